@@ -1,0 +1,1 @@
+"""Gene identifiers, gene sets and enrichment."""

@@ -1,0 +1,120 @@
+"""Recognising Ensembl ids, Entrez ids and symbols, and matching genes between tables."""
+
+import re
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.shipped import PRECOMPUTED
+from exprism.analysis.stored import Array
+
+_ENSEMBL = re.compile(r"(ENS[A-Z]{0,4}G\d{11})(\.\d+)?(_PAR_Y)?")
+
+
+class IdType(StrEnum):
+    ENSEMBL = "Ensembl"
+    ENTREZ = "Entrez"
+    SYMBOL = "symbol"
+    UNKNOWN = "unknown"
+
+
+@cache
+def gene_table() -> pd.DataFrame:
+    """Human genes, indexed by current symbol: entrez, name, type, ensembl, chromosome, band, aliases."""
+    table = pd.read_csv(PRECOMPUTED / "genes.tsv.gz", sep="\t", dtype=str, keep_default_na=False)
+    return table.drop_duplicates("symbol").set_index("symbol")
+
+
+@cache
+def symbol_lookup() -> dict[str, str]:
+    """Any spelling, in capitals -> current symbol. An id or alias that names two genes names none."""
+    table = gene_table()
+    lookup: dict[str, str] = {}
+    for column in ("aliases", "ensembl", "entrez"):
+        names = table[column].str.upper().str.split("|").explode()
+        pairs = names[names != ""].reset_index().drop_duplicates().drop_duplicates(column, keep=False)
+        if column == "aliases":
+            pairs = pairs[~pairs[column].str.isdigit()]
+        lookup.update(zip(pairs[column], pairs["symbol"], strict=True))
+    lookup.update(zip(table.index.str.upper(), table.index, strict=True))
+    return lookup
+
+
+def plain_id(identifier: str) -> str:
+    """In capitals and, for Ensembl ids only, without the version: `AC004556.1` is a name."""
+    capitals = identifier.strip().upper()
+    ensembl = _ENSEMBL.fullmatch(capitals)
+    return ensembl[1] if ensembl else capitals
+
+
+def id_type(identifiers: Iterable[str]) -> IdType:
+    """The kind that most of the identifiers are. Numbers count as Entrez ids only if most are known."""
+    plain = [plain_id(identifier) for identifier in identifiers]
+    lookup = symbol_lookup()
+    votes = {
+        IdType.ENSEMBL: sum(bool(_ENSEMBL.fullmatch(name)) for name in plain),
+        IdType.ENTREZ: sum(name.isdigit() and name in lookup for name in plain),
+        IdType.SYMBOL: sum(name in lookup and not name.isdigit() and name[:4] != "ENSG" for name in plain),
+    }
+    kind = max(votes, key=votes.__getitem__)
+    needed = 0.25 if kind is IdType.SYMBOL else 0.5
+    return kind if votes[kind] > needed * len(plain) else IdType.UNKNOWN
+
+
+def annotate(identifiers: Sequence[str]) -> pd.DataFrame:
+    """A row per identifier: `gene` as the user wrote it, and its current human `symbol` or "".
+
+    An old name is not given a symbol that another row holds as its own.
+    """
+    plain = [plain_id(identifier) for identifier in identifiers]
+    lookup, present = symbol_lookup(), set(plain)
+    # Among ids of no known kind (probe numbers, say), a hit would be a coincidence.
+    recognised = id_type(plain) is not IdType.UNKNOWN
+    symbols = [lookup.get(name, "") if recognised else "" for name in plain]
+    symbols = [
+        "" if symbol.upper() != name and symbol.upper() in present else symbol
+        for name, symbol in zip(plain, symbols, strict=True)
+    ]
+    return pd.DataFrame({"gene": list(identifiers), "symbol": symbols})
+
+
+def labels(genes: pd.DataFrame) -> pd.Series:
+    """What to call each gene on a page: its symbol, or failing that the user's identifier."""
+    return genes["symbol"].where(genes["symbol"] != "", genes["gene"])
+
+
+def match(wanted: pd.DataFrame, offered: pd.DataFrame) -> Array:
+    """For each wanted gene, its row among the offered genes, or -1.
+
+    Identifiers are matched first. The rest are matched by symbol, where it is unique on both sides.
+    """
+    rows = _match_unique(wanted["gene"].map(plain_id), offered["gene"].map(plain_id))
+    free = offered["symbol"].to_numpy(copy=True)
+    free[rows[rows >= 0]] = ""
+    by_symbol = _match_unique(wanted["symbol"].where(rows < 0, ""), pd.Series(free))
+    return np.where(rows >= 0, rows, by_symbol)
+
+
+def _match_unique(wanted: pd.Series, offered: pd.Series) -> Array:
+    usable = np.flatnonzero((offered != "") & ~offered.duplicated(keep=False))
+    found = pd.Index(offered.iloc[usable]).get_indexer(wanted)
+    found[wanted.duplicated(keep=False).to_numpy()] = -1
+    return np.append(usable, -1)[found]
+
+
+def find(genes: pd.DataFrame, names: Iterable[str]) -> tuple[list[int], list[str]]:
+    """The rows that typed names (symbols, aliases or ids) stand for, and the names that stand for none."""
+    by_id = dict(zip(genes["gene"].map(plain_id), range(len(genes)), strict=True))
+    by_symbol = {symbol: row for row, symbol in reversed(list(enumerate(genes["symbol"]))) if symbol}
+    rows, unknown = [], []
+    for name in names:
+        plain = plain_id(name)
+        row = by_id.get(plain, by_symbol.get(symbol_lookup().get(plain, "")))
+        if row is None:
+            unknown.append(name)
+        else:
+            rows.append(row)
+    return list(dict.fromkeys(rows)), unknown

@@ -1,0 +1,57 @@
+"""The shipped gene-set collections."""
+
+import gzip
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from exprism.analysis.errors import NotFound
+from exprism.analysis.genes.identifiers import symbol_lookup
+from exprism.analysis.shipped import PRECOMPUTED
+
+COLLECTIONS = {
+    "hallmark": "Hallmark",
+    "reactome": "Reactome pathways",
+    "go_process": "GO biological process",
+    "cgp": "Chemical and genetic perturbations",
+    "tft": "Transcription factor targets (motifs)",
+    "tft_gtrd": "Transcription factor targets (ChIP-seq)",
+    "cancer_modules": "Cancer modules",
+    "cell_types": "Cell types",
+    "bands": "Chromosome bands",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Collection:
+    names: pd.Index
+    symbols: pd.Index
+    membership: sparse.csr_array
+    """Sets x symbols, 1 where the set holds the gene."""
+
+    @classmethod
+    def from_sets(cls, sets: dict[str, list[str]]) -> "Collection":
+        """Symbols are brought up to date, so that they meet a cohort's."""
+        lookup = symbol_lookup()
+        codes, written = pd.factorize(np.array([gene for genes in sets.values() for gene in genes], object))
+        current, symbols = pd.factorize(np.array([lookup.get(g.upper(), g) for g in written], object))
+        rows = np.repeat(np.arange(len(sets)), [len(genes) for genes in sets.values()])
+        counts = sparse.csr_array((np.ones(len(rows), np.int32), (rows, current[codes])))
+        return cls(pd.Index(list(sets)), pd.Index(symbols), counts.sign())
+
+    def members(self, name: str) -> list[str]:
+        if name not in self.names:
+            raise NotFound(f"There is no gene set “{name}” in this collection.")
+        return self.symbols[self.membership[[self.names.get_loc(name)]].indices].tolist()
+
+
+@cache
+def collection(short_name: str) -> Collection:
+    if short_name not in COLLECTIONS:
+        raise NotFound(f"There is no collection “{short_name}”. Choose from: {', '.join(COLLECTIONS)}.")
+    with gzip.open(PRECOMPUTED / "genesets" / f"{short_name}.gmt.gz", "rt", encoding="utf-8") as lines:
+        records = (line.rstrip("\n").split("\t") for line in lines)
+        return Collection.from_sets({name: genes for name, _description, *genes in records})

@@ -1,0 +1,76 @@
+"""The shape that every method has: `Settings`, `fit(cohort, settings, progress)` and a `Result`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, Self, TypeAlias, TypeVar
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.errors import Refusal
+from exprism.analysis.stored import Stored
+
+Progress: TypeAlias = Callable[[float, str], None]
+"""Told the share done, from 0 to 1, and what is happening now."""
+
+
+def silent(done: float, step: str) -> None:
+    """The progress callback of a caller that does not watch."""
+
+
+class Settings(BaseModel):
+    """Each field has a default, bounds, a title and a description.
+
+    The settings form, the command's options and the cache key are all derived from them.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Validate what a user typed, refusing in plain words."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = str(problem["loc"][0])
+            title = cls.model_fields[name].title if name in cls.model_fields else name
+            raise Refusal(f"{title}: {problem['msg'].lower()}.") from None
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Stored, ABC):
+    """What a fit yields. It explains itself, so one object feeds a page, a download and a paper."""
+
+    @abstractmethod
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables that a command writes, by file stem. Their indexes are not written."""
+
+    @abstractmethod
+    def summary(self) -> dict[str, Any]:
+        """Headline figures, as JSON values."""
+
+    @abstractmethod
+    def methods_paragraph(self) -> str:
+        """What was done, in words fit for a paper."""
+
+
+S = TypeVar("S", bound=Settings)
+R = TypeVar("R", bound=Result)
+
+
+@dataclass(frozen=True)
+class Method(Generic[S, R]):
+    name: str
+    title: str
+    version: int
+    """Part of the cache key: raise it whenever the same input would give other numbers."""
+    settings: type[S]
+    result: type[R]
+    fit: Callable[[Cohort, S, Progress], R]
+    check: Callable[[Cohort], None]
+    """Raises a `Refusal` that says what the method needs, where it cannot apply. Quick."""
+    seconds: Callable[[Cohort, S], float]
+    """A rough estimate of the time that a fit takes."""

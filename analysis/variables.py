@@ -1,0 +1,105 @@
+"""Sample variables: which of them divide samples into groups, and how groups are edited.
+
+A variable is a column of `Cohort.samples`: float64 with NaN, or text with None, where a value is missing.
+"""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.wording import listed
+
+MOST_GROUPS = 60
+MOST_CODED_GROUPS = 6
+"""A column of whole numbers with no more values than this (batch 1, 2, 3) is read as groups."""
+LONGEST_NAME = 80
+_USUAL_GROUPINGS = ("group", "condition", "subtype", "diagnosis", "treatment", "genotype", "tissue", "class")
+_PATIENT_NAMES = re.compile(r"(patient|donor|subject|individual|case)([ _.-]?(id|barcode))?", re.IGNORECASE)
+
+
+def variable(samples: pd.DataFrame, name: str) -> pd.Series:
+    if name not in samples.columns:
+        known = f"It has: {listed(samples.columns, 20)}." if len(samples.columns) else "It has none."
+        raise NotFound(f"The sample table has no variable “{name}”. {known}")
+    return samples[name]
+
+
+def is_measurement(values: pd.Series) -> bool:
+    """Whether a variable is a quantity, such as age, rather than a label."""
+    if not pd.api.types.is_numeric_dtype(values):
+        return False
+    present = values.dropna()
+    return bool(present.nunique() > MOST_CODED_GROUPS or (present % 1 != 0).any())
+
+
+def as_text(values: pd.Series) -> pd.Series:
+    """The values as labels, None where missing."""
+    if pd.api.types.is_numeric_dtype(values):
+        values = values.map("{:.15g}".format, na_action="ignore")
+    return values.astype(object).where(values.notna(), None)
+
+
+def groups(samples: pd.DataFrame, name: str) -> pd.Categorical:
+    """Each sample's group. The categories are in natural order: `stage 2` precedes `stage 10`."""
+    labels = as_text(variable(samples, name))
+    return pd.Categorical(labels, categories=sorted(labels.dropna().unique(), key=natural_order))
+
+
+def groupings(samples: pd.DataFrame) -> list[str]:
+    """The variables that divide the samples into groups, the likeliest to be of interest first."""
+
+    def divides(values: pd.Series) -> bool:
+        sizes = values.value_counts()
+        return not is_measurement(values) and 2 <= len(sizes) <= MOST_GROUPS and sizes.max() > 1
+
+    def interest(name: str) -> int:
+        usual = [rank for rank, word in enumerate(_USUAL_GROUPINGS) if word in name.lower()]
+        return min(usual, default=len(_USUAL_GROUPINGS) + bool(_PATIENT_NAMES.fullmatch(name)))
+
+    return sorted((name for name in samples.columns if divides(samples[name])), key=interest)
+
+
+def measurements(samples: pd.DataFrame) -> list[str]:
+    return [name for name in samples.columns if is_measurement(samples[name])]
+
+
+def patient_variable(samples: pd.DataFrame) -> str | None:
+    """The variable that says which samples come from one person, if there is one."""
+    return next((name for name in samples.columns if _PATIENT_NAMES.fullmatch(name)), None)
+
+
+def natural_order(label: str) -> list[str | int]:
+    return [int(part) if i % 2 else part.casefold() for i, part in enumerate(re.split(r"(\d+)", label))]
+
+
+def assign_group(samples: pd.DataFrame, name: str, positions: Sequence[int], label: str) -> pd.DataFrame:
+    """Put samples in a group, adding the variable or the group if it is new. A blank label clears them."""
+    name, label = name.strip(), label.strip()
+    if not name:
+        raise Refusal("Name the variable.")
+    if name.lower() == "sample":
+        raise Refusal("“sample” is the column of sample names. Give the variable another name.")
+    if max(len(name), len(label)) > LONGEST_NAME:
+        raise Refusal(f"A name can have {LONGEST_NAME} characters at most.")
+    if not len(positions):
+        raise Refusal("Tick at least one sample.")
+    values = samples[name] if name in samples else pd.Series(None, index=samples.index, dtype=object)
+    if is_measurement(values):
+        raise Refusal(f"“{name}” holds measurements, not groups. Give the groups a variable of their own.")
+    labels = as_text(values)
+    labels.iloc[list(positions)] = label or None
+    edited = samples.copy()
+    edited[name] = labels
+    return edited
+
+
+def merge_groups(samples: pd.DataFrame, name: str, merged: Sequence[str], label: str) -> pd.DataFrame:
+    """Give several groups one label. With one group, this renames it."""
+    members = groups(samples, name).isin(merged).nonzero()[0]
+    if not len(members):
+        raise Refusal("Choose the groups to merge.")
+    if not label.strip():
+        raise Refusal("Name the merged group.")
+    return assign_group(samples, name, members, label)

@@ -1,0 +1,1 @@
+"""The dashboard and the command line, both thin layers over `exprism.analysis`."""
