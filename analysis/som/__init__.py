@@ -1,0 +1,43 @@
+"""SOM portraits of a cohort, and the projection of new samples onto its map."""
+
+from exprism.analysis.som.batch import FEWEST_TO_CENTRE
+from exprism.analysis.som.classifier import Classifier, fit_classifier
+from exprism.analysis.som.fit import SOM
+from exprism.analysis.som.portraits import (
+    Difference,
+    difference_portrait,
+    group_portraits,
+    portrait_correlations,
+    silhouettes,
+)
+from exprism.analysis.som.projection import Projection, project
+from exprism.analysis.som.result import SomResult
+from exprism.analysis.som.settings import SomSettings
+from exprism.analysis.som.spots import DEFAULT_SPOTS, SPOT_KINDS, Spots
+from exprism.analysis.som.supporting import SUPPORTING_MAPS, SupportingMap
+from exprism.analysis.som.supsom import SupSom, fit_supsom
+from exprism.analysis.som.verdict import VERDICTS
+
+__all__ = [
+    "DEFAULT_SPOTS",
+    "FEWEST_TO_CENTRE",
+    "SOM",
+    "SPOT_KINDS",
+    "SUPPORTING_MAPS",
+    "VERDICTS",
+    "Classifier",
+    "Difference",
+    "Projection",
+    "SomResult",
+    "SomSettings",
+    "Spots",
+    "SupSom",
+    "SupportingMap",
+    "difference_portrait",
+    "fit_classifier",
+    "fit_supsom",
+    "group_portraits",
+    "portrait_correlations",
+    "project",
+    "silhouettes",
+]

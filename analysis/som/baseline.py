@@ -1,0 +1,96 @@
+"""Which genes are mapped, and how a sample's values become departures from the reference's mean."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.stats.normalise import log_expression
+from exprism.analysis.stats.quantiles import mean_quantiles, to_quantiles
+from exprism.analysis.stored import Array, Stored
+from exprism.analysis.units import Units
+
+_KEPT_ORDERS = 32
+
+
+class GeneChoice(NamedTuple):
+    rows: Array
+    left_out: dict[str, int]
+    """How many genes were `incomplete`, `constant` or among the `least_variable`."""
+
+
+def usable_genes(cohort: Cohort) -> tuple[Array, Array]:
+    """Which genes have a value in every sample, and which of those also vary."""
+    lowest, highest = cohort.values.min(axis=1), cohort.values.max(axis=1)
+    complete = np.isfinite(lowest) & np.isfinite(highest)
+    return complete, complete & (highest > lowest)
+
+
+def choose_genes(cohort: Cohort, most: int) -> GeneChoice:
+    """The usable genes, or the `most` that vary most on the log scale, in the cohort's order."""
+    complete, usable = usable_genes(cohort)
+    rows = np.flatnonzero(usable)
+    if len(rows) > most:
+        logs = log_expression(cohort, rows)
+        # A sample that is brighter overall says nothing about which genes vary.
+        logs -= logs.mean(axis=0, dtype=np.float64).astype(np.float32)
+        logs -= logs.mean(axis=1, keepdims=True)
+        rows = np.sort(rows[np.argsort(-np.einsum("ij,ij->i", logs, logs), kind="stable")[:most]])
+    left_out = {
+        "incomplete": int((~complete).sum()),
+        "constant": int((complete & ~usable).sum()),
+        "least_variable": int(usable.sum()) - len(rows),
+    }
+    return GeneChoice(rows, left_out)
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline(Stored):
+    """Only mapped genes take part, so a sample is normalised alike with or without the other genes."""
+
+    quantiles: Array
+    """The log values that a sample's genes are given, in ascending order."""
+    orders: Array
+    """For some reference samples, the genes from lowest to highest."""
+    means: Array
+    """Each gene's mean normalised value in the reference."""
+
+    @classmethod
+    def fit(cls, cohort: Cohort, rows: Array) -> tuple[Self, Array]:
+        """The baseline, and the cohort's centred genes x samples matrix."""
+        values = cohort.values[rows]
+        kept = np.linspace(0, cohort.n_samples - 1, min(cohort.n_samples, _KEPT_ORDERS)).astype(int)
+        orders = np.argsort(values[:, kept].T, axis=1, kind="stable").astype(np.uint16)
+        baseline = cls(mean_quantiles(log_expression(cohort, rows)), orders, np.zeros(len(rows), np.float32))
+        levels = baseline.normalise(values, cohort.units)
+        means = levels.mean(axis=1, dtype=np.float64).astype(np.float32)
+        levels -= means[:, None]
+        return replace(baseline, means=means), levels
+
+    def normalise(self, values: Array, units: Units) -> Array:
+        """Each column on its own, from its ranks alone: counts, CPM and their logs give the same. NaN stays.
+
+        Log ratios only lose their median. Their spread is the signal, and a shared distribution would make
+        an unchanged sample look as changed as any other.
+        """
+        levels = np.full(values.shape[::-1], np.nan, np.float32)
+        before, quantiles = np.ones(len(values), bool), self.quantiles
+        for level, column in zip(levels, np.ascontiguousarray(values.T), strict=True):
+            measured = np.isfinite(column)
+            if not measured.any():
+                continue
+            if units is Units.LOG_RATIO:
+                level[measured] = column[measured] - np.median(column[measured])
+                continue
+            if not np.array_equal(measured, before):
+                before, quantiles = measured, self._quantiles_of(measured)
+            level[measured] = to_quantiles(column[measured], quantiles)
+        return np.ascontiguousarray(levels.T)
+
+    def centre(self, values: Array, units: Units) -> Array:
+        return self.normalise(values, units) - self.means[:, None]
+
+    def _quantiles_of(self, measured: Array) -> Array:
+        """The reference's distribution over just these genes, which may be mostly high or mostly low ones."""
+        return np.mean([self.quantiles[measured[order]] for order in self.orders], axis=0)

@@ -1,0 +1,141 @@
+"""Bringing new samples onto the reference's genes, unit and scale."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes import identifiers
+from exprism.analysis.som.portraits import paired_correlations
+from exprism.analysis.som.result import SomResult
+from exprism.analysis.stats.quantiles import average_ranks
+from exprism.analysis.stored import Array
+from exprism.analysis.units import Units
+from exprism.analysis.wording import counted
+
+FEWEST_TO_CENTRE = 10
+LEAST_OVERLAP = 0.2
+LEAST_LEVEL_R = 0.3
+"""Real samples of any tissue order genes more like the reference than this; scrambled ones score about 0."""
+
+
+class Prepared(NamedTuple):
+    centred: Array
+    """The map's genes x samples. NaN is missing."""
+    level_r: Array
+    """Spearman's ρ of each sample with the reference's gene means. NaN for log ratios, which have none."""
+    units_differ: bool
+    """One side is per gene length and the other is not, and nothing made up for it."""
+    notes: list[str]
+
+
+def prepare(som: SomResult, batch: Cohort, centre: bool) -> Prepared:
+    ratios = Units.LOG_RATIO in (som.units, batch.units)
+    if ratios and not centre:
+        raise Refusal(
+            f"The {'new samples are' if batch.units is Units.LOG_RATIO else 'reference is'} in log ratios or "
+            "z-scores, whose zero the other side does not share. Centre the batch on its own mean, which "
+            f"takes at least {FEWEST_TO_CENTRE} samples."
+        )
+    rows = identifiers.match(som.genes, batch.genes)
+    values = np.where((rows >= 0)[:, None], batch.values[rows], np.nan)
+    notes, units_differ = [], not ratios and som.units.per_length != batch.units.per_length
+    lengths = _lengths(som, batch, rows) if units_differ else None
+    if lengths is not None:
+        values, units_differ = _converted(values, batch.units, lengths), False
+        verb = "multiplied" if batch.units.per_length else "divided"
+        notes.append(
+            f"The new values were {verb} by gene length, to match the reference's {som.units.label}."
+        )
+    _check_overlap(som, batch, values)
+
+    if som.units is Units.LOG_RATIO and not batch.units.logged:
+        values = np.log2(np.maximum(values, 0) + 1)
+    levels = som.baseline.normalise(values, Units.LOG_RATIO if ratios else batch.units)
+    level_r = np.full(batch.n_samples, np.nan) if ratios else _level_r(levels, som.baseline.means)
+    if (level_r < LEAST_LEVEL_R).all():
+        raise Refusal(
+            "The values do not belong to these gene identifiers. Genes that are high in the reference are "
+            f"not high here (ρ = {level_r.max():.2f} at best; a real sample has over {LEAST_LEVEL_R}). Check "
+            "that no column was sorted on its own, and that the values are not log ratios or z-scores."
+        )
+    if not centre:
+        return Prepared(levels - som.baseline.means[:, None], level_r, units_differ, notes)
+
+    sound = ~(level_r < LEAST_LEVEL_R) & (np.isfinite(levels).mean(axis=0) >= LEAST_OVERLAP)
+    centred = _on_own_mean(levels, sound)
+    notes.append(
+        f"The batch was centred on the mean of {counted(int(sound.sum()), 'sample')}. That removes a shift "
+        "between platforms, and with it any biology that they all share: portraits and predicted groups "
+        "hold only if the batch is a mix of samples like the reference's."
+    )
+    if ratios:
+        centred = _rescaled(centred, sound, som.variation.variances)
+        notes.append("Ratios have no fixed scale, so the batch was scaled to vary as much as the reference.")
+    return Prepared(centred, level_r, False, notes)
+
+
+def _check_overlap(som: SomResult, batch: Cohort, values: Array) -> None:
+    found = int(np.isfinite(values).sum(axis=0).max())
+    if found < LEAST_OVERLAP * len(values):
+        ours, theirs = (", ".join(genes["gene"][:3]) for genes in (som.genes, batch.genes))
+        raise Refusal(
+            f"Only {found:,} of the map's {len(values):,} genes ({found / len(values):.0%}) have a value in "
+            f"the new samples, and {LEAST_OVERLAP:.0%} are needed. The map has identifiers such as {ours}; "
+            f"the new samples have {theirs}. Check the species and the kind of identifier."
+        )
+
+
+def _lengths(som: SomResult, batch: Cohort, rows: Array) -> Array | None:
+    """The length of each map gene, NaN where it is not known, from the batch or else from the reference."""
+    lengths = np.full(len(rows), np.nan)
+    if "length" in batch.genes:
+        lengths = np.where(rows >= 0, batch.genes["length"].to_numpy(float)[rows], np.nan)
+    elif "length" in som.genes:
+        lengths = som.genes["length"].to_numpy(float)
+    return np.where(lengths > 0, lengths, np.nan) if (lengths > 0).any() else None
+
+
+def _converted(values: Array, units: Units, lengths: Array) -> Array:
+    """Values in the right order for the other kind of unit. Only their ranks are used."""
+    if units.logged:
+        # Logs that never fall below zero had 1 added.
+        values = np.exp2(values.astype(np.float64)) - ~(values < 0).any(axis=0) * 1
+    return values * lengths[:, None] if units.per_length else values / lengths[:, None]
+
+
+def _level_r(levels: Array, means: Array) -> Array:
+    r = np.zeros(levels.shape[1])
+    for sample, column in enumerate(levels.T):
+        measured = ~np.isnan(column)
+        if measured.sum() > 2:
+            ranks = [average_ranks(values[measured])[None] for values in (column, means)]
+            r[sample] = paired_correlations(*ranks)[0]
+    return r
+
+
+def _on_own_mean(levels: Array, sound: Array) -> Array:
+    """Broken samples take no part in the mean. A gene with too few values for a mean becomes missing."""
+    if sound.sum() < FEWEST_TO_CENTRE:
+        raise Refusal(
+            f"Centring a batch on its own mean takes at least {FEWEST_TO_CENTRE} usable samples, and this "
+            f"one has {sound.sum()}. With fewer, the mean holds too much of each sample's own biology."
+        )
+    counts = np.isfinite(levels[:, sound]).sum(axis=1)
+    totals = np.nansum(levels[:, sound], axis=1, dtype=np.float64)
+    means = totals / np.where(counts >= FEWEST_TO_CENTRE / 2, counts, np.nan)
+    return levels - means.astype(np.float32)[:, None]
+
+
+def _rescaled(centred: Array, sound: Array, variances: Array) -> Array:
+    """One factor for the whole batch; but z-scores, whose genes all vary alike, get back each gene's own."""
+    counts = np.isfinite(centred[:, sound]).sum(axis=1)
+    own = np.nansum(centred[:, sound] ** 2, axis=1) / np.maximum(counts - 1, 1)
+    varying = own > 0
+    if not varying.any():
+        return centred
+    lower, upper = np.quantile(own[varying], [0.1, 0.9])
+    if upper < 1.5 * lower:
+        return centred * np.sqrt(variances / np.where(varying, own, 1)).astype(np.float32)[:, None]
+    return centred * np.float32(np.sqrt(variances[varying].sum() / own.sum()))

@@ -1,0 +1,154 @@
+"""Predicting a sample's group from its genes, with an accuracy that was measured on unseen patients."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis import variables
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.errors import Refusal
+from exprism.analysis.method import Progress, Result, silent
+from exprism.analysis.som.discriminant import FOLDS, fit_discriminant, folds, softmax
+from exprism.analysis.som.result import SomResult
+from exprism.analysis.stored import Array
+from exprism.analysis.wording import counted, listed
+
+SMALLEST_CLASS = 4
+"""In patients. Fewer cannot be both learnt and tested."""
+MOST_SAMPLES = 1500
+LEVEL = 0.01
+"""Stricter than usual: folds share training samples, so their results are not quite independent."""
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier(Result):
+    variable: str
+    classes: tuple[str, ...]
+    left_out: tuple[str, ...]
+    """Classes too small to learn. A sample of one of them will be given another."""
+    patient_variable: str | None
+    rows: Array
+    """The genes used, as rows of the map's `genes`."""
+    weights: Array
+    """Those genes x classes."""
+    intercepts: Array
+    confusion: Array
+    """True x predicted class, cross-validated."""
+    p_value: float
+    """Of a balanced accuracy this high, were the predictions unrelated to the classes."""
+
+    @property
+    def n_samples(self) -> int:
+        return int(self.confusion.sum())
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.confusion.trace() / self.n_samples)
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return float(np.mean(self.confusion.diagonal() / self.confusion.sum(axis=1)))
+
+    @property
+    def chance(self) -> float:
+        """The accuracy of always naming the largest class."""
+        return float(self.confusion.sum(axis=1).max() / self.n_samples)
+
+    @property
+    def informative(self) -> bool:
+        return self.p_value <= LEVEL
+
+    def probabilities(self, centred: Array) -> Array:
+        """Samples x classes, from the map's genes x samples with no value missing."""
+        return softmax(centred[self.rows].T.astype(np.float64) @ self.weights + self.intercepts)
+
+    def weight_measured(self, measured: Array) -> Array:
+        """Per sample, the share of the squared weights that falls on genes that it measured."""
+        importance = (self.weights.astype(np.float64) ** 2).sum(axis=1) + 1e-30
+        return importance @ measured[self.rows] / importance.sum()
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        pairs = pd.MultiIndex.from_product([self.classes, self.classes], names=["group", "predicted"])
+        return {"confusion": pairs.to_frame(index=False).assign(samples=self.confusion.ravel())}
+
+    def summary(self) -> dict[str, Any]:
+        names = ("variable", "n_samples", "accuracy", "balanced_accuracy", "chance", "p_value", "informative")
+        lists = {"classes": list(self.classes), "left_out": list(self.left_out)}
+        return {name: getattr(self, name) for name in names} | lists
+
+    def methods_paragraph(self) -> str:
+        split = f", split by {self.patient_variable}" if self.patient_variable else ""
+        return (
+            f"“{self.variable}” was predicted by a regularised linear discriminant on "
+            f"{counted(len(self.rows), 'gene')}. In nested {FOLDS}-fold cross-validation of "
+            f"{counted(self.n_samples, 'reference sample')}{split}, with genes chosen inside the folds, its "
+            f"accuracy was {self.accuracy:.0%} (balanced {self.balanced_accuracy:.0%}); the largest class "
+            f"holds {self.chance:.0%}."
+            + ("" if self.informative else " This cannot be told from guessing.")
+            + (f" Too small to learn: {listed(self.left_out)}." if self.left_out else "")
+        )
+
+
+def fit_classifier(som: SomResult, cohort: Cohort, variable: str, progress: Progress = silent) -> Classifier:
+    if variables.is_measurement(variables.variable(cohort.samples, variable)):
+        raise Refusal(f"“{variable}” holds measurements, not groups, so it cannot be predicted.")
+    groups = variables.groups(cohort.samples, variable)
+    patient_variable = variables.patient_variable(cohort.samples)
+    patients = _patients(cohort.samples, patient_variable)
+    sizes = pd.Series(patients).groupby(groups, observed=False).nunique()
+    classes, left_out = sizes.index[sizes >= SMALLEST_CLASS], sizes.index[sizes < SMALLEST_CLASS]
+    if not 2 <= len(classes) <= variables.MOST_GROUPS:
+        raise Refusal(
+            f"To predict “{variable}”, 2 to {variables.MOST_GROUPS} of its groups must each hold at least "
+            f"{SMALLEST_CLASS} {'patients' if patient_variable else 'samples'}. It has {len(classes)} such."
+        )
+
+    progress(0, "Normalising")
+    rng = np.random.default_rng(som.settings.seed)
+    labels = groups.set_categories(classes).codes.astype(int)
+    used = _thinned(labels, rng)
+    values = np.ascontiguousarray(som.centred_values(cohort).T[used])
+    labels, patients = labels[used], patients[used]
+
+    predicted, fold_of = np.zeros_like(labels), folds(labels, patients, rng)
+    for fold in np.unique(fold_of):
+        progress((fold + 1) / (FOLDS + 2), "Cross-validating")
+        seen = fold_of != fold
+        model = fit_discriminant(values[seen], labels[seen], patients[seen], len(classes), rng)
+        predicted[~seen] = model.scores(values[~seen]).argmax(axis=1)
+    confusion = np.zeros((len(classes), len(classes)), int)
+    np.add.at(confusion, (labels, predicted), 1)
+    return Classifier(
+        variable,
+        tuple(classes),
+        tuple(left_out),
+        patient_variable,
+        *fit_discriminant(values, labels, patients, len(classes), rng),
+        confusion,
+        _p_value(labels, predicted, patients, rng),
+    )
+
+
+def _patients(samples: pd.DataFrame, name: str | None) -> Array:
+    """A number per patient. A sample whose patient is not known stands alone."""
+    known = pd.factorize(samples[name])[0] if name else np.full(len(samples), -1)
+    return np.where(known >= 0, known, len(samples) + np.arange(len(samples)))
+
+
+def _thinned(labels: Array, rng: np.random.Generator) -> Array:
+    """The samples that have a class. In a very large cohort every class gives up the same share."""
+    share = MOST_SAMPLES / (labels >= 0).sum()
+    members = [rng.permutation(np.flatnonzero(labels == label)) for label in range(labels.max() + 1)]
+    return np.sort(np.concatenate([rows[: max(round(len(rows) * share), 20)] for rows in members]))
+
+
+def _p_value(labels: Array, predicted: Array, patients: Array, rng: np.random.Generator) -> float:
+    """A permutation test of the balanced accuracy. Replicates are one piece of evidence, so one is kept."""
+    _, kept = np.unique(np.column_stack([patients, labels]), axis=0, return_index=True)
+    labels, predicted = labels[kept], predicted[kept]
+    worth = 1 / np.bincount(labels)[labels]
+    shuffled = rng.permuted(np.tile(predicted, (1999, 1)), axis=1)
+    as_good = (shuffled == labels) @ worth >= (predicted == labels) @ worth - 1e-9
+    return float((as_good.sum() + 1) / (len(as_good) + 1))

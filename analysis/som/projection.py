@@ -1,0 +1,154 @@
+"""Placing new samples on a trained map, which does not change."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.method import Progress, Result, silent
+from exprism.analysis.som.batch import FEWEST_TO_CENTRE, LEAST_LEVEL_R, prepare
+from exprism.analysis.som.classifier import Classifier
+from exprism.analysis.som.lattice import sum_by
+from exprism.analysis.som.portraits import metagene_table, paired_correlations
+from exprism.analysis.som.result import NodeSums, SomResult
+from exprism.analysis.som.supsom import SupSom
+from exprism.analysis.som.verdict import NOT_COMPARABLE, VERDICTS, judge
+from exprism.analysis.stored import Array
+from exprism.analysis.wording import counted, listed
+
+LEAST_WEIGHT_MEASURED = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Projection(NodeSums, Result):
+    method: str
+    """`exsom` or `supsom`."""
+    centred: bool
+    metagenes: Array
+    """Nodes x new samples."""
+    variables: pd.DataFrame
+    """The batch's sample table, indexed by name."""
+    samples: pd.DataFrame
+    """A row per sample: its verdict and prediction, then the statistics behind the verdict."""
+    notes: tuple[str, ...]
+    suggest_centring: bool
+    classifier: dict[str, Any] | None
+    """The summary of the classifier that predicted the groups."""
+    model_methods: tuple[str, ...]
+    """The methods paragraphs of the supSOM and the classifier, where they were used."""
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        names = tuple(self.samples["sample"])
+        return {"metagenes": metagene_table(self.metagenes, names), "samples": self.samples}
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "method": self.method,
+            "centred": self.centred,
+            "samples": len(self.samples),
+            "verdicts": {verdict: int((self.samples["verdict"] == verdict).sum()) for verdict in VERDICTS},
+            "genes_measured": float(self.samples["genes_measured"].median()),
+            "classifier": self.classifier,
+            "notes": list(self.notes),
+        }
+
+    def methods_paragraph(self) -> str:
+        how = "supSOM" if self.method == "supsom" else "exSOM, in which every gene keeps its node"
+        text = (
+            f"We projected {counted(len(self.samples), 'sample')} onto the reference map by {how}. Each was "
+            "normalised as the reference had been, over the genes that it measured (median "
+            f"{self.samples['genes_measured'].median():.0%} of the map's), and centred on the "
+            f"{'batch' if self.centred else 'reference'}'s gene means. Missing genes were estimated from the "
+            "reference's principal components, and each sample's fit to those components was compared with "
+            "that of held-out reference samples."
+        )
+        return " ".join([text, *self.model_methods])
+
+
+def project(
+    som: SomResult,
+    batch: Cohort,
+    *,
+    centre: bool = False,
+    classifier: Classifier | None = None,
+    supsom: SupSom | None = None,
+    progress: Progress = silent,
+) -> Projection:
+    """Portray and judge each sample. Unless `centre` is set, no sample affects another's result."""
+    progress(0, "Matching and normalising genes")
+    centred, level_r, units_differ, notes = prepare(som, batch, centre)
+    measured = ~np.isnan(centred)
+    progress(0.4, "Comparing with the reference")
+    placed = som.variation.place(centred)
+    checks = pd.DataFrame(
+        {
+            "genes_measured": measured.mean(axis=0),
+            "level_r": level_r,
+            "misfit": placed.misfit,
+            "extremity": placed.extremity,
+            "explained": placed.explained,
+        }
+    )
+    unit_problem = (
+        f"The sample is in {batch.units.label} and the reference in {som.units.label}. Without gene lengths "
+        f"one cannot be converted to the other: upload the same unit, add a length column, or centre a batch."
+    )
+    verdicts = judge(checks, som.variation, centre, unit_problem if units_differ else "")
+    rejected = (verdicts["verdict"] == NOT_COMPARABLE).to_numpy()
+
+    progress(0.7, "Drawing portraits")
+    sums = sum_by(som.genes["node"].to_numpy(), placed.filled, som.grid**2)
+    metagenes, agreement = som.portraits_of(sums), np.full(batch.n_samples, np.nan)
+    if supsom:
+        exact, metagenes = metagenes, supsom.portray(placed.filled)
+        agreement = paired_correlations(exact.T, metagenes.T)
+
+    calls = pd.DataFrame({"predicted": [""] * batch.n_samples, "probability": np.nan})
+    if classifier:
+        calls = _predictions(classifier, placed.filled, measured, rejected, notes)
+    spots = som.spots()
+    active = NodeSums(sums, som.population).spot_expression(spots) > som.activity_threshold(spots)
+    samples = pd.concat([verdicts, calls, checks], axis=1)
+    samples.insert(0, "sample", batch.samples.index.to_numpy())
+    samples.insert(6, "agreement", agreement)
+    samples.insert(7, "active_spots", [" ".join(np.compress(column, spots.names)) for column in active.T])
+    shifted = rejected & (level_r >= LEAST_LEVEL_R)
+    return Projection(
+        sums=sums,
+        population=som.population,
+        method="supsom" if supsom else "exsom",
+        centred=centre,
+        metagenes=metagenes,
+        variables=batch.samples,
+        samples=samples,
+        notes=tuple(notes),
+        suggest_centring=bool(not centre and batch.n_samples >= FEWEST_TO_CENTRE and shifted.mean() > 0.5),
+        classifier=classifier.summary() if classifier else None,
+        model_methods=tuple(model.methods_paragraph() for model in (supsom, classifier) if model),
+    )
+
+
+def _predictions(
+    classifier: Classifier, filled: Array, measured: Array, rejected: Array, notes: list[str]
+) -> pd.DataFrame:
+    """The likeliest class of each sample that can be given one. What limits them is added to `notes`."""
+    probabilities = classifier.probabilities(filled)
+    blind = ~rejected & (classifier.weight_measured(measured) < LEAST_WEIGHT_MEASURED)
+    if blind.any():
+        notes.append(
+            f"No group is predicted for {counted(int(blind.sum()), 'sample')} in which most of the genes "
+            f"that tell “{classifier.variable}” are missing."
+        )
+    if not classifier.informative:
+        notes.append(f"In the reference, “{classifier.variable}” was predicted no better than by guessing.")
+    if classifier.left_out:
+        notes.append(f"Never predicted, for want of reference samples: {listed(classifier.left_out)}.")
+    names = np.array(classifier.classes, object)[probabilities.argmax(axis=1)]
+    return pd.DataFrame(
+        {
+            "predicted": np.where(rejected | blind, "", names),
+            "probability": np.where(rejected | blind, np.nan, probabilities.max(axis=1)),
+        }
+    )

@@ -1,0 +1,136 @@
+"""Spots: regions of the map whose genes rise and fall together. Each finder gives a label per node."""
+
+import heapq
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.sparse.csgraph import connected_components
+
+from exprism.analysis.som.lattice import coordinates, neighbour_distance, neighbours
+from exprism.analysis.som.portraits import unit_rows
+from exprism.analysis.stored import Array
+
+SPOT_KINDS = {
+    "overexpression": "Overexpression",
+    "underexpression": "Underexpression",
+    "group": "Group overexpression",
+    "kmeans": "k-means clusters",
+    "correlation": "Correlation clusters",
+    "dmap": "Distance map",
+}
+DEFAULT_SPOTS = "overexpression"
+MOST_SPOTS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Spots:
+    labels: Array
+    """Each node's position in `names`, or -1."""
+    names: tuple[str, ...]
+
+    @classmethod
+    def from_labels(cls, labels: Array) -> Self:
+        return cls(labels, tuple(spot_name(number) for number in range(labels.max() + 1)))
+
+
+def spot_name(number: int) -> str:
+    """A to Z, then AA, AB and so on."""
+    return (spot_name(number // 26 - 1) if number >= 26 else "") + chr(ord("A") + number % 26)
+
+
+def lettered(labels: Array, population: Array, grid: int) -> Array:
+    """Drop spots that hold no gene, and number the rest clockwise from the top left corner."""
+    offsets = coordinates(grid) - (grid - 1) / 2
+    spots = [spot for spot in np.unique(labels[labels >= 0]) if population[labels == spot].any()]
+
+    def bearing(spot: int) -> float:
+        x, y = offsets[labels == spot].mean(axis=0)
+        return float((np.arctan2(x, y) + np.radians(55)) % (2 * np.pi))
+
+    numbers = np.full(labels.max() + 2, -1, np.int16)
+    numbers[sorted(spots, key=bearing)] = np.arange(len(spots))
+    return numbers[labels]
+
+
+def find_spots(metagenes: Array, population: Array, grid: int, seed: int) -> dict[str, Array]:
+    """The labels of every kind of spot that needs no groups."""
+    found = {
+        "overexpression": peak_spots(metagenes, grid, 0.9),
+        "underexpression": peak_spots(-metagenes, grid, 0.9),
+        "kmeans": kmeans_spots(metagenes, grid, seed),
+        "correlation": correlation_spots(metagenes, grid),
+        "dmap": dmap_spots(metagenes, grid),
+    }
+    return {kind: lettered(labels, population, grid) for kind, labels in found.items()}
+
+
+def peak_spots(portraits: Array, grid: int, level: float, core: int = 3) -> Array:
+    """Regions in the top of some portrait's range. Those whose highest nodes overlap are one spot."""
+    regions, cores = [], []
+    for portrait in portraits.T:
+        high = portrait > portrait.min() + level * np.ptp(portrait)
+        parts, count = ndimage.label(high.reshape(grid, grid))
+        for part in range(1, count + 1):
+            nodes = np.flatnonzero(parts == part)
+            regions.append(nodes)
+            cores.append(nodes[np.argsort(-portrait[nodes], kind="stable")[:core]])
+    labels = np.full(grid * grid, -1)
+    if not regions:
+        return labels
+    touches = np.zeros((len(regions), grid * grid), np.float32)
+    for row, nodes in enumerate(cores):
+        touches[row, nodes] = 1
+    graph = sparse.csr_array(touches)
+    count, spot_of = connected_components(graph @ graph.T)
+    votes = np.zeros((count, grid * grid))
+    for spot, nodes in zip(spot_of, regions, strict=True):
+        votes[spot, nodes] += 1
+    return np.where(votes.any(axis=0), votes.argmax(axis=0), -1)
+
+
+def kmeans_spots(metagenes: Array, grid: int, seed: int) -> Array:
+    """The whole map, cut into half as many clusters as it has nodes along a side."""
+    from sklearn.cluster import KMeans
+
+    return KMeans((grid + 1) // 2, n_init=1, random_state=seed).fit_predict(metagenes)
+
+
+def correlation_spots(metagenes: Array, grid: int, level: float = 0.9) -> Array:
+    """Take the best-correlated pair left and every free node that correlates with it, again and again."""
+    unit = unit_rows(metagenes)
+    r = unit @ unit.T
+    np.fill_diagonal(r, -1)
+    labels, free = np.full(grid * grid, -1), np.ones(grid * grid, bool)
+    for seed in np.argsort(-r.max(axis=1), kind="stable"):
+        if not free[seed]:
+            continue
+        members = free & (r[seed] > level)
+        members[seed] = True
+        free &= ~members
+        if members.sum() >= grid / 2 and labels.max() + 1 < MOST_SPOTS:
+            labels[members] = labels.max() + 1
+    return labels
+
+
+def dmap_spots(metagenes: Array, grid: int) -> Array:
+    """Basins of the distance map: from each lowest point, add the most similar nodes up to the ridge."""
+    distance, sides = neighbour_distance(metagenes, grid), neighbours(grid)
+    labels = np.full(grid * grid, -1)
+    seeds = np.flatnonzero(distance <= distance[sides].min(axis=1))
+    for spot, seed in enumerate(seeds[np.argsort(-distance[seeds], kind="stable")][:MOST_SPOTS]):
+        unlike = np.linalg.norm(metagenes - metagenes[seed], axis=1)
+        border, seen = [(0.0, seed)], {seed}
+        region: list[int] = []
+        total, falls = 0.0, 0
+        while falls < 3 and len(region) < grid * grid / 10:
+            _, node = heapq.heappop(border)
+            falls = falls + 1 if distance[node] * len(region) < total else 0
+            region.append(node)
+            total += distance[node]
+            for side in set(sides[node]) - seen:
+                seen.add(side)
+                heapq.heappush(border, (unlike[side], side))
+        labels[region] = spot
+    return labels

@@ -1,0 +1,116 @@
+"""How the reference's samples vary: the yardstick for a new sample, and the source of its missing genes."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from exprism.analysis.stats.pca import leading_eigenvectors, principal_components
+from exprism.analysis.stored import Array, Stored
+
+MOST_COMPONENTS = 50
+LEADING = 10
+"""Only so many components measure how extreme a sample is. Later ones fit the reference's own noise."""
+_MOST_SAMPLES = 1000
+_FOLDS = 10
+
+
+class Placed(NamedTuple):
+    """Samples set against the reference's components."""
+
+    filled: Array
+    """Genes x samples, with missing genes estimated."""
+    misfit: Array
+    """The size of what the components leave unexplained, where a typical reference sample has 1."""
+    extremity: Array
+    """The mean squared score on the leading components, each in its standard deviations: Hotelling's T²."""
+    explained: Array
+    """The share of the sample's departure from the mean that the components explain."""
+
+
+@dataclass(frozen=True, eq=False)
+class Variation(Stored):
+    loadings: Array
+    """Genes x components: the change in each gene for one standard deviation of each component."""
+    variances: Array
+    """Each gene's variance in the reference."""
+    noise: Array
+    """Each gene's mean squared residual in held-out reference samples."""
+    usual: Array
+    """What each gene adds to the squared misfit of a typical held-out sample."""
+    misfits: Array
+    extremities: Array
+    explained: Array
+    """These three are as in `Placed`, for reference samples that the components had not seen."""
+
+    @classmethod
+    def fit(cls, centred: Array, seed: int) -> Self:
+        variances = np.einsum("ij,ij->i", centred, centred) / (centred.shape[1] - 1)
+        chosen = np.random.default_rng(seed).permutation(centred.shape[1])[:_MOST_SAMPLES]
+        values = centred.take(chosen, axis=1)
+        n = max(min(MOST_COMPONENTS, len(chosen) // 3, len(values) // 20), 1)
+        u, singular, _ = principal_components(values, n, seed)
+        loadings = u * singular / np.sqrt(len(chosen) - 1)
+
+        squares, extremities, explained = _held_out(values, n)
+        noise = squares.mean(axis=1)
+        # A sample must not help to set the scale that it is judged by.
+        squares /= _softened(noise)[:, None] + (noise[:, None] - squares) / (len(chosen) - 1)
+        misfits = np.sqrt(squares.mean(axis=0, dtype=np.float64))
+        typical = max(float(np.median(misfits)), 1e-6)
+        usual = (squares.mean(axis=1) + 1e-12) * np.float32(typical**2 / (np.mean(misfits**2) + 1e-12))
+        return cls(
+            loadings.astype(np.float16), variances, noise, usual, misfits / typical, extremities, explained
+        )
+
+    def place(self, centred: Array) -> Placed:
+        """Fit each column's measured genes by the components (probabilistic PCA), one sample at a time."""
+        loadings, scale = self.loadings.astype(np.float64), _softened(self.noise)
+        prior = float(scale.mean()) * np.eye(loadings.shape[1])
+        filled, checks = centred.copy(), np.full((3, centred.shape[1]), np.nan)
+        before = None
+        for sample, column in enumerate(centred.T):
+            measured = ~np.isnan(column)
+            if before is None or not np.array_equal(measured, before):
+                before, known = measured, loadings[measured]
+                precision = known.T @ known + prior
+            values = column[measured].astype(np.float64)
+            scores = np.linalg.solve(precision, values @ known)
+            estimate = loadings @ scores
+            filled[~measured, sample] = estimate[~measured]
+            if measured.any():
+                squares = (values - estimate[measured]) ** 2
+                checks[:, sample] = (
+                    np.sqrt((squares / scale[measured]).sum() / self.usual[measured].sum()),
+                    np.mean(scores[:LEADING] ** 2),
+                    1 - squares.sum() / max(values @ values, 1e-12),
+                )
+        return Placed(filled, *checks)
+
+
+def _softened(noise: Array) -> Array:
+    """Genes that hardly vary in the reference must not decide a verdict alone."""
+    return noise + np.float32(np.median(noise) / 4 + 1e-9)
+
+
+def _held_out(values: Array, n: int) -> tuple[Array, Array, Array]:
+    """Squared residuals (genes x samples), extremity and explained share, by cross-validation.
+
+    A residual is a weighted sum of samples, so each fold needs only the samples' inner products.
+    """
+    n_samples = values.shape[1]
+    gram = (values.T @ values).astype(np.float64)
+    mixture, extremities, totals = np.eye(n_samples), np.zeros(n_samples), np.zeros(n_samples)
+    folds = np.arange(n_samples) % _FOLDS
+    for fold in np.unique(folds):
+        seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        with_mean = gram[:, seen].mean(axis=1)
+        inner = gram - with_mean - with_mean[:, None] + with_mean[seen].mean()
+        variances, axes = leading_eigenvectors(inner[np.ix_(seen, seen)], n)
+        scores = axes.T @ inner[np.ix_(seen, unseen)] / variances[:, None]
+        mixture[np.ix_(seen, unseen)] = -axes @ scores - 1 / len(seen)
+        extremities[unseen] = (scores[:LEADING] ** 2).sum(axis=0) * (len(seen) - 1) / min(n, LEADING)
+        totals[unseen] = inner[unseen, unseen]
+    squares = values @ mixture.astype(np.float32)
+    squares *= squares
+    return squares, extremities, 1 - squares.sum(axis=0, dtype=np.float64) / np.maximum(totals, 1e-12)
