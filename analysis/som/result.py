@@ -116,7 +116,7 @@ class SomResult(NodeSums, Result):
             return Spots.from_labels(self.spot_labels[kind].to_numpy())
         if groups is None or len(groups.remove_unused_categories().categories) < 2:
             raise Refusal("Group spots need a variable that divides the samples into two or more groups.")
-        peaks = peak_spots(group_portraits(self.metagenes, groups).to_numpy(), self.grid, level=0.75)
+        peaks = peak_spots(group_portraits(self.metagenes, groups).to_numpy(), self.grid)
         return Spots.from_labels(lettered(peaks, self.population, self.grid))
 
     def activity_threshold(self, spots: Spots) -> float:

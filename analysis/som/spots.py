@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import ndimage, sparse
-from scipy.sparse.csgraph import connected_components
+from scipy import ndimage
 
 from exprism.analysis.som.lattice import coordinates, neighbour_distance, neighbours
 from exprism.analysis.som.portraits import unit_rows
@@ -22,6 +21,10 @@ SPOT_KINDS = {
 }
 DEFAULT_SPOTS = "overexpression"
 MOST_SPOTS = 30
+PEAK_LEVEL = 0.7
+"""A peak reaches down to this share of its portrait's highest value. Zero is the cohort's mean."""
+LEAST_PEAK = 2
+"""In standard deviations of all the portraits: a flat portrait's highest point is no spot."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +60,8 @@ def lettered(labels: Array, population: Array, grid: int) -> Array:
 def find_spots(metagenes: Array, population: Array, grid: int, seed: int) -> dict[str, Array]:
     """The labels of every kind of spot that needs no groups."""
     found = {
-        "overexpression": peak_spots(metagenes, grid, 0.9),
-        "underexpression": peak_spots(-metagenes, grid, 0.9),
+        "overexpression": peak_spots(metagenes, grid),
+        "underexpression": peak_spots(-metagenes, grid),
         "kmeans": kmeans_spots(metagenes, grid, seed),
         "correlation": correlation_spots(metagenes, grid),
         "dmap": dmap_spots(metagenes, grid),
@@ -66,28 +69,24 @@ def find_spots(metagenes: Array, population: Array, grid: int, seed: int) -> dic
     return {kind: lettered(labels, population, grid) for kind, labels in found.items()}
 
 
-def peak_spots(portraits: Array, grid: int, level: float, core: int = 3) -> Array:
-    """Regions in the top of some portrait's range. Those whose highest nodes overlap are one spot."""
-    regions, cores = [], []
+def peak_spots(portraits: Array, grid: int) -> Array:
+    """The regions around the portraits' highest peaks. Strongest first, each claims ground of its own.
+
+    A region that lies largely on earlier spots is another sight of them, and adds nothing: merging such
+    regions would, in a large cohort, chain the whole rim of the map into one spot.
+    """
+    regions = []
     for portrait in portraits.T:
-        high = portrait > portrait.min() + level * np.ptp(portrait)
-        parts, count = ndimage.label(high.reshape(grid, grid))
+        parts, count = ndimage.label((portrait > PEAK_LEVEL * max(portrait.max(), 0)).reshape(grid, grid))
         for part in range(1, count + 1):
             nodes = np.flatnonzero(parts == part)
-            regions.append(nodes)
-            cores.append(nodes[np.argsort(-portrait[nodes], kind="stable")[:core]])
-    labels = np.full(grid * grid, -1)
-    if not regions:
-        return labels
-    touches = np.zeros((len(regions), grid * grid), np.float32)
-    for row, nodes in enumerate(cores):
-        touches[row, nodes] = 1
-    graph = sparse.csr_array(touches)
-    count, spot_of = connected_components(graph @ graph.T)
-    votes = np.zeros((count, grid * grid))
-    for spot, nodes in zip(spot_of, regions, strict=True):
-        votes[spot, nodes] += 1
-    return np.where(votes.any(axis=0), votes.argmax(axis=0), -1)
+            regions.append((portrait[nodes].max(), nodes))
+    labels, floor = np.full(grid * grid, -1), LEAST_PEAK * portraits.std()
+    for height, nodes in sorted(regions, key=lambda region: -region[0]):
+        free = nodes[labels[nodes] < 0]
+        if height > floor and len(free) > 0.75 * len(nodes) and labels.max() + 1 < MOST_SPOTS:
+            labels[free] = labels.max() + 1
+    return labels
 
 
 def kmeans_spots(metagenes: Array, grid: int, seed: int) -> Array:
