@@ -50,9 +50,14 @@ def plain_id(identifier: str) -> str:
     return ensembl[1] if ensembl else capitals
 
 
+def spread(identifiers: Sequence[str]) -> Sequence[str]:
+    """A few thousand from all along a list, enough to tell what kind it is."""
+    return identifiers[:: len(identifiers) // 2000 + 1]
+
+
 def id_type(identifiers: Iterable[str]) -> IdType:
     """The kind that most of the identifiers are. Numbers count as Entrez ids only if most are known."""
-    plain = [plain_id(identifier) for identifier in identifiers]
+    plain = [plain_id(identifier) for identifier in spread(list(identifiers))]
     lookup = symbol_lookup()
     votes = {
         IdType.ENSEMBL: sum(bool(_ENSEMBL.fullmatch(name)) for name in plain),

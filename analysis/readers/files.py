@@ -1,0 +1,190 @@
+"""Opening an uploaded file: unpacking it, and cutting its text or its sheets into cells."""
+
+import csv
+import hashlib
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import charset_normalizer
+import clevercsv
+import fsspec
+import psutil
+from fsspec.utils import infer_compression
+from python_calamine import CalamineError, CalamineWorkbook
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.readers.grid import MOST_CELLS, Grid, NoTable
+from exprism.analysis.readers.receipt import FileRecord, Log
+
+MOST_BYTES = min(8 * 2**30, psutil.virtual_memory().total // 6)
+MOST_WORKBOOK_BYTES = min(2**30, MOST_BYTES)
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", " ": "space"}
+_OTHER_KINDS = re.compile(
+    r"\.(zip|tar|tgz|7z|rar|zst|lz4|sz|h5ad|h5|rds|rdata|cel|bam|fastq|pdf|docx)(\.gz)?$", re.I
+)
+_ENDINGS = re.compile(r"(?<=.)(\.(gz|bz2|xz|txt|tsv|csv|tab|xls[xmb]?|ods|htseq|counts?|bam|cel))+$", re.I)
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    """The server's copy. Its name means nothing."""
+    name: str
+    """The user's name for the file."""
+
+
+def stem(name: str) -> str:
+    """`liver.1` of `liver.1.htseq.counts.gz`."""
+    return _ENDINGS.sub("", re.split(r"[/\\]", name)[-1])
+
+
+def open_sheets(source: Source) -> tuple[list[Grid], FileRecord]:
+    if other := _OTHER_KINDS.search(source.name):
+        raise Refusal(
+            f"A .{other[1]} file cannot be read. Unpack it, or export its table as CSV, TSV or Excel."
+        )
+    compression = infer_compression(source.name)
+    data = _unpack(source.path, compression)
+    if data.startswith((_ZIP, _OLD_EXCEL)):
+        grids, kind = _workbook(data), "Excel workbook"
+    else:
+        data = str(
+            charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        ).encode()
+        separator = _separator(data)
+        grids, kind = [Grid(_records(data, separator))], f"{_SEPARATORS[separator]}-separated text"
+    with source.path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return grids, FileRecord(
+        name=source.name, sha256=digest, format=", ".join(filter(None, [kind, compression]))
+    )
+
+
+def choose_sheet(grids: Sequence[Grid], find: Callable[[Grid], T], key: str, what: str, log: Log) -> T:
+    """The table that `find` finds. If several sheets hold one, ask; the first is the likeliest."""
+    found: dict[str, T | Refusal] = {}
+    for grid in grids:
+        try:
+            found[grid.sheet] = find(grid)
+        except Refusal as refusal:
+            found[grid.sheet] = refusal
+    options = {sheet: sheet for sheet, table in found.items() if not isinstance(table, NoTable)}
+    sheet = next(iter(options), max(grids, key=lambda grid: grid.height * grid.width).sheet)
+    if len(options) > 1:
+        sheet = log.ask(key, f"Which sheet holds {what}?", options, sheet)
+    log.note_names(f"Read the sheet “{sheet}” and ignored {{}}", "other", [s for s in found if s != sheet])
+    table = found[sheet]
+    if isinstance(table, Refusal):
+        raise Refusal(f"Sheet “{sheet}”: {table}") if len(found) > 1 else table
+    return table
+
+
+def _unpack(path: Path, compression: str | None) -> bytes:
+    with path.open("rb") as file:
+        try:
+            stream = fsspec.compression.compr[compression](file, mode="rb") if compression else file
+            # Seeking keeps nothing in memory, however far the file would inflate.
+            stream.seek(MOST_BYTES)
+            if stream.read(1):
+                raise _too_large(MOST_BYTES)
+            stream.seek(0)
+            return bytes(stream.read())
+        except _DAMAGE:
+            raise Refusal(
+                f"The file is cut short, or is not the {compression} file that its name says. Download it again, or correct its name."
+            ) from None
+
+
+def _too_large(most: int) -> Refusal:
+    return Refusal(
+        f"Unpacked, the file is over the limit of {most / 2**20:,.0f} MB. Upload a part of the table, as text."
+    )
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline="")
+
+
+def _separator(data: bytes) -> str:
+    lines = (line.rstrip("\r\n") for line in _lines(data) if line.strip() and line[0] not in "#!")
+    # The later lines are clear of any title. Quoted text and padding would only mislead.
+    sample = [re.sub(r'"[^"]*"?', "x", line[:400]) for line in islice(lines, 30)][-12:]
+    sample = [
+        re.sub(r" *([\t,;]) *", r"\1", re.sub(r"[^\w\t,;. -]", "x", line).strip(" ")) for line in sample
+    ]
+    with suppress(clevercsv.Error):
+        dialect = clevercsv.Sniffer().sniff("\n".join(sample), delimiters=list(_SEPARATORS))
+        if dialect and dialect.delimiter in _SEPARATORS:
+            return str(dialect.delimiter)
+    return "\t"
+
+
+def _records(data: bytes, separator: str) -> Iterator[list[str]]:
+    reader = csv.reader(_lines(data), delimiter=separator, skipinitialspace=True)
+    number, line, width = 0, 0, 2
+    with suppress(csv.Error):
+        for row in reader:
+            # A quoted cell may span lines, but not lines that are whole rows.
+            spanned = (
+                (part for cell in row for part in cell.splitlines()[1:]) if reader.line_num > line + 1 else ()
+            )
+            if spanned and any(part.count(separator) >= width - 1 for part in spanned):
+                break
+            number, line, width = number + 1, reader.line_num, len(row) if len(row) > 1 else width
+            yield row
+        else:
+            return
+    raise Refusal(
+        f"Row {number + 1} has a quotation mark that is never closed, or a cell too long for a table. Correct that row."
+    )
+
+
+def _workbook(data: bytes) -> list[Grid]:
+    try:
+        if data.startswith(_ZIP):
+            _check_archive(zipfile.ZipFile(io.BytesIO(data)))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = (
+            (name, book.get_sheet_by_name(name).to_python(skip_empty_area=False)) for name in book.sheet_names
+        )
+        return [Grid(([_as_text(cell) for cell in row] for row in rows), name) for name, rows in sheets] or [
+            Grid([])
+        ]
+    except (CalamineError, zipfile.BadZipFile, RuntimeError, ValueError, *_DAMAGE):
+        raise Refusal(
+            "The workbook is damaged or has a password. Open it in Excel and save it again, or as CSV."
+        ) from None
+
+
+def _check_archive(archive: zipfile.ZipFile) -> None:
+    if sum(member.file_size for member in archive.infolist()) > MOST_WORKBOOK_BYTES:
+        raise _too_large(MOST_WORKBOOK_BYTES)
+    for member in archive.infolist():
+        # A sheet is laid out in full up to its last cell, however empty it is.
+        if corner := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', archive.read(member)[:2000]):
+            columns = sum((code - 64) * 26**i for i, code in enumerate(reversed(corner[1])))
+            if columns * int(corner[2]) > MOST_CELLS // 4:
+                raise Refusal(
+                    f"A sheet reaches to cell {(corner[1] + corner[2]).decode()}, past the limit of {MOST_CELLS // 4:,} cells. Delete what lies outside the table, or save it as CSV."
+                )
+
+
+def _as_text(cell: object) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    text = repr(cell).removesuffix(".0")
+    # A true number is never in doubt: 1.2340 cannot be taken for a thousand and more.
+    return text + "0" if text[-4:-3] == "." and "e" not in text else text
