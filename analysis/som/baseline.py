@@ -6,8 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.som.portraits import paired_correlations
 from exprism.analysis.stats.normalise import log_expression
-from exprism.analysis.stats.quantiles import mean_quantiles, to_quantiles
+from exprism.analysis.stats.quantiles import average_ranks, mean_quantiles, to_quantiles
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.units import Units
 
@@ -55,6 +56,8 @@ class Baseline(Stored):
     """For some reference samples, the genes from lowest to highest."""
     means: Array
     """Each gene's mean normalised value in the reference."""
+    has_levels: bool = True
+    """Whether the reference's own samples agree on which genes are high, so that a scrambled one stands out."""
 
     @classmethod
     def fit(cls, cohort: Cohort, rows: Array) -> tuple[Self, Array]:
@@ -64,9 +67,10 @@ class Baseline(Stored):
         orders = np.argsort(values[:, kept].T, axis=1, kind="stable").astype(np.uint16)
         baseline = cls(mean_quantiles(log_expression(cohort, rows)), orders, np.zeros(len(rows), np.float32))
         levels = baseline.normalise(values, cohort.units)
-        means = levels.mean(axis=1, dtype=np.float64).astype(np.float32)
-        levels -= means[:, None]
-        return replace(baseline, means=means), levels
+        baseline = replace(baseline, means=levels.mean(axis=1, dtype=np.float64).astype(np.float32))
+        has_levels = bool(np.median(baseline.level_r(levels[:, kept])) > 0.5)
+        levels -= baseline.means[:, None]
+        return replace(baseline, has_levels=has_levels), levels
 
     def normalise(self, values: Array, units: Units) -> Array:
         """Each column on its own, from its ranks alone: counts, CPM and their logs give the same. NaN stays.
@@ -90,6 +94,16 @@ class Baseline(Stored):
 
     def centre(self, values: Array, units: Units) -> Array:
         return self.normalise(values, units) - self.means[:, None]
+
+    def level_r(self, levels: Array) -> Array:
+        """Spearman's ρ of each normalised column with the reference's gene means."""
+        r = np.zeros(levels.shape[1])
+        for sample, column in enumerate(levels.T):
+            measured = ~np.isnan(column)
+            if measured.sum() > 2:
+                own, usual = (average_ranks(values[measured])[None] for values in (column, self.means))
+                r[sample] = paired_correlations(own, usual)[0]
+        return r
 
     def _quantiles_of(self, measured: Array) -> Array:
         """The reference's distribution over just these genes, which may be mostly high or mostly low ones."""

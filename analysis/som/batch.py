@@ -7,16 +7,15 @@ import numpy as np
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
-from exprism.analysis.som.portraits import paired_correlations
 from exprism.analysis.som.result import SomResult
-from exprism.analysis.stats.quantiles import average_ranks
+from exprism.analysis.stats.normalise import log_expression
 from exprism.analysis.stored import Array
 from exprism.analysis.units import Units
 from exprism.analysis.wording import counted
 
 FEWEST_TO_CENTRE = 10
 LEAST_OVERLAP = 0.2
-LEAST_LEVEL_R = 0.3
+LEAST_LEVEL_R = 0.2
 """Real samples of any tissue order genes more like the reference than this; scrambled ones score about 0."""
 
 
@@ -24,9 +23,11 @@ class Prepared(NamedTuple):
     centred: Array
     """The map's genes x samples. NaN is missing."""
     level_r: Array
-    """Spearman's ρ of each sample with the reference's gene means. NaN for log ratios, which have none."""
-    units_differ: bool
-    """One side is per gene length and the other is not, and nothing made up for it."""
+    """As `Baseline.level_r`. NaN where genes have no usual level, as in log ratios."""
+    sound: Array
+    """The samples that have enough genes and are not scrambled."""
+    unit_problem: str
+    """Set where one side is per gene length and the other is not, and nothing made up for it."""
     notes: list[str]
 
 
@@ -39,31 +40,37 @@ def prepare(som: SomResult, batch: Cohort, centre: bool) -> Prepared:
             f"takes at least {FEWEST_TO_CENTRE} samples."
         )
     rows = identifiers.match(som.genes, batch.genes)
-    values = np.where((rows >= 0)[:, None], batch.values[rows], np.nan)
-    notes, units_differ = [], not ratios and som.units.per_length != batch.units.per_length
-    lengths = _lengths(som, batch, rows) if units_differ else None
-    if lengths is not None:
-        values, units_differ = _converted(values, batch.units, lengths), False
-        verb = "multiplied" if batch.units.per_length else "divided"
-        notes.append(
-            f"The new values were {verb} by gene length, to match the reference's {som.units.label}."
-        )
+    values = np.where(
+        (rows >= 0)[:, None], log_expression(batch, rows) if ratios else batch.values[rows], np.nan
+    )
+    notes, unit_problem = [], ""
+    if not ratios and som.units.per_length != batch.units.per_length:
+        lengths = _lengths(som, batch, rows)
+        if lengths is not None:
+            values = _converted(values, batch.units, lengths)
+            verb = "multiplied" if batch.units.per_length else "divided"
+            notes.append(f"Values were {verb} by gene length, as the reference is in {som.units.label}.")
+        elif not centre:
+            unit_problem = (
+                f"Its unit ({batch.units.label}) is not the reference's ({som.units.label}), and no gene "
+                "lengths are known to convert it. Upload the same unit, add a length column, or centre a "
+                f"batch of {FEWEST_TO_CENTRE} or more."
+            )
     _check_overlap(som, batch, values)
 
-    if som.units is Units.LOG_RATIO and not batch.units.logged:
-        values = np.log2(np.maximum(values, 0) + 1)
     levels = som.baseline.normalise(values, Units.LOG_RATIO if ratios else batch.units)
-    level_r = np.full(batch.n_samples, np.nan) if ratios else _level_r(levels, som.baseline.means)
+    has_levels = som.baseline.has_levels and not ratios
+    level_r = som.baseline.level_r(levels) if has_levels else np.full(batch.n_samples, np.nan)
     if (level_r < LEAST_LEVEL_R).all():
         raise Refusal(
             "The values do not belong to these gene identifiers. Genes that are high in the reference are "
             f"not high here (ρ = {level_r.max():.2f} at best; a real sample has over {LEAST_LEVEL_R}). Check "
             "that no column was sorted on its own, and that the values are not log ratios or z-scores."
         )
-    if not centre:
-        return Prepared(levels - som.baseline.means[:, None], level_r, units_differ, notes)
-
     sound = ~(level_r < LEAST_LEVEL_R) & (np.isfinite(levels).mean(axis=0) >= LEAST_OVERLAP)
+    if not centre:
+        return Prepared(levels - som.baseline.means[:, None], level_r, sound, unit_problem, notes)
+
     centred = _on_own_mean(levels, sound)
     notes.append(
         f"The batch was centred on the mean of {counted(int(sound.sum()), 'sample')}. That removes a shift "
@@ -73,7 +80,7 @@ def prepare(som: SomResult, batch: Cohort, centre: bool) -> Prepared:
     if ratios:
         centred = _rescaled(centred, sound, som.variation.variances)
         notes.append("Ratios have no fixed scale, so the batch was scaled to vary as much as the reference.")
-    return Prepared(centred, level_r, False, notes)
+    return Prepared(centred, level_r, sound, unit_problem, notes)
 
 
 def _check_overlap(som: SomResult, batch: Cohort, values: Array) -> None:
@@ -101,18 +108,8 @@ def _converted(values: Array, units: Units, lengths: Array) -> Array:
     """Values in the right order for the other kind of unit. Only their ranks are used."""
     if units.logged:
         # Logs that never fall below zero had 1 added.
-        values = np.exp2(values.astype(np.float64)) - ~(values < 0).any(axis=0) * 1
+        values = np.exp2(values.astype(np.float64)) - np.where((values < 0).any(axis=0), 0, 1)
     return values * lengths[:, None] if units.per_length else values / lengths[:, None]
-
-
-def _level_r(levels: Array, means: Array) -> Array:
-    r = np.zeros(levels.shape[1])
-    for sample, column in enumerate(levels.T):
-        measured = ~np.isnan(column)
-        if measured.sum() > 2:
-            ranks = [average_ranks(values[measured])[None] for values in (column, means)]
-            r[sample] = paired_correlations(*ranks)[0]
-    return r
 
 
 def _on_own_mean(levels: Array, sound: Array) -> Array:

@@ -10,7 +10,7 @@ from exprism.analysis import variables
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, Result, silent
-from exprism.analysis.som.discriminant import FOLDS, fit_discriminant, folds, softmax
+from exprism.analysis.som.logistic import FOLDS, fit_logistic, folds, permutation_p_value, sharpness, softmax
 from exprism.analysis.som.result import SomResult
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted, listed
@@ -81,8 +81,8 @@ class Classifier(Result):
     def methods_paragraph(self) -> str:
         split = f", split by {self.patient_variable}" if self.patient_variable else ""
         return (
-            f"“{self.variable}” was predicted by a regularised linear discriminant on "
-            f"{counted(len(self.rows), 'gene')}. In nested {FOLDS}-fold cross-validation of "
+            f"“{self.variable}” was predicted by ridge logistic regression on "
+            f"{counted(len(self.rows), 'gene')}. In {FOLDS}-fold cross-validation of "
             f"{counted(self.n_samples, 'reference sample')}{split}, with genes chosen inside the folds, its "
             f"accuracy was {self.accuracy:.0%} (balanced {self.balanced_accuracy:.0%}); the largest class "
             f"holds {self.chance:.0%}."
@@ -112,22 +112,26 @@ def fit_classifier(som: SomResult, cohort: Cohort, variable: str, progress: Prog
     values = np.ascontiguousarray(som.centred_values(cohort).T[used])
     labels, patients = labels[used], patients[used]
 
-    predicted, fold_of = np.zeros_like(labels), folds(labels, patients, rng)
+    scores, fold_of = np.zeros((len(labels), len(classes))), folds(labels, patients, rng)
     for fold in np.unique(fold_of):
         progress((fold + 1) / (FOLDS + 2), "Cross-validating")
         seen = fold_of != fold
-        model = fit_discriminant(values[seen], labels[seen], patients[seen], len(classes), rng)
-        predicted[~seen] = model.scores(values[~seen]).argmax(axis=1)
+        rows, weights, intercepts = fit_logistic(values[seen], labels[seen], len(classes))
+        scores[~seen] = values[~seen][:, rows] @ weights + intercepts
+    predicted, factor = scores.argmax(axis=1), sharpness(scores, labels)
     confusion = np.zeros((len(classes), len(classes)), int)
     np.add.at(confusion, (labels, predicted), 1)
+    rows, weights, intercepts = fit_logistic(values, labels, len(classes))
     return Classifier(
-        variable,
-        tuple(classes),
-        tuple(left_out),
-        patient_variable,
-        *fit_discriminant(values, labels, patients, len(classes), rng),
-        confusion,
-        _p_value(labels, predicted, patients, rng),
+        variable=variable,
+        classes=tuple(classes),
+        left_out=tuple(left_out),
+        patient_variable=patient_variable,
+        rows=rows,
+        weights=(factor * weights).astype(np.float32),
+        intercepts=factor * intercepts,
+        confusion=confusion,
+        p_value=permutation_p_value(labels, predicted, patients, rng),
     )
 
 
@@ -142,13 +146,3 @@ def _thinned(labels: Array, rng: np.random.Generator) -> Array:
     share = MOST_SAMPLES / (labels >= 0).sum()
     members = [rng.permutation(np.flatnonzero(labels == label)) for label in range(labels.max() + 1)]
     return np.sort(np.concatenate([rows[: max(round(len(rows) * share), 20)] for rows in members]))
-
-
-def _p_value(labels: Array, predicted: Array, patients: Array, rng: np.random.Generator) -> float:
-    """A permutation test of the balanced accuracy. Replicates are one piece of evidence, so one is kept."""
-    _, kept = np.unique(np.column_stack([patients, labels]), axis=0, return_index=True)
-    labels, predicted = labels[kept], predicted[kept]
-    worth = 1 / np.bincount(labels)[labels]
-    shuffled = rng.permuted(np.tile(predicted, (1999, 1)), axis=1)
-    as_good = (shuffled == labels) @ worth >= (predicted == labels) @ worth - 1e-9
-    return float((as_good.sum() + 1) / (len(as_good) + 1))

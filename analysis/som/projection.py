@@ -8,7 +8,7 @@ import pandas as pd
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.method import Progress, Result, silent
-from exprism.analysis.som.batch import FEWEST_TO_CENTRE, LEAST_LEVEL_R, prepare
+from exprism.analysis.som.batch import FEWEST_TO_CENTRE, prepare
 from exprism.analysis.som.classifier import Classifier
 from exprism.analysis.som.lattice import sum_by
 from exprism.analysis.som.portraits import metagene_table, paired_correlations
@@ -19,6 +19,19 @@ from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted, listed
 
 LEAST_WEIGHT_MEASURED = 0.25
+_COLUMNS = [
+    *(
+        "sample",
+        "verdict",
+        "reason",
+        "predicted",
+        "probability",
+        "genes_measured",
+        "agreement",
+        "active_spots",
+    ),
+    *("level_r", "misfit", "extremity", "explained"),
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,24 +91,10 @@ def project(
 ) -> Projection:
     """Portray and judge each sample. Unless `centre` is set, no sample affects another's result."""
     progress(0, "Matching and normalising genes")
-    centred, level_r, units_differ, notes = prepare(som, batch, centre)
-    measured = ~np.isnan(centred)
+    prepared = prepare(som, batch, centre)
     progress(0.4, "Comparing with the reference")
-    placed = som.variation.place(centred)
-    checks = pd.DataFrame(
-        {
-            "genes_measured": measured.mean(axis=0),
-            "level_r": level_r,
-            "misfit": placed.misfit,
-            "extremity": placed.extremity,
-            "explained": placed.explained,
-        }
-    )
-    unit_problem = (
-        f"The sample is in {batch.units.label} and the reference in {som.units.label}. Without gene lengths "
-        f"one cannot be converted to the other: upload the same unit, add a length column, or centre a batch."
-    )
-    verdicts = judge(checks, som.variation, centre, unit_problem if units_differ else "")
+    placed = som.variation.place(prepared.centred)
+    verdicts = judge(prepared, placed, som.variation, centre)
     rejected = (verdicts["verdict"] == NOT_COMPARABLE).to_numpy()
 
     progress(0.7, "Drawing portraits")
@@ -105,16 +104,21 @@ def project(
         exact, metagenes = metagenes, supsom.portray(placed.filled)
         agreement = paired_correlations(exact.T, metagenes.T)
 
-    calls = pd.DataFrame({"predicted": [""] * batch.n_samples, "probability": np.nan})
+    notes, calls = (
+        list(prepared.notes),
+        pd.DataFrame({"predicted": [""] * batch.n_samples, "probability": np.nan}),
+    )
     if classifier:
-        calls = _predictions(classifier, placed.filled, measured, rejected, notes)
+        calls = _predictions(classifier, placed.filled, np.isfinite(prepared.centred), rejected, notes)
     spots = som.spots()
     active = NodeSums(sums, som.population).spot_expression(spots) > som.activity_threshold(spots)
-    samples = pd.concat([verdicts, calls, checks], axis=1)
-    samples.insert(0, "sample", batch.samples.index.to_numpy())
-    samples.insert(6, "agreement", agreement)
-    samples.insert(7, "active_spots", [" ".join(np.compress(column, spots.names)) for column in active.T])
-    shifted = rejected & (level_r >= LEAST_LEVEL_R)
+    samples = verdicts.join(calls).assign(
+        sample=batch.samples.index.to_numpy(),
+        agreement=agreement,
+        active_spots=[" ".join(np.compress(column, spots.names)) for column in active.T],
+    )
+    # A shift that most of a batch shares is what centring can remove.
+    shifted = prepared.sound.sum() >= FEWEST_TO_CENTRE and rejected[prepared.sound].mean() > 0.5
     return Projection(
         sums=sums,
         population=som.population,
@@ -122,9 +126,9 @@ def project(
         centred=centre,
         metagenes=metagenes,
         variables=batch.samples,
-        samples=samples,
+        samples=samples[_COLUMNS],
         notes=tuple(notes),
-        suggest_centring=bool(not centre and batch.n_samples >= FEWEST_TO_CENTRE and shifted.mean() > 0.5),
+        suggest_centring=bool(shifted and not centre),
         classifier=classifier.summary() if classifier else None,
         model_methods=tuple(model.methods_paragraph() for model in (supsom, classifier) if model),
     )

@@ -29,8 +29,9 @@ def schedule(grid: int, sigma: float) -> list[Stage]:
     middle = max(grid / 10, sigma)
     return [
         Stage(max(grid // 4, 10), 8, np.geomspace(0.3 * grid, middle, 12)),
-        Stage(max(grid // 2, 10), 48, np.geomspace(middle, sigma, 20)),
-        Stage(grid, 48, np.full(6, sigma)),
+        # A coarse grid blurs the map of itself, so its neighbourhood ends a little narrower.
+        Stage(max(grid // 2, 10), 48, np.geomspace(middle, 0.8 * sigma, 24)),
+        Stage(grid, 48, np.full(8, sigma)),
     ]
 
 
