@@ -80,7 +80,7 @@ def annotate(identifiers: Sequence[str]) -> pd.DataFrame:
     recognised = id_type(plain) is not IdType.UNKNOWN
     symbols = [lookup.get(name, "") if recognised else "" for name in plain]
     symbols = [
-        "" if symbol.upper() != name and symbol.upper() in present else symbol
+        "" if symbol.upper() in present and symbol.upper() != name else symbol
         for name, symbol in zip(plain, symbols, strict=True)
     ]
     return pd.DataFrame({"gene": list(identifiers), "symbol": symbols})

@@ -1,4 +1,4 @@
-"""Reading uploaded expression tables and sample tables. Each is read, asked about or refused; see docs/inputs.md."""
+"""Reading uploaded tables. Each is read, asked about or refused, never guessed at in silence."""
 
 from exprism.analysis.readers.files import Source
 from exprism.analysis.readers.reading import Reading, SampleTable, cohort_tables, read_cohort, read_samples

@@ -17,7 +17,6 @@ from typing import TypeVar
 import charset_normalizer
 import clevercsv
 import fsspec
-import psutil
 from fsspec.utils import infer_compression
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -25,13 +24,11 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.grid import MOST_CELLS, Grid, NoTable
 from exprism.analysis.readers.receipt import FileRecord, Log
 
-MOST_BYTES = min(8 * 2**30, psutil.virtual_memory().total // 6)
+MOST_BYTES = 8 * MOST_CELLS
 MOST_WORKBOOK_BYTES = min(2**30, MOST_BYTES)
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", " ": "space"}
-_OTHER_KINDS = re.compile(
-    r"\.(zip|tar|tgz|7z|rar|zst|lz4|sz|h5ad|h5|rds|rdata|cel|bam|fastq|pdf|docx)(\.gz)?$", re.I
-)
+_OTHER_KINDS = re.compile(r"\.(zip|tar|tgz|7z|rar|zst|lz4|sz|h5ad|h5|rds|rdata|bam|pdf|docx)(\.gz)?$", re.I)
 _ENDINGS = re.compile(r"(?<=.)(\.(gz|bz2|xz|txt|tsv|csv|tab|xls[xmb]?|ods|htseq|counts?|bam|cel))+$", re.I)
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError)
 
@@ -53,23 +50,21 @@ def stem(name: str) -> str:
 
 def open_sheets(source: Source) -> tuple[list[Grid], FileRecord]:
     if other := _OTHER_KINDS.search(source.name):
-        raise Refusal(
-            f"A .{other[1]} file cannot be read. Unpack it, or export its table as CSV, TSV or Excel."
-        )
+        raise Refusal(f"A .{other[1]} file cannot be read. Unpack it, or save its table as CSV or Excel.")
     compression = infer_compression(source.name)
-    data = _unpack(source.path, compression)
+    data: bytes | bytearray = _unpack(source.path, compression)
     if data.startswith((_ZIP, _OLD_EXCEL)):
-        grids, kind = _workbook(data), "Excel workbook"
+        grids, kind = _workbook(bytes(data)), "Excel workbook"
     else:
-        data = str(
-            charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-        ).encode()
+        text = str(charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
+        # Lines are drawn from UTF-8, which takes a quarter of the memory of a StringIO.
+        data, text = text.encode(), ""
         separator = _separator(data)
         grids, kind = [Grid(_records(data, separator))], f"{_SEPARATORS[separator]}-separated text"
     with source.path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     return grids, FileRecord(
-        name=source.name, sha256=digest, format=", ".join(filter(None, [kind, compression]))
+        name=source.name, sha256=digest, format=f"{kind}, {compression}" if compression else kind
     )
 
 
@@ -92,26 +87,27 @@ def choose_sheet(grids: Sequence[Grid], find: Callable[[Grid], T], key: str, wha
     return table
 
 
-def _unpack(path: Path, compression: str | None) -> bytes:
+def _unpack(path: Path, compression: str | None) -> bytearray:
+    # No real table shrinks 200-fold, so a small file that swells without end is stopped early.
+    data, most = bytearray(), min(MOST_BYTES, max(2**26, 200 * path.stat().st_size))
+    _check_bytes(path.stat().st_size, most)
     with path.open("rb") as file:
         try:
-            stream = fsspec.compression.compr[compression](file, mode="rb") if compression else file
-            # Seeking keeps nothing in memory, however far the file would inflate.
-            stream.seek(MOST_BYTES)
-            if stream.read(1):
-                raise _too_large(MOST_BYTES)
-            stream.seek(0)
-            return bytes(stream.read())
+            stream = fsspec.compression.compr[compression](file, mode="rb")
+            while piece := stream.read(2**24):
+                data += piece
+                _check_bytes(len(data), most)
         except _DAMAGE:
             raise Refusal(
-                f"The file is cut short, or is not the {compression} file that its name says. Download it again, or correct its name."
+                f"The file is cut short, or is not the {compression} file that its name says. "
+                "Download it again, or correct its name."
             ) from None
+    return data
 
 
-def _too_large(most: int) -> Refusal:
-    return Refusal(
-        f"Unpacked, the file is over the limit of {most / 2**20:,.0f} MB. Upload a part of the table, as text."
-    )
+def _check_bytes(size: int, most: int) -> None:
+    if size > most:
+        raise Refusal(f"Unpacked, the file is over the limit of {most / 2**20:,.0f} MB. Upload a part of it.")
 
 
 def _lines(data: bytes) -> Iterator[str]:
@@ -119,7 +115,11 @@ def _lines(data: bytes) -> Iterator[str]:
 
 
 def _separator(data: bytes) -> str:
-    lines = (line.rstrip("\r\n") for line in _lines(data) if line.strip() and line[0] not in "#!")
+    if data.startswith((b"sample\n", b"sample\r")):  # a bare list of names, which may hold spaces
+        return "\t"
+    lines = (
+        line.rstrip("\r\n") for line in islice(_lines(data), 5000) if line.strip() and line[0] not in "#!"
+    )
     # The later lines are clear of any title. Quoted text and padding would only mislead.
     sample = [re.sub(r'"[^"]*"?', "x", line[:400]) for line in islice(lines, 30)][-12:]
     sample = [
@@ -134,51 +134,44 @@ def _separator(data: bytes) -> str:
 
 def _records(data: bytes, separator: str) -> Iterator[list[str]]:
     reader = csv.reader(_lines(data), delimiter=separator, skipinitialspace=True)
-    number, line, width = 0, 0, 2
+    number, line, above = 0, 0, [""]
     with suppress(csv.Error):
         for row in reader:
             # A quoted cell may span lines, but not lines that are whole rows.
-            spanned = (
-                (part for cell in row for part in cell.splitlines()[1:]) if reader.line_num > line + 1 else ()
-            )
-            if spanned and any(part.count(separator) >= width - 1 for part in spanned):
-                break
-            number, line, width = number + 1, reader.line_num, len(row) if len(row) > 1 else width
+            if reader.line_num > line + 1:
+                spanned = (part for cell in row for part in cell.splitlines()[1:])
+                if any(part.count(separator) >= max(len(above) - 1, 1) for part in spanned):
+                    break
+            number, line, above = number + 1, reader.line_num, row or above
             yield row
         else:
             return
-    raise Refusal(
-        f"Row {number + 1} has a quotation mark that is never closed, or a cell too long for a table. Correct that row."
-    )
+    raise Refusal(f"Row {number + 1} has a quotation mark that is never closed, or a huge cell. Correct it.")
 
 
 def _workbook(data: bytes) -> list[Grid]:
     try:
         if data.startswith(_ZIP):
             _check_archive(zipfile.ZipFile(io.BytesIO(data)))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = (
-            (name, book.get_sheet_by_name(name).to_python(skip_empty_area=False)) for name in book.sheet_names
-        )
-        return [Grid(([_as_text(cell) for cell in row] for row in rows), name) for name, rows in sheets] or [
-            Grid([])
-        ]
+        book, grids = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False), []
+        for name in book.sheet_names:
+            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            grids.append(Grid(([_as_text(cell) for cell in row] for row in rows), name))
     except (CalamineError, zipfile.BadZipFile, RuntimeError, ValueError, *_DAMAGE):
-        raise Refusal(
-            "The workbook is damaged or has a password. Open it in Excel and save it again, or as CSV."
-        ) from None
+        raise Refusal("The workbook is damaged or has a password. Save it again, or as CSV.") from None
+    return grids or [Grid([])]
 
 
 def _check_archive(archive: zipfile.ZipFile) -> None:
-    if sum(member.file_size for member in archive.infolist()) > MOST_WORKBOOK_BYTES:
-        raise _too_large(MOST_WORKBOOK_BYTES)
+    _check_bytes(sum(member.file_size for member in archive.infolist()), MOST_WORKBOOK_BYTES)
     for member in archive.infolist():
         # A sheet is laid out in full up to its last cell, however empty it is.
         if corner := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', archive.read(member)[:2000]):
             columns = sum((code - 64) * 26**i for i, code in enumerate(reversed(corner[1])))
             if columns * int(corner[2]) > MOST_CELLS // 4:
                 raise Refusal(
-                    f"A sheet reaches to cell {(corner[1] + corner[2]).decode()}, past the limit of {MOST_CELLS // 4:,} cells. Delete what lies outside the table, or save it as CSV."
+                    f"A sheet reaches to cell {(corner[1] + corner[2]).decode()}, past the limit of "
+                    f"{MOST_CELLS // 4:,} cells. Delete what lies outside the table, or save it as CSV."
                 )
 
 

@@ -9,12 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.readers.names import named
+from exprism.analysis.readers.numbers import is_number
 from exprism.analysis.stored import Array
 
 MOST_ROWS = 250_000
 MOST_COLUMNS = 250_000
 MOST_CELLS = min(10**9, psutil.virtual_memory().total // 32)
 _BLOCK_CELLS = 250_000
+_LAST_SPREADSHEET_ROW = 2**20
 
 
 class NoTable(Refusal):
@@ -27,19 +30,21 @@ class Grid:
     def __init__(self, rows: Iterable[Sequence[str]], sheet: str = "") -> None:
         self.sheet = sheet
         self._blocks: list[pa.Array] = []
-        places, cells, width = [], [""], 0
+        places: list[int] = []
+        cells = [""]
         for number, row in enumerate(rows, 1):
             if any(map(str.strip, row)):
-                places.append((number, len(row), len(self._blocks), len(cells)))
+                places += number, len(row), len(self._blocks), len(cells)
                 cells += row
                 if len(cells) > _BLOCK_CELLS:
-                    width = max(width, len(row))
-                    check_size(len(places), width)
+                    check_size(len(places) // 4, len(row))
                     self._store(cells)
                     cells = [""]
+            elif number > _LAST_SPREADSHEET_ROW:
+                check_size(number, 0)
         self._store(cells)
         self.numbers, self.lengths, self._block, self._start = np.array(places, int).reshape(-1, 4).T
-        self.height, self.width = len(places), int(self.lengths.max(initial=0))
+        self.height, self.width = len(self.numbers), int(self.lengths.max(initial=0))
         check_size(self.height, self.width)
         self._indent = np.zeros(self.height, int)
         self._indent_short_header()
@@ -57,7 +62,9 @@ class Grid:
             return
         cells = self.text(np.arange(first - 1, min(first + 20, self.height)), np.arange(usual))
         last = np.flatnonzero(cells[0] != "").max(initial=0)
-        if not cells[0, 0].startswith("#") and (cells[1:, last + 1] != "").any():
+        # A header that starts with “gene” over values has lost a name instead.
+        corner = named(cells[0, :1], "gene(name|symbol)?|symbol")[0] and is_number(cells[1:, 1]).all()
+        if (cells[1:, last + 1] != "").any() and not cells[0, 0].startswith("#") and not corner:
             self._indent[first - 1] = 1
             self.lengths[first - 1] += 1
 
@@ -88,13 +95,11 @@ def letter(column: int) -> str:
 
 
 def check_size(rows: int, columns: int) -> None:
-    sizes = {
-        "rows": (rows, MOST_ROWS),
-        "columns": (columns, MOST_COLUMNS),
-        "cells": (rows * columns, MOST_CELLS),
-    }
-    for noun, (size, most) in sizes.items():
+    limits = (
+        ("rows", rows, MOST_ROWS),
+        ("columns", columns, MOST_COLUMNS),
+        ("cells", rows * columns, MOST_CELLS),
+    )
+    for noun, size, most in limits:
         if size > most:
-            raise Refusal(
-                f"The table has more than {most:,} {noun}, which is the limit. Upload a part of it."
-            )
+            raise Refusal(f"The table has more than {most:,} {noun}, the limit. Upload a part of it.")

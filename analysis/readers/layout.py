@@ -7,10 +7,11 @@ import numpy as np
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IdType, id_type
 from exprism.analysis.readers import special
-from exprism.analysis.readers.grid import Grid, NoTable, letter
+from exprism.analysis.readers.grid import Grid, NoTable
 from exprism.analysis.readers.names import (
     ANNOTATION,
-    CLINICAL,
+    ANNOTATION_OR_SAMPLE,
+    DATE,
     GENE_ID,
     SAMPLE_ID,
     gene_evidence,
@@ -19,11 +20,8 @@ from exprism.analysis.readers.names import (
 )
 from exprism.analysis.readers.numbers import is_missing, is_number, matches
 from exprism.analysis.stored import Array
-from exprism.analysis.wording import listed
 
-DATE = r"\d{4}-\d\d-\d\d.*|\d+:\d\d:\d\d.*|\d\d?[./-]\d\d?[./-]\d{2,4}|\d\d?[-. ]+[a-z]{3}|[a-z]{3}[-. ]\d\d"
-_HEAD_ROWS = 100
-_PROBE_CELLS = 100_000
+_SHAPE = "Upload CSV, TSV or Excel with a header, a column of gene ids and a column of numbers per sample."
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,77 +44,58 @@ class Layout:
 
 
 def find_layout(grid: Grid) -> Layout:
+    """Judged from some rows. A row that belies it is refused when the values are read."""
     special.check_format(grid)
-    most = max(min(_PROBE_CELLS // max(grid.width, 1), 500), 10)
-    head = grid.text(np.arange(min(grid.height, _HEAD_ROWS, most)))
-    probe = grid.text(_spread(np.arange(grid.height), most))
+    most = min(max(50_000 // max(grid.width, 1), 10), 300)
+    probe = grid.text(np.arange(0, grid.height, grid.height // most + 1))
     # Titles and names are at the top, so the lower rows show best which columns are numbers.
     lower = probe[is_number(probe).any(axis=1)]
     lower = lower[len(lower) // 2 :]
     numeric = 2 * is_number(lower).sum(axis=0) >= np.maximum((~is_missing(lower)).sum(axis=0), 1)
     if not numeric.any() or grid.width < 2:
-        raise NoTable(
-            "No table of numbers was found. Upload CSV, TSV or Excel, with a row per gene and a column per sample."
-        )
+        raise NoTable(f"No table of numbers was found. {_SHAPE}")
 
-    header, start = _find_header(head, numeric, int((probe != "").any(axis=0).argmax()))
+    head = grid.text(np.arange(min(grid.height, most)))
+    used = ~is_missing(lower).all(axis=0)
+    header, start = _find_header(head[:, used], numeric[used])
     names = head[header] if header is not None else np.full(grid.width, "", object)
     rows = np.arange(start, grid.height)
     rows = rows[~matches(grid.text(rows, np.array([0]))[:, 0], r"#(\D.*)?")]
     if not len(rows):
-        raise NoTable("There are no rows of values below the header. Export the table again.")
-    body = grid.text(_spread(rows, most))
+        raise NoTable(f"There are no values below the header. {_SHAPE}")
+    body = grid.text(rows[:: len(rows) // most + 1])
     id_column, symbol_column = _find_ids(body, names)
-
-    used = (names != "") | np.array([len(set(column)) > 1 or column[0] != "" for column in body.T])
-    figures = (is_number(body) | matches(body, DATE)).sum(axis=0)
-    words = 5 * figures < (~is_missing(body)).sum(axis=0)
-    # Unnamed numbers to the left of the ids number the rows; to the right, they are values that lack a name.
-    annotation = np.where(names == "", np.arange(grid.width) < id_column, named(names, ANNOTATION))
-    others = np.arange(grid.width) != id_column
-    values = others & ~words & ~annotation
-    special.check_ids(body[:, id_column])
-    special.check_names(names[values])
-    clinical = names[named(names, rf"(demographic)?({CLINICAL})|sampletype")]
-    if len(clinical) and max(gene_evidence(names[values]), gene_evidence(body[:, id_column])) < 2:
-        raise NoTable(
-            f"This looks like a sample table: it has {listed(clinical)} and no genes. Upload it as the sample table."
-        )
+    values = _find_values(body, names, id_column)
+    used = ((names != "") | (body != "").any(axis=0)) & (np.arange(grid.width) != id_column)
+    special.check_table(body[:, id_column], names, values)
     if not (values & used).any():
-        raise NoTable(
-            "No column holds expression values. Give each sample a column of numbers, under its name."
-        )
-    ignored = np.flatnonzero(others & used & ~values)
-    return Layout(grid, header, names, rows, id_column, symbol_column, np.flatnonzero(values), ignored)
+        raise NoTable(f"No column holds expression values. {_SHAPE}")
+    columns, ignored = np.flatnonzero(values), np.flatnonzero(used & ~values)
+    return Layout(grid, header, names, rows, id_column, symbol_column, columns, ignored)
 
 
-def _spread(rows: Array, most: int) -> Array:
-    return rows[:: len(rows) // most + 1]
+def _find_header(head: Array, numeric: Array) -> tuple[int | None, int]:
+    """The row of names, if there is one, and the first row of values. Names may well be numbers."""
+    values = numeric & (np.arange(len(numeric)) >= (numeric.sum() > 1))  # the first may be Entrez ids
+    cells, labels = head[:, values], head[:, ~values]
+    numbers, filled = is_number(cells).sum(axis=1), (~is_missing(cells)).sum(axis=1)
+    full = 2 * (cells != "").sum(axis=1) > values.sum()
+    figures = (numbers > 0) & (2 * numbers >= filled)
+    genes = surely_genes(labels.ravel()).reshape(labels.shape).any(axis=1) & ((numbers > 0) | (filled < 3))
+    titled = full & named(labels.ravel(), f"{GENE_ID}|{SAMPLE_ID}").reshape(labels.shape).any(axis=1)
+    # Only the first full row can be all numbers and yet the header; and nothing below a gene can.
+    titled &= (~figures | (np.cumsum(full) == 1)) & (np.cumsum(genes & figures) == 0)
+    # A line such as "Exported, 2024" above the names is no row of values.
+    below = np.arange(len(head)) >= (titled if titled.any() else full).argmax()
+    data = np.flatnonzero(below & ~titled & (labels != "").any(axis=1) & (genes | figures))
+    start = int(data.min(initial=len(head)))
 
+    def likeness(row: int) -> tuple[bool, bool, int, int]:
+        return titled[row], not head[row, 0].startswith("#"), len({*cells[row], ""}), -row * titled[row]
 
-def _find_header(head: Array, numeric: Array, first_column: int) -> tuple[int | None, int]:
-    """The row of names, if there is one, and the first row of values."""
-    # The first column holds ids or row numbers, unless it is the only one with numbers.
-    values = numeric & (np.arange(len(numeric)) != first_column) if numeric.sum() > 1 else numeric
-    labels = head[:, ~values] if not values.all() else head[:, :1]
-    numbers, filled = is_number(head[:, values]).sum(axis=1), (~is_missing(head[:, values])).sum(axis=1)
-    full = 2 * (head[:, values] != "").sum(axis=1) > values.sum()
-    label_names = named(labels.ravel(), f"{GENE_ID}|{SAMPLE_ID}").reshape(labels.shape)
-    titled = (label_names & (labels != "")).any(axis=1) & full
-    genes = surely_genes(labels.ravel()).reshape(labels.shape).any(axis=1)
-    data = ~titled & (labels != "").any(axis=1) & (genes | ((numbers > 0) & (2 * numbers >= filled)))
-    # A line such as "Genes, 500" above the names is no row of values.
-    below = int(titled.argmax()) if titled.any() and not genes[: titled.argmax()].any() else 0
-    data[:below] = False
-    data &= full | (np.cumsum(full) > 0)
-    start = int(data.argmax()) if data.any() else len(head)
-
-    def likeness(row: int) -> tuple[bool, int, bool, int]:
-        return bool(titled[row]), len(set(head[row, values]) - {""}), not head[row, 0].startswith("#"), row
-
-    header = max(np.flatnonzero(full[:start]).tolist(), key=likeness, default=None)
+    header = max(np.flatnonzero(full[:start]).tolist()[::-1], key=likeness, default=None)
     if header is not None:
-        # Rows between the names and the values are left out only if they are words throughout.
+        # Rows between the names and the values, such as units, are left out only if they hold no number.
         start = next((row for row in range(header + 1, start) if numbers[row] or not filled[row]), start)
     return header, start
 
@@ -125,22 +104,34 @@ def _find_ids(body: Array, names: Array) -> tuple[int, int | None]:
     """The column that best tells the rows apart, and a further column of symbols if there is one."""
     filled = ~is_missing(body)
     words = 2 * is_number(body).sum(axis=0) < filled.sum(axis=0)
-    titled = named(names, f"{GENE_ID}|{SAMPLE_ID}|.*entrez.*")
+    whole = 2 * matches(body, r"\d+").sum(axis=0) > filled.sum(axis=0)
     first = np.arange(len(names)) == filled.any(axis=0).argmax()
-    whole = (matches(body, r"\d+") | ~filled).all(axis=0) & filled.any(axis=0)
-    candidates = np.flatnonzero(words | (whole & titled & (first | (names != ""))))[:50].tolist()
+    titled = named(names, GENE_ID) | (first & named(names, SAMPLE_ID))
+    candidates = np.flatnonzero(words | (whole & (titled | (first & (names == "")))))[:50].tolist()
     if not candidates:
-        raise Refusal(
-            f"No column holds gene ids: column {letter(int(first.argmax()))} holds numbers, like the rest. Add the ids or, if these are Entrez ids, name that column “gene”."
-        )
+        raise Refusal("Every column holds numbers. Add gene ids or, over Entrez ids, the heading “gene”.")
     kinds = {column: id_type(body[filled[:, column], column]) for column in candidates}
 
-    def merit(column: int) -> tuple[bool, bool, bool, float]:
+    def merit(column: int) -> tuple[bool, bool, bool, bool, float]:
         ids = body[filled[:, column], column]
-        row_numbers = not words[column] and not names[column] and len(candidates) > 1
-        genes = not row_numbers and gene_evidence(ids) > (not titled[column])
-        return kinds[column] is IdType.ENSEMBL, genes, not row_numbers, round(len(set(ids)) / len(body), 1)
+        no_row_numbers = words[column] or titled[column]
+        genes = no_row_numbers and gene_evidence(ids) >= (1 if titled[column] else 2)
+        distinct = round(len(set(ids)) / len(body), 1)
+        return kinds[column] is IdType.ENSEMBL, genes, titled[column], no_row_numbers, distinct
 
     best = max(candidates, key=merit)
-    symbols = (column for column in candidates if column != best and kinds[column] is IdType.SYMBOL)
-    return best, next(symbols, None)
+    return best, next((c for c in candidates if c != best and kinds[c] is IdType.SYMBOL), None)
+
+
+def _find_values(body: Array, names: Array, id_column: int) -> Array:
+    """Which columns hold values. One with some stray text does, so that the text is refused by its cell."""
+    figures = (is_number(body) | matches(body, DATE)).sum(axis=0)
+    words = 5 * figures < (~is_missing(body)).sum(axis=0)
+    left = np.arange(len(names)) < id_column
+    annotation = named(names, ANNOTATION)
+    # "End" or "Max" could be a sample, except before the ids or in company such as "Chr" or "Mean".
+    annotation |= named(names, ANNOTATION_OR_SAMPLE) & (left | annotation.any())
+    annotation |= named(names, GENE_ID) | (left & (names == ""))
+    if gene_evidence(names) == 2:
+        annotation &= ~surely_genes(names)
+    return ~words & ~annotation & (np.arange(len(names)) != id_column)

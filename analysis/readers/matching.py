@@ -23,11 +23,6 @@ class Matches:
     clashes: list[str]
     """Names that differ only in case or punctuation, so that the match is in doubt."""
 
-    @property
-    def merit(self) -> tuple[int, int, int]:
-        """A column of samples beats one of patients, which would give a tumour's row to its normal."""
-        return len(self.rows) - len(self.by_patient), len(self.rows), -len(self.by_key)
-
 
 def key(name: str) -> str:
     """What is left of a name after R, a spreadsheet or a pipeline has had it."""
@@ -43,7 +38,7 @@ def barcode(name: str) -> str:
 
 def match_samples(keys: dict[str, str], cells: Sequence[str]) -> Matches:
     """Match names, given with their keys: exactly, then by key, then as barcodes of which one is longer."""
-    exact, keyed, longer = defaultdict(list), defaultdict(list), defaultdict(list)
+    exact, keyed, longer = (defaultdict[str, list[int]](list) for _ in range(3))
     for row, cell in enumerate(cells):
         exact[cell].append(row)
     found = Matches({name: exact[name] for name in keys if name in exact}, [], [], [], [])

@@ -1,4 +1,4 @@
-"""What the names of rows and columns say about them. Patterns are for `matches`, on `squashed` names."""
+"""What the names of rows and columns say about them. The patterns are for `named`."""
 
 import re
 from collections.abc import Iterable
@@ -9,34 +9,31 @@ from exprism.analysis.genes.identifiers import IdType, id_type, spread, symbol_l
 from exprism.analysis.readers.numbers import matches
 from exprism.analysis.stored import Array
 
+_SOURCE, _FEATURE = "(ensembl|entrez|ncbi|hugo|hgnc|mgi|external|official)", "(gene|feature|probe|probeset)s?"
 GENE_ID = (
-    r"(ensembl|entrez|ncbi|hugo|hgnc|mgi|external|official)?(genes?|features?|probe(set)?s?|tracking|target)?"
-    r"(stable)?(ids?|names?|symbols?|identifier)?(version)?|idref|ensg|rownames|hybridizationref"
+    rf"{_SOURCE}?({_FEATURE}|tracking|target)?(stable)?(id|name|symbol|identifier)s?(version)?|"
+    rf"{_SOURCE}?{_FEATURE}|ensembl|entrez|hugo|hgnc|idref|ensg|rownames"
 )
-"""These two also match a blank."""
-SAMPLE_ID = (
-    r"(bcr)?(samples?|patients?|cases?|subject|donor|run|library|file|submitter)?(ids?|names?|barcode)?"
-)
-LENGTH = r"(gene|exon|exonic|transcript|feature)?(length|len|width)(bp)?"
+SAMPLE_ID = r"(bcr)?(sample|patient|case|subject|donor|run|library|submitter)s?(id|name|barcode)?|id|name"
+LENGTH = r"(gene|exon|exonic|transcript|feature)?(length|width)(bp)?"
 ANNOTATION = (
-    rf"{GENE_ID}|{LENGTH}|.*entrez.*|eff(ective)?length|(gene)?(chr|chrom|chromosome|seqnames?|start|end|stop|strand)"
-    r"(name|position|pos|bp)?|gc(content|percent)?|taxid|x|x0|unnamed0|index|no|row|rank|"
-    r"(row|grand)?(total|sum|mean|average|avg|median|sd|stdev|variance|min|max)s?(counts?|reads|expression)?"
+    rf"{LENGTH}|eff(ective)?length|(gene)?(chr|chrom|chromosome|seqnames?|strand)(name)?|gc(content|percent)|"
+    r"(gene)?(start|end)(position|pos|bp)|taxid|unnamed0|"
+    r"(row|grand)?(total|sum|mean|average|avg|median|stdev|variance)s?(counts?|reads)?"
 )
+ANNOTATION_OR_SAMPLE = r"(gene)?(start|end|stop)|gc|x|index|no|row|rank|sd|min|max"
 STATISTIC = r"(adj)?p(val|value)(adj|adjust|adjusted)?|padj|fdr|qval(ue)?|basemean|.*(log2?fc|foldchange).*"
-CLINICAL = r"age|sex|gender|batch|group|condition|stage|grade|event|time|(vital)?status|(os|pfi|dfs)(event|days|months|time|status|ind)"
-_OTHER_GENES = (
-    r"ENS[A-Z]*[GT]\d{11}.*|WBGene\d+|FBgn\d+|Y[A-P][LR]\d{3}[WC].*|AT.G\d{5}|ILMN_\d+|.+_at|.+\|\d+"
+CLINICAL = (
+    r"age|sex|gender|batch|group|condition|stage|grade|event|time|(vital)?status|"
+    r"(os|pfi|dfs)[_.]?(event|days|months|time|status|ind)"
 )
-
-
-def squashed(names: Iterable[str]) -> Array:
-    """`geneid` for `Gene ID`, `gene_id` and `#gene.id`."""
-    return np.array([re.sub(r"[\W_]", "", name.lower()) for name in names], object)
+DATE = r"\d{4}-\d\d-\d\d.*|\d+:\d\d:\d\d.*|\d\d?[./-]\d\d?[./-]\d{2,4}|\d\d?[-. ]+[a-z]{3}|[a-z]{3}[-. ]\d\d"
+_OTHER_GENES = r"ENS[A-Z]*[GT]\d{11}.*|WBGene\d+|FBgn\d+|Y[A-P][LR]\d{3}[WC].*|AT.G\d{5}|ILMN_\d+|\d+_.?_?at"
 
 
 def named(names: Iterable[str], pattern: str) -> Array:
-    return matches(squashed(names), pattern)
+    """Which names fit, whatever their case and punctuation: `Gene ID` and `#gene_id` both fit `geneid`."""
+    return matches(np.array([re.sub(r"[\W_]", "", name) for name in names], object), pattern)
 
 
 def surely_genes(names: Array) -> Array:
@@ -55,7 +52,5 @@ def gene_evidence(names: Array) -> int:
 
 
 def counts_up(names: Array) -> bool:
-    """Whether these are 1, 2, 3 and so on."""
-    return len(names) > 2 and any(
-        all(name == str(i) for i, name in enumerate(names, first)) for first in (0, 1)
-    )
+    """Whether these are row numbers: 1, 2, 3 and so on, or from 0."""
+    return len(names) > 2 and any(all(n == str(i) for i, n in enumerate(names, first)) for first in (0, 1))

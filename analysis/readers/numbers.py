@@ -10,21 +10,8 @@ import pyarrow.compute as pc
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.stored import Array
 
-MISSING = (
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "nan",
-    "#n/a",
-    "<na>",
-    "--",
-    "'--",
-    "[not available]",
-    "[not applicable]",
-    "[not evaluated]",
-    "[unknown]",
-)
+_NO_VALUE = "na|n/a|n.a.|nan|#n/a|<na>|--|'--|[not available]|[not applicable]|[not evaluated]|[unknown]"
+MISSING = ("", *_NO_VALUE.split("|"))
 """In any column, in any case."""
 _MISSING_NUMBER = pa.array([*MISSING, "null", "none", "-", ".", "?"])
 _LARGEST = 1e30

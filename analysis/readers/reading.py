@@ -1,7 +1,7 @@
 """From uploaded files to a cohort with its receipt, and from a cohort back to tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import id_type
 from exprism.analysis.method import Progress, Result, silent
-from exprism.analysis.readers.expression import Matrix, read_matrix, side_by_side
+from exprism.analysis.readers.expression import read_matrix
+from exprism.analysis.readers.matrix import Matrix, side_by_side, without_empty
 from exprism.analysis.readers.files import Source, choose_sheet, open_sheets
 from exprism.analysis.readers.genes import describe, merge_repeats, restore_dates
 from exprism.analysis.readers.layout import find_layout
@@ -35,11 +36,8 @@ class Reading(Result):
         return self.receipt.model_dump(mode="json", exclude_none=True)
 
     def methods_paragraph(self) -> str:
-        receipt = self.receipt
-        return (
-            f"Expression of {counted(receipt.genes, 'gene')} in {counted(receipt.samples, 'sample')} was read as "
-            f"{receipt.units.label}. Of the genes, {receipt.recognised_genes:,} were matched to a current human symbol."
-        )
+        genes, samples = counted(self.receipt.genes, "gene"), counted(self.receipt.samples, "sample")
+        return f"Expression of {genes} in {samples} was read as {self.receipt.units.label}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +75,9 @@ def read_samples(source: Source, names: Sequence[str], answers: Mapping[str, str
 def cohort_tables(cohort: Cohort) -> dict[str, pd.DataFrame]:
     """The expression and sample tables. Written out in full precision, they read back as this cohort."""
     # A float32 would be written with too few digits to come back the same.
-    whole = bool((cohort.values % 1 == 0).all() and np.abs(cohort.values).max() < 2**53)
-    expression = pd.DataFrame(
-        cohort.values.astype(np.int64 if whole else np.float64), columns=list(cohort.samples.index)
-    )
+    whole = (cohort.values % 1 == 0).all() and np.abs(cohort.values).max() < 2**53
+    values = cohort.values.astype(np.int64 if whole else np.float64)
+    expression = pd.DataFrame(values, columns=list(cohort.samples.index))
     expression.insert(0, "gene", cohort.genes["gene"].to_numpy(), allow_duplicates=True)
     return {"expression": expression, "samples": cohort.samples.rename_axis("sample").reset_index()}
 
@@ -96,7 +93,7 @@ def _read_cohort(
         files.append(record)
 
     progress(0.8, "Checking genes and units")
-    matrix = _without_empty(restore_dates(side_by_side(parts), log), log)
+    matrix = without_empty(restore_dates(side_by_side(parts), log), log)
     units = choose_units(matrix, parts, log)
     matrix = merge_repeats(matrix, units, log)
     table = pd.DataFrame(index=pd.Index(matrix.samples, name="sample"))
@@ -134,25 +131,6 @@ def _read_samples(source: Source, names: Sequence[str], log: Log) -> tuple[pd.Da
     with log.about(source.name):
         grids, record = open_sheets(source)
         return join_samples(grids, names, log), record
-
-
-def _without_empty(matrix: Matrix, log: Log) -> Matrix:
-    missing = np.isnan(matrix.values)
-    genes, samples = ~missing.all(axis=1), ~missing.all(axis=0)
-    if not genes.any():
-        raise Refusal(f"{matrix.file}: No row has both a gene id and a value. Check the column of gene ids.")
-    names = np.array(matrix.samples, object)
-    log.note_names("Left out {} with no values", "sample", names[~samples])
-    log.note_names("Left out {} with no values", "row", matrix.genes["gene"][~genes].tolist())
-    if (gaps := missing[genes][:, samples]).any():
-        log.note_names(
-            f"Read {counted(gaps.sum(), 'cell')} with no value as missing, not as zero, in {{}}",
-            "gene",
-            matrix.genes["gene"][genes][gaps.any(axis=1)].tolist(),
-        )
-    if not samples.all():
-        matrix = replace(matrix, values=matrix.values[:, samples], samples=names[samples].tolist())
-    return matrix.keep_genes(genes)
 
 
 def _compact(values: Array) -> Array:

@@ -1,6 +1,6 @@
 """The receipt of an upload, and the log of notes and questions that is kept while it is read."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -73,7 +73,7 @@ class Log:
     def note(self, text: str) -> None:
         self._files_by_note.setdefault(text, []).append(self._file)
 
-    def note_names(self, text: str, noun: str, names: Sequence[object]) -> None:
+    def note_names(self, text: str, noun: str, names: Collection[object]) -> None:
         """Note what befell these things, if there are any. `{}` in the text stands for their number."""
         if len(names):
             self.note(f"{text.replace('{}', counted(len(names), noun))}: {listed(names, 10)}.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.readers.expression import Matrix
+from exprism.analysis.readers.matrix import Matrix
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.units import Units
 
@@ -46,7 +46,7 @@ def _guess(matrix: Matrix) -> Guess:
     probe = probe[~np.isnan(probe) & (probe != 0)]
     probe = probe if len(probe) else np.array([high])
     words = matrix.wording.lower()
-    per_length = bool(re.search(r"(?<![a-z])(log2?)?(tpm|[fr]pkm)s?(?![a-z])", words))
+    per_length = bool(re.search(r"(?<![a-z])(log2?)?(tpm|[fr]pkm)s?(?![a-z0-9])", words))
     says_log = bool(re.search(r"(?<![a-z])(log|rlog|vst|rma)", words))
     # Whether values are per length matters only if there are lengths to convert with.
     sure = per_length or "length" not in matrix.genes
@@ -55,27 +55,34 @@ def _guess(matrix: Matrix) -> Guess:
 
     if low < 0:
         negative = (probe < 0).mean()
-        if np.quantile(np.abs(probe), 0.95) <= _LARGEST_USUAL_LOG:
+        # Z-scores have outliers of any size, but unlike linear values they are often negative.
+        if np.quantile(np.abs(probe), 0.95) <= _LARGEST_USUAL_LOG and (
+            high <= _LARGEST_LOG or negative > 0.25
+        ):
             centred = 0.25 < negative < 0.75 and abs(np.median(probe)) < 1 and not per_length
             return Guess(Units.LOG_RATIO, True, logs) if centred else Guess(logged, sure, logs)
         if negative > 0.3 or -low > high / 10:
             raise Refusal(
-                f"The values run from {low:g} to {high:g}: too wide for logs, and too far below zero for counts or intensities. Upload them as they were before centring or correction."
+                f"{matrix.file}: The values run from {low:g} to {high:g}, too wide for logs and too far below "
+                "zero for counts or intensities. Upload them as they were before centring or correction."
             )
         return Guess(linear, False, (Units.LINEAR, Units.TPM))
 
     possible = (Units.COUNTS, Units.LINEAR, Units.TPM, *(logs if high <= _LARGEST_LOG else ()))
     if not any(
-        (rows % 1 > 0).any() for rows in np.array_split(matrix.values, len(matrix.values) // 1000 + 1)
+        (rows > np.floor(rows)).any()
+        for rows in np.array_split(matrix.values, len(matrix.values) // 1000 + 1)
     ):
         return Guess(Units.COUNTS, not (says_log and high <= _LARGEST_USUAL_LOG), possible)
     # Estimated counts are whole for every gene that shares no reads with another.
     estimated = (np.abs(probe - probe.round()) < 0.0025).mean() > 0.4 and not per_length
     if high > _LARGEST_LOG:
         return Guess(Units.COUNTS, True, possible) if estimated else Guess(linear, sure, possible)
-    # Linear values trail far above their median. Logs do not, unless a whole genome is in them.
-    even = high < 8 * np.median(probe) or len(matrix.values) > 5000
     if high > _LARGEST_USUAL_LOG:
-        return Guess(Units.COUNTS if estimated else linear, False, possible)
-    typical = says_log or (even and high > 5 and (not per_length or len(matrix.values) > 5000))
+        return Guess(
+            Units.COUNTS if estimated else logged if high < 3 * np.median(probe) else linear, False, possible
+        )
+    # A whole genome of linear values would reach higher. In a few genes, they trail far above their median.
+    genome, even = len(matrix.values) > 5000, high < 8 * np.median(probe)
+    typical = says_log or (high > 5 and (genome or (even and not per_length)))
     return Guess(logged if typical or even else linear, sure and bool(typical), possible)

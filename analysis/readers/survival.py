@@ -23,9 +23,7 @@ def count_survival(samples: pd.DataFrame, log: Log) -> tuple[int, int] | tuple[N
         return None, None
     codes, time = as_text(samples[events[0]]), samples[times[0]]
     if not codes.dropna().isin(_DIED).all() or time.dtype != float:
-        log.note(
-            f"Survival was not counted: that needs 0 or 1 (died) in {events[0]}, and numbers in {times[0]}."
-        )
+        log.note(f"Survival was not counted: {events[0]} must be 0 or 1 (died), and {times[0]} a number.")
         return None, None
 
     barcodes = samples.index.to_series().map(barcode)
@@ -39,34 +37,25 @@ def count_survival(samples: pd.DataFrame, log: Log) -> tuple[int, int] | tuple[N
     usable = ~normal & codes.notna() & (time >= 0)
     records = pd.DataFrame({"patient": patient, "time": time, "event": codes.map(_DIED)})[usable]
     distinct = records.drop_duplicates()
-    if len(
-        conflicts := records.index[
-            records["patient"].isin(distinct["patient"][distinct["patient"].duplicated()])
-        ]
-    ):
+    conflicts = distinct.index[distinct["patient"].duplicated(keep=False)]
+    if len(conflicts):
         log.note(f"Survival was not counted: samples of one patient disagree on it ({listed(conflicts)}).")
         return None, None
     if not len(records):
         return None, None
 
+    further = records.sort_index()["patient"].duplicated()
     set_aside = {
         "normal tissue": samples.index[normal],
         "no usable time or outcome": samples.index[~normal & ~usable],
-        "a patient's further tumour": records.sort_index()
-        .loc[lambda table: table["patient"].duplicated()]
-        .index,
+        "a patient's further tumour": further.index[further],
     }
-    reasons = "; ".join(
-        f"{len(names):,} for {why} ({listed(names, 3)})" for why, names in set_aside.items() if len(names)
-    )
-    deaths = int(distinct["event"].sum())
-    log.note(
-        f"Survival ({times[0]}, {events[0]}): {counted(len(samples), 'sample')}, {counted(len(distinct), 'patient')}, {counted(deaths, 'death')}."
-        + (f" Not counted: {reasons}." if reasons else "")
-        + (
-            ""
-            if len(people) or barcodes.any()
-            else " With no patient column, each sample counts as a patient."
-        )
-    )
-    return len(distinct), deaths
+    patients, deaths = len(distinct), int(distinct["event"].sum())
+    note = f"Survival: {counted(len(samples), 'sample')} give {counted(patients, 'patient')} and "
+    note += f"{counted(deaths, 'death')}, by {times[0]} and {events[0]}."
+    for why, names in set_aside.items():
+        note += f" Set aside for {why}: {len(names):,} ({listed(names, 3)})." if len(names) else ""
+    if not len(people) and not barcodes.any():
+        note += " With no patient column, each sample counts as a patient."
+    log.note(note)
+    return patients, deaths

@@ -1,0 +1,38 @@
+"""Turning a column of a sample table into numbers or labels."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from exprism.analysis.readers.numbers import decimal_mark, is_missing, is_number, matches, parse
+from exprism.analysis.readers.receipt import Log
+from exprism.analysis.stored import Array
+
+
+def read_variable(cells: Array, name: str, samples: Sequence[str], log: Log) -> Array:
+    """Numbers if every value is one, else text. Codes such as `02` are text. A blank cell is missing."""
+    numbers = is_number(cells)
+    if numbers.any() and not matches(cells, r"0\d+|\d{16,}").any():
+        odd = ~numbers & ~is_missing(cells)
+        if not odd.any():
+            text = pa.array(cells, pa.string())
+            values = parse(text, decimal_mark([text], f"decimal:{name}", log))
+            if not (odd := np.isinf(values)).any():
+                return values
+        if odd.sum() <= numbers.sum() / 2:
+            strays = [f"“{cells[i]}” for {samples[i]}" for i in np.flatnonzero(odd).tolist()]
+            log.note_names(f"Read {name} as text, not numbers, because of {{}}", "value", strays)
+
+    spellings: dict[str, str] = {}
+    usual = {}
+    for label, _ in Counter(cells).most_common():
+        plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
+        # AA, Aa and aa are three genotypes.
+        usual[label] = label if re.fullmatch(r"(.)\1|", plain) else spellings.setdefault(plain, label)
+    merged = [f"“{label}” as “{other}”" for label, other in usual.items() if label != other]
+    log.note_names(f"In {name}, read {{}} as the usual one", "spelling", merged)
+    return np.array([usual[cell] or None for cell in cells], object)
