@@ -89,7 +89,9 @@ def _is_transposed(ids: Array, layout: Layout, log: Log) -> bool:
 def _check_not_numbered(ids: Array) -> None:
     """Row numbers would pass for Entrez ids, but those are spread far more thinly."""
     if len(ids) > 2 and all(name.isdecimal() and len(name) < 8 and int(name) <= 4 * len(ids) for name in ids):
-        raise Refusal(f"The genes are numbered ({listed(ids, 3)}), not named. Save the table with its gene ids.")
+        raise Refusal(
+            f"The genes are numbered ({listed(ids, 3)}), not named. Save the table with its gene ids."
+        )
 
 
 def _annotation(layout: Layout, transposed: bool, log: Log) -> dict[str, Array]:

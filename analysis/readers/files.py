@@ -153,9 +153,14 @@ def _workbook(data: bytes) -> list[Grid]:
     try:
         if data.startswith(_ZIP):
             _check_archive(zipfile.ZipFile(io.BytesIO(data)))
-        book, grids = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False), []
+        book, grids = CalamineWorkbook.from_filelike(io.BytesIO(data)), []
         for name in book.sheet_names:
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=b"opendocument" not in data[:100])
+            rows = sheet.to_python(skip_empty_area=False)
+            # A label merged down several rows belongs to each of them.
+            for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+                for row in rows[top + 1 : bottom + 1]:
+                    row[column : column + 1] = rows[top][column : column + 1]
             grids.append(Grid(([_as_text(cell) for cell in row] for row in rows), name))
     except (CalamineError, zipfile.BadZipFile, RuntimeError, ValueError, *_DAMAGE):
         raise Refusal("The workbook is damaged or has a password. Save it again, or as CSV.") from None

@@ -1,4 +1,7 @@
+import io
+
 import numpy as np
+import openpyxl
 import pytest
 
 from exprism.analysis.errors import Refusal
@@ -66,6 +69,13 @@ def test_two_columns_that_would_pair_differently_are_asked_about(join):
     assert join(text, names).table["group"].tolist() == ["y", "z", "x"]
     assert [question.open for question in join(text, names).questions] == [True]
     assert join(text, names, samples_id="column A").table["group"].tolist() == ["x", "y", "z"]
+
+
+def test_a_merged_cell_labels_all_its_rows(join, workbook):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(s=[["id", "group"], ["1-a", "wt"], ["b"], ["c"]])))
+    book.active.merge_cells("B2:B3")
+    book.save(file := io.BytesIO())
+    assert join(file.getvalue()).table["group"].tolist() == ["wt", "wt", None]
 
 
 def test_one_workbook_can_hold_both_tables(upload, workbook):
