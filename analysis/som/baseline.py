@@ -57,7 +57,7 @@ class Baseline(Stored):
     means: Array
     """Each gene's mean normalised value in the reference."""
     has_levels: bool = True
-    """Whether the reference's own samples agree on which genes are high, so that a scrambled one stands out."""
+    """Whether reference samples agree on which genes are high, so that a scrambled one stands out."""
 
     @classmethod
     def fit(cls, cohort: Cohort, rows: Array) -> tuple[Self, Array]:

@@ -11,6 +11,7 @@ from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.som.logistic import FOLDS, fit_logistic, folds, permutation_p_value, sharpness, softmax
+from exprism.analysis.som.mixture import Mixture
 from exprism.analysis.som.result import SomResult
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted, listed
@@ -34,6 +35,7 @@ class Classifier(Result):
     weights: Array
     """Those genes x classes."""
     intercepts: Array
+    mixture: Mixture
     confusion: Array
     """True x predicted class, cross-validated."""
     p_value: float
@@ -60,9 +62,15 @@ class Classifier(Result):
     def informative(self) -> bool:
         return self.p_value <= LEVEL
 
-    def probabilities(self, centred: Array) -> Array:
-        """Samples x classes, from the map's genes x samples with no value missing."""
-        return softmax(centred[self.rows].T.astype(np.float64) @ self.weights + self.intercepts)
+    def probabilities(self, centred: Array, centred_on: Array | None = None) -> Array:
+        """Samples x classes, from the map's genes x samples with no value missing.
+
+        Where a batch was centred on its own mean, `centred_on` marks the samples that made that mean.
+        """
+        scores = centred[self.rows].T.astype(np.float64) @ self.weights + self.intercepts
+        if centred_on is not None:
+            scores += self.mixture.shift(scores[centred_on])
+        return softmax(scores)
 
     def weight_measured(self, measured: Array) -> Array:
         """Per sample, the share of the squared weights that falls on genes that it measured."""
@@ -107,29 +115,33 @@ def fit_classifier(som: SomResult, cohort: Cohort, variable: str, progress: Prog
 
     progress(0, "Normalising")
     rng = np.random.default_rng(som.settings.seed)
-    labels = groups.set_categories(classes).codes.astype(int)
-    used = _thinned(labels, rng)
-    values = np.ascontiguousarray(som.centred_values(cohort).T[used])
-    labels, patients = labels[used], patients[used]
+    # Samples without a class come last. They are not learnt from, but a centred batch may hold their like.
+    codes = groups.set_categories(classes).codes
+    kinds = np.where(codes >= 0, codes, len(classes)).astype(int)
+    used, unlabelled = _thinned(kinds, rng), kinds == len(classes)
+    used, others = used[~unlabelled[used]], used[unlabelled[used]]
+    centred = som.centred_values(cohort).T
+    values, labels, patients = centred[used], kinds[used], patients[used]
 
     scores, fold_of = np.zeros((len(labels), len(classes))), folds(labels, patients, rng)
     for fold in np.unique(fold_of):
         progress((fold + 1) / (FOLDS + 2), "Cross-validating")
         seen = fold_of != fold
-        rows, weights, intercepts = fit_logistic(values[seen], labels[seen], len(classes))
-        scores[~seen] = values[~seen][:, rows] @ weights + intercepts
+        scores[~seen] = fit_logistic(values[seen], labels[seen], len(classes)).scores(values[~seen])
     predicted, factor = scores.argmax(axis=1), sharpness(scores, labels)
     confusion = np.zeros((len(classes), len(classes)), int)
     np.add.at(confusion, (labels, predicted), 1)
-    rows, weights, intercepts = fit_logistic(values, labels, len(classes))
+    model = fit_logistic(values, labels, len(classes))
+    unseen = factor * np.vstack([scores, model.scores(centred[others])])
     return Classifier(
         variable=variable,
         classes=tuple(classes),
         left_out=tuple(left_out),
         patient_variable=patient_variable,
-        rows=rows,
-        weights=(factor * weights).astype(np.float32),
-        intercepts=factor * intercepts,
+        rows=model.rows,
+        weights=(factor * model.weights).astype(np.float32),
+        intercepts=factor * model.intercepts,
+        mixture=Mixture.fit(unseen, kinds[np.r_[used, others]], np.bincount(kinds) / len(kinds)),
         confusion=confusion,
         p_value=permutation_p_value(labels, predicted, patients, rng),
     )
@@ -141,8 +153,8 @@ def _patients(samples: pd.DataFrame, name: str | None) -> Array:
     return np.where(known >= 0, known, len(samples) + np.arange(len(samples)))
 
 
-def _thinned(labels: Array, rng: np.random.Generator) -> Array:
-    """The samples that have a class. In a very large cohort every class gives up the same share."""
-    share = MOST_SAMPLES / (labels >= 0).sum()
-    members = [rng.permutation(np.flatnonzero(labels == label)) for label in range(labels.max() + 1)]
-    return np.sort(np.concatenate([rows[: max(round(len(rows) * share), 20)] for rows in members]))
+def _thinned(kinds: Array, rng: np.random.Generator) -> Array:
+    """All the samples, or in a very large cohort an equal share of each kind."""
+    share = MOST_SAMPLES / len(kinds)
+    members = [rng.permutation(np.flatnonzero(kinds == kind)) for kind in np.unique(kinds)]
+    return np.sort(np.concatenate([rows[: max(round(len(rows) * share), 50)] for rows in members]))

@@ -18,6 +18,9 @@ class Linear(NamedTuple):
     """Those genes x classes."""
     intercepts: Array
 
+    def scores(self, values: Array) -> Array:
+        return values[:, self.rows] @ self.weights + self.intercepts
+
 
 def fit_logistic(values: Array, labels: Array, n_classes: int) -> Linear:
     """For samples x genes. Every class weighs the same, so that a rare one is not simply never named."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.method import Progress, Result, silent
-from exprism.analysis.som.batch import FEWEST_TO_CENTRE, prepare
+from exprism.analysis.som.batch import FEWEST_TO_CENTRE, Prepared, prepare
 from exprism.analysis.som.classifier import Classifier
 from exprism.analysis.som.lattice import sum_by
 from exprism.analysis.som.portraits import metagene_table, paired_correlations
@@ -77,6 +77,8 @@ class Projection(NodeSums, Result):
             "reference's principal components, and each sample's fit to those components was compared with "
             "that of held-out reference samples."
         )
+        if self.centred and self.classifier:
+            text += " Class scores were corrected for the batch's estimated mix of classes."
         return " ".join([text, *self.model_methods])
 
 
@@ -98,10 +100,11 @@ def project(
     rejected = (verdicts["verdict"] == NOT_COMPARABLE).to_numpy()
 
     progress(0.7, "Drawing portraits")
-    sums = sum_by(som.genes["node"].to_numpy(), placed.filled, som.grid**2)
+    filled = _filled(som, prepared.centred, placed.estimates)
+    sums = sum_by(som.genes["node"].to_numpy(), filled, som.grid**2)
     metagenes, agreement = som.portraits_of(sums), np.full(batch.n_samples, np.nan)
     if supsom:
-        exact, metagenes = metagenes, supsom.portray(placed.filled)
+        exact, metagenes = metagenes, supsom.portray(filled)
         agreement = paired_correlations(exact.T, metagenes.T)
 
     notes, calls = (
@@ -109,7 +112,8 @@ def project(
         pd.DataFrame({"predicted": [""] * batch.n_samples, "probability": np.nan}),
     )
     if classifier:
-        calls = _predictions(classifier, placed.filled, np.isfinite(prepared.centred), rejected, notes)
+        probabilities = classifier.probabilities(filled, prepared.sound if centre else None)
+        calls = _predictions(classifier, probabilities, prepared, rejected, notes)
     spots = som.spots()
     active = NodeSums(sums, som.population).spot_expression(spots) > som.activity_threshold(spots)
     samples = verdicts.join(calls).assign(
@@ -134,12 +138,22 @@ def project(
     )
 
 
+def _filled(som: SomResult, centred: Array, estimates: Array) -> Array:
+    """A missing gene gets the components' estimate, plus their mean error on the measured genes around it."""
+    measured, nodes = np.isfinite(centred), som.genes["node"].to_numpy()
+    errors, shares = (
+        som.portraits_of(sum_by(nodes, values.astype(np.float32), som.grid**2))
+        for values in (np.where(measured, centred - estimates, 0), measured)
+    )
+    # Where next to nothing was measured, the few errors that are known say little.
+    return np.where(measured, centred, estimates + (errors / np.maximum(shares, 0.1))[nodes])
+
+
 def _predictions(
-    classifier: Classifier, filled: Array, measured: Array, rejected: Array, notes: list[str]
+    classifier: Classifier, probabilities: Array, prepared: Prepared, rejected: Array, notes: list[str]
 ) -> pd.DataFrame:
     """The likeliest class of each sample that can be given one. What limits them is added to `notes`."""
-    probabilities = classifier.probabilities(filled)
-    blind = ~rejected & (classifier.weight_measured(measured) < LEAST_WEIGHT_MEASURED)
+    blind = ~rejected & (classifier.weight_measured(np.isfinite(prepared.centred)) < LEAST_WEIGHT_MEASURED)
     if blind.any():
         notes.append(
             f"No group is predicted for {counted(int(blind.sum()), 'sample')} in which most of the genes "

@@ -8,7 +8,7 @@ import numpy as np
 from exprism.analysis.stats.pca import leading_eigenvectors, principal_components
 from exprism.analysis.stored import Array, Stored
 
-MOST_COMPONENTS = 50
+MOST_COMPONENTS = 100
 LEADING = 10
 """Only so many components measure how extreme a sample is. Later ones fit the reference's own noise."""
 _MOST_SAMPLES = 1000
@@ -18,8 +18,8 @@ _FOLDS = 10
 class Placed(NamedTuple):
     """Samples set against the reference's components."""
 
-    filled: Array
-    """Genes x samples, with missing genes estimated."""
+    estimates: Array
+    """Genes x samples: what the components make of each gene, measured or not."""
     misfit: Array
     """The size of what the components leave unexplained, where a typical reference sample has 1."""
     extremity: Array
@@ -67,7 +67,7 @@ class Variation(Stored):
         """Fit each column's measured genes by the components (probabilistic PCA), one sample at a time."""
         loadings, scale = self.loadings.astype(np.float64), _softened(self.noise)
         prior = float(scale.mean()) * np.eye(loadings.shape[1])
-        filled, checks = centred.copy(), np.full((3, centred.shape[1]), np.nan)
+        estimates, checks = np.empty(centred.shape, np.float32), np.full((3, centred.shape[1]), np.nan)
         before = None
         for sample, column in enumerate(centred.T):
             measured = ~np.isnan(column)
@@ -76,8 +76,7 @@ class Variation(Stored):
                 precision = known.T @ known + prior
             values = column[measured].astype(np.float64)
             scores = np.linalg.solve(precision, values @ known)
-            estimate = loadings @ scores
-            filled[~measured, sample] = estimate[~measured]
+            estimates[:, sample] = estimate = loadings @ scores
             if measured.any():
                 squares = (values - estimate[measured]) ** 2
                 checks[:, sample] = (
@@ -85,7 +84,7 @@ class Variation(Stored):
                     np.mean(scores[:LEADING] ** 2),
                     1 - squares.sum() / max(values @ values, 1e-12),
                 )
-        return Placed(filled, *checks)
+        return Placed(estimates, *checks)
 
 
 def _softened(noise: Array) -> Array:

@@ -78,10 +78,10 @@ def _of_fit(sample: Any, variation: Variation, noisiness: float) -> list[Finding
     misfit = sample.misfit / noisiness
     limit = np.clip(np.quantile(variation.misfits, 1 - TAIL), *MISFIT_LIMITS)
     peer = "sample of its batch" if noisiness > 1 else "reference sample"
-    departs = f"It departs from the reference's patterns {misfit:.2f} times as far as a typical {peer}"
+    figures = f"its misfit is {misfit:.2f}, where a typical {peer} has 1 and the limit is {limit:.2f}"
     if misfit > limit:
         causes = "Another tissue, platform or unit, or a poor sample, would do this."
-        return [(NOT_COMPARABLE, f"{departs} (the limit is {limit:.2f}). {causes}")]
+        return [(NOT_COMPARABLE, f"It does not follow the reference's patterns: {figures}. {causes}")]
     if _in_tail(sample.extremity, variation.extremities):
         share = np.mean(variation.extremities < sample.extremity)
         reason = (
@@ -90,8 +90,8 @@ def _of_fit(sample: Any, variation: Variation, noisiness: float) -> list[Finding
         )
         return [(UNUSUAL, reason)]
     if _in_tail(misfit, variation.misfits):
-        return [(UNUSUAL, f"{departs}: within the limit of {limit:.2f}, but rare in the reference.")]
-    return [(COMPARABLE, f"{departs}, within the limit of {limit:.2f}.")]
+        return [(UNUSUAL, f"It follows the reference's patterns only loosely: {figures}.")]
+    return [(COMPARABLE, f"It follows the reference's patterns: {figures}.")]
 
 
 def _in_tail(value: float, held_out: Array) -> bool:
@@ -113,9 +113,7 @@ def _of_centred_batch(
         "its own samples'."
     )
     narrow = f"The batch varies only {spread:.0%} as much as the reference."
-    noisy = (
-        f"The batch departs from the reference's patterns {noisiness:.2f} times as far as its own samples."
-    )
+    noisy = f"The batch's typical misfit is {noisiness:.2f}, where the reference's is 1."
     tests = [
         (explained < UNLIKE * usual, NOT_COMPARABLE, f"{patterns} It looks like another tissue or disease."),
         (spread < UNLIKE, NOT_COMPARABLE, f"{narrow} Centring has removed what its samples are."),

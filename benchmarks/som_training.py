@@ -1,0 +1,99 @@
+"""Training time and map errors on tcga_lusc. With `--peers`, also beside other SOM packages (minutes).
+
+Every peer starts from the same principal plane, narrows a Gaussian neighbourhood from σ = 12 to our final
+σ = 2, and is scored by our `map_errors`. A peer that is not installed is skipped.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from som_common import fit, load, report, run, timed
+
+from exprism.analysis.som.lattice import coordinates
+from exprism.analysis.som.training import map_errors, portray, train
+from exprism.analysis.stats.pca import principal_components
+from exprism.analysis.stored import Array
+
+GRID, FIRST_SIGMA, LAST_SIGMA, BATCH_EPOCHS, ONLINE_EPOCHS = 40, 12, 2, 10, 2
+
+KOHONEN = f"""
+library(kohonen)
+m <- as.integer(commandArgs(TRUE)[1])
+read <- function(file) matrix(readBin(file, "double", file.size(file) / 8), ncol = m, byrow = TRUE)
+x <- read("x"); start <- read("start")
+grid <- somgrid({GRID}, {GRID}, "rectangular", neighbourhood.fct = "gaussian")
+time <- system.time(map <- som(x, grid, rlen = {BATCH_EPOCHS}, radius = c({FIRST_SIGMA}, {LAST_SIGMA}),
+                               mode = "batch", init = start, keep.data = FALSE))
+writeBin(as.vector(t(getCodes(map))), "codes")
+cat(time[["user.self"]] + time[["sys.self"]])
+"""
+
+
+def kohonen(values: Array, start: Array) -> tuple[Array, float]:
+    if not shutil.which("Rscript") or subprocess.run(["Rscript", "-e", "library(kohonen)"]).returncode:
+        raise ImportError("R with kohonen")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        values.astype(float).tofile(folder / "x")
+        start.astype(float).tofile(folder / "start")
+        (folder / "train.R").write_text(KOHONEN)
+        seconds = subprocess.check_output(["Rscript", "train.R", str(values.shape[1])], cwd=folder)
+        return np.fromfile(folder / "codes").reshape(start.shape), float(seconds)
+
+
+def somoclu(values: Array, start: Array) -> tuple[Array, float]:
+    from somoclu import Somoclu
+
+    som = Somoclu(GRID, GRID, initialcodebook=start.copy(), compactsupport=False, std_coeff=1.0)
+    options = {"radius0": FIRST_SIGMA, "radiusN": LAST_SIGMA, "scale0": 1.0, "scaleN": 1.0}
+    _, seconds = timed(lambda: som.train(values, epochs=BATCH_EPOCHS, **options))
+    return som.codebook.reshape(start.shape), seconds
+
+
+def minisom(values: Array, start: Array) -> tuple[Array, float]:
+    """Online, since an epoch of its batch mode costs as much and it would need five times as many."""
+    from minisom import MiniSom
+
+    som = MiniSom(GRID, GRID, values.shape[1], FIRST_SIGMA, 0.2, "linear_decay_to_zero", random_seed=0)
+    som._sigma_decay_function = lambda first, step, steps: (
+        first * (LAST_SIGMA / first) ** min(2 * step / steps, 1)
+    )
+    som._weights = start.reshape(GRID, GRID, -1).astype(float)
+    _, seconds = timed(lambda: som.train(values, ONLINE_EPOCHS * len(values), random_order=True))
+    return som.get_weights().reshape(start.shape), seconds
+
+
+def main() -> None:
+    cohort = load("tcga_lusc")
+    som, whole = timed(lambda: fit(cohort), repeats=3)
+    values = som.centred_values(cohort)
+    weights, ours = timed(lambda: portray(values, train(values, GRID, LAST_SIGMA, 0), GRID, LAST_SIGMA), 5)
+    qe, te = map_errors(values, weights, GRID)
+    report(f"Training, {len(values):,} genes × {cohort.n_samples}", f"{ours:.2f} s", "2 s", ours <= 2)
+    report("  quantisation error", f"{qe:.3f}", "14.6", qe <= 14.6)
+    report("  topographic error", f"{te:.4f}", "0.015", te <= 0.015)
+    report("  whole fit: with normalising, errors, spots, calibration", f"{whole:.2f} s")
+    if "--peers" not in sys.argv:
+        return
+
+    _, singular, vt = principal_components(values, 2, 0)
+    steps = np.linspace(-2, 2, GRID)[coordinates(GRID)]
+    start = (steps * singular / np.sqrt(len(values)) @ vt).astype(np.float32)
+    for peer in (kohonen, somoclu, minisom):
+        try:
+            weights, seconds = peer(values, start)
+        except ImportError as missing:
+            report(peer.__name__, f"not run ({missing})")
+            continue
+        peer_qe, peer_te = map_errors(values, weights.astype(np.float32), GRID)
+        measured = f"{seconds:.0f} s ({seconds / ours:.0f}×), QE {peer_qe:.3f}, TE {peer_te:.4f}"
+        met = seconds >= 10 * ours and qe <= peer_qe and te <= peer_te
+        report(peer.__name__, measured, "10× at no worse errors", met)
+
+
+if __name__ == "__main__":
+    run(main)
