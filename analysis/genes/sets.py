@@ -1,6 +1,7 @@
 """The shipped gene-set collections."""
 
 import gzip
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -50,8 +51,26 @@ class Collection:
 
 @cache
 def collection(short_name: str) -> Collection:
+    records = (line.split("\t") for line in _lines(short_name))
+    return Collection.from_sets({name: genes for name, _description, *genes in records})
+
+
+@cache
+def set_names(short_name: str) -> list[str]:
+    """Much quicker than loading the collection."""
+    return [line.partition("\t")[0] for line in _lines(short_name)]
+
+
+def readable(name: str) -> str:
+    """A set's name without the prefix that its whole collection shares."""
+    return re.sub(r"^(HALLMARK|REACTOME|GOBP)_", "", name).replace("_", " ")
+
+
+def _lines(short_name: str) -> list[str]:
     if short_name not in COLLECTIONS:
         raise NotFound(f"There is no collection “{short_name}”. Choose from: {', '.join(COLLECTIONS)}.")
-    with gzip.open(PRECOMPUTED / "genesets" / f"{short_name}.gmt.gz", "rt", encoding="utf-8") as lines:
-        records = (line.rstrip("\n").split("\t") for line in lines)
-        return Collection.from_sets({name: genes for name, _description, *genes in records})
+    return (
+        gzip.decompress((PRECOMPUTED / "genesets" / f"{short_name}.gmt.gz").read_bytes())
+        .decode()
+        .splitlines()
+    )

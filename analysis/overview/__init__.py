@@ -1,0 +1,6 @@
+"""A first look at a cohort: sample quality, principal components, a sex check and UMAP."""
+
+from exprism.analysis.overview.embedding import UMAP, UmapResult
+from exprism.analysis.overview.quality import OVERVIEW, OverviewResult
+
+__all__ = ["OVERVIEW", "UMAP", "OverviewResult", "UmapResult"]

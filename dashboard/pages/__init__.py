@@ -1,0 +1,43 @@
+"""The pages, by path, in the order of the sidebar."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from exprism.dashboard.pages import cohorts, jobs, new_sample, overview, portraits, samples
+from exprism.dashboard.view import View
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    question: str
+    icon: str
+    draw: Callable[[View], Any]
+    needs_cohort: bool = True
+
+
+PAGES = {
+    "cohorts": Page(
+        "Cohorts", "Add your own data, and see how each file was read.", "collection", cohorts.page, False
+    ),
+    "samples": Page(
+        "Samples", "Which samples belong in the cohort, and in which groups?", "people", samples.page
+    ),
+    "overview": Page(
+        "Overview", "Are the samples sound, and what sets them apart most?", "eye", overview.page
+    ),
+    "portraits": Page(
+        "Portraits", "Which genes rise and fall together, and in which samples?", "grid", portraits.page
+    ),
+    "new-sample": Page(
+        "New sample",
+        "Where does a new sample stand on this cohort’s map, and does it belong there?",
+        "pin",
+        new_sample.page,
+    ),
+    "jobs": Page(
+        "Jobs", "What is running, what has finished, and what went wrong?", "tasks", jobs.page, False
+    ),
+}
+FIRST_PAGE = "portraits"

@@ -1,0 +1,1 @@
+"""Access control, and the routes that are not Dash callbacks."""

@@ -1,0 +1,47 @@
+"""The principal components that the overview and UMAP both start from."""
+
+import numpy as np
+from pydantic import Field
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.errors import Refusal
+from exprism.analysis.method import Settings
+from exprism.analysis.stats.pca import principal_components
+from exprism.analysis.stored import Array
+
+FEWEST_GENES = 10
+
+
+class ComponentSettings(Settings):
+    genes: int = Field(
+        2000,
+        ge=FEWEST_GENES,
+        le=60000,
+        title="Genes",
+        description="How many of the most variable genes to use.",
+    )
+    seed: int = Field(0, ge=0, le=2**31, title="Seed", description="Fixes every random step.")
+
+
+def require(cohort: Cohort, what: str, samples: int) -> None:
+    if cohort.n_samples < samples or cohort.n_genes < FEWEST_GENES:
+        raise Refusal(
+            f"{what} needs at least {samples} samples and {FEWEST_GENES} genes. "
+            f"This cohort has {cohort.n_samples:,} and {cohort.n_genes:,}."
+        )
+
+
+def most_variable(logs: Array, most: int) -> Array:
+    """Rows of the genes that vary most, among those with a value in every sample."""
+    variance = np.nan_to_num(logs.var(axis=1))
+    varying = np.flatnonzero(variance > 1e-10)
+    if len(varying) < FEWEST_GENES:
+        raise Refusal(f"Fewer than {FEWEST_GENES} genes vary and have a value in every sample.")
+    return varying[np.argsort(-variance[varying], kind="stable")[:most]]
+
+
+def scores_and_shares(genes: Array, n: int, seed: int) -> tuple[Array, Array]:
+    """Samples x components, and the share of the variance on each component."""
+    centred = genes - genes.mean(axis=1, keepdims=True)
+    _, singular, axes = principal_components(centred, n, seed)
+    return axes.T * singular, singular**2 / np.square(centred, dtype=np.float64).sum()

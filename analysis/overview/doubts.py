@@ -1,0 +1,38 @@
+"""Samples that deserve a second look before any analysis."""
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.overview import sex
+from exprism.analysis.overview.quality import OverviewResult
+from exprism.analysis.units import Units
+
+SHALLOW_SHARE = 0.2
+FAR_IN_SDS = 5
+FAR_IN_TIMES = 2
+"""In a cohort of near replicates, five SDs is still a very good correlation."""
+
+
+def doubtful_samples(result: OverviewResult, samples: pd.DataFrame) -> dict[int, str]:
+    """Position -> why. None is excluded for the user: an odd sample may be the interesting one."""
+    table, reasons = result.samples, []
+    if result.units is Units.COUNTS:
+        share = table["library_size"] / table["library_size"].median()
+        reasons += [
+            (i, f"its library is {x:.0%} of the median") for i, x in share[share < SHALLOW_SHARE].items()
+        ]
+    distance = 1 - table["median_r"]
+    usual = distance.median()
+    far = distance > max(usual + FAR_IN_SDS * 1.4826 * np.median(abs(distance - usual)), FAR_IN_TIMES * usual)
+    reasons += [
+        (i, f"it is unlike the others (median r {r:.2f}, against {1 - usual:.2f})")
+        for i, r in table["median_r"][far].items()
+    ]
+    checked = sex.sex_check(table, samples)
+    for row in checked[checked["finding"].isin(sex.SUSPECT)].itertuples():
+        marker = "XIST" if row.recorded == "male" else "Y genes"
+        contradiction = f"it is recorded as {row.recorded} but expresses {marker}"
+        reasons.append(
+            (row.Index, "it expresses both XIST and Y genes" if row.finding == sex.MIXED else contradiction)
+        )
+    return {i: "; ".join(why for at, why in reasons if at == i) for i in sorted({at for at, _ in reasons})}

@@ -1,0 +1,39 @@
+"""Chosen genes across the samples, standardised and clustered."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.errors import Refusal
+from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
+from exprism.analysis.stats.normalise import log_expression
+from exprism.analysis.stored import Array
+
+MOST_GENES = 150
+MOST_SAMPLES = 1500
+
+
+@dataclass(frozen=True, eq=False)
+class GeneHeatmap:
+    z_scores: Array
+    genes: Array
+    """Rows of the cohort, in the order drawn."""
+    samples: Array
+    constant: Array
+    """Rows left out because they do not vary."""
+
+
+def gene_heatmap(cohort: Cohort, genes: Array) -> GeneHeatmap:
+    if len(genes) > MOST_GENES:
+        raise Refusal(f"The heatmap takes up to {MOST_GENES} genes; this list has {len(genes):,}.")
+    logs = np.ma.masked_invalid(log_expression(cohort, genes).astype(float))
+    spread = logs.std(axis=1, ddof=1).filled(0)
+    varying = spread > 1e-6
+    if not varying.any():
+        raise Refusal("None of these genes varies in this cohort.")
+    samples = evenly_spaced(cohort.n_samples, MOST_SAMPLES)
+    z_scores = ((logs - logs.mean(axis=1, keepdims=True))[varying] / spread[varying, None])[:, samples]
+    rows, columns = cluster_order(z_scores.filled(0)), cluster_order(z_scores.filled(0).T)
+    ordered = z_scores.filled(np.nan)[np.ix_(rows, columns)]
+    return GeneHeatmap(ordered, genes[varying][rows], samples[columns], genes[~varying])

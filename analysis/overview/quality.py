@@ -1,0 +1,104 @@
+"""Per-sample quality figures, sample correlation and PCA."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.method import Method, Progress, Result, silent
+from exprism.analysis.overview.components import ComponentSettings, most_variable, require, scores_and_shares
+from exprism.analysis.overview.sex import sex_markers
+from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
+from exprism.analysis.stats.normalise import library_sizes, log_expression, log_label
+from exprism.analysis.stored import Array
+from exprism.analysis.units import Units
+
+COMPONENTS = 10
+MOST_CORRELATED_SAMPLES = 600
+"""A larger heatmap would have more cells than pixels."""
+PERCENTILES = {"p5": 5, "q1": 25, "median": 50, "q3": 75, "p95": 95}
+
+
+@dataclass(frozen=True, eq=False)
+class OverviewResult(Result):
+    settings: ComponentSettings
+    units: Units
+    samples: pd.DataFrame
+    """sample, library_size and genes_detected (NaN for logs), the percentiles, median_r, the sex markers."""
+    scores: pd.DataFrame
+    """Samples x PC1, PC2 ..."""
+    variance_shares: Array
+    shuffled_shares: Array
+    """The same after shuffling each gene across samples: what noise alone gives."""
+    variable_genes: Array
+    """Rows of the cohort that the PCA used, most variable first."""
+    correlation: Array
+    correlation_samples: Array
+    """The position in the cohort of each row of `correlation`, in clustered order."""
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"samples": self.samples.join(self.scores)}
+
+    def summary(self) -> dict[str, Any]:
+        return {"variance_shares": self.variance_shares.tolist()}
+
+    def methods_paragraph(self) -> str:
+        return (
+            f"Expression was taken as {log_label(self.units)}. Samples were compared by Pearson correlation over "
+            "all genes with a value in every sample. Principal components were computed from the "
+            f"{len(self.variable_genes):,} most variable of these genes, centred and not scaled."
+        )
+
+
+def fit(cohort: Cohort, settings: ComponentSettings, progress: Progress = silent) -> OverviewResult:
+    progress(0.05, "Measuring each sample")
+    logs = log_expression(cohort)
+    rows = most_variable(logs, settings.genes)
+    linear = not cohort.units.logged
+    table = pd.DataFrame({"sample": cohort.samples.index})
+    table["library_size"] = library_sizes(cohort) if linear else np.nan
+    table["genes_detected"] = (cohort.values > 0).sum(axis=0) if linear else np.nan
+    table[list(PERCENTILES)] = np.nanpercentile(logs, list(PERCENTILES.values()), axis=0).T
+
+    progress(0.4, "Finding principal components")
+    scores, shares = scores_and_shares(logs[rows], COMPONENTS, settings.seed)
+    shuffled = np.random.default_rng(settings.seed).permuted(logs[rows], axis=1)
+
+    progress(0.7, "Correlating samples")
+    correlation = _correlation(logs[~np.isnan(logs).any(axis=1)])
+    others = ~np.eye(cohort.n_samples, dtype=bool)
+    table["median_r"] = np.median(correlation[others].reshape(cohort.n_samples, -1), axis=1)
+    shown = evenly_spaced(cohort.n_samples, MOST_CORRELATED_SAMPLES)
+    shown = shown[cluster_order(correlation[np.ix_(shown, shown)])]
+    return OverviewResult(
+        settings=settings,
+        units=cohort.units,
+        samples=table.join(sex_markers(cohort.genes, logs, cohort.units)),
+        scores=pd.DataFrame(scores, columns=[f"PC{i + 1}" for i in range(len(shares))]),
+        variance_shares=shares,
+        shuffled_shares=scores_and_shares(shuffled, len(shares), settings.seed)[1],
+        variable_genes=rows,
+        correlation=correlation[np.ix_(shown, shown)],
+        correlation_samples=shown,
+    )
+
+
+def _correlation(logs: Array) -> Array:
+    """Between columns. A sample with one value throughout correlates with none."""
+    centred = logs - logs.mean(axis=0, dtype=np.float64).astype(np.float32)
+    centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
+    return np.asarray(np.clip(centred.T @ centred, -1, 1))
+
+
+OVERVIEW = Method(
+    name="overview",
+    title="Overview",
+    version=1,
+    settings=ComponentSettings,
+    result=OverviewResult,
+    fit=fit,
+    check=lambda cohort: require(cohort, "The overview", samples=3),
+    seconds=lambda cohort, settings: 1 + cohort.values.size / 6e6,
+)

@@ -1,0 +1,80 @@
+"""Reading each sample's sex from XIST and Y-linked genes, to catch swapped or mixed samples.
+
+A marker that is on is evidence. One that is off says little, since tumours often lose Y or the inactive X.
+"""
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.stored import Array
+from exprism.analysis.units import Units
+from exprism.analysis.variables import as_text
+
+Y_GENES = ("RPS4Y1", "DDX3Y", "KDM5D", "EIF1AY", "UTY", "USP9Y")
+ON_IN_COUNTS = np.log2(5 + 1)
+"""5 CPM: ten times below the usual level of these genes, and above what stray reads give."""
+SMALLEST_GAP = 2.0
+SMALLEST_GAP_IN_SDS = 4.0
+"""Cutting one bell curve in two gives 2.7, and a flat distribution 3.5."""
+_SPELLINGS = {
+    "f": "female",
+    "female": "female",
+    "woman": "female",
+    "m": "male",
+    "male": "male",
+    "man": "male",
+}
+
+AGREES = "agrees"
+CONTRADICTS = "other sex’s marker on"
+MIXED = "both markers on"
+UNCONFIRMED = "own marker off"
+UNRECORDED = "not checked"
+SUSPECT = (CONTRADICTS, MIXED)
+
+
+def sex_markers(genes: pd.DataFrame, logs: Array, units: Units) -> pd.DataFrame:
+    """Per sample: the levels `xist` and `y_genes`, and `xist_on` and `y_genes_on` as 1, 0 or NaN (cannot tell)."""
+    table = pd.DataFrame()
+    for name, symbols in (("xist", ["XIST"]), ("y_genes", Y_GENES)):
+        level = pd.DataFrame(logs[genes["symbol"].isin(symbols).to_numpy()], dtype=float).mean()
+        cut = ON_IN_COUNTS if units is Units.COUNTS else _gap(level.dropna().to_numpy())
+        table[name] = level
+        table[f"{name}_on"] = np.sign(level - cut).clip(lower=0)
+    return table
+
+
+def _gap(levels: Array) -> float:
+    """The cut between two clearly separate clusters, or NaN. Only counts have an absolute scale."""
+    ordered = np.sort(levels)
+    if len(ordered) < 6:
+        return np.nan
+    sizes, below = np.arange(1, len(ordered)), np.cumsum(ordered)[:-1]
+    low, high = below / sizes, (ordered.sum() - below) / sizes[::-1]
+    between = sizes * sizes[::-1] * (high - low) ** 2 / len(ordered) ** 2
+    best = int(between.argmax())
+    spread = np.sqrt(max(ordered.var() - between[best], 0) * len(ordered) / (len(ordered) - 2))
+    separate = high[best] - low[best] >= max(SMALLEST_GAP, SMALLEST_GAP_IN_SDS * spread)
+    return float(low[best] + high[best]) / 2 if separate else np.nan
+
+
+def recorded_sex(samples: pd.DataFrame) -> pd.Series:
+    """`female`, `male` or NaN. Codes such as 1 and 2 are not guessed at."""
+    for name in samples.columns:
+        if name.lower() in ("sex", "gender"):
+            return as_text(samples[name]).map(lambda text: _SPELLINGS.get(str(text).lower(), np.nan))
+    return pd.Series(np.nan, index=samples.index, dtype=object)
+
+
+def sex_check(markers: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+    """The markers beside the recorded sex, with a `finding` for each sample."""
+    recorded = recorded_sex(samples).to_numpy()
+    female, known = recorded == "female", pd.notna(recorded)
+    xist, y = markers["xist_on"].to_numpy(), markers["y_genes_on"].to_numpy()
+    own, other = np.where(female, xist, y), np.where(female, y, xist)
+    finding = np.select(
+        [(xist == 1) & (y == 1), ~known, other == 1, own == 0, (own == 1) | (other == 0)],
+        [MIXED, UNRECORDED, CONTRADICTS, UNCONFIRMED, AGREES],
+        UNRECORDED,
+    )
+    return markers[["sample", "xist", "y_genes"]].assign(recorded=recorded, finding=finding)

@@ -1,0 +1,75 @@
+"""How strongly two sample variables go together, on one scale for groups and for measurements."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.stored import Array
+from exprism.analysis.variables import is_measurement
+
+PERMUTATIONS = 1999
+_FEWEST_EXPECTED = 5
+
+
+@dataclass(frozen=True)
+class Association:
+    strength: float
+    """0 is what chance gives and 1 is complete. NaN where it cannot be judged."""
+    p_value: float
+    samples: int
+
+
+def association(first: pd.Series, second: pd.Series, seed: int = 0) -> Association:
+    """Over the samples that have both values.
+
+    Groups enter as indicator columns and measurements as ranks. The sum of the squared canonical correlations
+    then gives Cramér's V², rank eta² or Spearman's r², as the pair requires. Its mean under shuffling is taken
+    off, so that a variable with many groups gains nothing by them. The test is chi-square (Kruskal-Wallis,
+    for groups against a measurement), or by shuffling where a table of counts is sparse.
+    """
+    from scipy import stats
+
+    both = (first.notna() & second.notna()).to_numpy()
+    n = int(both.sum())
+    a, b = (_basis(values[both], is_measurement(values)) for values in (first, second))
+    freedom, most = a.shape[1] * b.shape[1], min(a.shape[1], b.shape[1])
+    if most == 0 or max(a.shape[1], b.shape[1]) >= n - 1:
+        return Association(np.nan, np.nan, n)
+    shared, chance = float(np.square(a.T @ b).sum()), freedom / (n - 1)
+    p_value = float(stats.chi2.sf((n - 1) * shared, freedom))
+    if not (is_measurement(first) or is_measurement(second)):
+        rows, columns = pd.factorize(first[both])[0], pd.factorize(second[both])[0]
+        expected = np.outer(np.bincount(rows), np.bincount(columns)) / n
+        if expected.min() < _FEWEST_EXPECTED:
+            p_value = _shuffled_p(rows, columns, expected, seed)
+    return Association(float(np.clip((shared - chance) / (most - chance), 0, 1)), p_value, n)
+
+
+def association_table(pairs: list[tuple[pd.Series, pd.Series]]) -> pd.DataFrame:
+    """Columns: first, second, strength, p_value, samples, and the FDR over all the pairs."""
+    from scipy import stats
+
+    rows = [{"first": a.name, "second": b.name, **vars(association(a, b))} for a, b in pairs]
+    table = pd.DataFrame(rows, columns=["first", "second", "strength", "p_value", "samples"])
+    tested = table["p_value"].dropna()
+    return table.assign(fdr=pd.Series(stats.false_discovery_control(tested.astype(float)), tested.index))
+
+
+def _basis(values: pd.Series, measurement: bool) -> Array:
+    """Orthonormal columns that span the centred variable."""
+    if values.nunique() < 2:
+        return np.empty((len(values), 0))
+    codes = pd.factorize(values)[0]
+    design = values.rank().to_numpy()[:, None] if measurement else np.eye(codes.max() + 1)[codes, 1:]
+    return np.linalg.qr(design - design.mean(axis=0))[0]
+
+
+def _shuffled_p(rows: Array, columns: Array, expected: Array, seed: int) -> float:
+    def chi_square(order: Array) -> float:
+        counts = np.bincount(rows * expected.shape[1] + order, minlength=expected.size)
+        return float((counts**2 / expected.ravel()).sum())
+
+    rng, observed = np.random.default_rng(seed), chi_square(columns)
+    as_large = sum(chi_square(rng.permutation(columns)) >= observed - 1e-9 for _ in range(PERMUTATIONS))
+    return (as_large + 1) / (PERMUTATIONS + 1)

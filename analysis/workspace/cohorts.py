@@ -1,0 +1,157 @@
+"""Stored cohorts. The expression data never change; each edit of the sample table is a new revision."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock
+from pydantic import BaseModel, ConfigDict
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.readers import Receipt
+from exprism.analysis.units import Units
+from exprism.analysis.variables import LONGEST_NAME
+from exprism.analysis.wording import listed
+from exprism.analysis.workspace import files
+
+
+class Edit(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    revision: str
+    description: str
+
+
+class CohortRecord(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    owner: str
+    name: str
+    created: datetime
+    genes: int
+    samples: int
+    units: Units
+    expression_hash: str
+    receipt: Receipt
+    """Of the files that it came from; for a derived cohort, of its first ancestor's."""
+    uploads: tuple[str, ...] = ()
+    lineage: tuple[str, ...] = ()
+    """How it was derived from the cohort on the receipt, a sentence a step."""
+    edits: tuple[Edit, ...] = ()
+    example: str | None = None
+
+    @property
+    def revision(self) -> str | None:
+        return self.edits[-1].revision if self.edits else None
+
+
+class Cohorts:
+    def __init__(self, folder: Path, owner: str) -> None:
+        self.folder = folder
+        self.owner = owner
+        self._lock = FileLock(folder / ".lock")
+
+    def all(self) -> list[CohortRecord]:
+        return sorted(map(self.record, files.entry_ids(self.folder)), key=lambda record: record.created)
+
+    def record(self, cohort_id: str) -> CohortRecord:
+        return CohortRecord.model_validate_json((self._folder(cohort_id) / "record.json").read_bytes())
+
+    def named(self, name: str) -> CohortRecord:
+        records = self.all()
+        for record in records:
+            if record.name.casefold() == name.strip().casefold():
+                return record
+        known = f" There are: {listed((record.name for record in records), 20)}." if records else ""
+        raise NotFound(f"There is no cohort named “{name}”.{known}")
+
+    def load(self, cohort_id: str) -> Cohort:
+        return self.load_revision(cohort_id, self.record(cohort_id).revision)
+
+    def load_revision(self, cohort_id: str, revision: str | None) -> Cohort:
+        return _load(self._folder(cohort_id), revision)
+
+    def free_name(self, name: str, keeping: str | None = None) -> str:
+        """The name tidied, if no cohort other than `keeping` has it."""
+        name = " ".join(name.split())
+        if not 0 < len(name) <= LONGEST_NAME:
+            raise Refusal(f"Give the cohort a name of 1 to {LONGEST_NAME} characters.")
+        if any(other.name.casefold() == name.casefold() and other.id != keeping for other in self.all()):
+            raise Refusal(f"There is already a cohort named “{name}”. Choose another name.")
+        return name
+
+    def add(self, name: str, cohort: Cohort, receipt: Receipt, **origin: Any) -> CohortRecord:
+        """`origin` gives the record's `uploads`, `lineage` or `example`."""
+        with self._lock:
+            record = CohortRecord(
+                id=files.new_id(),
+                owner=self.owner,
+                name=self.free_name(name),
+                created=datetime.now(UTC),
+                genes=cohort.n_genes,
+                samples=cohort.n_samples,
+                units=cohort.units,
+                expression_hash=cohort.expression_hash,
+                receipt=receipt,
+                **origin,
+            )
+            with files.scratch_folder(self.folder / record.id) as scratch:
+                cohort.save(scratch / "data")
+                (scratch / "record.json").write_text(record.model_dump_json(), encoding="utf-8")
+                files.publish(scratch, self.folder / record.id)
+        return record
+
+    def derive(self, cohort_id: str, name: str, ticked: list[int], *, keep: bool) -> CohortRecord:
+        """A new cohort of only the ticked samples, or of all but them. It records which."""
+        parent, cohort = self.record(cohort_id), self.load(cohort_id)
+        if not ticked:
+            raise Refusal("Tick at least one sample.")
+        chosen = set(ticked)
+        derived = cohort.select([i for i in range(cohort.n_samples) if (i in chosen) == keep])
+        names = listed(cohort.samples.index[sorted(chosen)], 12)
+        step = f"{'Kept' if keep else 'Excluded'} {len(chosen):,} of the {parent.samples:,} samples"
+        lineage = (*parent.lineage, *(edit.description for edit in parent.edits))
+        return self.add(
+            name, derived, parent.receipt, lineage=(*lineage, f"{step} of {parent.name}: {names}.")
+        )
+
+    def rename(self, cohort_id: str, name: str) -> None:
+        with self._lock:
+            self._update(cohort_id, name=self.free_name(name, keeping=cohort_id))
+
+    def edit_samples(
+        self, cohort_id: str, change: Callable[[pd.DataFrame], pd.DataFrame], description: str
+    ) -> None:
+        with self._lock:
+            edit = Edit(revision=files.new_id(), description=description)
+            table = change(self.load(cohort_id).samples)
+            files.write_atomically(self._folder(cohort_id) / f"{edit.revision}.parquet", table.to_parquet())
+            self._update(cohort_id, edits=(*self.record(cohort_id).edits, edit))
+
+    def undo_edit(self, cohort_id: str) -> None:
+        with self._lock:
+            self._update(cohort_id, edits=self.record(cohort_id).edits[:-1])
+
+    def remove(self, cohort_id: str) -> None:
+        with self._lock:
+            _load.cache_clear()
+            files.remove(self._folder(cohort_id))
+
+    def _update(self, cohort_id: str, **changes: Any) -> None:
+        record = self.record(cohort_id).model_copy(update=changes)
+        files.write_atomically(self._folder(cohort_id) / "record.json", record.model_dump_json())
+
+    def _folder(self, cohort_id: str) -> Path:
+        return files.entry(self.folder, cohort_id, "cohort")
+
+
+@lru_cache(maxsize=8)
+def _load(folder: Path, revision: str | None) -> Cohort:
+    cohort = Cohort.load(folder / "data")
+    return replace(cohort, samples=pd.read_parquet(folder / f"{revision}.parquet")) if revision else cohort

@@ -1,0 +1,74 @@
+"""Writing and removing so that a crash leaves the old state or the new one, never half of either."""
+
+import hashlib
+import json
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from exprism.analysis.errors import NotFound
+
+_ID = re.compile(r"[0-9a-f]{12,64}")
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+def digest(content: object) -> str:
+    """An id for anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def entry(parent: Path, entry_id: str, noun: str) -> Path:
+    """The folder of an id that came from outside, and so could be anything."""
+    if not (_ID.fullmatch(entry_id) and (parent / entry_id).is_dir()):
+        raise NotFound(f"There is no such {noun}. It may have been deleted.")
+    return parent / entry_id
+
+
+def entry_ids(parent: Path) -> list[str]:
+    return [path.name for path in parent.iterdir() if _ID.fullmatch(path.name)]
+
+
+def scratch_path(target: Path) -> Path:
+    """An unused name beside the target, which no listing of entries shows."""
+    return target.with_name(f".scratch-{new_id()}")
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    scratch = scratch_path(path)
+    scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+    _flush(scratch)
+    scratch.replace(path)
+
+
+@contextmanager
+def scratch_folder(beside: Path) -> Iterator[Path]:
+    """A folder to fill and then `publish`. Whatever is not published is removed."""
+    scratch = scratch_path(beside)
+    scratch.mkdir()
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def publish(scratch: Path, target: Path) -> None:
+    for path in scratch.rglob("*"):
+        if path.is_file():
+            _flush(path)
+    scratch.rename(target)
+
+
+def remove(folder: Path) -> None:
+    shutil.rmtree(folder.rename(scratch_path(folder)))
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())

@@ -1,0 +1,164 @@
+"""The workspace, and one owner's share of it. Whatever is reached through a `Store` is that owner's."""
+
+import json
+import os
+import re
+import secrets
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from platformdirs import user_data_path
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.method import Method
+from exprism.analysis.overview import OVERVIEW
+from exprism.analysis.readers import Reading
+from exprism.analysis.workspace import files
+from exprism.analysis.workspace.cohorts import CohortRecord, Cohorts
+from exprism.analysis.workspace.jobs import Job, Jobs, lane
+from exprism.analysis.workspace.requests import AnyRequest, Fit, Read
+from exprism.analysis.workspace.uploads import Uploads
+
+FORMAT_VERSION = 1
+LOCAL_OWNER = "local"
+ABANDONED_AFTER_SECONDS = 24 * 3600
+
+
+class Workspace:
+    def __init__(self, home: Path | None = None) -> None:
+        home = home or Path(os.environ.get("EXPRISM_HOME") or user_data_path("exprism", appauthor=False))
+        self.home = home.expanduser().resolve()
+        self.queue = self.home / "queue"
+        self.cache = self.home / "cache"
+        marker = self.home / "workspace.json"
+        if not marker.exists():
+            self._create(marker)
+        found = json.loads(marker.read_bytes())["format"]
+        if found > FORMAT_VERSION:
+            raise Refusal(
+                f"{self.home} was written by a newer Exprism (format {found}; this one reads up to "
+                f"{FORMAT_VERSION}). Nothing was changed. Upgrade Exprism, or set EXPRISM_HOME to another folder."
+            )
+        for folder in (self.cache, self.queue / lane(True), self.queue / lane(False), self.home / "owners"):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def _create(self, marker: Path) -> None:
+        self.home.mkdir(parents=True, exist_ok=True)
+        self.home.chmod(0o700)
+        with FileLock(self.home / ".lock"):
+            if not marker.exists():
+                files.write_atomically(self.home / "secret", secrets.token_hex(32))
+                files.write_atomically(marker, json.dumps({"format": FORMAT_VERSION}))
+
+    @property
+    def secret(self) -> str:
+        """Signs cookies. It lasts, so an open tab stays signed in when the server restarts."""
+        return (self.home / "secret").read_text(encoding="ascii")
+
+    def store(self, owner: str = LOCAL_OWNER) -> "Store":
+        return Store(self, owner)
+
+    def stores(self) -> list["Store"]:
+        return [self.store(path.name) for path in (self.home / "owners").iterdir() if path.is_dir()]
+
+    def waiting(self, quick: bool) -> list[tuple[str, str]]:
+        """The owner and key of each unfinished job in a lane, oldest first."""
+        tickets = []
+        for ticket in (self.queue / lane(quick)).glob("[!.]*.*"):
+            with suppress(FileNotFoundError):
+                tickets.append((ticket.stat().st_mtime_ns, ticket.stem, ticket.suffix[1:]))
+        return [(owner, key) for _, owner, key in sorted(tickets)]
+
+
+class Store:
+    def __init__(self, workspace: Workspace, owner: str) -> None:
+        if not re.fullmatch(r"[a-z0-9_-]{1,64}", owner):
+            raise ValueError("an owner is 1 to 64 lower-case letters, digits, hyphens or underscores")
+        self.workspace = workspace
+        self.owner = owner
+        self.folder = workspace.home / "owners" / owner
+        for name in ("uploads", "cohorts", "jobs"):
+            (self.folder / name).mkdir(parents=True, exist_ok=True)
+        self.uploads = Uploads(self.folder / "uploads")
+        self.cohorts = Cohorts(self.folder / "cohorts", owner)
+        self.jobs = Jobs(self.folder / "jobs", owner, workspace.queue)
+
+    def key(self, request: AnyRequest) -> str:
+        return files.digest([self.owner, request.cohort, request.identity(self)])
+
+    def ensure(self, request: AnyRequest) -> Job:
+        """The job for this request, queued if it is new. A failed or cancelled one stays so."""
+        return self.jobs.add(self.key(request), request, request.title(self))
+
+    def submit(self, request: AnyRequest) -> Job:
+        """As `ensure`, but a failed or cancelled job is queued again."""
+        return self.jobs.retry(self.ensure(request).key)
+
+    def fits(self, cohort_id: str, method: Method[Any, Any]) -> list[Job]:
+        """Every fit of a method to a cohort, newest first."""
+        return [
+            job
+            for job in self.jobs.all()
+            if isinstance(job.request, Fit)
+            and (job.request.cohort, job.request.method) == (cohort_id, method.name)
+        ]
+
+    def accept(self, reading_key: str, name: str) -> CohortRecord:
+        """Keep a reading as a cohort. The cohort takes over its uploads."""
+        request = self.jobs.get(reading_key).request_as(Read)
+        reading = self.jobs.result(reading_key, Reading)
+        record = self.cohorts.add(name, reading.cohort, reading.receipt, uploads=sorted(request.uploads()))
+        self.discard_readings(request)
+        return record
+
+    def prepare_overview(self, cohort_id: str) -> Job:
+        OVERVIEW.check(self.cohorts.load(cohort_id))
+        return self.ensure(Fit.of(OVERVIEW, cohort_id))
+
+    def discard_readings(self, request: Read) -> None:
+        """Delete each reading of these expression files, whatever its answers, and all made from them."""
+        same = (request.cohort, request.expression)
+        jobs = self.jobs.all()
+        self._delete(
+            [j for j in jobs if isinstance(r := j.request, Read) and (r.cohort, r.expression) == same]
+        )
+
+    def delete_job(self, key: str) -> None:
+        self._delete([self.jobs.get(key)])
+
+    def delete_cohort(self, cohort_id: str) -> None:
+        """Delete a cohort with its results, the samples projected on it, and their uploaded files."""
+        record = self.cohorts.record(cohort_id)
+        self._delete([job for job in self.jobs.all() if job.request.cohort == cohort_id])
+        self.cohorts.remove(cohort_id)
+        self._remove_unused(set(record.uploads))
+
+    def tidy(self) -> None:
+        """Clear what crashes and abandoned forms left behind more than a day ago."""
+        self.jobs.restore_tickets()
+        limit = time.time() - ABANDONED_AFTER_SECONDS
+        for scratch in [*self.folder.glob("*/.scratch-*/"), *self.jobs.folder.glob("*/.scratch-*/")]:
+            if scratch.exists() and scratch.stat().st_mtime < limit:
+                shutil.rmtree(scratch)
+        self._remove_unused(
+            {id_ for id_ in self.uploads.ids() if (self.uploads.folder / id_).stat().st_mtime < limit}
+        )
+
+    def _delete(self, jobs: list[Job]) -> None:
+        keys = {job.key for job in jobs}
+        if dependants := [job for job in self.jobs.all() if job.request.needs() & keys]:
+            self._delete(dependants)
+        for job in jobs:
+            if self.jobs.find(job.key):
+                self.jobs.remove(job.key)
+        self._remove_unused({upload for job in jobs for upload in job.request.uploads()})
+
+    def _remove_unused(self, uploads: set[str]) -> None:
+        used = {upload for job in self.jobs.all() for upload in job.request.uploads()}
+        used.update(upload for record in self.cohorts.all() for upload in record.uploads)
+        for upload in (uploads - used).intersection(self.uploads.ids()):
+            self.uploads.remove(upload)

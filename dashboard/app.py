@@ -1,0 +1,43 @@
+"""The app factory."""
+
+import os
+
+from dash import Dash, dcc, html
+from flask import Flask
+
+from exprism.analysis.shipped import ROOT
+from exprism.analysis.workspace.store import Workspace
+from exprism.dashboard import actions, follower, sections, shell
+from exprism.dashboard.server import access, exports, uploads
+
+_STORES = ("action-request", "action-outcome", "follow-request", "follow-progress", "follow-end")
+
+
+def create_app(workspace: Workspace, tokens: access.LaunchTokens) -> Dash:
+    os.environ["DASH_DISABLE_VERSION_CHECK"] = "true"
+    server = Flask(__name__, static_folder=None)
+    access.guard(server, workspace, tokens)
+    server.register_blueprint(uploads.routes)
+    server.register_blueprint(exports.routes)
+    app = Dash(
+        __name__,
+        server=server,  # type: ignore[arg-type]
+        title="Exprism",
+        update_title=None,
+        assets_folder=str(ROOT / "assets"),
+        assets_path_ignore=["vendor"],
+        suppress_callback_exceptions=True,
+        csrf_token_name=access.csrf_cookie_name(workspace),
+        add_log_handler=False,
+        enable_mcp=False,
+        shared_storage=None,
+    )
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace(
+        "{%favicon%}", '<link rel="icon" href="assets/logo.svg"><!-- {%favicon%} -->'
+    )
+    app.layout = html.Div([shell.layout(), *(dcc.Store(id=name) for name in _STORES)])
+    sections.register(app)
+    actions.register(app)
+    follower.register(app, workspace)
+    access.add_security_headers(server, list(app.csp_hashes()))
+    return app

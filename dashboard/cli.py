@@ -1,0 +1,71 @@
+"""The `exprism` command."""
+
+import logging
+import signal
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.methods import METHODS
+from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.worker import Worker
+from exprism.dashboard.commands import cohorts, fitting, projecting
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except BrokenPipeError:
+            raise
+        except (Refusal, OSError) as refusal:
+            click.echo(str(refusal), err=True)
+            sys.exit(2)
+
+
+@click.group(cls=_Commands, invoke_without_command=True)
+@click.version_option(package_name="exprism")
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Explore bulk gene expression. With no command, open the dashboard.
+
+    Work is kept in the folder that EXPRISM_HOME names, or else in your user data folder.
+    """
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    # A service manager's stop then unwinds as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if context.invoked_subcommand is None:
+        context.invoke(serve)
+
+
+@main.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="A loopback address.")
+@click.option(
+    "--port", default=8050, type=click.IntRange(0, 65535), show_default=True, help="0 takes a free one."
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address to open.")
+def serve(host: str, port: int, no_browser: bool) -> None:
+    """Start the dashboard, with a worker."""
+    from exprism.dashboard.server import launch
+
+    launch.serve(host, port, open_browser=not no_browser)
+
+
+@main.command()
+def worker() -> None:
+    """Run the workspace's jobs until stopped."""
+    workspace = Workspace()
+    with Worker(workspace), suppress(KeyboardInterrupt):
+        click.echo(f"Running the jobs of {workspace.home}. Press Ctrl-C to stop.")
+        while True:
+            time.sleep(3600)
+
+
+for command in (cohorts.import_, cohorts.export, cohorts.list_, projecting.project):
+    main.add_command(command)
+for method in METHODS.values():
+    main.add_command(fitting.command_for(method))

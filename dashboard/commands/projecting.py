@@ -1,0 +1,99 @@
+"""Projecting new samples onto a cohort's map."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from exprism.analysis import variables
+from exprism.analysis.errors import Refusal
+from exprism.analysis.output import write_folder
+from exprism.analysis.som import SOM, Projection, SomResult
+from exprism.analysis.workspace.cohorts import CohortRecord
+from exprism.analysis.workspace.jobs import State
+from exprism.analysis.workspace.requests import Fit, FitClassifier, FitSupSom, Project
+from exprism.analysis.workspace.store import Store
+from exprism.dashboard.commands.common import (
+    file_options,
+    open_cohort,
+    out_option,
+    provenance,
+    read_files,
+    receipt_lines,
+    run,
+)
+
+
+@click.command()
+@click.argument("name")
+@file_options
+@click.option("--method", type=click.Choice(["exsom", "supsom"]), default="exsom", show_default=True)
+@click.option(
+    "--predict", metavar="VARIABLE", help="The groups to predict.  [default: the cohort's main ones]"
+)
+@click.option("--centre", is_flag=True, help="Centre a batch from another platform on its own mean.")
+@out_option
+def project(name: str, method: str, predict: str | None, centre: bool, out: Path, **files: Any) -> None:
+    """Place the samples of FILES on the newest map of the cohort NAME, training one if it has none."""
+    from exprism.dashboard.report import projection_report
+
+    store, record = open_cohort(name)
+    samples = store.cohorts.load(record.id).samples
+    variable = predict or next(iter(variables.groupings(samples)), None)
+    grouping = (variable, variables.groups(samples, variable)) if variable else None
+    reading_key, reading = read_files(store, record.id, **files)
+    maps = [job.key for job in store.fits(record.id, SOM) if job.state is State.DONE]
+    map_key = maps[0] if maps else run(store, Fit.of(SOM, record.id))
+    request = Project(
+        cohort=record.id,
+        map=map_key,
+        reading=reading_key,
+        classifier=_classifier(store, record, map_key, variable, required=bool(predict))
+        if variable
+        else None,
+        supsom=run(store, FitSupSom(cohort=record.id, map=map_key)) if method == "supsom" else None,
+        centre=centre,
+    )
+    projection, reference = (
+        store.jobs.result(run(store, request), Projection),
+        store.jobs.result(map_key, SomResult),
+    )
+    about = {
+        "settings": {
+            **reference.settings.model_dump(),
+            "method": method,
+            "predict": variable,
+            "centre": centre,
+        },
+        "seed": reference.settings.seed,
+        "methods": projection.methods_paragraph(),
+        "input_hash": reading.cohort.expression_hash,
+        "receipt": reading.summary(),
+        "reference": {key: provenance(record)[key] for key in ("cohort", "input_hash")},
+    }
+    write_folder(out, projection.tables(), projection.summary() | about)
+    report = projection_report(reference, projection, reading.receipt, grouping)
+    (out / "report.html").write_text(report, encoding="utf-8")
+    tally = [
+        f"{count:,} {verdict}" for verdict, count in projection.samples["verdict"].value_counts().items()
+    ]
+    advice = (
+        ["If these samples come from another platform, try --centre."] if projection.suggest_centring else []
+    )
+    click.echo(
+        "\n".join([*receipt_lines(reading.receipt), *projection.notes, f"{', '.join(tally)}.", *advice])
+    )
+
+
+def _classifier(
+    store: Store, record: CohortRecord, map_key: str, variable: str, required: bool
+) -> str | None:
+    try:
+        return run(
+            store, FitClassifier(cohort=record.id, map=map_key, variable=variable, revision=record.revision)
+        )
+    except Refusal as refusal:
+        if required:
+            raise
+        click.echo(f"No group is predicted. {refusal}")
+        return None

@@ -1,0 +1,78 @@
+"""The card that every figure and result table sits in: title, n, caption and export."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import dash_bootstrap_components as dbc
+from dash import dcc, html
+
+from exprism.analysis.errors import Refusal
+from exprism.dashboard.components.controls import field, toolbar
+from exprism.dashboard.components.text import notice
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.printing import NARROWEST_MM, WIDEST_MM
+from exprism.dashboard.naming import registered_name
+from exprism.dashboard.sections import section
+from exprism.dashboard.view import View
+
+DrawFigure = Callable[[View], Figure]
+FIGURES: dict[str, DrawFigure] = {}
+"""By name, for the export routes, which draw a figure again from its address."""
+
+
+def card(
+    controls: Callable[[View], list[Any]] | None = None, body: Callable[[View, Figure], Any] | None = None
+) -> Callable[[DrawFigure], Callable[[View], html.Div]]:
+    """Makes a section of a function that gives a `Figure`. `body` is shown in place of its plot."""
+
+    def decorate(draw: DrawFigure) -> Callable[[View], html.Div]:
+        name = registered_name(draw)
+        FIGURES[name] = draw
+
+        @wraps(draw)
+        def drawn(view: View) -> html.Figure:
+            tools = toolbar(*controls(view)) if controls else None
+            try:
+                figure = draw(view)
+            except Refusal as refusal:
+                return html.Figure(
+                    [html.Header(), tools, notice(str(refusal))], className="panel card-figure"
+                )
+            heading = [html.H2(figure.title), html.Span(figure.n, className="n"), _export_menu(name, figure)]
+            content = body(view, figure) if body else graph(figure)
+            parts = [html.Header(heading), tools, content, html.Figcaption(figure.caption)]
+            return html.Figure(parts, className="panel card-figure")
+
+        return section(drawn)
+
+    return decorate
+
+
+def graph(figure: Figure) -> dcc.Graph:
+    """The only place where a Graph is made, so that none offers to send itself to plotly's cloud."""
+    config: Any = {
+        "showSendToCloud": False,
+        "displayModeBar": False,
+    }
+    return dcc.Graph(
+        figure=figure.plot, config=config, responsive=True, style={"height": f"{figure.height}px"}
+    )
+
+
+def _export_menu(name: str, figure: Figure) -> html.Details:
+    def button(label: str, attribute: str, value: str, style: str) -> html.Button:
+        data: dict[str, Any] = {f"data-{attribute}": value}
+        return html.Button(label, type="button", className=f"button {style}", **data)
+
+    parts: list[Any] = []
+    if figure.plot is not None:
+        width = dbc.Input(type="number", value=figure.width_mm, min=NARROWEST_MM, max=WIDEST_MM, size="sm")
+        presets = [button(f"{mm} mm", "width", str(mm), "quiet") for mm in (89, 183)]
+        parts += [
+            toolbar(field("Width (mm)", width), *presets),
+            toolbar(*(button(kind.upper(), "export", kind, "primary") for kind in ("pdf", "svg", "png"))),
+        ]
+    parts.append(button("Table (TSV)", "export", "tsv", "quiet"))
+    data: dict[str, Any] = {"data-figure": name, "data-title": figure.title}
+    return html.Details([html.Summary("Export"), html.Div(parts)], className="export", **data)

@@ -1,0 +1,95 @@
+"""Controls. Those that take a `param` write it to the address; fields belong to an action's form."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import dash_bootstrap_components as dbc
+from dash import html
+
+from exprism.analysis import variables
+from exprism.analysis.workspace.uploads import LARGEST_UPLOAD, TOO_LARGE
+from exprism.dashboard.view import View, opaque
+
+
+def toolbar(*controls: Any) -> html.Div:
+    return html.Div(controls, className="toolbar")
+
+
+def link(label: Any, address: str, style: str = "", current: bool = False) -> html.A:
+    attributes: dict[str, Any] = {"data-link": "", "aria-current": "page" if current else "false"}
+    return html.A(label, href=address, className=style, **attributes)
+
+
+def go_button(
+    label: Any, style: str = "button quiet", pressed: bool = False, **params: object
+) -> html.Button:
+    attributes: dict[str, Any] = {"data-go": json.dumps(params), "aria-pressed": str(pressed).lower()}
+    return html.Button(label, type="button", className=style, **attributes)
+
+
+def tabs(titles: Mapping[str, str], current: str) -> html.Div:
+    buttons = [go_button(title, "tab", pressed=tab == current, tab=tab) for tab, title in titles.items()]
+    return html.Div(buttons, className="tabs", role="group")
+
+
+def field(label: str, control: Any, help_text: str = "", **data: Any) -> html.Label:
+    explanation = html.Small(help_text) if help_text else None
+    return html.Label([html.Span(label), control, explanation], className="field", **data)
+
+
+def select_field(label: str, name: str, options: Mapping[str, str], value: str, **data: Any) -> html.Label:
+    entries: Any = [{"value": key, "label": text} for key, text in options.items()]
+    return field(label, dbc.Select(options=entries, value=value, name=name, size="sm"), **data)
+
+
+def text_field(label: str, name: str, value: str = "", placeholder: str = "", **data: Any) -> html.Label:
+    box = dbc.Input(name=name, value=value, placeholder=placeholder, size="sm", autocomplete="off")
+    return field(label, box, **data)
+
+
+def tick_box(label: str, value: str) -> html.Div:
+    """Inside an element with `data-many`, the form sends the values of the ticked boxes as a list."""
+    data: dict[str, Any] = {"data-value": value}
+    return html.Div(dbc.Checkbox(id={"tick": opaque(value)}, label=label, value=False), **data)
+
+
+def submit(label: str, style: str = "primary", **fields: Any) -> html.Button:
+    """`fields` are sent only when this is the button that was pressed."""
+    data: dict[str, Any] = {"data-fields": json.dumps(fields)}
+    return html.Button(label, type="submit", className=f"button {style}", **data)
+
+
+def select(label: str, param: str, options: Mapping[str, str], value: str, clears: str = "") -> html.Label:
+    """`clears` names, with spaces between, the params that lose their meaning when this one changes."""
+    return select_field(label, param, options, value, **{"data-param": param, "data-clears": clears})
+
+
+def label_select(
+    label: str, param: str, labels: Iterable[str], value: str | None, none: str = "", clears: str = ""
+) -> html.Label:
+    """A choice among the user's own names, which the address holds by opaque id."""
+    options = ({"-": none} if none else {}) | {opaque(name): name for name in labels}
+    return select(label, param, options, "-" if value is None else opaque(value), clears)
+
+
+def search_box(label: str, param: str, value: str, placeholder: str, clears: str = "") -> html.Label:
+    return text_field(label, param, value, placeholder, **{"data-param": param, "data-clears": clears})
+
+
+def grouping_select(view: View, clears: str = "") -> html.Label | None:
+    if not (grouping := view.grouping()):
+        return None
+    return label_select(
+        "Group by", "by", variables.groupings(view.cohort.samples), grouping[0], clears=clears
+    )
+
+
+def drop_zone(
+    name: str, title: str, help_text: str, many: bool = False, at_once: bool = False
+) -> html.Button:
+    """Uploads files and puts their ids in its form. With `at_once`, it then sends the form."""
+    settings = {"name": name, "many": many, "atOnce": at_once, "limit": LARGEST_UPLOAD, "tooLarge": TOO_LARGE}
+    data: dict[str, Any] = {"data-upload": json.dumps(settings)}
+    parts = [html.Strong(title), html.Small(help_text), html.Span(className="status"), html.Progress(max="1")]
+    return html.Button(parts, type="button", className="drop-zone", **data)

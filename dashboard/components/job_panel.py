@@ -1,0 +1,47 @@
+"""A job that has no result to show: its progress with Cancel, or its failure with Retry."""
+
+from typing import Any
+
+from dash import html
+
+from exprism.analysis.workspace.jobs import Job, State
+from exprism.analysis.workspace.store import Store
+from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.dashboard.components.text import hint, notice
+from exprism.dashboard.follower import pass_for
+from exprism.dashboard.view import View
+
+
+@Action
+def cancel(view: View, fields: Fields) -> Outcome:
+    view.store.jobs.cancel(fields["key"])
+    return Outcome()
+
+
+@Action
+def retry(view: View, fields: Fields) -> Outcome:
+    view.store.jobs.retry(fields["key"])
+    return Outcome()
+
+
+def progress_bar(store: Store, job: Job) -> html.Div:
+    """`assets/jobs.js` keeps it moving, and redraws its section when the job ends."""
+    done, step = store.jobs.progress(job)
+    data: dict[str, Any] = {"data-job": pass_for(store.workspace, job)}
+    text: dict[str, Any] = {"data-step": step}
+    return html.Div(
+        [html.Progress(value=str(done), max="1"), html.Small(**text)], className="progress-line", **data
+    )
+
+
+def job_panel(store: Store, job: Job) -> html.Section:
+    if job.state.unfinished:
+        parts = [
+            progress_bar(store, job),
+            hint("You can close this tab. The job goes on, and its result will be here."),
+            cancel.button("Cancel", key=job.key),
+        ]
+    else:
+        cause = notice(job.error, "bad") if job.state is State.FAILED else notice("This job was cancelled.")
+        parts = [cause, retry.button("Retry", "primary", key=job.key)]
+    return html.Section([html.H2(job.title), *parts], className="panel job-panel")

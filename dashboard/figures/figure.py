@@ -1,0 +1,114 @@
+"""A figure with all that a card and an export need, and the one look that figures share."""
+
+import html
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+# Okabe and Ito's colours, then some of Paul Tol's: they stay apart under the common colour blindnesses.
+PALETTE = (
+    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
+    "#7A5CC7", "#999933", "#A8385F", "#44AA99", "#8C6239", "#DDCC77",
+)  # fmt: skip
+NEUTRAL = "#9AA1AC"
+INK = "#1B2230"
+DIVERGING = (
+    "#053061", "#2166AC", "#4393C3", "#92C5DE", "#D1E5F0", "#F7F7F7",
+    "#FDDBC7", "#F4A582", "#D6604D", "#B2182B", "#67001F",
+)  # fmt: skip
+SEQUENTIAL = "Viridis"
+NO_GROUP = "no value"
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    n: str
+    caption: str
+    """How to read it, and what its control shows."""
+    table: pd.DataFrame
+    plot: go.Figure | None = None
+    height: int = 380
+    """On screen, in pixels."""
+    aspect: float = 0.8
+    """In an export: height over width."""
+    width_mm: int = 89
+    """The export width on offer first."""
+
+
+def plain(text: object) -> str:
+    """Users' text for a plot, which would otherwise read tags in it."""
+    return html.escape(str(text), quote=False)
+
+
+def plain_all(texts: Iterable[object]) -> list[str]:
+    return [plain(text) for text in texts]
+
+
+def shortened(text: object, most: int = 24) -> str:
+    whole = str(text)
+    return plain(whole if len(whole) <= most else f"{whole[: most // 2]}…{whole[-(most // 2 - 1) :]}")
+
+
+def group_colour(position: int) -> str:
+    """By the group's place among its variable's groups, so that it has one colour on every page."""
+    return PALETTE[position] if position < len(PALETTE) else NEUTRAL
+
+
+def template(font_size: float, font_family: str, background: str) -> dict[str, Any]:
+    """Figures set no font size of their own, so that one figure serves both screen and print."""
+    line = font_size / 13
+    axis = {
+        "automargin": True,
+        "showline": True,
+        "linecolor": "#7C8594",
+        "linewidth": line,
+        "ticks": "outside",
+        "ticklen": font_size / 3,
+        "tickwidth": line,
+        "tickcolor": "#7C8594",
+        "showgrid": False,
+        "zeroline": False,
+        "zerolinecolor": "rgba(128,136,150,0.45)",
+        "zerolinewidth": line,
+        "title": {"standoff": font_size * 0.6, "font": {"size": font_size}},
+    }
+    bar = {
+        "thickness": font_size * 0.8,
+        "outlinewidth": 0,
+        "xpad": font_size / 2,
+        "ypad": 0,
+        "title": {"side": "right", "font": {"size": font_size}},
+    }
+    marker = {"size": font_size * 0.55, "colorbar": bar}
+    return {
+        "layout": {
+            "font": {"family": font_family, "size": font_size, "color": INK},
+            "paper_bgcolor": background,
+            "plot_bgcolor": background,
+            "margin": dict.fromkeys("lrtb", font_size * 0.7),
+            "xaxis": axis,
+            "yaxis": axis,
+            "legend": {"title": {"font": {"size": font_size}}, "tracegroupgap": 0, "itemclick": "toggle"},
+            "hovermode": "closest",
+            "hoverlabel": {"bgcolor": INK, "bordercolor": INK, "font": {"color": "#FFFFFF"}},
+            "annotationdefaults": {"showarrow": False},
+        },
+        "data": {
+            "heatmap": [{"colorbar": bar}],
+            "scatter": [{"marker": marker, "line": {"width": line * 1.2}}],
+            "box": [{"marker": {"size": font_size * 0.3}, "line": {"width": line * 1.3}}],
+            "bar": [{"marker": {"line": {"width": 0}}}],
+        },
+    }
+
+
+_SCREEN = go.layout.Template(template(12, "Inter, system-ui, sans-serif", "rgba(0,0,0,0)"))
+
+
+def plot(traces: Iterable[Any], click: dict[str, Any] | None = None, **layout: Any) -> go.Figure:
+    """`click` is the change of address that a click makes; the param given None takes the point's customdata."""
+    return go.Figure(list(traces), layout={"template": _SCREEN, "meta": {"click": click}, **layout})

@@ -1,0 +1,147 @@
+"""The Overview's figures of a cohort's structure."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from exprism.analysis import variables
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.overview import OverviewResult, UmapResult
+from exprism.analysis.overview.heatmap import GeneHeatmap
+from exprism.analysis.wording import counted, listed
+from exprism.dashboard.figures.figure import DIVERGING, NEUTRAL, PALETTE, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.samples import (
+    LEGEND_ABOVE,
+    Grouping,
+    grouped_points,
+    measured_points,
+    sample_heatmap,
+)
+
+FDR_LEVEL = 0.05
+
+
+def _scatter(
+    points: pd.DataFrame, titles: list[str], colour: pd.Series | None
+) -> tuple[go.Figure, pd.DataFrame]:
+    """`points` has the columns sample, x and y."""
+    names, x, y = (points[name].to_numpy() for name in points)
+    if colour is None:
+        traces = grouped_points(x, y, list(names), None)
+    elif variables.is_measurement(colour):
+        traces = measured_points(x, y, list(names), colour)
+    else:
+        groups = variables.groups(colour.to_frame(), str(colour.name))
+        traces = grouped_points(x, y, list(names), (str(colour.name), groups))
+    legend = {"title": None if colour is None else shortened(colour.name)}
+    table = points if colour is None else pd.concat([points, colour.reset_index(drop=True)], axis=1)
+    return plot(traces, xaxis={"title": titles[0]}, yaxis={"title": titles[1]}, legend=legend), table
+
+
+def pca(result: OverviewResult, axes: list[str], colour: pd.Series | None) -> Figure:
+    shares = dict(zip(result.scores, result.variance_shares, strict=True))
+    points = pd.concat([result.samples["sample"], result.scores[axes]], axis=1)
+    if axes[0] == axes[1]:
+        points.columns = ["sample", axes[0], f"{axes[1]} again"]
+    figure, table = _scatter(points, [f"{axis} ({shares[axis]:.1%} of variance)" for axis in axes], colour)
+    caption = (
+        f"Each point is a sample, placed by its {len(result.variable_genes):,} most variable genes. Samples that "
+        "lie close are alike. If the colours of a batch variable separate, so does the batch."
+    )
+    return Figure("Principal components", counted(len(table), "sample"), caption, table, figure)
+
+
+def umap(result: UmapResult, colour: pd.Series | None) -> Figure:
+    figure, table = _scatter(result.positions, ["UMAP 1", "UMAP 2"], colour)
+    caption = (
+        "Neighbours here are alike in expression. The sizes of clusters and the gaps between them mean little, "
+        "and UMAP can break a smooth trend into islands, so check a cluster against the principal components."
+    )
+    return Figure("UMAP", counted(len(table), "sample"), caption, table, figure)
+
+
+def variance(result: OverviewResult) -> Figure:
+    names, real, shuffled = list(result.scores), result.variance_shares, result.shuffled_shares
+    table = pd.DataFrame({"component": names, "share": real, "shuffled_share": shuffled})
+    traces = [
+        go.Bar(x=names, y=100 * real, name="this cohort", marker_color=PALETTE[0]),
+        go.Bar(x=names, y=100 * shuffled, name="each gene shuffled", marker_color=NEUTRAL),
+    ]
+    figure = plot(
+        traces, yaxis={"title": "Variance explained (%)", "hoverformat": ".1f"}, legend=LEGEND_ABOVE
+    )
+    caption = (
+        "The grey bars come from the same genes, each shuffled across the samples. A component that is no "
+        "taller than its grey bar cannot be told from noise."
+    )
+    return Figure(
+        "Variance by component", counted(len(result.samples), "sample"), caption, table, figure, 300, 0.6
+    )
+
+
+def associations(title: str, table: pd.DataFrame, n_samples: int, advice: str) -> Figure:
+    """`table` is an `association_table`: `first` goes down the side and `second` along the bottom."""
+    rows, columns = table["first"].unique(), table["second"].unique()
+    strength, fdr = (
+        table.pivot(index="first", columns="second", values=name).loc[rows, columns].to_numpy(float)
+        for name in ("strength", "fdr")
+    )
+    heatmap = go.Heatmap(
+        z=100 * strength,
+        text=np.where(fdr < FDR_LEVEL, np.char.mod("%.0f", 100 * strength), ""),
+        texttemplate="%{text}",
+        customdata=fdr,
+        hovertemplate="%{z:.1f}%, FDR %{customdata:.2g}<extra></extra>",
+        hoverongaps=False,
+        zmin=0,
+        zmax=100,
+        colorscale=[[0, "#F1F4F8"], [0.15, "#A9CCE5"], [0.5, "#3C86BF"], [1, "#08306B"]],
+        colorbar={"title": "Variation shared (%)"},
+    )
+    x_axis, y_axis = (
+        {
+            "tickvals": list(range(len(names))),
+            "ticktext": [shortened(name, 18) for name in names],
+            "showline": False,
+            "ticks": "",
+        }
+        for names in (columns, rows)
+    )
+    caption = (
+        f"The share of variation that each pair has in common, beyond what shuffled labels give. A number marks "
+        f"an FDR below {FDR_LEVEL:.0%}. {advice}"
+    )
+    figure = plot([heatmap], xaxis=x_axis, yaxis={**y_axis, "autorange": "reversed"})
+    return Figure(title, counted(n_samples, "sample"), caption, table, figure, max(90 + 26 * len(rows), 240))
+
+
+def gene_heatmap(
+    cohort: Cohort, drawn: GeneHeatmap, grouping: Grouping | None, title: str, unknown: list[str]
+) -> Figure:
+    names, symbols = list(cohort.samples.index), labels(cohort.genes).to_numpy()
+    genes = plain_all(symbols[drawn.genes])
+    heatmap = go.Heatmap(
+        z=drawn.z_scores.astype(np.float32),
+        zmin=-3,
+        zmax=3,
+        colorscale=DIVERGING,
+        colorbar={"title": "Standard deviations from the gene’s mean"},
+        hovertemplate="%{y}: %{z:.2f}<extra></extra>",
+    )
+    y_axis = {"tickvals": list(range(len(genes))), "ticktext": genes}
+    values = pd.DataFrame(drawn.z_scores, columns=[names[i] for i in drawn.samples])
+    table = pd.concat(
+        [cohort.genes.iloc[drawn.genes][["gene", "symbol"]].reset_index(drop=True), values], axis=1
+    )
+    caption = "Log expression, standardised for each gene. Ward’s clustering orders both genes and samples."
+    if unknown:
+        caption += f" Not in this cohort: {listed(unknown, 15)}."
+    if len(drawn.constant):
+        caption += f" Left out, as they do not vary: {listed(symbols[drawn.constant], 15)}."
+    if len(drawn.samples) < len(names):
+        caption += f" It shows {len(drawn.samples):,} samples, taken at even steps."
+    n = f"{counted(len(genes), 'gene')}, {counted(len(drawn.samples), 'sample')}"
+    figure = sample_heatmap(heatmap, names, drawn.samples, grouping, y_axis)
+    height = max(120 + 15 * len(genes), 360)
+    return Figure(title, n, caption, table, figure, height, max(0.15 + len(genes) / 60, 0.45), 183)

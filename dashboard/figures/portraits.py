@@ -1,0 +1,201 @@
+"""Figures of a map and its portraits. Those of groups serve reference and projected samples alike."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from exprism.analysis import som
+from exprism.analysis.errors import Refusal
+from exprism.analysis.som import SomResult, Spots
+from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
+from exprism.analysis.stored import Array
+from exprism.analysis.wording import counted
+from exprism.dashboard.figures.figure import DIVERGING, INK, SEQUENTIAL, Figure
+from exprism.dashboard.figures.mosaic import Mosaic, outline, scale_sentence, signed, unsigned
+from exprism.dashboard.figures.samples import Grouping, boxes, correlation_heatmap, with_group
+
+LEVEL = 0.05
+MOST_COMPARED_SAMPLES = 600
+HOW_TO_READ = "Each cell is a cluster of genes, in the same place in every portrait: red is above the cohort’s mean, blue below."
+
+
+def spot_overlays(spots: Spots, grid: int) -> list[go.Scatter]:
+    """Each spot's border, and its letter on the node nearest its middle."""
+    if not spots.names:
+        return []
+    places = []
+    for number in range(len(spots.names)):
+        nodes = np.stack(np.divmod(np.flatnonzero(spots.labels == number), grid)[::-1], axis=1)
+        places.append(nodes[np.square(nodes - nodes.mean(axis=0)).sum(axis=1).argmin()])
+    x, y = np.array(places).T
+    disc = {"color": "#FFFFFF", "size": 13, "opacity": 0.85}
+    letters = go.Scatter(
+        x=x,
+        y=y,
+        text=spots.names,
+        mode="markers+text",
+        marker=disc,
+        textfont={"color": INK, "weight": 600},
+        hoverinfo="skip",
+        showlegend=False,
+        cliponaxis=False,
+    )
+    return [*(outline(spots.labels == number) for number in range(len(spots.names))), letters]
+
+
+def spot_map(result: SomResult, kind: str, spots: Spots, chosen: Array) -> Figure:
+    low = kind == "underexpression"
+    extreme = np.quantile(result.metagenes, 0.02 if low else 0.98, axis=1)
+    name = f"{'2nd' if low else '98th'} percentile"
+    overlays = [outline(chosen, color="#F0B400", width=3), *spot_overlays(spots, result.grid)]
+    colours = {**unsigned(f"Log expression, {name}", DIVERGING[:6] if low else DIVERGING[5:])}
+    drawn = Mosaic(
+        extreme[:, None], [name], colours, titled=False, overlays=overlays, click={"at": None, "only": ""}
+    )
+    caption = (
+        f"Colour shows how far each cluster of genes {'falls' if low else 'rises'} in its most extreme samples. "
+        "Letters mark the spots, and the yellow border your choice. Click a spot, or any node."
+    )
+    figure = drawn.figure(f"Spots: {som.SPOT_KINDS[kind]}", counted(len(spots.names), "spot"), caption, 350)
+    figure.table["spot"] = np.array([*spots.names, ""])[spots.labels]
+    return figure
+
+
+def region_expression(
+    result: SomResult, name: str, nodes: Array, grouping: Grouping | None, threshold: float
+) -> Figure:
+    if not (n_genes := int(result.population[nodes].sum())):
+        raise Refusal(f"{name} holds no genes. Its colour comes from the nodes around it.")
+    values = result.node_expression(nodes)
+    figure = boxes(values, result.samples, grouping, "Mean log expression, centred")
+    caption = (
+        f"Each point is one sample’s mean over the {counted(n_genes, 'gene')}; zero is the cohort’s mean."
+    )
+    if np.isfinite(threshold):
+        figure.add_hline(y=threshold, line={"dash": "dot", "color": "#7C8594", "width": 1})
+        caption += f" Above the dotted line the spot counts as active, as it does in {counted(int((values > threshold).sum()), 'sample')}."
+    table = with_group(pd.DataFrame({"sample": result.samples, "expression": values}), grouping)
+    return Figure(f"{name}: expression by group", counted(len(values), "sample"), caption, table, figure, 400)
+
+
+def sample_portrait(
+    name: str, portrait: Array, limit: float | None, spots: Spots, pixels: int = 340
+) -> Figure:
+    grid = round(len(portrait) ** 0.5)
+    drawn = Mosaic(portrait[:, None], [name], signed(limit), overlays=spot_overlays(spots, grid))
+    return drawn.figure(
+        f"Portrait of {name}", "1 sample", f"{HOW_TO_READ} Click a spot for its genes.", pixels
+    )
+
+
+def sample_portraits(
+    portraits: Array,
+    names: Sequence[str],
+    notes: Sequence[str],
+    limit: float | None,
+    columns: int,
+    total: int,
+) -> Figure:
+    drawn = Mosaic(portraits, names, signed(limit), columns, notes)
+    n = counted(total, "sample") if total == len(names) else f"{len(names)} of {total:,} samples"
+    return drawn.figure("Sample portraits", n, f"{HOW_TO_READ} {scale_sentence(limit)}", 130, 183)
+
+
+def group_portraits(
+    metagenes: Array, grouping: Grouping, shared: bool, columns: int, whose: str = "Group"
+) -> Figure:
+    name, groups = grouping
+    means, sizes = som.group_portraits(metagenes, groups), pd.Series(groups).value_counts()
+    limit = (float(means.abs().max(axis=None)) or 1.0) if shared else None
+    notes = [f"n = {sizes[group]}" for group in means]
+    drawn = Mosaic(means.to_numpy(), list(means), signed(limit), columns, notes)
+    caption = f"The mean portrait of each group. {HOW_TO_READ} {scale_sentence(limit)} A small group’s mean is noisy."
+    width = 183 if len(notes) > 3 else 89
+    return drawn.figure(
+        f"{whose} portraits by {name}", counted(int(sizes.sum()), "sample"), caption, 170, width
+    )
+
+
+def difference(metagenes: Array, groups: pd.Categorical, first: str, second: str | None) -> Figure:
+    """`second` is None for all the other groups."""
+    in_a = np.asarray(groups == first)
+    in_b = np.asarray(groups == second) if second is not None else ~in_a & (groups.codes >= 0)
+    found, name = som.difference_portrait(metagenes, in_a, in_b), f"{first} − {second or 'the rest'}"
+    differs = found.p_value < LEVEL
+    caption = f"Red genes are higher in {first}, and blue ones lower. "
+    if np.isnan(found.p_value).all():
+        caption += "These groups are too small to test, so nothing here can be told from chance."
+    elif differs.any():
+        caption += (
+            f"The {counted(int(differs.sum()), 'node')} inside the lines differ more than any node does in "
+            f"{1 - LEVEL:.0%} of label shuffles. The test takes samples to be independent."
+        )
+    else:
+        caption += (
+            "No node differs more than shuffled labels allow, so this pattern cannot be told from chance."
+        )
+    colours = signed(float(np.abs(found.difference).max()) or 1.0, "Difference in log expression")
+    drawn = Mosaic(found.difference[:, None], [name], colours, overlays=[outline(differs)])
+    figure = drawn.figure("Difference portrait", f"{in_a.sum()} against {in_b.sum()} samples", caption, 320)
+    figure.table["corrected_p_value"] = found.p_value
+    return figure
+
+
+def silhouettes(result: SomResult, grouping: Grouping) -> Figure:
+    scores = som.silhouettes(result.metagenes, grouping[1])
+    shuffled = som.silhouettes(
+        result.metagenes, grouping[1].take(np.random.default_rng(0).permutation(len(scores)))
+    )
+    if np.isnan(scores).all():
+        raise Refusal("This needs two groups, one of them with at least two samples.")
+    scored, grouping_scored = np.isfinite(scores), (grouping[0], grouping[1][np.isfinite(scores)])
+    names = np.array(result.samples)[scored]
+    figure = boxes(scores[scored], list(names), grouping_scored, "Silhouette (difference in r)")
+    caption = (
+        "Above zero, a sample’s portrait is more like its own group’s than any other’s. That holds for "
+        f"{np.mean(scores[scored] > 0):.0%} of the samples, and for {np.mean(shuffled[np.isfinite(shuffled)] > 0):.0%} "
+        "once the labels are shuffled."
+    )
+    table = with_group(pd.DataFrame({"sample": names, "silhouette": scores[scored]}), grouping_scored)
+    return Figure(
+        "How well the groups hold together", counted(len(names), "sample"), caption, table, figure, 400
+    )
+
+
+def similarity(result: SomResult, grouping: Grouping | None) -> Figure:
+    shown = evenly_spaced(len(result.samples), MOST_COMPARED_SAMPLES)
+    r = som.portrait_correlations(result.metagenes[:, shown], result.metagenes[:, shown])
+    order = cluster_order(r)
+    figure, table = correlation_heatmap(
+        r[np.ix_(order, order)], result.samples, shown[order], grouping, colorscale=DIVERGING, zmin=-1, zmax=1
+    )
+    caption = (
+        "Correlation between portraits. Red blocks are samples with the same pattern, and blue ones the opposite "
+        "pattern. The clustering does not see the groups, so a run of one colour in the strip is a finding."
+    )
+    if len(shown) < len(result.samples):
+        caption += f" It shows {len(shown):,} of the samples, taken at even steps."
+    return Figure("Sample similarity", counted(len(shown), "sample"), caption, table, figure, 620, 0.95)
+
+
+def supporting_map(result: SomResult, name: str) -> Figure:
+    about, values = som.SUPPORTING_MAPS[name], result.supporting_map(name)
+    drawn = Mosaic(values[:, None], [name], unsigned(about.unit, SEQUENTIAL), titled=False)
+    return drawn.figure(about.title, counted(len(values), "node"), about.reading, 340)
+
+
+def located(result: SomResult, name: str, rows: Sequence[int], spots: Spots, remark: str) -> Figure:
+    counts = np.bincount(result.genes["node"].to_numpy()[list(rows)], minlength=result.grid**2)
+    scale = [[0, "#F1F4F8"], [1e-6, "#F1F4F8"], [1e-6, "#F6B26B"], [1, "#8E1B0B"]]
+    colours: dict[str, Any] = unsigned("Genes on the node", scale) | {"zmin": 0, "zmax": int(counts.max())}
+    colours["colorbar"]["dtick"] = max(int(counts.max()) // 5, 1)
+    overlays = spot_overlays(spots, result.grid)
+    drawn = Mosaic(counts[:, None], ["genes"], colours, titled=False, overlays=overlays)
+    caption = (
+        "Where these genes lie. Genes that gather in one spot rise and fall together; genes that hardly vary "
+        f"crowd the same few nodes whatever they do. {remark}"
+    )
+    return drawn.figure(name, counted(len(rows), "gene"), caption, 380)

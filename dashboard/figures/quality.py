@@ -1,0 +1,132 @@
+"""The Overview's figures of sample quality."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.overview import OverviewResult, sex
+from exprism.analysis.overview.quality import PERCENTILES
+from exprism.analysis.stats.normalise import log_label
+from exprism.analysis.stored import Array
+from exprism.analysis.units import Units
+from exprism.analysis.wording import counted
+from exprism.dashboard.figures.figure import PALETTE, SEQUENTIAL, Figure, plain_all, plot
+from exprism.dashboard.figures.samples import (
+    LEGEND_ABOVE,
+    Grouping,
+    coloured_groups,
+    correlation_heatmap,
+    grouped_points,
+    sample_axis,
+    with_group,
+)
+
+
+def _ranked(samples: pd.DataFrame, column: str, title: str) -> tuple[Array, dict[str, Any]]:
+    """Each sample's place when sorted by a column, and the axis for it."""
+    places = samples[column].rank(method="first", na_option="top").to_numpy(int) - 1
+    return places, sample_axis(list(samples["sample"].to_numpy()[np.argsort(places)]), title)
+
+
+def library_sizes(result: OverviewResult, grouping: Grouping | None) -> Figure:
+    if result.units.logged:
+        raise Refusal("Library sizes need values that are not logged, and this cohort was uploaded as logs.")
+    table = result.samples[["sample", "library_size", "genes_detected"]]
+    places, x_axis = _ranked(table, "library_size", "Samples, smallest first")
+    millions, names = table["library_size"].to_numpy() / 1e6, np.array(plain_all(table["sample"]))
+    traces = [
+        go.Bar(
+            x=places[rows],
+            y=millions[rows],
+            name=name,
+            marker_color=colour,
+            hovertext=names[rows],
+            hoverinfo="text+y",
+        )
+        for name, colour, rows in coloured_groups(grouping, len(table))
+    ]
+    what = "Counted reads" if result.units is Units.COUNTS else "Sum of values"
+    figure = plot(
+        traces,
+        xaxis=x_axis,
+        yaxis={"title": f"{what} (millions)"},
+        barmode="overlay",
+        bargap=0.15 if len(table) < 100 else 0,
+        legend=LEGEND_ABOVE,
+        showlegend=grouping is not None,
+    )
+    caption = "The total over all genes. A sample far below the rest is noisier, most of all in weakly expressed genes."
+    return Figure(
+        "Library sizes", counted(len(table), "sample"), caption, with_group(table, grouping), figure, 320, 0.6
+    )
+
+
+def distributions(result: OverviewResult) -> Figure:
+    table = result.samples[["sample", *PERCENTILES]]
+    places, x_axis = _ranked(table, "median", "Samples, lowest median first")
+    hover = {"hovertext": plain_all(table["sample"]), "hoverinfo": "text"}
+    traces = [
+        go.Bar(x=places, base=table[low], y=table[high] - table[low], name=name, marker_color=colour, **hover)
+        for low, high, name, colour in (("p5", "p95", "5–95%", "#B9D7EC"), ("q1", "q3", "25–75%", PALETTE[0]))
+    ]
+    traces.append(
+        go.Scatter(
+            x=places, y=table["median"], name="median", mode="markers", marker_color=PALETTE[1], **hover
+        )
+    )
+    figure = plot(
+        traces,
+        xaxis=x_axis,
+        yaxis={"title": log_label(result.units)},
+        barmode="overlay",
+        bargap=0.15 if len(table) < 100 else 0,
+        legend=LEGEND_ABOVE,
+    )
+    caption = "The spread of all genes in each sample. A sample that stands apart may be degraded or scaled differently."
+    return Figure("Distributions", counted(len(table), "sample"), caption, table, figure, 320, 0.6)
+
+
+def correlation(result: OverviewResult, grouping: Grouping | None) -> Figure:
+    r, names, order = result.correlation, list(result.samples["sample"]), result.correlation_samples
+    low, high = np.quantile(r[np.triu_indices(len(r), 1)], [0.005, 1])
+    figure, table = correlation_heatmap(r, names, order, grouping, colorscale=SEQUENTIAL, zmin=low, zmax=high)
+    caption = (
+        "Correlation of log expression over all genes. Bright blocks are groups of like samples, and a dark "
+        "cross is a sample unlike any other."
+    )
+    if len(order) < len(names):
+        caption += f" It shows {len(order):,} of the samples, taken at even steps."
+    return Figure("Sample correlation", counted(len(order), "sample"), caption, table, figure, 420, 0.95)
+
+
+def sex_check(checked: pd.DataFrame, units: Units) -> Figure:
+    markers = {"xist": "XIST", "y_genes": "Y genes"}
+    present = [name for name in markers if checked[name].notna().any()]
+    if not present:
+        raise Refusal(
+            "The sex check needs XIST or a Y-linked gene such as RPS4Y1, and this cohort has neither."
+        )
+    titles = [f"{markers[name]}, {log_label(units)}" for name in present]
+    y = checked[present[-1]].to_numpy()
+    x, x_axis = checked[present[0]].to_numpy(), {"title": titles[0]}
+    if len(present) == 1:
+        x, x_axis = _ranked(checked, present[0], "Samples, lowest first")
+    recorded = pd.Categorical(checked["recorded"], categories=["female", "male"])
+    traces = grouped_points(x, y, list(checked["sample"]), ("sex", recorded))
+    if (odd := checked["finding"].isin(sex.SUSPECT).to_numpy()).any():
+        ring = {"symbol": "circle-open", "size": 12, "color": PALETTE[5]}
+        traces.append(
+            go.Scatter(x=x[odd], y=y[odd], name="check", mode="markers", marker=ring, hoverinfo="skip")
+        )
+    tally = ", ".join(f"{finding} {count:,}" for finding, count in checked["finding"].value_counts().items())
+    caption = (
+        "Colour is the sex in the sample table. Females express XIST and males the Y genes, so the other sex’s "
+        f"marker suggests a swap or a mixture. A marker that is off says less: tumours lose both. Findings: {tally}."
+    )
+    if len(present) == 1:
+        caption += f" Of the two markers, this cohort has only {markers[present[0]]}."
+    figure = plot(traces, xaxis=x_axis, yaxis={"title": titles[-1]}, legend=LEGEND_ABOVE)
+    return Figure("Sex check", counted(len(checked), "sample"), caption, checked, figure, 380)

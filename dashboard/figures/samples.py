@@ -1,0 +1,158 @@
+"""Plots of samples by group, which several pages share."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from exprism.analysis.stored import Array
+from exprism.dashboard.figures.figure import (
+    NEUTRAL,
+    NO_GROUP,
+    PALETTE,
+    SEQUENTIAL,
+    group_colour,
+    plain,
+    plain_all,
+    plot,
+    shortened,
+)
+
+Grouping = tuple[str, pd.Categorical]
+"""A variable's name, and each sample's group."""
+MOST_LABELLED_SAMPLES = 30
+LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"}
+
+
+def coloured_groups(grouping: Grouping | None, n_samples: int) -> Iterator[tuple[str, str, Array]]:
+    """The legend entry, colour and members of each group. Past the palette's end, groups share one entry."""
+    if grouping is None:
+        yield "samples", PALETTE[0], np.ones(n_samples, bool)
+        return
+    groups = grouping[1]
+    for position, name in enumerate(groups.categories[: len(PALETTE)]):
+        yield shortened(name), group_colour(position), groups.codes == position
+    if len(groups.categories) > len(PALETTE):
+        yield f"{len(groups.categories) - len(PALETTE)} more groups", "#5B6472", groups.codes >= len(PALETTE)
+    if (groups.codes < 0).any():
+        yield NO_GROUP, NEUTRAL, groups.codes < 0
+
+
+def with_group(table: pd.DataFrame, grouping: Grouping | None) -> pd.DataFrame:
+    return table if grouping is None else table.assign(group=np.asarray(grouping[1]))
+
+
+def grouped_points(x: Array, y: Array, names: Sequence[str], grouping: Grouping | None) -> list[go.Scatter]:
+    labels = np.array(plain_all(names))
+    return [
+        go.Scatter(
+            x=x[members],
+            y=y[members],
+            name=name,
+            mode="markers",
+            marker={"color": colour, "opacity": 0.5 if name == NO_GROUP else 0.85},
+            hovertext=[f"{label}<br>{name}" for label in labels[members]],
+            hoverinfo="text",
+            showlegend=grouping is not None,
+        )
+        for name, colour, members in coloured_groups(grouping, len(x))
+    ]
+
+
+def measured_points(x: Array, y: Array, names: Sequence[str], values: pd.Series) -> list[go.Scatter]:
+    known = values.notna().to_numpy()
+    labels = np.array([f"{plain(name)}<br>{value:g}" for name, value in zip(names, values, strict=True)])
+    scale = {"color": values[known], "colorscale": SEQUENTIAL, "colorbar": {"title": shortened(values.name)}}
+    return [
+        go.Scatter(
+            x=x[rows],
+            y=y[rows],
+            mode="markers",
+            marker=marker,
+            hovertext=labels[rows],
+            hoverinfo="text",
+            showlegend=False,
+        )
+        for rows, marker in ((~known, {"color": NEUTRAL, "opacity": 0.5}), (known, scale))
+    ]
+
+
+def boxes(values: Array, names: Sequence[str], grouping: Grouping | None, y_title: str) -> go.Figure:
+    """A box per group, with every sample as a point."""
+    groups = grouping[1] if grouping else pd.Categorical(["all samples"] * len(values))
+    labels, traces = np.array(plain_all(names)), []
+    ticks: list[str] = []
+    for position, name in [*enumerate(groups.categories), (-1, NO_GROUP)]:
+        if (members := groups.codes == position).any():
+            traces.append(
+                go.Box(
+                    y=values[members],
+                    x0=len(ticks),
+                    boxpoints="all",
+                    pointpos=0,
+                    jitter=0.7,
+                    hoveron="points",
+                    hovertext=labels[members],
+                    hoverinfo="text",
+                    marker={"color": group_colour(position) if position >= 0 else NEUTRAL, "opacity": 0.6},
+                )
+            )
+            ticks.append(
+                f"{shortened(name, 18)}{'<br>' if len(groups.categories) < 8 else ' '}({members.sum()})"
+            )
+    title = f"{shortened(grouping[0])} (samples)" if grouping else None
+    x_axis = {"title": title, "tickvals": list(range(len(ticks))), "ticktext": ticks}
+    return plot(traces, xaxis=x_axis, yaxis={"title": y_title, "zeroline": True}, showlegend=False)
+
+
+def sample_axis(names: Sequence[str], title: str) -> dict[str, Any]:
+    """An axis with a sample at each whole number. They are named where the names can be read."""
+    if len(names) > MOST_LABELLED_SAMPLES:
+        return {"title": title, "showticklabels": False, "ticks": ""}
+    return {"tickvals": list(range(len(names))), "ticktext": [shortened(name, 20) for name in names]}
+
+
+def sample_heatmap(
+    heatmap: go.Heatmap, names: Sequence[str], order: Array, grouping: Grouping | None, y_axis: dict[str, Any]
+) -> go.Figure:
+    """A heatmap whose columns are the samples at `order`, under a strip that shows their groups."""
+    bare = {"showline": False, "ticks": ""}
+    x_axis = {**sample_axis([names[i] for i in order], "Samples, clustered"), **bare}
+    figure = plot([heatmap], xaxis=x_axis, yaxis={**y_axis, **bare, "autorange": "reversed"})
+    if grouping:
+        for name, colour, members in coloured_groups(grouping, len(names)):
+            columns = np.flatnonzero(members[order])
+            labels = [f"{plain(names[i])}<br>{name}" for i in order[columns]]
+            figure.add_bar(
+                x=columns,
+                y=np.ones(len(columns)),
+                width=1,
+                name=name,
+                marker_color=colour,
+                hovertext=labels,
+                hoverinfo="text",
+                yaxis="y2",
+            )
+        strip = {"domain": [0.96, 1], "visible": False, "fixedrange": True, "range": [0, 1]}
+        figure.update_layout(yaxis_domain=[0, 0.95], yaxis2=strip, barmode="overlay", legend=LEGEND_ABOVE)
+    return figure
+
+
+def correlation_heatmap(
+    r: Array, names: Sequence[str], order: Array, grouping: Grouping | None, **colours: Any
+) -> tuple[go.Figure, pd.DataFrame]:
+    """`r` has a row and a column for each sample of `order`."""
+    shown = [names[i] for i in order]
+    heatmap = go.Heatmap(
+        z=r.astype(np.float32),
+        colorbar={"title": "Pearson r"},
+        hovertemplate="r = %{z:.3f}<extra></extra>",
+        **colours,
+    )
+    table = pd.DataFrame(r, columns=shown)
+    table.insert(0, "sample", shown, allow_duplicates=True)
+    return sample_heatmap(
+        heatmap, names, order, grouping, sample_axis(shown, "Samples, in the same order")
+    ), table

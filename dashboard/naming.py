@@ -1,0 +1,10 @@
+"""The names by which the browser asks for a section, a figure or an action."""
+
+from collections.abc import Callable
+from typing import Any
+
+
+def registered_name(function: Callable[..., Any]) -> str:
+    """`portraits-spots-genes` for the function `genes` in `pages/portraits/spots.py`."""
+    module = function.__module__.removeprefix("exprism.dashboard.").removeprefix("pages.")
+    return f"{module}.{function.__name__}".replace(".", "-")

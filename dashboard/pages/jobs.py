@@ -1,0 +1,67 @@
+"""The Jobs page."""
+
+from typing import Any
+
+from dash import html
+
+from exprism.analysis.workspace.jobs import Job, State
+from exprism.analysis.workspace.requests import Fit, Project, Read
+from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.dashboard.components.controls import link, toolbar
+from exprism.dashboard.components.job_panel import cancel, progress_bar, retry
+from exprism.dashboard.components.text import Tone, badge, duration, empty_state, hint, panel, small_table
+from exprism.dashboard.sections import section
+from exprism.dashboard.view import View
+
+MOST_SHOWN = 200
+_TONES: dict[State, Tone] = {State.DONE: "good", State.FAILED: "bad", State.CANCELLED: "doubt"}
+_PAGE_OF_METHOD = {"overview": "overview", "umap": "overview", "som": "portraits"}
+
+
+@Action
+def delete(view: View, fields: Fields) -> Outcome:
+    view.store.delete_job(fields["key"])
+    return Outcome("Deleted.")
+
+
+@section
+def page(view: View) -> html.Section:
+    jobs = sorted(view.store.jobs.all(), key=lambda job: not job.state.unfinished)
+    if not jobs:
+        return empty_state("No jobs yet", "Reading a file or training a map is a job. Each is listed here.")
+    names = {record.id: record.name for record in view.store.cohorts.all()}
+    rows = [_row(view, job, names.get(job.request.cohort or "", "")) for job in jobs[:MOST_SHOWN]]
+    older = hint(f"These are the newest {MOST_SHOWN} of {len(jobs):,}.") if len(jobs) > MOST_SHOWN else None
+    return panel("All jobs", small_table(["Job", "Cohort", "State", "Submitted", "Took", ""], rows), older)
+
+
+def _row(view: View, job: Job, cohort: str) -> list[Any]:
+    address = _address(view, job)
+    state: Any
+    if job.state.unfinished:
+        state, buttons = progress_bar(view.store, job), [cancel.button("Cancel", key=job.key)]
+    else:
+        warning = "Delete this result, and any that were made from it? This cannot be undone."
+        state = badge(job.state.capitalize(), _TONES[job.state])
+        buttons = [] if job.state is State.DONE else [retry.button("Retry", key=job.key)]
+        buttons.append(delete.button("Delete", "danger", warning, key=job.key))
+    return [
+        [link(job.title, address) if address else job.title, html.Small(job.error) if job.error else None],
+        cohort,
+        state,
+        f"{job.submitted.astimezone():%Y-%m-%d %H:%M}",
+        duration((job.finished - job.started).total_seconds()) if job.started and job.finished else "",
+        toolbar(*buttons),
+    ]
+
+
+def _address(view: View, job: Job) -> str | None:
+    match job.request:
+        case Fit(method=method, cohort=cohort):
+            return view.link(_PAGE_OF_METHOD[method], cohort=cohort, **{method: job.key})
+        case Read(cohort=cohort):
+            return view.link("new-sample" if cohort else "cohorts", cohort=cohort, reading=job.key)
+        case Project(cohort=cohort, map=som, reading=reading, supsom=supsom, centre=centre):
+            options = {"method": supsom and "supsom", "centre": centre and "batch"}
+            return view.link("new-sample", cohort=cohort, som=som, reading=reading, **options)
+    return None

@@ -1,0 +1,139 @@
+"""The New sample page: uploading samples for a cohort's map, and the options of their projection."""
+
+from typing import Any
+
+from dash import html
+
+from exprism.analysis.readers import Reading
+from exprism.analysis.shipped import PRECOMPUTED
+from exprism.analysis.som import FEWEST_TO_CENTRE, SOM
+from exprism.analysis.workspace.requests import Read
+from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.dashboard.components import receipt
+from exprism.dashboard.components.controls import drop_zone, go_button, grouping_select, link, select, toolbar
+from exprism.dashboard.components.job_panel import job_panel
+from exprism.dashboard.components.runs import current_run
+from exprism.dashboard.components.text import bullets, fold, hint, notice, panel, small_table
+from exprism.dashboard.pages.new_sample import batch, choices, one_sample
+from exprism.dashboard.pages.portraits.choices import offer_training, trained_map
+from exprism.dashboard.sections import section
+from exprism.dashboard.view import Pending, View
+
+TRIALS = {
+    "one": ("Try one tumour", "colon_one_tumour.tsv", None),
+    "six": ("Try six, with their sample table", "colon_six_tumours.tsv", "colon_six_tumours_samples.tsv"),
+}
+
+
+def _show(view: View, expression: list[str], samples: str | None) -> Outcome:
+    job = view.store.submit(Read(cohort=view.record.id, expression=tuple(expression), samples=samples))
+    return Outcome(params={"cohort": view.record.id, "reading": job.key, "new": "", "centre": ""})
+
+
+@Action
+def place(view: View, fields: Fields) -> Outcome:
+    return _show(view, fields["expression"], None)
+
+
+@Action
+def trial(view: View, fields: Fields) -> Outcome:
+    _, expression, samples = TRIALS[fields["which"]]
+    add = view.store.uploads.add_file
+    return _show(
+        view, [add(PRECOMPUTED / "try" / expression)], samples and add(PRECOMPUTED / "try" / samples)
+    )
+
+
+@Action
+def delete(view: View, fields: Fields) -> Outcome:
+    view.store.discard_readings(view.store.jobs.get(fields["key"]).request_as(Read))
+    return Outcome("Deleted.", params={"reading": ""})
+
+
+@section
+def page(view: View) -> list[Any]:
+    if current_run(view, SOM) is None:
+        return [offer_training(view)]
+    trained_map(view)
+    choices.classifier_job(view)
+    return _uploaded(view) if view.get("reading") else _before_upload(view)
+
+
+def _before_upload(view: View) -> list[Any]:
+    record, trials = view.record, None
+    advice = f"One sample or many, in one file or a file each. The map was made from {record.units.label}."
+    zone = place.form(
+        drop_zone("expression", "Drop expression files here, or click", advice, True, True), "stacked"
+    )
+    if record.example == "colon":
+        buttons = [trial.button(label, which=which) for which, (label, *_) in TRIALS.items()]
+        trials = toolbar(*buttons, hint("These tumours were left out of the example cohort."))
+    latest = {
+        job.request.expression: job
+        for job in reversed(view.store.jobs.all())
+        if isinstance(job.request, Read) and job.request.cohort == record.id
+    }
+    rows = [
+        [
+            link(
+                job.request_as(Read).file_names(view.store),
+                view.link("new-sample", reading=job.key, som=view.get("som")),
+            ),
+            f"{job.submitted.astimezone():%Y-%m-%d %H:%M}",
+            toolbar(_delete_button(job.key)),
+        ]
+        for job in reversed(latest.values())
+    ]
+    earlier = panel("Earlier uploads", small_table(["Files", "Uploaded", ""], rows)) if rows else None
+    return [panel(f"Project onto the map of {record.name}", zone, trials), earlier]
+
+
+def _delete_button(key: str) -> html.Button:
+    return delete.button(
+        "Delete", "danger", "Delete these files and their portraits? This cannot be undone.", key=key
+    )
+
+
+def _uploaded(view: View) -> list[Any]:
+    job = choices.reading_job(view)
+    request = job.request_as(Read)
+    leave = [go_button("Project other samples", reading="", new="", centre=""), _delete_button(job.key)]
+    try:
+        reading = view.result(job, Reading)
+    except Pending as pending:
+        return [job_panel(view.store, pending.job), toolbar(receipt.without_sample_table(request), *leave)]
+    read = [*receipt.receipt_facts(reading.receipt), receipt.corner(reading.cohort)]
+    if asked := choices.unsettled(view):
+        return [receipt.ask(asked), panel("This is how the files were read", *read), toolbar(*leave)]
+    options = [
+        grouping_select(view),
+        select("Method", "method", choices.METHODS, view.choice("method", choices.METHODS)),
+    ]
+    if reading.receipt.samples >= FEWEST_TO_CENTRE or view.get("centre"):
+        options.append(select("Centre on", "centre", choices.CENTRES, view.choice("centre", choices.CENTRES)))
+    summary = f"Receipt: {reading.receipt.genes:,} genes, read as {reading.receipt.units.label}"
+    return [
+        toolbar(*options, *leave),
+        fold(summary, *read, receipt.revise(reading.receipt.questions)),
+        results(view),
+        receipt.sample_table_zone(request) if reading.receipt.samples > 1 else None,
+    ]
+
+
+@section
+def results(view: View) -> list[Any]:
+    projection = choices.projection(view)
+    advice = [
+        "Most of these samples do not fit the reference. If they are the same tissue measured on another "
+        "platform, centring them on their own mean removes that shift, and with it whatever they all share.",
+        go_button("Centre this batch on its own mean", "button primary", centre="batch"),
+    ]
+    many = len(projection.samples) > 1
+    return [
+        notice(advice, "doubt") if projection.suggest_centring else None,
+        notice(bullets(projection.notes)) if projection.notes else None,
+        batch.verdicts(view) if many else None,
+        one_sample.report(view),
+        batch.groups(view) if many else None,
+        fold("Methods", html.P(projection.methods_paragraph(), className="methods")),
+    ]

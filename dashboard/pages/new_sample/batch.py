@@ -1,0 +1,111 @@
+"""Several projected samples: their verdicts, and the portraits of their own groups."""
+
+from typing import Any
+
+import pandas as pd
+
+from exprism.analysis import som, variables
+from exprism.analysis.errors import Refusal
+from exprism.analysis.som.verdict import NOT_COMPARABLE
+from exprism.analysis.wording import counted
+from exprism.dashboard.components.card import card
+from exprism.dashboard.components.contrast import contrast, contrast_selects
+from exprism.dashboard.components.controls import label_select
+from exprism.dashboard.components.table import data_table
+from exprism.dashboard.components.text import notice, side_by_side
+from exprism.dashboard.figures import portraits
+from exprism.dashboard.figures import projection as figures
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.samples import Grouping
+from exprism.dashboard.pages.new_sample import choices
+from exprism.dashboard.pages.portraits.choices import (
+    required_grouping,
+    scale_select,
+    shares_scale,
+    trained_map,
+)
+from exprism.dashboard.sections import section
+from exprism.dashboard.view import View
+
+
+def _rows(view: View, figure: Figure) -> Any:
+    table = figure.table.assign(genes_measured=100 * figure.table["genes_measured"])
+    headers = {
+        "sample": "Sample",
+        "verdict": "Verdict",
+        "predicted": "Predicted",
+        "probability": "Probability",
+    }
+    headers |= {"genes_measured": "Genes (%)", "active_spots": "Active spots"}
+    if table["agreement"].notna().any():
+        headers["agreement"] = "r with exSOM"
+    return data_table(table, headers, [{"new": position} for position in range(len(table))])
+
+
+@card(body=_rows)
+def verdicts(view: View) -> Figure:
+    table = choices.projection(view).samples
+    tally = ", ".join(f"{count:,} {verdict}" for verdict, count in table["verdict"].value_counts().items())
+    return Figure(
+        "New samples", tally, "Click a sample to see its portrait and the reason for its verdict.", table
+    )
+
+
+def _grouping(view: View) -> Grouping:
+    """Samples that are not comparable are in no group."""
+    projection = choices.projection(view)
+    names = variables.groupings(projection.variables)
+    if not names:
+        raise Refusal("Add a sample table with groups to compare these samples with each other.")
+    name = view.label("new_by", names, names[0])
+    groups = variables.groups(projection.variables, name)
+    groups[(projection.samples["verdict"] == NOT_COMPARABLE).to_numpy()] = None
+    return name, groups.remove_unused_categories()
+
+
+def _usable(view: View, fewest: int) -> pd.Categorical:
+    groups = _grouping(view)[1]
+    if len(groups.categories) < fewest:
+        raise Refusal(f"This needs comparable samples in at least {counted(fewest, 'group')}.")
+    return groups
+
+
+@section
+def groups(view: View) -> list[Any]:
+    left_out = int((choices.projection(view).samples["verdict"] == NOT_COMPARABLE).sum())
+    present = len(_grouping(view)[1].categories)
+    return [
+        notice(f"The groups below leave out {counted(left_out, 'sample')} judged not comparable.")
+        if left_out
+        else None,
+        group_portraits(view),
+        side_by_side(difference(view), match(view)) if present > 1 else match(view) if present else None,
+    ]
+
+
+def _group_controls(view: View) -> list[Any]:
+    names = variables.groupings(choices.projection(view).variables)
+    return [label_select("Group new samples by", "new_by", names, _grouping(view)[0]), scale_select(view)]
+
+
+@card(_group_controls)
+def group_portraits(view: View) -> Figure:
+    grouping, metagenes = (_grouping(view)[0], _usable(view, 1)), choices.projection(view).metagenes
+    return portraits.group_portraits(
+        metagenes, grouping, shares_scale(view), view.columns(5), "New samples’ group"
+    )
+
+
+@card(lambda view: contrast_selects(view, _usable(view, 2)))
+def difference(view: View) -> Figure:
+    groups = _usable(view, 2)
+    return portraits.difference(choices.projection(view).metagenes, groups, *contrast(view, groups))
+
+
+@card()
+def match(view: View) -> Figure:
+    name, groups = required_grouping(view)
+    new = som.group_portraits(choices.projection(view).metagenes, _usable(view, 1))
+    return figures.group_match(
+        new, som.group_portraits(trained_map(view).metagenes, groups), _grouping(view)[0], name
+    )

@@ -1,0 +1,97 @@
+"""One projected sample: its verdict, its portrait, and what it resembles."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from exprism.analysis.som import VERDICTS
+from exprism.analysis.som.verdict import NOT_COMPARABLE
+from exprism.dashboard.components.card import card
+from exprism.dashboard.components.controls import go_button
+from exprism.dashboard.components.text import Tone, facts, hint, notice, panel, side_by_side
+from exprism.dashboard.figures import portraits
+from exprism.dashboard.figures import projection as figures
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.mosaic import shared_limit
+from exprism.dashboard.pages.new_sample import choices
+from exprism.dashboard.pages.portraits.choices import required_grouping, trained_map
+from exprism.dashboard.sections import section
+from exprism.dashboard.view import View
+
+_TONES: dict[str, Tone] = dict(zip(VERDICTS, ("good", "doubt", "bad"), strict=True))
+
+
+@section
+def report(view: View) -> list[Any]:
+    projection = choices.projection(view)
+    sample = projection.samples.iloc[choices.position(view)]
+    figures_shown = {"Map genes measured": f"{sample['genes_measured']:.1%}"}
+    if pd.notna(sample["agreement"]):
+        figures_shown["Agreement of supSOM with exSOM"] = f"r = {sample['agreement']:.3f}"
+    active = sample["active_spots"].split()
+    spots = [go_button(name, page="portraits", tab="spots", spots="", at=name, only="") for name in active]
+    about = panel(
+        sample["sample"],
+        notice([html.Strong(sample["verdict"].capitalize()), sample["reason"]], _TONES[sample["verdict"]]),
+        *_prediction(view, sample, projection.classifier),
+        facts(figures_shown),
+        html.Small(
+            "Active spots: click one for its genes" if active else "No spot is active in this sample."
+        ),
+        html.Div(spots, className="chips"),
+    )
+    return [
+        side_by_side(portrait(view), about),
+        nearest(view),
+        beside_groups(view) if view.grouping() else None,
+    ]
+
+
+def _prediction(view: View, sample: pd.Series, classifier: dict[str, Any] | None) -> list[Any]:
+    if classifier is None:
+        job = choices.classifier_job(view)
+        return [hint(f"No group is predicted. {job.error if job else 'The reference has no groups.'}")]
+    title = f"Predicted {classifier['variable']}"
+    if not sample["predicted"]:
+        why = (
+            "A sample that is not comparable gets no prediction."
+            if sample["verdict"] == NOT_COMPARABLE
+            else ""
+        )
+        return [facts({title: "Cannot tell"}), hint(why or "The note above says why.")]
+    shown = {
+        title: sample["predicted"],
+        "Probability": f"{sample['probability']:.0%}" if sample["probability"] < 0.99 else "over 99%",
+        "Cross-validated accuracy": f"{classifier['accuracy']:.0%}",
+    }
+    control = (
+        f"The accuracy is that on {classifier['n_samples']:,} reference samples, each held out in turn. "
+        f"Always naming the largest group would score {classifier['chance']:.0%}."
+    )
+    return [facts(shown), hint(control)]
+
+
+@card()
+def portrait(view: View) -> Figure:
+    projection, position, reference = choices.projection(view), choices.position(view), trained_map(view)
+    sample = projection.samples.iloc[position]
+    # The verdict is in the title, so that it goes wherever the exported figure goes.
+    name = sample["sample"] + (f" ({NOT_COMPARABLE})" if sample["verdict"] == NOT_COMPARABLE else "")
+    limit = shared_limit(reference.metagenes)
+    figure = portraits.sample_portrait(name, projection.metagenes[:, position], limit, reference.spots())
+    return replace(figure, title="Portrait", n=f"on the map of {len(reference.samples):,} samples")
+
+
+@card()
+def nearest(view: View) -> Figure:
+    return figures.nearest(
+        trained_map(view), choices.projection(view), choices.position(view), view.grouping(), view.columns(6)
+    )
+
+
+@card()
+def beside_groups(view: View) -> Figure:
+    placed = choices.projection(view), choices.position(view)
+    return figures.beside_groups(trained_map(view), *placed, required_grouping(view), view.columns(6))

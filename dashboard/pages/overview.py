@@ -1,0 +1,198 @@
+"""The Overview page."""
+
+from itertools import combinations
+from typing import Any
+
+import dash_bootstrap_components as dbc
+import numpy as np
+import pandas as pd
+from dash import html
+
+from exprism.analysis import variables
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes import identifiers
+from exprism.analysis.genes.typed import split_names
+from exprism.analysis.overview import OVERVIEW, UMAP, OverviewResult, sex
+from exprism.analysis.overview.doubts import doubtful_samples
+from exprism.analysis.overview.heatmap import gene_heatmap
+from exprism.analysis.stats.association import association_table
+from exprism.analysis.wording import counted, listed
+from exprism.dashboard.components.card import card
+from exprism.dashboard.components.controls import (
+    field,
+    grouping_select,
+    label_select,
+    link,
+    select,
+    tabs,
+    toolbar,
+)
+from exprism.dashboard.components.runs import current_run, first_run, run_result, run_settings
+from exprism.dashboard.components.text import bullets, fold, notice, side_by_side
+from exprism.dashboard.figures import overview as figures
+from exprism.dashboard.figures import quality
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.pages.samples import derive
+from exprism.dashboard.sections import section
+from exprism.dashboard.view import View
+
+TABS = {"structure": "Structure", "quality": "Sample quality", "genes": "Gene heatmap"}
+MOST_VARIABLES = 25
+DEFAULT_GENES = 30
+
+
+def _result(view: View) -> OverviewResult:
+    return run_result(view, OVERVIEW)
+
+
+@section
+def page(view: View) -> list[Any]:
+    if current_run(view, OVERVIEW) is None:
+        view.store.prepare_overview(view.record.id)
+    tab = view.choice("tab", TABS)
+    parts = [_doubts(view), tabs(TABS, tab)]
+    if tab == "structure":
+        parts += [colour_choice(view), side_by_side(pca(view), umap_or_offer(view))]
+        parts += [side_by_side(component_links(view), variable_links(view)), variance(view)]
+    elif tab == "quality":
+        parts += [grouping_choice(view), side_by_side(library_sizes(view), distributions(view))]
+        parts += [side_by_side(correlation(view), sex_check(view))]
+    else:
+        parts += [heatmap(view)]
+    return [
+        *parts,
+        run_settings(view, OVERVIEW, "Run again"),
+        link("Next: portraits", view.link("portraits")),
+    ]
+
+
+def _doubts(view: View) -> html.Div | None:
+    result, record = _result(view), view.record
+    doubts = doubtful_samples(result, view.cohort.samples)
+    if not doubts:
+        return None
+    reasons = bullets(f"{result.samples['sample'].iloc[i]}: {why}." for i, why in doubts.items())
+    name = f"{record.name[:60]} without {len(doubts)}"
+    exclude = derive.button("Derive a cohort without them", name=name, ticked=list(doubts), keep=False)
+    choose = link("Choose which to exclude", view.link("samples"), "button")
+    return notice(
+        fold(f"Worth a second look: {counted(len(doubts), 'sample')}", reasons, toolbar(exclude, choose)),
+        "doubt",
+    )
+
+
+def _colour(view: View) -> pd.Series | None:
+    samples = view.cohort.samples
+    default = next(iter([*variables.groupings(samples), *samples.columns]), None)
+    name = view.label("by", samples.columns, default)
+    return None if name is None else samples[name]
+
+
+@section
+def colour_choice(view: View) -> html.Div | None:
+    if (colour := _colour(view)) is None:
+        return None
+    return toolbar(label_select("Colour by", "by", view.cohort.samples.columns, colour.name))
+
+
+@section
+def grouping_choice(view: View) -> html.Div | None:
+    return toolbar(choice) if (choice := grouping_select(view)) else None
+
+
+def _axes(view: View) -> list[str]:
+    names = list(_result(view).scores)
+    return [view.choice("x", names), view.choice("y", names, names[min(1, len(names) - 1)])]
+
+
+def _axis_controls(view: View) -> list[Any]:
+    options, (x, y) = {name: name for name in _result(view).scores}, _axes(view)
+    return [select("Across", "x", options, x), select("Up", "y", options, y)]
+
+
+@card(_axis_controls)
+def pca(view: View) -> Figure:
+    return figures.pca(_result(view), _axes(view), _colour(view))
+
+
+@section
+def umap_or_offer(view: View) -> list[Any]:
+    if current_run(view, UMAP) is None:
+        explanation = "A map of the samples that keeps neighbours together. Its first run on a machine takes two minutes more."
+        return [first_run(view, UMAP, "UMAP", explanation, "Compute UMAP")]
+    return [umap(view)]
+
+
+@card(lambda view: [run_settings(view, UMAP, "Compute again")])
+def umap(view: View) -> Figure:
+    return figures.umap(run_result(view, UMAP), _colour(view))
+
+
+@card()
+def variance(view: View) -> Figure:
+    return figures.variance(_result(view))
+
+
+def _variables(view: View, fewest: int) -> list[pd.Series]:
+    samples = view.cohort.samples.reset_index(drop=True)
+    names = [*variables.groupings(samples), *variables.measurements(samples)][:MOST_VARIABLES]
+    if len(names) < fewest:
+        raise Refusal(
+            f"Links between variables need a sample table with at least {counted(fewest, 'variable')}."
+        )
+    return [samples[name] for name in names]
+
+
+@card()
+def component_links(view: View) -> Figure:
+    scores = _result(view).scores.astype(float).iloc[:, :6]
+    table = association_table([(values, scores[pc]) for values in _variables(view, 1) for pc in scores])
+    advice = "A technical variable that goes with a leading component is a batch effect."
+    return figures.associations("Variables and components", table, len(scores), advice)
+
+
+@card()
+def variable_links(view: View) -> Figure:
+    table = association_table([(later, earlier) for earlier, later in combinations(_variables(view, 2), 2)])
+    advice = "The effects of two variables that go together cannot be told apart."
+    return figures.associations("Variables with each other", table, view.record.samples, advice)
+
+
+@card()
+def library_sizes(view: View) -> Figure:
+    return quality.library_sizes(_result(view), view.grouping())
+
+
+@card()
+def distributions(view: View) -> Figure:
+    return quality.distributions(_result(view))
+
+
+@card()
+def correlation(view: View) -> Figure:
+    return quality.correlation(_result(view), view.grouping())
+
+
+@card()
+def sex_check(view: View) -> Figure:
+    result = _result(view)
+    return quality.sex_check(sex.sex_check(result.samples, view.cohort.samples), result.units)
+
+
+def _gene_controls(view: View) -> list[Any]:
+    box = dbc.Textarea(
+        value=view.get("genes"), rows=2, size="sm", placeholder="MLH1, CDX2, MUC2 …", maxlength="4000"
+    )
+    draw = html.Button("Draw", type="button", className="button")  # Leaving the box is what draws.
+    return [field("Paste symbols or ids", box, **{"data-param": "genes"}), draw, grouping_select(view)]
+
+
+@card(_gene_controls)
+def heatmap(view: View) -> Figure:
+    cohort, names = view.cohort, split_names(view.get("genes"))
+    rows, unknown = identifiers.find(cohort.genes, names)
+    if names and not rows:
+        raise Refusal(f"None of these is a gene of this cohort: {listed(unknown)}.")
+    chosen = np.array(rows) if names else _result(view).variable_genes[:DEFAULT_GENES]
+    title = "Your genes" if names else "The most variable genes"
+    return figures.gene_heatmap(cohort, gene_heatmap(cohort, chosen), view.grouping(), title, unknown)

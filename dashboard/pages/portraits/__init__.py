@@ -1,0 +1,34 @@
+"""The Portraits page, a module for each of its tabs."""
+
+from typing import Any
+
+from exprism.analysis.som import SOM
+from exprism.dashboard.components.controls import tabs
+from exprism.dashboard.components.runs import current_run, run_settings
+from exprism.dashboard.pages.portraits import gallery, groups, locate, spots, supporting
+from exprism.dashboard.pages.portraits.choices import offer_training, trained_map
+from exprism.dashboard.sections import section
+from exprism.dashboard.view import View
+
+TABS = {
+    "spots": ("Spots", spots.tab),
+    "gallery": ("Gallery", gallery.tab),
+    "groups": ("Groups", groups.tab),
+    "similarity": ("Similarity", groups.similarity),
+    "locate": ("Locate genes", locate.tab),
+    "supporting": ("Supporting maps", supporting.tab),
+}
+
+
+@section
+def page(view: View) -> list[Any]:
+    if current_run(view, SOM) is None:
+        return [offer_training(view)]
+    return [explorer(view), run_settings(view, SOM, "Train with these settings", clears="at only")]
+
+
+@section
+def explorer(view: View) -> list[Any]:
+    trained_map(view)
+    tab = view.choice("tab", TABS)
+    return [tabs({name: title for name, (title, _) in TABS.items()}, tab), TABS[tab][1](view)]

@@ -1,0 +1,51 @@
+"""What the address says of the map: which run, which kind of spots, which colour scale."""
+
+from dash import html
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.som import DEFAULT_SPOTS, SOM, SPOT_KINDS, SomResult, Spots
+from exprism.dashboard.components.controls import select
+from exprism.dashboard.components.runs import first_run, run_result
+from exprism.dashboard.figures.mosaic import SCALES, shared_limit
+from exprism.dashboard.figures.samples import Grouping
+from exprism.dashboard.view import View
+
+
+def trained_map(view: View) -> SomResult:
+    return run_result(view, SOM)
+
+
+def offer_training(view: View) -> html.Section:
+    explanation = (
+        "A self-organising map lays the genes out so that those which behave alike are neighbours. "
+        "Each sample then has a portrait, and new samples can be placed on the same map."
+    )
+    return first_run(view, SOM, f"{view.record.name} has no map yet", explanation, "Train the map")
+
+
+def spot_kind(view: View) -> str:
+    return view.choice("spots", SPOT_KINDS, DEFAULT_SPOTS)
+
+
+def spots(view: View) -> Spots:
+    kind = spot_kind(view)
+    grouping = view.grouping() if kind == "group" else None
+    return trained_map(view).spots(kind, grouping[1] if grouping else None)
+
+
+def required_grouping(view: View) -> Grouping:
+    if grouping := view.grouping():
+        return grouping
+    raise Refusal("This needs a variable that divides the samples into groups. Add one on the Samples page.")
+
+
+def shares_scale(view: View) -> bool:
+    return view.choice("scale", SCALES) == "shared"
+
+
+def colour_limit(view: View) -> float | None:
+    return shared_limit(trained_map(view).metagenes) if shares_scale(view) else None
+
+
+def scale_select(view: View) -> html.Label:
+    return select("Colour scale", "scale", SCALES, view.choice("scale", SCALES))

@@ -1,0 +1,109 @@
+"""The Locate tab: where a gene, a list of genes or a gene set lies on the map."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from dash import html
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes import identifiers
+from exprism.analysis.genes.sets import COLLECTIONS, collection, readable
+from exprism.analysis.genes.typed import search_sets, split_names
+from exprism.analysis.wording import counted, listed
+from exprism.dashboard.components.card import card
+from exprism.dashboard.components.controls import go_button, search_box, toolbar
+from exprism.dashboard.components.table import data_table
+from exprism.dashboard.components.text import hint, panel, side_by_side
+from exprism.dashboard.figures import portraits as figures
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.pages.portraits import choices
+from exprism.dashboard.sections import section
+from exprism.dashboard.view import View
+
+MOST_SETS_OFFERED = 15
+FIRST_SHOWN = ("hallmark", "HALLMARK_EPITHELIAL_MESENCHYMAL_TRANSITION")
+
+
+class Sought(NamedTuple):
+    name: str
+    rows: list[int]
+    """Of the map's genes."""
+    remark: str
+
+
+def _sought(view: View) -> Sought:
+    """The chosen set; otherwise the typed genes; otherwise the first set with those words in its name."""
+    genes, text = choices.trained_map(view).genes, view.get("find")
+    if view.get("set"):
+        return _gene_set(view, view.choice("sets", COLLECTIONS), view.get("set"))
+    if not text:
+        return _gene_set(view, *FIRST_SHOWN)
+    rows, absent = identifiers.find(genes, split_names(text))
+    _, unknown = identifiers.find(view.cohort.genes, absent)
+    if unknown and (sets := search_sets(text)):
+        return _gene_set(view, *sets[0])
+    unmapped = [name for name in absent if name not in unknown]
+    remark = f"Not in this cohort: {listed(unknown, 15)}. " if unknown else ""
+    remark += (
+        f"Left off the map, for varying little or missing values: {listed(unmapped, 15)}." if unmapped else ""
+    )
+    if not rows:
+        raise Refusal(remark)
+    return Sought(listed(identifiers.labels(genes.iloc[rows]), 3), rows, remark)
+
+
+def _gene_set(view: View, short_name: str, name: str) -> Sought:
+    members = collection(short_name).members(name)
+    rows = np.flatnonzero(choices.trained_map(view).genes["symbol"].isin(members)).tolist()
+    if not rows:
+        raise Refusal(f"None of the {len(members)} genes of {readable(name)} is on this map.")
+    return Sought(
+        readable(name), rows, f"The set, from {COLLECTIONS[short_name]}, has {len(members):,} genes in all."
+    )
+
+
+@section
+def tab(view: View) -> list[Any]:
+    text = view.get("find")
+    box = search_box(
+        "Genes, or words from a gene set’s name", "find", text, "MKI67 TOP2A, or interferon", "set"
+    )
+    sets = search_sets(text)
+    offered = [
+        go_button([readable(name), html.Small(f" {COLLECTIONS[short_name]}")], sets=short_name, set=name)
+        for short_name, name in sets[:MOST_SETS_OFFERED]
+    ]
+    more = hint(f"{len(sets):,} sets match. Add a word to narrow them.") if len(sets) > len(offered) else None
+    find = html.Button("Find", type="button", className="button")  # Leaving the box is what searches.
+    search = panel(
+        "Find on the map", toolbar(box, find), html.Div(offered, className="chips") if sets else None, more
+    )
+    return [search, side_by_side(positions(view), genes(view))]
+
+
+@card()
+def positions(view: View) -> Figure:
+    sought = _sought(view)
+    return figures.located(
+        choices.trained_map(view), sought.name, sought.rows, choices.spots(view), sought.remark
+    )
+
+
+def _rows(view: View, figure: Figure) -> Any:
+    table = figure.table.assign(label=identifiers.labels(figure.table))
+    leads_to: list[dict[str, object]] = [
+        {"tab": "spots", "at": int(node), "only": ""} for node in table["node"]
+    ]
+    return data_table(table, {"label": "Gene", "spot": "Spot", "node": "Node", "r": "r"}, leads_to)
+
+
+@card(body=_rows)
+def genes(view: View) -> Figure:
+    spots = choices.spots(view)
+    table = choices.trained_map(view).genes.iloc[_sought(view).rows][["gene", "symbol", "node", "r"]]
+    table = table.assign(spot=np.array([*spots.names, ""])[spots.labels[table["node"]]])
+    caption = (
+        "r is the correlation of a gene with its node’s metagene. Click a gene to open its spot or node."
+    )
+    table = table.sort_values("r", ascending=False, ignore_index=True)
+    return Figure("Their places", counted(len(table), "gene"), caption, table)

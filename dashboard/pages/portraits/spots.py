@@ -1,0 +1,149 @@
+"""The Spots tab: choose a spot or a node, and read its genes, gene sets and expression."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.enrichment import over_representation
+from exprism.analysis.genes.identifiers import gene_table, labels
+from exprism.analysis.genes.sets import COLLECTIONS, collection, readable
+from exprism.analysis.som import SPOT_KINDS
+from exprism.analysis.stored import Array
+from exprism.analysis.wording import counted
+from exprism.dashboard.components.card import card, graph
+from exprism.dashboard.components.controls import go_button, grouping_select, select
+from exprism.dashboard.components.table import data_table
+from exprism.dashboard.components.text import side_by_side
+from exprism.dashboard.figures import portraits as figures
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.pages.portraits import choices
+from exprism.dashboard.sections import section
+from exprism.dashboard.view import View
+
+FDR_LEVEL = 0.05
+MOST_SETS_SHOWN = 200
+
+
+class Region(NamedTuple):
+    name: str
+    nodes: Array
+    """Whether each node is in it."""
+    spot: str
+    """The spot that it is, or that it lies in."""
+    node: int | None
+    """The node that was clicked."""
+
+    @property
+    def is_spot(self) -> bool:
+        return self.name.startswith("Spot")
+
+
+def region(view: View) -> Region:
+    """`at` is a spot's letter or a node. A node in a spot stands for the spot, unless `only` is set."""
+    result, spots = choices.trained_map(view), choices.spots(view)
+    node = view.position("at", result.grid**2)
+    if node is None and spots.names:
+        strongest = spots.names[int(result.spot_expression(spots).std(axis=1).argmax())]
+        name = view.choice("at", spots.names, strongest)
+        return Region(f"Spot {name}", spots.labels == spots.names.index(name), name, None)
+    node = int(result.metagenes.std(axis=1).argmax()) if node is None else node
+    spot = spots.names[spots.labels[node]] if spots.labels[node] >= 0 else ""
+    if spot and not view.get("only"):
+        return Region(f"Spot {spot}", spots.labels == spots.labels[node], spot, node)
+    return Region(f"Node {node}", np.arange(result.grid**2) == node, spot, node)
+
+
+@section
+def tab(view: View) -> list[Any]:
+    return [side_by_side(spot_map(view), expression(view)), gene_sets(view), genes(view)]
+
+
+def _map_controls(view: View) -> list[Any]:
+    return [select("Kind of spots", "spots", SPOT_KINDS, choices.spot_kind(view), clears="at only")]
+
+
+def _map_with_letters(view: View, figure: Figure) -> list[Any]:
+    chosen = region(view)
+    buttons = [
+        go_button(name, pressed=chosen.is_spot and name == chosen.spot, at=name, only="")
+        for name in choices.spots(view).names
+    ]
+    if chosen.is_spot and chosen.node is not None:
+        buttons.append(go_button(f"Only node {chosen.node}", only="node"))
+    return [graph(figure), html.Div(buttons, className="chips")]
+
+
+@card(_map_controls, _map_with_letters)
+def spot_map(view: View) -> Figure:
+    return figures.spot_map(
+        choices.trained_map(view), choices.spot_kind(view), choices.spots(view), region(view).nodes
+    )
+
+
+@card(lambda view: [grouping_select(view)])
+def expression(view: View) -> Figure:
+    result, chosen = choices.trained_map(view), region(view)
+    threshold = result.activity_threshold(choices.spots(view)) if chosen.is_spot else np.nan
+    return figures.region_expression(result, chosen.name, chosen.nodes, view.grouping(), threshold)
+
+
+def _members(view: View) -> pd.DataFrame:
+    genes, chosen = choices.trained_map(view).genes, region(view)
+    members = genes[chosen.nodes[genes["node"].to_numpy()]]
+    if members.empty:
+        raise Refusal(f"{chosen.name} holds no genes.")
+    return members
+
+
+def _set_rows(view: View, figure: Figure) -> Any:
+    table, short_name = figure.table.head(MOST_SETS_SHOWN), view.choice("sets", COLLECTIONS)
+    headers = {"set": "Gene set", "overlap": "Genes here", "expected": "By chance", "size": "On the map"}
+    leads_to: list[dict[str, object]] = [
+        {"tab": "locate", "sets": short_name, "set": s, "find": ""} for s in table["set"]
+    ]
+    shown = table.assign(set=table["set"].map(readable))
+    return data_table(shown, headers | {"p_value": "p", "fdr": "FDR"}, leads_to, wide=("set",))
+
+
+@card(
+    lambda view: [select("Collection", "sets", COLLECTIONS, view.choice("sets", COLLECTIONS), "set")],
+    _set_rows,
+)
+def gene_sets(view: View) -> Figure:
+    mapped = choices.trained_map(view).genes["symbol"]
+    table = over_representation(
+        _members(view)["symbol"], mapped, collection(view.choice("sets", COLLECTIONS))
+    )
+    if table.empty:
+        examples = ", ".join(choices.trained_map(view).genes["gene"].head(3))
+        raise Refusal(
+            f"Too few of the map’s genes ({examples} …) are known human genes to test these gene sets."
+        )
+    enriched = int((table["fdr"] < FDR_LEVEL).sum())
+    caption = (
+        "“By chance” is the overlap expected of a random list of as many map genes. Fisher’s exact test, with the "
+        "FDR taken over the collection. Genes of a spot are correlated, so read the FDR as a ranking of themes. "
+        "Click a set to see it on the map."
+    )
+    n = f"{enriched:,} of {len(table):,} below {FDR_LEVEL:.0%} FDR"
+    return Figure(f"{region(view).name}: gene sets", n, caption, table)
+
+
+def _gene_rows(view: View, figure: Figure) -> Any:
+    table = figure.table.assign(label=labels(figure.table))
+    leads_to: list[dict[str, object]] = [
+        {"tab": "locate", "find": label, "set": ""} for label in table["label"]
+    ]
+    headers = {"label": "Gene", "name": "Name", "gene": "Your id", "node": "Node", "r": "r"}
+    return data_table(table, headers, leads_to, wide=("name",))
+
+
+@card(body=_gene_rows)
+def genes(view: View) -> Figure:
+    members = _members(view).sort_values("r", ascending=False, ignore_index=True)
+    table = members[["gene", "symbol", "node", "r"]].assign(name=members["symbol"].map(gene_table()["name"]))
+    caption = "r is the correlation of a gene with its node’s metagene: the first genes are the most typical."
+    return Figure(f"{region(view).name}: genes", counted(len(table), "gene"), caption, table)

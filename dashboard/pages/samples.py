@@ -1,0 +1,126 @@
+"""A cohort's sample table: editing groups, and deriving a cohort from some of the samples."""
+
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from exprism.analysis import variables
+from exprism.analysis.errors import Refusal
+from exprism.analysis.wording import counted, listed
+from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.dashboard.components.card import card
+from exprism.dashboard.components.controls import label_select, submit, text_field, tick_box, toolbar
+from exprism.dashboard.components.table import data_table
+from exprism.dashboard.components.text import bullets, hint, panel, side_by_side
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.sections import section
+from exprism.dashboard.view import View
+
+GRID = "sample-grid"
+
+
+@Action
+def derive(view: View, fields: Fields) -> Outcome:
+    record = view.store.cohorts.derive(view.record.id, fields["name"], fields["ticked"], keep=fields["keep"])
+    with suppress(Refusal):
+        view.store.prepare_overview(record.id)
+    return Outcome(
+        f"{record.name} has {counted(record.samples, 'sample')}.", view.link("overview", cohort=record.id)
+    )
+
+
+@Action
+def assign(view: View, fields: Fields) -> Outcome:
+    name, label, ticked = fields["variable"].strip(), fields["label"].strip(), fields["ticked"]
+    names = listed(view.cohort.samples.index[sorted(ticked)])
+    done = f"Set {name} to “{label}” for {names}." if label else f"Cleared {name} for {names}."
+    view.store.cohorts.edit_samples(
+        view.record.id, lambda old: variables.assign_group(old, name, ticked, label), done
+    )
+    return Outcome(done)
+
+
+@Action
+def merge(view: View, fields: Fields) -> Outcome:
+    name, merged, label = fields["variable"], fields["merged"], fields["label"]
+    done = f"In {name}, {listed(merged)} became “{label.strip()}”."
+    view.store.cohorts.edit_samples(
+        view.record.id, lambda old: variables.merge_groups(old, name, merged, label), done
+    )
+    return Outcome(done)
+
+
+@Action
+def undo(view: View, fields: Fields) -> Outcome:
+    view.store.cohorts.undo_edit(view.record.id)
+    return Outcome("Undone.")
+
+
+@section
+def page(view: View) -> list[Any]:
+    record = view.record
+    grouping = [
+        toolbar(
+            text_field("Variable", "variable", placeholder="new or existing"), text_field("Group", "label")
+        ),
+        submit("Put ticked samples in the group"),
+    ]
+    deriving = [
+        text_field("Name of the new cohort", "name", f"{record.name} subset"),
+        toolbar(submit("Exclude ticked", keep=False), submit("Keep only ticked", keep=True)),
+    ]
+    changes = [*record.lineage, *(edit.description for edit in record.edits)]
+    history = panel("Changes", bullets(changes), undo.button("Undo the last edit") if record.edits else None)
+    return [
+        sample_table(view),
+        side_by_side(
+            panel(
+                "Add or edit a group",
+                assign.form(grouping, "stacked", ticked=GRID),
+                hint("A blank group clears the value. Maps do not depend on groups, so they are kept."),
+            ),
+            panel(
+                "Derive a cohort",
+                derive.form(deriving, "stacked", ticked=GRID),
+                hint("This cohort stays as it is. The new one records which samples it left out."),
+            ),
+        ),
+        merging(view),
+        history if changes else None,
+    ]
+
+
+def _grid(view: View, figure: Figure) -> Any:
+    table = figure.table.set_axis([str(i) for i in range(figure.table.shape[1])], axis=1)
+    return data_table(table, dict(zip(table, figure.table, strict=True)), ticks=GRID, rounded=False)
+
+
+@card(body=_grid)
+def sample_table(view: View) -> Figure:
+    samples = view.cohort.samples
+    table = pd.concat([samples.index.to_frame(name="sample"), samples], axis=1).reset_index(drop=True)
+    caption = "Tick samples, then use a form below. To tick a whole group, filter its column and tick the header’s box."
+    return Figure("Sample table", counted(len(table), "sample"), caption, table)
+
+
+@section
+def merging(view: View) -> html.Section | None:
+    samples = view.cohort.samples
+    if not (grouping := view.grouping()):
+        return None
+    name, groups = grouping
+    sizes = pd.Series(groups).value_counts(sort=False)
+    boxes = [tick_box(f"{group} ({size})", group) for group, size in sizes.items()]
+    data: dict[str, Any] = {"data-many": "merged"}
+    fields = [
+        html.Div(boxes, className="tick-list", **data),
+        text_field("New name", "label"),
+        submit("Merge or rename"),
+    ]
+    return panel(
+        "Merge or rename groups",
+        toolbar(label_select("Variable", "by", variables.groupings(samples), name)),
+        merge.form(fields, variable=name),
+    )

@@ -1,0 +1,72 @@
+"""Sections: the parts of a page that are redrawn on their own.
+
+A section is a function from a `View` to components, and may hold other sections. It carries the parts of the
+address that it read; `assets/sections.js` asks for it again when one of them changes.
+"""
+
+import json
+import logging
+import secrets
+from collections.abc import Callable
+from typing import Any
+
+from dash import MATCH, Dash, Input, Output, dcc, html
+
+from exprism.analysis.errors import Refusal
+from exprism.dashboard.components.job_panel import job_panel
+from exprism.dashboard.components.text import notice
+from exprism.dashboard.naming import registered_name
+from exprism.dashboard.server.access import current_store
+from exprism.dashboard.view import Pending, View
+
+Draw = Callable[[View], Any]
+_SECTIONS: dict[str, Draw] = {}
+
+log = logging.getLogger(__name__)
+
+
+def section(draw: Draw) -> Callable[[View], html.Div]:
+    name = registered_name(draw)
+    _SECTIONS[name] = draw
+
+    def drawn(view: View) -> html.Div:
+        return _holder(name, *_draw(name, View(view.store, view.address)))
+
+    return drawn
+
+
+def undrawn(name: str) -> html.Div:
+    """A section that the browser asks for as soon as it is on the page."""
+    return _holder(name, None, json.dumps({"reads": None}))
+
+
+def _holder(name: str, content: Any, state: str) -> html.Div:
+    attributes: dict[str, Any] = {"data-section": name, "data-state": state}
+    body = html.Div(content, id={"section": name}, className="section", **attributes)
+    return html.Div([dcc.Store(id={"request": name}), body], className="section-holder", key=name)
+
+
+def _draw(name: str, view: View) -> tuple[Any, str]:
+    try:
+        content = _SECTIONS[name](view)
+    except Pending as pending:
+        content = job_panel(view.store, pending.job)
+    except Refusal as refusal:
+        content = notice(str(refusal))
+    except Exception as error:
+        log.exception("Could not draw %s", name)
+        content = notice(
+            f"This could not be drawn ({type(error).__name__}). The server’s log has more.", "bad"
+        )
+    return content, json.dumps({"reads": view.reads, "drawn": secrets.token_hex(4)})
+
+
+def register(app: Dash) -> None:
+    @app.callback(
+        Output({"section": MATCH}, "children"),
+        Output({"section": MATCH}, "data-state"),
+        Input({"request": MATCH}, "data"),
+        prevent_initial_call=True,
+    )
+    def redraw(request: dict[str, str]) -> tuple[Any, str]:
+        return _draw(request["name"], View(current_store(), request["address"]))

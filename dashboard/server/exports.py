@@ -1,0 +1,67 @@
+"""Routes behind a card's Export menu.
+
+The server lays the figure out for print, the browser draws that as SVG, and the server turns it into the file.
+"""
+
+from typing import Literal
+
+from flask import Blueprint, Response, jsonify, request
+from pydantic import BaseModel, Field, ValidationError
+
+from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.output import to_tsv
+from exprism.dashboard.components.card import FIGURES
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.printing import NARROWEST_MM, WIDEST_MM, convert, print_layout
+from exprism.dashboard.server.access import current_store
+from exprism.dashboard.view import Pending, View
+
+routes = Blueprint("exports", __name__, url_prefix="/export")
+
+
+class _Order(BaseModel):
+    figure: str
+    address: str
+    width: float = Field(89, ge=NARROWEST_MM, le=WIDEST_MM)
+
+    def draw(self) -> Figure:
+        if self.figure not in FIGURES:
+            raise NotFound("There is no such figure.")
+        joiner = "&" if "?" in self.address else "?"
+        return FIGURES[self.figure](
+            View(current_store(), f"{self.address}{joiner}export_width={int(self.width)}")
+        )
+
+
+@routes.post("/table")
+def table() -> Response:
+    return Response(
+        to_tsv(_Order.model_validate_json(request.data).draw().table), mimetype="text/tab-separated-values"
+    )
+
+
+@routes.post("/layout")
+def layout() -> Response:
+    order = _Order.model_validate_json(request.data)
+    return Response(print_layout(order.draw(), order.width).to_json(), mimetype="application/json")
+
+
+@routes.post("/file/<any(svg, pdf, png):kind>")
+def file(kind: Literal["svg", "pdf", "png"]) -> Response:
+    headers = {"Content-Disposition": "attachment"}
+    return Response(convert(request.data, kind), mimetype="application/octet-stream", headers=headers)
+
+
+@routes.errorhandler(Refusal)
+def refused(refusal: Refusal) -> tuple[Response, int]:
+    return jsonify(error=str(refusal)), 400
+
+
+@routes.errorhandler(Pending)
+def not_ready(_: Pending) -> tuple[Response, int]:
+    return jsonify(error="This figure’s job has not finished."), 409
+
+
+@routes.errorhandler(ValidationError)
+def malformed(_: ValidationError) -> tuple[Response, int]:
+    return jsonify(error=f"Give a width from {NARROWEST_MM} to {WIDEST_MM} mm."), 400

@@ -1,0 +1,60 @@
+"""What surrounds every page: the sidebar, and the choice of page."""
+
+from typing import Any
+
+from dash import html
+
+from exprism.analysis.errors import NotFound
+from exprism.analysis.wording import counted
+from exprism.dashboard.components.controls import link, select
+from exprism.dashboard.components.text import empty_state
+from exprism.dashboard.pages import FIRST_PAGE, PAGES
+from exprism.dashboard.sections import section, undrawn
+from exprism.dashboard.view import View
+
+
+def layout() -> html.Div:
+    theme: dict[str, Any] = {"data-theme-switch": ""}
+    brand = html.Div([html.Img(src="assets/logo.svg", alt=""), "Exprism"], className="brand")
+    foot = [
+        html.Button("Light / dark", className="button quiet", **theme),
+        html.Small("For research use only"),
+    ]
+    return html.Div(
+        [
+            html.Aside([brand, undrawn("shell-sidebar"), html.Footer(foot)], className="sidebar"),
+            html.Main(undrawn("shell-page")),
+        ],
+        className="shell",
+    )
+
+
+@section
+def sidebar(view: View) -> list[Any]:
+    current = view.choice("page", PAGES, FIRST_PAGE)
+    names = {record.id: record.name for record in view.store.cohorts.all()}
+    try:
+        record = view.record
+        cohort_id, size = record.id, f"{counted(record.samples, 'sample')} · {counted(record.genes, 'gene')}"
+    except NotFound:
+        cohort_id, size, names = "", "", {"": "Choose a cohort", **names}
+    links = [
+        link(page.title, view.link(path, cohort=cohort_id), f"icon-{page.icon}", current=path == current)
+        for path, page in PAGES.items()
+    ]
+    return [select("Cohort", "cohort", names, cohort_id), html.Small(size, className="size"), html.Nav(links)]
+
+
+@section
+def page(view: View) -> list[Any]:
+    shown = PAGES[view.choice("page", PAGES, FIRST_PAGE)]
+    header = html.Header([html.H1(shown.title), html.P(shown.question)])
+    if shown.needs_cohort:
+        try:
+            _ = view.record
+        except NotFound as missing:
+            return [
+                header,
+                empty_state("No cohort", str(missing), link("Go to Cohorts", "cohorts", "button")),
+            ]
+    return [header, shown.draw(view)]

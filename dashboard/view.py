@@ -1,0 +1,106 @@
+"""The address holds the view. Whatever is drawn is a function of the address and the owner's store."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import TypeVar
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import pandas as pd
+
+from exprism.analysis import variables
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.errors import NotFound
+from exprism.analysis.method import R
+from exprism.analysis.workspace.cohorts import CohortRecord
+from exprism.analysis.workspace.jobs import Job, State
+from exprism.analysis.workspace.store import Store
+
+T = TypeVar("T")
+PATIENCE_SECONDS = 1.5
+"""A job that ends this soon is shown as its result, with no progress bar in between."""
+
+
+class Pending(Exception):
+    """The view needs a job that has no result yet. The section shows that job in its place."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+
+def opaque(label: str) -> str:
+    """Stands for a group or variable in an address, where its name might identify a patient."""
+    return hashlib.sha256(label.encode()).hexdigest()[:8]
+
+
+class View:
+    """Reads the address and notes what it read, so that the browser redraws only what a change touches."""
+
+    def __init__(self, store: Store, address: str) -> None:
+        self.store = store
+        self.address = address
+        self.reads: dict[str, str] = {}
+        parts = urlsplit(address)
+        self._params = {**dict(parse_qsl(parts.query)), "page": parts.path.rpartition("/")[2]}
+
+    def get(self, name: str) -> str:
+        self.reads[name] = self._params.get(name, "")
+        return self.reads[name]
+
+    def choice(self, name: str, options: Iterable[str], default: str | None = None) -> str:
+        """The option that the address names; otherwise the default, or the first."""
+        allowed, value = list(options), self.get(name)
+        return value if value in allowed else allowed[0] if default is None else default
+
+    def label(self, name: str, labels: Iterable[str], default: T) -> str | T:
+        """The label whose `opaque` id the address gives."""
+        value = self.get(name)
+        return next((label for label in labels if opaque(label) == value), default)
+
+    def position(self, name: str, count: int) -> int | None:
+        value = self.get(name)
+        return int(value) if value.isdecimal() and len(value) < 10 and int(value) < count else None
+
+    def columns(self, on_screen: int) -> int:
+        """How many portraits fit side by side: in an export, one for each 28 mm."""
+        millimetres = self.position("export_width", 1000)
+        return max(millimetres // 28, 1) if millimetres else on_screen
+
+    @property
+    def record(self) -> CohortRecord:
+        """The cohort in the address; otherwise the user's newest, or the first example."""
+        if cohort_id := self.get("cohort"):
+            return self.store.cohorts.record(cohort_id)
+        records = self.store.cohorts.all()
+        if not records:
+            raise NotFound("There is no cohort yet. Add one on the Cohorts page.")
+        return next((record for record in reversed(records) if not record.example), records[0])
+
+    @property
+    def cohort(self) -> Cohort:
+        return self.store.cohorts.load(self.record.id)
+
+    def grouping(self) -> tuple[str, pd.Categorical] | None:
+        """The variable that groups the samples on every page, and each sample's group."""
+        samples = self.cohort.samples
+        names = variables.groupings(samples)
+        if not names:
+            return None
+        name = self.label("by", names, names[0])
+        return name, variables.groups(samples, name)
+
+    def finished(self, job: Job) -> Job:
+        """The job once it is done. Until then this raises `Pending`."""
+        if job.state.unfinished and job.request.quick:
+            job = self.store.jobs.wait(job.key, PATIENCE_SECONDS)
+        if job.state is not State.DONE:
+            raise Pending(job)
+        return job
+
+    def result(self, job: Job, kind: type[R]) -> R:
+        return self.store.jobs.result(self.finished(job).key, kind)
+
+    def link(self, page: str, **params: object) -> str:
+        """The address of a page for this cohort, relative so that it holds under any prefix."""
+        if "cohort" not in params:
+            params["cohort"] = self.record.id
+        return f"{page}?{urlencode({name: value for name, value in params.items() if value})}".rstrip("?")
