@@ -106,7 +106,7 @@ def fit_classifier(som: SomResult, cohort: Cohort, variable: str, progress: Prog
     patient_variable = variables.patient_variable(cohort.samples)
     patients = _patients(cohort.samples, patient_variable)
     sizes = pd.Series(patients).groupby(groups, observed=False).nunique()
-    classes, left_out = sizes.index[sizes >= SMALLEST_CLASS], sizes.index[sizes < SMALLEST_CLASS]
+    classes = [name for name, size in sizes.items() if size >= SMALLEST_CLASS]
     if not 2 <= len(classes) <= variables.MOST_GROUPS:
         raise Refusal(
             f"To predict “{variable}”, 2 to {variables.MOST_GROUPS} of its groups must each hold at least "
@@ -115,13 +115,12 @@ def fit_classifier(som: SomResult, cohort: Cohort, variable: str, progress: Prog
 
     progress(0, "Normalising")
     rng = np.random.default_rng(som.settings.seed)
-    # Samples without a class come last. They are not learnt from, but a centred batch may hold their like.
-    codes = groups.set_categories(classes).codes
-    kinds = np.where(codes >= 0, codes, len(classes)).astype(int)
-    used, unlabelled = _thinned(kinds, rng), kinds == len(classes)
-    used, others = used[~unlabelled[used]], used[unlabelled[used]]
+    labels = groups.set_categories(classes).codes.astype(int)
+    # Samples without a class are not learnt from, but a centred batch may hold their like.
+    kinds = np.where(labels >= 0, labels, len(classes))
+    used, others = _thinned(labels, rng), np.flatnonzero(labels < 0)
     centred = som.centred_values(cohort).T
-    values, labels, patients = centred[used], kinds[used], patients[used]
+    values, labels, patients = centred[used], labels[used], patients[used]
 
     scores, fold_of = np.zeros((len(labels), len(classes))), folds(labels, patients, rng)
     for fold in np.unique(fold_of):
@@ -136,7 +135,7 @@ def fit_classifier(som: SomResult, cohort: Cohort, variable: str, progress: Prog
     return Classifier(
         variable=variable,
         classes=tuple(classes),
-        left_out=tuple(left_out),
+        left_out=tuple(name for name in sizes.index if name not in classes),
         patient_variable=patient_variable,
         rows=model.rows,
         weights=(factor * model.weights).astype(np.float32),
@@ -153,8 +152,8 @@ def _patients(samples: pd.DataFrame, name: str | None) -> Array:
     return np.where(known >= 0, known, len(samples) + np.arange(len(samples)))
 
 
-def _thinned(kinds: Array, rng: np.random.Generator) -> Array:
-    """All the samples, or in a very large cohort an equal share of each kind."""
-    share = MOST_SAMPLES / len(kinds)
-    members = [rng.permutation(np.flatnonzero(kinds == kind)) for kind in np.unique(kinds)]
+def _thinned(labels: Array, rng: np.random.Generator) -> Array:
+    """The samples that have a class, or in a very large cohort an equal share of each class."""
+    share = MOST_SAMPLES / (labels >= 0).sum()
+    members = [rng.permutation(np.flatnonzero(labels == label)) for label in range(labels.max() + 1)]
     return np.sort(np.concatenate([rows[: max(round(len(rows) * share), 50)] for rows in members]))

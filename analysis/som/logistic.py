@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from exprism.analysis.stored import Array
 
@@ -30,7 +31,8 @@ def fit_logistic(values: Array, labels: Array, n_classes: int) -> Linear:
     chosen = values[:, rows].astype(np.float64)
     means, length = chosen.mean(axis=0), np.sqrt(chosen.var(axis=0).sum()) or 1
     model = LogisticRegression(C=_COST, class_weight="balanced", max_iter=1000)
-    model.fit((chosen - means) / length, labels)
+    with threadpool_limits(1):
+        model.fit((chosen - means) / length, labels)
     weights, intercepts = np.zeros((len(rows), n_classes)), np.zeros(n_classes)
     # With two classes, scikit-learn scores only the second.
     scored = model.classes_[-len(model.coef_) :]

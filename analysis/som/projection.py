@@ -160,7 +160,7 @@ def _predictions(
             f"that tell “{classifier.variable}” are missing."
         )
     if not classifier.informative:
-        notes.append(f"In the reference, “{classifier.variable}” was predicted no better than by guessing.")
+        notes.append(f"In the reference, predictions of “{classifier.variable}” cannot be told from guesses.")
     if classifier.left_out:
         notes.append(f"Never predicted, for want of reference samples: {listed(classifier.left_out)}.")
     names = np.array(classifier.classes, object)[probabilities.argmax(axis=1)]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.method import Progress, Result, silent
@@ -94,7 +95,7 @@ def fit_supsom(som: SomResult, cohort: Cohort, progress: Progress = silent) -> S
     cases, nodes = stored.astype(np.float32), som.genes["node"].to_numpy()
     targets = som.metagenes[:, chosen].astype(np.float64)
     coefficients, intercepts = np.zeros(targets.shape), np.zeros(len(targets))
-    with config_context(assume_finite=True, skip_parameter_validation=True):
+    with config_context(assume_finite=True, skip_parameter_validation=True), threadpool_limits(1):
         for node, disc in enumerate(discs(nodes, som.grid).astype(bool).toarray()):
             if node % som.grid == 0:
                 progress(node / len(targets), "Fitting a regression for each node")

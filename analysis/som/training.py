@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.som.lattice import along_both_axes, coordinates, neighbourhood_means, sum_by
@@ -43,14 +44,16 @@ def train(centred: Array, grid: int, sigma: float, seed: int, progress: Progress
     weights = _plane(scores, stages[0].grid)
     nodes = nearest_nodes(scores[:, :2], weights)
     size = stages[0].grid
-    for number, stage in enumerate(stages):
-        progress(number / (len(stages) + 1), f"Training on a {stage.grid} × {stage.grid} grid")
-        points = np.ascontiguousarray(scores[:, : stage.components])
-        for radius in stage.sigmas:
-            weights = portray(points, nodes, size, radius * size / grid)
-            if size != stage.grid:
-                weights, size = _enlarge(weights, size, stage.grid), stage.grid
-            nodes = nearest_nodes(points, weights)
+    # These products are too small to share out: on a busy machine, threads make them many times slower.
+    with threadpool_limits(1):
+        for number, stage in enumerate(stages):
+            progress(number / (len(stages) + 1), f"Training on a {stage.grid} × {stage.grid} grid")
+            points = np.ascontiguousarray(scores[:, : stage.components])
+            for radius in stage.sigmas:
+                weights = portray(points, nodes, size, radius * size / grid)
+                if size != stage.grid:
+                    weights, size = _enlarge(weights, size, stage.grid), stage.grid
+                nodes = nearest_nodes(points, weights)
     progress(len(stages) / (len(stages) + 1), "Placing genes by all samples")
     return nearest_nodes(centred, portray(centred, nodes, grid, sigma))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from exprism.analysis.stats.pca import leading_eigenvectors, principal_components
 from exprism.analysis.stored import Array, Stored
@@ -52,7 +53,8 @@ class Variation(Stored):
         u, singular, _ = principal_components(values, n, seed)
         loadings = u * singular / np.sqrt(len(chosen) - 1)
 
-        squares, extremities, explained = _held_out(values, n)
+        with threadpool_limits(1):
+            squares, extremities, explained = _held_out(values, n)
         noise = squares.mean(axis=1)
         # A sample must not help to set the scale that it is judged by.
         squares /= _softened(noise)[:, None] + (noise[:, None] - squares) / (len(chosen) - 1)
