@@ -75,15 +75,17 @@ def annotate(identifiers: Sequence[str]) -> pd.DataFrame:
     An old name is not given a symbol that another row holds as its own.
     """
     plain = [plain_id(identifier) for identifier in identifiers]
-    lookup, present = symbol_lookup(), set(plain)
+    kind = id_type(plain)
     # Among ids of no known kind (probe numbers, say), a hit would be a coincidence.
-    recognised = id_type(plain) is not IdType.UNKNOWN
-    symbols = [lookup.get(name, "") if recognised else "" for name in plain]
-    symbols = [
-        "" if symbol.upper() in present and symbol.upper() != name else symbol
-        for name, symbol in zip(plain, symbols, strict=True)
-    ]
-    return pd.DataFrame({"gene": list(identifiers), "symbol": symbols})
+    lookup = {} if kind is IdType.UNKNOWN else symbol_lookup()
+    symbols = [lookup.get(name, "") for name in plain]
+    if kind is IdType.SYMBOL:
+        present = set(plain)
+        symbols = [
+            "" if symbol.upper() != name and symbol.upper() in present else symbol
+            for name, symbol in zip(plain, symbols, strict=True)
+        ]
+    return pd.DataFrame({"gene": np.array(identifiers, object), "symbol": np.array(symbols, object)})
 
 
 def labels(genes: pd.DataFrame) -> pd.Series:

@@ -11,7 +11,7 @@ from exprism.analysis.readers.files import stem
 from exprism.analysis.readers.grid import letter
 from exprism.analysis.readers.layout import Layout
 from exprism.analysis.readers.matrix import Matrix
-from exprism.analysis.readers.names import CLINICAL, DATE, GENE_ID, LENGTH, gene_evidence, named
+from exprism.analysis.readers.names import CLINICAL, DATE, GENE_ID, LENGTH, gene_evidence, named, row_numbers
 from exprism.analysis.readers.numbers import decimal_mark, is_missing, matches, parse
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.stored import Array
@@ -62,8 +62,12 @@ def read_matrix(layout: Layout, file: str, alone: bool, log: Log) -> Matrix:
 
     _check_not_numbered(ids)
     nameless = is_missing(ids)
-    places = map(letter, columns[nameless]) if transposed else grid.numbers[layout.rows[nameless]]
-    log.note_names("Set aside {} with no gene id", "column" if transposed else "row", list(places))
+    noun, places = (
+        ("column", map(letter, columns[nameless]))
+        if transposed
+        else ("row", grid.numbers[layout.rows[nameless]])
+    )
+    log.note_names("Set aside {} with no gene id", noun, [f"{noun} {place}" for place in places])
     genes = pd.DataFrame({"gene": ids, **_annotation(layout, transposed, log)})
     wording = " ".join([file, grid.sheet, layout.names[layout.id_column], *samples[:20]])
     return Matrix(values, genes, samples, file, wording).keep_genes(~nameless)
@@ -87,8 +91,7 @@ def _is_transposed(ids: Array, layout: Layout, log: Log) -> bool:
 
 
 def _check_not_numbered(ids: Array) -> None:
-    """Row numbers would pass for Entrez ids, but those are spread far more thinly."""
-    if len(ids) > 2 and all(name.isdecimal() and len(name) < 8 and int(name) <= 4 * len(ids) for name in ids):
+    if row_numbers(ids, len(ids)):
         raise Refusal(
             f"The genes are numbered ({listed(ids, 3)}), not named. Save the table with its gene ids."
         )

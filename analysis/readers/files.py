@@ -63,9 +63,8 @@ def open_sheets(source: Source) -> tuple[list[Grid], FileRecord]:
         grids, kind = [Grid(_records(data, separator))], f"{_SEPARATORS[separator]}-separated text"
     with source.path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return grids, FileRecord(
-        name=source.name, sha256=digest, format=f"{kind}, {compression}" if compression else kind
-    )
+    kind += f", {compression}" if compression else ""
+    return grids, FileRecord(name=source.name, sha256=digest, format=kind)
 
 
 def choose_sheet(grids: Sequence[Grid], find: Callable[[Grid], T], key: str, what: str, log: Log) -> T:
@@ -80,7 +79,7 @@ def choose_sheet(grids: Sequence[Grid], find: Callable[[Grid], T], key: str, wha
     sheet = next(iter(options), max(grids, key=lambda grid: grid.height * grid.width).sheet)
     if len(options) > 1:
         sheet = log.ask(key, f"Which sheet holds {what}?", options, sheet)
-    log.note_names(f"Read the sheet “{sheet}” and ignored {{}}", "other", [s for s in found if s != sheet])
+    log.note_names(f"Read “{sheet}” and ignored {{}}", "other sheet", [s for s in found if s != sheet])
     table = found[sheet]
     if isinstance(table, Refusal):
         raise Refusal(f"Sheet “{sheet}”: {table}") if len(found) > 1 else table
@@ -117,14 +116,11 @@ def _lines(data: bytes) -> Iterator[str]:
 def _separator(data: bytes) -> str:
     if data.startswith((b"sample\n", b"sample\r")):  # a bare list of names, which may hold spaces
         return "\t"
-    lines = (
-        line.rstrip("\r\n") for line in islice(_lines(data), 5000) if line.strip() and line[0] not in "#!"
-    )
-    # The later lines are clear of any title. Quoted text and padding would only mislead.
-    sample = [re.sub(r'"[^"]*"?', "x", line[:400]) for line in islice(lines, 30)][-12:]
-    sample = [
-        re.sub(r" *([\t,;]) *", r"\1", re.sub(r"[^\w\t,;. -]", "x", line).strip(" ")) for line in sample
-    ]
+    lines = (line.strip(" \r\n") for line in islice(_lines(data), 5000) if line[0] not in "#!")
+    # The later lines are clear of any title. Quoted text, odd signs and padding would only mislead.
+    sample = [line[:400] for line in islice(filter(str.strip, lines), 30)][-12:]
+    sample = [re.sub(r'"[^"]*"?|[^\w\t,;. -]', "x", line) for line in sample]
+    sample = [re.sub(r" *([\t,;]) *", r"\1", line) for line in sample]
     with suppress(clevercsv.Error):
         dialect = clevercsv.Sniffer().sniff("\n".join(sample), delimiters=list(_SEPARATORS))
         if dialect and dialect.delimiter in _SEPARATORS:
@@ -184,5 +180,5 @@ def _as_text(cell: object) -> str:
     if not isinstance(cell, float):
         return str(cell)
     text = repr(cell).removesuffix(".0")
-    # A true number is never in doubt: 1.2340 cannot be taken for a thousand and more.
+    # A numeric cell leaves no doubt, and nor should its text: 1.2340 cannot be read as 1,234.
     return text + "0" if text[-4:-3] == "." and "e" not in text else text

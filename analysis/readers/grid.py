@@ -33,7 +33,7 @@ class Grid:
         places: list[int] = []
         cells = [""]
         for number, row in enumerate(rows, 1):
-            if any(map(str.strip, row)):
+            if row and (row[0].strip() or any(map(str.strip, row))):
                 places += number, len(row), len(self._blocks), len(cells)
                 cells += row
                 if len(cells) > _BLOCK_CELLS:
@@ -56,7 +56,7 @@ class Grid:
         """R names every column but the first, so its names belong one cell to the right."""
         if self.height < 2:
             return
-        usual = np.bincount(self.lengths[1:]).argmax()
+        usual = self.width - np.bincount(self.width - self.lengths).argmax()  # the longer, in a tie
         first = int((self.lengths >= usual).argmax())
         if first == 0 or self.lengths[first - 1] != usual - 1:
             return

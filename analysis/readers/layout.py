@@ -13,9 +13,11 @@ from exprism.analysis.readers.names import (
     ANNOTATION_OR_SAMPLE,
     DATE,
     GENE_ID,
+    PROBE,
     SAMPLE_ID,
     gene_evidence,
     named,
+    row_numbers,
     surely_genes,
 )
 from exprism.analysis.readers.numbers import is_missing, is_number, matches
@@ -64,7 +66,7 @@ def find_layout(grid: Grid) -> Layout:
     if not len(rows):
         raise NoTable(f"There are no values below the header. {_SHAPE}")
     body = grid.text(rows[:: len(rows) // most + 1])
-    id_column, symbol_column = _find_ids(body, names)
+    id_column, symbol_column = _find_ids(body, names, len(rows))
     values = _find_values(body, names, id_column)
     used = ((names != "") | (body != "").any(axis=0)) & (np.arange(grid.width) != id_column)
     special.check_table(body[:, id_column], names, values)
@@ -83,24 +85,27 @@ def _find_header(head: Array, numeric: Array) -> tuple[int | None, int]:
     figures = (numbers > 0) & (2 * numbers >= filled)
     genes = surely_genes(labels.ravel()).reshape(labels.shape).any(axis=1) & ((numbers > 0) | (filled < 3))
     titled = full & named(labels.ravel(), f"{GENE_ID}|{SAMPLE_ID}").reshape(labels.shape).any(axis=1)
-    # Only the first full row can be all numbers and yet the header; and nothing below a gene can.
-    titled &= (~figures | (np.cumsum(full) == 1)) & (np.cumsum(genes & figures) == 0)
+    # The header may be the first row of numbers but no later one, and lies below no gene.
+    first = figures & full & (np.cumsum(figures & full) == 1)
+    titled &= (~figures | first) & (np.cumsum(genes & figures) == 0)
     # A line such as "Exported, 2024" above the names is no row of values.
     below = np.arange(len(head)) >= (titled if titled.any() else full).argmax()
-    data = np.flatnonzero(below & ~titled & (labels != "").any(axis=1) & (genes | figures))
+    heading = titled | (first & (head[:, 0] == "") & ~genes)
+    data = np.flatnonzero(below & ~heading & (labels != "").any(axis=1) & (genes | figures))
     start = int(data.min(initial=len(head)))
 
-    def likeness(row: int) -> tuple[bool, bool, int, int]:
-        return titled[row], not head[row, 0].startswith("#"), len({*cells[row], ""}), -row * titled[row]
+    def likeness(row: int) -> tuple[object, ...]:
+        says_sample = named(labels[row], "samples?(id|name)?").any()
+        return titled[row], not head[row, 0].startswith("#"), len({*cells[row], ""}), says_sample, row
 
-    header = max(np.flatnonzero(full[:start]).tolist()[::-1], key=likeness, default=None)
+    header = max(np.flatnonzero(full[:start]).tolist(), key=likeness, default=None)
     if header is not None:
         # Rows between the names and the values, such as units, are left out only if they hold no number.
         start = next((row for row in range(header + 1, start) if numbers[row] or not filled[row]), start)
     return header, start
 
 
-def _find_ids(body: Array, names: Array) -> tuple[int, int | None]:
+def _find_ids(body: Array, names: Array, rows: int) -> tuple[int, int | None]:
     """The column that best tells the rows apart, and a further column of symbols if there is one."""
     filled = ~is_missing(body)
     words = 2 * is_number(body).sum(axis=0) < filled.sum(axis=0)
@@ -112,12 +117,12 @@ def _find_ids(body: Array, names: Array) -> tuple[int, int | None]:
         raise Refusal("Every column holds numbers. Add gene ids or, over Entrez ids, the heading “gene”.")
     kinds = {column: id_type(body[filled[:, column], column]) for column in candidates}
 
-    def merit(column: int) -> tuple[bool, bool, bool, bool, float]:
+    def merit(column: int) -> tuple[object, ...]:
         ids = body[filled[:, column], column]
-        no_row_numbers = words[column] or titled[column]
-        genes = no_row_numbers and gene_evidence(ids) >= (1 if titled[column] else 2)
+        real, evidence = not row_numbers(ids, rows), gene_evidence(ids)
+        genes = real and evidence > (words[column] and not titled[column]) and not matches(ids, PROBE).any()
         distinct = round(len(set(ids)) / len(body), 1)
-        return kinds[column] is IdType.ENSEMBL, genes, titled[column], no_row_numbers, distinct
+        return kinds[column] is IdType.ENSEMBL, genes, real, titled[column], distinct, evidence
 
     best = max(candidates, key=merit)
     return best, next((c for c in candidates if c != best and kinds[c] is IdType.SYMBOL), None)

@@ -21,14 +21,15 @@ ANNOTATION = (
     r"(gene)?(start|end)(position|pos|bp)|taxid|unnamed0|"
     r"(row|grand)?(total|sum|mean|average|avg|median|stdev|variance)s?(counts?|reads)?"
 )
-ANNOTATION_OR_SAMPLE = r"(gene)?(start|end|stop)|gc|x|index|no|row|rank|sd|min|max"
+ANNOTATION_OR_SAMPLE = r"(gene)?(start|end|stop)|pos|position|tss|gc|x|index|no|row|rank|sd|min|max"
 STATISTIC = r"(adj)?p(val|value)(adj|adjust|adjusted)?|padj|fdr|qval(ue)?|basemean|.*(log2?fc|foldchange).*"
 CLINICAL = (
     r"age|sex|gender|batch|group|condition|stage|grade|event|time|(vital)?status|"
     r"(os|pfi|dfs)[_.]?(event|days|months|time|status|ind)"
 )
 DATE = r"\d{4}-\d\d-\d\d.*|\d+:\d\d:\d\d.*|\d\d?[./-]\d\d?[./-]\d{2,4}|\d\d?[-. ]+[a-z]{3}|[a-z]{3}[-. ]\d\d"
-_OTHER_GENES = r"ENS[A-Z]*[GT]\d{11}.*|WBGene\d+|FBgn\d+|Y[A-P][LR]\d{3}[WC].*|AT.G\d{5}|ILMN_\d+|\d+_.?_?at"
+PROBE = r"ILMN_\d+|\d+_.?_?at"
+_OTHER_GENES = rf"ENS[A-Z]*[GT]\d{{11}}.*|WBGene\d+|FBgn\d+|Y[A-P][LR]\d{{3}}[WC].*|AT.G\d{{5}}|{PROBE}"
 
 
 def named(names: Iterable[str], pattern: str) -> Array:
@@ -48,9 +49,9 @@ def gene_evidence(names: Array) -> int:
     names = np.array(spread(names[names != ""].tolist()), object)
     if surely_genes(names).sum() > len(names) / 4:
         return 2
-    return int(id_type(names) is not IdType.UNKNOWN and not counts_up(names))
+    return int(id_type(names) is not IdType.UNKNOWN and not row_numbers(names, len(names)))
 
 
-def counts_up(names: Array) -> bool:
-    """Whether these are row numbers: 1, 2, 3 and so on, or from 0."""
-    return len(names) > 2 and any(all(n == str(i) for i, n in enumerate(names, first)) for first in (0, 1))
+def row_numbers(names: Array, rows: int) -> bool:
+    """Whether these number a table's rows. They would pass for Entrez ids, but those lie far wider apart."""
+    return len(names) > 2 and all(n.isdecimal() and len(n) < 8 and int(n) <= 4 * rows for n in names)

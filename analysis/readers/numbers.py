@@ -13,7 +13,7 @@ from exprism.analysis.stored import Array
 _NO_VALUE = "na|n/a|n.a.|nan|#n/a|<na>|--|'--|[not available]|[not applicable]|[not evaluated]|[unknown]"
 MISSING = ("", *_NO_VALUE.split("|"))
 """In any column, in any case."""
-_MISSING_NUMBER = pa.array([*MISSING, "null", "none", "-", ".", "?"])
+_MISSING_NUMBER = pa.array([*MISSING, "null", "none", "-", "---", ".", "?"])
 _LARGEST = 1e30
 _GAPS = " '’\u00a0\u2009\u202f"
 

@@ -12,10 +12,10 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import id_type
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.readers.expression import read_matrix
-from exprism.analysis.readers.matrix import Matrix, side_by_side, without_empty
 from exprism.analysis.readers.files import Source, choose_sheet, open_sheets
 from exprism.analysis.readers.genes import describe, merge_repeats, restore_dates
 from exprism.analysis.readers.layout import find_layout
+from exprism.analysis.readers.matrix import Matrix, side_by_side, without_empty
 from exprism.analysis.readers.receipt import FileRecord, Log, Question, Receipt, with_likeliest_answers
 from exprism.analysis.readers.samples import join_samples
 from exprism.analysis.readers.scale import choose_units

@@ -12,7 +12,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.files import choose_sheet
 from exprism.analysis.readers.grid import Grid, NoTable, letter
 from exprism.analysis.readers.matching import Matches, barcode, key, match_samples
-from exprism.analysis.readers.names import SAMPLE_ID, counts_up, named
+from exprism.analysis.readers.names import SAMPLE_ID, named
 from exprism.analysis.readers.numbers import MISSING, matches
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.readers.variables import read_variable
@@ -40,6 +40,11 @@ class _Table:
     def column_place(self, column: int) -> str:
         return f"row {self.grid.numbers[column]}" if self.sideways else f"column {letter(column)}"
 
+    def counts_rows(self, column: int) -> bool:
+        """Whether a column runs 1, 2, 3 and so on, or from 0."""
+        cells = self.cells[self.header + 1 :, column].tolist()
+        return len(cells) > 2 and any(cells == [str(i + n) for i in range(len(cells))] for n in (0, 1))
+
     @cached_property
     def header(self) -> int:
         """The row of names lies above the first sample, among titles and other samples. -1 if none does."""
@@ -65,7 +70,7 @@ def join_samples(grids: Sequence[Grid], names: Sequence[str], log: Log) -> pd.Da
             if not table.found.by_patient or "patient" in table.cells[table.header]:
                 continue
             title = "patient"
-        if not cells[:, column].any() or (not title and counts_up(table.cells[table.header + 1 :, column])):
+        if not cells[:, column].any() or (not title and table.counts_rows(column)):
             empty += [title] if title else []
             continue
         name = title or place
@@ -175,11 +180,11 @@ def _rows_of(table: _Table, names: Sequence[str], log: Log) -> Array:
         for column in np.flatnonzero((cells[rows] != joined[i]).any(axis=0)).tolist():
             row_of = {cells[row, column]: row for row in rows if cells[row, column]}
             # A patient's rows differ in their barcodes, and any rows in their numbers, without conflict.
-            harmless = all(map(barcode, row_of)) or counts_up(cells[table.header + 1 :, column])
+            harmless = all(map(barcode, row_of)) or table.counts_rows(column)
             if len(row_of) > 1 and not harmless:
                 places = [f"“{value}” in {table.row_place(row)}" for value, row in row_of.items()]
                 raise Refusal(
-                    f"The sample {name} has several values of {titles[column] or table.column_place(column)}: "
+                    f"{name} has several values of {titles[column] or table.column_place(column)}: "
                     f"{listed(places, 3)}. Keep one row for each sample."
                 )
             joined[i, column] = next(iter(row_of)) if len(row_of) == 1 else ""

@@ -25,16 +25,19 @@ class Guess:
 def choose_units(matrix: Matrix, parts: Sequence[Matrix], log: Log) -> Units:
     """The units of a matrix, whose parts came from different files and must agree."""
     guess = _guess(matrix)
-    if len(parts) > 1:
-        guesses = [(part.file, _guess(part)) for part in parts if not np.isnan(part.values).all()]
-        kinds = {each.units: file for file, each in reversed(guesses) if each.sure}
+    guesses = {
+        part.file: _guess(part) for part in parts if len(parts) > 1 and not np.isnan(part.values).all()
+    }
+    kinds = {each.units: file for file, each in reversed(guesses.items())}
+    if len(kinds) > 1:
         sentence = "; ".join(f"{file} seems to hold {units.label}" for units, file in kinds.items())
-        if len({units.logged for units in kinds}) > 1 or {Units.COUNTS, Units.TPM} <= set(kinds):
+        certain = {each.units for each in guesses.values() if each.sure}
+        if len({units.logged for units in certain}) > 1 or {Units.COUNTS, Units.TPM} <= certain:
             raise Refusal(f"The files are in different units: {sentence}. Upload each kind by itself.")
-        if len(kinds) > 1:
-            log.note(f"Check that the files are in the same units: {sentence}.")
+        log.note(f"Check that the files are in the same units: {sentence}.")
+    sure = guess.sure and len({units.logged for units in kinds}) < 2
     options = {str(units): units.label for units in guess.possible}
-    units = Units(log.ask("units", "What are the values?", options, str(guess.units), guess.sure))
+    units = Units(log.ask("units", "What are the values?", options, str(guess.units), sure))
     if not units.logged and np.nanmin(matrix.values) < 0:
         log.note("Some values are below zero, as after subtracting a background. Analyses take them as zero.")
     return units
@@ -56,32 +59,28 @@ def _guess(matrix: Matrix) -> Guess:
     if low < 0:
         negative = (probe < 0).mean()
         # Z-scores have outliers of any size, but unlike linear values they are often negative.
-        if np.quantile(np.abs(probe), 0.95) <= _LARGEST_USUAL_LOG and (
-            high <= _LARGEST_LOG or negative > 0.25
-        ):
+        small = np.quantile(np.abs(probe), 0.95) <= _LARGEST_USUAL_LOG
+        if small and (high <= _LARGEST_LOG or negative > 0.25):
             centred = 0.25 < negative < 0.75 and abs(np.median(probe)) < 1 and not per_length
             return Guess(Units.LOG_RATIO, True, logs) if centred else Guess(logged, sure, logs)
         if negative > 0.3 or -low > high / 10:
             raise Refusal(
-                f"{matrix.file}: The values run from {low:g} to {high:g}, too wide for logs and too far below "
-                "zero for counts or intensities. Upload them as they were before centring or correction."
+                f"{matrix.file}: The values run from {low:g} to {high:g}, too wide for logs and too far "
+                "below zero for counts. Upload them as they were before centring or correction."
             )
         return Guess(linear, False, (Units.LINEAR, Units.TPM))
 
     possible = (Units.COUNTS, Units.LINEAR, Units.TPM, *(logs if high <= _LARGEST_LOG else ()))
-    if not any(
-        (rows > np.floor(rows)).any()
-        for rows in np.array_split(matrix.values, len(matrix.values) // 1000 + 1)
-    ):
+    blocks = np.array_split(matrix.values, len(matrix.values) // 1000 + 1)
+    if not any((block > np.floor(block)).any() for block in blocks):
         return Guess(Units.COUNTS, not (says_log and high <= _LARGEST_USUAL_LOG), possible)
     # Estimated counts are whole for every gene that shares no reads with another.
     estimated = (np.abs(probe - probe.round()) < 0.0025).mean() > 0.4 and not per_length
     if high > _LARGEST_LOG:
         return Guess(Units.COUNTS, True, possible) if estimated else Guess(linear, sure, possible)
     if high > _LARGEST_USUAL_LOG:
-        return Guess(
-            Units.COUNTS if estimated else logged if high < 3 * np.median(probe) else linear, False, possible
-        )
+        likelier = logged if high < 3 * np.median(probe) else linear
+        return Guess(Units.COUNTS if estimated else likelier, False, possible)
     # A whole genome of linear values would reach higher. In a few genes, they trail far above their median.
     genome, even = len(matrix.values) > 5000, high < 8 * np.median(probe)
     typical = says_log or (high > 5 and (genome or (even and not per_length)))

@@ -40,8 +40,8 @@ def check_table(ids: Array, names: Array, is_value: Array) -> None:
     for side in (ids, values):
         if len(transcripts := side[matches(side, r"ENS[A-Z]*T\d{11}.*|[NX][MR]_[\d.]+")]) > len(side) / 2:
             raise Refusal(
-                f"The ids, such as {transcripts[0].partition('|')[0]}, are of transcripts, not genes. Sum them "
-                "by gene with a transcript-to-gene table, as tximport does, or upload gene-level output."
+                f"The ids, such as {transcripts[0].partition('|')[0]}, are of transcripts, not genes. "
+                "Sum them with a transcript-to-gene table, as tximport does, or upload gene-level output."
             )
     if gene_evidence(values) == 2:
         return

@@ -110,6 +110,9 @@ def test_the_best_column_of_ids_is_the_key(read):
     assert values(cbio) == {"TP53": {"a": 1}, "EGFR": {"a": 2}}
     entrez = read("GeneID,a\n7157,1\n1956,2\n")
     assert (entrez.receipt.id_type, entrez.cohort.genes["symbol"].tolist()) == ("Entrez", ["TP53", "EGFR"])
+    probes = read("ID,Symbol,a\n1007_s_at,DDR1,7.5\n1053_at,RFC2,6.5\n117_at,RFC2,9.5\n121_at,---,8.5\n")
+    assert values(probes) == {"DDR1": {"a": 7.5}, "RFC2": {"a": 9.5}}
+    assert "no gene id: row 5" in notes(probes)
     mouse = read("name,id,a\nActb,ENSMUSG00000029580,1\nEgfr,ENSMUSG00000020122,2\n")
     assert mouse.cohort.genes.iloc[0].tolist() == ["ENSMUSG00000029580", "ACTB"]
     assert "mouse or rat. 100%" in notes(mouse)

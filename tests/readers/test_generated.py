@@ -5,6 +5,7 @@ import gzip
 import io
 import random
 import zipfile
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,16 @@ from exprism.analysis.genes.identifiers import gene_table
 from exprism.analysis.readers import Reading, cohort_tables, read_samples
 
 
+@cache
+def known_genes():
+    return gene_table().iloc[:3000].reset_index().query("ensembl.str.len() == 15")
+
+
 def table(rng):
     """Gene ids, sample names and values, with gaps in some."""
-    known = gene_table().iloc[:3000].reset_index().query("ensembl.str.len() == 15")
-    genes = rng.sample(known[rng.choice(["symbol", "ensembl", "entrez"])].tolist(), rng.randint(8, 40))
+    genes = rng.sample(
+        known_genes()[rng.choice(["symbol", "ensembl", "entrez"])].tolist(), rng.randint(8, 40)
+    )
     style = rng.choice(["S{}", "liver {}", "{}00", "Zoë-{}", "a,b;{}"])
     samples = [style.format(i + 1) for i in range(rng.randint(1, 6))]
     values = np.random.default_rng(rng.getrandbits(32)).lognormal(4, 2, (len(genes), len(samples)))
