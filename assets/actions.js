@@ -25,9 +25,7 @@
     exprism.forgetAction();
     exprism.toast(error ?? message, error ? "bad" : "good");
     if (error) return;
-    if (address) exprism.visit(address);
-    else if (Object.keys(params).length) exprism.go(params);
-    exprism.redraw();
+    exprism.visit(address || exprism.addressWith(params), { redraw: true });
   };
 
   exprism.forgetAction = () => {

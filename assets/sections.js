@@ -3,17 +3,30 @@
   const asked = new WeakMap();
   let focused = null;
 
-  function isStale(section) {
-    const { reads } = JSON.parse(section.dataset.state);
+  // The parts of the address that a section read and that have changed since.
+  function changed(reads) {
     const params = new URLSearchParams(location.search);
     params.set("page", location.pathname.split("/").pop());
-    return !reads || Object.entries(reads).some(([name, value]) => (params.get(name) ?? "") !== value);
+    return Object.keys(reads).filter((name) => (params.get(name) ?? "") !== reads[name]);
+  }
+
+  // A section that fell back on a default, such as the newest map, writes it into the address.
+  const pinned = new WeakMap();
+  function pin(section) {
+    const { reads, pins, drawn } = JSON.parse(section.dataset.state);
+    if (!reads || pinned.get(section) === drawn) return;
+    pinned.set(section, drawn);
+    const [params, names] = [new URLSearchParams(location.search), changed(reads)];
+    if (!names.length || names.some((name) => !(name in pins) || params.has(name))) return;
+    for (const name of names) params.set(name, pins[name]);
+    history.replaceState(null, "", `?${params}`);
   }
 
   function ask(section) {
-    asked.set(section, { state: section.dataset.state, address: exprism.address() });
+    asked.set(section, section.dataset.state);
     section.setAttribute("aria-busy", "true");
-    exprism.send({ request: section.dataset.section }, { name: section.dataset.section, address: exprism.address() });
+    const name = section.dataset.section;
+    exprism.send({ part: "request", section: name }, { name, address: exprism.address() });
   }
 
   // What a click far down the page opens must come into sight.
@@ -25,13 +38,16 @@
   }
 
   function sync() {
-    for (const section of document.querySelectorAll("[data-section]")) {
-      if (asked.has(section) && asked.get(section).state !== section.dataset.state) {
+    const sections = document.querySelectorAll("[data-section]");
+    sections.forEach(pin);
+    for (const section of sections) {
+      if (asked.has(section) && asked.get(section) !== section.dataset.state) {
         asked.delete(section);
         section.removeAttribute("aria-busy");
       }
-      const comesWithParent = section.parentElement.closest("[data-section][aria-busy]");
-      if (!comesWithParent && asked.get(section)?.address !== exprism.address() && isStale(section)) ask(section);
+      const { reads } = JSON.parse(section.dataset.state);
+      const onItsWay = section.closest("[data-section][aria-busy]");
+      if (!onItsWay && (!reads || changed(reads).length)) ask(section);
     }
     // Drawing can replace the control that has the focus, which would send a keyboard user back to the top.
     if (focused && document.activeElement === document.body) document.querySelector(focused)?.focus({ preventScroll: true });
@@ -45,22 +61,25 @@
   exprism.redraw = (sections = document.querySelectorAll(".sidebar > * > [data-section], main > * > [data-section]")) =>
     sections.forEach(ask);
 
-  exprism.visit = (address) => {
-    const before = location.pathname;
-    history.pushState(null, "", address);
-    if (location.pathname !== before) scrollTo(0, 0);
+  exprism.visit = (address, { redraw = false } = {}) => {
+    const next = new URL(address, location.href);
+    if (next.pathname !== location.pathname) scrollTo(0, 0);
+    if (next.href !== location.href) history.pushState(null, "", next);
+    if (redraw) exprism.redraw();
     sync();
   };
 
-  // Changes parts of the address. An empty value takes a part out, and `page` is the path.
-  exprism.go = ({ page, ...changes }) => {
+  // An empty value takes a part out, and `page` is the path.
+  exprism.addressWith = ({ page, ...changes }) => {
     const params = new URLSearchParams(location.search);
     for (const [name, value] of Object.entries(changes)) {
       if (value === "" || value === null) params.delete(name);
       else params.set(name, value);
     }
-    exprism.visit(`${page ?? location.pathname}?${params}`);
+    return `${page ?? location.pathname}?${params}`;
   };
+
+  exprism.go = (changes) => exprism.visit(exprism.addressWith(changes));
 
   exprism.on("click", "a[data-link]", (link, event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;

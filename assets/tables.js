@@ -2,7 +2,7 @@
 window.dashAgGridFunctions = {
   shortNumber(value) {
     if (value === null || value === undefined) return "";
-    if (Number.isInteger(value) || Math.abs(value) >= 1000) return Math.round(value).toLocaleString("en");
+    if (Number.isInteger(value) || Math.abs(value) >= 1000) return value.toFixed(0);
     return Math.abs(value) < 0.001 ? value.toExponential(1) : value.toPrecision(3);
   },
 };

@@ -42,8 +42,10 @@ def undrawn(name: str) -> html.Div:
 
 def _holder(name: str, content: Any, state: str) -> html.Div:
     attributes: dict[str, Any] = {"data-section": name, "data-state": state}
-    body = html.Div(content, id={"section": name}, className="section", **attributes)
-    return html.Div([dcc.Store(id={"request": name}), body], className="section-holder", key=name)
+    body = html.Div(content, id={"part": "body", "section": name}, className="section", **attributes)
+    return html.Div(
+        [dcc.Store(id={"part": "request", "section": name}), body], className="section-holder", key=name
+    )
 
 
 def _draw(name: str, view: View) -> tuple[Any, str]:
@@ -58,14 +60,14 @@ def _draw(name: str, view: View) -> tuple[Any, str]:
         content = notice(
             f"This could not be drawn ({type(error).__name__}). The server’s log has more.", "bad"
         )
-    return content, json.dumps({"reads": view.reads, "drawn": secrets.token_hex(4)})
+    return content, json.dumps({"reads": view.reads, "pins": view.pins, "drawn": secrets.token_hex(4)})
 
 
 def register(app: Dash) -> None:
     @app.callback(
-        Output({"section": MATCH}, "children"),
-        Output({"section": MATCH}, "data-state"),
-        Input({"request": MATCH}, "data"),
+        Output({"part": "body", "section": MATCH}, "children"),
+        Output({"part": "body", "section": MATCH}, "data-state"),
+        Input({"part": "request", "section": MATCH}, "data"),
         prevent_initial_call=True,
     )
     def redraw(request: dict[str, str]) -> tuple[Any, str]:

@@ -38,8 +38,15 @@ def sidebar(view: View) -> list[Any]:
         cohort_id, size = record.id, f"{counted(record.samples, 'sample')} · {counted(record.genes, 'gene')}"
     except NotFound:
         cohort_id, size, names = "", "", {"": "Choose a cohort", **names}
+    # The chosen map and grouping go along from page to page.
+    kept = {"by": view.get("by"), "som": view.get("som") if view.store.jobs.find(view.get("som")) else ""}
     links = [
-        link(page.title, view.link(path, cohort=cohort_id), f"icon-{page.icon}", current=path == current)
+        link(
+            page.title,
+            view.link(path, cohort=cohort_id, **kept),
+            f"icon-{page.icon}",
+            current=path == current,
+        )
         for path, page in PAGES.items()
     ]
     return [select("Cohort", "cohort", names, cohort_id), html.Small(size, className="size"), html.Nav(links)]

@@ -37,14 +37,23 @@ class View:
 
     def __init__(self, store: Store, address: str) -> None:
         self.store = store
-        self.address = address
         self.reads: dict[str, str] = {}
+        self.pins: dict[str, str] = {}
         parts = urlsplit(address)
         self._params = {**dict(parse_qsl(parts.query)), "page": parts.path.rpartition("/")[2]}
 
     def get(self, name: str) -> str:
         self.reads[name] = self._params.get(name, "")
         return self.reads[name]
+
+    def pin(self, name: str, value: str) -> None:
+        """Write a default such as "the newest" into the address, so that the view cannot change under it."""
+        self._params[name] = self.reads[name] = self.pins[name] = value
+
+    @property
+    def address(self) -> str:
+        params = dict(self._params)
+        return f"{params.pop('page')}?{urlencode(params)}"
 
     def choice(self, name: str, options: Iterable[str], default: str | None = None) -> str:
         """The option that the address names; otherwise the default, or the first."""
@@ -73,7 +82,9 @@ class View:
         records = self.store.cohorts.all()
         if not records:
             raise NotFound("There is no cohort yet. Add one on the Cohorts page.")
-        return next((record for record in reversed(records) if not record.example), records[0])
+        record = next((record for record in reversed(records) if not record.example), records[0])
+        self.pin("cohort", record.id)
+        return record
 
     @property
     def cohort(self) -> Cohort:

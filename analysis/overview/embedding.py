@@ -41,8 +41,8 @@ class UmapResult(Result):
 
     def methods_paragraph(self) -> str:
         return (
-            f"Samples were embedded by UMAP (McInnes et al., 2018) with {self.neighbours} neighbours, from the "
-            f"first {self.components} principal components of the {self.genes:,} most variable genes."
+            f"Samples were embedded by UMAP (McInnes et al., 2018) with {self.neighbours} neighbours, from "
+            f"the first {self.components} principal components of the {self.genes:,} most variable genes."
         )
 
 

@@ -46,8 +46,8 @@ class OverviewResult(Result):
 
     def methods_paragraph(self) -> str:
         return (
-            f"Expression was taken as {log_label(self.units)}. Samples were compared by Pearson correlation over "
-            "all genes with a value in every sample. Principal components were computed from the "
+            f"Expression was taken as {log_label(self.units)}. Samples were compared by Pearson correlation "
+            "over all genes with a value in every sample. Principal components were computed from the "
             f"{len(self.variable_genes):,} most variable of these genes, centred and not scaled."
         )
 

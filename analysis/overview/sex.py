@@ -11,8 +11,8 @@ from exprism.analysis.units import Units
 from exprism.analysis.variables import as_text
 
 Y_GENES = ("RPS4Y1", "DDX3Y", "KDM5D", "EIF1AY", "UTY", "USP9Y")
-ON_IN_COUNTS = np.log2(5 + 1)
-"""5 CPM: ten times below the usual level of these genes, and above what stray reads give."""
+OFF_AND_ON_IN_COUNTS = (np.log2(2 + 1), np.log2(5 + 1))
+"""In CPM: stray reads stay below 2, and the usual level of these genes is ten times 5."""
 SMALLEST_GAP = 2.0
 SMALLEST_GAP_IN_SDS = 4.0
 """Cutting one bell curve in two gives 2.7, and a flat distribution 3.5."""
@@ -29,33 +29,35 @@ AGREES = "agrees"
 CONTRADICTS = "other sex’s marker on"
 MIXED = "both markers on"
 UNCONFIRMED = "own marker off"
-UNRECORDED = "not checked"
+UNDECIDED = "cannot tell"
 SUSPECT = (CONTRADICTS, MIXED)
 
 
 def sex_markers(genes: pd.DataFrame, logs: Array, units: Units) -> pd.DataFrame:
-    """Per sample: the levels `xist` and `y_genes`, and `xist_on` and `y_genes_on` as 1, 0 or NaN (cannot tell)."""
+    """Per sample: `xist` and `y_genes`, then `xist_on` and `y_genes_on` as 1, 0 or NaN (cannot tell)."""
     table = pd.DataFrame()
     for name, symbols in (("xist", ["XIST"]), ("y_genes", Y_GENES)):
         level = pd.DataFrame(logs[genes["symbol"].isin(symbols).to_numpy()], dtype=float).mean()
-        cut = ON_IN_COUNTS if units is Units.COUNTS else _gap(level.dropna().to_numpy())
+        off, on = OFF_AND_ON_IN_COUNTS if units is Units.COUNTS else _gap(level.dropna().to_numpy())
         table[name] = level
-        table[f"{name}_on"] = np.sign(level - cut).clip(lower=0)
+        table[f"{name}_on"] = np.select([level >= on, level <= off], [1.0, 0.0], np.nan)
     return table
 
 
-def _gap(levels: Array) -> float:
-    """The cut between two clearly separate clusters, or NaN. Only counts have an absolute scale."""
+def _gap(levels: Array) -> tuple[float, float]:
+    """The middle third of the way between two clear clusters, or NaN. Only counts have an absolute scale."""
     ordered = np.sort(levels)
     if len(ordered) < 6:
-        return np.nan
+        return np.nan, np.nan
     sizes, below = np.arange(1, len(ordered)), np.cumsum(ordered)[:-1]
     low, high = below / sizes, (ordered.sum() - below) / sizes[::-1]
     between = sizes * sizes[::-1] * (high - low) ** 2 / len(ordered) ** 2
     best = int(between.argmax())
     spread = np.sqrt(max(ordered.var() - between[best], 0) * len(ordered) / (len(ordered) - 2))
-    separate = high[best] - low[best] >= max(SMALLEST_GAP, SMALLEST_GAP_IN_SDS * spread)
-    return float(low[best] + high[best]) / 2 if separate else np.nan
+    gap = high[best] - low[best]
+    if gap < max(SMALLEST_GAP, SMALLEST_GAP_IN_SDS * spread):
+        return np.nan, np.nan
+    return low[best] + gap / 3, high[best] - gap / 3
 
 
 def recorded_sex(samples: pd.DataFrame) -> pd.Series:
@@ -74,7 +76,7 @@ def sex_check(markers: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
     own, other = np.where(female, xist, y), np.where(female, y, xist)
     finding = np.select(
         [(xist == 1) & (y == 1), ~known, other == 1, own == 0, (own == 1) | (other == 0)],
-        [MIXED, UNRECORDED, CONTRADICTS, UNCONFIRMED, AGREES],
-        UNRECORDED,
+        [MIXED, UNDECIDED, CONTRADICTS, UNCONFIRMED, AGREES],
+        UNDECIDED,
     )
     return markers[["sample", "xist", "y_genes"]].assign(recorded=recorded, finding=finding)

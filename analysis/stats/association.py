@@ -24,9 +24,9 @@ def association(first: pd.Series, second: pd.Series, seed: int = 0) -> Associati
     """Over the samples that have both values.
 
     Groups enter as indicator columns and measurements as ranks. The sum of the squared canonical correlations
-    then gives Cramér's V², rank eta² or Spearman's r², as the pair requires. Its mean under shuffling is taken
-    off, so that a variable with many groups gains nothing by them. The test is chi-square (Kruskal-Wallis,
-    for groups against a measurement), or by shuffling where a table of counts is sparse.
+    then gives Cramér's V², rank eta² or Spearman's r², as the pair requires. Its mean under shuffling is
+    taken off, so that a variable with many groups gains nothing by them. The test is chi-square
+    (Kruskal-Wallis, for groups against a measurement), or by shuffling where a table of counts is sparse.
     """
     from scipy import stats
 

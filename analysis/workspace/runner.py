@@ -1,7 +1,7 @@
 """The process that runs one job and ends.
 
 It starts before its job is known and loads what most jobs need, so a small job takes a fraction of a second.
-The worker then names the job on standard input. When that pipe closes the worker is gone, and so this ends too.
+The worker then names the job on standard input. When that pipe closes the worker is gone, and this ends.
 """
 
 import importlib

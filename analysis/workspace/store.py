@@ -16,7 +16,7 @@ from platformdirs import user_data_path
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method
 from exprism.analysis.overview import OVERVIEW
-from exprism.analysis.readers import Reading
+from exprism.analysis.readers import Reading, read_samples
 from exprism.analysis.workspace import files
 from exprism.analysis.workspace.cohorts import CohortRecord, Cohorts
 from exprism.analysis.workspace.jobs import Job, Jobs, lane
@@ -41,7 +41,8 @@ class Workspace:
         if found > FORMAT_VERSION:
             raise Refusal(
                 f"{self.home} was written by a newer Exprism (format {found}; this one reads up to "
-                f"{FORMAT_VERSION}). Nothing was changed. Upgrade Exprism, or set EXPRISM_HOME to another folder."
+                f"{FORMAT_VERSION}). Nothing was changed. Upgrade Exprism, or set EXPRISM_HOME to another "
+                "folder."
             )
         for folder in (self.cache, self.queue / lane(True), self.queue / lane(False), self.home / "owners"):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -114,6 +115,20 @@ class Store:
         record = self.cohorts.add(name, reading.cohort, reading.receipt, uploads=sorted(request.uploads()))
         self.discard_readings(request)
         return record
+
+    def replace_sample_table(self, cohort_id: str, upload: str) -> None:
+        """An edit like any other, so it can be undone. Its description is the table's receipt."""
+        try:
+            source = self.uploads.source(upload)
+            read = read_samples(source, list(self.cohorts.load(cohort_id).samples.index))
+            if unsure := [question.text for question in read.questions if question.open]:
+                raise Refusal(
+                    f"{source.name} can be read in more than one way. {unsure[0]} Save just that part."
+                )
+            description = " ".join([f"Took the sample table from {source.name}.", *read.notes])
+            self.cohorts.edit_samples(cohort_id, lambda _: read.table, description)
+        finally:
+            self._remove_unused({upload})
 
     def prepare_overview(self, cohort_id: str) -> Job:
         OVERVIEW.check(self.cohorts.load(cohort_id))

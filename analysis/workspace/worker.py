@@ -22,7 +22,8 @@ MOST_INTERRUPTIONS = 3
 """A job that keeps taking its worker down with it must not be tried for ever."""
 SPARE_RUNNERS = 2
 """Enough to read a new sample and project it without waiting for an interpreter to start."""
-_IDLE_SECONDS_BEFORE_REFILL = 1.0
+_SECONDS_BEFORE_REFILL = 2.0
+"""Starting a spare at once would slow the small job that has just begun."""
 
 log = logging.getLogger(__name__)
 
@@ -116,12 +117,12 @@ class Worker:
         self._stopping = threading.Event()
         self._spares: list[Runner] = []
         self._spares_lock = threading.Lock()
+        self._refill_at = 0.0
         self._lanes = [threading.Thread(target=self._serve, args=(quick,)) for quick in (True, False)]
 
     def __enter__(self) -> Self:
         for store in self._workspace.stores():
             store.tidy()
-        self._refill()
         for thread in self._lanes:
             thread.start()
         return self
@@ -134,28 +135,28 @@ class Worker:
             runner.end()
 
     def _serve(self, quick: bool) -> None:
-        last_busy = time.monotonic()
-        while not self._stopping.wait(POLL_SECONDS):
+        while self._carry_on():
             try:
-                if any(self._supervise(owner, key) for owner, key in self._workspace.waiting(quick)):
-                    last_busy = time.monotonic()
-                elif quick and time.monotonic() - last_busy > _IDLE_SECONDS_BEFORE_REFILL:
-                    self._refill()
+                for owner, key in self._workspace.waiting(quick):
+                    if supervise(self._workspace.store(owner), key, self._take, self._carry_on):
+                        break
             except (OSError, NotFound):
                 log.exception("The worker could not reach a job, and will try again")
                 self._stopping.wait(1)
+            self._stopping.wait(POLL_SECONDS)
 
-    def _supervise(self, owner: str, key: str) -> bool:
-        return supervise(self._workspace.store(owner), key, self._take, lambda: not self._stopping.is_set())
+    def _carry_on(self) -> bool:
+        """Polled whether or not a job is running, which makes it the place to top up the spares."""
+        with self._spares_lock:
+            if time.monotonic() > self._refill_at:
+                self._spares += [Runner(self._workspace) for _ in range(SPARE_RUNNERS - len(self._spares))]
+        return not self._stopping.is_set()
 
     def _take(self) -> Runner:
         with self._spares_lock:
+            self._refill_at = time.monotonic() + _SECONDS_BEFORE_REFILL
             while self._spares:
                 if (spare := self._spares.pop(0)).process.poll() is None:
                     return spare
                 spare.end()
         return Runner(self._workspace)
-
-    def _refill(self) -> None:
-        with self._spares_lock:
-            self._spares += [Runner(self._workspace) for _ in range(SPARE_RUNNERS - len(self._spares))]

@@ -1,1 +1,1 @@
-"""The commands that work without a browser. They run the same jobs as the dashboard, in the same workspace."""
+"""The commands that work without a browser. They run the same jobs as the dashboard."""

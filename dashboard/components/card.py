@@ -41,7 +41,12 @@ def card(
                 )
             heading = [html.H2(figure.title), html.Span(figure.n, className="n"), _export_menu(name, figure)]
             content = body(view, figure) if body else graph(figure)
-            parts = [html.Header(heading), tools, content, html.Figcaption(figure.caption)]
+            parts = [
+                html.Header(heading),
+                tools,
+                html.Div(content, className="section"),
+                html.Figcaption(figure.caption),
+            ]
             return html.Figure(parts, className="panel card-figure")
 
         return section(drawn)
@@ -55,9 +60,14 @@ def graph(figure: Figure) -> dcc.Graph:
         "showSendToCloud": False,
         "displayModeBar": False,
     }
-    return dcc.Graph(
-        figure=figure.plot, config=config, responsive=True, style={"height": f"{figure.height}px"}
-    )
+    size = {"height": f"{figure.height}px"}
+    if figure.width:
+        size = {
+            "height": "auto",
+            "maxWidth": f"{figure.width}px",
+            "aspectRatio": f"{figure.width} / {figure.height}",
+        }
+    return dcc.Graph(figure=figure.plot, config=config, responsive=True, style=size)
 
 
 def _export_menu(name: str, figure: Figure) -> html.Details:

@@ -23,7 +23,7 @@ def receipt_facts(receipt: Receipt) -> list[Any]:
         "Genes": f"{receipt.genes:,}",
         "Samples": f"{receipt.samples:,}",
         "Units": receipt.units.label,
-        "Identifiers": f"{receipt.id_type} ({receipt.recognised_genes / receipt.genes:.0%} have a known symbol)",
+        "Identifiers": f"{receipt.id_type} ({receipt.recognised_genes:,} known genes)",
     }
     if receipt.patients is not None:
         shown["Survival"] = f"{receipt.patients:,} patients, {receipt.events:,} events"

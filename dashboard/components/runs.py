@@ -26,7 +26,7 @@ def start(view: View, fields: Fields) -> Outcome:
 
 
 def current_run(view: View, method: Method[Any, Any]) -> Job | None:
-    """The run that the address names; otherwise the newest, passing over any that failed or were cancelled."""
+    """The run that the address names; otherwise the newest, passing over failed and cancelled ones."""
     if key := view.get(method.name):
         job = view.store.jobs.get(key)
         if (job.request_as(Fit).method, job.request.cohort) != (method.name, view.record.id):
@@ -34,7 +34,10 @@ def current_run(view: View, method: Method[Any, Any]) -> Job | None:
         return job
     runs = view.store.fits(view.record.id, method)
     alive = [job for job in runs if job.state not in (State.FAILED, State.CANCELLED)]
-    return next(iter(alive or runs), None)
+    if not runs:
+        return None
+    view.pin(method.name, (alive or runs)[0].key)
+    return (alive or runs)[0]
 
 
 def required_run(view: View, method: Method[Any, Any]) -> Job:
@@ -59,7 +62,7 @@ def first_run(
 
 
 def run_settings(view: View, method: Method[Any, Any], button: str, clears: str = "") -> html.Details:
-    """Folded away: this run's settings, to change and run again, the other runs, and the methods paragraph."""
+    """Folded away: this run's settings, to change and run again; other runs; the methods paragraph."""
     runs, job = view.store.fits(view.record.id, method), current_run(view, method)
     assert job
     settings = method.settings.parse(job.request_as(Fit).settings)

@@ -37,6 +37,8 @@ class Figure:
     """In an export: height over width."""
     width_mm: int = 89
     """The export width on offer first."""
+    width: int | None = None
+    """On screen, for a figure that keeps its shape. Others fill their card."""
 
 
 def plain(text: object) -> str:
@@ -110,5 +112,5 @@ _SCREEN = go.layout.Template(template(12, "Inter, system-ui, sans-serif", "rgba(
 
 
 def plot(traces: Iterable[Any], click: dict[str, Any] | None = None, **layout: Any) -> go.Figure:
-    """`click` is the change of address that a click makes; the param given None takes the point's customdata."""
+    """`click` is the change of address that a click makes; None stands for the point's customdata."""
     return go.Figure(list(traces), layout={"template": _SCREEN, "meta": {"click": click}, **layout})

@@ -17,7 +17,7 @@ from exprism.analysis.stored import Array
 from exprism.dashboard.figures.figure import DIVERGING, INK, Figure, plain, plot, shortened
 
 SCALES = {"shared": "Shared by all", "own": "Each portrait’s own"}
-UNIT = "Log expression, centred"
+UNIT = "Centred log expression"
 _STOPS = np.array([hex_to_rgb(colour) for colour in DIVERGING])
 _RAMP = np.stack(
     [np.interp(np.linspace(0, 1, 255), np.linspace(0, 1, len(_STOPS)), channel) for channel in _STOPS.T],
@@ -96,7 +96,7 @@ class Mosaic:
         lines = (1 + bool(self.notes)) * self.titled
         gap, heading = (
             max(grid // 12, 1),
-            round(grid * lines * (0.075 if columns < 3 else 0.14)) + self.titled,
+            round(grid * lines * (0.07 if count == 1 else 0.12)) + self.titled,
         )
         values = self.portraits if self.colours.get("zmax", 0) is not None else scaled(self.portraits, None)
         z = np.full((rows * (grid + heading) - heading, columns * (grid + gap) - gap), np.nan, np.float32)
@@ -110,9 +110,9 @@ class Mosaic:
                     "x": left + (grid - 1) / 2,
                     "y": bottom + grid - 0.5,
                     "yanchor": "bottom",
-                    "borderpad": 0,
+                    "borderpad": 2,
                 }
-                labels.append({"text": self._label(i, 40 if columns < 3 else 20), **place})
+                labels.append({"text": self._label(i, 50 if count == 1 else 20), **place})
         colours = self.colours | ({"zmin": -1, "zmax": 1} if values is not self.portraits else {})
         hover = {"hovertemplate": "Node %{customdata}: %{z:.3~g}<extra></extra>", "hoverongaps": False}
         top = z.shape[0] + heading
@@ -124,12 +124,14 @@ class Mosaic:
             xaxis={**bare, "range": [-0.7, z.shape[1] - 0.3], "constraintoward": "right"},
             yaxis={**bare, "range": [-0.7, top - 0.3], "scaleanchor": "x"},
         )
-        if rows > 2:
-            drawn.update_traces(colorbar_len=2 / rows, selector=0)
+        drawn.update_traces(
+            colorbar={"len": min(z.shape[0], 1.2 * grid) / top, "y": 0, "yanchor": "bottom"}, selector=0
+        )
         bar_share = 0.17 if columns < 4 else 0.085
         aspect = (1 - bar_share) * top / z.shape[1] + bar_share / 4
+        height, width = round(pixels * top / grid) + 18, round(pixels * z.shape[1] / grid) + 85
         table = node_table(self.portraits, self.names)
-        return Figure(title, n, caption, table, drawn, round(pixels * top / grid) + 18, aspect, width_mm)
+        return Figure(title, n, caption, table, drawn, height, aspect, width_mm, width)
 
     def _label(self, i: int, most: int) -> str:
         return shortened(self.names[i], most) + (f"<br>{plain(self.notes[i])}" if self.notes else "")

@@ -46,8 +46,8 @@ def pca(result: OverviewResult, axes: list[str], colour: pd.Series | None) -> Fi
         points.columns = ["sample", axes[0], f"{axes[1]} again"]
     figure, table = _scatter(points, [f"{axis} ({shares[axis]:.1%} of variance)" for axis in axes], colour)
     caption = (
-        f"Each point is a sample, placed by its {len(result.variable_genes):,} most variable genes. Samples that "
-        "lie close are alike. If the colours of a batch variable separate, so does the batch."
+        f"Each point is a sample, placed by its {len(result.variable_genes):,} most variable genes. Samples "
+        "that lie close are alike. If the colours of a batch variable separate, so does the batch."
     )
     return Figure("Principal components", counted(len(table), "sample"), caption, table, figure)
 
@@ -55,8 +55,9 @@ def pca(result: OverviewResult, axes: list[str], colour: pd.Series | None) -> Fi
 def umap(result: UmapResult, colour: pd.Series | None) -> Figure:
     figure, table = _scatter(result.positions, ["UMAP 1", "UMAP 2"], colour)
     caption = (
-        "Neighbours here are alike in expression. The sizes of clusters and the gaps between them mean little, "
-        "and UMAP can break a smooth trend into islands, so check a cluster against the principal components."
+        "Neighbours here are alike in expression. The sizes of clusters and the gaps between them mean "
+        "little, and UMAP can break a smooth trend into islands, so check a cluster against the principal "
+        "components."
     )
     return Figure("UMAP", counted(len(table), "sample"), caption, table, figure)
 
@@ -109,8 +110,8 @@ def associations(title: str, table: pd.DataFrame, n_samples: int, advice: str) -
         for names in (columns, rows)
     )
     caption = (
-        f"The share of variation that each pair has in common, beyond what shuffled labels give. A number marks "
-        f"an FDR below {FDR_LEVEL:.0%}. {advice}"
+        "The share of variation that each pair has in common, beyond what shuffled labels give. A number "
+        f"marks an FDR below {FDR_LEVEL:.0%}. {advice}"
     )
     figure = plot([heatmap], xaxis=x_axis, yaxis={**y_axis, "autorange": "reversed"})
     return Figure(title, counted(n_samples, "sample"), caption, table, figure, max(90 + 26 * len(rows), 240))

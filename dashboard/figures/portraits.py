@@ -1,5 +1,6 @@
 """Figures of a map and its portraits. Those of groups serve reference and projected samples alike."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,50 +15,53 @@ from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted
 from exprism.dashboard.figures.figure import DIVERGING, INK, SEQUENTIAL, Figure
-from exprism.dashboard.figures.mosaic import Mosaic, outline, scale_sentence, signed, unsigned
+from exprism.dashboard.figures.mosaic import Mosaic, outline, scale_sentence, shared_limit, signed, unsigned
 from exprism.dashboard.figures.samples import Grouping, boxes, correlation_heatmap, with_group
 
 LEVEL = 0.05
 MOST_COMPARED_SAMPLES = 600
-HOW_TO_READ = "Each cell is a cluster of genes, in the same place in every portrait: red is above the cohort’s mean, blue below."
+HOW_TO_READ = (
+    "Each cell is a cluster of genes, in the same place in every portrait: red is above the cohort’s mean, "
+    "blue below."
+)
 
 
-def spot_overlays(spots: Spots, grid: int) -> list[go.Scatter]:
-    """Each spot's border, and its letter on the node nearest its middle."""
-    if not spots.names:
+def spot_overlays(spots: Spots, only: Sequence[str] | None = None) -> list[go.Scatter]:
+    """The border of each spot, or of those named, and its letter on the node nearest its middle."""
+    regions = {name: spots.labels == i for i, name in enumerate(spots.names) if only is None or name in only}
+    if not regions:
         return []
     places = []
-    for number in range(len(spots.names)):
-        nodes = np.stack(np.divmod(np.flatnonzero(spots.labels == number), grid)[::-1], axis=1)
+    for inside in regions.values():
+        nodes = np.stack(np.divmod(np.flatnonzero(inside), math.isqrt(len(inside)))[::-1], axis=1)
         places.append(nodes[np.square(nodes - nodes.mean(axis=0)).sum(axis=1).argmin()])
     x, y = np.array(places).T
-    disc = {"color": "#FFFFFF", "size": 13, "opacity": 0.85}
     letters = go.Scatter(
         x=x,
         y=y,
-        text=spots.names,
+        text=list(regions),
         mode="markers+text",
-        marker=disc,
+        marker={"color": "#FFFFFF", "size": 12, "opacity": 0.8},
         textfont={"color": INK, "weight": 600},
         hoverinfo="skip",
         showlegend=False,
         cliponaxis=False,
     )
-    return [*(outline(spots.labels == number) for number in range(len(spots.names))), letters]
+    return [*(outline(inside, color="rgba(27,34,48,0.55)") for inside in regions.values()), letters]
 
 
 def spot_map(result: SomResult, kind: str, spots: Spots, chosen: Array) -> Figure:
     low = kind == "underexpression"
     extreme = np.quantile(result.metagenes, 0.02 if low else 0.98, axis=1)
     name = f"{'2nd' if low else '98th'} percentile"
-    overlays = [outline(chosen, color="#F0B400", width=3), *spot_overlays(spots, result.grid)]
-    colours = {**unsigned(f"Log expression, {name}", DIVERGING[:6] if low else DIVERGING[5:])}
+    overlays = [*spot_overlays(spots), outline(chosen, color="#FFC400", width=2.5)]
+    colours = unsigned(f"Centred log expression, {name}", DIVERGING[:6] if low else DIVERGING[5:])
     drawn = Mosaic(
         extreme[:, None], [name], colours, titled=False, overlays=overlays, click={"at": None, "only": ""}
     )
     caption = (
-        f"Colour shows how far each cluster of genes {'falls' if low else 'rises'} in its most extreme samples. "
-        "Letters mark the spots, and the yellow border your choice. Click a spot, or any node."
+        f"Colour shows how far each cluster of genes {'falls' if low else 'rises'} in its most extreme "
+        "samples. Letters mark the spots, and the yellow border your choice. Click a spot, or any node."
     )
     figure = drawn.figure(f"Spots: {som.SPOT_KINDS[kind]}", counted(len(spots.names), "spot"), caption, 350)
     figure.table["spot"] = np.array([*spots.names, ""])[spots.labels]
@@ -70,25 +74,24 @@ def region_expression(
     if not (n_genes := int(result.population[nodes].sum())):
         raise Refusal(f"{name} holds no genes. Its colour comes from the nodes around it.")
     values = result.node_expression(nodes)
-    figure = boxes(values, result.samples, grouping, "Mean log expression, centred")
+    figure = boxes(values, result.samples, grouping, "Centred log expression")
     caption = (
         f"Each point is one sample’s mean over the {counted(n_genes, 'gene')}; zero is the cohort’s mean."
     )
     if np.isfinite(threshold):
         figure.add_hline(y=threshold, line={"dash": "dot", "color": "#7C8594", "width": 1})
-        caption += f" Above the dotted line the spot counts as active, as it does in {counted(int((values > threshold).sum()), 'sample')}."
+        active = counted(int((values > threshold).sum()), "sample")
+        caption += f" Above the dotted line the spot counts as active, as it does in {active}."
     table = with_group(pd.DataFrame({"sample": result.samples, "expression": values}), grouping)
-    return Figure(f"{name}: expression by group", counted(len(values), "sample"), caption, table, figure, 400)
+    return Figure(f"{name}: expression by group", counted(len(values), "sample"), caption, table, figure, 380)
 
 
 def sample_portrait(
-    name: str, portrait: Array, limit: float | None, spots: Spots, pixels: int = 340
+    name: str, portrait: Array, limit: float | None, spots: Spots, active: Sequence[str]
 ) -> Figure:
-    grid = round(len(portrait) ** 0.5)
-    drawn = Mosaic(portrait[:, None], [name], signed(limit), overlays=spot_overlays(spots, grid))
-    return drawn.figure(
-        f"Portrait of {name}", "1 sample", f"{HOW_TO_READ} Click a spot for its genes.", pixels
-    )
+    drawn = Mosaic(portrait[:, None], [name], signed(limit), overlays=spot_overlays(spots, active))
+    caption = f"{HOW_TO_READ} Letters mark the active spots. Click anywhere for the genes there."
+    return drawn.figure(f"Portrait of {name}", "1 sample", caption, 360)
 
 
 def sample_portraits(
@@ -109,10 +112,13 @@ def group_portraits(
 ) -> Figure:
     name, groups = grouping
     means, sizes = som.group_portraits(metagenes, groups), pd.Series(groups).value_counts()
-    limit = (float(means.abs().max(axis=None)) or 1.0) if shared else None
+    limit = shared_limit(means.to_numpy()) if shared else None
     notes = [f"n = {sizes[group]}" for group in means]
     drawn = Mosaic(means.to_numpy(), list(means), signed(limit), columns, notes)
-    caption = f"The mean portrait of each group. {HOW_TO_READ} {scale_sentence(limit)} A small group’s mean is noisy."
+    caption = (
+        f"The mean portrait of each group. {HOW_TO_READ} {scale_sentence(limit)} A small group’s mean is "
+        "noisy."
+    )
     width = 183 if len(notes) > 3 else 89
     return drawn.figure(
         f"{whose} portraits by {name}", counted(int(sizes.sum()), "sample"), caption, 170, width
@@ -156,8 +162,8 @@ def silhouettes(result: SomResult, grouping: Grouping) -> Figure:
     figure = boxes(scores[scored], list(names), grouping_scored, "Silhouette (difference in r)")
     caption = (
         "Above zero, a sample’s portrait is more like its own group’s than any other’s. That holds for "
-        f"{np.mean(scores[scored] > 0):.0%} of the samples, and for {np.mean(shuffled[np.isfinite(shuffled)] > 0):.0%} "
-        "once the labels are shuffled."
+        f"{np.mean(scores[scored] > 0):.0%} of the samples, and for "
+        f"{np.mean(shuffled[np.isfinite(shuffled)] > 0):.0%} once the labels are shuffled."
     )
     table = with_group(pd.DataFrame({"sample": names, "silhouette": scores[scored]}), grouping_scored)
     return Figure(
@@ -173,8 +179,8 @@ def similarity(result: SomResult, grouping: Grouping | None) -> Figure:
         r[np.ix_(order, order)], result.samples, shown[order], grouping, colorscale=DIVERGING, zmin=-1, zmax=1
     )
     caption = (
-        "Correlation between portraits. Red blocks are samples with the same pattern, and blue ones the opposite "
-        "pattern. The clustering does not see the groups, so a run of one colour in the strip is a finding."
+        "Correlation between portraits. Red blocks are samples with the same pattern, and blue ones the "
+        "opposite pattern. The clustering does not see the groups."
     )
     if len(shown) < len(result.samples):
         caption += f" It shows {len(shown):,} of the samples, taken at even steps."
@@ -192,10 +198,10 @@ def located(result: SomResult, name: str, rows: Sequence[int], spots: Spots, rem
     scale = [[0, "#F1F4F8"], [1e-6, "#F1F4F8"], [1e-6, "#F6B26B"], [1, "#8E1B0B"]]
     colours: dict[str, Any] = unsigned("Genes on the node", scale) | {"zmin": 0, "zmax": int(counts.max())}
     colours["colorbar"]["dtick"] = max(int(counts.max()) // 5, 1)
-    overlays = spot_overlays(spots, result.grid)
+    overlays = spot_overlays(spots)
     drawn = Mosaic(counts[:, None], ["genes"], colours, titled=False, overlays=overlays)
     caption = (
-        "Where these genes lie. Genes that gather in one spot rise and fall together; genes that hardly vary "
-        f"crowd the same few nodes whatever they do. {remark}"
+        "Where these genes lie. Genes that gather in one part of the map rise and fall together in this "
+        f"cohort; scattered ones do not. {remark}"
     )
     return drawn.figure(name, counted(len(rows), "gene"), caption, 380)

@@ -71,7 +71,7 @@ def _check_references(root: Element) -> None:
 
 
 def _sharpen(image: Element) -> None:
-    """Plotly embeds a heatmap as a pixel per cell, which many viewers blur. Draw the cells as shapes instead."""
+    """Plotly embeds a heatmap as a pixel per cell, which many viewers blur. Draw shapes instead."""
     href = next((name for name in image.attrib if name.endswith("href")), "href")
     cells = Image.open(
         io.BytesIO(base64.b64decode(image.attrib[href].removeprefix(_PNG_PREFIX))), formats=["PNG"]

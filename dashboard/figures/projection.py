@@ -60,10 +60,10 @@ def beside_groups(
         ["new sample", *(f"r = {r[i]:.2f}" for i in best)],
     )
     caption = (
-        "The reference’s mean portraits, the most alike first. Means are fainter than samples, so each has its "
-        "own colour range here. The predicted group comes from the genes, and need not be the first."
+        "The reference’s mean portraits, the most alike first. Means are fainter than samples, so each has "
+        "its own colour range here. The predicted group comes from the genes, and need not be the first."
     )
-    return drawn.figure(f"Beside the groups of {grouping[0]}", counted(len(best), "group"), caption, 150, 183)
+    return drawn.figure(f"Beside each {grouping[0]} group", counted(len(best), "group"), caption, 150, 183)
 
 
 def group_match(new: pd.DataFrame, old: pd.DataFrame, new_name: str, old_name: str) -> Figure:

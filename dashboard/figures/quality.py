@@ -13,7 +13,7 @@ from exprism.analysis.stats.normalise import log_label
 from exprism.analysis.stored import Array
 from exprism.analysis.units import Units
 from exprism.analysis.wording import counted
-from exprism.dashboard.figures.figure import PALETTE, SEQUENTIAL, Figure, plain_all, plot
+from exprism.dashboard.figures.figure import NO_GROUP, PALETTE, SEQUENTIAL, Figure, plain_all, plot
 from exprism.dashboard.figures.samples import (
     LEGEND_ABOVE,
     Grouping,
@@ -32,8 +32,6 @@ def _ranked(samples: pd.DataFrame, column: str, title: str) -> tuple[Array, dict
 
 
 def library_sizes(result: OverviewResult, grouping: Grouping | None) -> Figure:
-    if result.units.logged:
-        raise Refusal("Library sizes need values that are not logged, and this cohort was uploaded as logs.")
     table = result.samples[["sample", "library_size", "genes_detected"]]
     places, x_axis = _ranked(table, "library_size", "Samples, smallest first")
     millions, names = table["library_size"].to_numpy() / 1e6, np.array(plain_all(table["sample"]))
@@ -58,7 +56,10 @@ def library_sizes(result: OverviewResult, grouping: Grouping | None) -> Figure:
         legend=LEGEND_ABOVE,
         showlegend=grouping is not None,
     )
-    caption = "The total over all genes. A sample far below the rest is noisier, most of all in weakly expressed genes."
+    caption = (
+        "The total over all genes. A sample far below the rest is noisier, most of all in weakly expressed "
+        "genes."
+    )
     return Figure(
         "Library sizes", counted(len(table), "sample"), caption, with_group(table, grouping), figure, 320, 0.6
     )
@@ -85,7 +86,10 @@ def distributions(result: OverviewResult) -> Figure:
         bargap=0.15 if len(table) < 100 else 0,
         legend=LEGEND_ABOVE,
     )
-    caption = "The spread of all genes in each sample. A sample that stands apart may be degraded or scaled differently."
+    caption = (
+        "The spread of all genes in each sample. A sample that stands apart may be degraded or scaled "
+        "differently."
+    )
     return Figure("Distributions", counted(len(table), "sample"), caption, table, figure, 320, 0.6)
 
 
@@ -111,20 +115,25 @@ def sex_check(checked: pd.DataFrame, units: Units) -> Figure:
         )
     titles = [f"{markers[name]}, {log_label(units)}" for name in present]
     y = checked[present[-1]].to_numpy()
-    x, x_axis = checked[present[0]].to_numpy(), {"title": titles[0]}
-    if len(present) == 1:
-        x, x_axis = _ranked(checked, present[0], "Samples, lowest first")
+    x = checked[present[0]].to_numpy()
+    x_axis: dict[str, Any] = {"title": titles[0]}
     recorded = pd.Categorical(checked["recorded"], categories=["female", "male"])
+    if len(present) == 1:
+        x = recorded.codes % 3 + np.random.default_rng(0).uniform(-0.3, 0.3, len(y))
+        x_axis = {"title": "Recorded sex", "tickvals": [0, 1, 2], "ticktext": ["female", "male", NO_GROUP]}
     traces = grouped_points(x, y, list(checked["sample"]), ("sex", recorded))
     if (odd := checked["finding"].isin(sex.SUSPECT).to_numpy()).any():
         ring = {"symbol": "circle-open", "size": 12, "color": PALETTE[5]}
         traces.append(
             go.Scatter(x=x[odd], y=y[odd], name="check", mode="markers", marker=ring, hoverinfo="skip")
         )
-    tally = ", ".join(f"{finding} {count:,}" for finding, count in checked["finding"].value_counts().items())
+    tally = ", ".join(
+        f"{finding} ({count:,})" for finding, count in checked["finding"].value_counts().items()
+    )
     caption = (
-        "Colour is the sex in the sample table. Females express XIST and males the Y genes, so the other sex’s "
-        f"marker suggests a swap or a mixture. A marker that is off says less: tumours lose both. Findings: {tally}."
+        "Colour is the sex in the sample table. Females express XIST and males the Y genes, so the other "
+        "sex’s marker suggests a swap or a mixture. A marker that is off says less: tumours lose both. "
+        f"Findings: {tally}."
     )
     if len(present) == 1:
         caption += f" Of the two markers, this cohort has only {markers[present[0]]}."

@@ -50,7 +50,7 @@ def rename(view: View, fields: Fields) -> Outcome:
 @Action
 def delete(view: View, fields: Fields) -> Outcome:
     view.store.delete_cohort(fields["id"])
-    return Outcome("Deleted.", params={"cohort": ""} if view.get("cohort") == fields["id"] else {})
+    return Outcome("Deleted.", "cohorts" if view.get("cohort") == fields["id"] else "")
 
 
 @section
@@ -71,7 +71,9 @@ def page(view: View) -> list[Any]:
         ),
     )
     privacy = hint("Genes may be Ensembl ids, Entrez ids or symbols. Your files stay on this machine.")
-    parts: list[Any] = [panel("Add a cohort", read.form([zones, toolbar(submit("Read the files"), privacy)], "stacked"))]
+    parts: list[Any] = [
+        panel("Add a cohort", read.form([zones, toolbar(submit("Read the files"), privacy)], "stacked"))
+    ]
     if records := view.store.cohorts.all():
         rows = [_row(view, record) for record in reversed(records)]
         parts.append(
@@ -83,13 +85,16 @@ def page(view: View) -> list[Any]:
 
 def _row(view: View, record: CohortRecord) -> list[Any]:
     about = EXAMPLES.get(record.example or "") or ("Derived from another cohort" if record.lineage else None)
-    warning = f"Delete {record.name}, with its files, its results and the samples projected on it? This cannot be undone."
+    warning = (
+        f"Delete {record.name}, with its files, its results and the samples projected on it? This cannot be "
+        "undone."
+    )
     return [
         [link(record.name, view.link("overview", cohort=record.id)), about and html.Small(about)],
         f"{record.samples:,}",
         f"{record.genes:,}",
         record.units.label,
-        f"{record.created.astimezone():%Y-%m-%d}",
+        html.Time(f"{record.created.astimezone():%Y-%m-%d}"),
         toolbar(
             link("Receipt / rename", view.link("cohorts", cohort=record.id), "button"),
             delete.button("Delete", "danger", warning, id=record.id),

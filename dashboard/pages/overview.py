@@ -55,14 +55,14 @@ def page(view: View) -> list[Any]:
         parts += [colour_choice(view), side_by_side(pca(view), umap_or_offer(view))]
         parts += [side_by_side(component_links(view), variable_links(view)), variance(view)]
     elif tab == "quality":
-        parts += [grouping_choice(view), side_by_side(library_sizes(view), distributions(view))]
+        sizes = [] if view.record.units.logged else [library_sizes(view)]
+        parts += [grouping_choice(view), side_by_side(*sizes, distributions(view))]
         parts += [side_by_side(correlation(view), sex_check(view))]
     else:
         parts += [heatmap(view)]
     return [
         *parts,
         run_settings(view, OVERVIEW, "Run again"),
-        link("Next: portraits", view.link("portraits")),
     ]
 
 
@@ -118,7 +118,10 @@ def pca(view: View) -> Figure:
 @section
 def umap_or_offer(view: View) -> list[Any]:
     if current_run(view, UMAP) is None:
-        explanation = "A map of the samples that keeps neighbours together. Its first run on a machine takes two minutes more."
+        explanation = (
+            "A map of the samples that keeps neighbours together. Its first run on a machine takes two "
+            "minutes more."
+        )
         return [first_run(view, UMAP, "UMAP", explanation, "Compute UMAP")]
     return [umap(view)]
 

@@ -11,7 +11,14 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.wording import counted, listed
 from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.controls import label_select, submit, text_field, tick_box, toolbar
+from exprism.dashboard.components.controls import (
+    drop_zone,
+    label_select,
+    submit,
+    text_field,
+    tick_box,
+    toolbar,
+)
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import bullets, hint, panel, side_by_side
 from exprism.dashboard.figures.figure import Figure
@@ -53,6 +60,12 @@ def merge(view: View, fields: Fields) -> Outcome:
 
 
 @Action
+def replace_table(view: View, fields: Fields) -> Outcome:
+    view.store.replace_sample_table(view.record.id, fields["samples"][0])
+    return Outcome(view.record.edits[-1].description)
+
+
+@Action
 def undo(view: View, fields: Fields) -> Outcome:
     view.store.cohorts.undo_edit(view.record.id)
     return Outcome("Undone.")
@@ -71,6 +84,7 @@ def page(view: View) -> list[Any]:
         text_field("Name of the new cohort", "name", f"{record.name} subset"),
         toolbar(submit("Exclude ticked", keep=False), submit("Keep only ticked", keep=True)),
     ]
+    replacing = "It takes the place of this one. Maps are kept, and you can undo it."
     changes = [*record.lineage, *(edit.description for edit in record.edits)]
     history = panel("Changes", bullets(changes), undo.button("Undo the last edit") if record.edits else None)
     return [
@@ -88,6 +102,9 @@ def page(view: View) -> list[Any]:
             ),
         ),
         merging(view),
+        replace_table.form(
+            drop_zone("samples", "Upload a new sample table", replacing, at_once=True), "stacked"
+        ),
         history if changes else None,
     ]
 
@@ -101,7 +118,10 @@ def _grid(view: View, figure: Figure) -> Any:
 def sample_table(view: View) -> Figure:
     samples = view.cohort.samples
     table = pd.concat([samples.index.to_frame(name="sample"), samples], axis=1).reset_index(drop=True)
-    caption = "Tick samples, then use a form below. To tick a whole group, filter its column and tick the header’s box."
+    caption = (
+        "Tick samples, then use a form below. To tick a whole group, filter its column and tick the "
+        "header’s box."
+    )
     return Figure("Sample table", counted(len(table), "sample"), caption, table)
 
 

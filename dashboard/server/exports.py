@@ -1,6 +1,6 @@
 """Routes behind a card's Export menu.
 
-The server lays the figure out for print, the browser draws that as SVG, and the server turns it into the file.
+The server lays the figure out for print, the browser draws that as SVG, and the server makes the file.
 """
 
 from typing import Literal

@@ -67,7 +67,7 @@ def _prediction(view: View, sample: pd.Series, classifier: dict[str, Any] | None
         "Cross-validated accuracy": f"{classifier['accuracy']:.0%}",
     }
     control = (
-        f"The accuracy is that on {classifier['n_samples']:,} reference samples, each held out in turn. "
+        f"The accuracy is that on {classifier['n_samples']:,} reference samples, predicted while held out. "
         f"Always naming the largest group would score {classifier['chance']:.0%}."
     )
     return [facts(shown), hint(control)]
@@ -80,7 +80,9 @@ def portrait(view: View) -> Figure:
     # The verdict is in the title, so that it goes wherever the exported figure goes.
     name = sample["sample"] + (f" ({NOT_COMPARABLE})" if sample["verdict"] == NOT_COMPARABLE else "")
     limit = shared_limit(reference.metagenes)
-    figure = portraits.sample_portrait(name, projection.metagenes[:, position], limit, reference.spots())
+    figure = portraits.sample_portrait(
+        name, projection.metagenes[:, position], limit, reference.spots(), sample["active_spots"].split()
+    )
     return replace(figure, title="Portrait", n=f"on the map of {len(reference.samples):,} samples")
 
 

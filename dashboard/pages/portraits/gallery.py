@@ -1,6 +1,7 @@
 """The Gallery tab: every sample's portrait, sorted, filtered and grouped."""
 
 import math
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -116,20 +117,23 @@ def portraits(view: View) -> Figure:
     )
 
 
+def _active_spots(view: View, position: int) -> list[str]:
+    result, spots = choices.trained_map(view), choices.spots(view)
+    active = result.spot_expression(spots)[:, position] > result.activity_threshold(spots)
+    return list(compress(spots.names, active))
+
+
 @section
 def chosen_sample(view: View) -> html.Div | None:
     samples = view.cohort.samples
     if (position := view.position("sample", len(samples))) is None:
         return None
-    result, spots = choices.trained_map(view), choices.spots(view)
-    active = np.compress(
-        result.spot_expression(spots)[:, position] > result.activity_threshold(spots), spots.names
-    )
+    active = _active_spots(view, position)
     known = {name: variables.as_text(samples[name]).iloc[position] for name in samples.columns[:20]}
     about = panel(
         samples.index[position],
         facts({name: value for name, value in known.items() if pd.notna(value)}),
-        html.Small("Active spots" if len(active) else "No spot is active in this sample."),
+        html.Small("Active spots" if active else "No spot is active in this sample."),
         html.Div([go_button(name, tab="spots", at=name, only="") for name in active], className="chips"),
         toolbar(go_button("Close", sample="")),
     )
@@ -143,5 +147,9 @@ def portrait(view: View) -> Figure:
     position = view.position("sample", len(result.samples)) or 0
     shown = result.metagenes[:, position]
     return figures.sample_portrait(
-        result.samples[position], shown, choices.colour_limit(view), choices.spots(view)
+        result.samples[position],
+        shown,
+        choices.colour_limit(view),
+        choices.spots(view),
+        _active_spots(view, position),
     )

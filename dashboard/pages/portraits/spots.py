@@ -83,7 +83,16 @@ def spot_map(view: View) -> Figure:
     )
 
 
-@card(lambda view: [grouping_select(view)])
+def _plot_with_digest(view: View, figure: Figure) -> list[Any]:
+    """The heads of the two tables below, so that a click answers without scrolling."""
+    tested = _enrichment(view)
+    sets = tested["set"][tested["fdr"] < FDR_LEVEL].head(2).map(readable)
+    digest = {"Typical genes": labels(_members(view)).head(6), "Enriched": sets}
+    lines: list[Any] = [[html.Small(f"{name} "), ", ".join(top) or "none"] for name, top in digest.items()]
+    return [graph(figure), html.Div([html.P(line) for line in lines])]
+
+
+@card(lambda view: [grouping_select(view)], _plot_with_digest)
 def expression(view: View) -> Figure:
     result, chosen = choices.trained_map(view), region(view)
     threshold = result.activity_threshold(choices.spots(view)) if chosen.is_spot else np.nan
@@ -95,7 +104,12 @@ def _members(view: View) -> pd.DataFrame:
     members = genes[chosen.nodes[genes["node"].to_numpy()]]
     if members.empty:
         raise Refusal(f"{chosen.name} holds no genes.")
-    return members
+    return members.sort_values("r", ascending=False, ignore_index=True)
+
+
+def _enrichment(view: View) -> pd.DataFrame:
+    sets = collection(view.choice("sets", COLLECTIONS))
+    return over_representation(_members(view)["symbol"], choices.trained_map(view).genes["symbol"], sets)
 
 
 def _set_rows(view: View, figure: Figure) -> Any:
@@ -113,10 +127,7 @@ def _set_rows(view: View, figure: Figure) -> Any:
     _set_rows,
 )
 def gene_sets(view: View) -> Figure:
-    mapped = choices.trained_map(view).genes["symbol"]
-    table = over_representation(
-        _members(view)["symbol"], mapped, collection(view.choice("sets", COLLECTIONS))
-    )
+    table = _enrichment(view)
     if table.empty:
         examples = ", ".join(choices.trained_map(view).genes["gene"].head(3))
         raise Refusal(
@@ -124,9 +135,9 @@ def gene_sets(view: View) -> Figure:
         )
     enriched = int((table["fdr"] < FDR_LEVEL).sum())
     caption = (
-        "“By chance” is the overlap expected of a random list of as many map genes. Fisher’s exact test, with the "
-        "FDR taken over the collection. Genes of a spot are correlated, so read the FDR as a ranking of themes. "
-        "Click a set to see it on the map."
+        "“By chance” is the overlap expected of a random list of as many map genes. Fisher’s exact test, "
+        "with the FDR taken over the collection. Genes of a spot are correlated, so read the FDR as a "
+        "ranking of themes. Click a set to see it on the map."
     )
     n = f"{enriched:,} of {len(table):,} below {FDR_LEVEL:.0%} FDR"
     return Figure(f"{region(view).name}: gene sets", n, caption, table)
@@ -143,7 +154,7 @@ def _gene_rows(view: View, figure: Figure) -> Any:
 
 @card(body=_gene_rows)
 def genes(view: View) -> Figure:
-    members = _members(view).sort_values("r", ascending=False, ignore_index=True)
+    members = _members(view)
     table = members[["gene", "symbol", "node", "r"]].assign(name=members["symbol"].map(gene_table()["name"]))
     caption = "r is the correlation of a gene with its node’s metagene: the first genes are the most typical."
     return Figure(f"{region(view).name}: genes", counted(len(table), "gene"), caption, table)
