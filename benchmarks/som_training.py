@@ -1,10 +1,9 @@
-"""Training time and map errors on tcga_lusc. With `--peers`, also beside other SOM packages (minutes).
+"""Training time and map errors on tcga_lusc. Name other SOM packages after DATA_DIR to run them too.
 
-Every peer starts from the same principal plane, narrows a Gaussian neighbourhood from σ = 12 to our final
-σ = 2, and is scored by our `map_errors`. A peer that is not installed is skipped.
+The peers are `kohonen`, `somoclu` and `minisom`, and each takes minutes. Each starts from the same principal
+plane, narrows a Gaussian neighbourhood from σ = 12 to our final σ = 2, and is scored by our `map_errors`.
 """
 
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,7 +25,9 @@ m <- as.integer(commandArgs(TRUE)[1])
 read <- function(file) matrix(readBin(file, "double", file.size(file) / 8), ncol = m, byrow = TRUE)
 x <- read("x"); start <- read("start")
 grid <- somgrid({GRID}, {GRID}, "rectangular", neighbourhood.fct = "gaussian")
-time <- system.time(map <- som(x, grid, rlen = {BATCH_EPOCHS}, radius = c({FIRST_SIGMA}, {LAST_SIGMA}),
+# kohonen stops one step short of its last radius.
+radius <- c({FIRST_SIGMA}, {LAST_SIGMA} - ({FIRST_SIGMA} - {LAST_SIGMA}) / ({BATCH_EPOCHS} - 1))
+time <- system.time(map <- som(x, grid, rlen = {BATCH_EPOCHS}, radius = radius,
                                mode = "batch", init = start, keep.data = FALSE))
 writeBin(as.vector(t(getCodes(map))), "codes")
 cat(time[["user.self"]] + time[["sys.self"]])
@@ -34,8 +35,6 @@ cat(time[["user.self"]] + time[["sys.self"]])
 
 
 def kohonen(values: Array, start: Array) -> tuple[Array, float]:
-    if not shutil.which("Rscript") or subprocess.run(["Rscript", "-e", "library(kohonen)"]).returncode:
-        raise ImportError("R with kohonen")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         values.astype(float).tofile(folder / "x")
@@ -77,22 +76,18 @@ def main() -> None:
     report("  quantisation error", f"{qe:.3f}", "14.6", qe <= 14.6)
     report("  topographic error", f"{te:.4f}", "0.015", te <= 0.015)
     report("  whole fit: with normalising, errors, spots, calibration", f"{whole:.2f} s")
-    if "--peers" not in sys.argv:
-        return
+    smoother = portray(values, train(values, GRID, 3, 0), GRID, 3)
+    report("  with smoothing 1.5 (σ = 3)", "QE {:.3f}, TE {:.4f}".format(*map_errors(values, smoother, GRID)))
 
     _, singular, vt = principal_components(values, 2, 0)
     steps = np.linspace(-2, 2, GRID)[coordinates(GRID)]
     start = (steps * singular / np.sqrt(len(values)) @ vt).astype(np.float32)
-    for peer in (kohonen, somoclu, minisom):
-        try:
-            weights, seconds = peer(values, start)
-        except ImportError as missing:
-            report(peer.__name__, f"not run ({missing})")
-            continue
+    for name in sys.argv[2:]:
+        weights, seconds = {"kohonen": kohonen, "somoclu": somoclu, "minisom": minisom}[name](values, start)
         peer_qe, peer_te = map_errors(values, weights.astype(np.float32), GRID)
         measured = f"{seconds:.0f} s ({seconds / ours:.0f}×), QE {peer_qe:.3f}, TE {peer_te:.4f}"
         met = seconds >= 10 * ours and qe <= peer_qe and te <= peer_te
-        report(peer.__name__, measured, "10× at no worse errors", met)
+        report(name, measured, "10× at no worse errors", met)
 
 
 if __name__ == "__main__":

@@ -41,9 +41,8 @@ def prepare(som: SomResult, batch: Cohort, centre: bool) -> Prepared:
             f"takes at least {FEWEST_TO_CENTRE} samples."
         )
     rows = _rows(som, batch)
-    values = np.where(
-        (rows >= 0)[:, None], log_expression(batch, rows) if ratios else batch.values[rows], np.nan
-    )
+    offered = log_expression(batch, rows) if ratios else batch.values[rows]
+    values = np.where((rows >= 0)[:, None], offered, np.nan)
     notes, unit_problem = [], ""
     if not ratios and som.units.per_length != batch.units.per_length:
         lengths = _lengths(som, batch, rows)

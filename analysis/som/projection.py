@@ -19,19 +19,7 @@ from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted, listed
 
 LEAST_WEIGHT_MEASURED = 0.25
-_COLUMNS = [
-    *(
-        "sample",
-        "verdict",
-        "reason",
-        "predicted",
-        "probability",
-        "genes_measured",
-        "agreement",
-        "active_spots",
-    ),
-    *("level_r", "misfit", "extremity", "explained"),
-]
+"""With less of the classifier's weight on measured genes, a prediction would rest on estimates."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +58,12 @@ class Projection(NodeSums, Result):
     def methods_paragraph(self) -> str:
         how = "supSOM" if self.method == "supsom" else "exSOM, in which every gene keeps its node"
         text = (
-            f"We projected {counted(len(self.samples), 'sample')} onto the reference map by {how}. Each was "
-            "normalised as the reference had been, over the genes that it measured (median "
-            f"{self.samples['genes_measured'].median():.0%} of the map's), and centred on the "
-            f"{'batch' if self.centred else 'reference'}'s gene means. Missing genes were estimated from the "
-            "reference's principal components, and each sample's fit to those components was compared with "
-            "that of held-out reference samples."
+            f"We projected {counted(len(self.samples), 'sample')} onto the reference map by {how} "
+            "(Nikoghosyan et al. 2022). Each was normalised as the reference had been, over the genes that "
+            f"it measured (median {self.samples['genes_measured'].median():.0%} of the map's), and centred "
+            f"on the {'batch' if self.centred else 'reference'}'s gene means. Missing genes were estimated "
+            "from the reference's principal components, and each sample's fit to those components was "
+            "compared with that of held-out reference samples."
         )
         if self.centred and self.classifier:
             text += " Class scores were corrected for the batch's estimated mix of classes."
@@ -107,19 +95,22 @@ def project(
         exact, metagenes = metagenes, supsom.portray(filled)
         agreement = paired_correlations(exact.T, metagenes.T)
 
-    notes, calls = (
-        list(prepared.notes),
-        pd.DataFrame({"predicted": [""] * batch.n_samples, "probability": np.nan}),
-    )
+    notes = list(prepared.notes)
+    calls = pd.DataFrame({"predicted": [""] * batch.n_samples, "probability": np.nan})
     if classifier:
         probabilities = classifier.probabilities(filled, prepared.sound if centre else None)
         calls = _predictions(classifier, probabilities, prepared, rejected, notes)
     spots = som.spots()
     active = NodeSums(sums, som.population).spot_expression(spots) > som.activity_threshold(spots)
-    samples = verdicts.join(calls).assign(
-        sample=batch.samples.index.to_numpy(),
-        agreement=agreement,
-        active_spots=[" ".join(np.compress(column, spots.names)) for column in active.T],
+    samples = pd.DataFrame(
+        {
+            "sample": batch.samples.index.to_numpy(),
+            **verdicts[["verdict", "reason"]],
+            **calls,
+            "agreement": agreement,
+            "active_spots": [" ".join(np.compress(column, spots.names)) for column in active.T],
+            **verdicts.drop(columns=["verdict", "reason"]),
+        }
     )
     # A shift that most of a batch shares is what centring can remove.
     shifted = prepared.sound.sum() >= FEWEST_TO_CENTRE and rejected[prepared.sound].mean() > 0.5
@@ -130,7 +121,7 @@ def project(
         centred=centre,
         metagenes=metagenes,
         variables=batch.samples,
-        samples=samples[_COLUMNS],
+        samples=samples,
         notes=tuple(notes),
         suggest_centring=bool(shifted and not centre),
         classifier=classifier.summary() if classifier else None,
