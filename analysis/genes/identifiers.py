@@ -11,7 +11,7 @@ import pandas as pd
 from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.stored import Array
 
-_ENSEMBL = re.compile(r"(ENS[A-Z]{0,4}G\d{11})(\.\d+)?(_PAR_Y)?")
+_ENSEMBL = re.compile(r"(ENS[A-Z]{0,4}?G[0-9]{11})(?:\.[0-9]+)?+(?:_PAR_Y)?+")
 
 
 class IdType(StrEnum):

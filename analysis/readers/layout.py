@@ -61,8 +61,9 @@ def find_layout(grid: Grid) -> Layout:
     used = ~is_missing(lower).all(axis=0)
     header, start = _find_header(head[:, used], numeric[used])
     names = head[header] if header is not None else np.full(grid.width, "", object)
-    rows = np.arange(start, grid.height)
-    rows = rows[~matches(grid.text(rows, np.array([0]))[:, 0], r"#(\D.*)?")]
+    first_cells = grid.blocks(np.arange(grid.height), np.array([0]))
+    comment = np.concatenate([matches(cells, r"#(\D.*)?") for cells in first_cells])
+    rows = start + np.flatnonzero(~comment[start:])
     if not len(rows):
         raise NoTable(f"There are no values below the header. {_SHAPE}")
     body = grid.text(rows[:: len(rows) // most + 1])
