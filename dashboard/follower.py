@@ -1,5 +1,6 @@
 """The background callback that follows the jobs on a page. It runs no model: losing it loses nothing."""
 
+import importlib
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -46,9 +47,18 @@ def follow(workspace: Workspace, passes: list[str], report: Callable[[dict[str, 
         time.sleep(_STEP_SECONDS)
 
 
+def start_processes_safely() -> None:
+    """Never by a fork of the web process: thread pools that it has used can hang the child."""
+    if "forkserver" not in multiprocess.get_all_start_methods():
+        multiprocess.set_start_method("spawn", force=True)
+        return
+    # With the imports done once and ahead, a follower starts at once instead of in two seconds.
+    multiprocess.set_start_method("forkserver", force=True)
+    multiprocess.set_forkserver_preload(["exprism.dashboard.cli", __name__])
+    importlib.import_module("multiprocess.forkserver").ensure_running()
+
+
 def register(app: Dash, workspace: Workspace) -> None:
-    # After a fork, thread pools that the web process has used can hang the child.
-    multiprocess.set_start_method("spawn", force=True)
     home = str(workspace.home)
 
     @app.callback(

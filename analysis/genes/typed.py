@@ -7,7 +7,7 @@ from exprism.analysis.genes.sets import COLLECTIONS, set_names
 
 def split_names(text: str) -> list[str]:
     """Names from a spreadsheet column, a sentence or an R vector, each once."""
-    return list(dict.fromkeys(re.findall(r"[^\s,;|\"'“”\u2018’()\[\]]+", text)))
+    return list(dict.fromkeys(re.findall(r"[\w.@/:-]+", re.sub(r"\bc\(", " ", text))))
 
 
 def search_sets(text: str) -> list[tuple[str, str]]:

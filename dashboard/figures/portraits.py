@@ -31,17 +31,17 @@ def spot_overlays(spots: Spots, only: Sequence[str] | None = None) -> list[go.Sc
     regions = {name: spots.labels == i for i, name in enumerate(spots.names) if only is None or name in only}
     if not regions:
         return []
-    places = []
+    grid, places = math.isqrt(len(spots.labels)), []
     for inside in regions.values():
-        nodes = np.stack(np.divmod(np.flatnonzero(inside), math.isqrt(len(inside)))[::-1], axis=1)
+        nodes = np.stack(np.divmod(np.flatnonzero(inside), grid)[::-1], axis=1)
         places.append(nodes[np.square(nodes - nodes.mean(axis=0)).sum(axis=1).argmin()])
-    x, y = np.array(places).T
+    x, y = np.clip(places, grid / 60, grid - 1 - grid / 60).T
     letters = go.Scatter(
         x=x,
         y=y,
         text=list(regions),
         mode="markers+text",
-        marker={"color": "#FFFFFF", "size": 12, "opacity": 0.8},
+        marker={"color": "#FFFFFF", "size": 11, "opacity": 0.8},
         textfont={"color": INK, "weight": 600},
         hoverinfo="skip",
         showlegend=False,

@@ -17,6 +17,8 @@ from exprism.dashboard.figures.figure import Figure, template
 NARROWEST_MM, WIDEST_MM, TALLEST_MM = 40, 400, 600
 POINTS_PER_MM = 72 / 25.4
 FONT_POINTS = 7
+FONT_FAMILY = "Arial, Helvetica, Liberation Sans, sans-serif"
+"""The converter brings Liberation Sans with it, and would drop text whose font it cannot find."""
 PNG_PPI = 600
 _MOST_VECTOR_CELLS = 45_000
 _RASTER_PIXELS = 3000
@@ -34,7 +36,7 @@ def print_layout(figure: Figure, width_mm: float) -> go.Figure:
     if figure.plot is None:
         raise Refusal("This is a table. Export it as TSV.")
     copy = go.Figure(figure.plot)
-    copy.layout.template = template(FONT_POINTS, "Arial, Helvetica, Liberation Sans, sans-serif", "#FFFFFF")
+    copy.layout.template = template(FONT_POINTS, FONT_FAMILY, "#FFFFFF")
     height_mm = min(width_mm * figure.aspect, TALLEST_MM)
     return copy.update_layout(width=width_mm * POINTS_PER_MM, height=height_mm * POINTS_PER_MM)
 

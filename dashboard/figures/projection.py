@@ -63,7 +63,8 @@ def beside_groups(
         "The reference’s mean portraits, the most alike first. Means are fainter than samples, so each has "
         "its own colour range here. The predicted group comes from the genes, and need not be the first."
     )
-    return drawn.figure(f"Beside each {grouping[0]} group", counted(len(best), "group"), caption, 150, 183)
+    n = f"{counted(len(best), 'group')} by {grouping[0]}"
+    return drawn.figure("Beside the reference’s groups", n, caption, 150, 183)
 
 
 def group_match(new: pd.DataFrame, old: pd.DataFrame, new_name: str, old_name: str) -> Figure:

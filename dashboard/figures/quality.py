@@ -17,7 +17,6 @@ from exprism.dashboard.figures.figure import NO_GROUP, PALETTE, SEQUENTIAL, Figu
 from exprism.dashboard.figures.samples import (
     LEGEND_ABOVE,
     Grouping,
-    coloured_groups,
     correlation_heatmap,
     grouped_points,
     sample_axis,
@@ -34,28 +33,10 @@ def _ranked(samples: pd.DataFrame, column: str, title: str) -> tuple[Array, dict
 def library_sizes(result: OverviewResult, grouping: Grouping | None) -> Figure:
     table = result.samples[["sample", "library_size", "genes_detected"]]
     places, x_axis = _ranked(table, "library_size", "Samples, smallest first")
-    millions, names = table["library_size"].to_numpy() / 1e6, np.array(plain_all(table["sample"]))
-    traces = [
-        go.Bar(
-            x=places[rows],
-            y=millions[rows],
-            name=name,
-            marker_color=colour,
-            hovertext=names[rows],
-            hoverinfo="text+y",
-        )
-        for name, colour, rows in coloured_groups(grouping, len(table))
-    ]
+    traces = grouped_points(places, table["library_size"].to_numpy() / 1e6, list(table["sample"]), grouping)
     what = "Counted reads" if result.units is Units.COUNTS else "Sum of values"
-    figure = plot(
-        traces,
-        xaxis=x_axis,
-        yaxis={"title": f"{what} (millions)"},
-        barmode="overlay",
-        bargap=0.15 if len(table) < 100 else 0,
-        legend=LEGEND_ABOVE,
-        showlegend=grouping is not None,
-    )
+    y_axis = {"title": f"{what} (millions)", "rangemode": "tozero"}
+    figure = plot(traces, xaxis=x_axis, yaxis=y_axis, legend=LEGEND_ABOVE)
     caption = (
         "The total over all genes. A sample far below the rest is noisier, most of all in weakly expressed "
         "genes."

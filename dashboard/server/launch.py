@@ -1,5 +1,6 @@
 """Starting the web server with its worker."""
 
+import importlib
 import logging
 import threading
 import webbrowser
@@ -13,6 +14,7 @@ from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.uploads import LARGEST_UPLOAD
 from exprism.analysis.workspace.worker import Worker
 from exprism.dashboard.app import create_app
+from exprism.dashboard.follower import start_processes_safely
 from exprism.dashboard.server.access import LOOPBACK_HOSTS, LaunchTokens
 
 
@@ -39,6 +41,7 @@ def serve(host: str, port: int, open_browser: bool) -> None:
         ) from None
     examples.install(workspace.store())
     address = f"http://{named}:{server.effective_port}/?token="
+    start_processes_safely()
     with Worker(workspace):
         print(f"Exprism is running. Open {address}{tokens.printed}", flush=True)
         print(f"Your work is kept in {workspace.home}. Press Ctrl-C to stop.", flush=True)
@@ -53,3 +56,4 @@ def serve(host: str, port: int, open_browser: bool) -> None:
 def _warm_up() -> None:
     """Load what the first click will need while the browser is still opening."""
     collection("hallmark")
+    importlib.import_module("scipy.stats")

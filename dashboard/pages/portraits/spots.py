@@ -88,7 +88,7 @@ def _plot_with_digest(view: View, figure: Figure) -> list[Any]:
     tested = _enrichment(view)
     sets = tested["set"][tested["fdr"] < FDR_LEVEL].head(2).map(readable)
     digest = {"Typical genes": labels(_members(view)).head(6), "Enriched": sets}
-    lines: list[Any] = [[html.Small(f"{name} "), ", ".join(top) or "none"] for name, top in digest.items()]
+    lines: list[Any] = [[html.Small(f"{name}: "), ", ".join(top) or "none"] for name, top in digest.items()]
     return [graph(figure), html.Div([html.P(line) for line in lines])]
 
 

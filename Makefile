@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
+
+.PHONY: run setup test lint browser precomputed
+
+run: setup
+	$(BIN)/exprism serve $(ARGS)
+
+setup: .venv/.installed
+
+test: .venv/.installed-dev browser
+	$(BIN)/pytest $(ARGS)
+
+# mypy and import-linter look for folders named as the packages are, so they get links that are.
+lint: .venv/.installed-dev
+	mkdir -p build/typed/exprism
+	ln -sfn ../../../analysis ../../../dashboard build/typed/exprism/
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p exprism.analysis -p exprism.dashboard
+	PYTHONPATH=build/typed $(BIN)/lint-imports
+
+precomputed: setup
+	NUMBA_CACHE_DIR=$${NUMBA_CACHE_DIR:-build/numba} $(BIN)/python -P -m exprism.analysis.workspace.examples
+
+# Chromium from PATH if it is there; else Debian's, where we may install it; else Playwright's own.
+browser: .venv/.installed-dev
+	@command -v chromium >/dev/null \
+	|| { [ "$$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release && apt-get update && apt-get install -y chromium; } \
+	|| $(BIN)/playwright install --with-deps chromium
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[dev]'
+	touch .venv/.installed $@

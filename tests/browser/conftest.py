@@ -1,0 +1,113 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MS = 90_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+class Server:
+    """`exprism serve`, as a user starts it."""
+
+    def __init__(self, home):
+        self.home, self.port = home, "0"
+        self.start()
+
+    def start(self):
+        command = [Path(sys.executable).with_name("exprism"), "serve", "--no-browser", "--port", self.port]
+        env = {**os.environ, "EXPRISM_HOME": str(self.home)}
+        self.process = subprocess.Popen(command, env=env, cwd=self.home, stdout=subprocess.PIPE, text=True)
+        found = re.search(r"(http://127.0.0.1:(\d+)/)\S+", self.process.stdout.readline())
+        self.address_with_token, self.address, self.port = found[0], found[1], found[2]
+
+    def stop(self, abruptly=False):
+        with self.process:
+            (self.process.kill if abruptly else self.process.terminate)()
+
+
+class User:
+    """One browser. It notes every script error and every request that leaves the server."""
+
+    def __init__(self, context, server):
+        self.context, self.server, self.faults = context, server, []
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda error: self.faults.append(str(error.error)))
+        context.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
+        context.on("dialog", lambda dialog: dialog.accept())
+        context.route(
+            lambda url: url.startswith("http") and not url.startswith(server.address), self._outside
+        )
+        self.open(server.address_with_token)
+
+    def _outside(self, route):
+        self.faults.append(f"outside request: {route.request.url}")
+        route.abort()
+
+    def open(self, address):
+        self.page = self.context.new_page()
+        self.page.goto(address)
+        self.settle()
+
+    def settle(self):
+        expect(self.page.locator("h1")).to_be_visible()
+        expect(self.page.locator("[aria-busy]")).to_have_count(0)
+
+    def visit(self, title):
+        self.page.get_by_role("navigation").get_by_role("link", name=title).click()
+        expect(self.page.locator("h1")).to_have_text(title)
+        self.settle()
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+        self.settle()
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label).first.select_option(label=option)
+        self.settle()
+
+    def drop(self, zone, files):
+        with self.page.expect_file_chooser() as chooser:
+            self.page.get_by_role("button", name=zone).click()
+        chooser.value.set_files(files)
+
+    def card(self, title):
+        return self.page.locator("figure", has=self.page.get_by_role("heading", name=re.compile(title)))
+
+    def export(self, title, kind, width=None):
+        card = self.card(title)
+        card.locator("summary", has_text="Export").click()
+        if width:
+            card.get_by_role("button", name=f"{width} mm").click()
+        with self.page.expect_download() as download:
+            card.get_by_role("button", name=kind).click()
+        return download.value.path()
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    server = Server(tmp_path_factory.mktemp("home"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def user(chromium, server):
+    with chromium.new_context(viewport={"width": 1280, "height": 900}) as context:
+        user = User(context, server)
+        yield user
+        assert user.faults == []

@@ -1,0 +1,196 @@
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+from pypdf import PdfReader
+
+from exprism.analysis.shipped import PRECOMPUTED
+
+COLON, TRY = PRECOMPUTED / "examples" / "colon", PRECOMPUTED / "try"
+
+
+def add_cohort(user, name, expression, samples):
+    user.visit("Cohorts")
+    user.drop("Expression table", expression)
+    user.drop("Sample table", samples)
+    user.press("Read the files")
+    user.sees("This is how the files were read")
+    receipt = user.page.locator("main").inner_text()
+    user.page.get_by_label("Name of the cohort").fill(name)
+    user.press("Keep this cohort")
+    expect(user.card("^Principal components")).to_be_visible()
+    return receipt
+
+
+def write(folder, **tables):
+    for name, table in tables.items():
+        table.to_csv(folder / f"{name}.csv")
+    return [folder / f"{name}.csv" for name in tables]
+
+
+def click_node(user, title, node):
+    area = user.card(title).locator(".heatmaplayer image")
+    area.scroll_into_view_if_needed()
+    box = area.bounding_box()
+    x, y = (
+        box["x"] + box["width"] * (node % 40 + 0.5) / 40,
+        box["y"] + box["height"] * (39.5 - node // 40) / 40,
+    )
+    user.page.mouse.move(x, y, steps=3)
+    expect(user.card(title).locator(".hovertext")).to_contain_text(f"Node {node}:")
+    user.page.mouse.click(x, y)
+    expect(user.page).to_have_url(re.compile(f"at={node}"))
+    user.settle()
+
+
+def test_the_main_job(user):
+    receipt = add_cohort(user, "My colon", COLON / "expression.tsv.gz", COLON / "samples.tsv")
+    assert re.search(r"Genes\s+15,872\s+Samples\s+430", receipt)
+
+    user.visit("Portraits")
+    user.press("Train the map")
+    user.sees("You can close this tab")
+    user.page.close()
+    user.open(user.server.address)
+    expect(user.card("^Spots")).to_be_visible()
+    expect(user.page.get_by_role("combobox", name="Cohort").locator(":checked")).to_have_text("My colon")
+
+    user.press("Locate genes")
+    user.page.get_by_label("Genes, or words").fill("sparc")
+    user.page.keyboard.press("Enter")
+    expect(user.card("^SPARC")).to_be_visible()
+    node = pd.read_csv(user.export("Their places", "Table"), sep="\t")["node"][0]
+    user.press("Spots")
+    click_node(user, "^Spots", node)
+    expect(user.card("gene sets").locator("[row-index='0']")).to_contain_text("EPITHELIAL MESENCHYMAL")
+    heading = user.card("gene sets").get_by_role("heading").inner_text()
+    user.page.reload()
+    user.sees(heading)
+
+    user.visit("New sample")
+    user.drop("Drop expression files", TRY / "colon_one_tumour.tsv")
+    expect(user.page.locator(".notice.good")).to_contain_text("Comparable")
+    expect(user.page.locator(".facts", has_text="Predicted subtype")).to_contain_text("MSI")
+    assert "TCGA" not in user.page.url
+    page = PdfReader(user.export("^Portrait$", "PDF")).pages[0]
+    assert float(page.mediabox.width) * 25.4 / 72 == pytest.approx(89, abs=0.05)
+    assert "TCGA-QG-A5Z2-01" in page.extract_text()
+    assert len(page.images) == 0
+    assert 'width="183.00mm"' in user.export("^Portrait$", "SVG", width=183).read_text()
+
+
+def test_every_figure_of_the_example_exports(user):
+    user.choose("Cohort", "example-geuvadis")
+    exported = 0
+    for page in ("Portraits", "Overview"):
+        user.visit(page)
+        for tab in user.page.locator(".tab").all_inner_texts():
+            user.press(tab)
+            for title in user.page.locator("figure:has([data-export=pdf]) > header h2").all_inner_texts():
+                assert PdfReader(user.export(f"^{re.escape(title)}$", "PDF")).pages[0].extract_text(), title
+                exported += 1
+            assert user.page.evaluate("document.documentElement.scrollWidth") <= 1280
+    assert exported == 24
+
+
+def test_the_gallery_filters_opens_a_sample_and_follows_the_back_button(user):
+    user.choose("Cohort", "example-colon")
+    user.press("Gallery")
+    user.page.reload()
+    assert PdfReader(user.export("Sample portraits", "PDF")).pages[0].extract_text().count("TCGA") == 120
+    user.choose("Show", "MSI")
+    expect(user.page.locator(".gallery button")).to_have_count(58)
+    name = user.page.locator(".gallery button").nth(3).inner_text()
+    user.press(name)
+    expect(user.card(f"Portrait of {name}")).to_be_in_viewport()
+    assert not re.search("MSI|TCGA|subtype", user.page.url)
+    user.page.go_back()
+    user.page.go_back()
+    expect(user.page.locator(".gallery button")).to_have_count(120)
+    expect(user.page.get_by_role("combobox", name="Show").locator(":checked")).to_have_text("All groups")
+
+
+def test_a_job_is_cancelled_retried_and_outlives_the_server(user):
+    user.choose("Cohort", "example-colon")
+    user.page.get_by_text("Settings and methods").click()
+    user.page.get_by_label("Grid size").fill("80")
+    user.press("Train with these settings")
+    user.press("Cancel")
+    user.sees("This job was cancelled")
+    user.press("Retry")
+    expect(user.page.locator("[data-job] progress")).not_to_have_attribute("value", re.compile(r"^0(\.0)?$"))
+    user.server.stop(abruptly=True)
+    user.sees("The server is not answering")
+    user.server.start()
+    expect(user.card("^Spots")).to_be_visible()
+    user.faults.clear()  # The requests that failed meanwhile.
+    user.press("Supporting maps")
+    user.sees("80 × 80")
+
+
+def test_groups_are_edited_and_a_cohort_is_derived_renamed_and_deleted(user, study, tmp_path):
+    counts, samples = study(12)
+    add_cohort(user, "<i>Mine</i>", *write(tmp_path, counts=counts, samples=samples))
+    user.visit("Samples")
+
+    def tick(*names):
+        for name in names:
+            user.page.get_by_role("row", name=re.compile(rf"\b{name}\b")).get_by_role("checkbox").check()
+
+    user.page.get_by_role("columnheader", name="sample").click()
+    tick("S10", "S2")
+    user.page.get_by_role("textbox", name="Variable").fill("group")
+    user.page.get_by_role("textbox", name="Group", exact=True).fill("odd")
+    user.press("Put ticked samples in the group")
+    user.page.get_by_label("odd (2)").check()
+    user.page.get_by_label("control (6)").check()
+    user.page.get_by_label("New name").fill("rest")
+    user.press("Merge or rename")
+    table = pd.read_csv(user.export("Sample table", "Table"), sep="\t", index_col=0)
+    assert list(table.index[table["group"] == "treated"]) == ["S4", "S6", "S8", "S12"]
+
+    tick("S3")
+    user.press("Exclude ticked")
+    user.sees("11 samples")
+    user.visit("Cohorts")
+    user.sees("Excluded 1 of the 12 samples of <i>Mine</i>: S3.")
+    user.page.get_by_label("Name", exact=True).fill("Eleven")
+    user.press("Rename")
+    user.page.get_by_role("row", name="Eleven").get_by_role("button", name="Delete").click()
+    expect(user.page.get_by_text("Eleven")).to_have_count(0)
+    user.sees("Receipt of <i>Mine</i>")
+
+
+def test_a_bad_file_shows_its_cause_on_its_page_and_among_the_jobs(user, study, tmp_path):
+    counts = study(4)[0].astype(object)
+    counts.iloc[2, 2] = "see notes"
+    user.visit("Cohorts")
+    user.drop("Expression table", write(tmp_path, broken=counts))
+    user.press("Read the files")
+    user.sees("Cell D4")
+    user.visit("Jobs")
+    expect(user.page.get_by_role("row", name="broken.csv")).to_contain_text(
+        re.compile("Cell D4.*Failed.*Retry")
+    )
+
+
+def test_a_batch_from_another_platform_is_asked_about_centred_and_compared(user, study, tmp_path):
+    counts, samples = study(30)
+    add_cohort(user, "Reference", *write(tmp_path, counts=counts, samples=samples))
+    user.visit("New sample")
+    user.press("Train the map")
+    new, variables = study(12, seed=3, prefix="N")
+    shifted = new.mul(study(1, seed=4)[0]["S1"].sample(frac=1, random_state=0).to_numpy() ** 0.4, axis=0)
+    expression, table = write(tmp_path, shifted=shifted, variables=variables)
+    user.drop("Drop expression files", expression)
+    user.sees("The file does not settle this")
+    user.press("Confirm")
+    user.sees("12 not comparable")
+    user.sees("Cannot tell")
+    user.press("Centre this batch on its own mean")
+    user.drop("Add a sample table", table)
+    match = pd.read_csv(user.export("New groups against", "Table"), sep="\t")
+    assert (match["r"][match["new_group"] == match["reference_group"]] > 0.9).sum() == 2
+    user.choose("Method", "supSOM (regression)")
+    user.sees("Agreement of supSOM with exSOM")

@@ -1,0 +1,75 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from exprism.analysis.genes.identifiers import gene_table
+from exprism.analysis.genes.sets import collection
+from exprism.analysis.workspace.requests import Read
+from exprism.analysis.workspace.store import Workspace
+
+# UMAP compiles for minutes, so its cache outlives a test's workspace.
+os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parent.parent / "build" / "numba"))
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Workspace(tmp_path / "home").store()
+
+
+@pytest.fixture(scope="session")
+def study():
+    """Makes counts and a sample table. The E2F targets are four times as high in the treated samples."""
+    planted = collection("hallmark").members("HALLMARK_E2F_TARGETS")[:60]
+    others = [s for s in collection("hallmark").symbols[:700] if s not in planted and s in gene_table().index]
+    genes = [*planted, *others[:540]]
+    levels = np.random.default_rng(0).uniform(4, 11, len(genes))
+
+    def make(n_samples=24, seed=1, prefix="S"):
+        rng = np.random.default_rng(seed)
+        treated = np.arange(n_samples) % 2 == 1
+        logs = levels[:, None] + rng.normal(0, 0.3, (len(genes), n_samples))
+        logs[: len(planted)] += 2 * treated
+        names = [f"{prefix}{i + 1}" for i in range(n_samples)]
+        counts = pd.DataFrame(rng.poisson(2**logs), pd.Index(genes, name="gene"), names)
+        variables = {
+            "group": np.where(treated, "treated", "control"),
+            "age": rng.integers(30, 80, n_samples) + 0.5,
+        }
+        return counts, pd.DataFrame(variables, pd.Index(names, name="sample"))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def finish(tmp_path_factory):
+    """Does a request's work in this process, which spares most tests an interpreter's start."""
+
+    def run(store, request):
+        folder = tmp_path_factory.mktemp("result")
+        request.run(store, lambda *_: None).save(folder)
+        return store.jobs.add(store.key(request), request, request.title(store), result=folder).key
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def upload(tmp_path_factory):
+    def add(store, table, name):
+        path = tmp_path_factory.mktemp("upload") / name
+        table.to_csv(path, sep="\t")
+        return store.uploads.add_file(path)
+
+    return add
+
+
+@pytest.fixture(scope="session")
+def add_cohort(finish, upload):
+    def add(store, name, counts, samples=None):
+        table = None if samples is None else upload(store, samples, "samples.tsv")
+        request = Read(expression=[upload(store, counts, "counts.tsv")], samples=table)
+        return store.accept(finish(store, request), name)
+
+    return add

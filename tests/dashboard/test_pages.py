@@ -1,0 +1,110 @@
+"""Every page and figure, drawn without a browser on cohorts that are small, bare or oddly named."""
+
+import json
+
+import numpy as np
+import pytest
+from plotly.io.json import to_json_plotly
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.methods import METHODS
+from exprism.analysis.output import to_tsv
+from exprism.analysis.workspace.jobs import State
+from exprism.analysis.workspace.requests import Fit, Read
+from exprism.analysis.workspace.store import Store, Workspace
+from exprism.dashboard import shell
+from exprism.dashboard.components.card import FIGURES
+from exprism.dashboard.figures.printing import print_layout
+from exprism.dashboard.pages import PAGES, overview, portraits
+from exprism.dashboard.view import View
+
+MARKUP = '<a href="x">'
+ADDRESSES = [
+    *(f"{page}?" for page in PAGES),
+    *(f"overview?tab={tab}" for tab in overview.TABS),
+    *(f"portraits?tab={tab}&sample=1" for tab in portraits.TABS),
+    *(f"portraits?spots={kind}" for kind in ("underexpression", "group", "kmeans", "correlation", "dmap")),
+    "portraits?at=5&only=node",
+    "portraits?at=-1&spots=x&by=y&sets=z&tab=gallery&sheet=99&sample=99999&sort=alike&scale=own",
+    "portraits?tab=locate&find=e2f+targets",
+    "portraits?tab=locate&set=nothing",
+    "overview?tab=genes&genes=nothing",
+    "overview?x=PC2&y=PC2",
+    "new-sample?reading={reading}&method=supsom&centre=batch",
+]
+
+
+def variant(kind, study):
+    counts, samples = study(3 if kind == "three samples" else 24, prefix=MARKUP if kind == "markup" else "S")
+    if kind == "markup":
+        samples = samples.replace({"treated": MARKUP}).rename(columns=lambda name: f"{name}.{MARKUP}")
+    if kind == "gaps":
+        counts = counts.mask(np.random.default_rng(0).random(counts.shape) < 0.005)
+        samples.iloc[:5] = None
+    if kind == "unknown genes":
+        counts.index = [f"WBGene{i:08}" for i in range(len(counts))]
+    return counts, None if kind == "no sample table" else samples
+
+
+@pytest.fixture(
+    scope="module", params=["plain", "three samples", "no sample table", "markup", "gaps", "unknown genes"]
+)
+def view_of(request, tmp_path_factory, study, add_cohort, upload, finish):
+    store = Workspace(tmp_path_factory.mktemp("home")).store()
+    counts, samples = variant(request.param, study)
+    record = add_cohort(store, MARKUP, counts, samples)
+    finish(store, Fit.of(METHODS["overview"], record.id))
+    finish(store, Fit.of(METHODS["som"], record.id, METHODS["som"].settings(grid=10)))
+    table = None if samples is None else upload(store, samples, "new samples.tsv")
+    reading = finish(
+        store, Read(cohort=record.id, expression=[upload(store, counts, "new.tsv")], samples=table)
+    )
+
+    def ensure_at_once(store, job_request):
+        if not store.jobs.find(store.key(job_request)):
+            try:
+                finish(store, job_request)
+            except Refusal as refusal:
+                store.jobs.conclude(ensure(store, job_request).key, State.FAILED, str(refusal))
+        return ensure(store, job_request)
+
+    def view(address):
+        return View(store, address.format(reading=reading))
+
+    view.kind, ensure = request.param, Store.ensure
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Store, "ensure", ensure_at_once)
+        yield view
+
+
+def test_every_page_draws(view_of, caplog):
+    for address in ADDRESSES:
+        drawn = to_json_plotly([shell.sidebar(view_of(address)), shell.page(view_of(address))])
+        assert not caplog.records, address
+        assert drawn.count('"type":"Graph"') == drawn.count('"showSendToCloud":false')
+
+
+def test_every_figure_exports_and_keeps_markup_as_text(view_of):
+    refused = set()
+    for name, draw in FIGURES.items():
+        try:
+            figure = draw(view_of("?reading={reading}&export_width=89"))
+        except Refusal:
+            refused.add(name)
+            continue
+        assert to_tsv(figure.table).count("\n") == len(figure.table) + 1 > 1, name
+        if figure.plot:
+            assert "<a" not in json.dumps(json.loads(print_layout(figure, 89).to_json())), name
+    if view_of.kind in ("plain", "markup", "gaps"):
+        assert refused == {"overview-umap", "overview-sex_check"}
+
+
+@pytest.mark.parametrize("view_of", ["plain"], indirect=True)
+def test_the_planted_programme_is_found_on_the_treated_samples(view_of):
+    places = FIGURES["portraits-locate-genes"](view_of("?find=e2f+targets")).table
+    address = f"?at={places['node'].mode()[0]}&only=node"
+    assert FIGURES["portraits-spots-gene_sets"](view_of(address)).table["set"][0] == "HALLMARK_E2F_TARGETS"
+    means = (
+        FIGURES["portraits-spots-expression"](view_of(address)).table.groupby("group")["expression"].mean()
+    )
+    assert means["treated"] - means["control"] > 1

@@ -1,0 +1,121 @@
+import json
+import stat
+
+import numpy as np
+import pytest
+
+from exprism.analysis import variables
+from exprism.analysis.errors import Refusal
+from exprism.analysis.som import SOM, SomSettings
+from exprism.analysis.workspace.requests import Fit, FitClassifier, Project, Read
+from exprism.analysis.workspace.store import Workspace
+
+
+@pytest.fixture
+def record(store, add_cohort, study):
+    return add_cohort(store, "study", *study())
+
+
+def groups(store, record, name="group"):
+    return store.cohorts.load(record.id).samples[name].tolist()
+
+
+def test_a_cohort_opens_again_as_it_was_uploaded(store, record, study):
+    counts, samples = study()
+    cohort = Workspace(store.workspace.home).store().cohorts.load(record.id)
+    np.testing.assert_array_equal(cohort.values, counts)
+    assert cohort.samples.equals(samples)
+
+
+def test_names_are_unique_and_never_paths(store, record, add_cohort, study):
+    other = add_cohort(store, "../../<b>x</b>", study()[0])
+    with pytest.raises(Refusal, match="already a cohort"):
+        store.cohorts.rename(other.id, " STUDY ")
+    store.cohorts.rename(record.id, "Study")
+    assert [each.name for each in store.cohorts.all()] == ["Study", "../../<b>x</b>"]
+
+
+def test_a_derived_cohort_records_its_origin_and_outlives_it(store, record, study):
+    without = store.cohorts.derive(record.id, "without", [2, 0], keep=False)
+    only = store.cohorts.derive(record.id, "only", [2, 0], keep=True)
+    with pytest.raises(Refusal, match="no samples"):
+        store.cohorts.derive(only.id, "none", [0, 1], keep=False)
+    store.delete_cohort(record.id)
+    np.testing.assert_array_equal(
+        store.cohorts.load(without.id).values, study()[0].drop(columns=["S1", "S3"])
+    )
+    assert list(store.cohorts.load(only.id).samples.index) == ["S1", "S3"]
+    assert without.lineage == ("Excluded 2 of the 24 samples of study: S1, S3.",)
+
+
+def test_groups_are_added_merged_and_undone(store, record):
+    edit = store.cohorts.edit_samples
+    edit(record.id, lambda old: variables.assign_group(old, "batch", [0, 1], " first "), "")
+    edit(record.id, lambda old: variables.assign_group(old, "group", [0], "other"), "")
+    edit(record.id, lambda old: variables.merge_groups(old, "group", ["other", "treated"], "not control"), "")
+    assert groups(store, record, "batch")[:3] == ["first", "first", None]
+    assert groups(store, record)[:3] == ["not control", "not control", "control"]
+    store.cohorts.undo_edit(record.id)
+    assert groups(store, record)[:3] == ["other", "treated", "control"]
+    with pytest.raises(Refusal, match="measurements"):
+        edit(record.id, lambda old: variables.assign_group(old, "age", [0], "old"), "")
+
+
+def test_an_edit_keeps_the_map_and_outdates_only_the_classifier_of_that_variable(store, record, finish):
+    fit = Fit.of(SOM, record.id, SomSettings(grid=10))
+    map_key = finish(store, fit)
+
+    def classifier_key():
+        revision = store.cohorts.record(record.id).revision
+        return store.key(FitClassifier(cohort=record.id, map=map_key, variable="group", revision=revision))
+
+    before = classifier_key()
+    store.cohorts.edit_samples(record.id, lambda old: variables.assign_group(old, "batch", [0], "a"), "")
+    assert classifier_key() == before
+    store.cohorts.edit_samples(
+        record.id, lambda old: variables.assign_group(old, "group", [0], "treated"), ""
+    )
+    assert classifier_key() != before
+    assert store.key(fit) == map_key
+
+
+def test_a_new_sample_table_is_joined_by_name_and_a_bad_one_changes_nothing(store, record, upload, study):
+    samples = study()[1]
+    with pytest.raises(Refusal, match="No sample is in both"):
+        store.replace_sample_table(record.id, upload(store, study(prefix="other")[1], "wrong.tsv"))
+    store.replace_sample_table(
+        record.id, upload(store, samples[::-1].rename(columns={"group": "arm"}), "new.tsv")
+    )
+    assert groups(store, record, "arm") == samples["group"].tolist()
+    assert len(store.cohorts.record(record.id).edits) == 1
+
+
+def test_delete_leaves_nothing_of_a_cohort_but_spares_a_shared_upload(
+    store, record, finish, upload, add_cohort, study
+):
+    twin = add_cohort(store, "twin", *study())
+    map_key = finish(store, Fit.of(SOM, record.id, SomSettings(grid=10)))
+    new = Read(cohort=record.id, expression=[upload(store, study(2, seed=5)[0], "new.tsv")])
+    finish(store, Project(cohort=record.id, map=map_key, reading=finish(store, new)))
+    store.delete_cohort(record.id)
+    assert store.jobs.all() == []
+    assert sorted(store.uploads.ids()) == sorted(twin.uploads)
+    store.delete_cohort(twin.id)
+    assert [path for path in store.folder.rglob("*") if path.is_file() and path.stat().st_size] == []
+
+
+def test_nothing_stored_is_a_pickle(store, record, finish):
+    finish(store, Fit.of(SOM, record.id, SomSettings(grid=10)))
+    stored = [path for path in store.folder.rglob("*.*") if path.is_file() and path.stat().st_size]
+    assert {path.suffix for path in stored} == {".json", ".npy", ".parquet"}
+    assert all(np.load(path, allow_pickle=False).dtype != object for path in stored if path.suffix == ".npy")
+
+
+def test_the_workspace_is_private_and_a_newer_one_is_refused_untouched(store):
+    home = store.workspace.home
+    assert stat.S_IMODE(home.stat().st_mode) == 0o700
+    (home / "workspace.json").write_text(json.dumps({"format": 99}))
+    (home / "cache").rmdir()
+    with pytest.raises(Refusal, match="newer Exprism"):
+        Workspace(home)
+    assert not (home / "cache").exists()

@@ -1,0 +1,123 @@
+import time
+
+import pytest
+
+from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.som import SOM, SomResult, SomSettings
+from exprism.analysis.workspace.jobs import State
+from exprism.analysis.workspace.requests import Fit, Read
+from exprism.analysis.workspace.worker import MOST_INTERRUPTIONS, Runner, Worker, run_now, supervise
+
+
+@pytest.fixture
+def fit(store, add_cohort, study):
+    record = add_cohort(store, "study", *study())
+    return lambda **settings: Fit.of(SOM, record.id, SomSettings(grid=10, **settings))
+
+
+def run_with(store, key, at_first_poll):
+    """Supervise a job, and do something while its process is still starting."""
+    runner = Runner(store.workspace)
+    supervise(store, key, lambda: runner, lambda: at_first_poll(runner))
+    assert runner.process.poll() is not None
+    return store.jobs.get(key)
+
+
+def test_the_same_request_is_computed_once(store, fit):
+    key = run_now(store, fit())
+    done = store.jobs.get(key)
+    assert store.jobs.result(key, SomResult).metagenes.shape == (100, 24)
+    assert run_now(store, fit()) == key
+    assert store.jobs.get(key) == done
+    assert store.key(fit(seed=1)) != key
+
+
+def test_a_worker_takes_the_oldest_job_first(store, fit):
+    keys = []
+    for seed in (2, 0, 1):
+        keys.append(store.submit(fit(seed=seed)).key)
+        time.sleep(0.02)
+    with Worker(store.workspace):
+        jobs = [store.jobs.wait(key, 120) for key in keys]
+    assert [job.state for job in jobs] == [State.DONE] * 3
+    assert jobs[0].finished <= jobs[1].started < jobs[1].finished <= jobs[2].started
+    assert store.workspace.waiting(quick=False) == []
+
+
+def test_cancel_ends_the_process_and_only_a_retry_queues_it_again(store, fit):
+    key = store.submit(fit()).key
+    job = run_with(store, key, lambda _: store.jobs.cancel(key) or True)
+    assert job.state is State.CANCELLED
+    assert store.ensure(fit()).state is State.CANCELLED
+    assert store.jobs.get(run_now(store, fit())).state is State.DONE
+
+
+def test_a_killed_process_is_a_visible_failure(store, fit):
+    job = run_with(store, store.submit(fit()).key, lambda runner: runner.process.kill() or True)
+    assert job.state is State.FAILED
+    assert "ended without a result" in job.error
+    assert store.jobs.retry(job.key).state is State.QUEUED
+
+
+def test_a_stopped_worker_puts_its_job_back(store, fit):
+    job = run_with(store, store.submit(fit()).key, lambda _: False)
+    assert (job.state, job.interruptions) == (State.QUEUED, 0)
+    assert store.workspace.waiting(quick=False) == [(store.owner, job.key)]
+
+
+def test_a_dead_workers_job_is_run_again_but_not_for_ever(store, fit):
+    once, often = store.submit(fit()).key, store.submit(fit(seed=1)).key
+    store.jobs.start(once)
+    for _ in range(MOST_INTERRUPTIONS):
+        store.jobs.start(often)
+    with Worker(store.workspace):
+        assert store.jobs.wait(once, 120).state is State.DONE
+        assert "worker died" in store.jobs.wait(often, 120).error
+
+
+def test_two_workers_never_share_a_job(store, fit):
+    key = store.submit(fit()).key
+    with store.jobs.running_lock(key):
+        assert not supervise(store, key, pytest.fail, pytest.fail)
+
+
+def test_a_runner_ends_with_its_worker(store, fit):
+    job, runner = store.submit(fit()), Runner(store.workspace)
+    runner.give(job)
+    runner.process.stdin.close()
+    assert runner.process.wait(60) == 1
+    assert not (store.jobs.path(job.key) / "result").exists()
+
+
+def test_a_lost_ticket_is_restored(store, fit):
+    key = store.submit(fit()).key
+    next(store.workspace.queue.glob(f"*/*.{key}")).unlink()
+    store.tidy()
+    assert store.workspace.waiting(quick=False) == [(store.owner, key)]
+
+
+def test_a_refusal_reaches_the_user_in_its_own_words(store, upload, study):
+    counts = study()[0].astype(object)
+    counts.iloc[3, 1] = "oops"
+    with pytest.raises(Refusal, match=r"bad\.tsv: Cell C5 .* “oops”"):
+        run_now(store, Read(expression=[upload(store, counts, "bad.tsv")]))
+
+
+def test_owners_share_no_cohort_job_or_cache_key(store, fit, add_cohort, upload, study):
+    key, other = store.submit(fit()).key, store.workspace.store("other")
+    for reach in (
+        lambda: other.jobs.get(key),
+        lambda: other.cohorts.load(fit().cohort),
+        lambda: other.submit(fit()),
+    ):
+        with pytest.raises(NotFound):
+            reach()
+    reads = [Read(expression=[upload(each, study()[0], "same.tsv")]) for each in (store, other)]
+    assert reads[0] == reads[1]
+    assert store.key(reads[0]) != other.key(reads[1])
+
+
+@pytest.mark.parametrize("key", ["", "..", "../jobs", "a" * 24, "/etc"])
+def test_an_id_is_never_a_path(store, key):
+    with pytest.raises(NotFound):
+        store.jobs.get(key)
