@@ -80,7 +80,7 @@ def _gene_fits(centred: Array, metagenes: Array, nodes: Array) -> pd.DataFrame:
 
 def seconds(cohort: Cohort, settings: SomSettings) -> float:
     genes, nodes = min(cohort.n_genes, settings.max_genes), settings.grid**2
-    return 2 + genes * nodes * (cohort.n_samples + 300) * 5e-11 + cohort.values.size * 1.5e-7
+    return 2 + genes * nodes * (cohort.n_samples + 300) * 5e-11 + cohort.values.size * 2.5e-7
 
 
 SOM = Method("som", "SOM portraits", 1, SomSettings, SomResult, fit, check, seconds)
