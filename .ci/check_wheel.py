@@ -38,13 +38,19 @@ def install(wheel: Path, folder: Path) -> Path:
 
 def first_page(address: str) -> str:
     cookies = http.cookiejar.CookieJar()
-    browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(cookies))
+    browser = urllib.request.build_opener(
+        urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(cookies)
+    )
     browser.open(address)
     base = address.partition("?")[0]
     browser.open(f"{base}assets/vendor/bootstrap.min.css")
     order = json.dumps({"figure": "portraits-spots-gene_sets", "address": "portraits"}).encode()
     csrf = next(cookie.value for cookie in cookies if cookie.name.endswith("_csrf"))
-    return browser.open(urllib.request.Request(f"{base}export/table", order, {"X-CSRFToken": csrf})).read().decode()
+    return (
+        browser.open(urllib.request.Request(f"{base}export/table", order, {"X-CSRFToken": csrf}))
+        .read()
+        .decode()
+    )
 
 
 def main() -> None:

@@ -6,23 +6,13 @@
     throw new Error((await response.json().catch(() => ({}))).error ?? "The export failed.");
   }
 
-  async function plotly() {
-    // Dash loads plotly.js with the first graph, and a gallery has none.
-    if (!window.Plotly) {
-      const script = document.createElement("script");
-      script.src = JSON.parse(document.getElementById("_dash-config").textContent).plotlyjs_url;
-      await new Promise((onload, onerror) => document.head.append(Object.assign(script, { onload, onerror })));
-    }
-    return window.Plotly;
-  }
-
   async function file(menu, kind) {
     const order = { figure: menu.dataset.figure, address: exprism.address() };
     if (kind === "tsv") return post("table", JSON.stringify(order));
     order.width = Number(menu.querySelector("input").value);
     const figure = await (await post("layout", JSON.stringify(order))).json();
     const { width, height } = figure.layout;
-    const svg = await (await plotly()).toImage(figure, { format: "svg", width, height, imageDataOnly: true });
+    const svg = await Plotly.toImage(figure, { format: "svg", width, height, imageDataOnly: true });
     return post(`file/${kind}`, svg);
   }
 

@@ -6,6 +6,7 @@ from dash import html
 
 from exprism.analysis.errors import NotFound
 from exprism.analysis.wording import counted
+from exprism.dashboard.components.card import plotly_loader
 from exprism.dashboard.components.controls import link, select
 from exprism.dashboard.components.text import empty_state
 from exprism.dashboard.pages import FIRST_PAGE, PAGES
@@ -24,6 +25,7 @@ def layout() -> html.Div:
         [
             html.Aside([brand, undrawn("shell-sidebar"), html.Footer(foot)], className="sidebar"),
             html.Main(undrawn("shell-page")),
+            plotly_loader(),
         ],
         className="shell",
     )

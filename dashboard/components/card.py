@@ -16,6 +16,8 @@ from exprism.dashboard.naming import registered_name
 from exprism.dashboard.sections import section
 from exprism.dashboard.view import View
 
+_GRAPH_CONFIG: Any = {"showSendToCloud": False, "displayModeBar": False}
+"""Graphs are made only in this file, so that none offers to send itself to plotly's cloud."""
 DrawFigure = Callable[[View], Figure]
 FIGURES: dict[str, DrawFigure] = {}
 """By name, for the export routes, which draw a figure again from its address."""
@@ -55,11 +57,6 @@ def card(
 
 
 def graph(figure: Figure) -> dcc.Graph:
-    """The only place where a Graph is made, so that none offers to send itself to plotly's cloud."""
-    config: Any = {
-        "showSendToCloud": False,
-        "displayModeBar": False,
-    }
     size = {"height": f"{figure.height}px"}
     if figure.width:
         size = {
@@ -67,7 +64,12 @@ def graph(figure: Figure) -> dcc.Graph:
             "maxWidth": f"{figure.width}px",
             "aspectRatio": f"{figure.width} / {figure.height}",
         }
-    return dcc.Graph(figure=figure.plot, config=config, responsive=True, style=size)
+    return dcc.Graph(figure=figure.plot, config=_GRAPH_CONFIG, responsive=True, style=size)
+
+
+def plotly_loader() -> html.Div:
+    """Dash fetches plotly.js with the first graph. Exports need it on any page, and figures come sooner."""
+    return html.Div(dcc.Graph(config=_GRAPH_CONFIG), hidden=True)
 
 
 def _export_menu(name: str, figure: Figure) -> html.Details:

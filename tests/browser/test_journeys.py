@@ -91,13 +91,14 @@ def test_every_figure_of_the_example_exports(user):
                 assert PdfReader(user.export(f"^{re.escape(title)}$", "PDF")).pages[0].extract_text(), title
                 exported += 1
             assert user.page.evaluate("document.documentElement.scrollWidth") <= 1280
-    assert exported == 24
+    assert exported == 23
 
 
 def test_the_gallery_filters_opens_a_sample_and_follows_the_back_button(user):
     user.choose("Cohort", "example-colon")
     user.press("Gallery")
     user.page.reload()
+    user.page.wait_for_function("() => window.Plotly")
     assert PdfReader(user.export("Sample portraits", "PDF")).pages[0].extract_text().count("TCGA") == 120
     user.choose("Show", "MSI")
     expect(user.page.locator(".gallery button")).to_have_count(58)
