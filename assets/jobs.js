@@ -24,7 +24,9 @@
     }
   };
 
-  exprism.jobEnded = () => exprism.redraw(new Set(bars().map((bar) => bar.closest("[data-section]"))));
+  exprism.jobEnded = () => {
+    if (bars().length) exprism.redraw();
+  };
 
   async function watch() {
     const silent = following && Date.now() - heard > SILENCE_MS;

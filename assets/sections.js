@@ -58,8 +58,7 @@
     exprism.followJobs();
   }
 
-  exprism.redraw = (sections = document.querySelectorAll(".sidebar > * > [data-section], main > * > [data-section]")) =>
-    sections.forEach(ask);
+  exprism.redraw = () => document.querySelectorAll(":is(.sidebar, main) > * > [data-section]").forEach(ask);
 
   exprism.visit = (address, { redraw = false } = {}) => {
     const next = new URL(address, location.href);

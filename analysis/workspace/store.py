@@ -49,10 +49,13 @@ class Workspace:
 
     def _create(self, marker: Path) -> None:
         self.home.mkdir(parents=True, exist_ok=True)
-        self.home.chmod(0o700)
+        # A folder that has other uses keeps its permissions. What is put in it is private either way.
+        if not any(self.home.iterdir()):
+            self.home.chmod(0o700)
         with FileLock(self.home / ".lock"):
             if not marker.exists():
-                files.write_atomically(self.home / "secret", secrets.token_hex(32))
+                (self.home / "secret").touch(0o600)
+                (self.home / "secret").write_text(secrets.token_hex(32), encoding="ascii")
                 files.write_atomically(marker, json.dumps({"format": FORMAT_VERSION}))
 
     @property
@@ -107,6 +110,14 @@ class Store:
             if isinstance(job.request, Fit)
             and (job.request.cohort, job.request.method) == (cohort_id, method.name)
         ]
+
+    def readings(self, cohort_id: str | None) -> list[Job]:
+        """The latest reading of each set of files, newest first: new samples, or with None cohorts to be."""
+        latest: dict[tuple[str, ...], Job] = {}
+        for job in self.jobs.all():
+            if isinstance(job.request, Read) and job.request.cohort == cohort_id:
+                latest.setdefault(job.request.expression, job)
+        return list(latest.values())
 
     def accept(self, reading_key: str, name: str) -> CohortRecord:
         """Keep a reading as a cohort. The cohort takes over its uploads."""

@@ -25,7 +25,7 @@ def retry(view: View, fields: Fields) -> Outcome:
 
 
 def progress_bar(store: Store, job: Job) -> html.Div:
-    """`assets/jobs.js` keeps it moving, and redraws its section when the job ends."""
+    """`assets/jobs.js` keeps it moving, and redraws the page when the job ends."""
     done, step = store.jobs.progress(job)
     data: dict[str, Any] = {"data-job": pass_for(store.workspace, job)}
     text: dict[str, Any] = {"data-step": step}

@@ -14,7 +14,7 @@ from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import drop_zone, link, submit, text_field, toolbar
 from exprism.dashboard.components.job_panel import job_panel
-from exprism.dashboard.components.text import bullets, hint, panel, side_by_side, small_table
+from exprism.dashboard.components.text import bullets, hint, notice, panel, side_by_side, small_table
 from exprism.dashboard.sections import section
 from exprism.dashboard.view import Pending, View
 
@@ -74,6 +74,10 @@ def page(view: View) -> list[Any]:
     parts: list[Any] = [
         panel("Add a cohort", read.form([zones, toolbar(submit("Read the files"), privacy)], "stacked"))
     ]
+    for job in view.store.readings(None):
+        receipt_link = link("Open its receipt", view.link("cohorts", cohort="", reading=job.key))
+        names = job.request_as(Read).file_names(view.store)
+        parts.append(notice([f"{names} was uploaded but is not a cohort yet.", receipt_link]))
     if records := view.store.cohorts.all():
         rows = [_row(view, record) for record in reversed(records)]
         parts.append(

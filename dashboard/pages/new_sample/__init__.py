@@ -68,11 +68,6 @@ def _before_upload(view: View) -> list[Any]:
     if record.example == "colon":
         buttons = [trial.button(label, which=which) for which, (label, *_) in TRIALS.items()]
         trials = toolbar(*buttons, hint("These tumours were left out of the example cohort."))
-    latest = {
-        job.request.expression: job
-        for job in reversed(view.store.jobs.all())
-        if isinstance(job.request, Read) and job.request.cohort == record.id
-    }
     rows = [
         [
             link(
@@ -82,7 +77,7 @@ def _before_upload(view: View) -> list[Any]:
             f"{job.submitted.astimezone():%Y-%m-%d %H:%M}",
             toolbar(_delete_button(job.key)),
         ]
-        for job in reversed(latest.values())
+        for job in view.store.readings(record.id)
     ]
     earlier = panel("Earlier uploads", small_table(["Files", "Uploaded", ""], rows)) if rows else None
     return [panel(f"Project onto the map of {record.name}", zone, trials), earlier]
