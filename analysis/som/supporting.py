@@ -15,7 +15,9 @@ class SupportingMap(NamedTuple):
 
 SUPPORTING_MAPS = {
     "population": SupportingMap(
-        "Population", "genes", "How many genes each node holds; those that hardly vary crowd together."
+        "Population",
+        "genes",
+        "How many genes each node holds. A node with none takes its colour from those around it.",
     ),
     "variance": SupportingMap(
         "Variance",

@@ -15,6 +15,8 @@ PALETTE = (
 )  # fmt: skip
 NEUTRAL = "#9AA1AC"
 INK = "#1B2230"
+RULE = "#7C8594"
+FONT_PIXELS = 12
 DIVERGING = (
     "#053061", "#2166AC", "#4393C3", "#92C5DE", "#D1E5F0", "#F7F7F7",
     "#FDDBC7", "#F4A582", "#D6604D", "#B2182B", "#67001F",
@@ -60,55 +62,44 @@ def group_colour(position: int) -> str:
     return PALETTE[position] if position < len(PALETTE) else NEUTRAL
 
 
-def template(font_size: float, font_family: str, background: str) -> dict[str, Any]:
-    """Figures set no font size of their own, so that one figure serves both screen and print."""
-    line = font_size / 13
+def template(font_family: str, background: str) -> dict[str, Any]:
     axis = {
         "automargin": True,
         "showline": True,
-        "linecolor": "#7C8594",
-        "linewidth": line,
+        "linecolor": RULE,
         "ticks": "outside",
-        "ticklen": font_size / 3,
-        "tickwidth": line,
-        "tickcolor": "#7C8594",
+        "ticklen": 4,
+        "tickcolor": RULE,
         "showgrid": False,
         "zeroline": False,
         "zerolinecolor": "rgba(128,136,150,0.45)",
-        "zerolinewidth": line,
-        "title": {"standoff": font_size * 0.6, "font": {"size": font_size}},
+        "title": {"standoff": 7, "font": {"size": FONT_PIXELS}},
     }
-    bar = {
-        "thickness": font_size * 0.8,
-        "outlinewidth": 0,
-        "xpad": font_size / 2,
-        "ypad": 0,
-        "title": {"side": "right", "font": {"size": font_size}},
-    }
-    marker = {"size": font_size * 0.55, "colorbar": bar}
+    title = {"side": "right", "font": {"size": FONT_PIXELS}}
+    bar = {"thickness": 10, "outlinewidth": 0, "xpad": 6, "ypad": 0, "title": title}
     return {
         "layout": {
-            "font": {"family": font_family, "size": font_size, "color": INK},
+            "font": {"family": font_family, "size": FONT_PIXELS, "color": INK},
             "paper_bgcolor": background,
             "plot_bgcolor": background,
-            "margin": dict.fromkeys("lrtb", font_size * 0.7),
+            "margin": dict.fromkeys("lrtb", 8),
             "xaxis": axis,
             "yaxis": axis,
-            "legend": {"title": {"font": {"size": font_size}}, "tracegroupgap": 0, "itemclick": "toggle"},
+            "legend": {"title": {"font": {"size": FONT_PIXELS}}, "tracegroupgap": 0},
             "hovermode": "closest",
             "hoverlabel": {"bgcolor": INK, "bordercolor": INK, "font": {"color": "#FFFFFF"}},
             "annotationdefaults": {"showarrow": False},
         },
         "data": {
             "heatmap": [{"colorbar": bar}],
-            "scatter": [{"marker": marker, "line": {"width": line * 1.2}}],
-            "box": [{"marker": {"size": font_size * 0.3}, "line": {"width": line * 1.3}}],
+            "scatter": [{"marker": {"size": 6.5, "colorbar": bar}, "line": {"width": 1.1}}],
+            "box": [{"marker": {"size": 3.6}, "line": {"width": 1.2}}],
             "bar": [{"marker": {"line": {"width": 0}}}],
         },
     }
 
 
-_SCREEN = go.layout.Template(template(12, "Inter, system-ui, sans-serif", "rgba(0,0,0,0)"))
+_SCREEN = go.layout.Template(template("Inter, system-ui, sans-serif", "rgba(0,0,0,0)"))
 
 
 def plot(traces: Iterable[Any], click: dict[str, Any] | None = None, **layout: Any) -> go.Figure:

@@ -14,7 +14,7 @@ from exprism.analysis.som import SomResult, Spots
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted
-from exprism.dashboard.figures.figure import DIVERGING, INK, SEQUENTIAL, Figure
+from exprism.dashboard.figures.figure import DIVERGING, INK, RULE, SEQUENTIAL, Figure
 from exprism.dashboard.figures.mosaic import Mosaic, outline, scale_sentence, shared_limit, signed, unsigned
 from exprism.dashboard.figures.samples import Grouping, boxes, correlation_heatmap, with_group
 
@@ -31,17 +31,23 @@ def spot_overlays(spots: Spots, only: Sequence[str] | None = None) -> list[go.Sc
     regions = {name: spots.labels == i for i, name in enumerate(spots.names) if only is None or name in only}
     if not regions:
         return []
-    grid, places = math.isqrt(len(spots.labels)), []
+    regions = dict(sorted(regions.items(), key=lambda region: region[1].sum()))
+    grid, places = math.isqrt(len(spots.labels)), np.empty((0, 2))
     for inside in regions.values():
-        nodes = np.stack(np.divmod(np.flatnonzero(inside), grid)[::-1], axis=1)
-        places.append(nodes[np.square(nodes - nodes.mean(axis=0)).sum(axis=1).argmin()])
-    x, y = np.clip(places, grid / 60, grid - 1 - grid / 60).T
+        nodes = np.stack(np.divmod(np.flatnonzero(inside), grid)[::-1], axis=1).clip(
+            grid / 60, grid * 59 / 60 - 1
+        )
+        # The smallest spots choose first, and the rest keep clear of their letters.
+        crowded = (np.linalg.norm(nodes[:, None] - places, axis=2) < grid / 22).any(axis=1)
+        cost = np.linalg.norm(nodes - nodes.mean(axis=0), axis=1) + grid * crowded
+        places = np.vstack([places, nodes[cost.argmin()]])
+    x, y = places.T
     letters = go.Scatter(
         x=x,
         y=y,
         text=list(regions),
         mode="markers+text",
-        marker={"color": "#FFFFFF", "size": 11, "opacity": 0.8},
+        marker={"color": "#FFFFFF", "size": 14, "opacity": 0.8},
         textfont={"color": INK, "weight": 600},
         hoverinfo="skip",
         showlegend=False,
@@ -79,7 +85,7 @@ def region_expression(
         f"Each point is one sample’s mean over the {counted(n_genes, 'gene')}; zero is the cohort’s mean."
     )
     if np.isfinite(threshold):
-        figure.add_hline(y=threshold, line={"dash": "dot", "color": "#7C8594", "width": 1})
+        figure.add_hline(y=threshold, line={"dash": "dot", "color": RULE, "width": 1})
         active = counted(int((values > threshold).sum()), "sample")
         caption += f" Above the dotted line the spot counts as active, as it does in {active}."
     table = with_group(pd.DataFrame({"sample": result.samples, "expression": values}), grouping)

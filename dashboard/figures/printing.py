@@ -12,11 +12,13 @@ from defusedxml.ElementTree import fromstring
 from PIL import Image
 
 from exprism.analysis.errors import Refusal
-from exprism.dashboard.figures.figure import Figure, template
+from exprism.dashboard.figures.figure import FONT_PIXELS, Figure, template
 
 NARROWEST_MM, WIDEST_MM, TALLEST_MM = 40, 400, 600
 POINTS_PER_MM = 72 / 25.4
 FONT_POINTS = 7
+PIXELS_PER_MM = POINTS_PER_MM * FONT_PIXELS / FONT_POINTS
+"""A figure is drawn with the screen's sizes and then shrunk, since plotly fixes some gaps in pixels."""
 FONT_FAMILY = "Arial, Helvetica, Liberation Sans, sans-serif"
 """The converter brings Liberation Sans with it, and would drop text whose font it cannot find."""
 PNG_PPI = 600
@@ -32,13 +34,13 @@ register_namespace("xlink", _XLINK)
 
 
 def print_layout(figure: Figure, width_mm: float) -> go.Figure:
-    """A copy on white, laid out in points: the converter reads one pixel as one point."""
+    """A copy on white, of the size that `convert` turns into this width."""
     if figure.plot is None:
         raise Refusal("This is a table. Export it as TSV.")
     copy = go.Figure(figure.plot)
-    copy.layout.template = template(FONT_POINTS, FONT_FAMILY, "#FFFFFF")
+    copy.layout.template = template(FONT_FAMILY, "#FFFFFF")
     height_mm = min(width_mm * figure.aspect, TALLEST_MM)
-    return copy.update_layout(width=width_mm * POINTS_PER_MM, height=height_mm * POINTS_PER_MM)
+    return copy.update_layout(width=width_mm * PIXELS_PER_MM, height=height_mm * PIXELS_PER_MM)
 
 
 def convert(drawn: bytes, kind: Literal["svg", "pdf", "png"]) -> bytes:
@@ -47,7 +49,7 @@ def convert(drawn: bytes, kind: Literal["svg", "pdf", "png"]) -> bytes:
 
     try:
         root = fromstring(drawn, forbid_dtd=True)
-        width, height = (float(root.attrib[side]) / POINTS_PER_MM for side in ("width", "height"))
+        width, height = (float(root.attrib[side]) / PIXELS_PER_MM for side in ("width", "height"))
         if not (0 < width <= WIDEST_MM + 1 and 0 < height <= TALLEST_MM + 1):
             raise Refusal("The figure is too large to export.")
         _check_references(root)
@@ -58,6 +60,8 @@ def convert(drawn: bytes, kind: Literal["svg", "pdf", "png"]) -> bytes:
     if kind == "svg":
         root.attrib.update(width=f"{width:.2f}mm", height=f"{height:.2f}mm")
         return tostring(root, encoding="unicode").encode()
+    # The converter reads a pixel as a point.
+    root.attrib.update(width=str(width * POINTS_PER_MM), height=str(height * POINTS_PER_MM))
     svg = tostring(root, encoding="unicode")
     return vl_convert.svg_to_pdf(svg) if kind == "pdf" else vl_convert.svg_to_png(svg, ppi=PNG_PPI)
 

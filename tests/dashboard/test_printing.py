@@ -8,9 +8,9 @@ from pypdf import PdfReader
 
 from exprism.analysis.errors import Refusal
 from exprism.dashboard.figures.mosaic import Mosaic, portrait_image, signed
-from exprism.dashboard.figures.printing import FONT_FAMILY, POINTS_PER_MM, convert
+from exprism.dashboard.figures.printing import FONT_FAMILY, PIXELS_PER_MM, POINTS_PER_MM, convert
 
-SIDE = 89 * POINTS_PER_MM
+SIDE = 89 * PIXELS_PER_MM
 
 
 def svg(content, head=""):
@@ -45,7 +45,7 @@ def test_every_cell_keeps_its_colour_to_its_edges(side):
     assert image.info["dpi"] == pytest.approx((600, 600), abs=0.1)
     pixels, shown = np.asarray(image.convert("RGBA")), cells[..., 3] > 0
     for within in (0.3, 0.7):
-        at = ((np.arange(side) + within) * SIDE * 600 / 72 / side).astype(int)
+        at = ((np.arange(side) + within) * 89 / 25.4 * 600 / side).astype(int)
         found = pixels[np.ix_(at, at)]
         np.testing.assert_allclose(found[shown], cells[shown], atol=3)
         assert (found[~shown][:, 3] < 3).all()
