@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from exprism.analysis import variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.units import Units
@@ -47,6 +48,10 @@ class Cohort(Stored):
         for start in range(0, self.n_genes, 1024):
             digest.update(np.ascontiguousarray(self.values[start : start + 1024], dtype="<f8").tobytes())
         return digest.hexdigest()
+
+    @cached_property
+    def groupings(self) -> list[str]:
+        return variables.groupings(self.samples)
 
     def select(self, positions: Sequence[int] | Array) -> Self:
         """The cohort of the samples at these positions."""

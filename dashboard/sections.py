@@ -8,6 +8,7 @@ import json
 import logging
 import secrets
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from dash import MATCH, Dash, Input, Output, dcc, html
@@ -29,15 +30,16 @@ def section(draw: Draw) -> Callable[[View], html.Div]:
     name = registered_name(draw)
     _SECTIONS[name] = draw
 
+    @wraps(draw)
     def drawn(view: View) -> html.Div:
         return _holder(name, *_draw(name, View(view.store, view.address)))
 
     return drawn
 
 
-def undrawn(name: str) -> html.Div:
-    """A section that the browser asks for as soon as it is on the page."""
-    return _holder(name, None, json.dumps({"reads": None}))
+def later(drawn: Callable[[View], html.Div]) -> html.Div:
+    """A section that the browser asks for once it is on the page, so that what is above it comes sooner."""
+    return _holder(registered_name(drawn), None, _state(None, {}))
 
 
 def _holder(name: str, content: Any, state: str) -> html.Div:
@@ -60,7 +62,11 @@ def _draw(name: str, view: View) -> tuple[Any, str]:
         content = notice(
             f"This could not be drawn ({type(error).__name__}). The server’s log has more.", "bad"
         )
-    return content, json.dumps({"reads": view.reads, "pins": view.pins, "drawn": secrets.token_hex(4)})
+    return content, _state(view.reads, view.pins)
+
+
+def _state(reads: dict[str, str] | None, pins: dict[str, str]) -> str:
+    return json.dumps({"reads": reads, "pins": pins, "drawn": secrets.token_hex(4)})
 
 
 def register(app: Dash) -> None:

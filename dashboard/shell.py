@@ -10,7 +10,7 @@ from exprism.dashboard.components.card import plotly_loader
 from exprism.dashboard.components.controls import link, select
 from exprism.dashboard.components.text import empty_state
 from exprism.dashboard.pages import FIRST_PAGE, PAGES
-from exprism.dashboard.sections import section, undrawn
+from exprism.dashboard.sections import later, section
 from exprism.dashboard.view import View
 
 
@@ -23,8 +23,8 @@ def layout() -> html.Div:
     ]
     return html.Div(
         [
-            html.Aside([brand, undrawn("shell-sidebar"), html.Footer(foot)], className="sidebar"),
-            html.Main(undrawn("shell-page")),
+            html.Aside([brand, later(sidebar), html.Footer(foot)], className="sidebar"),
+            html.Main(later(page)),
             plotly_loader(),
         ],
         className="shell",

@@ -92,12 +92,11 @@ class View:
 
     def grouping(self) -> tuple[str, pd.Categorical] | None:
         """The variable that groups the samples on every page, and each sample's group."""
-        samples = self.cohort.samples
-        names = variables.groupings(samples)
-        if not names:
+        cohort = self.cohort
+        if not cohort.groupings:
             return None
-        name = self.label("by", names, names[0])
-        return name, variables.groups(samples, name)
+        name = self.label("by", cohort.groupings, cohort.groupings[0])
+        return name, variables.groups(cohort.samples, name)
 
     def finished(self, job: Job) -> Job:
         """The job once it is done. Until then this raises `Pending`."""

@@ -4,7 +4,7 @@ It starts before its job is known and loads what most jobs need, so a small job 
 The worker then names the job on standard input. When that pipe closes the worker is gone, and this ends.
 """
 
-import importlib
+import io
 import os
 import sys
 import threading
@@ -12,8 +12,10 @@ import time
 import traceback
 from pathlib import Path
 
+import pandas as pd
+
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import symbol_lookup
+from exprism.analysis.genes.identifiers import annotate
 from exprism.analysis.workspace import files
 from exprism.analysis.workspace.store import Store, Workspace
 
@@ -47,10 +49,13 @@ def _end_with_the_worker() -> None:
     os._exit(1)
 
 
+def _warm_up() -> None:
+    """Pay for the gene table and for each library's first call while nobody is waiting."""
+    pd.read_parquet(io.BytesIO(annotate(["TP53"]).to_parquet()))
+
+
 def main() -> None:
-    symbol_lookup()
-    for module in ("pyarrow.parquet", "scipy.stats"):
-        importlib.import_module(module)
+    _warm_up()
     if not (order := sys.stdin.readline().split()):
         return
     threading.Thread(target=_end_with_the_worker, daemon=True).start()

@@ -7,7 +7,6 @@ from typing import Any
 import dash_bootstrap_components as dbc
 from dash import html
 
-from exprism.analysis import variables
 from exprism.analysis.workspace.uploads import LARGEST_UPLOAD, TOO_LARGE
 from exprism.dashboard.view import View, opaque
 
@@ -80,9 +79,7 @@ def search_box(label: str, param: str, value: str, placeholder: str, clears: str
 def grouping_select(view: View, clears: str = "") -> html.Label | None:
     if not (grouping := view.grouping()):
         return None
-    return label_select(
-        "Group by", "by", variables.groupings(view.cohort.samples), grouping[0], clears=clears
-    )
+    return label_select("Group by", "by", view.cohort.groupings, grouping[0], clears=clears)
 
 
 def drop_zone(

@@ -33,7 +33,7 @@ from exprism.dashboard.figures import overview as figures
 from exprism.dashboard.figures import quality
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.pages.samples import derive
-from exprism.dashboard.sections import section
+from exprism.dashboard.sections import later, section
 from exprism.dashboard.view import View
 
 TABS = {"structure": "Structure", "quality": "Sample quality", "genes": "Gene heatmap"}
@@ -53,11 +53,11 @@ def page(view: View) -> list[Any]:
     parts = [_doubts(view), tabs(TABS, tab)]
     if tab == "structure":
         parts += [colour_choice(view), side_by_side(pca(view), umap_or_offer(view))]
-        parts += [side_by_side(component_links(view), variable_links(view)), variance(view)]
+        parts += [side_by_side(later(component_links), later(variable_links)), variance(view)]
     elif tab == "quality":
         sizes = [] if view.record.units.logged else [library_sizes(view)]
         parts += [grouping_choice(view), side_by_side(*sizes, distributions(view))]
-        parts += [side_by_side(correlation(view), sex_check(view))]
+        parts += [side_by_side(later(correlation), later(sex_check))]
     else:
         parts += [heatmap(view)]
     return [
@@ -83,7 +83,7 @@ def _doubts(view: View) -> html.Div | None:
 
 def _colour(view: View) -> pd.Series | None:
     samples = view.cohort.samples
-    default = next(iter([*variables.groupings(samples), *samples.columns]), None)
+    default = next(iter([*view.cohort.groupings, *samples.columns]), None)
     name = view.label("by", samples.columns, default)
     return None if name is None else samples[name]
 
@@ -138,7 +138,7 @@ def variance(view: View) -> Figure:
 
 def _variables(view: View, fewest: int) -> list[pd.Series]:
     samples = view.cohort.samples.reset_index(drop=True)
-    names = [*variables.groupings(samples), *variables.measurements(samples)][:MOST_VARIABLES]
+    names = [*view.cohort.groupings, *variables.measurements(samples)][:MOST_VARIABLES]
     if len(names) < fewest:
         raise Refusal(
             f"Links between variables need a sample table with at least {counted(fewest, 'variable')}."

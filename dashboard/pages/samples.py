@@ -127,7 +127,6 @@ def sample_table(view: View) -> Figure:
 
 @section
 def merging(view: View) -> html.Section | None:
-    samples = view.cohort.samples
     if not (grouping := view.grouping()):
         return None
     name, groups = grouping
@@ -141,6 +140,6 @@ def merging(view: View) -> html.Section | None:
     ]
     return panel(
         "Merge or rename groups",
-        toolbar(label_select("Variable", "by", variables.groupings(samples), name)),
+        toolbar(label_select("Variable", "by", view.cohort.groupings, name)),
         merge.form(fields, variable=name),
     )

@@ -17,7 +17,7 @@ from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.mosaic import shared_limit
 from exprism.dashboard.pages.new_sample import choices
 from exprism.dashboard.pages.portraits.choices import required_grouping, trained_map
-from exprism.dashboard.sections import section
+from exprism.dashboard.sections import later, section
 from exprism.dashboard.view import View
 
 _TONES: dict[str, Tone] = dict(zip(VERDICTS, ("good", "doubt", "bad"), strict=True))
@@ -44,8 +44,8 @@ def report(view: View) -> list[Any]:
     )
     return [
         side_by_side(portrait(view), about),
-        nearest(view),
-        beside_groups(view) if view.grouping() else None,
+        later(nearest),
+        later(beside_groups) if view.grouping() else None,
     ]
 
 
