@@ -17,6 +17,9 @@ from exprism.analysis.stored import Array
 
 _CHUNK = 256
 """Genes searched at a time, so that their scores stay in the processor's cache."""
+_EPOCHS_PER_FULL_SEARCH = 7
+"""On the final grid genes move little, so between its first and last epochs they look only nearby."""
+_TILES = 8
 
 
 class Stage(NamedTuple):
@@ -49,13 +52,16 @@ def train(centred: Array, grid: int, sigma: float, seed: int, progress: Progress
         for number, stage in enumerate(stages):
             progress(number / (len(stages) + 1), f"Training on a {stage.grid} × {stage.grid} grid")
             points = np.ascontiguousarray(scores[:, : stage.components])
-            for radius in stage.sigmas:
+            for epoch, radius in enumerate(stage.sigmas):
                 weights = portray(points, nodes, size, radius * size / grid)
                 if size != stage.grid:
                     weights, size = _enlarge(weights, size, stage.grid), stage.grid
-                nodes = nearest_nodes(points, weights)
+                if stage is stages[-1] and epoch % _EPOCHS_PER_FULL_SEARCH:
+                    nodes = _nearest_nearby(points, weights, nodes, grid)
+                else:
+                    nodes = nearest_nodes(points, weights)
     progress(len(stages) / (len(stages) + 1), "Placing genes by all samples")
-    return nearest_nodes(centred, portray(centred, nodes, grid, sigma))
+    return _nearest_nearby(centred, portray(centred, nodes, grid, sigma), nodes, grid)
 
 
 def portray(values: Array, nodes: Array, grid: int, sigma: float) -> Array:
@@ -66,6 +72,17 @@ def portray(values: Array, nodes: Array, grid: int, sigma: float) -> Array:
 
 def nearest_nodes(points: Array, weights: Array) -> Array:
     return np.concatenate([closeness.argmax(axis=1) for closeness in _closeness(points, weights)])
+
+
+def _nearest_nearby(points: Array, weights: Array, nodes: Array, grid: int) -> Array:
+    """As `nearest_nodes`, but only within about a quarter of the map's side of where a gene now lies."""
+    tiles, moved = coordinates(grid) * _TILES // grid, np.empty_like(nodes)
+    tile_of_gene = (tiles @ [1, _TILES])[nodes]
+    for tile in np.unique(tile_of_gene):
+        genes = np.flatnonzero(tile_of_gene == tile)
+        around = np.flatnonzero(np.abs(tiles - tiles[nodes[genes[0]]]).max(axis=1) <= 2)
+        moved[genes] = around[nearest_nodes(points[genes], weights[around])]
+    return moved
 
 
 def map_errors(points: Array, weights: Array, grid: int) -> tuple[float, float]:
