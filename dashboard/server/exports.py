@@ -36,20 +36,21 @@ class _Order(BaseModel):
 @routes.post("/table")
 def table() -> Response:
     return Response(
-        to_tsv(_Order.model_validate_json(request.data).draw().table), mimetype="text/tab-separated-values"
+        to_tsv(_Order.model_validate_json(request.get_data()).draw().table),
+        mimetype="text/tab-separated-values",
     )
 
 
 @routes.post("/layout")
 def layout() -> Response:
-    order = _Order.model_validate_json(request.data)
+    order = _Order.model_validate_json(request.get_data())
     return Response(print_layout(order.draw(), order.width).to_json(), mimetype="application/json")
 
 
 @routes.post("/file/<any(svg, pdf, png):kind>")
 def file(kind: Literal["svg", "pdf", "png"]) -> Response:
     headers = {"Content-Disposition": "attachment"}
-    return Response(convert(request.data, kind), mimetype="application/octet-stream", headers=headers)
+    return Response(convert(request.get_data(), kind), mimetype="application/octet-stream", headers=headers)
 
 
 @routes.errorhandler(Refusal)
