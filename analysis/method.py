@@ -56,6 +56,10 @@ class Result(Stored, ABC):
     def methods_paragraph(self) -> str:
         """What was done, in words fit for a paper."""
 
+    def sample_scores(self) -> pd.DataFrame:
+        """A row per sample of the cohort, and a named column for each score that others may test."""
+        return pd.DataFrame()
+
 
 S = TypeVar("S", bound=Settings)
 R = TypeVar("R", bound=Result)
@@ -74,3 +78,5 @@ class Method(Generic[S, R]):
     """Raises a `Refusal` that says what the method needs, where it cannot apply. Quick."""
     seconds: Callable[[Cohort, S], float]
     """A rough estimate of the time that a fit takes."""
+    variables: Callable[[pd.DataFrame, S], list[str]] = lambda samples, settings: []
+    """The sample variables that a fit reads. They join the cache key, and the fit sees no others."""
