@@ -1,0 +1,37 @@
+"""False discovery rates."""
+
+import numpy as np
+
+from exprism.analysis.differential.smoothing import lowess
+from exprism.analysis.stored import Array
+
+LEVEL = 0.05
+SMALLEST_P = float(np.finfo(float).tiny)
+"""Reported in place of a p-value that underflows, so that its logarithm can be drawn."""
+
+
+def benjamini_hochberg(p_values: Array) -> Array:
+    """NaN stays NaN, and does not count as a test."""
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    scaled = p_values[order] * len(order) / np.arange(1, len(order) + 1)
+    rates = np.full(len(p_values), np.nan)
+    rates[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return rates
+
+
+def filtered_fdr(p_values: Array, means: Array) -> Array:
+    """The FDR among genes with enough reads, NaN for the rest: DESeq2's independent filtering.
+
+    The cut-off is the lowest that finds about as many genes as any does.
+    """
+    empty = np.mean(means == 0)
+    shares = np.linspace(empty, 0.95 if empty < 0.95 else 1, 50)
+    rates = [
+        benjamini_hochberg(np.where(means >= cut, p_values, np.nan)) for cut in np.quantile(means, shares)
+    ]
+    found = np.array([(rate < LEVEL).sum() for rate in rates])
+    if found.max() <= 10:
+        return rates[0]
+    smooth = lowess(shares, found.astype(float), share=0.2)
+    noise = np.sqrt(np.mean((found - smooth)[found > 0] ** 2))
+    return rates[np.argmax(found > smooth.max() - noise)]

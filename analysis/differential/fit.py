@@ -1,0 +1,139 @@
+"""Comparing two groups of a cohort, with the test that suits its units."""
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis import variables
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.differential.deseq import deseq
+from exprism.analysis.differential.fdr import LEVEL
+from exprism.analysis.differential.linear import Design
+from exprism.analysis.differential.moderated import moderated_t
+from exprism.analysis.differential.outliers import REPLICATES_TO_JUDGE
+from exprism.analysis.differential.plan import make_plan, shuffled
+from exprism.analysis.differential.result import COLUMNS, DifferentialResult, has_trend, test_name
+from exprism.analysis.differential.settings import FEWEST_IN_GROUP, DifferentialSettings
+from exprism.analysis.errors import Refusal
+from exprism.analysis.method import Method, Progress, silent
+from exprism.analysis.stats.normalise import log_expression
+from exprism.analysis.stored import Array
+from exprism.analysis.units import Units
+from exprism.analysis.wording import counted
+
+FEWEST_GENES = 10
+MOST_SHUFFLED_COUNTS = 4_000_000
+"""The control is a second fit, so a larger table of counts goes without."""
+
+
+def two_group_test(
+    cohort: Cohort, is_case: Array, is_control: Array, progress: Progress = silent
+) -> pd.DataFrame:
+    """A row per gene, in the cohort's order: mean, log2_fold_change, statistic, p_value, fdr, or NaN."""
+    if (is_case & is_control).any():
+        raise ValueError("a sample cannot be both case and control")
+    if min(is_case.sum(), is_control.sum()) < FEWEST_IN_GROUP:
+        raise Refusal(f"A comparison needs at least {FEWEST_IN_GROUP} samples in each group.")
+    used = np.flatnonzero(is_case | is_control)
+    return _test(cohort.select(used), Design.two_groups(is_case[used]), progress)[COLUMNS]
+
+
+def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = silent) -> DifferentialResult:
+    check(cohort)
+    plan = make_plan(cohort.samples, settings)
+    compared = cohort.select(plan.used)
+    control = shuffled(plan.design, settings.seed) if _affords_control(compared) else None
+    share = 0.5 if control else 1
+    table = _test(compared, plan.design, lambda done, step: progress(share * done, step))
+    shuffled_hits = -1
+    if control:
+        by_chance = _test(compared, control, lambda done, _: progress((1 + done) / 2, "Shuffling the labels"))
+        shuffled_hits = int((by_chance["fdr"] < LEVEL).sum())
+    genes = cohort.genes[["gene", "symbol"]].reset_index(drop=True).join(table[COLUMNS])
+    best_first = np.lexsort((-table["statistic"].abs(), table["p_value"]))
+    return DifferentialResult(
+        settings=settings,
+        units=cohort.units,
+        test=test_name(cohort.units),
+        n_case=plan.n_case,
+        n_control=plan.n_control,
+        accounting=plan.accounting,
+        remarks=(*plan.remarks, *_gene_remarks(compared, plan.design, table)),
+        genes=genes.iloc[best_first].reset_index(drop=True),
+        shuffled_hits=shuffled_hits,
+    )
+
+
+def check(cohort: Cohort) -> None:
+    if cohort.n_samples < 2 * FEWEST_IN_GROUP or cohort.n_genes < FEWEST_GENES:
+        raise Refusal(
+            f"A comparison needs at least {2 * FEWEST_IN_GROUP} samples and {FEWEST_GENES} genes. "
+            f"This cohort has {cohort.n_samples:,} and {cohort.n_genes:,}."
+        )
+
+
+def _test(cohort: Cohort, design: Design, progress: Progress) -> pd.DataFrame:
+    if cohort.units is Units.COUNTS:
+        return deseq(cohort.values, design, progress)
+    progress(0.1, "Testing genes")
+    return moderated_t(log_expression(cohort), design, has_trend(cohort.units))
+
+
+def _affords_control(cohort: Cohort) -> bool:
+    return cohort.units is not Units.COUNTS or cohort.values.size <= MOST_SHUFFLED_COUNTS
+
+
+def _gene_remarks(cohort: Cohort, design: Design, table: pd.DataFrame) -> list[str]:
+    """Accounts for every gene that lacks a p-value or an FDR, or whose values were changed."""
+    untested, gaps = table["p_value"].isna(), np.isnan(cohort.values).any(axis=1)
+    if cohort.units is Units.COUNTS:
+        empty = untested & (table["mean"] == 0)
+        cases = {
+            "no reads in these samples, so not tested": empty,
+            "a missing count, so not tested": gaps,
+            "one count far from the rest of its group, so not tested": table["withheld"],
+            "a fit that did not settle, so not tested": untested & ~(empty | gaps | table["withheld"]),
+            "an outlying count, which was replaced by a typical one": table["replaced"],
+            "too few reads to be worth testing, so a p-value but no FDR": ~untested & table["fdr"].isna(),
+        }
+    else:
+        cases = {
+            "one value throughout or too few values, so not tested": untested,
+            "missing values, so tested on the other samples": gaps & ~untested,
+        }
+    remarks = [f"{counted(rows.sum(), 'gene')} had {what}." for what, rows in cases.items() if rows.any()]
+    if cohort.units is Units.COUNTS and (unjudged := (design.replicates < REPLICATES_TO_JUDGE).sum()):
+        remarks.append(
+            f"Outlying counts were not looked for in {counted(unjudged, 'sample')}: that takes "
+            f"{REPLICATES_TO_JUDGE} samples alike in group and in every covariate."
+        )
+    return remarks
+
+
+def _variables(samples: pd.DataFrame, settings: DifferentialSettings) -> list[str]:
+    names = [settings.by, *settings.covariates, variables.patient_variable(samples)]
+    # Refusing here lists all the variables there are, which the fit no longer sees.
+    return [str(variables.variable(samples, name).name) for name in dict.fromkeys(names) if name]
+
+
+def _seconds(cohort: Cohort, settings: DifferentialSettings) -> float:
+    try:
+        values = cohort.n_genes * len(make_plan(cohort.samples, settings).used)
+    except Refusal:
+        return 1
+    if cohort.units is not Units.COUNTS:
+        return 1 + values / 1e7
+    fits = 2 if values <= MOST_SHUFFLED_COUNTS else 1
+    return 1 + fits * values * (2 if settings.covariates else 1) / 6e5
+
+
+DIFFERENTIAL = Method(
+    name="compare",
+    title="Two-group comparison",
+    version=1,
+    settings=DifferentialSettings,
+    result=DifferentialResult,
+    fit=fit,
+    check=check,
+    seconds=_seconds,
+    variables=_variables,
+)

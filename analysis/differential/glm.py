@@ -1,0 +1,53 @@
+"""The negative binomial regression of each gene's counts, given its dispersion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from exprism.analysis.differential.linear import Design, Weighted
+from exprism.analysis.stored import Array
+
+SMALLEST_MEAN = 0.5
+"""DESeq2's floor on an expected count. It keeps the fold change finite where a group has no reads."""
+_MOST_STEPS = 300
+_LONGEST_STEP = 3.0
+_TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    effect: Array
+    """The natural log of case over control. NaN where the fit did not settle."""
+    expected: Array
+    """Genes x samples, before the floor."""
+
+
+def weights(expected: Array, dispersion: Array) -> Array:
+    return np.asarray(1 / (1 / np.maximum(expected, SMALLEST_MEAN) + dispersion[:, None]))
+
+
+def regress(counts: Array, sizes: Array, design: Design, dispersion: Array) -> Regression:
+    """By iteratively reweighted least squares. A gene drops out of the loop once it has settled."""
+    effect, logs = Weighted(design, np.ones_like(counts)).solve(np.log(counts / sizes + 0.1))
+    floor = np.log(SMALLEST_MEAN / sizes)
+    pace, last_step = np.ones(len(counts)), np.zeros_like(counts)
+    moving = np.arange(len(counts))
+    for _ in range(_MOST_STEPS):
+        current = logs[moving]
+        floored = np.maximum(current, floor)
+        expected = sizes * np.exp(floored)
+        system = Weighted(design, weights(expected, dispersion[moving]))
+        new_effect, new_logs = system.solve(floored + counts[moving] / expected - 1)
+        step = new_logs - current
+        length = np.abs(step).max(axis=1)
+        # Genes with wild counts overshoot and swing to and fro. Shorter steps reach the same answer.
+        swinging = (step * last_step).sum(axis=1) < -0.5 * (last_step**2).sum(axis=1)
+        pace[moving[swinging]] /= 2
+        share = np.minimum(pace[moving], _LONGEST_STEP / np.maximum(length, _TOLERANCE))
+        logs[moving] = current + share[:, None] * step
+        effect[moving] += share * (new_effect - effect[moving])
+        moving, last_step = moving[length > _TOLERANCE], step[length > _TOLERANCE]
+        if not len(moving):
+            break
+    effect[moving] = np.nan
+    return Regression(effect, sizes * np.exp(logs))

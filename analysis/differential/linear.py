@@ -1,0 +1,117 @@
+"""Weighted least squares for many genes at once, each with its own weights."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from exprism.analysis.stored import Array
+
+_VALUES_IN_BATCH = 60_000
+"""Few enough for a batch's arrays to stay in the processor's cache."""
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A level for each block of samples, plus a coefficient for each column.
+
+    The blocks are eliminated before solving, so that 49 patients cost little more than an intercept.
+    """
+
+    blocks: Array
+    """Each sample's block, numbered from 0. All 0 is a plain intercept."""
+    columns: Array
+    """Samples x columns, independent of each other and of the blocks. The last is 1 for a case, else 0."""
+
+    @classmethod
+    def two_groups(cls, is_case: Array) -> "Design":
+        return cls(np.zeros(len(is_case), int), is_case[:, None].astype(float))
+
+    @property
+    def n_samples(self) -> int:
+        return len(self.blocks)
+
+    @property
+    def n_parameters(self) -> int:
+        return int(self.membership.shape[1] + self.columns.shape[1])
+
+    @property
+    def residual_df(self) -> int:
+        return self.n_samples - self.n_parameters
+
+    @cached_property
+    def membership(self) -> Array:
+        """Samples x blocks."""
+        return np.asarray(np.eye(self.blocks.max() + 1)[self.blocks])
+
+    @cached_property
+    def cells(self) -> Array:
+        """A number for each sample, shared by replicates: samples that the design cannot tell apart."""
+        return np.unique(np.column_stack([self.blocks, self.columns]), axis=0, return_inverse=True)[1].ravel()
+
+    @cached_property
+    def replicates(self) -> Array:
+        """The size of each sample's cell."""
+        return np.asarray(np.bincount(self.cells)[self.cells])
+
+    @cached_property
+    def column_pairs(self) -> Array:
+        return _row_products(self.columns, self.columns)
+
+    @cached_property
+    def columns_by_block(self) -> Array:
+        return _row_products(self.membership, self.columns)
+
+    def batches(self, n_genes: int) -> Iterator[slice]:
+        size = max(_VALUES_IN_BATCH // self.n_samples, 1)
+        return (slice(start, start + size) for start in range(0, n_genes, size))
+
+    def fitted(self, response: Array) -> Array:
+        """By ordinary least squares."""
+        return response @ self._basis @ self._basis.T
+
+    @cached_property
+    def _basis(self) -> Array:
+        return np.asarray(np.linalg.qr(np.hstack([self.membership, self.columns]))[0])
+
+
+class Weighted:
+    """A design under genes x samples weights. A weight of zero leaves a sample out."""
+
+    def __init__(self, design: Design, weights: Array) -> None:
+        self.design, self.weights = design, weights
+        genes, width = len(weights), design.columns.shape[1]
+        self.block_weights = np.maximum(weights @ design.membership, 1e-300)
+        sums = (weights @ design.columns_by_block).reshape(genes, -1, width)
+        self.block_means = sums / self.block_weights[:, :, None]
+        products = (weights @ design.column_pairs).reshape(genes, width, width)
+        self.information = products - sums.transpose(0, 2, 1) @ self.block_means
+
+    @cached_property
+    def covariance(self) -> Array:
+        """Of the columns' coefficients, for a response whose variance is one over its weight."""
+        return np.asarray(np.linalg.inv(self.information))
+
+    def log_determinant(self) -> Array:
+        """Of X'WX, blocks included."""
+        return np.asarray(np.log(self.block_weights).sum(axis=1) + np.linalg.slogdet(self.information)[1])
+
+    def solve(self, response: Array) -> tuple[Array, Array]:
+        """The last column's coefficient, and the fitted values."""
+        weighted = self.weights * response
+        block_sums = weighted @ self.design.membership
+        scores = weighted @ self.design.columns - np.einsum("gb,gbc->gc", block_sums, self.block_means)
+        coefficients = np.einsum("gcd,gd->gc", self.covariance, scores)
+        levels = block_sums / self.block_weights - np.einsum("gbc,gc->gb", self.block_means, coefficients)
+        return coefficients[:, -1], levels[:, self.design.blocks] + coefficients @ self.design.columns.T
+
+    def leverage(self) -> Array:
+        blocks = self.design.blocks
+        centred = self.design.columns - self.block_means[:, blocks]
+        within = ((centred @ self.covariance) * centred).sum(axis=2)
+        return np.asarray(self.weights * (1 / self.block_weights[:, blocks] + within))
+
+
+def _row_products(a: Array, b: Array) -> Array:
+    return np.asarray((a[:, :, None] * b[:, None, :]).reshape(len(a), -1))

@@ -1,0 +1,91 @@
+"""The moderated t test (Smyth 2004), for log expression."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import digamma, polygamma, stdtr
+
+from exprism.analysis.differential.fdr import SMALLEST_P, benjamini_hochberg
+from exprism.analysis.differential.linear import Design, Weighted
+from exprism.analysis.differential.smoothing import spline_basis
+from exprism.analysis.errors import Refusal
+from exprism.analysis.stored import Array
+
+
+def moderated_t(logs: Array, design: Design, trend: bool) -> pd.DataFrame:
+    """A row per gene: mean, log2_fold_change, statistic, p_value, fdr.
+
+    Each gene is fitted to the samples that have a value. It is not tested if it has one value throughout,
+    or if those samples cannot give both a difference and a variance.
+    """
+    fits = np.hstack([_least_squares(logs[rows], design) for rows in design.batches(len(logs))])
+    mean, effect, unscaled, squares, df = fits
+    varies = np.fmax.reduce(logs, axis=1) > np.fmin.reduce(logs, axis=1)
+    tested = varies & (df > 0) & ~np.isnan(effect)
+    df = df[tested]
+    variance = squares[tested] / df
+    if len(df) < 3 or np.median(variance) < 1e-20:
+        raise Refusal(
+            "Too few genes vary within the groups to test against. "
+            "Check that the samples are not copies of each other, and that they have values."
+        )
+    prior, prior_df = _prior(variance, df, mean[tested] if trend else np.zeros(len(df)))
+    posterior = prior + (variance - prior) * df / (df + prior_df)
+    statistic, p_values = np.full((2, len(logs)), np.nan)
+    statistic[tested] = effect[tested] / np.sqrt(unscaled[tested] * posterior)
+    tail = stdtr(np.minimum(df + prior_df, df.sum()), -np.abs(statistic[tested]))
+    p_values[tested] = np.maximum(2 * tail, SMALLEST_P)
+    return pd.DataFrame(
+        {
+            "mean": mean,
+            "log2_fold_change": np.where(varies, effect, 0 * np.abs(effect)),
+            "statistic": statistic,
+            "p_value": p_values,
+            "fdr": benjamini_hochberg(p_values),
+        }
+    )
+
+
+def _least_squares(logs: Array, design: Design) -> Array:
+    """Five rows: the mean, the difference, its variance for unit noise, residual squares and their df."""
+    present = np.isfinite(logs)
+    values, n = np.where(present, logs, 0).astype(np.float64), present.sum(axis=1)
+    system = Weighted(design, present.astype(float))
+    # Missing values can make columns dependent, which an ordinary inverse would not survive.
+    strengths, axes = np.linalg.eigh(system.information)
+    usable = strengths > 1e-9
+    inverse = np.divide(1, strengths, np.zeros_like(strengths), where=usable)
+    system.covariance = (axes * inverse[:, None, :]) @ axes.transpose(0, 2, 1)
+    estimable = (axes[:, -1] ** 2 * usable).sum(axis=1) > 1 - 1e-8
+    effect, fitted = system.solve(values)
+    return np.array(
+        [
+            values.sum(axis=1) / np.where(n > 0, n, np.nan),
+            np.where(estimable, effect, np.nan),
+            system.covariance[:, -1, -1],
+            (present * (values - fitted) ** 2).sum(axis=1),
+            n - (system.block_weights > 0.5).sum(axis=1) - usable.sum(axis=1),
+        ]
+    )
+
+
+def _prior(variance: Array, df: Array, mean: Array) -> tuple[Array, float]:
+    """Each gene's prior variance, and the degrees of freedom that it is worth, from moments of the logs."""
+    variance = np.maximum(variance, 1e-5 * np.median(variance))
+    logs = np.log(variance) - digamma(df / 2) + np.log(df / 2)
+    basis = spline_basis(mean, 2 + (len(df) >= 6) + (len(df) >= 30))
+    coefficients, _, rank, _ = np.linalg.lstsq(basis, logs)
+    centre = basis @ coefficients
+    excess = ((logs - centre) ** 2).sum() / (len(df) - rank) - polygamma(1, df / 2).mean()
+    if excess <= 1e-8:
+        return np.exp(centre) if rank > 1 else np.full(len(df), variance.mean()), np.inf
+    half = _inverse_trigamma(excess)
+    return np.exp(centre + digamma(half) - np.log(half)), 2 * half
+
+
+def _inverse_trigamma(value: float) -> float:
+    """By bisection on the log scale."""
+    low, high = 1e-6, 1e9
+    for _ in range(60):
+        middle = np.sqrt(low * high)
+        low, high = (middle, high) if polygamma(1, middle) > value else (low, middle)
+    return float(middle)

@@ -1,0 +1,117 @@
+"""Gene sets that gather at either end of a comparison's ranking."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.differential.fdr import LEVEL, benjamini_hochberg
+from exprism.analysis.differential.result import DifferentialResult
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.sets import COLLECTIONS, collection
+from exprism.analysis.method import Progress, Result, silent
+from exprism.analysis.wording import counted
+
+SMALLEST_SET = 15
+LARGEST_SET = 500
+FEWEST_GENES = 100
+PERMUTATIONS = 1000
+SMALLEST_P = 1e-10
+_SETS_IN_BATCH = 250
+"""gseapy keeps a whole running sum for each set, which for thousands at once takes gigabytes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Preranked(Result):
+    collection: str
+    n_genes: int
+    """How many genes were ranked."""
+    table: pd.DataFrame
+    """set, size, nes (positive: higher in the cases), p_value, fdr, leading_edge. The best first."""
+
+    caveat: ClassVar[str] = (
+        "These p-values come from shuffling genes, not samples, so they ignore that the genes of a set rise "
+        "and fall together, and are too small for sets whose genes do."
+    )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"enrichment": self.table}
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "collection": self.collection,
+            "genes": self.n_genes,
+            "sets": len(self.table),
+            "enriched": int((self.table["fdr"] < LEVEL).sum()),
+        }
+
+    def methods_paragraph(self) -> str:
+        return (
+            f"{self.n_genes:,} genes were ranked by their test statistic. The {len(self.table):,} sets of "
+            f"the collection “{COLLECTIONS[self.collection]}” with {SMALLEST_SET} to {LARGEST_SET} of these "
+            "genes were tested by preranked gene set enrichment analysis in GSEApy, with multilevel p-values "
+            f"down to {SMALLEST_P:g}, adjusted by the Benjamini-Hochberg method. {self.caveat}"
+        )
+
+
+def preranked(result: DifferentialResult, collection_name: str, progress: Progress = silent) -> Preranked:
+    progress(0.02, "Reading the gene sets")
+    known = collection(collection_name)
+    ranking = _ranking(result.genes, result.settings.seed)
+    ranked = known.symbols.isin(ranking.index)
+    sizes = pd.Series(known.membership @ ranked.astype(np.int32), known.names)
+    names = sizes.index[sizes.between(SMALLEST_SET, min(LARGEST_SET, len(ranking) - 1))]
+    if len(ranking) < FEWEST_GENES or not len(names):
+        raise Refusal(
+            f"Enrichment needs {FEWEST_GENES} tested genes with a known human symbol, and a set that holds "
+            f"{SMALLEST_SET} of them. This comparison has {counted(len(ranking), 'such gene')}, and "
+            f"{counted(len(names), 'such set')} in “{COLLECTIONS[collection_name]}”."
+        )
+    parts = []
+    for start in range(0, len(names), _SETS_IN_BATCH):
+        progress(0.05 + 0.95 * start / len(names), "Testing gene sets")
+        sets = {name: known.members(name) for name in names[start : start + _SETS_IN_BATCH]}
+        parts.append(_enrich(ranking, sets, result.settings.seed))
+    found = pd.concat(parts, ignore_index=True)
+    p_values = np.clip(found["NOM p-val"].to_numpy(float), SMALLEST_P, 1)
+    table = pd.DataFrame(
+        {
+            "set": found["Term"],
+            "size": sizes[found["Term"]].to_numpy(),
+            "nes": found["NES"].to_numpy(float),
+            "p_value": p_values,
+            "fdr": benjamini_hochberg(p_values),
+            "leading_edge": found["Lead_genes"].str.replace(";", " "),
+        }
+    )
+    best_first = np.lexsort((table["set"], -table["nes"].abs(), p_values))
+    return Preranked(collection_name, len(ranking), table.iloc[best_first].reset_index(drop=True))
+
+
+def _ranking(genes: pd.DataFrame, seed: int) -> pd.Series:
+    """Each symbol's statistic, the highest first."""
+    genes = genes[(genes["symbol"] != "") & genes["statistic"].notna()]
+    # Of a symbol's rows, the best expressed: the most significant would favour genes with many probes.
+    genes = genes.sort_values(["mean", "gene"], ascending=False).drop_duplicates("symbol")
+    tie_breaks = np.random.default_rng(seed).uniform(0, 1e-9, len(genes))
+    return (genes.set_index("symbol")["statistic"] + tie_breaks).sort_values(ascending=False)
+
+
+def _enrich(ranking: pd.Series, sets: dict[str, list[str]], seed: int) -> pd.DataFrame:
+    import gseapy
+
+    # Given its sets as a dictionary and no folder, gseapy neither downloads nor writes.
+    return gseapy.prerank(
+        ranking,
+        sets,
+        outdir=None,
+        no_plot=True,
+        min_size=SMALLEST_SET,
+        max_size=LARGEST_SET,
+        method="multilevel",
+        permutation_num=PERMUTATIONS,
+        eps=SMALLEST_P,
+        threads=1,
+        seed=seed,
+    ).res2d
