@@ -1,0 +1,36 @@
+"""Survival analysis: who is compared, their curves, and tests that allow for any fitting or searching."""
+
+from exprism.analysis.survival.adjustment import Adjusted, adjust
+from exprism.analysis.survival.columns import Endpoint, endpoints
+from exprism.analysis.survival.comparison import Comparison
+from exprism.analysis.survival.grouping import compare_score, compare_variable
+from exprism.analysis.survival.judging import Judged, judge_ranking
+from exprism.analysis.survival.outcome import OutcomeSettings
+from exprism.analysis.survival.patients import FEWEST_EVENTS, Patients, outcome_variables, select_patients
+from exprism.analysis.survival.screening import Screen, screen
+from exprism.analysis.survival.signature import MOST_GENES, SIGNATURE, SignatureResult, SignatureSettings
+from exprism.analysis.survival.splits import SPLITS
+
+__all__ = [
+    "FEWEST_EVENTS",
+    "MOST_GENES",
+    "SIGNATURE",
+    "SPLITS",
+    "Adjusted",
+    "Comparison",
+    "Endpoint",
+    "Judged",
+    "OutcomeSettings",
+    "Patients",
+    "Screen",
+    "SignatureResult",
+    "SignatureSettings",
+    "adjust",
+    "compare_score",
+    "compare_variable",
+    "endpoints",
+    "judge_ranking",
+    "outcome_variables",
+    "screen",
+    "select_patients",
+]

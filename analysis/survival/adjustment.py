@@ -1,0 +1,122 @@
+"""A Cox model of a comparison's groups together with other variables."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis import variables
+from exprism.analysis.errors import Refusal
+from exprism.analysis.stored import Array, Stored
+from exprism.analysis.survival import estimates
+from exprism.analysis.survival.comparison import Comparison
+from exprism.analysis.survival.grouping import outcome_remarks
+from exprism.analysis.survival.patients import Patients
+from exprism.analysis.survival.proportional import proportional_p
+from exprism.analysis.survival.shuffling import ORDINARY_CRITICAL
+from exprism.analysis.wording import counted, listed
+
+FEWEST_EVENTS_PER_TERM = 5
+AMPLE_EVENTS_PER_TERM = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Adjusted(Stored):
+    terms: pd.DataFrame
+    """term, hazard_ratio, lower, upper, p_value, proportional_p. The comparison's groups come first."""
+    patients: Patients
+    remarks: tuple[str, ...]
+
+
+def adjust(samples: pd.DataFrame, comparison: Comparison, covariates: Sequence[str]) -> Adjusted:
+    patients, covariates, remarks = comparison.patients, list(dict.fromkeys(covariates)), []
+    for name in covariates:
+        remarks += outcome_remarks(samples, patients, name)
+        present = variables.variable(samples, name).notna().to_numpy()
+        patients = patients.where(present[patients.positions], f"no value of {name}")
+    patients.require_events("A Cox model")
+
+    kept = np.isin(comparison.patients.positions, patients.positions)
+    groups = pd.Categorical(comparison.assignments["group"][kept], comparison.groups["group"])
+    factors, columns = {"": groups.remove_unused_categories()}, {}
+    columns |= _contrasts("", factors[""])
+    own = len(columns)
+    for name in covariates:
+        if variables.is_measurement(samples[name]):
+            columns[f"{name}, per unit"] = samples[name].to_numpy(float)[patients.positions]
+        else:
+            factors[name] = variables.groups(samples, name)[patients.positions].remove_unused_categories()
+            columns |= _contrasts(name, factors[name])
+    terms, design = list(columns), np.column_stack(list(columns.values())).astype(float)
+    _require_estimable(patients, terms, design, factors)
+
+    logs, errors = estimates.cox(design, patients.time, patients.event)
+    is_own = np.arange(len(terms)) < own
+    margin = np.where(is_own, comparison.critical, ORDINARY_CRITICAL) * errors
+    p_value = np.array([math.erfc(abs(z) / math.sqrt(2)) for z in logs / errors])
+    # The ratio per unit of a variable on a minute scale can be too large for a float.
+    with np.errstate(over="ignore"):
+        ratios = {
+            "hazard_ratio": np.exp(logs),
+            "lower": np.exp(logs - margin),
+            "upper": np.exp(logs + margin),
+        }
+    table = pd.DataFrame({"term": terms, **ratios})
+    table["p_value"] = np.where(is_own & comparison.permuted, np.nan, p_value)
+    table["proportional_p"] = proportional_p(design, logs, patients.time, patients.event)
+    return Adjusted(table, patients, (*remarks, *_remarks(table, patients, comparison)))
+
+
+def _contrasts(name: str, groups: pd.Categorical) -> dict[str, Array]:
+    first, *others = groups.categories
+    if not others:
+        raise Refusal(f"Every patient in the model has the same {name or 'group'} ({first}).")
+    prefix = f"{name}: " if name else ""
+    return {f"{prefix}{other} against {first}": np.asarray(groups == other) for other in others}
+
+
+def _require_estimable(
+    patients: Patients, terms: list[str], design: Array, factors: dict[str, pd.Categorical]
+) -> None:
+    if patients.events < FEWEST_EVENTS_PER_TERM * len(terms):
+        raise Refusal(
+            f"{counted(patients.events, 'event')} are too few for {counted(len(terms), 'term')}: each needs "
+            f"{FEWEST_EVENTS_PER_TERM}. Adjust for fewer variables, or merge their groups."
+        )
+    centred = design - design.mean(axis=0)
+    unexplained = np.abs(np.diag(np.linalg.qr(centred, mode="r")))
+    repeats = (unexplained <= 1e-4 * np.linalg.norm(centred, axis=0)) | (np.ptp(design, axis=0) == 0)
+    if repeats.any():
+        raise Refusal(
+            f"“{terms[repeats.argmax()]}” is constant or follows from the other terms, so its effect cannot "
+            "be told from theirs. Leave that variable out."
+        )
+    for name, groups in factors.items():
+        finite = estimates.comparable(np.asarray(groups.codes, int), patients.time, patients.event)
+        if not finite.all():
+            raise Refusal(
+                f"In {name or 'the groups'}, {listed(groups.categories[~finite])} cannot be compared with "
+                f"{groups.categories[0]}: one has no events, or none while the other is followed. "
+                "Merge small groups, or leave the variable out."
+            )
+
+
+def _remarks(table: pd.DataFrame, patients: Patients, comparison: Comparison) -> list[str]:
+    remarks = []
+    if comparison.permuted:
+        remarks.append(
+            "The groups have no p here: they need a permutation test, and this model's is not one."
+        )
+    if comparison.critical > ORDINARY_CRITICAL:
+        remarks.append(
+            f"Their interval spans {comparison.critical:.2f} standard errors each way, as without adjustment, "
+            "to allow for how they were found."
+        )
+    if patients.events < AMPLE_EVENTS_PER_TERM * len(table):
+        remarks.append(f"With under {AMPLE_EVENTS_PER_TERM} events a term, the estimates are unsteady.")
+    drifting = table["term"][table["proportional_p"] < 0.05]
+    if len(drifting):
+        remarks.append(f"These ratios seem to change with time, so each is an average: {listed(drifting)}.")
+    return remarks

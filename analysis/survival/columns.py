@@ -1,0 +1,125 @@
+"""Recognising the columns of a sample table that record an outcome, and how they are coded."""
+
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+from exprism.analysis.variables import as_text
+
+OVERALL = "Overall survival"
+PER_YEAR = {"days": 365.25, "months": 12.0, "years": 1.0}
+MOST_CODES = 6
+"""A column with more values than this does not say whether an event happened."""
+
+_KINDS = {
+    OVERALL: "os|overallsurvival",
+    "Disease-specific survival": "dss|diseasespecificsurvival",
+    "Progression-free interval": "pfi|progressionfreeinterval",
+    "Progression-free survival": "pfs|progressionfreesurvival",
+    "Disease-free interval": "dfi|diseasefreeinterval",
+    "Disease-free survival": "dfs|diseasefreesurvival",
+    "Relapse-free survival": "rfs|(relapse|recurrence)freesurvival",
+    "Event-free survival": "efs|eventfreesurvival",
+    "Metastasis-free survival": "d?mfs|(distant)?metastasisfreesurvival",
+}
+_UNIT = "(in)?(days?|months?|years?)"
+_STATE = "event|status|ind|indicator|cens|censor|censored|censoring"
+_PLAIN_TIME = rf"(survival|surv|followup|fu)?(time({_UNIT})?|{_UNIT})|survival|timetoevent"
+_PLAIN_EVENT = rf"(survival|surv|vital)?({_STATE})|fustat|death|dead|died|deceased|alive"
+_ONE_IS_EVENT = (
+    rf"({'|'.join(_KINDS.values())})(event|status|ind|indicator)?|"
+    r".*event(ind|indicator)?|status|fustat|death|dead|died|deceased"
+)
+_NOT_KNOWN = r"unknown|not (reported|available|known)|n/?a|\?"
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    title: str
+    time: str
+    event: str
+    unit: str
+    """days, months or years; blank if the name of the time does not say."""
+    event_value: str
+    """The value that means the event happened; blank if the coding leaves any doubt."""
+    follow_up: str = ""
+    """The time of patients without the event, where it has a column of its own, as at the GDC."""
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(name for name in (self.time, self.event, self.follow_up) if name)
+
+
+def named(samples: pd.DataFrame, pattern: str) -> list[str]:
+    """The variables whose names fit, whatever their case and punctuation."""
+    return [name for name in samples.columns if re.fullmatch(pattern, _plain(name))]
+
+
+def endpoints(samples: pd.DataFrame) -> list[Endpoint]:
+    """The outcomes that the table records, overall survival first."""
+    found = []
+    for title, kind in _KINDS.items():
+        # A bare `OS` is the event in the TCGA clinical resource, and the time in older Xena tables.
+        times = named(samples, rf"({kind})(time)?({_UNIT})?|({_UNIT}|time)({kind})")
+        events = named(samples, rf"({kind})({_STATE})?|({_STATE})({kind})")
+        if title == OVERALL:
+            events += named(samples, "vitalstatus")
+        found += _pair(samples, title, times, events)
+    if not any(endpoint.title == OVERALL for endpoint in found):
+        found = _from_gdc(samples) + found
+    taken = {name for endpoint in found for name in endpoint.variables}
+    times, events = ([n for n in named(samples, p) if n not in taken] for p in (_PLAIN_TIME, _PLAIN_EVENT))
+    return found + _pair(samples, "Survival", times, events)
+
+
+def describe(samples: pd.DataFrame, title: str, time: str, event: str, follow_up: str = "") -> Endpoint:
+    """The endpoint of these columns, with as much of its unit and coding as is certain."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", time).lower()
+    units = [unit for unit in PER_YEAR if re.search(rf"(?<![a-z]){unit[:-1]}(?![a-z])|{unit}", words)]
+    unit = units[0] if len(units) == 1 else ""
+    return Endpoint(title, time, event, unit, _event_value(event, event_codes(samples[event])), follow_up)
+
+
+def event_codes(values: pd.Series) -> pd.Series:
+    """The values as text, None where the outcome is not known."""
+    codes = as_text(values)
+    return codes.where([not re.fullmatch(_NOT_KNOWN, str(code).casefold()) for code in codes], None)
+
+
+def _pair(samples: pd.DataFrame, title: str, times: list[str], events: list[str]) -> list[Endpoint]:
+    """One endpoint at most: the pair of columns about which most is certain."""
+
+    def is_time(name: str) -> bool:
+        numeric = pd.api.types.is_numeric_dtype(samples[name])
+        return name not in events or (numeric and samples[name].nunique() > MOST_CODES)
+
+    pairs = [
+        describe(samples, title, time, event)
+        for time in filter(is_time, times)
+        for event in events
+        if 0 < samples[event].nunique() <= MOST_CODES and samples[time].notna().any()
+    ]
+    return sorted(pairs, key=lambda pair: (not pair.event_value, not pair.unit))[:1]
+
+
+def _from_gdc(samples: pd.DataFrame) -> list[Endpoint]:
+    patterns = ("daystodeath", "vitalstatus", "daystolastfollowup")
+    columns = [named(samples, rf"(demographic|diagnoses)?{pattern}") for pattern in patterns]
+    return [describe(samples, OVERALL, *(names[0] for names in columns))] if all(columns) else []
+
+
+def _event_value(name: str, codes: pd.Series) -> str:
+    values = set(codes.dropna())
+    if values <= {"0", "1"}:
+        # 1 may mean censored or alive under other names, and a column of 1s may be coded 1 and 2.
+        return "1" if "0" in values and re.fullmatch(_ONE_IS_EVENT, _plain(name)) else ""
+    happened = [value for value in values if re.fullmatch(r"(?i)1:\D.*|dead|deceased|died", value)]
+    did_not = [value for value in values if re.fullmatch(r"(?i)0:\D.*|alive|living|censored", value)]
+    if len(happened) != 1 or len(did_not) != len(values) - 1:
+        return ""
+    return "" if re.search(r"(?i)alive|living|censor|free", happened[0]) else str(happened[0])
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()

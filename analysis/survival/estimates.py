@@ -1,0 +1,106 @@
+"""The estimates that are displayed, from lifelines: curves, medians, Cox models and concordance."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.stored import Array
+
+_ROUNDING = 1e-8
+
+
+def kaplan_meier(time: Array, event: Array) -> pd.DataFrame:
+    """A row per distinct time, from 1 at time 0, with a pointwise 95% log-log band."""
+    from lifelines import KaplanMeierFitter
+
+    fitted = KaplanMeierFitter().fit(time, event)
+    band, table = fitted.confidence_interval_.to_numpy(), fitted.event_table
+    curve = pd.DataFrame(
+        {
+            "time": table.index.to_numpy(float),
+            "survival": fitted.survival_function_.to_numpy()[:, 0],
+            "lower": band[:, 0],
+            "upper": band[:, 1],
+            "at_risk": table["at_risk"].to_numpy(int),
+            "events": table["observed"].to_numpy(int),
+            "censored": table["censored"].to_numpy(int),
+        }
+    )
+    if curve["events"].iloc[0]:
+        start = curve.iloc[:1].assign(survival=1.0, lower=1.0, upper=1.0, events=0, censored=0)
+        curve = pd.concat([start, curve], ignore_index=True)
+    return curve
+
+
+def medians(curve: pd.DataFrame) -> dict[str, float]:
+    """The median time and its interval, NaN where not reached."""
+    # A curve that has fallen to zero has no band there.
+    band = curve[curve["survival"] > 0]
+    return {
+        "median": _halfway(curve["time"].to_numpy(), curve["survival"].to_numpy()),
+        "median_lower": _halfway(band["time"].to_numpy(), band["lower"].to_numpy()),
+        "median_upper": _halfway(band["time"].to_numpy(), band["upper"].to_numpy()),
+    }
+
+
+def _halfway(time: Array, survival: Array) -> float:
+    """Where a curve rests on one half exactly, the middle of that step, as in R."""
+    reached, passed = time[survival < 0.5 + _ROUNDING], time[survival < 0.5 - _ROUNDING]
+    if not len(reached):
+        return np.nan
+    return float((reached[0] + passed[0]) / 2 if len(passed) else reached[0])
+
+
+def cox(design: Array, time: Array, event: Array) -> tuple[Array, Array]:
+    """The coefficients and standard errors of patients x terms, with Efron's rule for ties."""
+    from lifelines import CoxPHFitter
+    from lifelines.exceptions import ConvergenceError
+
+    table = pd.DataFrame(design.astype(float)).add_prefix("x").assign(time=time, event=event)
+    # Its warnings are guesses from the design. Whether the fit diverged is seen from the fit.
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        for step in (0.95, 0.3):
+            options = {"step_size": step, "precision": 1e-9, "r_precision": 1e-14, "max_steps": 100}
+            try:
+                fitted = CoxPHFitter().fit(table, "time", "event", fit_options=options)
+            except ConvergenceError:
+                continue
+            coefficients, errors = fitted.params_.to_numpy(), fitted.standard_errors_.to_numpy()
+            if (errors * design.std(axis=0) < 10).all():
+                return coefficients, errors
+    raise Refusal(
+        "The Cox model did not converge: some term all but decides who has the event first. "
+        "Merge small groups, or leave a variable out."
+    )
+
+
+def comparable(codes: Array, time: Array, event: Array) -> Array:
+    """Which groups have a finite hazard ratio to group 0.
+
+    Each must have an event while the other is followed, directly or by way of further groups.
+    """
+    members = [codes == code for code in range(codes.max() + 1)]
+    first_event = np.array([time[group & event].min(initial=np.inf) for group in members])
+    last_seen = np.array([time[group].max() for group in members])
+    reaches = (first_event[:, None] <= last_seen) | np.eye(len(members), dtype=bool)
+    reaches = np.linalg.matrix_power(reaches, len(members))
+    return np.asarray(reaches[0] & reaches[:, 0])
+
+
+def concordance(risk: Array, time: Array, event: Array) -> float:
+    """Harrell's C: how often, of two patients, the one with the higher risk has the event first."""
+    from lifelines.utils import concordance_index
+
+    try:
+        return float(concordance_index(time, -risk, event))
+    except ZeroDivisionError:
+        return np.nan
+
+
+def log_rank_p(codes: Array, time: Array, event: Array) -> float:
+    from lifelines.statistics import multivariate_logrank_test
+
+    return float(multivariate_logrank_test(time, codes, event).p_value)

@@ -1,0 +1,47 @@
+"""The patients' expression as signatures take it, and random signatures to set beside them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.stats.normalise import log_expression
+from exprism.analysis.stored import Array
+from exprism.analysis.survival.patients import Patients
+
+RANDOM_SIGNATURES = 1000
+_LARGEST_POOL = 10_000
+_BLOCK = 2048
+
+
+def gene_flags(cohort: Cohort, patients: Patients) -> tuple[Array, Array]:
+    """Which genes are usable (they vary, and lack no value), and which are also off their floor in half."""
+    above_floor = np.zeros(cohort.n_genes)
+    for start in range(0, cohort.n_genes, _BLOCK):
+        block = cohort.values[start : start + _BLOCK][:, patients.positions]
+        # A missing value makes the floor NaN, above which nothing lies.
+        above_floor[start : start + _BLOCK] = (block > block.min(axis=1, keepdims=True)).mean(axis=1)
+    return above_floor > 0, above_floor >= 0.5
+
+
+def standardised(cohort: Cohort, patients: Patients, rows: Array) -> Array:
+    """Genes x patients: log expression with mean 0 and standard deviation 1. No outcome takes part."""
+    logs = np.ascontiguousarray(log_expression(cohort, rows)[:, patients.positions], np.float64)
+    logs -= logs.mean(axis=1, keepdims=True)
+    logs /= np.maximum(logs.std(axis=1, keepdims=True), 1e-12)
+    return logs
+
+
+def random_signatures(
+    cohort: Cohort, patients: Patients, expressed: Array, size: int, rng: np.random.Generator
+) -> Iterator[Array]:
+    """The expression of each; none if there are too few genes to draw from.
+
+    Only expressed genes are drawn, as silent ones would make any real list look good.
+    """
+    rows = np.sort(rng.permutation(np.flatnonzero(expressed))[:_LARGEST_POOL])
+    if len(rows) < max(2 * size, 20):
+        return
+    pool = standardised(cohort, patients, rows)
+    for _ in range(RANDOM_SIGNATURES):
+        yield pool[rng.choice(len(pool), size, replace=False)]

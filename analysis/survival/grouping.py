@@ -1,0 +1,133 @@
+"""Comparing patients by a sample variable or by a score, with the test that suits each."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis import variables
+from exprism.analysis.errors import Refusal
+from exprism.analysis.stored import Array
+from exprism.analysis.survival import estimates, shuffling
+from exprism.analysis.survival.columns import endpoints
+from exprism.analysis.survival.comparison import Comparison, compare
+from exprism.analysis.survival.patients import Patients
+from exprism.analysis.survival.risk import RiskSets
+from exprism.analysis.survival.shuffling import PERMUTATIONS, Shuffled
+from exprism.analysis.survival.splits import HIGH, LOW, NEITHER, SMALLEST_ARM, intended_sizes, sides
+from exprism.analysis.wording import counted
+
+MOST_GROUPS = 12
+FEWEST_EXPECTED = 5
+"""The events that each group's size must lead one to expect, for the chi-square law to hold."""
+
+
+def compare_variable(
+    samples: pd.DataFrame, patients: Patients, name: str, split: str = "median"
+) -> Comparison:
+    """Groups as they are; a measurement by its split."""
+    values, remarks = variables.variable(samples, name), outcome_remarks(samples, patients, name)
+    patients = patients.where(values.notna().to_numpy()[patients.positions], f"no value of {name}")
+    if variables.is_measurement(values):
+        found = compare_score(samples, patients, values.to_numpy(float), split)
+        return replace(found, remarks=(*remarks, *found.remarks))
+
+    groups = variables.groups(samples, name)[patients.positions].remove_unused_categories()
+    names, codes = list(groups.categories), np.asarray(groups.codes, int)
+    if len(names) < 2:
+        raise Refusal(f"Every patient has the same {name} ({names[0]}), so there is nothing to compare.")
+    if len(names) > MOST_GROUPS:
+        raise Refusal(f"“{name}” has {len(names):,} groups. Merge them into {MOST_GROUPS} or fewer.")
+    return compare(patients, codes, names, shuffled=_small_group_test(patients, codes), remarks=remarks)
+
+
+def compare_score(
+    samples: pd.DataFrame,
+    patients: Patients,
+    score: Array,
+    split: str = "median",
+    family: Array | None = None,
+    seed: int = 0,
+) -> Comparison:
+    """High against low, given a score per sample. `family` is samples x the scores it was picked from."""
+    score = np.asarray(score, float)
+    if score.shape != (len(samples),) or (family is not None and len(family) != len(samples)):
+        raise ValueError("score and family must have a row per sample of the cohort")
+    scored = patients.where(np.isfinite(score[patients.positions]), "no score")
+    values = score[scored.positions]
+    side = sides(values, split)
+    if (side == NEITHER).all():
+        tied = np.unique(values, return_counts=True)[1].max()
+        raise Refusal(
+            f"The patients cannot be split: {tied:,} of {scored.n:,} have the same value, and each group "
+            f"needs at least {SMALLEST_ARM:.0%} of them."
+        )
+    remarks, sizes = [], (int((side == LOW).sum()), int((side == HIGH).sum()))
+    if sizes != intended_sizes(scored.n, split):
+        remarks.append(f"Tied values were kept together, which makes {sizes[0]:,} low and {sizes[1]:,} high.")
+
+    compared = side != NEITHER
+    patients, codes = scored.where(compared, "between the two groups"), side[compared].astype(int)
+    if family is None:
+        shuffled = _small_group_test(patients, codes, seed)
+    else:
+        members = np.asarray(family, float)[scored.positions].T
+        shuffled = _family_test(scored, side, [sides(member, split) for member in members], seed)
+        remarks.append("A score picked from many for its survival has a hazard ratio that flatters it.")
+    return compare(
+        patients,
+        codes,
+        ["Low", "High"],
+        score=values[compared],
+        shuffled=shuffled,
+        # Over all patients, as the extremes alone would raise it.
+        concordance=estimates.concordance(values, scored.time, scored.event),
+        remarks=remarks,
+    )
+
+
+def outcome_remarks(samples: pd.DataFrame, patients: Patients, name: str) -> list[str]:
+    """Refuses the outcome as its own predictor, and warns of any other outcome."""
+    if name in patients.endpoint.variables:
+        raise Refusal(f"“{name}” is the outcome itself. Choose another variable.")
+    if any(name in endpoint.variables for endpoint in endpoints(samples)):
+        return [f"“{name}” is an outcome too, not known when follow-up began, so it is no fair predictor."]
+    return []
+
+
+def _family_test(patients: Patients, side: Array, family: list[Array], seed: int) -> Shuffled:
+    """The log-rank |z| against the largest that any score's split gives in each shuffle."""
+    risk = RiskSets.of(patients.time, patients.event)
+    side = side[risk.order]
+    everyone = np.unique([side, *(member[risk.order] for member in family)], axis=0)
+    everyone = everyone[(everyone != NEITHER).any(axis=1)]
+    high, compared = everyone == HIGH, everyone != NEITHER
+    orders = shuffling.shuffles(patients.n, PERMUTATIONS, np.random.default_rng(seed))
+    largest = []
+    for batch in shuffling.in_batches(orders, len(everyone)):
+        z = risk.log_rank_z(high[:, batch], None if compared.all() else compared[:, batch])
+        largest.append(np.abs(z).max(axis=0))
+    null, observed = np.concatenate(largest), np.abs(risk.log_rank_z(side == HIGH, side != NEITHER))
+    return Shuffled(
+        float(shuffling.permutation_p(observed, null)),
+        f"A permutation log-rank test corrected for picking from {counted(len(family), 'score')} "
+        f"({PERMUTATIONS} shuffles)",
+        shuffling.critical_value(null),
+    )
+
+
+def _small_group_test(patients: Patients, codes: Array, seed: int = 0) -> Shuffled | None:
+    """The log-rank statistic against shuffles, where a group is too small for the chi-square law."""
+    risk = RiskSets.of(patients.time, patients.event)
+    members = codes[risk.order] == np.arange(codes.max() + 1)[:, None]
+    # Those censored before the first event tell nothing.
+    followed = members[:, : risk.at_risk.max(initial=0)]
+    if not patients.events or followed.mean(axis=1).min() * patients.events >= FEWEST_EXPECTED:
+        return None
+    orders = shuffling.shuffles(patients.n, PERMUTATIONS, np.random.default_rng(seed))
+    batches = shuffling.in_batches(orders, len(members))
+    null = np.concatenate([risk.log_rank_chi_square(members[:, batch].swapaxes(0, 1)) for batch in batches])
+    return Shuffled(
+        float(shuffling.permutation_p(risk.log_rank_chi_square(members[None])[0], null)),
+        f"A permutation log-rank test for small groups ({PERMUTATIONS} shuffles)",
+    )

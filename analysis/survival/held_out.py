@@ -1,0 +1,116 @@
+"""Cox signatures scored on patients whom they were not fitted to, and the same on shuffles."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.stored import Array
+from exprism.analysis.survival import shuffling
+from exprism.analysis.survival.comparison import Comparison, compare
+from exprism.analysis.survival.estimates import concordance
+from exprism.analysis.survival.patients import Patients
+from exprism.analysis.survival.risk import RiskSets
+
+FOLDS = 5
+PENALTY = 1.0
+"""Half of this times the sum of the squared coefficients is taken from the log likelihood."""
+_ALL_BUT_NONE = 1e-6
+_TIED = 1e-9
+
+
+class Trial:
+    """The patients' outcomes and folds, against which expression is tried.
+
+    Expression `x` is standardised genes x patients, and a signature of size m is its first m genes.
+    A shuffle moves the expression and leaves outcomes and folds in place, so risk sets are found once.
+    """
+
+    def __init__(self, patients: Patients, rng: np.random.Generator) -> None:
+        patients.require_events("A fitted signature")
+        self.n = patients.n
+        self.risk = RiskSets.of(patients.time, patients.event)
+        # Dealt in turn, so that every fold has its share of the events.
+        dealt = np.lexsort((rng.random(self.n), patients.event))
+        self.fold = np.argsort(dealt) % FOLDS
+        self._folds = []
+        for fold in range(FOLDS):
+            training = np.flatnonzero(self.fold != fold)
+            risk = RiskSets.of(patients.time[training], patients.event[training])
+            self._folds.append((training[risk.order], risk, np.flatnonzero(self.fold == fold)))
+
+    def coefficients(self, x: Array, sizes: Sequence[int], penalty: float = PENALTY) -> Array:
+        """Sizes x genes, fitted to all patients."""
+        return _fit(x.take(self.risk.order, axis=1), sizes, penalty, self.risk)
+
+    def scores(self, x: Array, sizes: Sequence[int]) -> Array:
+        """Sizes x patients: held-out risk, in the training patients' standard deviations above their median."""
+        scores = np.empty((len(sizes), self.n))
+        for training, risk, held_out in self._folds:
+            predicted = _fit(x.take(training, axis=1), sizes, PENALTY, risk) @ x
+            seen = predicted.take(training, axis=1)
+            spread = np.maximum(seen.std(axis=1, keepdims=True), _TIED)
+            scores[:, held_out] = (predicted[:, held_out] - _median_cut(seen)) / spread
+        return scores
+
+    def z(self, scores: Array) -> Array:
+        """The signed log-rank statistic of high against low risk."""
+        return self.risk.log_rank_z((scores > 0)[:, self.risk.order])
+
+    def z_of_each(
+        self, expressions: Iterable[Array], sizes: Sequence[int], tell: Callable[[int], None]
+    ) -> Array:
+        """Expressions x sizes. `tell` hears how many are done."""
+        found = []
+        for done, x in enumerate(expressions):
+            if done % 50 == 0:
+                tell(done)
+            found.append(self.z(self.scores(x, sizes)))
+        return np.reshape(found, (-1, len(sizes)))
+
+    def published_p(self, x: Array, sizes: Sequence[int]) -> Array:
+        """The paper's procedure, which fits and tests on the same patients. It is no valid p."""
+        predicted = self.coefficients(x, sizes, _ALL_BUT_NONE) @ x
+        return np.array(
+            [math.erfc(abs(z) / math.sqrt(2)) for z in self.z(predicted - _median_cut(predicted))]
+        )
+
+
+def compare_held_out(
+    patients: Patients, score: Array, null: Array, statistic: float, remarks: Sequence[str] = ()
+) -> Comparison:
+    """The held-out groups, with the p and the interval that the shuffles' statistics give."""
+    high = score > 0
+    if high.all() or not high.any():
+        raise Refusal("The signature puts every patient in one group: its genes hardly vary among them.")
+    test = shuffling.Shuffled(
+        float(shuffling.permutation_p(statistic, null)),
+        f"A one-sided permutation log-rank test of held-out groups ({len(null):,} shuffles)",
+        shuffling.critical_value(null),
+    )
+    return compare(
+        patients,
+        high.astype(int),
+        ["Low risk", "High risk"],
+        score=score,
+        shuffled=test,
+        concordance=concordance(score, patients.time, patients.event),
+        remarks=remarks,
+    )
+
+
+def _fit(x: Array, sizes: Sequence[int], penalty: float, risk: RiskSets) -> Array:
+    from exprism.analysis.survival.kernels import fit_nested
+
+    sets = risk.places, risk.at_risk, risk.survivors, risk.tie_share
+    return np.asarray(fit_nested(x, np.asarray(sizes), penalty, *sets))
+
+
+def _median_cut(predicted: Array) -> Array:
+    """Of each row. Those tied at the median join the smaller side."""
+    ordered, n = np.sort(predicted, axis=1), predicted.shape[1]
+    median = (ordered[:, [(n - 1) // 2]] + ordered[:, [n // 2]]) / 2
+    above = (ordered > median + _TIED).sum(axis=1, keepdims=True)
+    below = (ordered < median - _TIED).sum(axis=1, keepdims=True)
+    return np.asarray(median + np.where(above >= below, _TIED, -_TIED))

@@ -1,0 +1,132 @@
+"""Gene rankings judged by how well their leading genes foretell survival."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.genes import identifiers
+from exprism.analysis.method import Progress, silent
+from exprism.analysis.stored import Array, Stored
+from exprism.analysis.survival import shuffling
+from exprism.analysis.survival.comparison import Comparison
+from exprism.analysis.survival.estimates import concordance
+from exprism.analysis.survival.expression import gene_flags, random_signatures, standardised
+from exprism.analysis.survival.held_out import Trial, compare_held_out
+from exprism.analysis.survival.patients import Patients
+
+LARGEST_SIZE = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Judged(Stored):
+    signatures: pd.DataFrame
+    """method, size, genes, z, concordance, p_value, percentile, best_size_p, published_p."""
+    band: pd.DataFrame
+    """size, and low, median, high: the 5th, 50th and 95th percentile of random signatures' z."""
+    patients: Patients
+    scores: Array
+    """Signatures x patients: held-out risk, high above zero."""
+    shuffled: Array
+    """Signatures x shuffles: z."""
+    within_groups: bool
+    """Whether survival was shuffled within the ranked groups, so that p asks what the genes add to them."""
+
+    def curves(self, method: str, size: int) -> Comparison:
+        rows = np.flatnonzero((self.signatures["method"] == method) & (self.signatures["size"] == size))
+        if not len(rows):
+            raise NotFound(f"There is no signature of size {size} from “{method}”.")
+        row, signature = rows[0], self.signatures.iloc[rows[0]]
+        remarks = [
+            "This p is for a size chosen beforehand. For the best of this ranking's sizes, "
+            f"p is {signature['best_size_p']:.3g}."
+        ]
+        if self.within_groups:
+            remarks.append(
+                "The ranking saw these patients' groups, so survival was shuffled within each group: "
+                "p asks whether the genes foretell more than the groups do."
+            )
+        return compare_held_out(self.patients, self.scores[row], self.shuffled[row], signature["z"], remarks)
+
+    def wins(self, against: str) -> pd.DataFrame:
+        """method, wins, losses, sizes: at how many sizes its `published_p` is below that of `against`."""
+        table = self.signatures.pivot(index="size", columns="method", values="published_p")
+        if against not in table:
+            raise NotFound(f"There is no ranking “{against}”.")
+        rows = []
+        for method in self.signatures["method"].unique():
+            if method != against:
+                own, other = table[[method, against]].dropna().to_numpy().T
+                rows.append((method, int((own < other).sum()), int((own > other).sum()), len(own)))
+        return pd.DataFrame(rows, columns=["method", "wins", "losses", "sizes"])
+
+
+def judge_ranking(
+    cohort: Cohort,
+    patients: Patients,
+    rankings: Mapping[str, Array],
+    seed: int = 0,
+    progress: Progress = silent,
+    *,
+    groups: Array | None = None,
+    permutations: int = shuffling.PERMUTATIONS,
+) -> Judged:
+    """Signatures of 1 to 20 leading genes of each ranking (cohort rows, best first), on shared folds.
+
+    If the rankings saw any of these patients, pass `groups`: for each cohort sample, a code for the group
+    that they saw it in, and another code (-1, say) where they did not see it. Genes picked for telling the
+    groups apart inherit any difference in the groups' survival, even if they were picked from noise.
+    Shuffling within groups keeps that inheritance in every shuffle, and so keeps the p valid.
+    """
+    fold_rng, shuffle_rng, gene_rng = np.random.default_rng(seed).spawn(3)
+    trial = Trial(patients, fold_rng)
+    strata = None if groups is None else pd.factorize(np.asarray(groups)[patients.positions])[0]
+    orders = shuffling.shuffles(patients.n, permutations, shuffle_rng, strata)
+    usable, expressed = gene_flags(cohort, patients)
+    leading = {name: np.asarray(rows, int)[usable[rows]][:LARGEST_SIZE] for name, rows in rankings.items()}
+    for name, rows in leading.items():
+        if not len(rows):
+            raise Refusal(f"No gene ranked by {name} varies among the patients and has a value in each.")
+
+    def teller(stage: int, step: str) -> Callable[[int], None]:
+        return lambda done: progress((stage + min(done / permutations, 1)) / (len(leading) + 1), step)
+
+    all_sizes = range(1, max(map(len, leading.values())) + 1)
+    drawn = random_signatures(cohort, patients, expressed, len(all_sizes), gene_rng)
+    random = trial.z_of_each(drawn, all_sizes, teller(0, "Trying random genes against survival"))
+    labels = identifiers.labels(cohort.genes).to_numpy()
+    tables, all_scores, nulls = [], [], []
+    for stage, (name, rows) in enumerate(leading.items(), 1):
+        x, sizes = standardised(cohort, patients, rows), all_sizes[: len(rows)]
+        scores = trial.scores(x, sizes)
+        z = trial.z(scores)
+        tell = teller(stage, f"Testing {name} against shuffled survival")
+        null = trial.z_of_each((x.take(order, axis=1) for order in orders), sizes, tell)
+        table = {
+            "method": name,
+            "size": sizes,
+            "genes": [" ".join(labels[rows[:size]]) for size in sizes],
+            "z": z,
+            "concordance": [concordance(score, patients.time, patients.event) for score in scores],
+            "p_value": [float(shuffling.permutation_p(z[i], null[:, i])) for i in range(len(z))],
+            "percentile": [shuffling.percentile(z[i], random[:, i]) for i in range(len(z))],
+            "best_size_p": float(shuffling.permutation_p(z.max(), null.max(axis=1))),
+            "published_p": trial.published_p(x, sizes),
+        }
+        tables.append(pd.DataFrame(table))
+        all_scores.append(scores)
+        nulls.append(null.T)
+
+    band = pd.DataFrame({"size": all_sizes})
+    band[["low", "median", "high"]] = np.percentile(random, [5, 50, 95], axis=0).T if len(random) else np.nan
+    return Judged(
+        signatures=pd.concat(tables, ignore_index=True),
+        band=band,
+        patients=patients,
+        scores=np.vstack(all_scores),
+        shuffled=np.vstack(nulls),
+        within_groups=strata is not None and len(np.unique(strata)) > 1,
+    )

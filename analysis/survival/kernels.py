@@ -1,0 +1,139 @@
+"""Ridge Cox regression, compiled: a permutation test fits thousands of models.
+
+Importing this loads numba. `x` is genes x patients, in the order of the `RiskSets` whose arrays come with it.
+"""
+
+import numpy as np
+from numba import njit
+
+from exprism.analysis.stored import Array
+
+_MOST_STEPS = 60
+_CLOSE = 1e-3
+"""A step this small, in squared standard errors, is the last: Newton's method squares the error again."""
+
+# Sums may be reordered, which vectorises them. NaN and infinity keep their meaning.
+_compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+
+
+@_compiled
+def fit_nested(
+    x: Array, sizes: Array, penalty: float, places: Array, at_risk: Array, survivors: Array, tie_share: Array
+) -> Array:
+    """A row of coefficients for each size, of the model of that many leading genes. Sizes ascend."""
+    genes, n = x.shape
+    fitted, beta, step = np.zeros((len(sizes), genes)), np.zeros(genes), np.zeros(genes)
+    gradient, information = np.zeros(genes), np.zeros((genes, genes))
+    means, work = np.zeros((genes, len(places))), np.zeros((4, n + 1))
+    for row in range(len(sizes)):
+        # Each model starts from the one before it.
+        size, best = sizes[row], -np.inf
+        for _ in range(_MOST_STEPS):
+            likelihood = _derivatives(
+                x, beta, size, places, at_risk, survivors, tie_share, gradient, information, means, work
+            )
+            for j in range(size):
+                likelihood -= penalty * beta[j] * beta[j] / 2
+                gradient[j] -= penalty * beta[j]
+                information[j, j] += penalty
+            if not best <= likelihood < np.inf:
+                for j in range(size):
+                    step[j] /= 2
+                    beta[j] -= step[j]
+                continue
+            best = likelihood
+            distance = _solve(information, gradient, size, step)
+            for j in range(size):
+                beta[j] += step[j]
+            if distance < _CLOSE:
+                break
+        for j in range(size):
+            fitted[row, j] = beta[j]
+    return fitted
+
+
+@_compiled
+def _derivatives(
+    x: Array,
+    beta: Array,
+    size: int,
+    places: Array,
+    at_risk: Array,
+    survivors: Array,
+    tie_share: Array,
+    gradient: Array,
+    information: Array,
+    means: Array,
+    work: Array,
+) -> float:
+    """Efron's log partial likelihood. Fills in its gradient and the lower triangle of its information."""
+    n, events = x.shape[1], len(places)
+    weight, running, expected, inverse = work[0], work[1], work[2], work[3]
+    for i in range(n + 1):
+        weight[i] = expected[i] = 0.0
+    for j in range(size):
+        coefficient = beta[j]
+        for i in range(n):
+            weight[i] += coefficient * x[j, i]
+    likelihood = 0.0
+    for k in range(events):
+        likelihood += weight[places[k]]
+
+    total = running[0] = 0.0
+    for i in range(n):
+        weight[i] = np.exp(weight[i])
+        total += weight[i]
+        running[i + 1] = total
+    for k in range(events):
+        share = tie_share[k]
+        inverse[k] = 1 / ((1 - share) * running[at_risk[k]] + share * running[survivors[k]])
+        likelihood += np.log(inverse[k])
+        expected[at_risk[k]] += (1 - share) * inverse[k]
+        expected[survivors[k]] += share * inverse[k]
+    # A patient's expected events are its weight times the hazard of the risk sets that hold it.
+    hazard = 0.0
+    for i in range(n, 0, -1):
+        hazard += expected[i]
+        expected[i] = hazard * weight[i - 1]
+
+    for j in range(size):
+        total = 0.0
+        for i in range(n):
+            total += weight[i] * x[j, i]
+            running[i + 1] = total
+        slope = 0.0
+        for k in range(events):
+            share = tie_share[k]
+            means[j, k] = ((1 - share) * running[at_risk[k]] + share * running[survivors[k]]) * inverse[k]
+            slope += x[j, places[k]] - means[j, k]
+        gradient[j] = slope
+        for other in range(j + 1):
+            total = 0.0
+            for i in range(n):
+                total += expected[i + 1] * x[j, i] * x[other, i]
+            for k in range(events):
+                total -= means[j, k] * means[other, k]
+            information[j, other] = total
+    return likelihood
+
+
+@_compiled
+def _solve(matrix: Array, gradient: Array, size: int, step: Array) -> float:
+    """Fills in Newton's step, by Cholesky's method in place, and gives its squared length."""
+    distance = 0.0
+    for j in range(size):
+        for other in range(j + 1):
+            rest = matrix[j, other]
+            for k in range(other):
+                rest -= matrix[j, k] * matrix[other, k]
+            matrix[j, other] = rest / matrix[other, other] if other < j else np.sqrt(max(rest, 1e-12))
+        rest = gradient[j]
+        for k in range(j):
+            rest -= matrix[j, k] * step[k]
+        step[j] = rest / matrix[j, j]
+        distance += step[j] * step[j]
+    for j in range(size - 1, -1, -1):
+        for k in range(j + 1, size):
+            step[j] -= matrix[k, j] * step[k]
+        step[j] /= matrix[j, j]
+    return distance

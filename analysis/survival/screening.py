@@ -1,0 +1,50 @@
+"""Many scores against survival at once, corrected for their number."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from exprism.analysis.stored import Array, Stored
+from exprism.analysis.survival.patients import Patients
+from exprism.analysis.survival.risk import RiskSets
+from exprism.analysis.survival.shuffling import PERMUTATIONS, five_percent_point, permutation_p, shuffles
+
+_BLOCK = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Screen(Stored):
+    z: Array
+    """The Cox score over its standard deviation under shuffling. Positive is worse; NaN lacks a value."""
+    p_value: Array
+    """Against the largest |z| of any feature in each shuffle."""
+    threshold: float
+    """Beyond this |z|, p is 0.05 or less."""
+
+
+def screen(scores: Array, patients: Patients, seed: int = 0) -> Screen:
+    """Test each row of features x cohort samples."""
+    patients.require_events("A prognostic screen")
+    risk = RiskSets.of(patients.time, patients.event)
+    orders = shuffles(patients.n, PERMUTATIONS, np.random.default_rng(seed))
+    # Scaled so, a product with a feature of unit length has variance 1 over all shuffles.
+    residuals = _unit_length(risk.martingale_residuals()) * np.sqrt(patients.n - 1)
+    outcomes = np.vstack([residuals, residuals[orders]])
+
+    z, largest = np.empty(len(scores)), np.zeros(PERMUTATIONS)
+    for start in range(0, len(scores), _BLOCK):
+        block = np.asarray(scores[start : start + _BLOCK][:, patients.positions[risk.order]], np.float64)
+        complete = np.isfinite(block).all(axis=1)
+        products = _unit_length(np.where(complete[:, None], block, 0)) @ outcomes.T
+        z[start : start + _BLOCK] = np.where(complete, products[:, 0], np.nan)
+        largest = np.maximum(largest, np.abs(products[:, 1:]).max(axis=0))
+    p_value = np.where(np.isnan(z), np.nan, permutation_p(np.abs(z), largest))
+    return Screen(z, p_value, five_percent_point(largest))
+
+
+def _unit_length(values: Array) -> Array:
+    """Centred along the last axis. What does not vary becomes zero."""
+    centred = values - values.mean(axis=-1, keepdims=True)
+    length = np.linalg.norm(centred, axis=-1, keepdims=True)
+    varies = np.ptp(values, axis=-1, keepdims=True) > 0
+    return np.asarray(np.divide(centred, length, out=np.zeros_like(centred), where=varies))
