@@ -12,7 +12,7 @@ from exprism.analysis.differential.moderated import moderated_t
 from exprism.analysis.differential.outliers import REPLICATES_TO_JUDGE
 from exprism.analysis.differential.plan import make_plan, shuffled
 from exprism.analysis.differential.result import COLUMNS, DifferentialResult, has_trend, test_name
-from exprism.analysis.differential.settings import FEWEST_IN_GROUP, DifferentialSettings
+from exprism.analysis.differential.settings import FEWEST_IN_GROUP, DifferentialSettings, contrast_masks
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Progress, silent
 from exprism.analysis.stats.normalise import log_expression
@@ -110,8 +110,9 @@ def _gene_remarks(cohort: Cohort, design: Design, table: pd.DataFrame) -> list[s
 
 
 def _variables(samples: pd.DataFrame, settings: DifferentialSettings) -> list[str]:
-    names = [settings.by, *settings.covariates, variables.patient_variable(samples)]
     # Refusing here lists all the variables there are, which the fit no longer sees.
+    contrast_masks(samples, settings)
+    names = [settings.by, *settings.covariates, variables.patient_variable(samples)]
     return [str(variables.variable(samples, name).name) for name in dict.fromkeys(names) if name]
 
 

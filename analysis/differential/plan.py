@@ -37,8 +37,9 @@ def make_plan(samples: pd.DataFrame, settings: DifferentialSettings) -> Plan:
     left_out = f" Left out: {'; '.join(reasons)}." if reasons else ""
     if min(n_case, n_control) < FEWEST_IN_GROUP:
         raise Refusal(
-            f"Adjusting for {listed(settings.covariates)} leaves {n_case:,} {settings.case} and {n_control:,} "
-            f"{settings.control}, and a comparison needs {FEWEST_IN_GROUP} of each.{left_out} Adjust for less."
+            f"Adjusting for {listed(settings.covariates)} leaves {n_case:,} {settings.case} and "
+            f"{n_control:,} {settings.control}, and a comparison needs {FEWEST_IN_GROUP} of each.{left_out} "
+            "Adjust for less."
         )
     design, remarks = _design(
         is_case[kept],

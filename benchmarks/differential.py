@@ -1,0 +1,85 @@
+"""Exprism's DESeq2 against R's on TCGA lung squamous carcinoma, and the time that larger jobs take.
+
+python benchmarks/differential.py DATA_DIR    (needs Rscript with DESeq2)
+"""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from som_common import load, report, run, timed
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings, preranked, two_group_test
+from exprism.analysis.method import silent
+
+R_SCRIPT = """
+suppressMessages(library(DESeq2))
+counts <- as.matrix(read.csv("counts.csv"))
+samples <- read.csv("samples.csv", stringsAsFactors = TRUE)
+data <- DESeqDataSetFromMatrix(counts, samples, ~group)
+time <- system.time(found <- results(DESeq(data, quiet = TRUE), alpha = 0.05))
+write.csv(found, "found.csv", row.names = FALSE)
+cat(time[["user.self"]] + time[["sys.self"]])
+"""
+
+
+def in_r(cohort: Cohort) -> tuple[pd.DataFrame, float]:
+    """R's table, and the CPU seconds of the test alone."""
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        pd.DataFrame(cohort.values.astype(int)).to_csv(folder / "counts.csv", index=False)
+        cohort.samples[["group"]].to_csv(folder / "samples.csv", index=False)
+        (folder / "test.R").write_text(R_SCRIPT)
+        seconds = subprocess.check_output(["Rscript", "test.R"], cwd=folder, env=one_thread)
+        return pd.read_csv(folder / "found.csv"), float(seconds)
+
+
+def against_r(cohort: Cohort) -> None:
+    group = cohort.samples["group"].to_numpy()
+    normals = np.flatnonzero(group == "normal")
+    tumours = np.random.default_rng(0).choice(np.flatnonzero(group == "tumour"), len(normals), replace=False)
+    cohort = cohort.select(np.concatenate([normals, tumours]))
+    is_tumour = np.arange(cohort.n_samples) >= len(normals)
+    ours, seconds = timed(lambda: two_group_test(cohort, is_tumour, ~is_tumour))
+    theirs, r_seconds = in_r(cohort)
+
+    best = ours["statistic"].abs().nlargest(100).index
+    shared = len(best.intersection(theirs["stat"].abs().nlargest(100).index))
+    report(f"{cohort.n_genes:,} x {cohort.n_samples}: R's top 100 shared", str(shared), "98", shared >= 98)
+    hits, r_hits = ours["fdr"] < 0.05, theirs["padj"] < 0.05
+    report("Under 5% FDR: ours / R / both", f"{hits.sum():,} / {r_hits.sum():,} / {(hits & r_hits).sum():,}")
+    gaps = (ours["log2_fold_change"] - theirs["log2FoldChange"]).abs()
+    report("Log2 fold change off R's: median / largest", f"{gaps.median():.1g} / {gaps.max():.2g}")
+    report("Genes off by more than 0.01", str((gaps > 0.01).sum()))
+    report("Genes with a p-value in only one", str((ours["p_value"].isna() != theirs["pvalue"].isna()).sum()))
+    report("CPU seconds: ours / R", f"{seconds:.1f} / {r_seconds:.1f} ({r_seconds / seconds:.1f} times)")
+
+
+def whole_cohort(cohort: Cohort, covariates: tuple[str, ...], collections: tuple[str, ...] = ()) -> None:
+    settings = DifferentialSettings(by="group", case="tumour", control="normal", covariates=covariates)
+    result, seconds = timed(lambda: DIFFERENTIAL.fit(cohort, settings, silent))
+    figures = result.summary()
+    report(
+        f"{result.n_case} against {result.n_control}, adjusted for {', '.join(covariates) or 'nothing'}",
+        f"{seconds:.0f} s; {figures['tested']:,} tested, {figures['up'] + figures['down']:,} under 5% FDR; "
+        f"shuffled: {figures['shuffled_hits']}",
+    )
+    for name in collections:
+        found, seconds = timed(lambda name=name: preranked(result, name))
+        report(f"Preranked, {name}", f"{seconds:.0f} s; {len(found.table):,} sets; {found.table['set'][0]}")
+
+
+def main() -> None:
+    cohort = load("tcga_lusc")
+    against_r(cohort)
+    whole_cohort(cohort, ())
+    whole_cohort(cohort, ("patient",), ("hallmark", "go_process"))
+
+
+if __name__ == "__main__":
+    run(main)
