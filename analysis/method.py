@@ -60,6 +60,10 @@ class Result(Stored, ABC):
         """A row per sample of the cohort, and a named column for each score that others may test."""
         return pd.DataFrame()
 
+    @classmethod
+    def yields_scores(cls) -> bool:
+        return cls.sample_scores is not Result.sample_scores
+
 
 S = TypeVar("S", bound=Settings)
 R = TypeVar("R", bound=Result)

@@ -2,8 +2,13 @@
 
 from typing import Any
 
+from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.method import Method
 from exprism.analysis.overview import OVERVIEW, UMAP
+from exprism.analysis.ranking import RANKING
 from exprism.analysis.som import SOM
+from exprism.analysis.survival import SIGNATURE
 
-METHODS: dict[str, Method[Any, Any]] = {method.name: method for method in (OVERVIEW, UMAP, SOM)}
+METHODS: dict[str, Method[Any, Any]] = {
+    method.name: method for method in (OVERVIEW, UMAP, SOM, RANKING, DIFFERENTIAL, SIGNATURE)
+}

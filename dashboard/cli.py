@@ -11,9 +11,10 @@ import click
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.methods import METHODS
+from exprism.analysis.survival import SIGNATURE
 from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.worker import Worker
-from exprism.dashboard.commands import cohorts, fitting, projecting
+from exprism.dashboard.commands import cohorts, fitting, projecting, survival
 
 
 class _Commands(click.Group):
@@ -65,7 +66,8 @@ def worker() -> None:
             time.sleep(3600)
 
 
-for command in (cohorts.import_, cohorts.export, cohorts.list_, projecting.project):
+for command in (cohorts.import_, cohorts.export, cohorts.list_, projecting.project, survival.survival):
     main.add_command(command)
 for method in METHODS.values():
-    main.add_command(fitting.command_for(method))
+    if method is not SIGNATURE:  # That is `survival --genes`.
+        main.add_command(fitting.command_for(method))

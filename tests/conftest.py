@@ -44,6 +44,17 @@ def study():
 
 
 @pytest.fixture(scope="session")
+def follow_up():
+    """Survival columns for a study, in which every second sample, a treated one, dies five times as fast."""
+
+    def make(samples):
+        days = np.random.default_rng(2).exponential(np.where(np.arange(len(samples)) % 2, 300, 1500)).round()
+        return {"os_days": days.clip(max=2000), "os_event": (days < 2000).astype(int)}
+
+    return make
+
+
+@pytest.fixture(scope="session")
 def finish(tmp_path_factory):
     """Does a request's work in this process, which spares most tests an interpreter's start."""
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from lifelines.statistics import multivariate_logrank_test
 
 from exprism.dashboard.cli import main
 
@@ -87,6 +88,32 @@ def test_som_then_project(exprism, folder, study):
     assert "Reference2" not in report
 
 
+def test_survival_by_a_variable_and_by_genes(exprism, folder, study, follow_up):
+    counts, samples = study(80)
+    samples = samples.assign(**follow_up(samples))
+    counts.to_csv(folder / "followed.csv")
+    samples.to_csv(folder / "follow-up.csv")
+    exprism("import followed @followed.csv --samples @follow-up.csv")
+    exprism("survival followed --by group --adjust age --out @by")
+    summary = json.loads((folder / "by/summary.json").read_text())
+    expected = multivariate_logrank_test(samples["os_days"], samples["group"], samples["os_event"])
+    assert summary["p_value"] == pytest.approx(expected.p_value)
+    assert (summary["patients"], summary["events"]) == (80, samples["os_event"].sum())
+    assert 3 < summary["hazard_ratio"] < 9
+    assert set(table(folder / "by/curves.tsv").index) == {"control", "treated"}
+    assert len(table(folder / "by/adjusted.tsv")) == 2
+
+    assert "NOSUCH" in exprism(f"survival followed --genes {','.join(counts.index[:3])},NOSUCH --out @genes")
+    assert json.loads((folder / "genes/summary.json").read_text())["p_value"] == 1 / 1000
+
+
+def test_rank_puts_the_planted_genes_first(exprism, folder, study):
+    exprism("rank study --by group --case treated --control control --trees 1000 --out @rank")
+    ranking = table(folder / "rank/ranking.tsv")
+    assert list(ranking.index.unique()) == ["forest", "eps", "deseq2", "fold_change"]
+    assert ranking["gene"][ranking["rank"] <= 20].isin(study()[0].index[:60]).all()
+
+
 def test_an_open_question_needs_an_answer(exprism, folder):
     (folder / "vague.csv").write_text("id,a,b,c\nx,1,200,3\ny,400,5,6\n")
     assert "--answer orientation=rows" in exprism("import vague @vague.csv", status=2)
@@ -101,6 +128,8 @@ def test_an_open_question_needs_an_answer(exprism, folder):
         ("som study --grid 2 --out @x", "Grid size: input should be greater than or equal to 10"),
         ("import study @counts.csv", "already a cohort"),
         ("project study @counts.csv --predict colour --out @x", "no variable “colour”"),
+        ("survival study --out @x", "either --by"),
+        ("rank study --by group --case treated --control nobody --out @x", "nobody"),
         ("export study --out @counts.csv/x", "Not a directory"),
         ("serve --host 0.0.0.0 --no-browser", "will not listen on 0.0.0.0"),
     ],
@@ -115,4 +144,4 @@ def test_a_refusal_is_one_message_and_status_2(exprism, folder, line, cause):
 def test_the_web_process_loads_no_heavy_library():
     code = "import sys, exprism.dashboard.cli, exprism.dashboard.app; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert loaded & {"dash", "torch", "umap", "sklearn"} == {"dash"}
+    assert loaded & {"dash", "torch", "umap", "sklearn", "numba"} == {"dash"}

@@ -15,7 +15,7 @@ from exprism.analysis.som.baseline import Baseline
 from exprism.analysis.som.lattice import coordinates, neighbour_distance, neighbourhood_means
 from exprism.analysis.som.portraits import group_portraits, metagene_table
 from exprism.analysis.som.settings import SomSettings
-from exprism.analysis.som.spots import DEFAULT_SPOTS, SPOT_KINDS, Spots, lettered, peak_spots
+from exprism.analysis.som.spots import DEFAULT_SPOTS, SPOT_KINDS, Spots, lettered, peak_spots, score_name
 from exprism.analysis.som.supporting import SUPPORTING_MAPS, entropy
 from exprism.analysis.som.variation import Variation
 from exprism.analysis.stats.normalise import log_label
@@ -122,6 +122,17 @@ class SomResult(NodeSums, Result):
     def activity_threshold(self, spots: Spots) -> float:
         """A spot is active in a sample above this: the SD of all spots in all reference samples."""
         return float(self.spot_expression(spots).std()) if spots.names else float("nan")
+
+    def sample_scores(self) -> pd.DataFrame:
+        scores: dict[str, Array] = {}
+        for kind in self.spot_labels:
+            spots = self.spots(kind)
+            scores |= dict(
+                zip(
+                    (score_name(kind, name) for name in spots.names), self.spot_expression(spots), strict=True
+                )
+            )
+        return pd.DataFrame(scores)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         nodes, spots = self.genes["node"].to_numpy(), self.spots()

@@ -43,6 +43,10 @@ def spot_name(number: int) -> str:
     return (spot_name(number // 26 - 1) if number >= 26 else "") + chr(ord("A") + number % 26)
 
 
+def score_name(kind: str, spot: str) -> str:
+    return f"Spot {spot}" if kind == DEFAULT_SPOTS else f"Spot {spot} ({SPOT_KINDS[kind].lower()})"
+
+
 def lettered(labels: Array, population: Array, grid: int) -> Array:
     """Drop spots that hold no gene, and number the rest clockwise from the top left corner."""
     offsets = coordinates(grid) - (grid - 1) / 2

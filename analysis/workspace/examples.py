@@ -3,12 +3,17 @@
 import shutil
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
-from exprism.analysis.methods import METHODS
+from exprism.analysis.differential import DIFFERENTIAL
+from exprism.analysis.method import Method, Settings
+from exprism.analysis.overview import OVERVIEW, UMAP
+from exprism.analysis.ranking import RANKING
 from exprism.analysis.readers import Source, read_cohort
 from exprism.analysis.shipped import PRECOMPUTED
+from exprism.analysis.som import SOM
 from exprism.analysis.workspace import files
 from exprism.analysis.workspace.requests import Fit
 from exprism.analysis.workspace.store import Store, Workspace
@@ -17,6 +22,16 @@ from exprism.analysis.workspace.worker import run_now
 EXAMPLES = {
     "colon": "Colon adenocarcinomas from TCGA, with subtype, stage and survival",
     "geuvadis": "Lymphoblastoid cell lines of healthy donors, from GEUVADIS",
+}
+_MSI: dict[str, Any] = {"by": "subtype", "case": "MSI", "control": "CIN"}
+_FIRST_LOOK: list[tuple[Method[Any, Any], Settings | None]] = [(OVERVIEW, None), (UMAP, None), (SOM, None)]
+SHIPPED_FITS = {
+    "colon": [
+        *_FIRST_LOOK,
+        (RANKING, RANKING.settings(**_MSI)),
+        (DIFFERENTIAL, DIFFERENTIAL.settings(**_MSI)),
+    ],
+    "geuvadis": _FIRST_LOOK,
 }
 NAME_PREFIX = "example-"
 RESULTS = PRECOMPUTED / "results"
@@ -46,11 +61,11 @@ def _add_cohorts(store: Store) -> None:
 
 
 def _shipped_requests(store: Store) -> list[tuple[str, Fit]]:
+    """Of each example's sample table as shipped, whatever has been edited since."""
     return [
-        (record.example, Fit.of(method, record.id))
+        (record.example or "", Fit.of(method, record, settings).model_copy(update={"revision": None}))
         for record in store.cohorts.all()
-        for method in METHODS.values()
-        if record.example
+        for method, settings in SHIPPED_FITS.get(record.example or "", [])
     ]
 
 

@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from exprism.analysis import readers, som, variables
+from exprism.analysis import differential, readers, som, variables
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.method import Method, Progress, Result, Settings
 from exprism.analysis.methods import METHODS
 from exprism.analysis.wording import listed
+from exprism.analysis.workspace.cohorts import CohortRecord
 
 if TYPE_CHECKING:
     from exprism.analysis.workspace.store import Store
@@ -78,27 +81,58 @@ class Fit(Request):
     cohort: str
     method: str
     settings: dict[str, Any]
+    revision: str | None = None
+    """The sample table as it stood when the request was made."""
 
     @classmethod
-    def of(cls, method: Method[Any, Any], cohort: str, settings: Settings | None = None) -> Self:
-        return cls(cohort=cohort, method=method.name, settings=(settings or method.settings()).model_dump())
+    def of(cls, method: Method[Any, Any], record: CohortRecord, settings: Settings | None = None) -> Self:
+        values = (settings or method.settings()).model_dump(mode="json")
+        return cls(cohort=record.id, revision=record.revision, method=method.name, settings=values)
+
+    def _input(self, store: "Store") -> Cohort:
+        """A fit sees only the variables that are in its key, so editing any other keeps its result."""
+        method, cohort = METHODS[self.method], store.cohorts.load_revision(self.cohort, self.revision)
+        used = method.variables(cohort.samples, method.settings.parse(self.settings))
+        return replace(cohort, samples=cohort.samples.loc[:, cohort.samples.columns.isin(used)])
 
     def identity(self, store: "Store") -> dict[str, Any]:
+        samples = self._input(store).samples
         return {
-            **self.model_dump(exclude={"cohort"}),
+            **self.model_dump(exclude={"cohort", "revision"}),
             "version": METHODS[self.method].version,
             "expression": store.cohorts.record(self.cohort).expression_hash,
+            **{f"variable {name}": variables.as_text(samples[name]).tolist() for name in samples},
         }
 
     def title(self, store: "Store") -> str:
         return METHODS[self.method].title
 
     def run(self, store: "Store", progress: Progress) -> Result:
-        method, cohort = METHODS[self.method], store.cohorts.load(self.cohort)
-        method.check(cohort)
-        # Sample variables are not in the key, so a fit must not see them: editing a group keeps every map.
-        expression_only = replace(cohort, samples=cohort.samples[[]])
-        return method.fit(expression_only, method.settings.parse(self.settings), progress)
+        method = METHODS[self.method]
+        method.check(store.cohorts.load_revision(self.cohort, self.revision))
+        return method.fit(self._input(store), method.settings.parse(self.settings), progress)
+
+
+class RankSets(Request):
+    """Gene-set enrichment along the genes of a two-group comparison."""
+
+    kind: Literal["sets"] = "sets"
+    cohort: str
+    comparison: str
+    collection: str
+
+    def needs(self) -> set[str]:
+        return {self.comparison}
+
+    def identity(self, store: "Store") -> dict[str, Any]:
+        return {**self.model_dump(), "version": differential.DIFFERENTIAL.version}
+
+    def title(self, store: "Store") -> str:
+        return f"Enrichment: {COLLECTIONS[self.collection]}"
+
+    def run(self, store: "Store", progress: Progress) -> differential.Preranked:
+        comparison = store.jobs.result(self.comparison, differential.DifferentialResult)
+        return differential.preranked(comparison, self.collection, progress)
 
 
 class _OnMap(Request, ABC):
@@ -171,4 +205,6 @@ class Project(_OnMap):
         )
 
 
-AnyRequest = Annotated[Read | Fit | FitSupSom | FitClassifier | Project, Field(discriminator="kind")]
+AnyRequest = Annotated[
+    Read | Fit | RankSets | FitSupSom | FitClassifier | Project, Field(discriminator="kind")
+]

@@ -111,6 +111,15 @@ class Store:
             and (job.request.cohort, job.request.method) == (cohort_id, method.name)
         ]
 
+    def is_current(self, fit: Job) -> bool:
+        """Whether asking again today would give this fit: no variable that it read has been edited."""
+        request = fit.request_as(Fit)
+        today = request.model_copy(update={"revision": self.cohorts.record(request.cohort).revision})
+        try:
+            return self.key(today) == fit.key
+        except Refusal:
+            return False
+
     def readings(self, cohort_id: str | None) -> list[Job]:
         """The latest reading of each set of files, newest first: new samples, or with None cohorts to be."""
         latest: dict[tuple[str, ...], Job] = {}
@@ -143,7 +152,7 @@ class Store:
 
     def prepare_overview(self, cohort_id: str) -> Job:
         OVERVIEW.check(self.cohorts.load(cohort_id))
-        return self.ensure(Fit.of(OVERVIEW, cohort_id))
+        return self.ensure(Fit.of(OVERVIEW, self.cohorts.record(cohort_id)))
 
     def discard_readings(self, request: Read) -> None:
         """Delete each reading of these expression files, whatever its answers, and all made from them."""

@@ -4,9 +4,11 @@ from pathlib import Path
 from typing import Any
 
 import click
+import pandas as pd
 
-from exprism.analysis.method import Method
+from exprism.analysis.method import Method, Result, Settings
 from exprism.analysis.output import write_folder
+from exprism.analysis.workspace.cohorts import CohortRecord
 from exprism.analysis.workspace.requests import Fit
 from exprism.dashboard.commands.common import open_cohort, out_option, provenance, run
 
@@ -18,18 +20,32 @@ def command_for(method: Method[Any, Any]) -> click.Command:
     def fit(name: str, out: Path, **options: Any) -> None:
         settings = method.settings.parse(options)
         store, record = open_cohort(name)
-        result = store.jobs.result(run(store, Fit.of(method, record.id, settings)), method.result)
-        about = {
-            "settings": settings.model_dump(),
-            "seed": settings.seed,
-            "methods": result.methods_paragraph(),
-        }
-        write_folder(out, result.tables(), result.summary() | about | provenance(record))
+        result = store.jobs.result(run(store, Fit.of(method, record, settings)), method.result)
+        write_result(out, result, settings, record)
 
-    fit.params += [
-        click.Option(
-            [f"--{name.replace('_', '-')}"], default=info.default, show_default=True, help=info.description
-        )
-        for name, info in method.settings.model_fields.items()
-    ]
+    fit.params += options_for(method.settings)
     return fit
+
+
+def comma_separated(context: click.Context, option: click.Parameter, text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def options_for(settings: type[Settings]) -> list[click.Parameter]:
+    options: list[click.Parameter] = []
+    for name, info in settings.model_fields.items():
+        several = isinstance(info.default, tuple)
+        how: dict[str, Any] = {"default": "", "callback": comma_separated, "metavar": "A,B,..."}
+        if not several:
+            how = {"default": info.default, "show_default": info.default != ""}
+            how |= {"type": float} if info.annotation is float else {}
+        options.append(click.Option([f"--{name.replace('_', '-')}"], help=info.description, **how))
+    return options
+
+
+def write_result(
+    out: Path, result: Result, settings: Settings, record: CohortRecord, **tables: pd.DataFrame
+) -> None:
+    chosen = settings.model_dump()
+    about = {"settings": chosen, "seed": chosen["seed"], "methods": result.methods_paragraph()}
+    write_folder(out, result.tables() | tables, result.summary() | about | provenance(record))

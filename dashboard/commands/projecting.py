@@ -43,7 +43,7 @@ def project(name: str, method: str, predict: str | None, centre: bool, out: Path
     grouping = (variable, variables.groups(samples, variable)) if variable else None
     reading_key, reading = read_files(store, record.id, **files)
     maps = [job.key for job in store.fits(record.id, SOM) if job.state is State.DONE]
-    map_key = maps[0] if maps else run(store, Fit.of(SOM, record.id))
+    map_key = maps[0] if maps else run(store, Fit.of(SOM, record))
     request = Project(
         cohort=record.id,
         map=map_key,

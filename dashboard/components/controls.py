@@ -7,6 +7,7 @@ from typing import Any
 import dash_bootstrap_components as dbc
 from dash import html
 
+from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.workspace.uploads import LARGEST_UPLOAD, TOO_LARGE
 from exprism.dashboard.view import View, opaque
 
@@ -47,10 +48,10 @@ def text_field(label: str, name: str, value: str = "", placeholder: str = "", **
     return field(label, box, **data)
 
 
-def tick_box(label: str, value: str) -> html.Div:
+def tick_box(label: str, value: str, ticked: bool = False) -> html.Div:
     """Inside an element with `data-many`, the form sends the values of the ticked boxes as a list."""
     data: dict[str, Any] = {"data-value": value}
-    return html.Div(dbc.Checkbox(id={"tick": opaque(value)}, label=label, value=False), **data)
+    return html.Div(dbc.Checkbox(id={"tick": opaque(value)}, label=label, value=ticked), **data)
 
 
 def submit(label: str, style: str = "primary", **fields: Any) -> html.Button:
@@ -72,8 +73,23 @@ def label_select(
     return select(label, param, options, "-" if value is None else opaque(value), clears)
 
 
-def search_box(label: str, param: str, value: str, placeholder: str, clears: str = "") -> html.Label:
-    return text_field(label, param, value, placeholder, **{"data-param": param, "data-clears": clears})
+def search_box(label: str, param: str, value: str, placeholder: str, clears: str = "") -> list[Any]:
+    box = text_field(label, param, value, placeholder, **{"data-param": param, "data-clears": clears})
+    return [box, _way_out("Find")]
+
+
+def _way_out(label: str) -> html.Button:
+    """Leaving a text box is what changes the address. This is somewhere to leave it for."""
+    return html.Button(label, type="button", className="button")
+
+
+def paste_box(label: str, param: str, value: str, button: str, clears: str = "") -> list[Any]:
+    box = dbc.Textarea(value=value, rows=2, size="sm", placeholder="MLH1, CDX2, MUC2 …", maxlength="4000")
+    return [field(label, box, **{"data-param": param, "data-clears": clears}), _way_out(button)]
+
+
+def collection_select(view: View, clears: str = "") -> html.Label:
+    return select("Collection", "sets", COLLECTIONS, view.choice("sets", COLLECTIONS), clears)
 
 
 def grouping_select(view: View, clears: str = "") -> html.Label | None:

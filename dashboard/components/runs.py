@@ -1,108 +1,109 @@
-"""A method's runs on a cohort: starting one from its `Settings`, and choosing which to look at."""
+"""A method's runs on a cohort: starting one from its `Settings`, and choosing which to look at.
 
-from typing import Any, get_args
+`fixed` holds the settings that a page's own controls decide, such as the two groups to compare.
+"""
 
-import dash_bootstrap_components as dbc
+from typing import Any
+
 from dash import html
-from pydantic.fields import FieldInfo
 
 from exprism.analysis.errors import NotFound
-from exprism.analysis.method import Method, R, Settings
+from exprism.analysis.method import Method, R
 from exprism.analysis.methods import METHODS
 from exprism.analysis.workspace.jobs import Job, State
 from exprism.analysis.workspace.requests import Fit
 from exprism.dashboard.actions import Action, Fields, Outcome
-from exprism.dashboard.components.controls import field, select, select_field, submit
-from exprism.dashboard.components.text import duration, empty_state, fold, hint
+from exprism.dashboard.components.controls import select, submit
+from exprism.dashboard.components.settings_form import settings_fields, typed_settings
+from exprism.dashboard.components.text import duration, empty_state, fold, hint, notice
 from exprism.dashboard.view import View
 
 
 @Action
 def start(view: View, fields: Fields) -> Outcome:
-    method = METHODS[fields.pop("method")]
+    method, fixed = METHODS[fields.pop("method")], fields.pop("fixed")
     method.check(view.cohort)
-    job = view.store.submit(Fit.of(method, view.record.id, method.settings.parse(fields)))
+    job = view.store.submit(
+        Fit.of(method, view.record, method.settings.parse(typed_settings(fields) | fixed))
+    )
     return Outcome(params={"cohort": view.record.id, method.name: job.key})
 
 
-def current_run(view: View, method: Method[Any, Any]) -> Job | None:
-    """The run that the address names; otherwise the newest, passing over failed and cancelled ones."""
+def _runs(view: View, method: Method[Any, Any], fixed: Fields) -> list[Job]:
+    fits = view.store.fits(view.record.id, method)
+    return [job for job in fits if fixed.items() <= job.request_as(Fit).settings.items()]
+
+
+def current_run(view: View, method: Method[Any, Any], **fixed: Any) -> Job | None:
+    """The run that the address names; otherwise the newest that is current, at best one that did not fail."""
     if key := view.get(method.name):
         job = view.store.jobs.get(key)
         if (job.request_as(Fit).method, job.request.cohort) != (method.name, view.record.id):
             raise NotFound("That result belongs to another cohort or method.")
         return job
-    runs = view.store.fits(view.record.id, method)
-    alive = [job for job in runs if job.state not in (State.FAILED, State.CANCELLED)]
+    runs = [job for job in _runs(view, method, fixed) if view.store.is_current(job)]
     if not runs:
         return None
-    view.pin(method.name, (alive or runs)[0].key)
-    return (alive or runs)[0]
+    job = min(runs, key=lambda job: job.state in (State.FAILED, State.CANCELLED))
+    view.pin(method.name, job.key)
+    return job
 
 
-def required_run(view: View, method: Method[Any, Any]) -> Job:
-    if job := current_run(view, method):
+def required_run(view: View, method: Method[Any, Any], **fixed: Any) -> Job:
+    if job := current_run(view, method, **fixed):
         return view.finished(job)
     raise NotFound(f"{method.title} has not been run on this cohort.")
 
 
-def run_result(view: View, method: Method[Any, R]) -> R:
-    return view.result(required_run(view, method), method.result)
+def run_result(view: View, method: Method[Any, R], **fixed: Any) -> R:
+    return view.result(required_run(view, method, **fixed), method.result)
 
 
 def first_run(
-    view: View, method: Method[Any, Any], title: str, explanation: str, button: str
+    view: View, method: Method[Any, Any], title: str, explanation: str, button: str, **fixed: Any
 ) -> html.Section:
     """One button that runs the defaults. Raises the method's refusal where it cannot apply."""
     method.check(view.cohort)
-    defaults = method.settings()
+    defaults = method.settings.parse(fixed)
     estimate = hint(f"About {duration(method.seconds(view.cohort, defaults))}.")
-    form = [submit(button), estimate, fold("Settings", _settings_fields(defaults))]
-    return empty_state(title, explanation, start.form(form, "stacked", method=method.name))
+    settings = fold("Settings", settings_fields(defaults, list(view.cohort.samples), fixed))
+    form = start.form([submit(button), estimate, settings], "stacked", method=method.name, fixed=fixed)
+    return empty_state(title, explanation, form)
 
 
-def run_settings(view: View, method: Method[Any, Any], button: str, clears: str = "") -> html.Details:
+def outdated(view: View, job: Job) -> html.Div | None:
+    """A warning for a run that the address names, if the variables that it read have been edited since."""
+    if view.store.is_current(job):
+        return None
+    request = job.request_as(Fit)
+    again = start.button("Run it again", "primary", method=request.method, fixed=request.settings)
+    return notice(["This result was made before the sample table was last edited.", again], "doubt")
+
+
+def run_settings(
+    view: View, method: Method[Any, Any], button: str, clears: str = "", **fixed: Any
+) -> html.Details:
     """Folded away: this run's settings, to change and run again; other runs; the methods paragraph."""
-    runs, job = view.store.fits(view.record.id, method), current_run(view, method)
+    runs, job = _runs(view, method, fixed), current_run(view, method, **fixed)
     assert job
     settings = method.settings.parse(job.request_as(Fit).settings)
-    names = {run.key: _described(method, run) for run in runs}
+    fields = settings_fields(settings, list(view.cohort.samples), fixed)
+    names = {run.key: _described(method, run, fixed) for run in runs}
     done = job.state is State.DONE
     return fold(
         "Settings and methods",
         select("Run", method.name, names, job.key, clears) if len(runs) > 1 else None,
-        start.form([_settings_fields(settings), submit(button)], "stacked", method=method.name),
+        start.form([fields, submit(button)], "stacked", method=method.name, fixed=fixed),
         html.P(view.result(job, method.result).methods_paragraph(), className="methods") if done else None,
     )
 
 
-def _described(method: Method[Any, Any], job: Job) -> str:
-    known = method.settings.model_fields
+def _described(method: Method[Any, Any], job: Job, fixed: Fields) -> str:
+    usual = method.settings.parse(fixed).model_dump(mode="json")
     changed = [
-        f"{known[name].title} {value}"
+        f"{method.settings.model_fields[name].title} "
+        f"{' and '.join(value) if isinstance(value, list) else value}"
         for name, value in job.request_as(Fit).settings.items()
-        if value != known[name].default
+        if value != usual[name]
     ]
     return (", ".join(changed) or "Default settings") + ("" if job.state is State.DONE else f" ({job.state})")
-
-
-def _settings_fields(settings: Settings) -> html.Div:
-    described = type(settings).model_fields
-    fields = [_settings_field(name, described[name], value) for name, value in settings]
-    return html.Div(fields, className="settings")
-
-
-def _settings_field(name: str, info: FieldInfo, value: Any) -> html.Label:
-    title, help_text = info.title or name, info.description or ""
-    if info.annotation is bool:
-        return select_field(title, name, {"True": "Yes", "False": "No"}, str(value), help_text=help_text)
-    if choices := get_args(info.annotation):
-        return select_field(title, name, {choice: choice for choice in choices}, value, help_text=help_text)
-    bounds = {
-        side: getattr(rule, side) for rule in info.metadata for side in ("ge", "le") if hasattr(rule, side)
-    }
-    step = 1 if info.annotation is int else "any"
-    box = dbc.Input(
-        type="number", name=name, value=value, min=bounds["ge"], max=bounds["le"], step=step, size="sm"
-    )
-    return field(title, box, help_text)

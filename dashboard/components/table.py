@@ -17,6 +17,7 @@ def data_table(
     ticks: str = "",
     wide: tuple[str, ...] = (),
     rounded: bool = True,
+    filters: bool = False,
 ) -> dag.AgGrid:
     """Shows the columns that `headers` names.
 
@@ -46,7 +47,7 @@ def data_table(
         **({"id": ticks} if ticks else {}),
         rowData=rows.to_dict("records"),
         columnDefs=columns,
-        defaultColDef={"filter": bool(ticks)},
+        defaultColDef={"filter": filters or bool(ticks)},
         dashGridOptions=options,
         style={"height": f"{54 + _ROW_PIXELS * min(max(len(table), 2), _MOST_ROWS_SHOWN)}px"},
     )

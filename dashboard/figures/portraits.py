@@ -13,6 +13,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SomResult, Spots
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
 from exprism.analysis.stored import Array
+from exprism.analysis.survival import Patients, Screen
 from exprism.analysis.wording import counted
 from exprism.dashboard.figures.figure import DIVERGING, INK, RULE, SEQUENTIAL, Figure
 from exprism.dashboard.figures.mosaic import Mosaic, outline, scale_sentence, shared_limit, signed, unsigned
@@ -211,3 +212,24 @@ def located(result: SomResult, name: str, rows: Sequence[int], spots: Spots, rem
         f"cohort; scattered ones do not. {remark}"
     )
     return drawn.figure(name, counted(len(rows), "gene"), caption, 380)
+
+
+def prognosis(found: Screen, patients: Patients, spots: Spots) -> Figure:
+    beyond = found.p_value < LEVEL
+    colours = signed(max(float(np.nanmax(np.abs(found.z))), found.threshold), "Cox z (red: worse outcome)")
+    overlays = [*spot_overlays(spots), outline(beyond, width=2.5)]
+    finding = (
+        f"The {counted(int(beyond.sum()), 'node')} inside the thick line pass it."
+        if beyond.any()
+        else "No node passes it, so this pattern cannot be told from chance."
+    )
+    caption = (
+        "Where the map is red, patients with high expression fare worse. With survival shuffled, the "
+        f"strongest node anywhere reaches |z| = {found.threshold:.2f} one time in twenty. {finding}"
+    )
+    n = f"{counted(patients.n, 'patient')}, {counted(patients.events, 'event')}"
+    figure = Mosaic(found.z[:, None], ["z"], colours, titled=False, overlays=overlays).figure(
+        "Prognostic map", n, caption, 420
+    )
+    figure.table["corrected_p_value"] = found.p_value
+    return figure

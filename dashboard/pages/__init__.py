@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from exprism.dashboard.pages import cohorts, jobs, new_sample, overview, portraits, samples
+from exprism.dashboard.pages import cohorts, jobs, new_sample, overview, portraits, ranking, samples, survival
 from exprism.dashboard.view import View
 
 
@@ -35,6 +35,18 @@ PAGES = {
         "Where does a new sample stand on this cohort’s map, and does it belong there?",
         "pin",
         new_sample.page,
+    ),
+    "ranking": Page(
+        "Gene ranking",
+        "Which genes tell two groups apart, and do those genes foretell survival?",
+        "ranks",
+        ranking.page,
+    ),
+    "survival": Page(
+        "Survival",
+        "Do patients who differ in this fare differently, beyond what chance gives?",
+        "pulse",
+        survival.page,
     ),
     "jobs": Page(
         "Jobs", "What is running, what has finished, and what went wrong?", "tasks", jobs.page, False

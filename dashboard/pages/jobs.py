@@ -15,7 +15,14 @@ from exprism.dashboard.view import View
 
 MOST_SHOWN = 200
 _TONES: dict[State, Tone] = {State.DONE: "good", State.FAILED: "bad", State.CANCELLED: "doubt"}
-_PAGE_OF_METHOD = {"overview": "overview", "umap": "overview", "som": "portraits"}
+_PAGE_OF_METHOD = {
+    "overview": "overview",
+    "umap": "overview",
+    "som": "portraits",
+    "rank": "ranking",
+    "compare": "ranking",
+    "signature": "survival",
+}
 
 
 @Action
@@ -58,7 +65,7 @@ def _row(view: View, job: Job, cohort: str) -> list[Any]:
 def _address(view: View, job: Job) -> str | None:
     match job.request:
         case Fit(method=method, cohort=cohort):
-            return view.link(_PAGE_OF_METHOD[method], cohort=cohort, **{method: job.key})
+            return view.link(_PAGE_OF_METHOD[method], cohort=cohort, tab=method, **{method: job.key})
         case Read(cohort=cohort):
             return view.link("new-sample" if cohort else "cohorts", cohort=cohort, reading=job.key)
         case Project(cohort=cohort, map=som, reading=reading, supsom=supsom, centre=centre):

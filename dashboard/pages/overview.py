@@ -3,7 +3,6 @@
 from itertools import combinations
 from typing import Any
 
-import dash_bootstrap_components as dbc
 import numpy as np
 import pandas as pd
 from dash import html
@@ -19,10 +18,10 @@ from exprism.analysis.stats.association import association_table
 from exprism.analysis.wording import counted, listed
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import (
-    field,
     grouping_select,
     label_select,
     link,
+    paste_box,
     select,
     tabs,
     toolbar,
@@ -183,11 +182,7 @@ def sex_check(view: View) -> Figure:
 
 
 def _gene_controls(view: View) -> list[Any]:
-    box = dbc.Textarea(
-        value=view.get("genes"), rows=2, size="sm", placeholder="MLH1, CDX2, MUC2 …", maxlength="4000"
-    )
-    draw = html.Button("Draw", type="button", className="button")  # Leaving the box is what draws.
-    return [field("Paste symbols or ids", box, **{"data-param": "genes"}), draw, grouping_select(view)]
+    return [*paste_box("Paste symbols or ids", "genes", view.get("genes"), "Draw"), grouping_select(view)]
 
 
 @card(_gene_controls)

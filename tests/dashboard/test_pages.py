@@ -14,11 +14,13 @@ from exprism.analysis.workspace.requests import Fit, Read
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.dashboard import shell
 from exprism.dashboard.components.card import FIGURES
+from exprism.dashboard.components.outcome import OTHER_COLUMNS
 from exprism.dashboard.figures.printing import print_layout
-from exprism.dashboard.pages import PAGES, overview, portraits
-from exprism.dashboard.view import View
+from exprism.dashboard.pages import PAGES, overview, portraits, ranking, survival
+from exprism.dashboard.view import View, opaque
 
 MARKUP = '<a href="x">'
+SUBJECTS = "gene=AK2&genes=AK2+ANP32E&find=e2f+targets&top=forest-3"
 ADDRESSES = [
     *(f"{page}?" for page in PAGES),
     *(f"overview?tab={tab}" for tab in overview.TABS),
@@ -30,14 +32,20 @@ ADDRESSES = [
     "portraits?tab=locate&set=nothing",
     "overview?tab=genes&genes=nothing",
     "overview?x=PC2&y=PC2",
+    *(f"ranking?tab={tab}&published=1" for tab in ranking.TABS),
+    *(f"survival?tab={tab}&{SUBJECTS}" for tab in survival.KINDS),
+    *(f"survival?tab={tab}" for tab in survival.KINDS),
+    f"survival?by={opaque('age')}&split=quartile&horizon=1&unit=days&adjust={opaque('group')}",
+    f"survival?endpoint={opaque(OTHER_COLUMNS)}&time={opaque('age')}&event={opaque('group')}",
     "new-sample?reading={reading}&method=supsom&centre=batch",
 ]
 
 
-def variant(kind, study):
-    counts, samples = study(3 if kind == "three samples" else 24, prefix=MARKUP if kind == "markup" else "S")
+def variant(kind, study, follow_up):
+    counts, samples = study(3 if kind == "three samples" else 60, prefix=MARKUP if kind == "markup" else "S")
     if kind == "markup":
         samples = samples.replace({"treated": MARKUP}).rename(columns=lambda name: f"{name}.{MARKUP}")
+    samples = samples.assign(**follow_up(samples))
     if kind == "gaps":
         counts = counts.mask(np.random.default_rng(0).random(counts.shape) < 0.005)
         samples.iloc[:5] = None
@@ -49,12 +57,16 @@ def variant(kind, study):
 @pytest.fixture(
     scope="module", params=["plain", "three samples", "no sample table", "markup", "gaps", "unknown genes"]
 )
-def view_of(request, tmp_path_factory, study, add_cohort, upload, finish):
+def view_of(request, tmp_path_factory, study, follow_up, add_cohort, upload, finish):
     store = Workspace(tmp_path_factory.mktemp("home")).store()
-    counts, samples = variant(request.param, study)
+    counts, samples = variant(request.param, study, follow_up)
     record = add_cohort(store, MARKUP, counts, samples)
-    finish(store, Fit.of(METHODS["overview"], record.id))
-    finish(store, Fit.of(METHODS["som"], record.id, METHODS["som"].settings(grid=10)))
+    finish(store, Fit.of(METHODS["overview"], record))
+    finish(store, Fit.of(METHODS["som"], record, METHODS["som"].settings(grid=10)))
+    if samples is not None and len(samples) > 3:
+        sides = dict(zip(("by", "case", "control"), (samples.columns[0], *samples.iloc[-2:, 0]), strict=True))
+        finish(store, Fit.of(METHODS["rank"], record, METHODS["rank"].settings(**sides, trees=1000)))
+        finish(store, Fit.of(METHODS["compare"], record, METHODS["compare"].settings(**sides)))
     table = None if samples is None else upload(store, samples, "new samples.tsv")
     reading = finish(
         store, Read(cohort=record.id, expression=[upload(store, counts, "new.tsv")], samples=table)
@@ -88,7 +100,7 @@ def test_every_figure_exports_and_keeps_markup_as_text(view_of):
     refused = set()
     for name, draw in FIGURES.items():
         try:
-            figure = draw(view_of("?reading={reading}&export_width=89"))
+            figure = draw(view_of(f"?reading={{reading}}&{SUBJECTS}&export_width=89"))
         except Refusal:
             refused.add(name)
             continue

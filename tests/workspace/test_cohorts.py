@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from exprism.analysis import variables
+from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SOM, SomSettings
 from exprism.analysis.workspace.requests import Fit, FitClassifier, Project, Read
@@ -62,7 +63,7 @@ def test_groups_are_added_merged_and_undone(store, record):
 
 
 def test_an_edit_keeps_the_map_and_outdates_only_the_classifier_of_that_variable(store, record, finish):
-    fit = Fit.of(SOM, record.id, SomSettings(grid=10))
+    fit = Fit.of(SOM, record, SomSettings(grid=10))
     map_key = finish(store, fit)
 
     def classifier_key():
@@ -77,6 +78,18 @@ def test_an_edit_keeps_the_map_and_outdates_only_the_classifier_of_that_variable
     )
     assert classifier_key() != before
     assert store.key(fit) == map_key
+
+
+def test_a_fit_is_outdated_only_by_edits_to_the_variables_that_it_read(store, record, finish):
+    settings = DIFFERENTIAL.settings(by="group", case="treated", control="control")
+    job = store.jobs.get(finish(store, Fit.of(DIFFERENTIAL, record, settings)))
+    store.cohorts.edit_samples(record.id, lambda old: variables.assign_group(old, "colour", [0], "red"), "")
+    assert store.is_current(job)
+    store.cohorts.edit_samples(
+        record.id, lambda old: variables.assign_group(old, "group", [0], "treated"), ""
+    )
+    assert not store.is_current(job)
+    assert job.request.run(store, lambda *_: None).n_case == 12
 
 
 def test_a_new_sample_table_is_joined_by_name_and_a_bad_one_changes_nothing(store, record, upload, study):
@@ -94,7 +107,7 @@ def test_delete_leaves_nothing_of_a_cohort_but_spares_a_shared_upload(
     store, record, finish, upload, add_cohort, study
 ):
     twin = add_cohort(store, "twin", *study())
-    map_key = finish(store, Fit.of(SOM, record.id, SomSettings(grid=10)))
+    map_key = finish(store, Fit.of(SOM, record, SomSettings(grid=10)))
     new = Read(cohort=record.id, expression=[upload(store, study(2, seed=5)[0], "new.tsv")])
     finish(store, Project(cohort=record.id, map=map_key, reading=finish(store, new)))
     store.delete_cohort(record.id)
@@ -105,7 +118,7 @@ def test_delete_leaves_nothing_of_a_cohort_but_spares_a_shared_upload(
 
 
 def test_nothing_stored_is_a_pickle(store, record, finish):
-    finish(store, Fit.of(SOM, record.id, SomSettings(grid=10)))
+    finish(store, Fit.of(SOM, record, SomSettings(grid=10)))
     stored = [path for path in store.folder.rglob("*.*") if path.is_file() and path.stat().st_size]
     assert {path.suffix for path in stored} == {".json", ".npy", ".parquet"}
     assert all(np.load(path, allow_pickle=False).dtype != object for path in stored if path.suffix == ".npy")

@@ -24,8 +24,10 @@ def shipped(store, example, method):
     return store.jobs.result(job.key, method.result)
 
 
-@pytest.mark.parametrize("example", examples.EXAMPLES)
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    ("example", "method"),
+    [(name, method.name) for name, fits in examples.SHIPPED_FITS.items() for method, _ in fits],
+)
 def test_each_example_opens_on_a_result(installed, example, method):
     """If this fails, run `make precomputed`."""
     assert all(len(table) for table in shipped(installed, example, METHODS[method]).tables().values())

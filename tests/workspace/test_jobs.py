@@ -12,7 +12,7 @@ from exprism.analysis.workspace.worker import MOST_INTERRUPTIONS, Runner, Worker
 @pytest.fixture
 def fit(store, add_cohort, study):
     record = add_cohort(store, "study", *study())
-    return lambda **settings: Fit.of(SOM, record.id, SomSettings(grid=10, **settings))
+    return lambda **settings: Fit.of(SOM, record, SomSettings(grid=10, **settings))
 
 
 def run_with(store, key, at_first_poll):

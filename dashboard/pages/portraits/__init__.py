@@ -5,7 +5,7 @@ from typing import Any
 from exprism.analysis.som import SOM
 from exprism.dashboard.components.controls import tabs
 from exprism.dashboard.components.runs import current_run, run_settings
-from exprism.dashboard.pages.portraits import gallery, groups, locate, spots, supporting
+from exprism.dashboard.pages.portraits import gallery, groups, locate, prognosis, spots, supporting
 from exprism.dashboard.pages.portraits.choices import offer_training, trained_map
 from exprism.dashboard.sections import section
 from exprism.dashboard.view import View
@@ -16,6 +16,7 @@ TABS = {
     "groups": ("Groups", groups.tab),
     "similarity": ("Similarity", groups.similarity),
     "locate": ("Locate genes", locate.tab),
+    "prognosis": ("Prognosis", prognosis.tab),
     "supporting": ("Supporting maps", supporting.tab),
 }
 

@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from dash import html
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
@@ -11,16 +10,16 @@ from exprism.analysis.genes.sets import COLLECTIONS, collection, readable
 from exprism.analysis.genes.typed import search_sets, split_names
 from exprism.analysis.wording import counted, listed
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.controls import go_button, search_box, toolbar
+from exprism.dashboard.components.controls import search_box, toolbar
+from exprism.dashboard.components.gene_sets import set_offers
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import hint, panel, side_by_side
+from exprism.dashboard.components.text import panel, side_by_side
 from exprism.dashboard.figures import portraits as figures
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.pages.portraits import choices
 from exprism.dashboard.sections import section
 from exprism.dashboard.view import View
 
-MOST_SETS_OFFERED = 15
 FIRST_SHOWN = ("hallmark", "HALLMARK_EPITHELIAL_MESENCHYMAL_TRANSITION")
 
 
@@ -68,16 +67,7 @@ def tab(view: View) -> list[Any]:
     box = search_box(
         "Genes, or words from a gene set’s name", "find", text, "MKI67 TOP2A, or interferon", "set"
     )
-    sets = search_sets(text)
-    offered = [
-        go_button([readable(name), html.Small(f" {COLLECTIONS[short_name]}")], sets=short_name, set=name)
-        for short_name, name in sets[:MOST_SETS_OFFERED]
-    ]
-    more = hint(f"{len(sets):,} sets match. Add a word to narrow them.") if len(sets) > len(offered) else None
-    find = html.Button("Find", type="button", className="button")  # Leaving the box is what searches.
-    search = panel(
-        "Find on the map", toolbar(box, find), html.Div(offered, className="chips") if sets else None, more
-    )
+    search = panel("Find on the map", toolbar(*box), *set_offers(text))
     return [search, side_by_side(positions(view), genes(view))]
 
 

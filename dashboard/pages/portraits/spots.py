@@ -11,20 +11,21 @@ from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.identifiers import gene_table, labels
 from exprism.analysis.genes.sets import COLLECTIONS, collection, readable
 from exprism.analysis.som import SPOT_KINDS
+from exprism.analysis.som.spots import score_name
 from exprism.analysis.stored import Array
+from exprism.analysis.survival import endpoints
 from exprism.analysis.wording import counted
 from exprism.dashboard.components.card import card, graph
-from exprism.dashboard.components.controls import go_button, grouping_select, select
+from exprism.dashboard.components.controls import collection_select, go_button, grouping_select, link, select
+from exprism.dashboard.components.gene_sets import enrichment_rows
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import side_by_side
 from exprism.dashboard.figures import portraits as figures
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.gene_sets import FDR_LEVEL, enrichment
 from exprism.dashboard.pages.portraits import choices
 from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
-
-FDR_LEVEL = 0.05
-MOST_SETS_SHOWN = 200
+from exprism.dashboard.view import View, opaque
 
 
 class Region(NamedTuple):
@@ -89,6 +90,14 @@ def _plot_with_digest(view: View, figure: Figure) -> list[Any]:
     sets = tested["set"][tested["fdr"] < FDR_LEVEL].head(2).map(readable)
     digest = {"Typical genes": labels(_members(view)).head(6), "Enriched": sets}
     lines: list[Any] = [[html.Small(f"{name}: "), ", ".join(top) or "none"] for name, top in digest.items()]
+    chosen, kind = region(view), choices.spot_kind(view)
+    if chosen.is_spot and kind != "group" and endpoints(view.cohort.samples):
+        score = opaque(score_name(kind, chosen.spot))
+        lines.append(
+            link(
+                "Survival by this spot", view.link("survival", som=view.get("som"), tab="score", score=score)
+            )
+        )
     return [graph(figure), html.Div([html.P(line) for line in lines])]
 
 
@@ -112,35 +121,12 @@ def _enrichment(view: View) -> pd.DataFrame:
     return over_representation(_members(view)["symbol"], choices.trained_map(view).genes["symbol"], sets)
 
 
-def _set_rows(view: View, figure: Figure) -> Any:
-    table, short_name = figure.table.head(MOST_SETS_SHOWN), view.choice("sets", COLLECTIONS)
-    headers = {"set": "Gene set", "overlap": "Genes here", "expected": "By chance", "size": "On the map"}
-    leads_to: list[dict[str, object]] = [
-        {"tab": "locate", "sets": short_name, "set": s, "find": ""} for s in table["set"]
-    ]
-    shown = table.assign(set=table["set"].map(readable))
-    return data_table(shown, headers | {"p_value": "p", "fdr": "FDR"}, leads_to, wide=("set",))
-
-
-@card(
-    lambda view: [select("Collection", "sets", COLLECTIONS, view.choice("sets", COLLECTIONS), "set")],
-    _set_rows,
-)
+@card(lambda view: [collection_select(view, clears="set")], enrichment_rows)
 def gene_sets(view: View) -> Figure:
-    table = _enrichment(view)
-    if table.empty:
-        examples = ", ".join(choices.trained_map(view).genes["gene"].head(3))
-        raise Refusal(
-            f"Too few of the map’s genes ({examples} …) are known human genes to test these gene sets."
-        )
-    enriched = int((table["fdr"] < FDR_LEVEL).sum())
-    caption = (
-        "“By chance” is the overlap expected of a random list of as many map genes. Fisher’s exact test, "
-        "with the FDR taken over the collection. Genes of a spot are correlated, so read the FDR as a "
-        "ranking of themes. Click a set to see it on the map."
+    remark = "Genes of a spot are correlated, so read the FDR as a ranking of themes."
+    return enrichment(
+        f"{region(view).name}: gene sets", _enrichment(view), choices.trained_map(view).genes, remark
     )
-    n = f"{enriched:,} of {len(table):,} below {FDR_LEVEL:.0%} FDR"
-    return Figure(f"{region(view).name}: gene sets", n, caption, table)
 
 
 def _gene_rows(view: View, figure: Figure) -> Any:

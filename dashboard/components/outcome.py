@@ -1,0 +1,75 @@
+"""Choosing the endpoint and horizon, and asking for whatever the sample table leaves unclear."""
+
+from typing import Any
+
+from exprism.analysis import variables
+from exprism.analysis.errors import Refusal
+from exprism.analysis.survival import Endpoint, OutcomeSettings, Patients, endpoints, select_patients
+from exprism.dashboard.components.controls import label_select, select
+from exprism.dashboard.view import View
+
+OTHER_COLUMNS = "Other columns…"
+HORIZONS = {"0": "All follow-up", "1": "1 year"} | {str(years): f"{years} years" for years in (2, 3, 5, 10)}
+UNITS = {"-": "Choose…", "days": "days", "months": "months", "years": "years"}
+_RERUN = "signature"
+"""A change of outcome leaves behind any signature that the address names."""
+
+
+def _endpoint(view: View) -> Endpoint | None:
+    """None where the user names the columns."""
+    known = {endpoint.title: endpoint for endpoint in endpoints(view.cohort.samples)}
+    return known.get(view.label("endpoint", [*known, OTHER_COLUMNS], next(iter(known), OTHER_COLUMNS)))
+
+
+def _columns(view: View) -> tuple[str, str]:
+    if endpoint := _endpoint(view):
+        return endpoint.time, endpoint.event
+    names = view.cohort.samples.columns
+    return view.label("time", names, ""), view.label("event", names, "")
+
+
+def _event_values(view: View) -> list[str]:
+    event = _columns(view)[1]
+    return list(variables.groups(view.cohort.samples, event).categories[:12]) if event else []
+
+
+def outcome(view: View) -> OutcomeSettings:
+    time, event = _columns(view)
+    if not (time and event):
+        raise Refusal(
+            "Survival needs two sample variables: a time, and whether the event happened. Choose them "
+            "above, or upload a sample table that has them, such as os_days and os_event, on the Samples "
+            "page."
+        )
+    values = {"time": time, "event": event, "event_value": view.label("event_is", _event_values(view), "")}
+    return OutcomeSettings.parse(
+        values
+        | {"unit": view.choice("timed_in", UNITS).strip("-"), "horizon": view.choice("horizon", HORIZONS)}
+    )
+
+
+def chosen_patients(view: View) -> Patients:
+    return select_patients(view.cohort.samples, outcome(view))
+
+
+def outcome_selects(view: View) -> list[Any]:
+    samples, endpoint, (time, event) = view.cohort.samples, _endpoint(view), _columns(view)
+    titles = [*(each.title for each in endpoints(samples)), OTHER_COLUMNS]
+    current = endpoint.title if endpoint else OTHER_COLUMNS
+    selects = [label_select("Endpoint", "endpoint", titles, current, clears=f"event_is timed_in {_RERUN}")]
+    if endpoint is None:
+        selects.append(
+            label_select("Time", "time", samples.columns, time or None, "Choose…", f"timed_in {_RERUN}")
+        )
+        selects.append(
+            label_select("Event", "event", samples.columns, event or None, "Choose…", f"event_is {_RERUN}")
+        )
+    if event and not (endpoint and endpoint.event_value):
+        values = _event_values(view)
+        chosen = view.label("event_is", values, None)
+        selects.append(
+            label_select("Value that means the event", "event_is", values, chosen, "Choose…", _RERUN)
+        )
+    if time and not (endpoint and endpoint.unit):
+        selects.append(select("Its times are in", "timed_in", UNITS, view.choice("timed_in", UNITS), _RERUN))
+    return [*selects, select("Horizon", "horizon", HORIZONS, view.choice("horizon", HORIZONS), _RERUN)]

@@ -1,0 +1,240 @@
+"""Figures of the four gene rankings, and of their signatures against survival."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.ranking import METHOD_TITLES, TOP, RankingResult
+from exprism.analysis.survival import Judged
+from exprism.analysis.wording import counted
+from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, RULE, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.samples import LEGEND_ABOVE
+
+LEVEL = 0.05
+COLOURS = {
+    "forest": PALETTE[2],
+    "eps": PALETTE[3],
+    "deseq2": PALETTE[0],
+    "moderated_t": PALETTE[0],
+    "fold_change": PALETTE[1],
+}
+SCORES = {
+    "forest": "Fall in out-of-bag accuracy when shuffled",
+    "eps": "Weight in the pseudo-samples’ separator",
+    "deseq2": "Absolute Wald statistic",
+    "moderated_t": "Absolute moderated t",
+    "fold_change": "Absolute log2 fold change",
+}
+
+
+def top(result: RankingResult, method: str, most: int = TOP) -> pd.DataFrame:
+    table = result.ranking
+    return table[(table["method"] == method) & (table["rank"] <= most)].reset_index(drop=True)
+
+
+def _trained_on(result: RankingResult) -> str:
+    return f"{result.n_case} against {result.n_control} samples"
+
+
+def top_lists(result: RankingResult) -> Figure:
+    caption = (
+        f"An arrow shows whether the gene is higher or lower in {result.settings.case}. A dot marks one that "
+        "alone splits the training samples perfectly. Export gives every gene’s rank."
+    )
+    return Figure(f"The top {TOP} of each ranking", _trained_on(result), caption, result.tables()["ranking"])
+
+
+def scores(result: RankingResult, method: str) -> Figure:
+    table = top(result, method)
+    chosen = ["" if np.isnan(share) else f"{share:.0%}" for share in table["selected"]]
+    errors = {"array": 1.96 * table["error"], "color": RULE, "thickness": 1, "width": 0}
+    bars = go.Bar(
+        x=table["score"],
+        y=table["rank"],
+        orientation="h",
+        error_x=errors,
+        marker_color=COLOURS[method],
+        hoverinfo="x",
+    )
+    axis = {"tickvals": table["rank"], "range": [len(table) + 0.6, 0.4], "ticks": ""}
+    figure = plot(
+        [bars, go.Scatter(x=[None], y=[None], yaxis="y2")],
+        xaxis={"title": SCORES[method], "exponentformat": "power"},
+        yaxis={**axis, "ticktext": [shortened(name, 18) for name in labels(table)]},
+        yaxis2={
+            **axis,
+            "ticktext": chosen,
+            "overlaying": "y",
+            "side": "right",
+            "showline": False,
+            "tickmode": "array",
+            "title": f"In the top {TOP} of subsamples",
+        },
+        showlegend=False,
+    )
+    caption = (
+        "Where there are lines, they span the method’s own randomness (95%): genes whose lines overlap "
+        "could swap places in a rerun. The figures on the right show how far a gene’s place rests on these "
+        "very samples."
+    )
+    return Figure(f"{METHOD_TITLES[method]}: scores", _trained_on(result), caption, table, figure, 440, 1.15)
+
+
+def overlap(result: RankingResult) -> Figure:
+    tops = [set(top(result, method)["gene"]) for method in result.methods]
+    shared = np.array([[len(first & second) for second in tops] for first in tops])
+    titles = [METHOD_TITLES[method] for method in result.methods]
+    scale = [[0, "#F1F4F8"], [1, "#08306B"]]
+    heatmap = go.Heatmap(
+        z=shared,
+        x=titles,
+        y=titles,
+        zmin=0,
+        zmax=TOP,
+        colorscale=scale,
+        texttemplate="%{z}",
+        showscale=False,
+        hoverinfo="skip",
+    )
+    bare = {"showline": False, "ticks": ""}
+    n_genes = int((result.ranking["method"] == result.methods[0]).sum())
+    caption = (
+        f"Genes that two rankings share in their top {TOP}. Two random lists would share "
+        f"{TOP * TOP / n_genes:.2g}."
+    )
+    table = pd.DataFrame(shared, columns=result.methods).assign(method=result.methods)[
+        ["method", *result.methods]
+    ]
+    figure = plot([heatmap], xaxis=bare, yaxis={**bare, "autorange": "reversed"})
+    return Figure("Overlap", counted(n_genes, "ranked gene"), caption, table, figure, 280)
+
+
+def stability(result: RankingResult) -> Figure:
+    table = result.stability
+    kinds = {"rerun": ("other seeds", NEUTRAL), "subsample": ("subsamples", PALETTE[0])}
+    traces = [
+        go.Bar(
+            x=rows["method"].map(METHOD_TITLES),
+            y=rows["shared"],
+            name=kinds[kind][0],
+            marker_color=kinds[kind][1],
+            texttemplate="%{y:.3~g}",
+        )
+        for kind, rows in table.groupby("kind")
+    ]
+    figure = plot(
+        traces,
+        yaxis={"title": f"Genes shared, of {TOP}", "range": [0, TOP]},
+        legend=LEGEND_ABOVE,
+        showlegend=True,
+    )
+    caption = (
+        f"How much of each top {TOP} comes back with other random seeds, and from a part of the samples. A "
+        "short bar means that the order at the top is largely luck."
+    )
+    return Figure("Stability", _trained_on(result), caption, table, figure, 280, 0.7)
+
+
+def latent_space(result: RankingResult, colours: dict[str, str]) -> Figure:
+    table = result.latent
+    traces = [
+        go.Scatter(
+            x=rows["x"],
+            y=rows["y"],
+            name=shortened(group),
+            mode="markers",
+            marker_color=colours.get(group),
+            hovertext=plain_all(rows["sample"]),
+            hoverinfo="text",
+        )
+        for group, rows in table.groupby("group")
+    ]
+    extreme = table[table["extreme"]]
+    ring = {"symbol": "circle-open", "size": 13, "color": PALETTE[5]}
+    traces.append(
+        go.Scatter(
+            x=extreme["x"], y=extreme["y"], name="extreme", mode="markers", marker=ring, hoverinfo="skip"
+        )
+    )
+    figure = plot(
+        traces,
+        xaxis={"title": "Distance from the separator", "zeroline": True},
+        yaxis={"title": "Leading direction along it"},
+        legend=LEGEND_ABOVE,
+    )
+    caption = (
+        "The training samples in the autoencoder’s latent space. Pseudo-samples are drawn around the "
+        "ringed ones, so the ranking describes those most of all. The separator was fitted to these same "
+        "samples: a gap here is no test."
+    )
+    return Figure("The latent space", _trained_on(result), caption, table, figure, 420)
+
+
+def _by_size(rows: pd.DataFrame, method: str, y: pd.Series, **more: object) -> go.Scatter:
+    return go.Scatter(
+        x=rows["size"],
+        y=y,
+        name=METHOD_TITLES[method],
+        mode="lines+markers",
+        line={"color": COLOURS[method], "width": 1.8},
+        **more,
+    )
+
+
+def _patients(judged: Judged) -> str:
+    return f"{counted(judged.patients.n, 'patient')}, {counted(judged.patients.events, 'event')}"
+
+
+def signatures(judged: Judged) -> Figure:
+    band, table = judged.band, judged.signatures.drop(columns="published_p")
+    edge = {"x": band["size"], "mode": "lines", "hoverinfo": "skip"}
+    traces = [
+        go.Scatter(y=band["high"], line={"width": 0}, showlegend=False, **edge),
+        go.Scatter(
+            y=band["low"],
+            line={"width": 0},
+            fill="tonexty",
+            fillcolor="rgba(154,161,172,0.28)",
+            name="90% of random signatures",
+            **edge,
+        ),
+    ]
+    for method, rows in table.groupby("method", sort=False):
+        told = [
+            f"Top {row.size}: p = {row.p_value:.2g}, above {row.percentile:.0f}% of random"
+            for row in rows.itertuples()
+        ]
+        keys = [f"{method}-{size}" for size in rows["size"]]
+        traces.append(_by_size(rows, method, rows["z"], customdata=keys, hovertext=told, hoverinfo="text"))
+    figure = plot(
+        traces,
+        click={"page": "survival", "tab": "ranked", "top": None},
+        xaxis={"title": "Top genes in the signature"},
+        yaxis={"title": "Held-out log-rank z", "zeroline": True},
+        legend={**LEGEND_ABOVE, "traceorder": "normal"},
+    )
+    caption = (
+        "Higher means that the signature tells the fates of unseen patients apart better. Inside the grey "
+        "band it does no better than random genes. Click a point for its curves."
+    )
+    return Figure(
+        "Signatures against survival", _patients(judged), caption, table.merge(band), figure, 420, 0.5, 183
+    )
+
+
+def published(judged: Judged) -> Figure:
+    table = judged.signatures[["method", "size", "published_p"]]
+    traces = [
+        _by_size(rows, method, -np.log10(rows["published_p"]), hoverinfo="skip")
+        for method, rows in table.groupby("method", sort=False)
+    ]
+    title = "−log10 p, fitted and tested on the same patients"
+    figure = plot(
+        traces, xaxis={"title": "Top genes in the signature"}, yaxis={"title": title}, legend=LEGEND_ABOVE
+    )
+    caption = (
+        "For reproducing the paper only. These are not valid p-values: the model has seen the patients "
+        "that it is tested on, so the lines rise with the number of genes even when survival is shuffled."
+    )
+    return Figure("The paper’s procedure", _patients(judged), caption, table, figure, 380, 0.55, 183)

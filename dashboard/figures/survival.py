@@ -1,0 +1,204 @@
+"""Survival curves, the adjusted model's forest plot, and a signature beside random ones."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.stored import Array
+from exprism.analysis.survival import Adjusted, Comparison, SignatureResult
+from exprism.analysis.wording import counted
+from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, RULE, Figure, plain, plot, shortened
+from exprism.dashboard.figures.samples import LEGEND_ABOVE
+
+PER_YEAR = {"years": 1.0, "months": 12.0, "days": 365.25}
+_LOW_TO_HIGH = {2: (0, 5), 3: (0, 2, 5), 4: (0, 2, 1, 5)}
+MOST_BANDS = 4
+
+
+def p_text(p_value: float) -> str:
+    return "no p" if np.isnan(p_value) else f"p = {p_value:.2g}"
+
+
+def interval(middle: float, lower: float, upper: float, absent: str) -> str:
+    def number(value: float) -> str:
+        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+    if not np.isfinite(middle):
+        return absent
+    if not np.isfinite(lower):
+        return number(middle)
+    return f"{number(middle)} ({number(lower)} to {number(upper) if np.isfinite(upper) else absent})"
+
+
+def _ticks(longest: float, unit: str) -> Array:
+    rough = max(longest, 1e-9) / 7
+    steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(rough))
+    if unit == "months" and 2 < rough < 120:
+        steps = np.array([3, 6, 12, 24, 36, 60, 120])
+    return np.arange(0, longest + 1e-9, steps[steps >= rough][0])
+
+
+def _curve(points: pd.DataFrame, name: str, colour: str, banded: bool) -> list[go.Scatter]:
+    quiet = {"legendgroup": name, "showlegend": False, "hoverinfo": "skip"}
+    time, censored = points["time"], points[points["censored"] > 0]
+    edge = {"mode": "lines", "line": {"shape": "hv", "width": 0}, **quiet}
+    band = [
+        go.Scatter(x=time, y=points["upper"], **edge),
+        go.Scatter(
+            x=time, y=points["lower"], fill="tonexty", fillcolor=f"rgba{(*hex_to_rgb(colour), 0.14)}", **edge
+        ),
+    ]
+    line = {"shape": "hv", "color": colour, "width": 2}
+    mark = {"symbol": "line-ns", "size": 6, "line": {"color": colour, "width": 1}}
+    return [
+        *(band if banded else []),
+        go.Scatter(
+            x=time,
+            y=points["survival"],
+            name=name,
+            legendgroup=name,
+            mode="lines",
+            line=line,
+            hoverinfo="x+y",
+        ),
+        go.Scatter(x=censored["time"], y=censored["survival"], mode="markers", marker=mark, **quiet),
+    ]
+
+
+def curves(comparison: Comparison, title: str, unit: str, colours: Mapping[str, str], remark: str) -> Figure:
+    """`colours` are those that groups have elsewhere. Groups made by a split run from blue to orange."""
+    names, patients = list(comparison.groups["group"]), comparison.patients
+    table = comparison.curves.assign(time=comparison.curves["time"] * PER_YEAR[unit])
+    longest = float(table["time"].max())
+    ticks = _ticks(longest, unit)
+    at_risk, traces = comparison.at_risk(ticks / PER_YEAR[unit]).to_numpy(), []
+    for i, name in enumerate(names):
+        colour = colours.get(name) or PALETTE[_LOW_TO_HIGH.get(len(names), range(len(PALETTE)))[i]]
+        traces += _curve(table[table["group"] == name], shortened(name), colour, len(names) <= MOST_BANDS)
+        numbers = {"text": at_risk[i].astype(int).astype(str), "mode": "text", "textfont": {"color": colour}}
+        traces.append(
+            go.Scatter(x=ticks, y=[i] * len(ticks), yaxis="y2", showlegend=False, hoverinfo="skip", **numbers)
+        )
+    height = 400 + 18 * len(names)
+    rows = 18 * len(names) / height
+    rows_axis = {"tickvals": list(range(len(names))), "ticktext": [shortened(name, 14) for name in names]}
+    paper = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom", "align": "left"}
+    figure = plot(
+        traces,
+        xaxis={
+            "title": f"Time ({unit})",
+            "tickvals": ticks,
+            "range": [-0.04 * longest, 1.04 * longest],
+            "tickformat": "~g",
+        },
+        yaxis={"title": shortened(patients.title, 40), "range": [0, 1.02], "domain": [rows + 0.19, 1]},
+        yaxis2={
+            "domain": [0, rows],
+            "range": [len(names) - 0.5, -0.5],
+            "showline": False,
+            "ticks": "",
+            **rows_axis,
+        },
+        legend={**LEGEND_ABOVE, "title": shortened(title, 30)},
+        annotations=[
+            {"text": "Number at risk", "x": 0, "y": rows, **paper},
+            {"text": plain(_test_line(comparison)), "x": 0.02, "y": rows + 0.2, **paper},
+        ],
+    )
+    caption = (
+        "Each curve is the share of a group still free of the event. A tick is a patient whose follow-up "
+        f"ended{', and the band is a 95% interval' if len(names) <= MOST_BANDS else ''}. {remark}"
+    )
+    n = f"{counted(patients.n, 'patient')}, {counted(patients.events, 'event')}"
+    return Figure(
+        title, n, caption, table.rename(columns={"time": unit}), figure, height, 0.85 + 0.04 * len(names)
+    )
+
+
+def _test_line(comparison: Comparison) -> str:
+    kind = "Permutation" if comparison.permuted else "Log-rank"
+    return (
+        "Too few events to test" if np.isnan(comparison.p_value) else f"{kind} {p_text(comparison.p_value)}"
+    )
+
+
+def forest(adjusted: Adjusted) -> Figure:
+    terms = adjusted.terms
+    ratio, rows = terms["hazard_ratio"], np.arange(len(terms))
+    bars = {
+        "array": terms["upper"] - ratio,
+        "arrayminus": ratio - terms["lower"],
+        "thickness": 1.5,
+        "width": 0,
+    }
+    labels = [interval(row.hazard_ratio, row.lower, row.upper, "…") for row in terms.itertuples()]
+    points = go.Scatter(
+        x=ratio,
+        y=rows,
+        error_x=bars,
+        mode="markers",
+        marker={"color": PALETTE[0], "symbol": "square"},
+        hovertext=labels,
+        hoverinfo="text",
+    )
+    figure = plot(
+        [points],
+        xaxis={
+            "title": "Hazard ratio, with its 95% interval",
+            "type": "log",
+            "dtick": "D2",
+            "minorloglabels": "complete",
+        },
+        yaxis={
+            "tickvals": rows,
+            "ticktext": [shortened(term, 36) for term in terms["term"]],
+            "range": [len(rows) - 0.5, -0.5],
+        },
+    )
+    figure.add_vline(x=1, line={"color": RULE, "width": 1, "dash": "dot"})
+    caption = " ".join(
+        [
+            "One Cox model of all the terms. To the right of 1 the event comes sooner, the other terms "
+            "being equal.",
+            *adjusted.remarks,
+        ]
+    )
+    n = f"{counted(adjusted.patients.n, 'patient')}, {counted(adjusted.patients.events, 'event')}"
+    return Figure(
+        "Adjusted hazard ratios", n, caption, terms, figure, 90 + 28 * len(rows), 0.22 + 0.06 * len(rows)
+    )
+
+
+def among_random(result: SignatureResult) -> Figure:
+    if not len(result.random):
+        raise Refusal("The cohort has too few expressed genes to draw random signatures from.")
+    figure = plot(
+        [go.Histogram(x=result.random, marker_color=NEUTRAL, nbinsx=40, hoverinfo="skip")],
+        xaxis={"title": "Held-out log-rank z"},
+        yaxis={"title": "Random signatures"},
+    )
+    figure.add_vline(x=result.statistic, line={"color": PALETTE[5], "width": 2}, annotation_text="your genes")
+    caption = (
+        f"Your genes do better than {result.percentile:.0f}% of random lists of "
+        f"{counted(len(result.genes), 'gene')}, scored in the same way. In many cancers random genes are "
+        "prognostic too, so a small p alone does not single a list out."
+    )
+    table = pd.DataFrame(
+        {
+            "signature": ["yours"] + ["random"] * len(result.random),
+            "z": np.r_[result.statistic, result.random],
+        }
+    )
+    return Figure(
+        "Among random signatures",
+        counted(len(result.random), "random list"),
+        caption,
+        table,
+        figure,
+        300,
+        0.6,
+    )

@@ -1,0 +1,50 @@
+"""The Gene ranking page, a module for each of its tabs."""
+
+from typing import Any
+
+from exprism.analysis.differential import DIFFERENTIAL
+from exprism.analysis.ranking import RANKING
+from exprism.dashboard.components.controls import tabs, toolbar
+from exprism.dashboard.components.runs import current_run, first_run, outdated, run_settings
+from exprism.dashboard.pages.ranking import choices, comparison, lists, signatures
+from exprism.dashboard.sections import section
+from exprism.dashboard.view import View
+
+TABS = {
+    "rank": ("Rankings", lists.tab),
+    "signatures": ("Against survival", signatures.tab),
+    "latent": ("Pseudo-samples", lists.latent_tab),
+    "compare": ("Two-group comparison", comparison.tab),
+}
+_OFFERS = {
+    RANKING.name: (
+        "Ranks the genes in four ways: by a random forest, by extreme pseudo-samples, by a statistical "
+        "test and by fold change. Where there is survival, each ranking’s top genes are then tried on "
+        "other patients.",
+        "Rank the genes",
+    ),
+    DIFFERENTIAL.name: (
+        "Tests every gene for a difference, on all samples of the two groups. To allow for batch or for "
+        "paired samples, tick the variable under Settings.",
+        "Compare the groups",
+    ),
+}
+
+
+@section
+def page(view: View) -> list[Any]:
+    tab, contrast = view.choice("tab", TABS), choices.contrast(view)
+    method: Any = DIFFERENTIAL if tab == "compare" else RANKING
+    top = [
+        toolbar(*choices.contrast_selects(view)),
+        tabs({name: title for name, (title, _) in TABS.items()}, tab),
+    ]
+    if not (job := current_run(view, method, **contrast)):
+        title = f"{contrast['case']} against {contrast['control']}"
+        return [*top, first_run(view, method, title, *_OFFERS[method.name], **contrast)]
+    return [
+        *top,
+        outdated(view, job),
+        TABS[tab][1](view),
+        run_settings(view, method, "Run with these settings", **contrast),
+    ]

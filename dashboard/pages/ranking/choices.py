@@ -1,0 +1,76 @@
+"""Which two groups the address compares."""
+
+from typing import Any
+
+from exprism.analysis import variables
+from exprism.analysis.differential import DIFFERENTIAL
+from exprism.analysis.errors import Refusal
+from exprism.analysis.ranking import RANKING, RankingResult
+from exprism.analysis.workspace.requests import Fit
+from exprism.dashboard.components.controls import label_select
+from exprism.dashboard.components.runs import run_result
+from exprism.dashboard.view import View, opaque
+
+_SIDES = ("by", "case", "control")
+_RUNS = f"{RANKING.name} {DIFFERENTIAL.name}"
+_USUAL_CONTROLS = ("normal", "control", "healthy", "untreated", "wt", "mock", "vehicle")
+
+
+def contrast(view: View) -> dict[str, Any]:
+    """That of the run in the address; otherwise the chosen groups; otherwise the newest run's."""
+    key = view.get(RANKING.name) or view.get(DIFFERENTIAL.name)
+    runs = (
+        [view.store.jobs.get(key)]
+        if key
+        else []
+        if view.get("case")
+        else view.store.fits(view.record.id, RANKING)
+    )
+    for job in runs:
+        settings = job.request_as(Fit).settings
+        sides = {side: settings.get(side, "") for side in _SIDES}
+        if key or (view.get("by") in ("", opaque(sides["by"])) and view.store.is_current(job)):
+            return _pinned(view, sides)
+    if not (grouping := view.grouping()):
+        raise Refusal(
+            "Ranking needs a variable that divides the samples into groups. Add one on the Samples page."
+        )
+    sizes = grouping[1].value_counts().sort_values(ascending=False, kind="stable")
+    likeliest = sorted(sizes.index, key=lambda name: name.lower() in _USUAL_CONTROLS)
+    case = view.label("case", likeliest, likeliest[0])
+    others = sorted(
+        (name for name in likeliest if name != case), key=lambda name: name.lower() not in _USUAL_CONTROLS
+    )
+    return _pinned(
+        view, {"by": grouping[0], "case": case, "control": view.label("control", others, others[0])}
+    )
+
+
+def _pinned(view: View, sides: dict[str, str]) -> dict[str, Any]:
+    for side, name in sides.items():
+        if not view.get(side):
+            view.pin(side, opaque(name))
+    return sides
+
+
+def contrast_selects(view: View) -> list[Any]:
+    by, case, control = contrast(view).values()
+    samples = view.cohort.samples
+    names = list(variables.groups(samples, by).categories) if by in samples else []
+    return [
+        label_select(
+            "Variable", "by", dict.fromkeys([*view.cohort.groupings, by]), by, clears=f"{_RUNS} case control"
+        ),
+        label_select("Case", "case", dict.fromkeys([*names, case]), case, clears=_RUNS),
+        label_select(
+            "Control",
+            "control",
+            dict.fromkeys([*(n for n in names if n != case), control]),
+            control,
+            clears=_RUNS,
+        ),
+    ]
+
+
+def ranked(view: View) -> RankingResult:
+    return run_result(view, RANKING, **contrast(view))

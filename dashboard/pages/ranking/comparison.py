@@ -1,0 +1,70 @@
+"""The Two-group comparison tab."""
+
+from typing import Any
+
+from exprism.analysis.differential import DIFFERENTIAL, DifferentialResult, Preranked
+from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.genes.sets import COLLECTIONS
+from exprism.analysis.workspace.requests import RankSets
+from exprism.dashboard.components.card import card
+from exprism.dashboard.components.controls import collection_select, toolbar
+from exprism.dashboard.components.gene_sets import set_rows
+from exprism.dashboard.components.runs import required_run, run_result
+from exprism.dashboard.components.table import data_table
+from exprism.dashboard.components.text import bullets, notice, side_by_side
+from exprism.dashboard.figures import differential as figures
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.gene_sets import sets_found
+from exprism.dashboard.pages.ranking.choices import contrast
+from exprism.dashboard.sections import later, section
+from exprism.dashboard.view import View
+
+
+def _result(view: View) -> DifferentialResult:
+    return run_result(view, DIFFERENTIAL, **contrast(view))
+
+
+@section
+def tab(view: View) -> list[Any]:
+    remarks = _result(view).remarks
+    return [
+        notice(bullets(remarks), "doubt") if remarks else None,
+        side_by_side(volcano(view), later(genes)),
+        toolbar(collection_select(view)),
+        later(gene_sets),
+    ]
+
+
+@card()
+def volcano(view: View) -> Figure:
+    return figures.volcano(_result(view))
+
+
+def _gene_rows(view: View, figure: Figure) -> Any:
+    table = figure.table.assign(label=labels(figure.table)).round({"log2_fold_change": 3})
+    headers = {"label": "Gene", "log2_fold_change": "log2 FC", "p_value": "p", "fdr": "FDR"}
+    return data_table(table, headers, filters=True)
+
+
+@card(body=_gene_rows)
+def genes(view: View) -> Figure:
+    result = _result(view)
+    caption = (
+        f"A positive fold change is higher in {result.settings.case}. Filter a column to find a gene. A "
+        "blank was not tested."
+    )
+    return Figure("All genes", figures.compared(result), caption, result.genes)
+
+
+@card(body=lambda view, figure: set_rows(view, figure.table, {"size": "Genes", "nes": "Enrichment score"}))
+def gene_sets(view: View) -> Figure:
+    comparison = required_run(view, DIFFERENTIAL, **contrast(view)).key
+    request = RankSets(
+        cohort=view.record.id, comparison=comparison, collection=view.choice("sets", COLLECTIONS)
+    )
+    found = view.result(view.store.ensure(request), Preranked)
+    caption = (
+        f"Preranked GSEA. A positive score is a set that is higher in {_result(view).settings.case}. "
+        f"{found.caveat}"
+    )
+    return Figure("Gene sets along the whole ranking", sets_found(found.table), caption, found.table)

@@ -1,0 +1,125 @@
+"""The Rankings and Pseudo-samples tabs."""
+
+from itertools import zip_longest
+from typing import Any
+
+from dash import html
+
+from exprism.analysis import variables
+from exprism.analysis.genes.enrichment import over_representation
+from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.genes.sets import COLLECTIONS, collection
+from exprism.analysis.ranking import METHOD_TITLES, TOP
+from exprism.analysis.wording import counted
+from exprism.dashboard.components.card import card
+from exprism.dashboard.components.controls import collection_select, go_button, select
+from exprism.dashboard.components.gene_sets import enrichment_rows
+from exprism.dashboard.components.text import bullets, hint, notice, panel, side_by_side, small_table
+from exprism.dashboard.figures import ranking as figures
+from exprism.dashboard.figures.figure import Figure, group_colour
+from exprism.dashboard.figures.gene_sets import enrichment
+from exprism.dashboard.figures.ranking import top
+from exprism.dashboard.pages.ranking.choices import ranked
+from exprism.dashboard.sections import later, section
+from exprism.dashboard.view import View
+
+ENRICHED_TOP = 100
+
+
+@section
+def tab(view: View) -> list[Any]:
+    result = ranked(view)
+    ties = (
+        f"{counted(result.perfect_separators, 'gene')} each split the training samples perfectly. The data "
+        f"cannot order them, so a forest’s top {TOP} is a near-arbitrary pick among them."
+    )
+    return [
+        hint(f"{result.design} The forest’s out-of-bag error is {result.out_of_bag_error:.0%}."),
+        notice(ties, "doubt") if result.perfect_separators > TOP else None,
+        side_by_side(top_lists(view), scores(view)),
+        side_by_side(later(overlap), later(stability)),
+        later(gene_sets),
+    ]
+
+
+def _method(view: View) -> str:
+    return view.choice("of", ranked(view).methods)
+
+
+def _method_select(view: View) -> html.Label:
+    return select(
+        "Ranking", "of", {method: METHOD_TITLES[method] for method in ranked(view).methods}, _method(view)
+    )
+
+
+def _columns(view: View, figure: Figure) -> html.Div:
+    result, columns = ranked(view), []
+    for method in result.methods:
+        genes = top(result, method)
+        columns.append(
+            [
+                go_button(
+                    f"{name} {'↑' if change > 0 else '↓'}{'•' if alone else ''}",
+                    "cell-link",
+                    page="survival",
+                    tab="gene",
+                    gene=name,
+                )
+                for name, change, alone in zip(
+                    labels(genes), genes["log2_fold_change"], genes["separates"], strict=True
+                )
+            ]
+        )
+    rows = [[rank, *cells] for rank, cells in enumerate(zip_longest(*columns), 1)]
+    return html.Div(
+        small_table(["", *(METHOD_TITLES[method] for method in result.methods)], rows), className="tight"
+    )
+
+
+@card(body=_columns)
+def top_lists(view: View) -> Figure:
+    return figures.top_lists(ranked(view))
+
+
+@card(lambda view: [_method_select(view)])
+def scores(view: View) -> Figure:
+    return figures.scores(ranked(view), _method(view))
+
+
+@card()
+def overlap(view: View) -> Figure:
+    return figures.overlap(ranked(view))
+
+
+@card()
+def stability(view: View) -> Figure:
+    return figures.stability(ranked(view))
+
+
+@card(lambda view: [_method_select(view), collection_select(view)], enrichment_rows)
+def gene_sets(view: View) -> Figure:
+    method = _method(view)
+    genes = top(ranked(view), method, view.record.genes)
+    table = over_representation(
+        genes["symbol"][:ENRICHED_TOP], genes["symbol"], collection(view.choice("sets", COLLECTIONS))
+    )
+    title = f"{METHOD_TITLES[method]}: gene sets of the top {ENRICHED_TOP}"
+    return enrichment(title, table, genes, "Higher and lower genes are taken together.")
+
+
+@section
+def latent_tab(view: View) -> html.Div:
+    samples = ranked(view).latent
+    extreme = samples[samples["extreme"]].sort_values("x")
+    names = bullets(f"{row.sample} ({row.group})" for row in extreme.itertuples())
+    advice = hint("If one of these is mislabelled or of poor quality, the ranking will describe that.")
+    return side_by_side(latent_space(view), panel("The extreme samples", names, advice))
+
+
+@card()
+def latent_space(view: View) -> Figure:
+    result, samples = ranked(view), view.cohort.samples
+    groups = variables.groups(samples, result.settings.by).categories if result.settings.by in samples else []
+    return figures.latent_space(
+        result, {name: group_colour(position) for position, name in enumerate(groups)}
+    )

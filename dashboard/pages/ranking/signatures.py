@@ -1,0 +1,85 @@
+"""The Against survival tab."""
+
+from typing import Any
+
+from dash import html
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.ranking import METHOD_TITLES
+from exprism.analysis.survival import Judged
+from exprism.dashboard.components.card import card, graph
+from exprism.dashboard.components.controls import go_button, toolbar
+from exprism.dashboard.components.text import hint, small_table
+from exprism.dashboard.figures import ranking as figures
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.pages.ranking.choices import ranked
+from exprism.dashboard.sections import section
+from exprism.dashboard.view import View
+
+
+def _judged(view: View) -> Judged:
+    result = ranked(view)
+    if result.judged is None:
+        raise Refusal(result.design)
+    return result.judged
+
+
+@section
+def tab(view: View) -> list[Any]:
+    accounting, shown = _judged(view).patients.accounting, bool(view.get("published"))
+    label = f"{'Hide' if shown else 'Show'} the paper’s same-patient procedure"
+    return [
+        hint(f"{ranked(view).design} {accounting}"),
+        honest(view),
+        toolbar(go_button(label, published="" if shown else "1")),
+        published(view) if shown else None,
+    ]
+
+
+def _with_best(view: View, figure: Figure) -> list[Any]:
+    table = figure.table
+    rows = [
+        [
+            go_button(
+                f"{METHOD_TITLES[row.method]}, top {row.size}",
+                "cell-link",
+                page="survival",
+                tab="ranked",
+                top=f"{row.method}-{row.size}",
+            ),
+            f"{row.best_size_p:.2g}",
+            f"{row.concordance:.2f}",
+            f"{row.percentile:.0f}%",
+            "Yes" if row.best_size_p < figures.LEVEL else "Cannot tell from chance",
+        ]
+        for row in table.loc[table.groupby("method", sort=False)["z"].idxmax()].itertuples()
+    ]
+    header = [
+        "Best signature",
+        "p, corrected for picking the size",
+        "Concordance",
+        "Random ones beaten",
+        "Prognostic?",
+    ]
+    return [graph(figure), small_table(header, rows)]
+
+
+@card(body=_with_best)
+def honest(view: View) -> Figure:
+    return figures.signatures(_judged(view))
+
+
+def _with_wins(view: View, figure: Figure) -> list[Any]:
+    test = ranked(view).methods[2]
+    wins = _judged(view).wins(test)
+    rows = [[METHOD_TITLES[row.method], row.wins] for row in wins.itertuples()]
+    caution = hint("The signatures are nested, so even two random rankings often differ by 15 wins to 5.")
+    return [
+        graph(figure),
+        html.Div([small_table(["Ranking", f"Sizes at which it beats {METHOD_TITLES[test]}"], rows), caution]),
+    ]
+
+
+@card(body=_with_wins)
+def published(view: View) -> Figure:
+    return figures.published(_judged(view))

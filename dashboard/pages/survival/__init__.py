@@ -1,0 +1,170 @@
+"""The Survival page."""
+
+from typing import Any
+
+import numpy as np
+from dash import html
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.survival import adjust
+from exprism.analysis.wording import counted
+from exprism.dashboard.components.card import card, graph
+from exprism.dashboard.components.controls import go_button, link, select, tabs, toolbar
+from exprism.dashboard.components.gene_sets import set_offers
+from exprism.dashboard.components.outcome import outcome_selects
+from exprism.dashboard.components.table import data_table
+from exprism.dashboard.components.text import bullets, facts, fold, hint, notice, side_by_side, small_table
+from exprism.dashboard.figures import survival as figures
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.survival import PER_YEAR, interval, p_text
+from exprism.dashboard.pages.survival import subjects
+from exprism.dashboard.pages.survival.subjects import KINDS, Subject
+from exprism.dashboard.sections import later, section
+from exprism.dashboard.view import View, opaque
+
+LEVEL = 0.05
+
+
+def _subject(view: View) -> Subject:
+    return KINDS[view.choice("tab", KINDS)].subject(view)
+
+
+def _unit(view: View) -> str:
+    return view.choice("unit", PER_YEAR)
+
+
+@section
+def page(view: View) -> list[Any]:
+    tab = view.choice("tab", KINDS)
+    unit = select("Show time in", "unit", {name: name for name in PER_YEAR}, _unit(view))
+    if tab == "ranked":
+        back = link(
+            "Back to the ranking", view.link("ranking", rank=view.get("rank"), tab="signatures"), "button"
+        )
+        return [toolbar(back, unit), results(view)]
+    titles = {name: kind.title for name, kind in KINDS.items() if name != "ranked"}
+    # A signature that the address names has its own endpoint, whatever the controls would say.
+    endpoint = [] if tab == "signature" and view.get("signature") else outcome_selects(view)
+    return [toolbar(*endpoint, unit), tabs(titles, tab), chooser(view), results(view)]
+
+
+@section
+def chooser(view: View) -> list[Any] | None:
+    tab = view.choice("tab", KINDS)
+    try:
+        return [toolbar(*KINDS[tab].controls(view)), *(set_offers(view.get("find")) if tab == "set" else [])]
+    except Refusal:
+        return None  # The results say why.
+
+
+@section
+def results(view: View) -> list[Any]:
+    subject, tab = _subject(view), view.choice("tab", KINDS)
+    return [
+        side_by_side(curves(view), numbers(view)),
+        side_by_side(among_random(view), weights(view)) if tab == "signature" else None,
+        later(adjusted) if tab != "ranked" else None,
+        fold(
+            "Methods", html.P(subject.methods or subject.comparison.methods_paragraph(), className="methods")
+        ),
+    ]
+
+
+@card()
+def curves(view: View) -> Figure:
+    subject = _subject(view)
+    return figures.curves(subject.comparison, subject.title, _unit(view), subject.colours, subject.remark)
+
+
+def _numbers(view: View, figure: Figure) -> list[Any]:
+    comparison, unit = _subject(view).comparison, _unit(view)
+    rows = [
+        [
+            row["group"],
+            f"{row['patients']:,}",
+            f"{row['events']:,}",
+            interval(row["median"], row["median_lower"], row["median_upper"], "not reached"),
+            interval(row["hazard_ratio"], row["lower"], row["upper"], "cannot tell") if i else "reference",
+        ]
+        for i, row in enumerate(figure.table.to_dict("records"))
+    ]
+    p_value, concordance = comparison.p_value, comparison.concordance
+    shown = {
+        "p": "cannot tell" if np.isnan(p_value) else f"{p_value:.2g}",
+        "Concordance (0.5 is chance)": "cannot tell" if np.isnan(concordance) else f"{concordance:.2f}",
+    }
+    header = ["Group", "Patients", "Events", f"Median, {unit}", "Hazard ratio"]
+    remarks = notice(bullets(comparison.remarks), "doubt") if comparison.remarks else None
+    return [facts(shown), hint(f"{comparison.test}."), small_table(header, rows), remarks]
+
+
+@card(body=_numbers)
+def numbers(view: View) -> Figure:
+    comparison, unit = _subject(view).comparison, _unit(view)
+    table = comparison.groups.copy()
+    table[["median", "median_lower", "median_upper"]] *= PER_YEAR[unit]
+    table = table.assign(unit=unit, p_value=comparison.p_value, test=comparison.test)
+    return Figure("The numbers", "with 95% intervals", comparison.patients.accounting, table)
+
+
+@card()
+def among_random(view: View) -> Figure:
+    return figures.among_random(subjects.signature_result(view))
+
+
+def _weight_rows(view: View, figure: Figure) -> Any:
+    table = figure.table.assign(label=labels(figure.table))
+    leads_to: list[dict[str, object]] = [{"tab": "gene", "gene": label} for label in table["label"]]
+    return data_table(table, {"label": "Gene", "coefficient": "Coefficient"}, leads_to)
+
+
+@card(body=_weight_rows)
+def weights(view: View) -> Figure:
+    genes = subjects.signature_result(view).genes
+    caption = (
+        "Each gene’s weight in the model of all patients. With a positive one, more expression means more "
+        "risk."
+    )
+    return Figure("The signature", counted(len(genes), "gene"), caption, genes)
+
+
+def _covariates(view: View) -> tuple[list[str], list[str]]:
+    """Those on offer, and those chosen."""
+    itself = subjects.variable_name(view) if view.choice("tab", KINDS) == "variable" else None
+    offered = [name for name in subjects.clinical_variables(view) if name != itself]
+    return offered, [name for name in offered if opaque(name) in view.get("adjust").split()]
+
+
+def _covariate_buttons(view: View) -> list[Any]:
+    offered, chosen = _covariates(view)
+    buttons = [
+        go_button(
+            name, pressed=name in chosen, adjust=" ".join(opaque(each) for each in sorted({*chosen} ^ {name}))
+        )
+        for name in offered
+    ]
+    return [html.Div([html.Small("Adjust for"), *buttons], className="chips")] if offered else []
+
+
+def _forest_with_checks(view: View, figure: Figure) -> html.Div:
+    def steady(p_value: float) -> str:
+        return f"{'doubtful' if p_value < LEVEL else 'no sign against'} ({p_text(p_value)})"
+
+    rows = [
+        [
+            row["term"],
+            interval(row["hazard_ratio"], row["lower"], row["upper"], "cannot tell"),
+            "" if np.isnan(row["p_value"]) else f"{row['p_value']:.2g}",
+            steady(row["proportional_p"]),
+        ]
+        for row in figure.table.to_dict("records")
+    ]
+    return side_by_side(
+        graph(figure), small_table(["Term", "Hazard ratio", "p", "Proportional hazards"], rows)
+    )
+
+
+@card(_covariate_buttons, _forest_with_checks)
+def adjusted(view: View) -> Figure:
+    return figures.forest(adjust(view.cohort.samples, _subject(view).comparison, _covariates(view)[1]))

@@ -1,0 +1,230 @@
+"""What patients can be split by. Each kind gives its controls and a `Subject`; the page does the rest."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis import variables
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes import identifiers
+from exprism.analysis.genes.sets import COLLECTIONS, collection, readable
+from exprism.analysis.genes.typed import search_sets, split_names
+from exprism.analysis.methods import METHODS
+from exprism.analysis.ranking import METHOD_TITLES, RANKING
+from exprism.analysis.stored import Array
+from exprism.analysis.survival import (
+    SIGNATURE,
+    SPLITS,
+    Comparison,
+    SignatureResult,
+    compare_score,
+    compare_variable,
+    endpoints,
+)
+from exprism.analysis.survival.gene_scores import gene_score, share_of_random_beaten
+from exprism.analysis.survival.grouping import MOST_GROUPS
+from exprism.analysis.wording import counted, listed
+from exprism.analysis.workspace.jobs import Job, State
+from exprism.analysis.workspace.requests import Fit
+from exprism.dashboard.components.controls import label_select, paste_box, search_box, select
+from exprism.dashboard.components.outcome import chosen_patients, outcome
+from exprism.dashboard.components.runs import current_run, required_run, run_result
+from exprism.dashboard.figures.figure import group_colour
+from exprism.dashboard.view import View
+
+
+@dataclass(frozen=True)
+class Subject:
+    title: str
+    comparison: Comparison
+    remark: str = ""
+    colours: dict[str, str] = field(default_factory=dict)
+    methods: str = ""
+    """Where the comparison's own paragraph is not the whole of it."""
+
+
+def _split(view: View) -> str:
+    return view.choice("split", SPLITS)
+
+
+def _split_select(view: View) -> Any:
+    return select("Split", "split", SPLITS, _split(view))
+
+
+def clinical_variables(view: View) -> list[str]:
+    """Those that can split patients or be adjusted for. Outcomes themselves are neither."""
+    samples, chosen = view.cohort.samples, outcome(view)
+    outcomes = {chosen.time, chosen.event, *(name for each in endpoints(samples) for name in each.variables)}
+    tumours = samples.iloc[chosen_patients(view).positions]
+    groupings = [name for name in view.cohort.groupings if 1 < tumours[name].nunique() <= MOST_GROUPS]
+    return [name for name in [*groupings, *variables.measurements(samples)] if name not in outcomes]
+
+
+def variable_name(view: View) -> str:
+    if not (names := clinical_variables(view)):
+        raise Refusal("The sample table has no other variable that divides the patients. Try a gene.")
+    return view.label("by", names, names[0])
+
+
+def _variable_controls(view: View) -> list[Any]:
+    name = variable_name(view)
+    measured = variables.is_measurement(view.cohort.samples[name])
+    return [
+        label_select("Variable", "by", clinical_variables(view), name),
+        _split_select(view) if measured else None,
+    ]
+
+
+def _variable(view: View) -> Subject:
+    samples, name = view.cohort.samples, variable_name(view)
+    groups = [] if variables.is_measurement(samples[name]) else variables.groups(samples, name).categories
+    colours = {group: group_colour(position) for position, group in enumerate(groups)}
+    return Subject(
+        name, compare_variable(samples, chosen_patients(view), name, _split(view)), colours=colours
+    )
+
+
+def _by_genes(view: View, title: str, rows: Array, random_ones: str) -> Subject:
+    cohort, patients = view.cohort, chosen_patients(view)
+    score = gene_score(cohort, rows, patients)
+    comparison = compare_score(cohort.samples, patients, score, _split(view))
+    remark = "The p holds for a choice made beforehand: try twenty, and one will pass by chance."
+    if np.isnan(comparison.p_value):
+        return Subject(title, comparison)
+    scored = patients.where(np.isfinite(score[patients.positions]), "no score")
+    if np.isfinite(beaten := share_of_random_beaten(cohort, score, len(rows), scored)):
+        remark += f" Unsplit, the score goes with survival more strongly than {beaten:.0%} of {random_ones}."
+    return Subject(title, comparison, remark)
+
+
+def _gene(view: View) -> Subject:
+    genes, names = view.cohort.genes, split_names(view.get("gene"))
+    if len(names) != 1:
+        raise Refusal("Type one gene’s symbol or id. For several, use Gene list.")
+    rows, _ = identifiers.find(genes, names)
+    if not rows:
+        raise Refusal(f"{names[0]} is not a gene of this cohort.")
+    return _by_genes(view, identifiers.labels(genes).iloc[rows[0]], np.array(rows), "random genes")
+
+
+def _gene_set(view: View) -> Subject:
+    chosen = (
+        [(view.choice("sets", COLLECTIONS), view.get("set"))]
+        if view.get("set")
+        else search_sets(view.get("find"))
+    )
+    if not chosen:
+        raise Refusal("Type words from a gene set’s name, such as hypoxia.")
+    short_name, name = chosen[0]
+    rows = np.flatnonzero(view.cohort.genes["symbol"].isin(collection(short_name).members(name)))
+    if not len(rows):
+        raise Refusal(f"This cohort has none of the genes of {readable(name)}.")
+    return _by_genes(view, readable(name), rows, f"random sets of {counted(len(rows), 'gene')}")
+
+
+def _scores(view: View) -> list[pd.DataFrame]:
+    """A table for each finished method that yields scores. Each is one search, to be corrected for."""
+    scoring = [method for method in METHODS.values() if method.result.yields_scores()]
+    runs = [(method, current_run(view, method)) for method in scoring]
+    tables = [
+        view.result(job, method.result).sample_scores()
+        for method, job in runs
+        if job and job.state is State.DONE
+    ]
+    if not (tables := [table for table in tables if table.shape[1]]):
+        raise Refusal("No method has yielded scores for this cohort yet. Train a map on the Portraits page.")
+    return tables
+
+
+def _score_names(view: View) -> tuple[list[str], str]:
+    names = [name for table in _scores(view) for name in table]
+    return names, view.label("score", names, names[0])
+
+
+def _score(view: View) -> Subject:
+    name = _score_names(view)[1]
+    family = next(table for table in _scores(view) if name in table)
+    score, patients = family[name].to_numpy(), chosen_patients(view)
+    comparison = compare_score(view.cohort.samples, patients, score, _split(view), family.to_numpy())
+    return Subject(
+        name, comparison, f"The p is corrected for having {family.shape[1]} such scores to pick from."
+    )
+
+
+def signature_job(view: View) -> Job:
+    """The one that the address names, as the Jobs page does; otherwise that of the pasted genes."""
+    if view.get(SIGNATURE.name):
+        return required_run(view, SIGNATURE)
+    if not (names := split_names(view.get("genes"))):
+        raise Refusal(
+            "Paste genes to fit a Cox signature. It is scored only on patients that it has not seen."
+        )
+    chosen_patients(view)
+    settings = SIGNATURE.settings.parse({**outcome(view).model_dump(), "genes": names})
+    return view.store.ensure(Fit.of(SIGNATURE, view.record, settings))
+
+
+def signature_result(view: View) -> SignatureResult:
+    return view.result(signature_job(view), SignatureResult)
+
+
+def _signature(view: View) -> Subject:
+    result = signature_result(view)
+    remark = "Each patient was put in a group by a model fitted to other patients."
+    remark += f" Not in this cohort: {listed(result.unknown, 15)}." if result.unknown else ""
+    return Subject(
+        f"Signature of {counted(len(result.genes), 'gene')}",
+        result.comparison,
+        remark,
+        methods=result.methods_paragraph(),
+    )
+
+
+def _ranked(view: View) -> Subject:
+    judged = run_result(view, RANKING).judged
+    if judged is None:
+        raise Refusal("That ranking was not judged against survival.")
+    rows = {f"{row.method}-{row.size}": row for row in judged.signatures.itertuples()}
+    row = rows[view.choice("top", rows)]
+    remark = f"Genes: {row.genes}. Each patient was put in a group by a model fitted to other patients."
+    return Subject(
+        f"{METHOD_TITLES[row.method]}, top {row.size}", judged.curves(row.method, row.size), remark
+    )
+
+
+class Kind(NamedTuple):
+    title: str
+    controls: Callable[[View], list[Any]]
+    subject: Callable[[View], Subject]
+
+
+KINDS = {
+    "variable": Kind("Sample variable", _variable_controls, _variable),
+    "gene": Kind(
+        "Gene",
+        lambda view: [*search_box("Gene", "gene", view.get("gene"), "MKI67"), _split_select(view)],
+        _gene,
+    ),
+    "signature": Kind(
+        "Gene list",
+        lambda view: paste_box("Paste symbols or ids", "genes", view.get("genes"), "Fit", "signature"),
+        _signature,
+    ),
+    "set": Kind(
+        "Gene set",
+        lambda view: [
+            *search_box("Words from a set’s name", "find", view.get("find"), "hypoxia", "set"),
+            _split_select(view),
+        ],
+        _gene_set,
+    ),
+    "score": Kind(
+        "Spot",
+        lambda view: [label_select("Score", "score", *_score_names(view)), _split_select(view)],
+        _score,
+    ),
+    "ranked": Kind("From a ranking", lambda view: [], _ranked),
+}

@@ -1,0 +1,42 @@
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+from pypdf import PdfReader
+
+
+def test_curves_for_a_variable_a_spot_and_a_gene_list(user):
+    user.choose("Cohort", "example-colon")
+    user.visit("Survival")
+    user.choose("Variable", "stage")
+    numbers = pd.read_csv(user.export("The numbers", "Table"), sep="\t")
+    assert numbers["group"].tolist() == ["I", "II", "III", "IV"]
+    assert numbers["p_value"][0] < 1e-10
+    assert "Number at risk" in PdfReader(user.export("^stage$", "PDF")).pages[0].extract_text()
+    user.press("age")
+    expect(user.card("Adjusted").get_by_role("row", name=re.compile("^age"))).to_be_visible()
+
+    user.visit("Portraits")
+    user.page.get_by_role("link", name="Survival by this spot").click()
+    user.sees("The p is corrected for having")
+
+    user.press("Gene list")
+    user.page.get_by_label("Paste symbols").fill("CDKN2A\nTIMP1\nNAT1\nnot-a-gene")
+    user.press("Fit")
+    expect(user.card("Among random signatures")).to_be_visible()
+    user.sees("Not in this cohort: not-a-gene")
+    assert "Permutation p" in PdfReader(user.export("^Signature of 3", "PDF")).pages[0].extract_text()
+
+
+def test_the_example_ranking_leads_to_curves_and_to_gene_sets(user):
+    user.choose("Cohort", "example-colon")
+    user.visit("Gene ranking")
+    expect(user.card("The top 20").get_by_role("button", name="MLH1 ↓").first).to_be_visible()
+    user.press("Against survival")
+    expect(user.page.get_by_role("heading", name="The paper’s procedure")).to_have_count(0)
+    user.card("Signatures against").get_by_role("button", name=re.compile("^Fold change, top")).click()
+    user.sees("Number at risk")
+    user.page.get_by_role("link", name="Back to the ranking").click()
+    user.press("Two-group comparison")
+    expect(user.card("Volcano")).to_be_visible()
+    expect(user.card("Gene sets along")).to_contain_text("INTERFERON GAMMA RESPONSE")
