@@ -3,7 +3,8 @@
 import json
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Self, TypeAlias, get_type_hints
+from types import NoneType
+from typing import Any, Self, TypeAlias, get_args, get_type_hints
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,8 @@ Array: TypeAlias = NDArray[Any]
 class Stored:
     """A frozen dataclass that saves itself.
 
-    A field may be an `Array`, a `DataFrame`, another `Stored`, or anything that pydantic turns into JSON.
-    Loaded arrays are read-only memory maps, so opening a large result costs next to nothing.
+    A field may be an `Array`, a `DataFrame`, another `Stored` (or None), or anything that pydantic turns
+    into JSON. Loaded arrays are read-only memory maps, so opening a large result costs next to nothing.
     """
 
     def save(self, folder: Path) -> None:
@@ -30,7 +31,9 @@ class Stored:
                 np.save(folder / f"{name}.npy", value, allow_pickle=False)
             elif kind is pd.DataFrame:
                 value.to_parquet(folder / f"{name}.parquet", compression="zstd")
-            elif _is_stored(kind):
+            elif _stored_class(kind) and value is None:
+                plain[name] = None
+            elif _stored_class(kind):
                 value.save(folder / name)
             else:
                 plain[name] = TypeAdapter(kind).dump_python(value, mode="json")
@@ -45,8 +48,8 @@ class Stored:
                 values[name] = np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
             elif kind is pd.DataFrame:
                 values[name] = pd.read_parquet(folder / f"{name}.parquet")
-            elif _is_stored(kind):
-                values[name] = kind.load(folder / name)
+            elif stored := _stored_class(kind):
+                values[name] = None if name in plain else stored.load(folder / name)
             else:
                 values[name] = TypeAdapter(kind).validate_python(plain[name])
         return cls(**values)
@@ -57,5 +60,8 @@ class Stored:
         return {field.name: hints[field.name] for field in fields(cls)}
 
 
-def _is_stored(kind: Any) -> bool:
-    return Stored in getattr(kind, "__mro__", ())
+def _stored_class(kind: Any) -> type[Stored] | None:
+    """The class named by `SomeStored` or by `SomeStored | None`."""
+    if get_args(kind)[1:] == (NoneType,):
+        kind = get_args(kind)[0]
+    return kind if Stored in getattr(kind, "__mro__", ()) else None

@@ -1,0 +1,1 @@
+"""What the neural networks share. Its modules import torch, so import them inside functions."""

@@ -1,0 +1,44 @@
+"""The training loop."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor, nn
+
+
+def device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Fixes torch's random numbers within the block, and leaves the caller's as they were."""
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+        torch.manual_seed(seed)
+        yield
+
+
+def train(
+    model: nn.Module,
+    loss: Callable[[Tensor], Tensor],
+    data: Tensor,
+    steps: int,
+    batch_size: int,
+    rate: float,
+    watch: Callable[[float], None] = lambda done: None,
+) -> None:
+    """Adam on random batches of the rows of `data`, at a rate that falls to zero along a cosine."""
+    optimiser = torch.optim.Adam(model.parameters(), lr=rate, fused=True)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
+    model.train()
+    for step in range(steps):
+        optimiser.zero_grad()
+        loss(data[torch.randperm(len(data))[:batch_size]]).backward()
+        optimiser.step()
+        schedule.step()
+        if step % 20 == 0:
+            watch(step / steps)
+    model.eval()
+    if not all(weights.isfinite().all() for weights in model.parameters()):
+        raise FloatingPointError("training diverged")

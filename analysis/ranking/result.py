@@ -1,0 +1,109 @@
+"""What a gene ranking yields."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from exprism.analysis.differential import TEST_TITLES
+from exprism.analysis.method import Result
+from exprism.analysis.ranking.eps import NETWORKS
+from exprism.analysis.ranking.scores import TOP
+from exprism.analysis.ranking.settings import RankingSettings
+from exprism.analysis.survival import Judged
+from exprism.analysis.survival.held_out import FOLDS
+from exprism.analysis.units import Units
+
+METHOD_TITLES: dict[str, str] = {
+    "forest": "Random forest",
+    "eps": "Extreme pseudo-samples",
+    **TEST_TITLES,
+    "fold_change": "Fold change",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class RankingResult(Result):
+    settings: RankingSettings
+    units: Units
+    methods: tuple[str, ...]
+    """forest, eps, deseq2 or moderated_t, fold_change."""
+    design: str
+    """Who was used for what, or why there are no signatures."""
+    held_out: bool
+    """Whether the patients of `judged` took no part in the ranking."""
+    n_case: int
+    n_control: int
+    n_genes: int
+    """Those that were ranked. The test and the fold change omit any that got no p-value."""
+    ranking: pd.DataFrame
+    """method, rank, gene, symbol, score, error, log2_fold_change, separates, selected."""
+    perfect_separators: int
+    stability: pd.DataFrame
+    """method, kind (rerun or subsample), shared (of the top 20), runs."""
+    out_of_bag_error: float
+    latent: pd.DataFrame
+    """sample, group, x (the distance from the separator, positive towards cases), y, extreme."""
+    judged: Judged | None
+
+    @property
+    def test(self) -> str:
+        """The ordinary test among the methods, against which the paper counts wins."""
+        return next(method for method in self.methods if method in TEST_TITLES)
+
+    def top(self, method: str, size: int = TOP) -> pd.DataFrame:
+        return self.ranking[self.ranking["method"] == method].head(size)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = {"ranking": self.ranking, "stability": self.stability, "latent": self.latent}
+        if self.judged is not None:
+            signatures = self.judged.signatures
+            wins = self.judged.wins(self.test)[["method", "wins", "losses"]]
+            wins = wins.set_index("method").astype("Int64").add_suffix(f"_against_{self.test}")
+            tables["signatures"] = signatures.drop(columns="published_p")
+            tables["published_procedure"] = signatures[["method", "size", "genes", "published_p"]].join(
+                wins, on="method"
+            )
+        return tables
+
+    def summary(self) -> dict[str, Any]:
+        best_size_p = None
+        if self.judged is not None:
+            best_size_p = (
+                self.judged.signatures.groupby("method", sort=False)["best_size_p"].first().to_dict()
+            )
+        return {
+            "design": self.design,
+            "n_case": self.n_case,
+            "n_control": self.n_control,
+            "genes": self.n_genes,
+            "perfect_separators": self.perfect_separators,
+            "out_of_bag_error": self.out_of_bag_error,
+            "top": {method: self.top(method)["gene"].tolist() for method in self.methods},
+            "best_size_p": best_size_p,
+        }
+
+    def methods_paragraph(self) -> str:
+        settings = self.settings
+        scaled = (
+            "Counts were divided by median-of-ratios size factors. " if self.units is Units.COUNTS else ""
+        )
+        test = "Wald statistic of the DESeq2 method" if self.test == "deseq2" else "moderated t statistic"
+        text = (
+            f"Samples were compared by {settings.by}. {self.design} {scaled}"
+            f"The {self.n_genes:,} genes that varied and were measured in enough samples were ranked in four "
+            "ways, after Wenric and Shemirani (2018): by out-of-bag permutation importance in a random "
+            f"forest of {settings.trees:,} trees; by their standardised difference between extreme "
+            f"pseudo-samples, averaged over {NETWORKS} small variational autoencoders; by the size of the "
+            f"{test}; and by the size of the log fold change."
+        )
+        if self.judged is None:
+            return text
+        among = " within the ranked groups" if self.judged.within_groups else ""
+        return (
+            f"{text} The leading 1 to {self.judged.signatures['size'].max()} genes of each ranking were "
+            f"fitted to {self.judged.patients.title.lower()} by ridge Cox regression in {FOLDS}-fold "
+            "cross-validation, and held-out patients were split at the training median. P-values come from "
+            f"repeating this on {self.judged.shuffled.shape[1]:,} shuffles of survival{among}, and are not "
+            "corrected for there being four rankings."
+        )

@@ -1,0 +1,16 @@
+"""What a user can set about a ranking."""
+
+from pydantic import Field
+
+from exprism.analysis.differential import ContrastSettings
+from exprism.analysis.survival import OutcomeSettings
+
+
+class RankingSettings(ContrastSettings, OutcomeSettings):
+    trees: int = Field(
+        100_000,
+        ge=100,
+        le=1_000_000,
+        title="Trees",
+        description="The size of the random forest. More trees give a steadier order, and take longer.",
+    )

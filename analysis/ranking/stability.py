@@ -1,0 +1,61 @@
+"""How much of each top list survives another seed, and the loss of a fifth of the patients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.method import Progress
+from exprism.analysis.ranking.scores import TOP, Scores, best_first, score_genes
+from exprism.analysis.ranking.training import Training
+from exprism.analysis.stored import Array
+
+SUBSAMPLES = 10
+SHARE_KEPT = 0.8
+FEWEST_PATIENTS = 5
+"""In each group, for subsamples to be drawn."""
+TREES_DIVISOR = 5
+NETWORKS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Stability:
+    table: pd.DataFrame
+    """method, kind, shared, runs."""
+    selected: dict[str, Array]
+    """By method, the share of subsamples that put each gene in the top list."""
+
+
+def assess(training: Training, main: Scores, trees: int, seed: int, progress: Progress) -> Stability:
+    rng = np.random.default_rng([seed, 1])
+    rows = [
+        (method, "rerun", _shared(*(best_first(half, rng) for half in halves)), 2)
+        for method, halves in (("forest", main.forest.halves), ("eps", main.eps.halves))
+    ]
+    selected = {method: np.full(len(training.rows), np.nan) for method in main.order}
+    sides = (training.is_case, ~training.is_case)
+    if min(len(np.unique(training.patient[side])) for side in sides) >= FEWEST_PATIENTS:
+        orders = []
+        for run in range(SUBSAMPLES):
+            progress(run / SUBSAMPLES, f"Ranking again on subsample {run + 1} of {SUBSAMPLES}")
+            part = training.select(subsample(training.is_case, training.patient, rng))
+            smaller = max(trees // TREES_DIVISOR, 100)
+            orders.append(score_genes(part, smaller, NETWORKS, int(rng.integers(2**31))).order)
+        for method, order in main.order.items():
+            tops = np.concatenate([other[method][:TOP] for other in orders])
+            selected[method] = np.bincount(tops, minlength=len(training.rows)) / SUBSAMPLES
+            rows.append((method, "subsample", selected[method][order[:TOP]].sum(), SUBSAMPLES))
+    table = pd.DataFrame(rows, columns=["method", "kind", "shared", "runs"])
+    return Stability(table.astype({"shared": float}).round({"shared": 6}), selected)
+
+
+def subsample(is_case: Array, patient: Array, rng: np.random.Generator) -> Array:
+    """Positions of the samples of four fifths of the patients: cases, controls and those in both alike."""
+    cases, controls = patient[is_case], patient[~is_case]
+    strata = (np.setdiff1d(cases, controls), np.setdiff1d(controls, cases), np.intersect1d(cases, controls))
+    kept = [rng.permutation(stratum)[: round(SHARE_KEPT * len(stratum))] for stratum in strata]
+    return np.flatnonzero(np.isin(patient, np.concatenate(kept)))
+
+
+def _shared(one: Array, other: Array) -> int:
+    return len(np.intersect1d(one[:TOP], other[:TOP]))
