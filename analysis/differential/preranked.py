@@ -28,7 +28,10 @@ class Preranked(Result):
     n_genes: int
     """How many genes were ranked."""
     table: pd.DataFrame
-    """set, size, nes (positive: higher in the cases), p_value, fdr, leading_edge. The best first."""
+    """set, size, nes (positive: higher in the cases), p_value, fdr, leading_edge. The best first.
+
+    nes, p_value and fdr are NaN where the ranking is so lopsided that next to no random set leans that way.
+    """
 
     caveat: ClassVar[str] = (
         "These p-values come from shuffling genes, not samples, so they ignore that the genes of a set rise "
@@ -43,15 +46,19 @@ class Preranked(Result):
             "collection": self.collection,
             "genes": self.n_genes,
             "sets": len(self.table),
+            "unscored": int(self.table["p_value"].isna().sum()),
             "enriched": int((self.table["fdr"] < LEVEL).sum()),
         }
 
     def methods_paragraph(self) -> str:
+        unscored = int(self.table["p_value"].isna().sum())
+        gaps = f" {counted(unscored, 'set')} could not be scored: too few random sets leant the same way."
         return (
             f"{self.n_genes:,} genes were ranked by their test statistic. The {len(self.table):,} sets of "
             f"the collection “{COLLECTIONS[self.collection]}” with {SMALLEST_SET} to {LARGEST_SET} of these "
             "genes were tested by preranked gene set enrichment analysis in GSEApy, with multilevel p-values "
-            f"down to {SMALLEST_P:g}, adjusted by the Benjamini-Hochberg method. {self.caveat}"
+            f"down to {SMALLEST_P:g}, adjusted by the Benjamini-Hochberg method."
+            f"{gaps if unscored else ''} {self.caveat}"
         )
 
 
@@ -81,7 +88,8 @@ def preranked(result: DifferentialResult, collection_name: str, progress: Progre
             "size": sizes[found["Term"]].to_numpy(),
             "nes": found["NES"].to_numpy(float),
             "p_value": p_values,
-            "fdr": benjamini_hochberg(p_values),
+            # An unscored set was still looked at, so it counts as a test.
+            "fdr": np.where(np.isnan(p_values), np.nan, benjamini_hochberg(np.nan_to_num(p_values, nan=1))),
             "leading_edge": found["Lead_genes"].str.replace(";", " "),
         }
     )

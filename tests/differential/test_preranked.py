@@ -1,0 +1,89 @@
+import socket
+from dataclasses import replace
+from importlib import import_module
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings, Preranked, preranked
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.identifiers import annotate
+from exprism.analysis.genes.sets import collection
+from exprism.analysis.method import silent
+from exprism.analysis.units import Units
+
+PLANTED = "HALLMARK_E2F_TARGETS"
+
+
+@pytest.fixture(scope="module")
+def result(study):
+    counts, samples = study()
+    cohort = Cohort(counts.to_numpy(float), annotate(list(counts.index)), samples, Units.COUNTS)
+    return DIFFERENTIAL.fit(
+        cohort, DifferentialSettings(by="group", case="treated", control="control"), silent
+    )
+
+
+@pytest.fixture(scope="module")
+def found(result):
+    return preranked(result, "hallmark")
+
+
+def test_the_planted_set_comes_first(result, found, tmp_path):
+    found.save(tmp_path)
+    table = Preranked.load(tmp_path).table
+    best, members = table.iloc[0], set(collection("hallmark").members(PLANTED))
+    assert (best["set"], best["size"]) == (PLANTED, result.genes["symbol"].isin(members).sum())
+    assert best["nes"] > 1 and best["fdr"] < 1e-6
+    assert len(best["leading_edge"].split()) >= 60 and set(best["leading_edge"].split()) <= members
+    p_values = table["p_value"].dropna()
+    assert (p_values > 0).all() and p_values.is_monotonic_increasing
+
+
+def test_sets_that_a_lopsided_ranking_cannot_score_come_last_and_count_as_tests(found):
+    table, unscored = found.table, found.summary()["unscored"]
+    assert unscored > 0 and table.tail(unscored)[["nes", "p_value", "fdr"]].isna().all(axis=None)
+    assert table["fdr"][0] == pytest.approx(table["p_value"][0] * len(table), rel=1e-6, abs=0)
+    assert "could not be scored" in found.methods_paragraph()
+
+
+def test_a_set_that_falls_has_a_negative_score(result):
+    genes = result.genes.assign(statistic=-result.genes["statistic"])
+    best = preranked(replace(result, genes=genes), "hallmark").table.iloc[0]
+    assert best["set"] == PLANTED and best["nes"] < -1
+
+
+def test_shuffled_symbols_give_nothing(result):
+    genes = result.genes.assign(symbol=np.random.default_rng(0).permutation(result.genes["symbol"]))
+    assert preranked(replace(result, genes=genes), "hallmark").table["fdr"].min() > 0.05
+
+
+def test_weaker_duplicates_and_unknown_genes_change_nothing(result, found):
+    extra = result.genes.head(50).assign(statistic=-99.0, mean=0.1)
+    genes = pd.concat([extra, extra.assign(symbol=""), result.genes], ignore_index=True)
+    pd.testing.assert_frame_equal(preranked(replace(result, genes=genes), "hallmark").table, found.table)
+
+
+def test_sets_taken_in_batches_are_corrected_together(result, found, monkeypatch):
+    monkeypatch.setattr(import_module(preranked.__module__), "_SETS_IN_BATCH", 10)
+    table = preranked(result, "hallmark").table
+    assert len(table) > 10 and set(table["set"]) == set(found.table["set"])
+    assert table["fdr"][0] == pytest.approx(found.table["fdr"][0], rel=1e-6, abs=0)
+
+
+def test_nothing_is_fetched_or_written(result, monkeypatch, tmp_path):
+    attempts = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: attempts.append(address))
+    monkeypatch.setattr(socket.socket, "connect", lambda _, address: attempts.append(address))
+    monkeypatch.chdir(tmp_path)
+    preranked(result, "hallmark")
+    assert not attempts and not list(tmp_path.iterdir())
+
+
+def test_too_few_known_genes_are_refused(result):
+    with pytest.raises(Refusal, match="has 0 such genes"):
+        preranked(replace(result, genes=result.genes.assign(symbol="")), "hallmark")
+    with pytest.raises(Refusal, match="no collection"):
+        preranked(result, "kegg")
