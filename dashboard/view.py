@@ -1,8 +1,9 @@
 """The address holds the view. Whatever is drawn is a function of the address and the owner's store."""
 
 import hashlib
-from collections.abc import Iterable
-from typing import TypeVar
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import TypeVar, cast
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pandas as pd
@@ -18,6 +19,7 @@ from exprism.analysis.workspace.store import Store
 T = TypeVar("T")
 PATIENCE_SECONDS = 1.5
 """A job that ends this soon is shown as its result, with no progress bar in between."""
+_REMEMBERED: deque[tuple[object, dict[str, str], object]] = deque(maxlen=16)
 
 
 class Pending(Exception):
@@ -108,6 +110,23 @@ class View:
 
     def result(self, job: Job, kind: type[R]) -> R:
         return self.store.jobs.result(self.finished(job).key, kind)
+
+    def remembered(self, compute: Callable[["View"], T]) -> T:
+        """For what several sections share: computed once for the parts of the address that it reads."""
+        key = (compute, self.store.folder, self.record.id, self.record.revision)
+        for old_key, reads, value in list(_REMEMBERED):
+            if old_key == key and all(self._params.get(name, "") == text for name, text in reads.items()):
+                self.reads |= reads
+                return cast(T, value)
+        inner = View(self.store, self.address)
+        try:
+            value = compute(inner)
+        finally:
+            self.reads |= inner.reads
+            for name, text in inner.pins.items():
+                self.pin(name, text)
+        _REMEMBERED.append((key, inner.reads, value))
+        return value
 
     def link(self, page: str, **params: object) -> str:
         """The address of a page for this cohort, relative so that it holds under any prefix."""

@@ -61,6 +61,14 @@ def set_names(short_name: str) -> list[str]:
     return [line.partition("\t")[0] for line in _lines(short_name)]
 
 
+def members(name: str) -> list[str]:
+    """The genes of a shipped set, whichever collection holds it."""
+    for short_name in COLLECTIONS:
+        if name in set_names(short_name):
+            return collection(short_name).members(name)
+    raise NotFound(f"There is no gene set “{name}”.")
+
+
 def readable(name: str) -> str:
     """A set's name without the prefix that its whole collection shares."""
     return re.sub(r"^(HALLMARK|REACTOME|GOBP)_", "", name).replace("_", " ")

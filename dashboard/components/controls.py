@@ -88,8 +88,8 @@ def paste_box(label: str, param: str, value: str, button: str, clears: str = "")
     return [field(label, box, **{"data-param": param, "data-clears": clears}), _way_out(button)]
 
 
-def collection_select(view: View, clears: str = "") -> html.Label:
-    return select("Collection", "sets", COLLECTIONS, view.choice("sets", COLLECTIONS), clears)
+def collection_select(view: View) -> html.Label:
+    return select("Collection", "sets", COLLECTIONS, view.choice("sets", COLLECTIONS))
 
 
 def grouping_select(view: View, clears: str = "") -> html.Label | None:

@@ -11,7 +11,6 @@ from exprism.analysis.wording import counted
 from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, RULE, Figure, plain_all, plot, shortened
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
-LEVEL = 0.05
 COLOURS = {
     "forest": PALETTE[2],
     "eps": PALETTE[3],
@@ -28,11 +27,6 @@ SCORES = {
 }
 
 
-def top(result: RankingResult, method: str, most: int = TOP) -> pd.DataFrame:
-    table = result.ranking
-    return table[(table["method"] == method) & (table["rank"] <= most)].reset_index(drop=True)
-
-
 def _trained_on(result: RankingResult) -> str:
     return f"{result.n_case} against {result.n_control} samples"
 
@@ -42,11 +36,11 @@ def top_lists(result: RankingResult) -> Figure:
         f"An arrow shows whether the gene is higher or lower in {result.settings.case}. A dot marks one that "
         "alone splits the training samples perfectly. Export gives every gene’s rank."
     )
-    return Figure(f"The top {TOP} of each ranking", _trained_on(result), caption, result.tables()["ranking"])
+    return Figure(f"The top {TOP} of each ranking", _trained_on(result), caption, result.ranking)
 
 
 def scores(result: RankingResult, method: str) -> Figure:
-    table = top(result, method)
+    table = result.top(method)
     chosen = ["" if np.isnan(share) else f"{share:.0%}" for share in table["selected"]]
     errors = {"array": 1.96 * table["error"], "color": RULE, "thickness": 1, "width": 0}
     bars = go.Bar(
@@ -82,7 +76,7 @@ def scores(result: RankingResult, method: str) -> Figure:
 
 
 def overlap(result: RankingResult) -> Figure:
-    tops = [set(top(result, method)["gene"]) for method in result.methods]
+    tops = [set(result.top(method)["gene"]) for method in result.methods]
     shared = np.array([[len(first & second) for second in tops] for first in tops])
     titles = [METHOD_TITLES[method] for method in result.methods]
     scale = [[0, "#F1F4F8"], [1, "#08306B"]]
@@ -98,7 +92,7 @@ def overlap(result: RankingResult) -> Figure:
         hoverinfo="skip",
     )
     bare = {"showline": False, "ticks": ""}
-    n_genes = int((result.ranking["method"] == result.methods[0]).sum())
+    n_genes = result.n_genes
     caption = (
         f"Genes that two rankings share in their top {TOP}. Two random lists would share "
         f"{TOP * TOP / n_genes:.2g}."

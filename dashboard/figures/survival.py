@@ -19,19 +19,10 @@ _LOW_TO_HIGH = {2: (0, 5), 3: (0, 2, 5), 4: (0, 2, 1, 5)}
 MOST_BANDS = 4
 
 
-def p_text(p_value: float) -> str:
-    return "no p" if np.isnan(p_value) else f"p = {p_value:.2g}"
-
-
-def interval(middle: float, lower: float, upper: float, absent: str) -> str:
-    def number(value: float) -> str:
-        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-
-    if not np.isfinite(middle):
+def number(value: float, absent: str) -> str:
+    if not np.isfinite(value):
         return absent
-    if not np.isfinite(lower):
-        return number(middle)
-    return f"{number(middle)} ({number(lower)} to {number(upper) if np.isfinite(upper) else absent})"
+    return f"{value:,.0f}" if value >= 100 else f"{value:.2f}"
 
 
 def _ticks(longest: float, unit: str) -> Array:
@@ -92,7 +83,7 @@ def curves(comparison: Comparison, title: str, unit: str, colours: Mapping[str, 
         xaxis={
             "title": f"Time ({unit})",
             "tickvals": ticks,
-            "range": [-0.04 * longest, 1.04 * longest],
+            "range": [-0.06 * longest, 1.04 * longest],
             "tickformat": "~g",
         },
         yaxis={"title": shortened(patients.title, 40), "range": [0, 1.02], "domain": [rows + 0.19, 1]},
@@ -103,7 +94,7 @@ def curves(comparison: Comparison, title: str, unit: str, colours: Mapping[str, 
             "ticks": "",
             **rows_axis,
         },
-        legend={**LEGEND_ABOVE, "title": shortened(title, 30)},
+        legend={**LEGEND_ABOVE, "title": shortened(title, 44)},
         annotations=[
             {"text": "Number at risk", "x": 0, "y": rows, **paper},
             {"text": plain(_test_line(comparison)), "x": 0.02, "y": rows + 0.2, **paper},
@@ -122,7 +113,7 @@ def curves(comparison: Comparison, title: str, unit: str, colours: Mapping[str, 
 def _test_line(comparison: Comparison) -> str:
     kind = "Permutation" if comparison.permuted else "Log-rank"
     return (
-        "Too few events to test" if np.isnan(comparison.p_value) else f"{kind} {p_text(comparison.p_value)}"
+        "Too few events to test" if np.isnan(comparison.p_value) else f"{kind} p = {comparison.p_value:.2g}"
     )
 
 
@@ -135,15 +126,13 @@ def forest(adjusted: Adjusted) -> Figure:
         "thickness": 1.5,
         "width": 0,
     }
-    labels = [interval(row.hazard_ratio, row.lower, row.upper, "…") for row in terms.itertuples()]
     points = go.Scatter(
         x=ratio,
         y=rows,
         error_x=bars,
         mode="markers",
         marker={"color": PALETTE[0], "symbol": "square"},
-        hovertext=labels,
-        hoverinfo="text",
+        hoverinfo="x",
     )
     figure = plot(
         [points],

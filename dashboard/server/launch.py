@@ -6,6 +6,7 @@ import threading
 import webbrowser
 
 import waitress
+from threadpoolctl import threadpool_limits
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import collection
@@ -42,6 +43,8 @@ def serve(host: str, port: int, open_browser: bool) -> None:
     examples.install(workspace.store())
     address = f"http://{named}:{server.effective_port}/?token="
     start_processes_safely()
+    # A page's matrix products are small, and beside a running job more threads only slow them.
+    threadpool_limits(1)
     with Worker(workspace):
         print(f"Exprism is running. Open {address}{tokens.printed}", flush=True)
         print(f"Your work is kept in {workspace.home}. Press Ctrl-C to stop.", flush=True)

@@ -6,12 +6,12 @@ import numpy as np
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
-from exprism.analysis.genes.sets import COLLECTIONS, collection, readable
+from exprism.analysis.genes.sets import members, readable
 from exprism.analysis.genes.typed import search_sets, split_names
 from exprism.analysis.wording import counted, listed
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import search_box, toolbar
-from exprism.dashboard.components.gene_sets import set_offers
+from exprism.dashboard.components.gene_sets import set_select
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import panel, side_by_side
 from exprism.dashboard.figures import portraits as figures
@@ -20,7 +20,7 @@ from exprism.dashboard.pages.portraits import choices
 from exprism.dashboard.sections import section
 from exprism.dashboard.view import View
 
-FIRST_SHOWN = ("hallmark", "HALLMARK_EPITHELIAL_MESENCHYMAL_TRANSITION")
+FIRST_SHOWN = "HALLMARK_EPITHELIAL_MESENCHYMAL_TRANSITION"
 
 
 class Sought(NamedTuple):
@@ -33,14 +33,14 @@ class Sought(NamedTuple):
 def _sought(view: View) -> Sought:
     """The chosen set; otherwise the typed genes; otherwise the first set with those words in its name."""
     genes, text = choices.trained_map(view).genes, view.get("find")
-    if view.get("set"):
-        return _gene_set(view, view.choice("sets", COLLECTIONS), view.get("set"))
+    if name := view.get("set").strip("-"):
+        return _gene_set(view, name)
     if not text:
-        return _gene_set(view, *FIRST_SHOWN)
+        return _gene_set(view, FIRST_SHOWN)
     rows, absent = identifiers.find(genes, split_names(text))
     _, unknown = identifiers.find(view.cohort.genes, absent)
     if unknown and (sets := search_sets(text)):
-        return _gene_set(view, *sets[0])
+        return _gene_set(view, sets[0][1])
     unmapped = [name for name in absent if name not in unknown]
     remark = f"Not in this cohort: {listed(unknown, 15)}. " if unknown else ""
     remark += (
@@ -51,14 +51,12 @@ def _sought(view: View) -> Sought:
     return Sought(listed(identifiers.labels(genes.iloc[rows]), 3), rows, remark)
 
 
-def _gene_set(view: View, short_name: str, name: str) -> Sought:
-    members = collection(short_name).members(name)
-    rows = np.flatnonzero(choices.trained_map(view).genes["symbol"].isin(members)).tolist()
+def _gene_set(view: View, name: str) -> Sought:
+    genes = members(name)
+    rows = np.flatnonzero(choices.trained_map(view).genes["symbol"].isin(genes)).tolist()
     if not rows:
-        raise Refusal(f"None of the {len(members)} genes of {readable(name)} is on this map.")
-    return Sought(
-        readable(name), rows, f"The set, from {COLLECTIONS[short_name]}, has {len(members):,} genes in all."
-    )
+        raise Refusal(f"None of the {len(genes)} genes of {readable(name)} is on this map.")
+    return Sought(readable(name), rows, f"The set has {len(genes):,} genes in all.")
 
 
 @section
@@ -67,7 +65,7 @@ def tab(view: View) -> list[Any]:
     box = search_box(
         "Genes, or words from a gene set’s name", "find", text, "MKI67 TOP2A, or interferon", "set"
     )
-    search = panel("Find on the map", toolbar(*box), *set_offers(text))
+    search = panel("Find on the map", toolbar(*box, set_select(view, view.get("set"))))
     return [search, side_by_side(positions(view), genes(view))]
 
 

@@ -121,7 +121,7 @@ def _enrichment(view: View) -> pd.DataFrame:
     return over_representation(_members(view)["symbol"], choices.trained_map(view).genes["symbol"], sets)
 
 
-@card(lambda view: [collection_select(view, clears="set")], enrichment_rows)
+@card(lambda view: [collection_select(view)], enrichment_rows)
 def gene_sets(view: View) -> Figure:
     remark = "Genes of a spot are correlated, so read the FDR as a ranking of themes."
     return enrichment(

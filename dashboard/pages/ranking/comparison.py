@@ -56,7 +56,7 @@ def genes(view: View) -> Figure:
     return Figure("All genes", figures.compared(result), caption, result.genes)
 
 
-@card(body=lambda view, figure: set_rows(view, figure.table, {"size": "Genes", "nes": "Enrichment score"}))
+@card(body=lambda view, figure: set_rows(figure.table, {"size": "Genes", "nes": "Enrichment score"}))
 def gene_sets(view: View) -> Figure:
     comparison = required_run(view, DIFFERENTIAL, **contrast(view)).key
     request = RankSets(

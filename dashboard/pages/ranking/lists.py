@@ -18,7 +18,6 @@ from exprism.dashboard.components.text import bullets, hint, notice, panel, side
 from exprism.dashboard.figures import ranking as figures
 from exprism.dashboard.figures.figure import Figure, group_colour
 from exprism.dashboard.figures.gene_sets import enrichment
-from exprism.dashboard.figures.ranking import top
 from exprism.dashboard.pages.ranking.choices import ranked
 from exprism.dashboard.sections import later, section
 from exprism.dashboard.view import View
@@ -55,7 +54,7 @@ def _method_select(view: View) -> html.Label:
 def _columns(view: View, figure: Figure) -> html.Div:
     result, columns = ranked(view), []
     for method in result.methods:
-        genes = top(result, method)
+        genes = result.top(method)
         columns.append(
             [
                 go_button(
@@ -99,9 +98,9 @@ def stability(view: View) -> Figure:
 @card(lambda view: [_method_select(view), collection_select(view)], enrichment_rows)
 def gene_sets(view: View) -> Figure:
     method = _method(view)
-    genes = top(ranked(view), method, view.record.genes)
+    genes = ranked(view).top(method, view.record.genes)
     table = over_representation(
-        genes["symbol"][:ENRICHED_TOP], genes["symbol"], collection(view.choice("sets", COLLECTIONS))
+        genes["symbol"].head(ENRICHED_TOP), genes["symbol"], collection(view.choice("sets", COLLECTIONS))
     )
     title = f"{METHOD_TITLES[method]}: gene sets of the top {ENRICHED_TOP}"
     return enrichment(title, table, genes, "Higher and lower genes are taken together.")

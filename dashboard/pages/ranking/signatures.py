@@ -50,7 +50,6 @@ def _with_best(view: View, figure: Figure) -> list[Any]:
             f"{row.best_size_p:.2g}",
             f"{row.concordance:.2f}",
             f"{row.percentile:.0f}%",
-            "Yes" if row.best_size_p < figures.LEVEL else "Cannot tell from chance",
         ]
         for row in table.loc[table.groupby("method", sort=False)["z"].idxmax()].itertuples()
     ]
@@ -59,9 +58,11 @@ def _with_best(view: View, figure: Figure) -> list[Any]:
         "p, corrected for picking the size",
         "Concordance",
         "Random ones beaten",
-        "Prognostic?",
     ]
-    return [graph(figure), small_table(header, rows)]
+    caution = "The p is not corrected for there being four rankings."
+    if _judged(view).within_groups:
+        caution += " The rankings saw these patients’ groups, so it asks whether the genes add to the groups."
+    return [graph(figure), small_table(header, rows), hint(caution)]
 
 
 @card(body=_with_best)
@@ -70,7 +71,7 @@ def honest(view: View) -> Figure:
 
 
 def _with_wins(view: View, figure: Figure) -> list[Any]:
-    test = ranked(view).methods[2]
+    test = ranked(view).test
     wins = _judged(view).wins(test)
     rows = [[METHOD_TITLES[row.method], row.wins] for row in wins.itertuples()]
     caution = hint("The signatures are nested, so even two random rankings often differ by 15 wins to 5.")

@@ -11,13 +11,12 @@ from exprism.analysis.survival import adjust
 from exprism.analysis.wording import counted
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import go_button, link, select, tabs, toolbar
-from exprism.dashboard.components.gene_sets import set_offers
 from exprism.dashboard.components.outcome import outcome_selects
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import bullets, facts, fold, hint, notice, side_by_side, small_table
 from exprism.dashboard.figures import survival as figures
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.figures.survival import PER_YEAR, interval, p_text
+from exprism.dashboard.figures.survival import PER_YEAR, number
 from exprism.dashboard.pages.survival import subjects
 from exprism.dashboard.pages.survival.subjects import KINDS, Subject
 from exprism.dashboard.sections import later, section
@@ -27,7 +26,7 @@ LEVEL = 0.05
 
 
 def _subject(view: View) -> Subject:
-    return KINDS[view.choice("tab", KINDS)].subject(view)
+    return view.remembered(KINDS[view.choice("tab", KINDS)].subject)
 
 
 def _unit(view: View) -> str:
@@ -53,7 +52,7 @@ def page(view: View) -> list[Any]:
 def chooser(view: View) -> list[Any] | None:
     tab = view.choice("tab", KINDS)
     try:
-        return [toolbar(*KINDS[tab].controls(view)), *(set_offers(view.get("find")) if tab == "set" else [])]
+        return [toolbar(*KINDS[tab].controls(view))]
     except Refusal:
         return None  # The results say why.
 
@@ -77,6 +76,11 @@ def curves(view: View) -> Figure:
     return figures.curves(subject.comparison, subject.title, _unit(view), subject.colours, subject.remark)
 
 
+def _with_interval(middle: float, lower: float, upper: float, absent: str) -> list[Any]:
+    span = html.Small(f"{number(lower, absent)} to {number(upper, absent)}") if np.isfinite(lower) else None
+    return [number(middle, absent), span]
+
+
 def _numbers(view: View, figure: Figure) -> list[Any]:
     comparison, unit = _subject(view).comparison, _unit(view)
     rows = [
@@ -84,8 +88,10 @@ def _numbers(view: View, figure: Figure) -> list[Any]:
             row["group"],
             f"{row['patients']:,}",
             f"{row['events']:,}",
-            interval(row["median"], row["median_lower"], row["median_upper"], "not reached"),
-            interval(row["hazard_ratio"], row["lower"], row["upper"], "cannot tell") if i else "reference",
+            _with_interval(row["median"], row["median_lower"], row["median_upper"], "not reached"),
+            _with_interval(row["hazard_ratio"], row["lower"], row["upper"], "cannot tell")
+            if i
+            else "reference",
         ]
         for i, row in enumerate(figure.table.to_dict("records"))
     ]
@@ -148,14 +154,14 @@ def _covariate_buttons(view: View) -> list[Any]:
 
 
 def _forest_with_checks(view: View, figure: Figure) -> html.Div:
-    def steady(p_value: float) -> str:
-        return f"{'doubtful' if p_value < LEVEL else 'no sign against'} ({p_text(p_value)})"
+    def steady(p_value: float) -> list[Any]:
+        return ["doubtful" if p_value < LEVEL else "no sign against", html.Small(f"p = {p_value:.2g}")]
 
     rows = [
         [
             row["term"],
-            interval(row["hazard_ratio"], row["lower"], row["upper"], "cannot tell"),
-            "" if np.isnan(row["p_value"]) else f"{row['p_value']:.2g}",
+            _with_interval(row["hazard_ratio"], row["lower"], row["upper"], "cannot tell"),
+            "" if np.isnan(row["p_value"]) else html.Data(f"{row['p_value']:.2g}"),
             steady(row["proportional_p"]),
         ]
         for row in figure.table.to_dict("records")

@@ -10,8 +10,8 @@ import pandas as pd
 from exprism.analysis import variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
-from exprism.analysis.genes.sets import COLLECTIONS, collection, readable
-from exprism.analysis.genes.typed import search_sets, split_names
+from exprism.analysis.genes.sets import members, readable
+from exprism.analysis.genes.typed import split_names
 from exprism.analysis.methods import METHODS
 from exprism.analysis.ranking import METHOD_TITLES, RANKING
 from exprism.analysis.stored import Array
@@ -30,6 +30,7 @@ from exprism.analysis.wording import counted, listed
 from exprism.analysis.workspace.jobs import Job, State
 from exprism.analysis.workspace.requests import Fit
 from exprism.dashboard.components.controls import label_select, paste_box, search_box, select
+from exprism.dashboard.components.gene_sets import chosen_set, set_select
 from exprism.dashboard.components.outcome import chosen_patients, outcome
 from exprism.dashboard.components.runs import current_run, required_run, run_result
 from exprism.dashboard.figures.figure import group_colour
@@ -110,16 +111,15 @@ def _gene(view: View) -> Subject:
     return _by_genes(view, identifiers.labels(genes).iloc[rows[0]], np.array(rows), "random genes")
 
 
+def _gene_set_controls(view: View) -> list[Any]:
+    box = search_box("Words from a set’s name", "find", view.get("find"), "hypoxia", "set")
+    return [*box, set_select(view, chosen_set(view)), _split_select(view)]
+
+
 def _gene_set(view: View) -> Subject:
-    chosen = (
-        [(view.choice("sets", COLLECTIONS), view.get("set"))]
-        if view.get("set")
-        else search_sets(view.get("find"))
-    )
-    if not chosen:
-        raise Refusal("Type words from a gene set’s name, such as hypoxia.")
-    short_name, name = chosen[0]
-    rows = np.flatnonzero(view.cohort.genes["symbol"].isin(collection(short_name).members(name)))
+    if not (name := chosen_set(view)):
+        raise Refusal("Type words that are in a gene set’s name, such as hypoxia.")
+    rows = np.flatnonzero(view.cohort.genes["symbol"].isin(members(name)))
     if not len(rows):
         raise Refusal(f"This cohort has none of the genes of {readable(name)}.")
     return _by_genes(view, readable(name), rows, f"random sets of {counted(len(rows), 'gene')}")
@@ -213,14 +213,7 @@ KINDS = {
         lambda view: paste_box("Paste symbols or ids", "genes", view.get("genes"), "Fit", "signature"),
         _signature,
     ),
-    "set": Kind(
-        "Gene set",
-        lambda view: [
-            *search_box("Words from a set’s name", "find", view.get("find"), "hypoxia", "set"),
-            _split_select(view),
-        ],
-        _gene_set,
-    ),
+    "set": Kind("Gene set", _gene_set_controls, _gene_set),
     "score": Kind(
         "Spot",
         lambda view: [label_select("Score", "score", *_score_names(view)), _split_select(view)],
