@@ -12,14 +12,15 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.survival import estimates
 from exprism.analysis.survival.comparison import Comparison
+from exprism.analysis.survival.diagnostics import proportional_p
 from exprism.analysis.survival.grouping import outcome_remarks
 from exprism.analysis.survival.patients import Patients
-from exprism.analysis.survival.proportional import proportional_p
 from exprism.analysis.survival.shuffling import ORDINARY_CRITICAL
 from exprism.analysis.wording import counted, listed
 
 FEWEST_EVENTS_PER_TERM = 5
 AMPLE_EVENTS_PER_TERM = 10
+MOST_TERMS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +86,8 @@ def _require_estimable(
             f"{counted(patients.events, 'event')} are too few for {counted(len(terms), 'term')}: each needs "
             f"{FEWEST_EVENTS_PER_TERM}. Adjust for fewer variables, or merge their groups."
         )
+    if len(terms) > MOST_TERMS:
+        raise Refusal(f"The model would have {len(terms):,} terms, and can have {MOST_TERMS}. Merge groups.")
     centred = design - design.mean(axis=0)
     unexplained = np.abs(np.diag(np.linalg.qr(centred, mode="r")))
     repeats = (unexplained <= 1e-4 * np.linalg.norm(centred, axis=0)) | (np.ptp(design, axis=0) == 0)
@@ -111,7 +114,7 @@ def _remarks(table: pd.DataFrame, patients: Patients, comparison: Comparison) ->
         )
     if comparison.critical > ORDINARY_CRITICAL:
         remarks.append(
-            f"Their interval spans {comparison.critical:.2f} standard errors each way, as without adjustment, "
+            f"Their interval spans {comparison.critical:.2f} standard errors each way, as before, "
             "to allow for how they were found."
         )
     if patients.events < AMPLE_EVENTS_PER_TERM * len(table):

@@ -91,7 +91,7 @@ def compare(
     concordance: float | None = None,
     remarks: Sequence[str] = (),
 ) -> Comparison:
-    """Compare groups, given each patient's place among `names`. The test is `shuffled`, or else the log-rank."""
+    """`codes` are each patient's place among `names`. The test is `shuffled`, or else the log-rank."""
     time, event, notes = patients.time, patients.event, list(remarks)
     curves, rows = [], []
     for code, name in enumerate(names):

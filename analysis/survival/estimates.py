@@ -7,6 +7,7 @@ import pandas as pd
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stored import Array
+from exprism.analysis.survival.diagnostics import converged
 
 _ROUNDING = 1e-8
 
@@ -59,7 +60,7 @@ def cox(design: Array, time: Array, event: Array) -> tuple[Array, Array]:
     from lifelines.exceptions import ConvergenceError
 
     table = pd.DataFrame(design.astype(float)).add_prefix("x").assign(time=time, event=event)
-    # Its warnings are guesses from the design. Whether the fit diverged is seen from the fit.
+    # lifelines can stop short with only a warning, and warns of sound fits too, so the result is checked.
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         for step in (0.95, 0.3):
@@ -69,7 +70,7 @@ def cox(design: Array, time: Array, event: Array) -> tuple[Array, Array]:
             except ConvergenceError:
                 continue
             coefficients, errors = fitted.params_.to_numpy(), fitted.standard_errors_.to_numpy()
-            if (errors * design.std(axis=0) < 10).all():
+            if (errors * design.std(axis=0) < 10).all() and converged(design, coefficients, time, event):
                 return coefficients, errors
     raise Refusal(
         "The Cox model did not converge: some term all but decides who has the event first. "

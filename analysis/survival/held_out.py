@@ -44,13 +44,16 @@ class Trial:
         """Sizes x genes, fitted to all patients."""
         return _fit(x.take(self.risk.order, axis=1), sizes, penalty, self.risk)
 
-    def scores(self, x: Array, sizes: Sequence[int]) -> Array:
-        """Sizes x patients: held-out risk, in the training patients' standard deviations above their median."""
+    def scores(self, x: Array, sizes: Sequence[int], scaled: bool = True) -> Array:
+        """Sizes x patients: held-out risk above the training patients' median.
+
+        Scaling by their standard deviation makes the folds comparable, and moves no one between groups.
+        """
         scores = np.empty((len(sizes), self.n))
         for training, risk, held_out in self._folds:
             predicted = _fit(x.take(training, axis=1), sizes, PENALTY, risk) @ x
             seen = predicted.take(training, axis=1)
-            spread = np.maximum(seen.std(axis=1, keepdims=True), _TIED)
+            spread = np.maximum(seen.std(axis=1, keepdims=True), _TIED) if scaled else 1
             scores[:, held_out] = (predicted[:, held_out] - _median_cut(seen)) / spread
         return scores
 
@@ -66,7 +69,7 @@ class Trial:
         for done, x in enumerate(expressions):
             if done % 50 == 0:
                 tell(done)
-            found.append(self.z(self.scores(x, sizes)))
+            found.append(self.z(self.scores(x, sizes, scaled=False)))
         return np.reshape(found, (-1, len(sizes)))
 
     def published_p(self, x: Array, sizes: Sequence[int]) -> Array:
@@ -110,7 +113,9 @@ def _fit(x: Array, sizes: Sequence[int], penalty: float, risk: RiskSets) -> Arra
 def _median_cut(predicted: Array) -> Array:
     """Of each row. Those tied at the median join the smaller side."""
     ordered, n = np.sort(predicted, axis=1), predicted.shape[1]
-    median = (ordered[:, [(n - 1) // 2]] + ordered[:, [n // 2]]) / 2
+    median = (ordered[:, (n - 1) // 2, None] + ordered[:, n // 2, None]) / 2
+    if (ordered[:, n // 2] - ordered[:, n // 2 - 1]).min() > 2 * _TIED:
+        return np.asarray(median + _TIED)
     above = (ordered > median + _TIED).sum(axis=1, keepdims=True)
     below = (ordered < median - _TIED).sum(axis=1, keepdims=True)
     return np.asarray(median + np.where(above >= below, _TIED, -_TIED))

@@ -9,7 +9,7 @@ from numba import njit
 from exprism.analysis.stored import Array
 
 _MOST_STEPS = 60
-_CLOSE = 1e-3
+_CLOSE = 5e-3
 """A step this small, in squared standard errors, is the last: Newton's method squares the error again."""
 
 # Sums may be reordered, which vectorises them. NaN and infinity keep their meaning.
@@ -24,31 +24,35 @@ def fit_nested(
     genes, n = x.shape
     fitted, beta, step = np.zeros((len(sizes), genes)), np.zeros(genes), np.zeros(genes)
     gradient, information = np.zeros(genes), np.zeros((genes, genes))
-    means, work = np.zeros((genes, len(places))), np.zeros((4, n + 1))
+    means, work = np.zeros((genes, len(places))), np.zeros((5, n + 1))
+    best = -np.inf
     for row in range(len(sizes)):
-        # Each model starts from the one before it.
-        size, best = sizes[row], -np.inf
-        for _ in range(_MOST_STEPS):
+        # The derivatives that end one model also give the first step of the next, which halves the work.
+        size, next_size = sizes[row], sizes[min(row + 1, len(sizes) - 1)]
+        for steps_left in range(_MOST_STEPS, -1, -1):
             likelihood = _derivatives(
-                x, beta, size, places, at_risk, survivors, tie_share, gradient, information, means, work
+                x, beta, next_size, places, at_risk, survivors, tie_share, gradient, information, means, work
             )
-            for j in range(size):
+            for j in range(next_size):
                 likelihood -= penalty * beta[j] * beta[j] / 2
                 gradient[j] -= penalty * beta[j]
                 information[j, j] += penalty
-            if not best <= likelihood < np.inf:
+            if steps_left and not best - 1e-9 <= likelihood < np.inf:
                 for j in range(size):
                     step[j] /= 2
                     beta[j] -= step[j]
                 continue
             best = likelihood
-            distance = _solve(information, gradient, size, step)
-            for j in range(size):
+            _factorise(information, next_size)
+            done = _solve(information, gradient, size, step) < _CLOSE or not steps_left
+            if done:
+                for j in range(size):
+                    fitted[row, j] = beta[j] + step[j]
+                _solve(information, gradient, next_size, step)
+            for j in range(next_size):
                 beta[j] += step[j]
-            if distance < _CLOSE:
+            if done:
                 break
-        for j in range(size):
-            fitted[row, j] = beta[j]
     return fitted
 
 
@@ -68,7 +72,7 @@ def _derivatives(
 ) -> float:
     """Efron's log partial likelihood. Fills in its gradient and the lower triangle of its information."""
     n, events = x.shape[1], len(places)
-    weight, running, expected, inverse = work[0], work[1], work[2], work[3]
+    weight, running, expected, inverse, weighted = work[0], work[1], work[2], work[3], work[4]
     for i in range(n + 1):
         weight[i] = expected[i] = 0.0
     for j in range(size):
@@ -101,6 +105,7 @@ def _derivatives(
         for i in range(n):
             total += weight[i] * x[j, i]
             running[i + 1] = total
+            weighted[i] = expected[i + 1] * x[j, i]
         slope = 0.0
         for k in range(events):
             share = tie_share[k]
@@ -110,7 +115,7 @@ def _derivatives(
         for other in range(j + 1):
             total = 0.0
             for i in range(n):
-                total += expected[i + 1] * x[j, i] * x[other, i]
+                total += weighted[i] * x[other, i]
             for k in range(events):
                 total -= means[j, k] * means[other, k]
             information[j, other] = total
@@ -118,15 +123,21 @@ def _derivatives(
 
 
 @_compiled
-def _solve(matrix: Array, gradient: Array, size: int, step: Array) -> float:
-    """Fills in Newton's step, by Cholesky's method in place, and gives its squared length."""
-    distance = 0.0
+def _factorise(matrix: Array, size: int) -> None:
+    """Cholesky's method, in place. A leading block of the factor is the factor of that block."""
     for j in range(size):
         for other in range(j + 1):
             rest = matrix[j, other]
             for k in range(other):
                 rest -= matrix[j, k] * matrix[other, k]
             matrix[j, other] = rest / matrix[other, other] if other < j else np.sqrt(max(rest, 1e-12))
+
+
+@_compiled
+def _solve(matrix: Array, gradient: Array, size: int, step: Array) -> float:
+    """Fills in Newton's step from the factorised information, and gives its squared length."""
+    distance = 0.0
+    for j in range(size):
         rest = gradient[j]
         for k in range(j):
             rest -= matrix[j, k] * step[k]

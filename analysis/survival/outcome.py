@@ -84,8 +84,8 @@ def read_outcome(samples: pd.DataFrame, endpoint: Endpoint) -> pd.DataFrame:
         these, others = time[event == code], time[event == 1 - code]
         if len(these) >= 5 and these.isna().mean() > 0.8 and others.isna().mean() < 0.5:
             raise Refusal(
-                f"“{endpoint.time}” is missing for {these.isna().sum():,} of the {len(these):,} samples {who} "
-                "the event. Give one column with the time to the event or, failing that, to last follow-up."
+                f"“{endpoint.time}” is missing for {these.isna().sum():,} of the {len(these):,} samples "
+                f"{who} the event. Give one column with the time to the event, or else to last follow-up."
             )
     return pd.DataFrame({"time": time, "event": event})
 

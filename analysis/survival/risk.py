@@ -41,7 +41,7 @@ class RiskSets:
         return np.asarray(events - np.cumsum(steps[::-1])[::-1])
 
     def log_rank_z(self, high: Array, compared: Array | None = None) -> Array:
-        """Positive where the `high` patients fare worse than the rest of those `compared` (by default, all)."""
+        """Positive where the `high` fare worse than the rest of those `compared` (by default, all)."""
         at_risk, survivors, counts = self.at_risk, self.survivors, np.ones(len(self.places), bool)
         if compared is not None:
             running = _running_count(compared)

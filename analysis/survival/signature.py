@@ -148,7 +148,7 @@ def _check(cohort: Cohort) -> None:
 
 
 def _seconds(cohort: Cohort, settings: SignatureSettings) -> float:
-    per_round = 5e-4 + cohort.n_samples * (min(len(settings.genes), MOST_GENES) + 10) ** 2 * 3e-9
+    per_round = 5e-4 + cohort.n_samples * (min(len(settings.genes), MOST_GENES) + 10) ** 2 * 2.5e-9
     return 3 + (settings.permutations + RANDOM_SIGNATURES) * per_round
 
 
