@@ -113,7 +113,7 @@ def _design(
     terms = {
         name: np.eye(codes.max() + 1)[codes].T[1:] for name, codes in factors.items() if name != blocking
     }
-    terms |= {name: [(values - values.mean()) / (values.std() or 1)] for name, values in measures.items()}
+    terms |= {name: (x[None] - x.mean()) / (x.std() or 1) for name, x in measures.items()}
     model = np.eye(blocks.max() + 1)[blocks]
     n_blocks, labels = model.shape[1], is_case.astype(float)
     remarks = []
