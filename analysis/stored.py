@@ -24,7 +24,7 @@ class Stored:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        plain = {}
+        plain: dict[str, Any] = {}
         for name, kind in self._field_types().items():
             value = getattr(self, name)
             if kind == Array:

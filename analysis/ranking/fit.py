@@ -76,9 +76,9 @@ def _table(genes: pd.DataFrame, scores: Scores, separates: Array, selected: dict
             "rank": np.arange(1, len(order) + 1, dtype=np.int32),
             "gene": genes["gene"].to_numpy()[order],
             "symbol": genes["symbol"].to_numpy()[order],
-            "score": _significant(scores.score[method][order], 5),
+            "score": _significant(scores.score[method][order], 4),
             "error": _significant(scores.error[method][order], 2),
-            "log2_fold_change": _significant(scores.log2_fold_change[order], 5),
+            "log2_fold_change": _significant(scores.log2_fold_change[order], 4),
             "separates": separates[order],
             "selected": selected[method][order],
         }

@@ -26,7 +26,7 @@ def grow_trees(
     pool = np.arange(n_genes)
     for _ in range(n_trees):
         weight = _bootstrap(patient, rng)
-        out = np.flatnonzero(weight == 0)
+        out: Array = np.flatnonzero(weight == 0)
         if len(out) == 0:
             continue
         tree = grow_tree(values, order, is_case, weight, pool, int(np.sqrt(n_genes)), rng)
