@@ -10,7 +10,7 @@ run: setup
 setup: .venv/.installed
 
 test: .venv/.installed-dev browser
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 # mypy and import-linter look for folders named as the packages are, so they get links that are.
 lint: .venv/.installed-dev

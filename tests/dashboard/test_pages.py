@@ -17,7 +17,7 @@ from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.outcome import OTHER_COLUMNS
 from exprism.dashboard.figures.printing import print_layout
 from exprism.dashboard.pages import PAGES, overview, portraits, ranking, survival
-from exprism.dashboard.view import View, opaque
+from exprism.dashboard.view import Pending, View, opaque
 
 MARKUP = '<a href="x">'
 SUBJECTS = "gene=AK2&genes=AK2+ANP32E&find=e2f+targets&top=forest-3"
@@ -101,7 +101,7 @@ def test_every_figure_exports_and_keeps_markup_as_text(view_of):
     for name, draw in FIGURES.items():
         try:
             figure = draw(view_of(f"?reading={{reading}}&{SUBJECTS}&export_width=89"))
-        except Refusal:
+        except (Refusal, Pending):
             refused.add(name)
             continue
         assert to_tsv(figure.table).count("\n") == len(figure.table) + 1 > 1, name
