@@ -41,8 +41,8 @@ def adjust(samples: pd.DataFrame, comparison: Comparison, covariates: Sequence[s
 
     kept = np.isin(comparison.patients.positions, patients.positions)
     groups = pd.Categorical(comparison.assignments["group"][kept], comparison.groups["group"])
-    factors, columns = {"": groups.remove_unused_categories()}, {}
-    columns |= _contrasts("", factors[""])
+    factors = {"": groups.remove_unused_categories()}
+    columns = _contrasts("", factors[""])
     own = len(columns)
     for name in covariates:
         if variables.is_measurement(samples[name]):

@@ -119,7 +119,7 @@ def compare(
         if np.isnan(logs).any():
             notes.append(
                 f"No hazard ratio can be estimated for {listed(np.array(names)[np.isnan(logs)])} against "
-                f"{names[0]}: one of the two has no events, or none while the other is followed."
+                f"{names[0]}: there are too few events while both are followed."
             )
         if critical > ORDINARY_CRITICAL:
             notes.append(

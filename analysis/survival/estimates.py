@@ -63,8 +63,8 @@ def cox(design: Array, time: Array, event: Array) -> tuple[Array, Array]:
     # lifelines can stop short with only a warning, and warns of sound fits too, so the result is checked.
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
-        for step in (0.95, 0.3):
-            options = {"step_size": step, "precision": 1e-9, "r_precision": 1e-14, "max_steps": 100}
+        for step in (0.95, 0.3, 0.02):
+            options = {"step_size": step, "precision": 1e-9, "r_precision": 1e-14, "max_steps": 200}
             try:
                 fitted = CoxPHFitter().fit(table, "time", "event", fit_options=options)
             except ConvergenceError:

@@ -34,7 +34,7 @@ def screen(scores: Array, patients: Patients, seed: int = 0) -> Screen:
     z, largest = np.empty(len(scores)), np.zeros(PERMUTATIONS)
     for start in range(0, len(scores), _BLOCK):
         block = np.asarray(scores[start : start + _BLOCK][:, patients.positions[risk.order]], np.float64)
-        complete = np.isfinite(block).all(axis=1)
+        complete = np.asarray(np.isfinite(block).all(axis=1))
         products = _unit_length(np.where(complete[:, None], block, 0)) @ outcomes.T
         z[start : start + _BLOCK] = np.where(complete, products[:, 0], np.nan)
         largest = np.maximum(largest, np.abs(products[:, 1:]).max(axis=0))
