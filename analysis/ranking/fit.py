@@ -22,7 +22,7 @@ def fit(cohort: Cohort, settings: RankingSettings, progress: Progress = silent) 
     design = make_design(cohort.samples, settings)
     training = Training.of(cohort.select(design.training), design.is_case, design.patient)
     scores = score_genes(training, settings.trees, NETWORKS, settings.seed, within(progress, 0, 0.35))
-    stable = stability.assess(training, scores, settings.trees, settings.seed, within(progress, 0.35, 0.7))
+    stable = stability.assess(training, scores, settings, within(progress, 0.35, 0.7))
 
     judged, sentences = None, design.description
     if design.validation is not None:
@@ -99,8 +99,10 @@ def _seconds(cohort: Cohort, settings: RankingSettings) -> float:
         return 1
     n = len(design.training)
     # A tree has about n / 15 splits, and each scans n samples in the square root of the genes.
-    forests = 2.3 * settings.trees * np.sqrt(cohort.n_genes) * n * max(n / 15, 1) * 2.5e-9
-    return float(12 + forests + cohort.n_genes * n / 1e5 + (20 if design.validation else 0))
+    forest = settings.trees * np.sqrt(cohort.n_genes) * n * max(n / 15, 1) * 1.3e-9
+    ranking = 3 + forest + cohort.n_genes * n / 5e5
+    judging = 0 if design.validation is None else 5 + design.validation.n / 15
+    return float(8 + ranking * (1 + 0.2 * settings.subsamples) + judging)
 
 
 RANKING = Method(

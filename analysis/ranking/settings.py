@@ -14,3 +14,10 @@ class RankingSettings(ContrastSettings, OutcomeSettings):
         title="Trees",
         description="The size of the random forest. More trees give a steadier order, and take longer.",
     )
+    subsamples: int = Field(
+        10,
+        ge=0,
+        le=100,
+        title="Subsamples",
+        description="How often to rank again on 80% of the patients, to see which genes stay. 0 skips this.",
+    )

@@ -7,10 +7,10 @@ import pandas as pd
 
 from exprism.analysis.method import Progress
 from exprism.analysis.ranking.scores import TOP, Scores, best_first, score_genes
+from exprism.analysis.ranking.settings import RankingSettings
 from exprism.analysis.ranking.training import Training
 from exprism.analysis.stored import Array
 
-SUBSAMPLES = 10
 SHARE_KEPT = 0.8
 FEWEST_PATIENTS = 5
 """In each group, for subsamples to be drawn."""
@@ -26,25 +26,25 @@ class Stability:
     """By method, the share of subsamples that put each gene in the top list."""
 
 
-def assess(training: Training, main: Scores, trees: int, seed: int, progress: Progress) -> Stability:
-    rng = np.random.default_rng([seed, 1])
+def assess(training: Training, main: Scores, settings: RankingSettings, progress: Progress) -> Stability:
+    rng, runs = np.random.default_rng([settings.seed, 1]), settings.subsamples
     rows = [
         (method, "rerun", _shared(*(best_first(half, rng) for half in halves)), 2)
         for method, halves in (("forest", main.forest.halves), ("eps", main.eps.halves))
     ]
     selected = {method: np.full(len(training.rows), np.nan) for method in main.order}
     sides = (training.is_case, ~training.is_case)
-    if min(len(np.unique(training.patient[side])) for side in sides) >= FEWEST_PATIENTS:
+    if runs and min(len(np.unique(training.patient[side])) for side in sides) >= FEWEST_PATIENTS:
         orders = []
-        for run in range(SUBSAMPLES):
-            progress(run / SUBSAMPLES, f"Ranking again on subsample {run + 1} of {SUBSAMPLES}")
+        for run in range(runs):
+            progress(run / runs, f"Ranking again on subsample {run + 1} of {runs}")
             part = training.select(subsample(training.is_case, training.patient, rng))
-            smaller = max(trees // TREES_DIVISOR, 100)
+            smaller = max(settings.trees // TREES_DIVISOR, 100)
             orders.append(score_genes(part, smaller, NETWORKS, int(rng.integers(2**31))).order)
         for method, order in main.order.items():
             tops = np.concatenate([other[method][:TOP] for other in orders])
-            selected[method] = np.bincount(tops, minlength=len(training.rows)) / SUBSAMPLES
-            rows.append((method, "subsample", selected[method][order[:TOP]].sum(), SUBSAMPLES))
+            selected[method] = np.bincount(tops, minlength=len(training.rows)) / runs
+            rows.append((method, "subsample", selected[method][order[:TOP]].sum(), runs))
     table = pd.DataFrame(rows, columns=["method", "kind", "shared", "runs"])
     return Stability(table.astype({"shared": float}).round({"shared": 6}), selected)
 

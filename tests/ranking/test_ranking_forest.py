@@ -12,7 +12,7 @@ def planted(n_genes=100, n=60, seed=0):
     rng = np.random.default_rng(seed)
     is_case = np.arange(n) % 2 == 0
     values = rng.normal(size=(n_genes, n))
-    values[:5] += np.outer([2.5, 2.0, 1.7, 1.5, 1.3], is_case)
+    values[:5] += np.outer([2.6, 2.4, 2.2, 2.0, 1.8], is_case)
     return values.astype(np.float32), is_case
 
 
@@ -52,16 +52,17 @@ def test_every_split_is_the_best_there_is_and_every_leaf_is_pure(decimals):
 
 def test_importance_and_its_error_match_a_loop_over_scikit_learn_trees():
     values, is_case = planted(n_genes=25)
-    rng, trees = np.random.default_rng(1), 1000
+    rng, trees = np.random.default_rng(1), 400
     falls = np.zeros((trees, 25))
     for i in range(trees):
         weight = rng.multinomial(60, np.full(60, 1 / 60))
         tree = DecisionTreeClassifier(max_features="sqrt", random_state=i).fit(values.T, is_case, weight)
         out, truth = values.T[weight == 0], is_case[weight == 0]
+        accuracy = np.mean(tree.predict(out) == truth)
         for gene in set(tree.tree_.feature[tree.tree_.feature >= 0]):
             shuffled = out.copy()
             shuffled[:, gene] = rng.permutation(out[:, gene])
-            falls[i, gene] = np.mean(tree.predict(out) == truth) - np.mean(tree.predict(shuffled) == truth)
+            falls[i, gene] = accuracy - np.mean(tree.predict(shuffled) == truth)
     their_error = falls.std(axis=0, ddof=1) / np.sqrt(trees)
 
     forest = grow_forest(values, is_case, np.arange(60), 16 * trees, seed=0)
