@@ -1,5 +1,7 @@
 """Figures of the four gene rankings, and of their signatures against survival."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -8,7 +10,7 @@ from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.ranking import METHOD_TITLES, TOP, RankingResult
 from exprism.analysis.survival import Judged
 from exprism.analysis.wording import counted
-from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, RULE, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, Figure, plain_all, plot, shortened
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 COLOURS = {
@@ -27,6 +29,11 @@ SCORES = {
 }
 
 
+def _stacked(method: str) -> str:
+    """A title narrow enough for a column of a plot."""
+    return "<br>".join(textwrap.wrap(METHOD_TITLES[method], 10))
+
+
 def _trained_on(result: RankingResult) -> str:
     return f"{result.n_case} against {result.n_control} samples"
 
@@ -42,7 +49,7 @@ def top_lists(result: RankingResult) -> Figure:
 def scores(result: RankingResult, method: str) -> Figure:
     table = result.top(method)
     chosen = ["" if np.isnan(share) else f"{share:.0%}" for share in table["selected"]]
-    errors = {"array": 1.96 * table["error"], "color": RULE, "thickness": 1, "width": 0}
+    errors = {"array": 1.96 * table["error"], "color": "#4A5361", "thickness": 1.2, "width": 0}
     bars = go.Bar(
         x=table["score"],
         y=table["rank"],
@@ -68,9 +75,9 @@ def scores(result: RankingResult, method: str) -> Figure:
         showlegend=False,
     )
     caption = (
-        "Where there are lines, they span the method’s own randomness (95%): genes whose lines overlap "
-        "could swap places in a rerun. The figures on the right show how far a gene’s place rests on these "
-        "very samples."
+        "Where there are lines, they are 95% intervals: of the seed’s effect or, for fold change, of the "
+        "estimate. Genes whose lines overlap could swap places. The figures on the right show how often a "
+        "gene stays at the top when a fifth of the patients are left out."
     )
     return Figure(f"{METHOD_TITLES[method]}: scores", _trained_on(result), caption, table, figure, 440, 1.15)
 
@@ -82,7 +89,7 @@ def overlap(result: RankingResult) -> Figure:
     scale = [[0, "#F1F4F8"], [1, "#08306B"]]
     heatmap = go.Heatmap(
         z=shared,
-        x=titles,
+        x=[_stacked(method) for method in result.methods],
         y=titles,
         zmin=0,
         zmax=TOP,
@@ -100,7 +107,7 @@ def overlap(result: RankingResult) -> Figure:
     table = pd.DataFrame(shared, columns=result.methods).assign(method=result.methods)[
         ["method", *result.methods]
     ]
-    figure = plot([heatmap], xaxis=bare, yaxis={**bare, "autorange": "reversed"})
+    figure = plot([heatmap], xaxis={**bare, "tickangle": 0}, yaxis={**bare, "autorange": "reversed"})
     return Figure("Overlap", counted(n_genes, "ranked gene"), caption, table, figure, 280)
 
 
@@ -109,7 +116,7 @@ def stability(result: RankingResult) -> Figure:
     kinds = {"rerun": ("other seeds", NEUTRAL), "subsample": ("subsamples", PALETTE[0])}
     traces = [
         go.Bar(
-            x=rows["method"].map(METHOD_TITLES),
+            x=rows["method"].map(_stacked),
             y=rows["shared"],
             name=kinds[kind][0],
             marker_color=kinds[kind][1],
@@ -119,6 +126,7 @@ def stability(result: RankingResult) -> Figure:
     ]
     figure = plot(
         traces,
+        xaxis={"tickangle": 0},
         yaxis={"title": f"Genes shared, of {TOP}", "range": [0, TOP]},
         legend=LEGEND_ABOVE,
         showlegend=True,

@@ -31,7 +31,7 @@ def test_curves_for_a_variable_a_spot_and_a_gene_list(user):
 def test_the_example_ranking_leads_to_curves_and_to_gene_sets(user):
     user.choose("Cohort", "example-colon")
     user.visit("Gene ranking")
-    expect(user.card("The top 20").get_by_role("button", name="MLH1 ↓").first).to_be_visible()
+    expect(user.card("The top 20").get_by_role("button", name="PLAGL2 ↓").first).to_be_visible()
     user.press("Against survival")
     expect(user.page.get_by_role("heading", name="The paper’s procedure")).to_have_count(0)
     user.card("Signatures against").get_by_role("button", name=re.compile("^Fold change, top")).click()
