@@ -128,9 +128,12 @@ def _split(
     if validation.events < FEWEST_HELD_OUT_EVENTS:
         return None
     groups = variables.as_text(samples[settings.by]).iloc[validation.positions].fillna("with no group")
+    people = np.unique(patient[training])
+    all_matched = np.array_equal(people, np.intersect1d(patient[is_case], patient[is_control]))
+    drawn = "all those with a sample in both groups" if all_matched else "drawn at random"
     line = (
         f"Genes were ranked on {_sizes(is_case[training], settings)} from "
-        f"{len(np.unique(patient[training])):,} patients, split off at random by patient. "
+        f"{len(people):,} patients, {drawn}. "
         f"Signatures were judged on another {_tally(validation)} "
         f"({listed(f'{n:,} {group}' for group, n in groups.value_counts().items())})."
     )

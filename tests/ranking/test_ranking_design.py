@@ -30,6 +30,7 @@ def test_groups_are_balanced_and_no_patient_is_on_both_sides(clinic, matched, un
     assert not set(training["patient"]) & set(validation["patient"])
     assert list(validation["group"]) == ["tumour"] * 105
     assert f"from {15 + unmatched} patients" in design.description
+    assert ("at random" in design.description) == bool(unmatched)
 
 
 def test_a_patients_second_tumour_is_neither_trained_on_nor_validated(clinic):
