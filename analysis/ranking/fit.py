@@ -99,7 +99,7 @@ def _seconds(cohort: Cohort, settings: RankingSettings) -> float:
         return 1
     n = len(design.training)
     # A tree has about n / 15 splits, and each scans n samples in the square root of the genes.
-    forest = settings.trees * np.sqrt(cohort.n_genes) * n * max(n / 15, 1) * 1.3e-9
+    forest = settings.trees * np.sqrt(cohort.n_genes) * n * max(n / 15, 1) * 2e-9
     ranking = 3 + forest + cohort.n_genes * n / 5e5
     judging = 0 if design.validation is None else 5 + design.validation.n / 15
     return float(8 + ranking * (1 + 0.2 * settings.subsamples) + judging)
