@@ -84,7 +84,9 @@ def _way_out(label: str) -> html.Button:
 
 
 def paste_box(label: str, param: str, value: str, button: str, clears: str = "") -> list[Any]:
-    box = dbc.Textarea(value=value, rows=2, size="sm", placeholder="MLH1, CDX2, MUC2 …", maxlength="4000")
+    # A plain textarea keeps its first text, so another text gets another id and with it a new element.
+    looks: dict[str, Any] = {"className": "form-control form-control-sm", "placeholder": "MLH1, CDX2, MUC2 …"}
+    box = html.Textarea(value, id={"paste": opaque(value)}, rows="2", maxLength="4000", **looks)
     return [field(label, box, **{"data-param": param, "data-clears": clears}), _way_out(button)]
 
 

@@ -204,7 +204,7 @@ def signatures(judged: Judged) -> Figure:
     ]
     for method, rows in table.groupby("method", sort=False):
         told = [
-            f"Top {row.size}: p = {row.p_value:.2g}, above {row.percentile:.0f}% of random"
+            f"Top {row.size}: p = {row.p_value:.2g}, above {row.percentile:.1f}% of random"
             for row in rows.itertuples()
         ]
         keys = [f"{method}-{size}" for size in rows["size"]]

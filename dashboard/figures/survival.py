@@ -172,7 +172,7 @@ def among_random(result: SignatureResult) -> Figure:
     )
     figure.add_vline(x=result.statistic, line={"color": PALETTE[5], "width": 2}, annotation_text="your genes")
     caption = (
-        f"Your genes do better than {result.percentile:.0f}% of random lists of "
+        f"Your genes do better than {result.percentile:.1f}% of random lists of "
         f"{counted(len(result.genes), 'gene')}, scored in the same way. In many cancers random genes are "
         "prognostic too, so a small p alone does not single a list out."
     )

@@ -24,6 +24,7 @@ def test_curves_for_a_variable_a_spot_and_a_gene_list(user):
     user.page.get_by_label("Paste symbols").fill("CDKN2A\nTIMP1\nNAT1\nnot-a-gene")
     user.press("Fit")
     expect(user.card("Among random signatures")).to_be_visible()
+    expect(user.page.get_by_label("Paste symbols")).to_have_value(re.compile("TIMP1"))
     user.sees("Not in this cohort: not-a-gene")
     assert "Permutation p" in PdfReader(user.export("^Signature of 3", "PDF")).pages[0].extract_text()
 

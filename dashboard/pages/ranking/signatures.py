@@ -49,7 +49,7 @@ def _with_best(view: View, figure: Figure) -> list[Any]:
             ),
             f"{row.best_size_p:.2g}",
             f"{row.concordance:.2f}",
-            f"{row.percentile:.0f}%",
+            f"{row.percentile:.1f}%",
         ]
         for row in table.loc[table.groupby("method", sort=False)["z"].idxmax()].itertuples()
     ]

@@ -97,7 +97,7 @@ def _by_genes(view: View, title: str, rows: Array, random_ones: str) -> Subject:
         return Subject(title, comparison)
     scored = patients.where(np.isfinite(score[patients.positions]), "no score")
     if np.isfinite(beaten := share_of_random_beaten(cohort, score, len(rows), scored)):
-        remark += f" Unsplit, the score goes with survival more strongly than {beaten:.0%} of {random_ones}."
+        remark += f" Unsplit, the score goes with survival more strongly than {beaten:.1%} of {random_ones}."
     return Subject(title, comparison, remark)
 
 
