@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from exprism.analysis.method import silent
 from exprism.analysis.ranking import METHOD_TITLES, RANKING, RankingResult, RankingSettings
 from exprism.analysis.ranking.scores import best_first
 from exprism.analysis.ranking.training import Training
+from exprism.analysis.survival import judge_ranking
 from exprism.analysis.units import Units
 
 SETTINGS = RankingSettings(by="group", case="tumour", control="normal", trees=1000, subsamples=2)
@@ -41,7 +43,9 @@ def cohort(clinic):
 @pytest.fixture(scope="module")
 def result(cohort):
     told = []
-    result = RANKING.fit(cohort, SETTINGS, lambda done, step: told.append(done))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("exprism.analysis.ranking.fit.judge_ranking", partial(judge_ranking, permutations=99))
+        result = RANKING.fit(cohort, SETTINGS, lambda done, step: told.append(done))
     assert told == sorted(told)
     assert told[-1] <= 1
     return result
