@@ -10,7 +10,17 @@ from typing import Any
 import pandas as pd
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_LIBRARIES = ("exprism", "numpy", "pandas", "scipy", "scikit-learn", "umap-learn", "lifelines", "torch", "gseapy")
+_LIBRARIES = (
+    "exprism",
+    "numpy",
+    "pandas",
+    "scipy",
+    "scikit-learn",
+    "umap-learn",
+    "lifelines",
+    "torch",
+    "gseapy",
+)
 
 
 def to_tsv(table: pd.DataFrame) -> str:

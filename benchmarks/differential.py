@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from som_common import load, report, run, timed
+from common import load, report, run, timed
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings, preranked, two_group_test

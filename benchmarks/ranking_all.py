@@ -3,8 +3,8 @@
 import resource
 import sys
 
+from common import load, report, run, timed
 from ranking_common import TUMOUR
-from som_common import load, report, run, timed
 
 from exprism.analysis.method import silent
 from exprism.analysis.ranking import RANKING, RankingResult

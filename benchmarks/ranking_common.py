@@ -1,7 +1,7 @@
 """The contrasts that the ranking benchmarks use."""
 
 import numpy as np
-from som_common import load
+from common import load
 
 from exprism.analysis.ranking import TOP, RankingSettings
 from exprism.analysis.ranking.design import make_design

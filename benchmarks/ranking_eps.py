@@ -3,8 +3,8 @@
 from itertools import combinations
 
 import numpy as np
+from common import report, run, timed
 from ranking_common import MSI, TUMOUR, shared, training_set
-from som_common import report, run, timed
 
 from exprism.analysis.ranking.eps import extreme_pseudo_samples
 

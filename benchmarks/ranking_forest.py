@@ -6,8 +6,8 @@ from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
+from common import report, run, timed
 from ranking_common import HARD, TUMOUR, shared, training_set
-from som_common import report, run, timed
 
 from exprism.analysis.ranking.forest import grow_forest
 from exprism.analysis.ranking.training import Training

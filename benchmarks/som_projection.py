@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from som_common import fit, load, report, run, timed
+from common import fit, load, report, run, timed
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from som_common import fit, load, report, run, timed
+from common import fit, load, report, run, timed
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.genes.identifiers import match

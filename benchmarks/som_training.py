@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from som_common import fit, load, report, run, timed
+from common import fit, load, report, run, timed
 
 from exprism.analysis.som.lattice import coordinates
 from exprism.analysis.som.training import map_errors, portray, train

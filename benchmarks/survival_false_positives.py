@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from som_common import load, report, run
+from common import load, report, run
 
 from exprism.analysis.survival import OutcomeSettings, select_patients
 from exprism.analysis.survival.expression import gene_flags, random_signatures

@@ -1,7 +1,7 @@
 """CPU seconds of each survival analysis, once its libraries are loaded and compiled."""
 
 import numpy as np
-from som_common import load, report, run, timed
+from common import load, report, run, timed
 
 from exprism.analysis.method import silent
 from exprism.analysis.survival import (

@@ -108,7 +108,7 @@ def test_survival_by_a_variable_and_by_genes(exprism, folder, study, follow_up):
 
 
 def test_rank_puts_the_planted_genes_first(exprism, folder, study):
-    exprism("rank study --by group --case treated --control control --trees 1000 --out @rank")
+    exprism("rank study --by group --case treated --control control --trees 1000 --subsamples 0 --out @rank")
     ranking = table(folder / "rank/ranking.tsv")
     assert list(ranking.index.unique()) == ["forest", "eps", "deseq2", "fold_change"]
     assert ranking["gene"][ranking["rank"] <= 20].isin(study()[0].index[:60]).all()

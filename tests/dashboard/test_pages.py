@@ -65,7 +65,10 @@ def view_of(request, tmp_path_factory, study, follow_up, add_cohort, upload, fin
     finish(store, Fit.of(METHODS["som"], record, METHODS["som"].settings(grid=10)))
     if samples is not None and len(samples) > 3:
         sides = dict(zip(("by", "case", "control"), (samples.columns[0], *samples.iloc[-2:, 0]), strict=True))
-        finish(store, Fit.of(METHODS["rank"], record, METHODS["rank"].settings(**sides, trees=1000)))
+        finish(
+            store,
+            Fit.of(METHODS["rank"], record, METHODS["rank"].settings(**sides, trees=1000, subsamples=2)),
+        )
         finish(store, Fit.of(METHODS["compare"], record, METHODS["compare"].settings(**sides)))
     table = None if samples is None else upload(store, samples, "new samples.tsv")
     reading = finish(

@@ -1,4 +1,4 @@
-"""What the SOM benchmarks share: their data, their clock and their report."""
+"""What the benchmarks share: their data, their clock and their report."""
 
 import sys
 import time
