@@ -3,11 +3,13 @@
 import importlib
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import diskcache
 import multiprocess
+import psutil
 from dash import ClientsideFunction, Dash, DiskcacheManager, Input, Output
 from itsdangerous import BadData, URLSafeSerializer
 
@@ -17,6 +19,19 @@ from exprism.analysis.workspace.store import Workspace
 _STEP_SECONDS = 0.25
 _LONGEST_SECONDS = 120
 """Then the page starts another, so the follower of a closed tab does not linger."""
+
+
+class _Manager(DiskcacheManager):
+    """Dash checks that a follower exists and then inspects it, but it can end in between."""
+
+    def terminate_job(self, job: Any) -> None:
+        with suppress(psutil.NoSuchProcess):
+            super().terminate_job(job)
+
+    def job_running(self, job: Any) -> bool:
+        with suppress(psutil.NoSuchProcess):
+            return bool(super().job_running(job))
+        return False
 
 
 def pass_for(workspace: Workspace, job: Job) -> str:
@@ -65,7 +80,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         Output("follow-end", "data"),
         Input("follow-request", "data"),
         background=True,
-        manager=DiskcacheManager(diskcache.Cache(workspace.cache / "followers"), expire=600),
+        manager=_Manager(diskcache.Cache(workspace.cache / "followers"), expire=600),
         progress=Output("follow-progress", "data"),
         interval=300,
         prevent_initial_call=True,
