@@ -79,7 +79,7 @@ def scores(result: RankingResult, method: str) -> Figure:
         "estimate. Genes whose lines overlap could swap places. The figures on the right show how often a "
         "gene stays at the top when a fifth of the patients are left out."
     )
-    return Figure(f"{METHOD_TITLES[method]}: scores", _trained_on(result), caption, table, figure, 440, 1.15)
+    return Figure(f"{METHOD_TITLES[method]}: scores", _trained_on(result), caption, table, figure, 620, 1.15)
 
 
 def overlap(result: RankingResult) -> Figure:

@@ -35,7 +35,7 @@ def test_the_example_ranking_leads_to_curves_and_to_gene_sets(user):
     expect(user.card("The top 20").get_by_role("button", name="PLAGL2 ↓").first).to_be_visible()
     user.press("Against survival")
     expect(user.page.get_by_role("heading", name="The paper’s procedure")).to_have_count(0)
-    user.card("Signatures against").get_by_role("button", name=re.compile("^Fold change, top")).click()
+    user.card("Signatures against").get_by_role("button", name="Fold change, top 20").first.click()
     user.sees("Number at risk")
     user.page.get_by_role("link", name="Back to the ranking").click()
     user.press("Two-group comparison")

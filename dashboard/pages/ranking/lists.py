@@ -35,8 +35,8 @@ def tab(view: View) -> list[Any]:
     return [
         hint(f"{result.design} The forest’s out-of-bag error is {result.out_of_bag_error:.0%}."),
         notice(ties, "doubt") if result.perfect_separators > TOP else None,
-        side_by_side(top_lists(view), scores(view)),
-        side_by_side(later(overlap), later(stability)),
+        top_lists(view),
+        side_by_side(scores(view), html.Div([later(overlap), later(stability)], className="section")),
         later(gene_sets),
     ]
 

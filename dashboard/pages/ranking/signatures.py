@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pandas as pd
 from dash import html
 
 from exprism.analysis.errors import Refusal
@@ -37,28 +38,17 @@ def tab(view: View) -> list[Any]:
 
 
 def _with_best(view: View, figure: Figure) -> list[Any]:
-    table = figure.table
-    rows = [
-        [
-            go_button(
-                f"{METHOD_TITLES[row.method]}, top {row.size}",
-                "cell-link",
-                page="survival",
-                tab="ranked",
-                top=f"{row.method}-{row.size}",
-            ),
-            f"{row.best_size_p:.2g}",
-            f"{row.concordance:.2f}",
-            f"{row.percentile:.1f}%",
-        ]
-        for row in table.loc[table.groupby("method", sort=False)["z"].idxmax()].itertuples()
-    ]
-    header = [
-        "Best signature",
-        "p, corrected for picking the size",
-        "Concordance",
-        "Random ones beaten",
-    ]
+    def to_curves(row: pd.Series) -> html.Button:
+        label, top = f"{METHOD_TITLES[row['method']]}, top {row['size']}", f"{row['method']}-{row['size']}"
+        return go_button(label, "cell-link", page="survival", tab="ranked", top=top)
+
+    rows = []
+    for _, sizes in figure.table.groupby("method", sort=False):
+        whole, best = sizes.iloc[-1], sizes.loc[sizes["z"].idxmax()]
+        # No percentile for the best size: picking it would flatter that figure, and nothing corrects it.
+        fixed = [to_curves(whole), f"{whole['p_value']:.2g}", f"{whole['percentile']:.1f}%"]
+        rows.append([*fixed, to_curves(best), f"{best['best_size_p']:.2g}"])
+    header = ["Whole signature", "p", "Random ones beaten", "Best size", "p, corrected for picking it"]
     caution = "The p is not corrected for there being four rankings."
     if _judged(view).within_groups:
         caution += " The rankings saw these patients’ groups, so it asks whether the genes add to the groups."

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from lifelines.statistics import multivariate_logrank_test
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.survival import OutcomeSettings, select_patients
+from exprism.analysis.survival.gene_scores import gene_score, share_of_random_beaten
+from exprism.dashboard.components.card import FIGURES
+from exprism.dashboard.naming import registered_name
+from exprism.dashboard.pages import survival
+from exprism.dashboard.view import View, opaque
+
+
+def numbers(store, query=""):
+    return FIGURES[registered_name(survival.numbers)](View(store, f"survival?{query}")).table
+
+
+def test_an_unclear_coding_and_unit_are_asked_for_and_then_used(store, add_cohort, study, follow_up):
+    counts, samples = study(60)
+    days, died = follow_up(samples).values()
+    add_cohort(store, "coded", counts, samples.assign(time=days, status=died + 1))
+    with pytest.raises(Refusal, match="which value of “status”"):
+        numbers(store, "timed_in=days")
+    with pytest.raises(Refusal, match="unit"):
+        numbers(store, f"event_is={opaque('2')}")
+    table = numbers(store, f"event_is={opaque('2')}&timed_in=days&unit=days")
+    assert table["events"].sum() == died.sum()
+    assert table["p_value"][0] == pytest.approx(
+        multivariate_logrank_test(days, samples["group"], died).p_value
+    )
+    assert table["median"][1] == pytest.approx(np.median(days[1::2]))
+
+
+def test_a_cached_subject_follows_the_address_and_edits(store, add_cohort, study, follow_up):
+    counts, samples = study(60)
+    record = add_cohort(store, "followed", counts, samples.assign(**follow_up(samples)))
+    assert numbers(store, "horizon=1")["events"].sum() < numbers(store)["events"].sum()
+    store.cohorts.edit_samples(record.id, lambda old: old.assign(group=["a", "b", "c"] * 20), "")
+    assert numbers(store)["group"].tolist() == ["a", "b", "c"]
+
+
+def test_a_gene_set_is_its_mean_z_and_a_planted_one_beats_random_sets(store, add_cohort, study, follow_up):
+    counts, samples = study(60)
+    cohort = store.cohorts.load(
+        add_cohort(store, "followed", counts, samples.assign(**follow_up(samples))).id
+    )
+    patients = select_patients(cohort.samples, OutcomeSettings())
+    logs = np.log2(counts / counts.sum() * 1e6 + 1).iloc[:5].T
+    score = gene_score(cohort, np.arange(5), patients)
+    np.testing.assert_allclose(score, ((logs - logs.mean()) / logs.std(ddof=0)).mean(axis=1), atol=1e-4)
+    assert share_of_random_beaten(cohort, score, 5, patients) > 0.9
+    assert share_of_random_beaten(cohort, np.random.default_rng(0).permutation(score), 5, patients) < 0.5
