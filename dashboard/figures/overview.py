@@ -11,6 +11,7 @@ from exprism.analysis.overview import OverviewResult, UmapResult
 from exprism.analysis.overview.heatmap import GeneHeatmap
 from exprism.analysis.wording import counted, listed
 from exprism.dashboard.figures.figure import DIVERGING, NEUTRAL, PALETTE, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.gene_sets import FDR_LEVEL
 from exprism.dashboard.figures.samples import (
     LEGEND_ABOVE,
     Grouping,
@@ -18,8 +19,6 @@ from exprism.dashboard.figures.samples import (
     measured_points,
     sample_heatmap,
 )
-
-FDR_LEVEL = 0.05
 
 
 def _scatter(

@@ -18,6 +18,7 @@ from exprism.analysis.wording import counted
 from exprism.dashboard.figures.figure import DIVERGING, INK, RULE, SEQUENTIAL, Figure
 from exprism.dashboard.figures.mosaic import Mosaic, outline, scale_sentence, shared_limit, signed, unsigned
 from exprism.dashboard.figures.samples import Grouping, boxes, correlation_heatmap, with_group
+from exprism.dashboard.figures.survival import tally
 
 LEVEL = 0.05
 MOST_COMPARED_SAMPLES = 600
@@ -227,7 +228,7 @@ def prognosis(found: Screen, patients: Patients, spots: Spots) -> Figure:
         "Where the map is red, patients with high expression fare worse. With survival shuffled, the "
         f"strongest node anywhere reaches |z| = {found.threshold:.2f} one time in twenty. {finding}"
     )
-    n = f"{counted(patients.n, 'patient')}, {counted(patients.events, 'event')}"
+    n = tally(patients)
     figure = Mosaic(found.z[:, None], ["z"], colours, titled=False, overlays=overlays).figure(
         "Prognostic map", n, caption, 420
     )

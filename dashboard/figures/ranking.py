@@ -12,6 +12,7 @@ from exprism.analysis.survival import Judged
 from exprism.analysis.wording import counted
 from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, Figure, plain_all, plot, shortened
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
+from exprism.dashboard.figures.survival import tally
 
 COLOURS = {
     "forest": PALETTE[2],
@@ -184,10 +185,6 @@ def _by_size(rows: pd.DataFrame, method: str, y: pd.Series, **more: object) -> g
     )
 
 
-def _patients(judged: Judged) -> str:
-    return f"{counted(judged.patients.n, 'patient')}, {counted(judged.patients.events, 'event')}"
-
-
 def signatures(judged: Judged) -> Figure:
     band, table = judged.band, judged.signatures.drop(columns="published_p")
     edge = {"x": band["size"], "mode": "lines", "hoverinfo": "skip"}
@@ -221,7 +218,14 @@ def signatures(judged: Judged) -> Figure:
         "band it does no better than random genes. Click a point for its curves."
     )
     return Figure(
-        "Signatures against survival", _patients(judged), caption, table.merge(band), figure, 420, 0.5, 183
+        "Signatures against survival",
+        tally(judged.patients),
+        caption,
+        table.merge(band),
+        figure,
+        420,
+        0.5,
+        183,
     )
 
 
@@ -239,4 +243,4 @@ def published(judged: Judged) -> Figure:
         "For reproducing the paper only. These are not valid p-values: the model has seen the patients "
         "that it is tested on, so the lines rise with the number of genes even when survival is shuffled."
     )
-    return Figure("The paper’s procedure", _patients(judged), caption, table, figure, 380, 0.55, 183)
+    return Figure("The paper’s procedure", tally(judged.patients), caption, table, figure, 380, 0.55, 183)

@@ -9,7 +9,7 @@ from plotly.colors import hex_to_rgb
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stored import Array
-from exprism.analysis.survival import Adjusted, Comparison, SignatureResult
+from exprism.analysis.survival import Adjusted, Comparison, Patients, SignatureResult
 from exprism.analysis.wording import counted
 from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, RULE, Figure, plain, plot, shortened
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
@@ -17,6 +17,10 @@ from exprism.dashboard.figures.samples import LEGEND_ABOVE
 PER_YEAR = {"years": 1.0, "months": 12.0, "days": 365.25}
 _LOW_TO_HIGH = {2: (0, 5), 3: (0, 2, 5), 4: (0, 2, 1, 5)}
 MOST_BANDS = 4
+
+
+def tally(patients: Patients) -> str:
+    return f"{counted(patients.n, 'patient')}, {counted(patients.events, 'event')}"
 
 
 def number(value: float, absent: str) -> str:
@@ -104,7 +108,7 @@ def curves(comparison: Comparison, title: str, unit: str, colours: Mapping[str, 
         "Each curve is the share of a group still free of the event. A tick is a patient whose follow-up "
         f"ended{', and the band is a 95% interval' if len(names) <= MOST_BANDS else ''}. {remark}"
     )
-    n = f"{counted(patients.n, 'patient')}, {counted(patients.events, 'event')}"
+    n = tally(patients)
     return Figure(
         title, n, caption, table.rename(columns={"time": unit}), figure, height, 0.85 + 0.04 * len(names)
     )
@@ -156,7 +160,7 @@ def forest(adjusted: Adjusted) -> Figure:
             *adjusted.remarks,
         ]
     )
-    n = f"{counted(adjusted.patients.n, 'patient')}, {counted(adjusted.patients.events, 'event')}"
+    n = tally(adjusted.patients)
     return Figure(
         "Adjusted hazard ratios", n, caption, terms, figure, 90 + 28 * len(rows), 0.22 + 0.06 * len(rows)
     )

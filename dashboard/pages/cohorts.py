@@ -1,6 +1,5 @@
 """Adding, listing, renaming and deleting cohorts."""
 
-from contextlib import suppress
 from typing import Any
 
 from dash import html
@@ -30,8 +29,6 @@ def read(view: View, fields: Fields) -> Outcome:
 @Action
 def keep(view: View, fields: Fields) -> Outcome:
     record = view.store.accept(view.get("reading"), fields["name"])
-    with suppress(Refusal):
-        view.store.prepare_overview(record.id)
     return Outcome(f"{record.name} is ready.", view.link("overview", cohort=record.id))
 
 

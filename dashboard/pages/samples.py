@@ -1,13 +1,11 @@
 """A cohort's sample table: editing groups, and deriving a cohort from some of the samples."""
 
-from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 from dash import html
 
 from exprism.analysis import variables
-from exprism.analysis.errors import Refusal
 from exprism.analysis.wording import counted, listed
 from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.card import card
@@ -31,8 +29,6 @@ GRID = "sample-grid"
 @Action
 def derive(view: View, fields: Fields) -> Outcome:
     record = view.store.cohorts.derive(view.record.id, fields["name"], fields["ticked"], keep=fields["keep"])
-    with suppress(Refusal):
-        view.store.prepare_overview(record.id)
     return Outcome(
         f"{record.name} has {counted(record.samples, 'sample')}.", view.link("overview", cohort=record.id)
     )

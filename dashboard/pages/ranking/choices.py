@@ -6,6 +6,7 @@ from exprism.analysis import variables
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.ranking import RANKING, RankingResult
+from exprism.analysis.workspace.jobs import Job
 from exprism.analysis.workspace.requests import Fit
 from exprism.dashboard.components.controls import label_select
 from exprism.dashboard.components.runs import run_result
@@ -18,19 +19,13 @@ _USUAL_CONTROLS = ("normal", "control", "healthy", "untreated", "wt", "mock", "v
 
 def contrast(view: View) -> dict[str, Any]:
     """That of the run in the address; otherwise the chosen groups; otherwise the newest run's."""
-    key = view.get(RANKING.name) or view.get(DIFFERENTIAL.name)
-    runs = (
-        [view.store.jobs.get(key)]
-        if key
-        else []
-        if view.get("case")
-        else view.store.fits(view.record.id, RANKING)
-    )
-    for job in runs:
-        settings = job.request_as(Fit).settings
-        sides = {side: settings.get(side, "") for side in _SIDES}
-        if key or (view.get("by") in ("", opaque(sides["by"])) and view.store.is_current(job)):
-            return _pinned(view, sides)
+    if key := view.get(RANKING.name) or view.get(DIFFERENTIAL.name):
+        return _pinned(view, _sides_of(view.store.jobs.get(key)))
+    if not view.get("case"):
+        for job in view.store.fits(view.record.id, RANKING):
+            sides = _sides_of(job)
+            if view.get("by") in ("", opaque(sides["by"])) and view.store.is_current(job):
+                return _pinned(view, sides)
     if not (grouping := view.grouping()):
         raise Refusal(
             "Ranking needs a variable that divides the samples into groups. Add one on the Samples page."
@@ -44,6 +39,10 @@ def contrast(view: View) -> dict[str, Any]:
     return _pinned(
         view, {"by": grouping[0], "case": case, "control": view.label("control", others, others[0])}
     )
+
+
+def _sides_of(job: Job) -> dict[str, str]:
+    return {side: job.request_as(Fit).settings.get(side, "") for side in _SIDES}
 
 
 def _pinned(view: View, sides: dict[str, str]) -> dict[str, Any]:
