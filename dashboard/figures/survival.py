@@ -143,7 +143,6 @@ def forest(adjusted: Adjusted) -> Figure:
         xaxis={
             "title": "Hazard ratio, with its 95% interval",
             "type": "log",
-            "dtick": "D2",
             "minorloglabels": "complete",
         },
         yaxis={
