@@ -79,10 +79,14 @@ def scratch_folder(beside: Path) -> Iterator[Path]:
 
 
 def publish(scratch: Path, target: Path) -> None:
-    for path in scratch.rglob("*"):
+    flush_all(scratch)
+    scratch.rename(target)
+
+
+def flush_all(folder: Path) -> None:
+    for path in folder.rglob("*"):
         if path.is_file():
             _flush(path)
-    scratch.rename(target)
 
 
 def remove(folder: Path) -> None:

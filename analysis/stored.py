@@ -1,7 +1,7 @@
 """Saving dataclasses as folders of .npy, Parquet and JSON. Nothing is ever pickled."""
 
 import json
-from dataclasses import dataclass, fields
+from dataclasses import MISSING, dataclass, fields
 from pathlib import Path
 from types import NoneType
 from typing import Any, Self, TypeAlias, get_args, get_type_hints
@@ -20,6 +20,7 @@ class Stored:
 
     A field may be an `Array`, a `DataFrame`, another `Stored` (or None), or anything that pydantic turns
     into JSON. Loaded arrays are read-only memory maps, so opening a large result costs next to nothing.
+    A field that has a default may be added at any time: what was saved without it loads with the default.
     """
 
     def save(self, folder: Path) -> None:
@@ -42,8 +43,12 @@ class Stored:
     @classmethod
     def load(cls, folder: Path) -> Self:
         plain = json.loads((folder / "fields.json").read_bytes())
+        saved = {*plain, *(path.stem for path in folder.iterdir() if path.name != "fields.json")}
+        required = {each.name for each in fields(cls) if each.default is each.default_factory is MISSING}
         values: dict[str, Any] = {}
         for name, kind in cls._field_types().items():
+            if name not in saved | required:
+                continue
             if kind == Array:
                 values[name] = np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
             elif kind is pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The names by which the browser asks for a section, a figure or an action."""
+"""The names by which the browser asks for a section or an action."""
 
 from collections.abc import Callable
 from typing import Any

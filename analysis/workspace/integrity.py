@@ -10,6 +10,7 @@ from exprism.analysis.cohort import Cohort
 from exprism.analysis.method import Result
 from exprism.analysis.workspace.fitting import Apply, Fit, Follow
 from exprism.analysis.workspace.jobs import Job, State
+from exprism.analysis.workspace.retired import Retired
 from exprism.analysis.workspace.store import Store
 
 
@@ -51,7 +52,8 @@ def _cohort_is_whole(store: Store, cohort_id: str) -> bool:
 
 
 def _job_is_whole(store: Store, key: str) -> bool:
-    job = store.jobs.get(key)
+    if isinstance((job := store.jobs.get(key)).request, Retired):
+        return True
     for upload in job.request.uploads():
         store.uploads.source(upload)
     return job.state is not State.DONE or bool(result_kind(store, job).load(store.jobs.path(key) / "result"))

@@ -19,6 +19,7 @@ from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method import R, Result
 from exprism.analysis.workspace.queue import Queue
 from exprism.analysis.workspace.requests import AnyRequest, Request
+from exprism.analysis.workspace.retired import StoredRequest
 
 POLL_SECONDS = 0.02
 _DEALT_OUT = "dealt-out"
@@ -43,7 +44,7 @@ class Job(BaseModel):
     key: str
     owner: str
     title: str
-    request: AnyRequest
+    request: StoredRequest
     submitted: datetime
     state: State = State.QUEUED
     started: datetime | None = None

@@ -17,7 +17,6 @@ from exprism.dashboard.components.text import menu, notice
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.printing import NARROWEST_MM, WIDEST_MM
 from exprism.dashboard.memory import Memories
-from exprism.dashboard.naming import registered_name
 from exprism.dashboard.sections import section
 from exprism.dashboard.view import View
 
@@ -28,12 +27,18 @@ _CARDS = Memories(most_bytes=32e6)
 
 
 def card(
-    controls: Callable[[View], list[Any]] | None = None, body: Callable[[View, Figure], Any] | None = None
+    name: str,
+    controls: Callable[[View], list[Any]] | None = None,
+    body: Callable[[View, Figure], Any] | None = None,
 ) -> Callable[[DrawFigure], Callable[[View], html.Div]]:
-    """Makes a section of a function that gives a `Figure`. `body` is shown in place of its plot."""
+    """Makes a section of a function that gives a `Figure`. `body` is shown in place of its plot.
+
+    Exported recipes hold the figure's `name`, so it must never change.
+    """
 
     def decorate(draw: DrawFigure) -> Callable[[View], html.Div]:
-        name = registered_name(draw)
+        if name in FIGURES:
+            raise ValueError(f"two figures are named {name}")
         FIGURES[name] = draw
 
         @wraps(draw)

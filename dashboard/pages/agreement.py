@@ -39,7 +39,7 @@ def tab(view: View) -> list[Any]:
     return [against_chance(view), programmes(view), fold("Methods", methods)]
 
 
-@card()
+@card("agreement-against_chance")
 def against_chance(view: View) -> Figure:
     return figures.against_chance(_agreement(view))
 
@@ -62,6 +62,6 @@ def _rows(view: View, figure: Figure) -> html.Div:
     return small_table(["Shared genes", "Hallmark", "Spot", "Latent feature", "Superset", "Least |r|"], rows)
 
 
-@card(body=_rows)
+@card("agreement-programmes", body=_rows)
 def programmes(view: View) -> Figure:
     return figures.programmes(_agreement(view))

@@ -63,22 +63,22 @@ def curves(view: View) -> list[Any]:
     return [headline, side_by_side(one_model(view), ensembles(view)), pooled]
 
 
-@card()
+@card("coverage-one_model")
 def one_model(view: View) -> Figure:
     return figures.curves(coverage(view), "model")
 
 
-@card()
+@card("coverage-ensembles")
 def ensembles(view: View) -> Figure:
     return figures.curves(coverage(view), "ensemble")
 
 
-@card()
+@card("coverage-all_sizes")
 def all_sizes(view: View) -> Figure:
     return figures.curves(coverage(view), "all")
 
 
-@card()
+@card("coverage-best_sizes")
 def best_sizes(view: View) -> Figure:
     return figures.best_sizes(coverage(view), sweep(view).sizes)
 
@@ -116,7 +116,7 @@ def _captured_rows(view: View, figure: Figure) -> list[Any]:
     return [_set_rows(view, shown, headers), more]
 
 
-@card(_only_select, _captured_rows)
+@card("coverage-captured", _only_select, _captured_rows)
 def captured(view: View) -> Figure:
     return figures.captured_sets(coverage(view), _only(view))
 
@@ -140,7 +140,7 @@ def _set_controls(view: View) -> list[Any]:
     return [*box, select("Gene set", "row", offered, view.choice("row", offered)) if offered else None]
 
 
-@card(_set_controls)
+@card("coverage-one_set", _set_controls)
 def one_set(view: View) -> Figure:
     if not (offered := _offered_sets(view)):
         others = list(dict.fromkeys(COLLECTIONS[name] for name, _ in search_sets(view.get("find"))))
@@ -166,7 +166,7 @@ def _with_differences(view: View, figure: Figure) -> html.Div:
     )
 
 
-@card(_both_selects, _with_differences)
+@card("coverage-two_models", _both_selects, _with_differences)
 def two_models(view: View) -> Figure:
     return figures.two_models(
         coverage(view), sweep(view), chosen_model(view), chosen_model(view, "versus", "vae")

@@ -107,7 +107,7 @@ def _axis_controls(view: View) -> list[Any]:
     return [select("Across", "x", options, x), select("Up", "y", options, y)]
 
 
-@card(_axis_controls)
+@card("overview-pca", _axis_controls)
 def pca(view: View) -> Figure:
     return figures.pca(_result(view), _axes(view), view.colour())
 
@@ -123,12 +123,12 @@ def umap_or_offer(view: View) -> list[Any]:
     return [umap(view)]
 
 
-@card(lambda view: [run_settings(view, UMAP, "Compute again")])
+@card("overview-umap", lambda view: [run_settings(view, UMAP, "Compute again")])
 def umap(view: View) -> Figure:
     return figures.umap(run_result(view, UMAP).positions, view.colour())
 
 
-@card()
+@card("overview-variance")
 def variance(view: View) -> Figure:
     return figures.variance(_result(view))
 
@@ -143,7 +143,7 @@ def _variables(view: View, fewest: int) -> list[pd.Series]:
     return [samples[name] for name in names]
 
 
-@card()
+@card("overview-component_links")
 def component_links(view: View) -> Figure:
     scores = _result(view).scores.astype(float).iloc[:, :6]
     components = [scores[pc].rename(variables.derived_name(pc)) for pc in scores]
@@ -153,29 +153,29 @@ def component_links(view: View) -> Figure:
     return figures.associations("Variables and components", table, len(scores), advice)
 
 
-@card()
+@card("overview-variable_links")
 def variable_links(view: View) -> Figure:
     table = association_table([(later, earlier) for earlier, later in combinations(_variables(view, 2), 2)])
     advice = "The effects of two variables that go together cannot be told apart."
     return figures.associations("Variables with each other", table, view.record.samples, advice)
 
 
-@card()
+@card("overview-library_sizes")
 def library_sizes(view: View) -> Figure:
     return quality.library_sizes(_result(view), view.grouping())
 
 
-@card()
+@card("overview-distributions")
 def distributions(view: View) -> Figure:
     return quality.distributions(_result(view))
 
 
-@card()
+@card("overview-correlation")
 def correlation(view: View) -> Figure:
     return quality.correlation(_result(view), view.grouping())
 
 
-@card()
+@card("overview-sex_check")
 def sex_check(view: View) -> Figure:
     result = _result(view)
     return quality.sex_check(sex.sex_check(result.samples, view.cohort.samples), result.units)
@@ -185,7 +185,7 @@ def _gene_controls(view: View) -> list[Any]:
     return [*paste_box("Paste symbols or ids", "genes", view.get("genes"), "Draw"), grouping_select(view)]
 
 
-@card(_gene_controls)
+@card("overview-heatmap", _gene_controls)
 def heatmap(view: View) -> Figure:
     cohort, names = view.cohort, split_names(view.get("genes"))
     rows, unknown = identifiers.find(cohort.genes, names)

@@ -231,7 +231,7 @@ def _change_rows(view: View, figure: Figure) -> Any:
     return data_table(figure.table.head(2000), headers)
 
 
-@card(body=_change_rows)
+@card("references-changed", body=_change_rows)
 def changed(view: View) -> Figure:
     key = _chosen(view).key
     table = references.changed_calls(

@@ -147,7 +147,7 @@ def _grid(view: View, figure: Figure) -> Any:
     return [pager, data_table(table, dict([names, *headers[page]]), ticks=GRID, rounded=False)]
 
 
-@card(body=_grid)
+@card("samples-sample_table", body=_grid)
 def sample_table(view: View) -> Figure:
     samples = view.cohort.samples
     table = pd.concat([samples.index.to_frame(name="sample"), samples], axis=1).reset_index(drop=True)

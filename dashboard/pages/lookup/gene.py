@@ -70,7 +70,7 @@ def page(view: View) -> list[Any]:
     ]
 
 
-@card(lambda view: [grouping_select(view)])
+@card("lookup-gene-expression", lambda view: [grouping_select(view)])
 def expression(view: View) -> Figure:
     values = log_expression(view.cohort, np.array([_row(view)]))[0]
     caption = "Each point is a sample. To test a difference, use the two-group comparison under Gene ranking."
@@ -83,7 +83,7 @@ def on_map(view: View) -> Any:
     return parts.or_offer(view, SOM, "Its place on the map", place)
 
 
-@card()
+@card("lookup-gene-place")
 def place(view: View) -> Figure:
     som = parts.result(view, SOM)
     if not len(rows := np.flatnonzero(som.genes["gene"] == _gene(view))):
@@ -110,7 +110,7 @@ def _feature_rows(view: View, figure: Figure) -> Any:
     return data_table(shown, headers, [lead_to("sweep", row) for row in table.index], wide=("top_genes",))
 
 
-@card(body=_feature_rows)
+@card("lookup-gene-features", body=_feature_rows)
 def features(view: View) -> Figure:
     sweep = parts.result(view, SWEEP)
     if not (sweep.design.genes["gene"] == _gene(view)).any():
@@ -143,7 +143,7 @@ def _superset_rows(view: View, figure: Figure) -> Any:
     )
 
 
-@card(body=_superset_rows)
+@card("lookup-gene-supersets", body=_superset_rows)
 def supersets(view: View) -> Figure:
     model = parts.result(view, SUPERSETS)
     if (table := lookup.supersets_of_gene(model, _gene(view))).empty:
@@ -172,7 +172,7 @@ def _rank_rows(view: View, figure: Figure) -> html.Div:
     return small_table(["Ranking", "Rank"], rows)
 
 
-@card(body=_rank_rows)
+@card("lookup-gene-ranks", body=_rank_rows)
 def ranks(view: View) -> Figure:
     rank = parts.result(view, RANKING)
     if (table := lookup.ranks_of_gene(rank, _gene(view))).empty:
@@ -204,7 +204,7 @@ def _outlier_rows(view: View, figure: Figure) -> html.Div:
     return call_rows(figure.table, "Sample", links)
 
 
-@card(body=_outlier_rows)
+@card("lookup-gene-outliers", body=_outlier_rows)
 def outliers(view: View) -> Figure:
     result = parts.result(view, OUTLIERS)
     if why := result.genes["left_out"].iloc[_row(view)]:
@@ -215,7 +215,7 @@ def outliers(view: View) -> Figure:
     return Figure("Its outliers", counted(len(table), "sample"), caption, table)
 
 
-@card()
+@card("lookup-gene-survival")
 def survival(view: View) -> Figure:
     subject = view.remembered(KINDS["gene"].subject)
     figure = survival_figures.curves(subject.comparison, subject.title, "years", {}, subject.remark)

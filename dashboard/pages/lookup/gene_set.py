@@ -87,7 +87,7 @@ def _finder_rows(view: View, figure: Figure) -> html.Div:
     )
 
 
-@card(body=_finder_rows)
+@card("lookup-gene_set-finders", body=_finder_rows)
 def finders(view: View) -> Figure:
     table = finders_of_set(finished_fits(view, _FINDERS), members(_set(view)))
     caption = (
@@ -105,7 +105,7 @@ def finders(view: View) -> Figure:
     )
 
 
-@card(lambda view: [grouping_select(view)])
+@card("lookup-gene_set-expression", lambda view: [grouping_select(view)])
 def expression(view: View) -> Figure:
     logs = log_expression(view.cohort, np.flatnonzero(view.cohort.genes["symbol"].isin(members(_set(view)))))
     if not len(logs := logs[logs.std(axis=1) > 1e-6]):
@@ -121,7 +121,7 @@ def on_map(view: View) -> Any:
     return parts.or_offer(view, SOM, "Its place on the map", place)
 
 
-@card()
+@card("lookup-gene_set-place")
 def place(view: View) -> Figure:
     som = parts.result(view, SOM)
     if not (rows := np.flatnonzero(som.genes["symbol"].isin(members(_set(view)))).tolist()):
@@ -130,7 +130,7 @@ def place(view: View) -> Figure:
     return replace(figure, title="Its place on the map")
 
 
-@card()
+@card("lookup-gene_set-survival")
 def survival(view: View) -> Figure:
     subject = view.remembered(KINDS["set"].subject)
     figure = survival_figures.curves(subject.comparison, subject.title, "years", {}, subject.remark)

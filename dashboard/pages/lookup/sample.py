@@ -77,7 +77,7 @@ def on_map(view: View) -> Any:
     return parts.or_offer(view, SOM, "Portrait", portrait)
 
 
-@card()
+@card("lookup-sample-portrait")
 def portrait(view: View) -> Figure:
     som, position = parts.result(view, SOM), _position(view)
     spots = som.spots()
@@ -108,7 +108,7 @@ def in_features(view: View) -> Any:
     return parts.or_offer(view, SWEEP, "Its most extreme features", features)
 
 
-@card(body=lambda view, figure: _extreme_rows("sweep", figure.table))
+@card("lookup-sample-features", body=lambda view, figure: _extreme_rows("sweep", figure.table))
 def features(view: View) -> Figure:
     sweep = parts.result(view, SWEEP)
     table = lookup.features_of_sample(sweep, None, _position(view))
@@ -125,7 +125,7 @@ def in_supersets(view: View) -> Any:
     return parts.or_offer(view, SUPERSETS, "Its most extreme supersets", supersets)
 
 
-@card(body=lambda view, figure: _extreme_rows("supersets", figure.table))
+@card("lookup-sample-supersets", body=lambda view, figure: _extreme_rows("supersets", figure.table))
 def supersets(view: View) -> Figure:
     model = parts.result(view, SUPERSETS)
     table = lookup.supersets_of_sample(model, _position(view))
@@ -148,7 +148,7 @@ def _outlier_rows(view: View, figure: Figure) -> html.Div:
     return call_rows(figure.table, "Gene", links)
 
 
-@card(body=_outlier_rows)
+@card("lookup-sample-outliers", body=_outlier_rows)
 def outliers(view: View) -> Figure:
     if (table := lookup.outliers_of_sample(parts.result(view, OUTLIERS), _position(view))).empty:
         raise Refusal("No gene is called aberrant in this sample.")

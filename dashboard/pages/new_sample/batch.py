@@ -43,7 +43,7 @@ def _rows(view: View, figure: Figure) -> Any:
     return data_table(table, headers, [{"new": position} for position in range(len(table))])
 
 
-@card(body=_rows)
+@card("new_sample-batch-verdicts", body=_rows)
 def verdicts(view: View) -> Figure:
     table = choices.projection(view).samples
     tally = ", ".join(f"{count:,} {verdict}" for verdict, count in table["verdict"].value_counts().items())
@@ -89,7 +89,7 @@ def _group_controls(view: View) -> list[Any]:
     return [label_select("Group new samples by", "new_by", names, _grouping(view)[0]), scale_select(view)]
 
 
-@card(_group_controls)
+@card("new_sample-batch-group_portraits", _group_controls)
 def group_portraits(view: View) -> Figure:
     grouping, metagenes = (_grouping(view)[0], _usable(view, 1)), choices.projection(view).metagenes
     return portraits.group_portraits(
@@ -97,7 +97,7 @@ def group_portraits(view: View) -> Figure:
     )
 
 
-@card(lambda view: contrast_selects(view, _usable(view, 2)))
+@card("new_sample-batch-difference", lambda view: contrast_selects(view, _usable(view, 2)))
 def difference(view: View) -> Figure:
     groups = _usable(view, 2)
     projection, grouping = choices.projection(view), (_grouping(view)[0], groups)
@@ -105,7 +105,7 @@ def difference(view: View) -> Figure:
     return portraits.difference(projection.metagenes, grouping, *contrast(view, groups), patients)
 
 
-@card()
+@card("new_sample-batch-match")
 def match(view: View) -> Figure:
     name, groups = required_grouping(view)
     new = som.group_portraits(choices.projection(view).metagenes, _usable(view, 1))

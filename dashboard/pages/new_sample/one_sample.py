@@ -102,7 +102,7 @@ def _prediction(view: View, sample: pd.Series, classifier: dict[str, Any] | None
     return [facts(shown), hint(control)]
 
 
-@card()
+@card("new_sample-one_sample-portrait")
 def portrait(view: View) -> Figure:
     projection, position, reference = choices.projection(view), choices.position(view), trained_map(view)
     sample = projection.samples.iloc[position]
@@ -115,14 +115,14 @@ def portrait(view: View) -> Figure:
     return replace(figure, title="Portrait", n=f"on the map of {len(reference.samples):,} samples")
 
 
-@card()
+@card("new_sample-one_sample-nearest")
 def nearest(view: View) -> Figure:
     return figures.nearest(
         trained_map(view), choices.projection(view), choices.position(view), view.grouping(), view.columns(6)
     )
 
 
-@card()
+@card("new_sample-one_sample-beside_groups")
 def beside_groups(view: View) -> Figure:
     placed = choices.projection(view), choices.position(view)
     return figures.beside_groups(trained_map(view), *placed, required_grouping(view), view.columns(6))

@@ -86,26 +86,26 @@ def _about(view: View) -> html.Section:
     )
 
 
-@card()
+@card("outliers-by_gene-ranked_counts")
 def ranked_counts(view: View) -> Figure:
     return figures.ranked_counts(view.remembered(_gene))
 
 
-@card()
+@card("outliers-by_gene-observed_and_expected")
 def observed_and_expected(view: View) -> Figure:
     return figures.observed_and_expected(view.remembered(_gene))
 
 
-@card()
+@card("outliers-by_gene-quantiles")
 def quantiles(view: View) -> Figure:
     return figures.quantiles(view.remembered(_gene))
 
 
-@card()
+@card("outliers-by_gene-divergence_and_delta")
 def divergence_and_delta(view: View) -> Figure:
     return figures.divergence_and_delta(view.remembered(_gene))
 
 
-@card()
+@card("outliers-by_gene-anomaly")
 def anomaly(view: View) -> Figure:
     return figures.anomaly(view.remembered(_gene))

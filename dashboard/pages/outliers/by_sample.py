@@ -77,26 +77,27 @@ def _call_rows(view: View, figure: Figure) -> Any:
     return _gene_rows(figure.table, headers)
 
 
-@card(body=_call_rows)
+@card("outliers-by_sample-calls", body=_call_rows)
 def calls(view: View) -> Figure:
     return figures.calls(gene_scores(view), subject(view).result.settings)
 
 
 @card(
+    "outliers-by_sample-runners_up",
     body=lambda view, figure: _gene_rows(
         figure.table, {"fold_change": "Fold", "score": "Score", "fdr": "FDR"}
-    )
+    ),
 )
 def runners_up(view: View) -> Figure:
     return figures.runners_up(gene_scores(view))
 
 
-@card()
+@card("outliers-by_sample-volcano")
 def volcano(view: View) -> Figure:
     return figures.volcano(gene_scores(view))
 
 
-@card(lambda view: [collection_select(view)], enrichment_rows)
+@card("outliers-by_sample-gene_sets", lambda view: [collection_select(view)], enrichment_rows)
 def gene_sets(view: View) -> Figure:
     genes = gene_scores(view)
     top = genes.nlargest(max(min(ENRICHED_TOP, len(genes) // 10), int(genes["aberrant"].sum())), "score")

@@ -99,7 +99,7 @@ def _rows(view: View, figure: Figure) -> html.Div:
     return small_table(["Gene", "Answer", *cells.columns], rows)
 
 
-@card(body=_rows)
+@card("outliers-candidates-answers", body=_rows)
 def answers(view: View) -> Figure:
     if not (job := choices.named_job(view, "list", CANDIDATES)):
         raise Refusal("Paste a list of candidate genes.")

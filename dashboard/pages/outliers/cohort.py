@@ -42,7 +42,7 @@ def tab(view: View) -> list[Any]:
     ]
 
 
-@card()
+@card("outliers-cohort-calls_per_sample")
 def calls_per_sample(view: View) -> Figure:
     return outlier_cohort.calls_per_sample(choices.result(view))
 
@@ -66,12 +66,12 @@ def planted(view: View) -> Any:
     return side_by_side(recall(view), precision(view))
 
 
-@card()
+@card("outliers-cohort-recall")
 def recall(view: View) -> Figure:
     return outlier_checks.recall(follow_up_result(view, PLANTED, choices.fit_job(view)))
 
 
-@card()
+@card("outliers-cohort-precision")
 def precision(view: View) -> Figure:
     return outlier_checks.precision(follow_up_result(view, PLANTED, choices.fit_job(view)))
 
@@ -96,7 +96,7 @@ def _with_totals(view: View, figure: Figure) -> html.Div:
     return side_by_side(graph(figure), small_table(["", "In the cohort", "Held out"], rows))
 
 
-@card(body=_with_totals)
+@card("outliers-cohort-calibration", body=_with_totals)
 def calibration(view: View) -> Figure:
     check = follow_up_result(view, HELD_OUT, choices.fit_job(view))
     if check.quantiles.empty:
@@ -125,7 +125,7 @@ def _with_disagreements(view: View, figure: Figure) -> html.Div:
     return side_by_side(graph(figure), data_table(table, headers, leads_to))
 
 
-@card(body=_with_disagreements)
+@card("outliers-cohort-agreement", body=_with_disagreements)
 def agreement(view: View) -> Figure:
     ridge, abeille = choices.run_of(view, "ridge"), choices.run_of(view, "abeille")
     if not (ridge and abeille):
@@ -143,14 +143,14 @@ def correlations(view: View) -> list[Any]:
     return [toolbar(grouping_select(view)), side_by_side(later(before), later(after))]
 
 
-@card()
+@card("outliers-cohort-before")
 def before(view: View) -> Figure:
     return outlier_cohort.correlation(
         choices.result(view), view.remembered(_correlations), view.grouping(), False
     )
 
 
-@card()
+@card("outliers-cohort-after")
 def after(view: View) -> Figure:
     return outlier_cohort.correlation(
         choices.result(view), view.remembered(_correlations), view.grouping(), True

@@ -53,7 +53,7 @@ def tab(view: View) -> Any:
     return [side_by_side(heatmap(view), scatter(view)), links(view)]
 
 
-@card(lambda view: [grouping_select(view)])
+@card("outliers-latent-heatmap", lambda view: [grouping_select(view)])
 def heatmap(view: View) -> Figure:
     return figures.latent_heatmap(_codes(view), view.grouping())
 
@@ -73,13 +73,13 @@ def _scatter_controls(view: View) -> list[Any]:
     return [across, up, label_select("Colour by", "colour", _variables(view), colour)]
 
 
-@card(_scatter_controls)
+@card("outliers-latent-scatter", _scatter_controls)
 def scatter(view: View) -> Figure:
     x, y, colour = _axes(view)
     return figures.latent_scatter(_codes(view), x, y, _variables(view)[colour])
 
 
-@card()
+@card("outliers-latent-links")
 def links(view: View) -> Figure:
     codes = _codes(view).set_axis(view.cohort.samples.index).astype(float)
     table = association_table(

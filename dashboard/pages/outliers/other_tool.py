@@ -72,7 +72,7 @@ def _rows(view: View, figure: Figure) -> Any:
     return data_table(shown, headers | {"reason": "Exprism’s reason"}, leads_to, wide=("reason",))
 
 
-@card(body=_rows)
+@card("outliers-other_tool-both_tools", body=_rows)
 def both_tools(view: View) -> Figure:
     shown = choices.subject(view)
     table = beside(shown.result, shown.scored, shown.column, shown.counts, _other_calls(view))

@@ -100,7 +100,7 @@ def _tiles(view: View, figure: Figure) -> list[Any]:
     ]
 
 
-@card(_controls, _tiles)
+@card("portraits-gallery-portraits", _controls, _tiles)
 def portraits(view: View) -> Figure:
     result, sheet = choices.trained_map(view), _sheet(view)
     names = [result.samples[i] for i in sheet.samples]
@@ -133,7 +133,7 @@ def chosen_sample(view: View) -> html.Div | None:
     return html.Div(side_by_side(portrait(view), about), **reveal)
 
 
-@card()
+@card("portraits-gallery-portrait")
 def portrait(view: View) -> Figure:
     result = choices.trained_map(view)
     position = view.position("sample", len(result.samples)) or 0

@@ -25,23 +25,23 @@ def tab(view: View) -> list[Any]:
     return [group_portraits(view), side_by_side(later(difference), later(silhouettes))]
 
 
-@card(lambda view: [grouping_select(view), scale_select(view)])
+@card("portraits-groups-group_portraits", lambda view: [grouping_select(view), scale_select(view)])
 def group_portraits(view: View) -> Figure:
     metagenes = trained_map(view).metagenes
     return figures.group_portraits(metagenes, required_grouping(view), shares_scale(view), view.columns(5))
 
 
-@card(lambda view: contrast_selects(view, required_grouping(view)[1]))
+@card("portraits-groups-difference", lambda view: contrast_selects(view, required_grouping(view)[1]))
 def difference(view: View) -> Figure:
     grouping, patients = required_grouping(view), patient_codes(view.cohort.samples)
     return figures.difference(trained_map(view).metagenes, grouping, *contrast(view, grouping[1]), patients)
 
 
-@card()
+@card("portraits-groups-silhouettes")
 def silhouettes(view: View) -> Figure:
     return figures.silhouettes(trained_map(view), required_grouping(view))
 
 
-@card(lambda view: [grouping_select(view)])
+@card("portraits-groups-similarity", lambda view: [grouping_select(view)])
 def similarity(view: View) -> Figure:
     return figures.similarity(trained_map(view), view.grouping())

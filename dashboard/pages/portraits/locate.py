@@ -69,7 +69,7 @@ def tab(view: View) -> list[Any]:
     return [search, side_by_side(positions(view), genes(view))]
 
 
-@card()
+@card("portraits-locate-positions")
 def positions(view: View) -> Figure:
     sought = _sought(view)
     return figures.located(
@@ -85,7 +85,7 @@ def _rows(view: View, figure: Figure) -> Any:
     return data_table(table, {"label": "Gene", "spot": "Spot", "node": "Node", "r": "r"}, leads_to)
 
 
-@card(body=_rows)
+@card("portraits-locate-genes", body=_rows)
 def genes(view: View) -> Figure:
     spots = choices.spots(view)
     table = choices.trained_map(view).genes.iloc[_sought(view).rows][["gene", "symbol", "node", "r"]]

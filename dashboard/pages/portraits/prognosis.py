@@ -16,7 +16,7 @@ def _with_accounting(view: View, figure: Figure) -> list[Any]:
     return [graph(figure), hint(chosen_patients(view).accounting)]
 
 
-@card(outcome_selects, _with_accounting)
+@card("portraits-prognosis-tab", outcome_selects, _with_accounting)
 def tab(view: View) -> Figure:
     patients = chosen_patients(view)
     return figures.prognosis(

@@ -85,7 +85,7 @@ def _extremes(view: View, low: bool) -> Array:
     return figures.node_extremes(choices.trained_map(view), low)
 
 
-@card(_map_controls, _map_with_letters)
+@card("portraits-spots-spot_map", _map_controls, _map_with_letters)
 def spot_map(view: View) -> Figure:
     kind = choices.spot_kind(view)
     extremes = view.remembered(_extremes, kind == "underexpression")
@@ -109,7 +109,7 @@ def _plot_with_digest(view: View, figure: Figure) -> list[Any]:
     return [graph(figure), html.Div([html.P(line) for line in lines])]
 
 
-@card(lambda view: [grouping_select(view)], _plot_with_digest)
+@card("portraits-spots-expression", lambda view: [grouping_select(view)], _plot_with_digest)
 def expression(view: View) -> Figure:
     result, chosen = choices.trained_map(view), region(view)
     threshold = choices.activity_threshold(view) if chosen.is_spot else np.nan
@@ -132,7 +132,7 @@ def _enrichment(view: View) -> pd.DataFrame:
     )
 
 
-@card(lambda view: [collection_select(view)], enrichment_rows)
+@card("portraits-spots-gene_sets", lambda view: [collection_select(view)], enrichment_rows)
 def gene_sets(view: View) -> Figure:
     remark = "Genes of a spot are correlated, so read the FDR as a ranking of themes."
     return enrichment(
@@ -152,7 +152,7 @@ def _gene_rows(view: View, figure: Figure) -> Any:
     return data_table(table, headers, leads_to, wide=("name",))
 
 
-@card(body=_gene_rows)
+@card("portraits-spots-genes", body=_gene_rows)
 def genes(view: View) -> Figure:
     members = _members(view)
     table = members[["gene", "symbol", "node", "r"]].assign(name=members["symbol"].map(gene_table()["name"]))

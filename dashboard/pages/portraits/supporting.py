@@ -18,7 +18,7 @@ def _map_card(name: str) -> Callable[[View], Any]:
         return figures.supporting_map(trained_map(view), name)
 
     draw.__name__ = name
-    return card()(draw)
+    return card(f"portraits-supporting-{name}")(draw)
 
 
 _CARDS = [_map_card(name) for name in SUPPORTING_MAPS]

@@ -38,7 +38,7 @@ def tab(view: View) -> list[Any]:
     ]
 
 
-@card()
+@card("ranking-comparison-volcano")
 def volcano(view: View) -> Figure:
     return figures.volcano(_result(view))
 
@@ -51,7 +51,7 @@ def _gene_rows(view: View, figure: Figure) -> Any:
     return [pager, data_table(table, headers, filters=True)]
 
 
-@card(body=_gene_rows)
+@card("ranking-comparison-genes", body=_gene_rows)
 def genes(view: View) -> Figure:
     result = _result(view)
     caption = (
@@ -61,7 +61,10 @@ def genes(view: View) -> Figure:
     return Figure("All genes", figures.compared(result), caption, result.genes)
 
 
-@card(body=lambda view, figure: set_rows(figure.table, {"size": "Genes", "nes": "Enrichment score"}))
+@card(
+    "ranking-comparison-gene_sets",
+    body=lambda view, figure: set_rows(figure.table, {"size": "Genes", "nes": "Enrichment score"}),
+)
 def gene_sets(view: View) -> Figure:
     comparison = required_run(view, DIFFERENTIAL, **contrast(view)).key
     request = RankSets(

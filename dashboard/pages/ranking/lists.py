@@ -81,27 +81,29 @@ def _columns(view: View, figure: Figure) -> html.Div:
     )
 
 
-@card(body=_columns)
+@card("ranking-lists-top_lists", body=_columns)
 def top_lists(view: View) -> Figure:
     return figures.top_lists(ranked(view))
 
 
-@card(lambda view: [_method_select(view)])
+@card("ranking-lists-scores", lambda view: [_method_select(view)])
 def scores(view: View) -> Figure:
     return figures.scores(ranked(view), _method(view))
 
 
-@card()
+@card("ranking-lists-overlap")
 def overlap(view: View) -> Figure:
     return figures.overlap(ranked(view))
 
 
-@card()
+@card("ranking-lists-stability")
 def stability(view: View) -> Figure:
     return figures.stability(ranked(view))
 
 
-@card(lambda view: [_method_select(view), collection_select(view)], enrichment_rows)
+@card(
+    "ranking-lists-gene_sets", lambda view: [_method_select(view), collection_select(view)], enrichment_rows
+)
 def gene_sets(view: View) -> Figure:
     method = _method(view)
     genes = ranked(view).top(method, view.record.genes)
@@ -121,7 +123,7 @@ def latent_tab(view: View) -> html.Div:
     return side_by_side(latent_space(view), panel("The extreme samples", names, advice))
 
 
-@card()
+@card("ranking-lists-latent_space")
 def latent_space(view: View) -> Figure:
     result, samples = ranked(view), view.cohort.samples
     groups = variables.groups(samples, result.settings.by).categories if result.settings.by in samples else []

@@ -55,7 +55,7 @@ def _with_best(view: View, figure: Figure) -> list[Any]:
     return [graph(figure), small_table(header, rows), hint(caution)]
 
 
-@card(body=_with_best)
+@card("ranking-signatures-honest", body=_with_best)
 def honest(view: View) -> Figure:
     return figures.signatures(_judged(view))
 
@@ -71,6 +71,6 @@ def _with_wins(view: View, figure: Figure) -> list[Any]:
     ]
 
 
-@card(body=_with_wins)
+@card("ranking-signatures-published", body=_with_wins)
 def published(view: View) -> Figure:
     return figures.published(_judged(view))

@@ -86,12 +86,12 @@ def opened(view: View) -> list[Any]:
     ]
 
 
-@card()
+@card("supersets-anatomy-tree")
 def tree(view: View) -> Figure:
     return superset_anatomy.tree(*_opened(view))
 
 
-@card()
+@card("supersets-anatomy-heatmap")
 def heatmap(view: View) -> Figure:
     return superset_anatomy.heatmap(*_opened(view))
 
@@ -102,7 +102,7 @@ def _set_rows(view: View, figure: Figure) -> Any:
     return data_table(figure.table.assign(set=figure.table["set"].map(readable)), headers, wide=("set",))
 
 
-@card(body=_set_rows)
+@card("supersets-anatomy-sets", body=_set_rows)
 def sets(view: View) -> Figure:
     impact, superset = _opened(view)
     table = (
@@ -120,11 +120,11 @@ def sets(view: View) -> Figure:
     return Figure("High-impact gene sets", counted(len(table), "set"), caption, table)
 
 
-@card()
+@card("supersets-anatomy-overlap")
 def overlap(view: View) -> Figure:
     return superset_groups.overlap(*_opened(view))
 
 
-@card()
+@card("supersets-anatomy-cross_check")
 def cross_check(view: View) -> Figure:
     return superset_groups.cross_check(*_opened(view))

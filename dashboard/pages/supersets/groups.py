@@ -33,7 +33,7 @@ def tab(view: View) -> list[Any]:
     ]
 
 
-@card()
+@card("supersets-groups-differences")
 def differences(view: View) -> Figure:
     return view.remembered(_differences)
 
@@ -46,7 +46,7 @@ def _rows(view: View, figure: Figure) -> Any:
     return data_table(table.assign(name="Superset " + table["superset"].astype(str)), headers, leads_to)
 
 
-@card(body=_rows)
+@card("supersets-groups-ranked", body=_rows)
 def ranked(view: View) -> Figure:
     drawn = view.remembered(_differences)
     caption = (

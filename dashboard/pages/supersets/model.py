@@ -27,12 +27,12 @@ def tab(view: View) -> list[Any]:
     return [facts(sizes), side_by_side(training(view), error(view)), supersets(view)]
 
 
-@card()
+@card("supersets-model-training")
 def training(view: View) -> Figure:
     return figures.training_curve(choices.model(view))
 
 
-@card()
+@card("supersets-model-error")
 def error(view: View) -> Figure:
     return figures.held_out_error(choices.model(view))
 
@@ -48,7 +48,7 @@ def _rows(view: View, figure: Figure) -> Any:
     return data_table(shown, headers, leads_to, wide=("leading_sets",), filters=True)
 
 
-@card(body=_rows)
+@card("supersets-model-supersets", body=_rows)
 def supersets(view: View) -> Figure:
     model = choices.model(view)
     caption = (

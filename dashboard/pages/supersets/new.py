@@ -94,7 +94,7 @@ def _verdict_rows(view: View, figure: Figure) -> Any:
     return data_table(table, headers, [{"new": row} for row in range(len(table))])
 
 
-@card(body=_verdict_rows)
+@card("supersets-new-verdicts", body=_verdict_rows)
 def verdicts(view: View) -> Figure:
     samples, scores = _scored(view).samples, _scored(view).tables()["scores"]
     caption = (
@@ -105,7 +105,7 @@ def verdicts(view: View) -> Figure:
     return Figure("New samples", counted(len(table), "sample"), caption, table)
 
 
-@card()
+@card("supersets-new-profile")
 def profile(view: View) -> Figure:
     return figures.new_sample(choices.living_model(view), _scored(view), _position(view))
 
@@ -123,6 +123,6 @@ def _neighbour_rows(view: View, figure: Figure) -> Any:
     return small_table(["Sample", "Distance", *([grouping[0]] if grouping else [])], rows)
 
 
-@card(lambda view: [grouping_select(view, "case control")], _neighbour_rows)
+@card("supersets-new-neighbours", lambda view: [grouping_select(view, "case control")], _neighbour_rows)
 def neighbours(view: View) -> Figure:
     return figures.neighbours(choices.model(view), _scored(view), _position(view), view.grouping())

@@ -52,7 +52,7 @@ def results(view: View) -> list[Any]:
     ]
 
 
-@card()
+@card("supersets-prognosis-screen")
 def screen(view: View) -> Figure:
     return superset_trials.survival_screen(_found(view))
 
@@ -65,7 +65,7 @@ def _with_way_in(view: View, figure: Figure) -> list[Any]:
     return [graph(figure)]
 
 
-@card(body=_with_way_in)
+@card("supersets-prognosis-curves", body=_with_way_in)
 def curves(view: View) -> Figure:
     found, node = _found(view), _picked(view)
     remark = (
@@ -93,11 +93,11 @@ def _listing(view: View, level: str) -> Figure:
     )
 
 
-@card(body=_rows)
+@card("supersets-prognosis-supersets", body=_rows)
 def supersets(view: View) -> Figure:
     return _listing(view, "superset")
 
 
-@card(body=_rows)
+@card("supersets-prognosis-sets", body=_rows)
 def sets(view: View) -> Figure:
     return _listing(view, "set")

@@ -82,12 +82,12 @@ def maps(view: View) -> list[Any]:
     ]
 
 
-@card()
+@card("supersets-subtypes-clusters")
 def clusters(view: View) -> Figure:
     return figures.clusters(_embedding(view), _space(view), _percent(view))
 
 
-@card()
+@card("supersets-subtypes-by_group")
 def by_group(view: View) -> Figure:
     return figures.by_group(_embedding(view), _space(view), view.grouping())
 
@@ -108,12 +108,12 @@ def _indices(view: View, figure: Figure) -> Any:
     return small_table(["Layout of", "Groups", "In them", "Dunn", "Silhouette", "IID"], rows)
 
 
-@card(body=_indices)
+@card("supersets-subtypes-cluster_quality", body=_indices)
 def cluster_quality(view: View) -> Figure:
     return figures.quality(_embedding(view), _percent(view), None)
 
 
-@card(body=_indices)
+@card("supersets-subtypes-group_quality", body=_indices)
 def group_quality(view: View) -> Figure:
     return figures.quality(_embedding(view), _percent(view), view.grouping())
 

@@ -58,7 +58,7 @@ def splits(view: View) -> list[Any]:
     return [side_by_side(agreement(view), each_split(view)), fold("How the splits were made", methods)]
 
 
-@card()
+@card("supersets-trials-agreement")
 def agreement(view: View) -> Figure:
     return figures.reproducibility(_reproducibility(view))
 
@@ -71,7 +71,7 @@ def _split_rows(view: View, figure: Figure) -> Any:
     return data_table(table, headers)
 
 
-@card(body=_split_rows)
+@card("supersets-trials-each_split", body=_split_rows)
 def each_split(view: View) -> Figure:
     found = _reproducibility(view)
     caption = (
@@ -106,11 +106,14 @@ def classifiers(view: View) -> list[Any]:
     return [side_by_side(accuracy(view), confusion(view)), fold("How the classifiers were made", methods)]
 
 
-@card()
+@card("supersets-trials-accuracy")
 def accuracy(view: View) -> Figure:
     return figures.accuracy(_classification(view))
 
 
-@card(lambda view: [select("Classifier", "model", MODELS, view.choice("model", MODELS))])
+@card(
+    "supersets-trials-confusion",
+    lambda view: [select("Classifier", "model", MODELS, view.choice("model", MODELS))],
+)
 def confusion(view: View) -> Figure:
     return figures.confusion(_classification(view), view.choice("model", MODELS))

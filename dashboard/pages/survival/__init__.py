@@ -77,7 +77,7 @@ def results(view: View) -> list[Any]:
     ]
 
 
-@card()
+@card("survival-curves")
 def curves(view: View) -> Figure:
     subject = _subject(view)
     return figures.curves(subject.comparison, subject.title, _unit(view), subject.colours, subject.remark)
@@ -112,7 +112,7 @@ def _numbers(view: View, figure: Figure) -> list[Any]:
     return [facts(shown), hint(f"{comparison.test}."), small_table(header, rows), remarks]
 
 
-@card(body=_numbers)
+@card("survival-numbers", body=_numbers)
 def numbers(view: View) -> Figure:
     comparison, unit = _subject(view).comparison, _unit(view)
     table = comparison.groups.copy()
@@ -121,7 +121,7 @@ def numbers(view: View) -> Figure:
     return Figure("The numbers", "with 95% intervals", comparison.patients.accounting, table)
 
 
-@card()
+@card("survival-among_random")
 def among_random(view: View) -> Figure:
     return figures.among_random(subjects.signature_result(view))
 
@@ -132,7 +132,7 @@ def _weight_rows(view: View, figure: Figure) -> Any:
     return data_table(table, {"label": "Gene", "coefficient": "Coefficient"}, leads_to)
 
 
-@card(body=_weight_rows)
+@card("survival-weights", body=_weight_rows)
 def weights(view: View) -> Figure:
     genes = subjects.signature_result(view).genes
     caption = (
@@ -167,7 +167,11 @@ def _forest_with_checks(view: View, figure: Figure) -> html.Div:
     return side_by_side(graph(figure), small_table(header, rows))
 
 
-@card(lambda view: [chips(view, "Adjust for", "adjust", _covariates(view))], _forest_with_checks)
+@card(
+    "survival-adjusted",
+    lambda view: [chips(view, "Adjust for", "adjust", _covariates(view))],
+    _forest_with_checks,
+)
 def adjusted(view: View) -> Figure:
     chosen = chosen_chips(view, "adjust", _covariates(view))
     return figures.forest(adjust(view.cohort.samples, _subject(view).comparison, chosen))

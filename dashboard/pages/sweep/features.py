@@ -112,7 +112,7 @@ def _rows(view: View, figure: Figure) -> list[Any]:
     ]
 
 
-@card(_controls, _rows)
+@card("sweep-features-table", _controls, _rows)
 def table(view: View) -> Figure:
     result, labelled, text = sweep(view), _labels(view)[0], view.get("find")
     rows = _matches(view, text, labelled) if text else np.arange(len(result.features))
@@ -142,12 +142,12 @@ def opened(view: View) -> list[Any] | None:
     return [heading(view, feature, transfer), side_by_side(genes(view), scores(view)), later(gene_sets)]
 
 
-@card()
+@card("sweep-features-genes")
 def genes(view: View) -> Figure:
     return figures.top_genes(sweep(view), chosen_feature(view))
 
 
-@card(lambda view: [grouping_select(view)])
+@card("sweep-features-scores", lambda view: [grouping_select(view)])
 def scores(view: View) -> Figure:
     values = sweep(view).scores(np.array([chosen_feature(view)]))[0]
     caption = "Each point is a sample. To test a difference, use Find a trait, which allows for the search."
@@ -175,7 +175,9 @@ def _set_rows(table: pd.DataFrame, headers: dict[str, str]) -> Any:
     )
 
 
-@card(body=lambda view, figure: _set_rows(figure.table, {"z": "z", "p_value": "p"}))
+@card(
+    "sweep-features-projected", body=lambda view, figure: _set_rows(figure.table, {"z": "z", "p_value": "p"})
+)
 def projected(view: View) -> Figure:
     network = Network.of(chosen_collection(view), sweep(view).design)
     return figures.projected_sets(
@@ -184,6 +186,7 @@ def projected(view: View) -> Figure:
 
 
 @card(
+    "sweep-features-enriched",
     lambda view: [select("Genes", "side", _SIDES, view.choice("side", _SIDES))],
     lambda view, figure: _set_rows(figure.table, {"overlap": "Genes", "fdr": "FDR"}),
 )

@@ -72,7 +72,10 @@ def full_sweep_offer(view: View) -> list[Any]:
     ]
 
 
-@card(lambda view: [select("Measure", "measure", figures.MEASURES, view.choice("measure", figures.MEASURES))])
+@card(
+    "sweep-reconstruction-curves",
+    lambda view: [select("Measure", "measure", figures.MEASURES, view.choice("measure", figures.MEASURES))],
+)
 def curves(view: View) -> Figure:
     result = sweep(view)
     n = f"{result.design.held_out.sum():,} held out, {result.design.training.sum():,} in training"
@@ -92,11 +95,11 @@ def _correlation(view: View, gain: bool) -> Figure:
     )
 
 
-@card()
+@card("sweep-reconstruction-by_group")
 def by_group(view: View) -> Figure:
     return _correlation(view, gain=False)
 
 
-@card()
+@card("sweep-reconstruction-gain")
 def gain(view: View) -> Figure:
     return _correlation(view, gain=True)

@@ -31,7 +31,7 @@ def tab(view: View) -> list[Any]:
     return [toolbar(*model_selects(view), colour_select(view)), _offer(view) or umap(view)]
 
 
-@card()
+@card("sweep-samples-umap")
 def umap(view: View) -> Figure:
     spec = chosen_model(view)
     if _offer(view):

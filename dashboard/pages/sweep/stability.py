@@ -23,21 +23,21 @@ def tab(view: View) -> list[Any]:
     return [side_by_side(seeds(view), recurrence(view)), agreement]
 
 
-@card()
+@card("sweep-stability-seeds")
 def seeds(view: View) -> Figure:
     return figures.seed_svcca(sweep(view))
 
 
-@card()
+@card("sweep-stability-recurrence")
 def recurrence(view: View) -> Figure:
     return figures.recurrence(sweep(view))
 
 
-@card(lambda view: model_selects(view, parts=("k",)))
+@card("sweep-stability-algorithms", lambda view: model_selects(view, parts=("k",)))
 def algorithms(view: View) -> Figure:
     return figures.between_algorithms(sweep(view), chosen_model(view).k)
 
 
-@card(lambda view: model_selects(view, parts=("algorithm",)))
+@card("sweep-stability-sizes", lambda view: model_selects(view, parts=("algorithm",)))
 def sizes(view: View) -> Figure:
     return figures.across_sizes(sweep(view), chosen_model(view).algorithm)

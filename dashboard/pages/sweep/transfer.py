@@ -107,7 +107,7 @@ def _grouping_select(view: View) -> list[Any]:
     return [label_select("Group by", "theirs", _other(view)[1].groupings, grouping[0])] if grouping else []
 
 
-@card(_grouping_select)
+@card("sweep-transfer-scores", _grouping_select)
 def scores(view: View) -> Figure:
     (name, other), values = _other(view), _transferred(view).scores[_unit(view)]
     if np.isnan(values).any():
@@ -128,7 +128,7 @@ def _score_rows(view: View, figure: Figure) -> Any:
     )
 
 
-@card(body=_score_rows)
+@card("sweep-transfer-every_score", body=_score_rows)
 def every_score(view: View) -> Figure:
     scored = _transferred(view)
     table = pd.DataFrame(scored.scores.T).rename(columns=lambda unit: f"feature {unit + 1}")

@@ -98,17 +98,17 @@ def _areas(view: View, figure: Figure) -> html.Div:
     return small_table(["From", *(f"{area.upper()}, {kind}" for kind, area in columns)], rows)
 
 
-@card(body=_areas)
+@card("trait-prediction-performance", body=_areas)
 def performance(view: View) -> Figure:
     return figures.performance(_prediction(view))
 
 
-@card()
+@card("trait-prediction-roc")
 def roc(view: View) -> Figure:
     return figures.curves(_prediction(view), view.choice("among", _PATIENTS), precision=False)
 
 
-@card()
+@card("trait-prediction-precision")
 def precision(view: View) -> Figure:
     return figures.curves(_prediction(view), view.choice("among", _PATIENTS), precision=True)
 
@@ -123,6 +123,6 @@ def _kept_rows(view: View, figure: Figure) -> Any:
     return data_table(figure.table.head(MOST_LISTED), headers, leads_to, wide=("name", "top_genes"))
 
 
-@card(body=_kept_rows)
+@card("trait-prediction-kept", body=_kept_rows)
 def kept(view: View) -> Figure:
     return figures.kept(_prediction(view), sweep(view))

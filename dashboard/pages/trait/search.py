@@ -75,17 +75,17 @@ def _verdict(view: View, found: Trait) -> html.Section:
     return panel("The best of all", title, direction, facts(shown), verdict)
 
 
-@card()
+@card("trait-search-by_size")
 def by_size(view: View) -> Figure:
     return figures.search(_found(view), sweep(view))
 
 
-@card()
+@card("trait-search-genes")
 def genes(view: View) -> Figure:
     return feature_figures.top_genes(sweep(view), _feature(view))
 
 
-@card()
+@card("trait-search-scores")
 def scores(view: View) -> Figure:
     result, found, samples = sweep(view), _found(view), view.cohort.samples
     sides = trait_groups(samples, found.settings)

@@ -1,0 +1,56 @@
+"""Requests that an earlier release stored, and that this one no longer knows."""
+
+import re
+from typing import TYPE_CHECKING, Annotated, Any, get_args
+
+from pydantic import ConfigDict, Discriminator, Tag
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.method import Progress, Result
+from exprism.analysis.methods import FOLLOW_UPS, METHODS
+from exprism.analysis.workspace.request import QuickRequest
+from exprism.analysis.workspace.requests import AnyRequest
+
+if TYPE_CHECKING:
+    from exprism.analysis.workspace.store import Store
+
+_KINDS = {request.model_fields["kind"].default for request in get_args(get_args(AnyRequest)[0])}
+_NO_MORE = "This version of Exprism no longer does this kind of job."
+
+
+class Retired(QuickRequest):
+    """Its job is listed and keeps its files until it is deleted, but is never run."""
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    kind: str
+
+    def uploads(self) -> set[str]:
+        """Any id in it may be that of an upload."""
+        return set(re.findall(r"\b[0-9a-f]{24}\b", self.model_dump_json()))
+
+    def check(self, store: "Store") -> None:
+        raise Refusal(_NO_MORE)
+
+    def identity(self, store: "Store") -> dict[str, Any]:
+        return self.model_dump()
+
+    def title(self, store: "Store") -> str:
+        return self.kind
+
+    def run(self, store: "Store", progress: Progress) -> Result:
+        raise Refusal(_NO_MORE)
+
+
+def _status(request: Any) -> str:
+    if not isinstance(request, dict):
+        return "retired" if isinstance(request, Retired) else "known"
+    names = {"kind": _KINDS} | {"fit": {"method": METHODS}, "follow": {"follow_up": FOLLOW_UPS}}.get(
+        request.get("kind", ""), {}
+    )
+    return "known" if all(request.get(field) in known for field, known in names.items()) else "retired"
+
+
+StoredRequest = Annotated[
+    Annotated[AnyRequest, Tag("known")] | Annotated[Retired, Tag("retired")], Discriminator(_status)
+]
