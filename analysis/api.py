@@ -1,6 +1,7 @@
 """Exprism from a notebook. It shares its workspace with the dashboard and the commands."""
 
 import tempfile
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from exprism.analysis.across.finders import finders_of_set
 from exprism.analysis.across.findings import Finding, findings
 from exprism.analysis.across.fits import Fits
 from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.genes.resolver import find, find_one
 from exprism.analysis.genes.sets import members
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.methods import METHODS
@@ -49,8 +51,10 @@ class Study:
 
     @property
     def fits(self) -> Fits:
-        """The cohort, and each method's result or None."""
-        return self._analysis().fits()
+        """The cohort, and each method's result or None. It warns of any that is outdated."""
+        if (fits := self._analysis().fits()).outdated:
+            warnings.warn(f"{fits.caution} Call analyse().", stacklevel=2)
+        return fits
 
     def fit(self, method: str, /, **settings: Any) -> Any:
         """One method's result, by the name of its command."""
@@ -67,26 +71,27 @@ class Study:
         return pd.DataFrame(findings(self.fits), columns=Finding._fields)
 
     def gene(self, name: str) -> dict[str, pd.DataFrame]:
-        return lookup.about_gene(self.fits, self._find(name, "gene"))
+        return lookup.about_gene(self.fits, find_one(self.store.cohorts.load(self.id).genes, name))
 
     def sample(self, name: str) -> dict[str, pd.DataFrame]:
-        return lookup.about_sample(self.fits, self._find(name, "sample"))
+        found, position = lookup.search(self.store.cohorts.load(self.id), name)
+        if found != "sample":
+            raise NotFound(f"This cohort has no sample “{name}”.")
+        return lookup.about_sample(self.fits, position)
 
     def gene_set(self, genes: str | Sequence[str]) -> pd.DataFrame:
         """Which methods found a shipped set, or a list of symbols."""
-        return finders_of_set(self.fits, members(genes) if isinstance(genes, str) else genes)
+        if isinstance(genes, str):
+            return finders_of_set(self.fits, members(genes))
+        known = self.store.cohorts.load(self.id).genes
+        symbols = known["human_symbol"].iloc[find(known, genes)[0]]
+        return finders_of_set(self.fits, symbols[symbols != ""].tolist())
 
     def to_anndata(self) -> "AnnData":
         return to_anndata(self.fits)
 
     def freeze(self, name: str) -> "Reference":
         return Reference(self.store, run_now(self.store, references.next_version(self._analysis(), name)))
-
-    def _find(self, name: str, kind: str) -> int:
-        found, position = lookup.search(self.store.cohorts.load(self.id), name)
-        if found != kind:
-            raise NotFound(f"This cohort has no {kind} “{name}”.")
-        return position
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import pandas as pd
 from exprism.analysis import variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stored import Array, Stored
-from exprism.analysis.units import Units
+from exprism.analysis.units import Normalisation, Units
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +21,11 @@ class Cohort(Stored):
     values: Array
     """Genes x samples, exactly as uploaded: float32 where that is lossless, else float64. NaN is missing."""
     genes: pd.DataFrame
-    """A row per gene, as `identifiers.annotate` gives it, with `length` where the file had one."""
+    """A row per gene, as `annotate` gives it, with `length` where the file had one."""
     samples: pd.DataFrame
-    """A row per sample, indexed by name. Variables are floats or text; see `variables`."""
+    """A row per sample, indexed by name. It carries the study's design; see `variables` and `core.design`."""
     units: Units
+    normalisation: Normalisation = Normalisation.MEDIAN_RATIO
 
     def __post_init__(self) -> None:
         if self.values.shape != (len(self.genes), len(self.samples)):

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, Protocol, Self, TypeAlias, TypeVar, runtime_checkable
 
 import pandas as pd
@@ -16,6 +16,8 @@ from exprism.analysis.stored import Stored
 Progress: TypeAlias = Callable[[float, str], None]
 """Told the share done, from 0 to 1, and what is happening now."""
 
+SUPERSEDED = "An earlier version of Exprism made this, and today’s may give other numbers."
+
 
 def silent(done: float, step: str) -> None:
     """The progress callback of a caller that does not watch."""
@@ -28,6 +30,16 @@ class Settings(BaseModel):
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @property
+    def grouping(self) -> str:
+        """The variable whose groups the work is about, if there is one."""
+        return str(getattr(self, "by", ""))
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """With other names for the groups that it names."""
+        named = {side: getattr(self, side) for side in ("case", "control") if hasattr(self, side)}
+        return self.model_copy(update={side: names.get(name, name) for side, name in named.items()})
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
@@ -45,6 +57,9 @@ class Settings(BaseModel):
 class Result(Stored, ABC):
     """What a fit yields. It explains itself, so one object feeds a page, a download and a paper."""
 
+    preprocessing: str = field(default="", kw_only=True)
+    """What was done to the values first, in words fit for a paper."""
+
     @abstractmethod
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that a command writes, by file stem. Their indexes are not written."""
@@ -60,6 +75,10 @@ class Result(Stored, ABC):
     def sample_scores(self) -> pd.DataFrame:
         """A row per sample of the cohort, and a named column for each score that others may test."""
         return pd.DataFrame()
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """With the groups that it is about under their new names, given by their old ones."""
+        return self
 
     @classmethod
     def yields_scores(cls) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -9,7 +10,9 @@ from typing import Any
 
 import pandas as pd
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+FORMULA_START = r"'*[=+\-@\t\r]"
+"""With any apostrophes of its own, so that taking one off always gives the text back."""
+_FORMULA = re.compile(FORMULA_START)
 _LIBRARIES = (
     "exprism",
     "numpy",
@@ -40,7 +43,7 @@ def _written(column: pd.Series) -> pd.Series:
 
 
 def _inert(text: str) -> str:
-    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def versions() -> dict[str, str]:

@@ -1,15 +1,17 @@
-"""Sample variables: which of them divide samples into groups, and how groups are edited.
+"""Sample variables: which are quantities, and which divide samples into groups.
 
 A variable is a column of `Cohort.samples`: float64 with NaN, or text with None, where a value is missing.
 A few whole numbers are read as groups; float32 marks those that the user has declared to be a quantity.
 """
 
 import re
-from collections.abc import Sequence
 
 import pandas as pd
 
+from exprism.analysis.core.design import StudyDesign, declared
+from exprism.analysis.core.group_names import in_order, usual_reference
 from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.stored import Array
 from exprism.analysis.wording import listed
 
 MOST_GROUPS = 60
@@ -32,7 +34,6 @@ _USUAL_GROUPINGS = (
     "tissue",
     "class",
 )
-PATIENT_NAMES = r"(bcr)?(patient|donor|subject|individual|participant|case)(id|barcode|no|number|code|name)?"
 
 
 def variable(samples: pd.DataFrame, name: str) -> pd.Series:
@@ -67,33 +68,20 @@ def is_measurement(values: pd.Series) -> bool:
 
 def not_numbers(values: pd.Series) -> pd.Series:
     """The values that would be lost if the variable were made a quantity."""
-    return values[_as_numbers(values).isna()].dropna()
-
-
-def retype(samples: pd.DataFrame, name: str, *, quantity: bool) -> pd.DataFrame:
-    """Make a variable a quantity, in which text becomes missing, or make it groups."""
-    values = variable(samples, name)
-    if is_measurement(values) == quantity:
-        raise Refusal(f"“{name}” already holds {'a quantity' if quantity else 'groups'}.")
-    changed = _as_numbers(values) if quantity else as_text(values)
-    if changed.isna().all():
-        raise Refusal(f"“{name}” holds no numbers: it has {listed(as_text(values).dropna().unique())}.")
-    edited = samples.copy()
-    edited[name] = changed.astype("float32") if quantity and not is_measurement(changed) else changed
-    return edited
+    return values[as_numbers(values).isna()].dropna()
 
 
 def retyped(samples: pd.DataFrame) -> list[str]:
     """The variables that are not of the type that their values, written out, would be read as."""
 
     def differs(values: pd.Series) -> bool:
-        numbers = _as_numbers(values)
+        numbers = as_numbers(values)
         return is_measurement(numbers) != is_measurement(values) and as_text(numbers).equals(as_text(values))
 
     return [name for name in samples.columns if differs(samples[name])]
 
 
-def _as_numbers(values: pd.Series) -> pd.Series:
+def as_numbers(values: pd.Series) -> pd.Series:
     numbers = pd.to_numeric(values, errors="coerce").astype(float)
     return numbers.where(numbers.abs() < float("inf"))
 
@@ -106,9 +94,27 @@ def as_text(values: pd.Series) -> pd.Series:
 
 
 def groups(samples: pd.DataFrame, name: str) -> pd.Categorical:
-    """Each sample's group. The categories are in natural order: `stage 2` precedes `stage 10`."""
+    """Each sample's group. The categories are in the declared order, or else as a person would list them."""
     labels = as_text(variable(samples, name))
-    return pd.Categorical(labels, categories=sorted(labels.dropna().unique(), key=natural_order))
+    present = in_order(labels.dropna().unique())
+    chosen = [
+        label for label in (declared(samples) or StudyDesign()).orders.get(name, ()) if label in present
+    ]
+    return pd.Categorical(labels, categories=list(dict.fromkeys([*chosen, *present])))
+
+
+def reference(samples: pd.DataFrame, name: str, among: pd.Categorical | None = None) -> str:
+    """The group that the others are compared with: of all the samples, or `among` some of them."""
+    present = groups(samples, name) if among is None else among.remove_unused_categories()
+    chosen = (declared(samples) or StudyDesign()).references.get(name)
+    return str(chosen) if chosen in present.categories else usual_reference(present)
+
+
+def reference_first(samples: pd.DataFrame, name: str, positions: Array) -> pd.Categorical:
+    """The groups of some samples, as a model takes them."""
+    present = groups(samples, name)[positions].remove_unused_categories()
+    first = reference(samples, name, present)
+    return present.reorder_categories([first, *present.categories.drop(first)])
 
 
 def groupings(samples: pd.DataFrame) -> list[str]:
@@ -118,9 +124,13 @@ def groupings(samples: pd.DataFrame) -> list[str]:
         sizes = values.value_counts()
         return not is_measurement(values) and 2 <= len(sizes) <= MOST_GROUPS and sizes.max() > 1
 
-    def interest(name: str) -> int:
+    design = declared(samples) or StudyDesign()
+    outcomes = {*design.copies, *(name for outcome in design.outcomes for name in outcome.variables)}
+    nuisances = {name for role, name in design.roles.items() if role != "stratum"}
+
+    def interest(name: str) -> tuple[bool, bool, int]:
         usual = [rank for rank, word in enumerate(_USUAL_GROUPINGS) if re.search(word, name.lower())]
-        return min(usual, default=len(_USUAL_GROUPINGS) + (name in named(samples, PATIENT_NAMES)))
+        return name in nuisances, name in outcomes, min(usual, default=len(_USUAL_GROUPINGS))
 
     return sorted((name for name in samples.columns if divides(samples[name])), key=interest)
 
@@ -128,7 +138,7 @@ def groupings(samples: pd.DataFrame) -> list[str]:
 def first_contrast(groups: pd.Categorical) -> tuple[str, str | None]:
     """The two sides to show first. None stands for all the other groups."""
     names = list(groups.remove_unused_categories().categories)
-    return (names[1], names[0]) if len(names) == 2 else (names[0], None)
+    return (names[1], names[0]) if len(names) == 2 else (usual_reference(groups), None)
 
 
 def measurements(samples: pd.DataFrame) -> list[str]:
@@ -142,49 +152,3 @@ def named(samples: pd.DataFrame, pattern: str) -> list[str]:
 
 def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
-
-
-def patient_variable(samples: pd.DataFrame) -> str | None:
-    """The variable that names people. `case` may hold yes and no, so it is the one with the most values."""
-    return max(named(samples, PATIENT_NAMES), key=lambda name: samples[name].nunique(), default=None)
-
-
-def natural_order(label: str) -> list[str | int]:
-    return [int(part) if i % 2 else part.casefold() for i, part in enumerate(re.split(r"(\d+)", label))]
-
-
-def assign_group(samples: pd.DataFrame, name: str, positions: Sequence[int], label: str) -> pd.DataFrame:
-    """Put samples in a group, adding the variable or the group if it is new. A blank label clears them."""
-    name, label = name.strip(), label.strip()
-    if not name:
-        raise Refusal("Name the variable.")
-    if name.lower() == "sample":
-        raise Refusal("“sample” is the column of sample names. Give the variable another name.")
-    if max(len(name), len(label)) > LONGEST_NAME:
-        raise Refusal(f"A name can have {LONGEST_NAME} characters at most.")
-    if not len(positions):
-        raise Refusal("Tick at least one sample.")
-    values = samples[name] if name in samples else pd.Series(None, index=samples.index, dtype=object)
-    if is_measurement(values):
-        raise Refusal(f"“{name}” holds measurements, not groups. Give the groups a variable of their own.")
-    labels = as_text(values)
-    labels.iloc[list(positions)] = label or None
-    edited = samples.copy()
-    edited[name] = labels
-    return edited
-
-
-def add_groups(samples: pd.DataFrame, name: str, labels: pd.Categorical) -> pd.DataFrame:
-    if name in samples:
-        raise Refusal(f"There is already a variable “{name}”. Choose another name.")
-    return pd.concat([samples, as_text(pd.Series(labels, samples.index, name=name))], axis=1)
-
-
-def merge_groups(samples: pd.DataFrame, name: str, merged: Sequence[str], label: str) -> pd.DataFrame:
-    """Give several groups one label. With one group, this renames it."""
-    members = groups(samples, name).isin(merged).nonzero()[0]
-    if not len(members):
-        raise Refusal("Choose the groups to merge.")
-    if not label.strip():
-        raise Refusal("Name the merged group.")
-    return assign_group(samples, name, members, label)

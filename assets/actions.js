@@ -1,6 +1,8 @@
 // Sends buttons and forms to the server's actions, one at a time, and does what the outcome says.
 (() => {
   let sender = null;
+  let ticks = null;
+  const waiting = [];
 
   async function formFields(form, submitter) {
     const fields = { ...Object.fromEntries(new FormData(form)), ...JSON.parse(submitter?.dataset.fields ?? "{}") };
@@ -17,12 +19,24 @@
     element.setAttribute("aria-busy", "true");
     const fields = JSON.parse(element.dataset.fields);
     if (element.localName === "form") Object.assign(fields, await formFields(element, submitter));
-    if (typeof fields.ticked === "string") fields.ticked = dash_ag_grid.getApi(fields.ticked).getSelectedRows().map(({ row }) => row);
-    exprism.send("action-request", { name: action, fields, address: exprism.address() });
+    ticks = typeof fields.ticked === "string" ? dash_ag_grid.getApi(fields.ticked) : null;
+    if (ticks) fields.ticked = ticks.getSelectedRows().map(({ row }) => row);
+    exprism.request(action, fields);
   }
 
+  // Cells can be edited faster than they are saved, and each edit waits its turn.
+  exprism.request = (name, fields) => {
+    if (waiting.push({ name, fields, address: exprism.address() }) === 1) exprism.send("action-request", waiting[0]);
+  };
+
   exprism.actionDone = ({ error, message, address, params, leave }) => {
+    const [, ...later] = waiting;
+    if (!error) ticks?.deselectAll();
     exprism.forgetAction();
+    if (later.length) {
+      waiting.push(...later);
+      exprism.send("action-request", waiting[0]);
+    }
     if (leave) return location.assign(address);
     exprism.toast(error ?? message, error ? "bad" : "good");
     if (error) return;
@@ -31,7 +45,8 @@
 
   exprism.forgetAction = () => {
     sender?.removeAttribute("aria-busy");
-    sender = null;
+    sender = ticks = null;
+    waiting.length = 0;
   };
 
   exprism.on("click", "button[data-action]", (button) => act(button));

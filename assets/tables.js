@@ -24,15 +24,34 @@ window.dashAgGridComponentFunctions = {
     return rows;
   }
 
-  exprism.Table = ({ grid, columns, count, style }) => {
+  // The server decides what a cell becomes, so the grid only asks.
+  function editable(grid, action) {
+    const onCellEditRequest = ({ colDef, data, oldValue, newValue }) => {
+      const text = String(newValue ?? "");
+      if (text !== String(oldValue ?? "")) exprism.request(action, { column: colDef.headerName, row: data.row, text });
+    };
+    const options = { readOnlyEdit: true, stopEditingWhenCellsLoseFocus: true, enableCellTextSelection: false, onCellEditRequest };
+    return {
+      getRowId: "String(params.data.row)",
+      columnDefs: grid.columnDefs.map((column) => (column.editable ? { ...column, ...asText(column) } : column)),
+      dashGridOptions: { ...grid.dashGridOptions, ...options },
+    };
+  }
+
+  // A column of numbers would turn a slip of the keys into a blank.
+  const asText = (column) => (column.cellDataType === "number" ? { cellDataType: false, filter: "agNumberColumnFilter" } : {});
+
+  exprism.Table = ({ grid, columns, count, style, edits }) => {
     const box = React.useRef();
     const [shown, show] = React.useState(null);
     React.useLayoutEffect(() => {
       const draw = async () => {
         // A grid that is reused for other columns can fail halfway, and ticks or a filter would outlast their rows.
-        const fresh = grid.defaultColDef.filter && columns;
+        // One that is edited keeps its place, its filter and the next cell's editor while its samples are the same.
+        const fresh = edits ? columns.c0 : grid.defaultColDef.filter && columns;
         const key = JSON.stringify([grid.columnDefs.map(({ minWidth, ...column }) => column), fresh]);
         const props = { ...grid, key, rowData: rowsOf(columns, count), style: { height: "100%" }, setProps() {} };
+        if (edits) Object.assign(props, editable(grid, edits));
         ReactDOM.flushSync(() => show(React.createElement(dash_ag_grid.AgGrid, props)));
         await new Promise((resolve) => setTimeout(resolve));
       };

@@ -15,7 +15,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from exprism.analysis.cohort import Cohort
-from exprism.analysis.genes.identifiers import annotate
+from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.method import silent
 from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.som import SOM, SomResult, SomSettings

@@ -21,12 +21,12 @@ from exprism.analysis import sweep
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.differential import size_factors, two_group_test
 from exprism.analysis.outliers import planting
+from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.ranking import RankingSettings
 from exprism.analysis.ranking.forest import grow_forest
 from exprism.analysis.ranking.training import Training
 from exprism.analysis.som.baseline import Baseline, choose_genes
 from exprism.analysis.som.training import map_errors
-from exprism.analysis.stats.normalise import log_expression
 from exprism.analysis.stored import Array
 from exprism.analysis.supersets import SupersetSettings
 from exprism.analysis.supersets.wiring import Wiring, wire

@@ -9,7 +9,7 @@ import pandas as pd
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.differential.sizes import size_factors
-from exprism.analysis.genes.identifiers import annotate
+from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.outliers import OutlierSettings, planting
 from exprism.analysis.outliers.callers import fit_caller
 from exprism.analysis.outliers.checks import precision_by_rank

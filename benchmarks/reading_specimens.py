@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from common import report, run
 
+from exprism.analysis.core.outcomes import PER_YEAR
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import plain_id
 from exprism.analysis.readers import Reading, Source, read_cohort, read_gene_sets, read_samples, sources
 from exprism.analysis.survival import OutcomeSettings, select_patients
-from exprism.analysis.survival.columns import PER_YEAR
 
 Expected = dict[str, Any]
 UNITS = {"counts": "counts", "log ratio": "log_ratio", "log2": "log", "": "linear"}

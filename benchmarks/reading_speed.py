@@ -16,7 +16,7 @@ import pyarrow as pa
 from common import report, timed
 from pyarrow import csv
 
-from exprism.analysis.genes.identifiers import annotate
+from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.readers import read_cohort, sources
 
 GENES, SAMPLES = 60_000, 600

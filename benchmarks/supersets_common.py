@@ -4,8 +4,8 @@ import numpy as np
 from common import load
 
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.specimens import specimens
 from exprism.analysis.method import silent
-from exprism.analysis.specimens import specimens
 from exprism.analysis.supersets import SUPERSETS, SupersetResult, SupersetSettings
 
 

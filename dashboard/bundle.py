@@ -5,11 +5,13 @@ import io
 import json
 import shlex
 import zipfile
+from collections.abc import Mapping
 
 from exprism.analysis.across.methods_text import citations
-from exprism.analysis.method import Result
+from exprism.analysis.method import SUPERSEDED, Result
 from exprism.analysis.output import to_tsv, versions
-from exprism.analysis.stats.normalise import log_label
+from exprism.analysis.preprocess.describing import described
+from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.wording import counted
 from exprism.analysis.workspace import recipes
 from exprism.analysis.workspace.cohorts import CohortRecord, provenance
@@ -64,7 +66,9 @@ def _methods(view: View, figure: Figure, jobs: list[Job]) -> str:
         f"{record.units.label}, was analysed with Exprism {versions()['exprism']}. Unless stated, values "
         f"were taken as {log_label(record.units)}."
     )
-    paragraphs = [data, *(result.methods_paragraph() for result in results), figure.methods]
+    old = [job.title for job in jobs if isinstance(job.request, Fit) and job.request.superseded]
+    about = f"Outdated: {', '.join(old)}. {SUPERSEDED}" if old else "" if results else described(view.cohort)
+    paragraphs = [data, about, *(result.methods_paragraph() for result in results), figure.methods]
     legend = f"{figure.title} ({figure.n}). {figure.legend}"
     parts = ["LEGEND", legend, "METHODS", *paragraphs, "REFERENCES", *citations([*paragraphs, legend])]
     return "\n\n".join(filter(None, parts)) + "\n"
@@ -73,7 +77,14 @@ def _methods(view: View, figure: Figure, jobs: list[Job]) -> str:
 def _commands(store: Store, record: CohortRecord, recipe: recipes.Recipe) -> str:
     """No user's text is put in a comment, where a line break would end it."""
     receipt, lines, name = record.receipt, ["#!/bin/sh", "set -e"], "reproduced"
-    tables = record.sample_tables or ()
+    tables, cohort = record.sample_tables or (), store.cohorts.load(record.id)
+    as_it_is = {
+        "species": receipt.species,
+        "normalise": cohort.normalisation,
+        "controls": "keep",
+        "lanes": "keep",
+    }
+    as_it_is |= {"log_base": "2"} if record.units.logged else {}
     if record.example and not record.edits:
         name = NAME_PREFIX + record.example
     elif (
@@ -88,11 +99,12 @@ def _commands(store: Store, record: CohortRecord, recipe: recipes.Recipe) -> str
             "# This cohort was derived, edited, downloaded or shared. First write it out where it lies, with",
             "# `exprism export NAME --out cohort`, and put that folder here.",
             f"exprism import {name} cohort/expression.tsv --samples cohort/samples.tsv --units "
-            f"{record.units} --yes",
+            f"{record.units} {shlex.join(_answers(as_it_is))} --yes",
+            f"exprism samples {name} --design cohort/design.json",
         ]
     else:
         paths = {upload: f"./{store.uploads.source(upload).name}" for upload in record.uploads}
-        answers = [f"--answer={question.id}={question.answer}" for question in receipt.questions]
+        answers = _answers(as_it_is | {question.id: question.answer for question in receipt.questions})
         words = [
             f"--samples={path}" if upload in tables else path for upload, path in paths.items()
         ] + answers
@@ -102,3 +114,7 @@ def _commands(store: Store, record: CohortRecord, recipe: recipes.Recipe) -> str
         ]
     more = shlex.join(f"./{file}" for file in recipe.files.values())
     return "\n".join([*lines, f"exprism figure {name} recipe.json {more}".rstrip() + " --out reproduced", ""])
+
+
+def _answers(answers: Mapping[str, str]) -> list[str]:
+    return [f"--answer={question}={answer}" for question, answer in answers.items()]

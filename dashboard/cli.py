@@ -24,6 +24,7 @@ from exprism.dashboard.commands import (
     hosting,
     projecting,
     references,
+    samples,
     survival,
     users,
 )
@@ -85,7 +86,7 @@ for command in (
     cohorts.export,
     cohorts.list_,
     cohorts.download,
-    cohorts.samples,
+    samples.samples,
     cohorts.share,
     cohorts.delete,
     hosting.backup,

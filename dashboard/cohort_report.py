@@ -37,8 +37,8 @@ SHOWN = {
 def cohort_report(store: Store, record: CohortRecord) -> str:
     analysis, figures = Analysis(store, record), []
     for step, names in SHOWN.items():
-        if step in analysis.finished:
-            address = address_of(View(store, ""), store.jobs.get(analysis.finished[step])) or ""
+        if step in analysis.shown:
+            address = address_of(View(store, ""), store.jobs.get(analysis.shown[step])) or ""
             for name in names:
                 with suppress(Refusal, Pending):
                     figures.append(FIGURES[name](View(store, address)))
@@ -50,6 +50,7 @@ def cohort_report(store: Store, record: CohortRecord) -> str:
     return pages.get_template("cohort_report.html").render(
         record=record,
         findings=list(findings(fits)),
+        caution=fits.caution,
         verdicts=VERDICTS,
         figures=[(figure, to_json_plotly(figure.plot)) for figure in figures],
         plotly=get_plotlyjs(),

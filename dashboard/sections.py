@@ -14,6 +14,7 @@ from dash import MATCH, Dash, Input, Output, dcc, html
 
 from exprism.analysis.errors import Refusal
 from exprism.dashboard.components.job_panel import job_panel
+from exprism.dashboard.components.refusal import refusal_notice
 from exprism.dashboard.components.text import notice
 from exprism.dashboard.naming import registered_name
 from exprism.dashboard.server.access import current_store
@@ -54,7 +55,7 @@ def _draw(name: str, view: View) -> tuple[Any, str]:
     except Pending as pending:
         content = job_panel(view.store, pending.job)
     except Refusal as refusal:
-        content = notice(str(refusal))
+        content = refusal_notice(view, refusal)
     except Exception as error:
         content = notice(explained(error, "a page"), "bad")
     return content, _state(view.reads, view.pins)

@@ -157,6 +157,9 @@ class View:
     def is_current(self, fit: Job) -> bool:
         return self.ask(_is_current, fit)
 
+    def is_superseded(self, fit: Job) -> bool:
+        return self.ask(_is_superseded, fit)
+
     def ensure(self, request: AnyRequest) -> Job:
         return self.ask(_ensure, request)
 
@@ -245,6 +248,10 @@ def _fits(store: Store, cohort_id: str, method: str) -> list[Job]:
 
 def _is_current(store: Store, fit: Job) -> bool:
     return store.is_current(fit)
+
+
+def _is_superseded(store: Store, fit: Job) -> bool:
+    return store.is_superseded(fit)
 
 
 def _ensure(store: Store, request: AnyRequest) -> Job:

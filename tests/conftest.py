@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exprism.analysis.genes.identifiers import gene_table
 from exprism.analysis.genes.sets import collection
+from exprism.analysis.genes.species import human_genes
 from exprism.analysis.sweep.settings import SEEDS, SIZES
 from exprism.analysis.workspace.reads import Read
 from exprism.analysis.workspace.store import Workspace
@@ -40,7 +40,9 @@ def configure(store):
 def study():
     """Makes counts and a sample table. The E2F targets are four times as high in the treated samples."""
     planted = collection("hallmark").members("HALLMARK_E2F_TARGETS")[:60]
-    others = [s for s in collection("hallmark").symbols[:700] if s not in planted and s in gene_table().index]
+    others = [
+        s for s in collection("hallmark").symbols[:700] if s not in planted and s in human_genes().table.index
+    ]
     genes = [*planted, *others[:540]]
     levels = np.random.default_rng(0).uniform(4, 11, len(genes))
 

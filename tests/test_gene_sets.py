@@ -3,14 +3,14 @@ import pytest
 from scipy import stats
 
 from exprism.analysis.genes.enrichment import NOISE_STRATA, matched_tails, over_representation
-from exprism.analysis.genes.identifiers import gene_table
 from exprism.analysis.genes.sets import COLLECTIONS, Collection, collection, set_names
+from exprism.analysis.genes.species import human_genes
 from exprism.analysis.genes.typed import search_sets, split_names
 
 
 def test_enrichment_equals_a_loop_of_fisher_tests():
     sets, rng = collection("hallmark"), np.random.default_rng(0)
-    universe = set(rng.choice(gene_table().index, 20_000, replace=False))
+    universe = set(rng.choice(human_genes().table.index, 20_000, replace=False))
     hits = universe & {*sets.members("HALLMARK_HYPOXIA")[:80], *rng.choice(sorted(universe), 300)}
     table = over_representation(hits, universe, sets)
     background = universe & set(sets.symbols)
@@ -52,7 +52,7 @@ def test_a_set_that_is_merely_noisy_is_not_enriched_but_a_planted_one_is():
 
 
 def test_random_protein_coding_genes_are_enriched_for_nothing():
-    genes, rng = gene_table(), np.random.default_rng(0)
+    genes, rng = human_genes().table, np.random.default_rng(0)
     coding = genes.index[genes["type"] == "protein-coding"]
     lists = (rng.choice(coding, 800, replace=False) for _ in range(40))
     assert (

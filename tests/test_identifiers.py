@@ -1,6 +1,8 @@
 import pytest
 
-from exprism.analysis.genes.identifiers import IdType, annotate, find, id_type, labels, match, plain_id
+from exprism.analysis.genes.annotation import annotate
+from exprism.analysis.genes.identifiers import IdType, id_type, labels, match, plain_id
+from exprism.analysis.genes.resolver import find
 
 TP53, EGFR = "ENSG00000141510", "ENSG00000146648"
 

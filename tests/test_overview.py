@@ -5,7 +5,7 @@ from sklearn.decomposition import PCA
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import annotate
+from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.overview import OVERVIEW, UMAP, sex
 from exprism.analysis.overview.doubts import doubtful_samples
 from exprism.analysis.overview.heatmap import gene_heatmap

@@ -12,7 +12,7 @@ from scipy import sparse
 from exprism.analysis.across.components import TITLES, Components
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import over_representation
-from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.genes.identifiers import IDENTITY, labels
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.stored import Array
@@ -78,7 +78,7 @@ def _matches(a: _Side, b: _Side) -> list[tuple[Any, ...]]:
 def agree(found: Sequence[Components], seed: int = 0, progress: Progress = silent) -> Agreement:
     if len(found := [each for each in found if each.names]) < 2:
         raise Refusal("Agreement takes at least two of: a map with spots, a latent sweep, and supersets.")
-    genes = pd.concat([each.genes[["gene", "symbol"]] for each in found]).drop_duplicates("gene")
+    genes = pd.concat([each.genes[IDENTITY] for each in found]).drop_duplicates("gene")
     columns = [pd.Index(genes["gene"]).get_indexer(each.genes["gene"]) for each in found]
     rng, counts = np.random.default_rng(seed), []
     for draw in range(MIXTURES + 1):
@@ -132,9 +132,9 @@ def _programmes(
     pairs = pairs.assign(programme=np.array(numbers, int))
     rows = []
     for number, (group, shared_genes) in enumerate(zip(groups, lists, strict=True), 1):
-        sets = over_representation(shared_genes["symbol"], genes["symbol"], collection("hallmark")).query(
-            "fdr < 0.001"
-        )
+        sets = over_representation(
+            shared_genes["human_symbol"], genes["human_symbol"], collection("hallmark")
+        ).query("fdr < 0.001")
         row = {"programme": number, "methods": len(group), "genes": ", ".join(labels(shared_genes.head(8)))}
         row |= {
             "gene_set": next(iter(sets["set"]), ""),

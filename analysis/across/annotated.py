@@ -7,7 +7,8 @@ import pandas as pd
 
 from exprism.analysis.across.fits import Fits
 from exprism.analysis.across.methods_text import paragraphs
-from exprism.analysis.stats.normalise import log_expression, log_label
+from exprism.analysis.preprocess.describing import described
+from exprism.analysis.preprocess.expression import log_expression, log_label
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -26,6 +27,7 @@ def to_anndata(fits: Fits) -> "AnnData":
         uns={
             "units": cohort.units.label,
             "log": log_label(cohort.units),
+            "preprocessing": described(cohort),
             "methods": "\n\n".join(paragraphs(fits)),
         },
     )

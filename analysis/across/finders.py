@@ -13,6 +13,7 @@ from exprism.analysis.deferred import stats
 from exprism.analysis.differential import DifferentialResult
 from exprism.analysis.differential.fdr import LEVEL
 from exprism.analysis.genes.enrichment import matched_tails
+from exprism.analysis.genes.identifiers import identities
 from exprism.analysis.ranking import METHOD_TITLES, RankingResult
 from exprism.analysis.som import SomResult
 from exprism.analysis.stored import Array
@@ -38,7 +39,8 @@ class Richest(NamedTuple):
 def finders_of_set(fits: Fits, symbols: Sequence[str]) -> pd.DataFrame:
     """For each method that has been run, its gene list that is richest in the set, by Fisher's test.
 
-    The p is corrected for the number of that method's lists. `lists_found` counts those that pass.
+    `symbols` are human. The p is corrected for the number of that method's lists. `lists_found` counts
+    those that pass.
     """
     rows = []
     if fits.som:
@@ -48,9 +50,9 @@ def finders_of_set(fits: Fits, symbols: Sequence[str]) -> pd.DataFrame:
     if fits.supersets:
         rows.append(_richest_side(of_supersets(fits.supersets), symbols))
     if fits.rank:
-        rows.append(_richest_ranking(fits.rank, symbols))
+        rows.append(_richest_ranking(fits.rank, fits.cohort.genes, symbols))
     if fits.compare:
-        rows.append(_richest_change(fits.compare, symbols))
+        rows.append(_richest_change(fits.compare, fits.cohort.genes, symbols))
     return pd.DataFrame([row for row in rows if row], columns=Richest._fields)
 
 
@@ -60,8 +62,8 @@ def _richest(
     if not lists.shape[0]:
         return None
     known, inside = (
-        (genes["symbol"] != "").to_numpy(np.int32),
-        genes["symbol"].isin(symbols).to_numpy(np.int32),
+        (genes["human_symbol"] != "").to_numpy(np.int32),
+        genes["human_symbol"].isin(symbols).to_numpy(np.int32),
     )
     overlaps, sizes, total = lists @ inside, lists @ known, max(known.sum(), 1)
     pairs, pair_of = np.unique(np.stack([overlaps, sizes]), axis=1, return_inverse=True)
@@ -81,11 +83,11 @@ def _best(
 
 def _richest_spot(som: SomResult, symbols: Sequence[str]) -> Richest | None:
     """Against genes that are as noisy: even on noise spots gather those, and some sets are rich in them."""
-    spots, known = of_spots(som), (som.genes["symbol"] != "").to_numpy()
+    spots, known = of_spots(som), (som.genes["human_symbol"] != "").to_numpy()
     if not (spots.names and known.any()):
         return None
     genes, lists = som.genes[known], spots.weights[:, known] > 0
-    inside, noise = genes["symbol"].isin(symbols).to_numpy(), genes["deviation"].to_numpy()
+    inside, noise = genes["human_symbol"].isin(symbols).to_numpy(), genes["deviation"].to_numpy()
     chance, tails = np.hstack([matched_tails(spot, inside[None], noise) for spot in lists])
     return _best(
         "som", spots.names, spots.ids, (lists & inside).sum(axis=1), lists.sum(axis=1), chance, tails
@@ -116,18 +118,20 @@ def _untested(row: Richest | None) -> Richest | None:
     return row and row._replace(p_value=np.nan, lists_found=np.nan)
 
 
-def _richest_ranking(rank: RankingResult, symbols: Sequence[str]) -> Richest | None:
-    genes = rank.ranking.drop_duplicates("gene")
+def _richest_ranking(rank: RankingResult, known: pd.DataFrame, symbols: Sequence[str]) -> Richest | None:
+    genes = identities(known, rank.ranking.drop_duplicates("gene"))
     lists = np.array([genes["gene"].isin(rank.top(method, RANKED_TOP)["gene"]) for method in rank.methods])
     names = [f"{METHOD_TITLES[method]}, top {RANKED_TOP}" for method in rank.methods]
     row = _richest("rank", names, np.array(rank.methods), lists, genes, symbols)
     return _untested(row) if rank.doubt else row
 
 
-def _richest_change(result: DifferentialResult, symbols: Sequence[str]) -> Richest | None:
+def _richest_change(
+    result: DifferentialResult, known: pd.DataFrame, symbols: Sequence[str]
+) -> Richest | None:
     settings = result.settings
     change = result.genes["log2_fold_change"].where((result.genes["fdr"] < LEVEL) | settings.circular)
     lists = np.array([side & (side.cumsum() <= 5 * RANKED_TOP) for side in (change > 0, change < 0)])
     names = [f"Most clearly higher in {name}" for name in (settings.case, settings.control)]
-    row = _richest("compare", names, np.array(["", ""]), lists, result.genes, symbols)
+    row = _richest("compare", names, np.array(["", ""]), lists, identities(known, result.genes), symbols)
     return _untested(row) if settings.circular else row

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from exprism.analysis.across.agreement import Agreement
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.differential import DifferentialResult
+from exprism.analysis.method import SUPERSEDED
 from exprism.analysis.outliers import OutlierResult, Planted
 from exprism.analysis.overview import OverviewResult
 from exprism.analysis.ranking import RankingResult
@@ -32,3 +33,9 @@ class Fits:
     rank: RankingResult | None = None
     agreement: Agreement | None = None
     signatures: tuple[SignatureResult, ...] = ()
+    outdated: tuple[str, ...] = ()
+    """The titles of those that an earlier version of Exprism made, and that should be run again."""
+
+    @property
+    def caution(self) -> str:
+        return f"Outdated: {', '.join(self.outdated)}. {SUPERSEDED}" if self.outdated else ""

@@ -11,26 +11,26 @@ from exprism.analysis.across.extremes import described_features, described_super
 from exprism.analysis.across.fits import Fits
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import NotFound
-from exprism.analysis.genes import identifiers
+from exprism.analysis.genes.resolver import Resolver, absence
 from exprism.analysis.genes.typed import search_sets
 from exprism.analysis.outliers import OutlierResult
+from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.ranking import RankingResult
-from exprism.analysis.stats.normalise import log_expression
 from exprism.analysis.supersets import SupersetResult
 from exprism.analysis.sweep import Coverage, SweepResult
 from exprism.analysis.wording import listed
 
 
 def search(cohort: Cohort, text: str) -> tuple[Literal["gene", "sample", "set"], int]:
-    """What the text names: a gene's row, a sample's position, or some gene sets."""
+    """What the text names: a sample's position, some gene sets, or the first gene that it can mean."""
     text, samples = text.strip(), cohort.samples.index.astype(str).str.casefold()
     if (exact := samples == text.casefold()).any():
         return "sample", int(exact.argmax())
-    if rows := identifiers.find(cohort.genes, [text])[0]:
-        return "gene", rows[0]
-    if symbol := identifiers.symbol_lookup().get(identifiers.plain_id(text)):
+    if meanings := Resolver(cohort.genes).meanings(text):
+        if meanings[0].row >= 0:
+            return "gene", meanings[0].row
         if not (text.isalpha() and text.islower() and search_sets(text)):
-            raise NotFound(f"{symbol} is a known gene, but it is not in this cohort’s table.")
+            raise NotFound(absence(text, meanings))
         return "set", 0
     partly = np.flatnonzero(samples.str.contains(text.casefold(), regex=False))
     if len(partly) == 1:
@@ -39,9 +39,8 @@ def search(cohort: Cohort, text: str) -> tuple[Literal["gene", "sample", "set"],
         return "set", 0
     if len(partly):
         raise NotFound(f"Several samples have that in their name: {listed(cohort.samples.index[partly])}.")
-    close = get_close_matches(
-        text.upper(), [name for name in cohort.genes["symbol"] if name[:1] == text[:1].upper()], 3, 0.75
-    )
+    alike = {name.upper(): name for name in cohort.genes["symbol"] if name[:1].upper() == text[:1].upper()}
+    close = [alike[name] for name in get_close_matches(text.upper(), alike, 3, 0.75)]
     advice = f" Did you mean {' or '.join(close)}?" if close else ""
     raise NotFound(f"No gene, gene set or sample is called “{text}”.{advice}")
 

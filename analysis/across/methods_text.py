@@ -70,7 +70,8 @@ _CITATIONS = {
 
 def paragraphs(fits: Fits) -> list[str]:
     results = (getattr(fits, field.name) for field in fields(fits))
-    return [result.methods_paragraph() for result in results if isinstance(result, Result)]
+    methods = (result.methods_paragraph() for result in results if isinstance(result, Result))
+    return list(filter(None, [fits.caution, *methods]))
 
 
 def citations(texts: Iterable[str]) -> list[str]:

@@ -23,12 +23,14 @@ class _Wald:
     prior: Prior
 
 
-def deseq(values: Array, design: Design, progress: Progress = silent) -> pd.DataFrame:
+def deseq(
+    values: Array, design: Design, progress: Progress = silent, sizes: Array | None = None
+) -> pd.DataFrame:
     """A row per gene: mean, log2_fold_change, statistic, p_value, fdr, and whether a count was an outlier
     that was `replaced`, or one that left the gene `withheld`. A gene with a missing count is not tested.
     """
     counts = np.rint(np.maximum(values, 0), dtype=np.float64)
-    sizes = size_factors(counts)
+    sizes = size_factors(counts) if sizes is None else sizes
     means = (counts / sizes).mean(axis=1)
     effect, statistic = np.full((2, len(counts)), np.nan)
     replaced, withheld = np.zeros((2, len(counts)), bool)

@@ -1,24 +1,27 @@
-"""Comparing two groups of a cohort, with the test that suits its units."""
+"""Comparing two groups of a cohort."""
 
 import numpy as np
 import pandas as pd
 
 from exprism.analysis import variables
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.specimens import patient_variables
 from exprism.analysis.differential.deseq import deseq
 from exprism.analysis.differential.fdr import LEVEL
 from exprism.analysis.differential.linear import Design
 from exprism.analysis.differential.moderated import moderated_t
 from exprism.analysis.differential.outliers import REPLICATES_TO_JUDGE
 from exprism.analysis.differential.plan import make_plan, shuffled
-from exprism.analysis.differential.result import COLUMNS, DifferentialResult, has_trend, test_name
+from exprism.analysis.differential.result import COLUMNS, DifferentialResult, TestName, has_trend, test_name
 from exprism.analysis.differential.settings import FEWEST_IN_GROUP, DifferentialSettings, contrast_masks
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Progress, silent
-from exprism.analysis.specimens import patient_variables
-from exprism.analysis.stats.normalise import log_expression
+from exprism.analysis.preprocess.describing import filtering, normalising
+from exprism.analysis.preprocess.expression import complete_values, log_expression, preprocessed
+from exprism.analysis.preprocess.flaws import require_reads
+from exprism.analysis.preprocess.gene_filter import CONTROL, INCOMPLETE, UNEXPRESSED, left_out
 from exprism.analysis.stored import Array
-from exprism.analysis.units import Units
+from exprism.analysis.units import Normalisation, Units
 from exprism.analysis.wording import counted
 
 FEWEST_GENES = 10
@@ -35,20 +38,29 @@ def two_group_test(
     if min(is_case.sum(), is_control.sum()) < FEWEST_IN_GROUP:
         raise Refusal(f"A comparison needs at least {FEWEST_IN_GROUP} samples in each group.")
     used = np.flatnonzero(is_case | is_control)
-    return _test(cohort.select(used), Design.two_groups(is_case[used]), progress)[COLUMNS]
+    return _test(cohort, used, Design.two_groups(is_case[used]), test_name(cohort.units), progress)[COLUMNS]
 
 
 def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = silent) -> DifferentialResult:
     check(cohort)
     plan = make_plan(cohort.samples, settings)
+    test: TestName = "deseq2" if settings.test == "deseq2" else "moderated_t"
+    if test == "deseq2" and cohort.units is not Units.COUNTS:
+        raise Refusal(
+            f"DESeq2 needs read counts, and these are {cohort.units.label}. Choose the moderated test."
+        )
     compared = cohort.select(plan.used)
-    wants_control = _affords_control(compared) and not settings.circular
+    wants_control = (
+        test != "deseq2" or compared.values.size <= MOST_SHUFFLED_COUNTS
+    ) and not settings.circular
     control = shuffled(plan.design, settings.seed) if wants_control else None
     share = 0.5 if control else 1
-    table = _test(compared, plan.design, lambda done, step: progress(share * done, step))
+    table = _test(cohort, plan.used, plan.design, test, lambda done, step: progress(share * done, step))
     shuffled_hits = -1
     if control:
-        by_chance = _test(compared, control, lambda done, _: progress((1 + done) / 2, "Shuffling the labels"))
+        by_chance = _test(
+            cohort, plan.used, control, test, lambda done, _: progress((1 + done) / 2, "Shuffling the labels")
+        )
         shuffled_hits = int((by_chance["fdr"] < LEVEL).sum())
     genes = cohort.genes[["gene", "symbol"]].reset_index(drop=True).join(table[COLUMNS])
     best_first = np.lexsort((-table["statistic"].abs(), table["p_value"]))
@@ -59,17 +71,20 @@ def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = sil
     return DifferentialResult(
         settings=settings,
         units=cohort.units,
-        test=test_name(cohort.units),
+        test=test,
         n_case=plan.n_case,
         n_control=plan.n_control,
         accounting=plan.accounting,
         remarks=(
             *([variables.CIRCULAR] if settings.circular else []),
             *plan.remarks,
-            *_gene_remarks(compared, plan.design, table),
+            *_gene_remarks(compared, plan.design, test, table),
         ),
         genes=genes.iloc[best_first].reset_index(drop=True),
         shuffled_hits=shuffled_hits,
+        preprocessing=""
+        if test == "deseq2" and cohort.normalisation is Normalisation.MEDIAN_RATIO
+        else f"{normalising(cohort)} {filtering(compared, _smallest(plan.design), fills=False)}".strip(),
     )
 
 
@@ -81,37 +96,59 @@ def check(cohort: Cohort) -> None:
         )
 
 
-def _test(cohort: Cohort, design: Design, progress: Progress) -> pd.DataFrame:
-    if cohort.units is Units.COUNTS:
-        return deseq(cohort.values, design, progress)
+def _test(cohort: Cohort, used: Array, design: Design, test: TestName, progress: Progress) -> pd.DataFrame:
+    """DESeq2 filters on the mean count itself. The moderated test is given only expressed genes."""
+    compared = cohort if len(used) == cohort.n_samples and (np.diff(used) > 0).all() else cohort.select(used)
+    require_reads(compared)
+    why = left_out(compared, _smallest(design))
+    if test == "deseq2":
+        counts = np.where(np.isin(why, (CONTROL, INCOMPLETE))[:, None], np.nan, complete_values(compared))
+        return deseq(counts, design, progress, _chosen_sizes(compared))
     progress(0.1, "Testing genes")
-    return moderated_t(log_expression(cohort), design, has_trend(cohort.units))
+    rows = np.flatnonzero(why == "")
+    table = moderated_t(log_expression(cohort, rows).take(used, axis=1), design, has_trend(cohort.units))
+    return table.set_axis(rows).reindex(range(cohort.n_genes))
 
 
-def _affords_control(cohort: Cohort) -> bool:
-    return cohort.units is not Units.COUNTS or cohort.values.size <= MOST_SHUFFLED_COUNTS
+def _smallest(design: Design) -> int:
+    return int(np.bincount(design.columns[:, -1].astype(int)).min())
 
 
-def _gene_remarks(cohort: Cohort, design: Design, table: pd.DataFrame) -> list[str]:
+def _chosen_sizes(cohort: Cohort) -> Array | None:
+    """Where the user has chosen another normalisation than DESeq2's own."""
+    if cohort.normalisation is Normalisation.MEDIAN_RATIO:
+        return None
+    multipliers = np.asarray(preprocessed(cohort).factors.multipliers, float)
+    return np.asarray(np.exp(np.log(multipliers).mean()) / multipliers)
+
+
+def _gene_remarks(cohort: Cohort, design: Design, test: TestName, table: pd.DataFrame) -> list[str]:
     """Accounts for every gene that lacks a p-value or an FDR, or whose values were changed."""
     untested, gaps = table["p_value"].isna(), np.isnan(cohort.values).any(axis=1)
-    if cohort.units is Units.COUNTS:
+    why = left_out(cohort, _smallest(design))
+    cases = {
+        "too many missing values, so not tested": why == INCOMPLETE,
+        "been spiked in, so not tested": why == CONTROL,
+    }
+    unusable = (why == INCOMPLETE) | (why == CONTROL)
+    if test == "deseq2":
         empty = untested & (table["mean"] == 0)
-        cases = {
+        cases |= {
             "no reads in these samples, so not tested": empty,
-            "a missing count, so not tested": gaps,
+            "a missing count, which took the gene’s median": gaps & ~unusable,
             "one count far from the rest of its group, so not tested": table["withheld"],
-            "a fit that did not settle, so not tested": untested & ~(empty | gaps | table["withheld"]),
+            "a fit that did not settle, so not tested": untested & ~(empty | unusable | table["withheld"]),
             "an outlying count, which was replaced by a typical one": table["replaced"],
             "too few reads to be worth testing, so a p-value but no FDR": ~untested & table["fdr"].isna(),
         }
     else:
-        cases = {
-            "one value throughout or too few values, so not tested": untested,
+        cases |= {
+            "too little expression, so not tested": why == UNEXPRESSED,
+            "one value throughout or too few values, so not tested": untested & (why == ""),
             "missing values, so tested on the other samples": gaps & ~untested,
         }
     remarks = [f"{counted(rows.sum(), 'gene')} had {what}." for what, rows in cases.items() if rows.any()]
-    if cohort.units is Units.COUNTS and (unjudged := (design.replicates < REPLICATES_TO_JUDGE).sum()):
+    if test == "deseq2" and (unjudged := (design.replicates < REPLICATES_TO_JUDGE).sum()):
         remarks.append(
             f"Outlying counts were not looked for in {counted(unjudged, 'sample')}: that takes "
             f"{REPLICATES_TO_JUDGE} samples alike in group and in every covariate."
@@ -131,7 +168,7 @@ def _seconds(cohort: Cohort, settings: DifferentialSettings) -> float:
         values = cohort.n_genes * len(make_plan(cohort.samples, settings).used)
     except Refusal:
         return 1
-    if cohort.units is not Units.COUNTS:
+    if settings.test != "deseq2":
         return 1 + values / 1e7
     fits = 2 if values <= MOST_SHUFFLED_COUNTS else 1
     return 1 + fits * values * (2 if settings.covariates else 1) / 1.2e6
@@ -140,7 +177,7 @@ def _seconds(cohort: Cohort, settings: DifferentialSettings) -> float:
 DIFFERENTIAL = Method(
     name="compare",
     title="Two-group comparison",
-    version=1,
+    version=2,
     settings=DifferentialSettings,
     result=DifferentialResult,
     fit=fit,

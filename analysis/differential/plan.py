@@ -6,15 +6,19 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis import variables
+from exprism.analysis.core.declaring import same_groups
+from exprism.analysis.core.roles import role
+from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.differential.linear import Design
 from exprism.analysis.differential.settings import FEWEST_IN_GROUP, DifferentialSettings, contrast_masks
 from exprism.analysis.errors import Refusal
-from exprism.analysis.specimens import patient_codes
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted, listed
 
 MOST_COLUMNS = 60
 """Coefficients, not counting those of the covariate with the most groups."""
+MOST_INFLATION = 50
+"""By which the covariates may multiply the variance of a fold change."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +79,7 @@ def _covariates(samples: pd.DataFrame, names: tuple[str, ...]) -> tuple[dict[str
     factors, measures = {}, {}
     for name in names:
         values = variables.variable(samples, name)
-        if variables.is_measurement(values) and not variables.patient_variable(samples[[name]]):
+        if variables.is_measurement(values) and name != role(samples, "patient"):
             measures[name] = values.to_numpy(float)
         else:
             factors[name] = np.asarray(variables.groups(samples, name).codes, int)
@@ -137,6 +141,14 @@ def _design(
             f"The two groups are confounded with {names}: knowing that tells which group a sample is in, so "
             "their effects cannot be told apart. Adjust for less, and read the result with that in mind."
         )
+    if (
+        unexplained := labels - model @ np.linalg.lstsq(model, labels)[0]
+    ).var() < labels.var() / MOST_INFLATION:
+        raise Refusal(
+            f"The two groups are nearly confounded with {names}: knowing that all but tells which group a "
+            "sample is in, and fold changes would be extrapolated far beyond the data. Adjust for "
+            "less, and read the result with that in mind."
+        )
     design = Design(blocks, np.column_stack([model[:, n_blocks:], labels]))
     if design.residual_df < 1:
         raise Refusal(
@@ -152,13 +164,14 @@ def _adds_to(model: Array, column: Array) -> bool:
 
 
 def _repeated_patients(samples: pd.DataFrame, is_case: Array, settings: DifferentialSettings) -> list[str]:
-    name = variables.patient_variable(samples)
+    name = role(samples, "patient")
     if name == settings.by:
         return []
     taken = pd.DataFrame({"cases": is_case, "controls": ~is_case}).groupby(patient_codes(samples)).sum()
     paired, repeated = int(((taken > 0).sum(axis=1) == 2).sum()), int((taken > 1).any(axis=1).sum())
     remarks = []
-    if paired and name not in settings.covariates:
+    patients = pd.Series(patient_codes(samples))
+    if paired and not any(same_groups(patients, samples[each]) for each in settings.covariates):
         remedy = f"Adjust for “{name}”" if name else "Add a patient column and adjust for it"
         remarks.append(
             f"{counted(paired, 'patient')} gave samples to both groups, and these were treated as "

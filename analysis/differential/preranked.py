@@ -1,5 +1,6 @@
 """Gene sets that gather at either end of a comparison's ranking."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,15 +14,15 @@ from exprism.analysis.differential.moderated import moderated_t
 from exprism.analysis.differential.plan import make_plan
 from exprism.analysis.differential.result import DifferentialResult
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import require_overlap
-from exprism.analysis.genes.sets import COLLECTIONS, collection
+from exprism.analysis.genes.identifiers import identities, labels
+from exprism.analysis.genes.sets import Collection, collection, collection_title
 from exprism.analysis.method import Progress, Result, silent
+from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.stats.correlation import unit_rows
-from exprism.analysis.stats.normalise import log_expression
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted
 
-VERSION = 2
+VERSION = 3
 SMALLEST_SET = 15
 LARGEST_SET = 500
 FEWEST_GENES, FEWEST_SETS = 100, 3
@@ -63,14 +64,15 @@ class Preranked(Result):
         if not self.tested:
             return (
                 f"{self.n_genes:,} genes were ranked by their test statistic, and {len(self.table):,} sets "
-                f"of the collection “{COLLECTIONS[self.collection]}” were given enrichment scores by "
+                f"of the collection “{collection_title(self.collection)}” were given enrichment scores by "
                 "GSEApy, without p-values."
             )
         unscored = int(self.table["p_value"].isna().sum())
         gaps = f" {counted(unscored, 'set')} could not be scored: too few random sets leant the same way."
         return (
             f"{self.n_genes:,} genes were ranked by their test statistic. The {len(self.table):,} sets of "
-            f"the collection “{COLLECTIONS[self.collection]}” with {SMALLEST_SET} to {LARGEST_SET} of these "
+            f"the collection “{collection_title(self.collection)}” with {SMALLEST_SET} to {LARGEST_SET} "
+            "of these "
             "genes were tested by preranked gene set enrichment analysis in GSEApy, with multilevel p-values "
             f"down to {SMALLEST_P:g}, and by a moderated t test of each sample's mean standardised "
             "expression of the set, less that of all genes. The larger p-value of the two was adjusted by "
@@ -80,22 +82,28 @@ class Preranked(Result):
 
 
 def preranked(
-    result: DifferentialResult, cohort: Cohort, collection_name: str, progress: Progress = silent
+    result: DifferentialResult,
+    cohort: Cohort,
+    collection_name: str,
+    progress: Progress = silent,
+    collections: Callable[[str], Collection] = collection,
 ) -> Preranked:
     """`cohort` is the one that was compared."""
     progress(0.02, "Reading the gene sets")
-    known = collection(collection_name)
-    require_overlap(result.genes, known.symbols)
-    genes = _ranked_genes(result.genes, result.settings.seed)
+    known = collections(collection_name)
+    known.require_overlap(compared := identities(cohort.genes, result.genes))
+    genes = _ranked_genes(
+        result.genes.assign(key=known.symbols_of(compared).to_numpy()), result.settings.seed
+    )
     ranking = genes["statistic"]
     ranked = known.symbols.isin(ranking.index)
     sizes = pd.Series(known.membership @ ranked.astype(np.int32), known.names)
     names = sizes.index[sizes.between(SMALLEST_SET, min(LARGEST_SET, len(ranking) - 1))]
     if len(ranking) < FEWEST_GENES or len(names) < FEWEST_SETS:
         raise Refusal(
-            f"Enrichment needs {FEWEST_GENES} tested genes with a known human symbol, and {FEWEST_SETS} sets "
+            f"Enrichment needs {FEWEST_GENES} tested genes that the sets know, and {FEWEST_SETS} sets "
             f"with {SMALLEST_SET} of them. This comparison has {counted(len(ranking), 'such gene')}, and "
-            f"{counted(len(names), 'such set')} in “{COLLECTIONS[collection_name]}”."
+            f"{counted(len(names), 'such set')} in “{collection_title(collection_name)}”."
         )
     parts = []
     for start in range(0, len(names), _SETS_IN_BATCH):
@@ -113,6 +121,7 @@ def preranked(
     between = moderated_t(set_scores(logs, membership), plan.design, False)
     agrees = between["statistic"].to_numpy() * found["NES"].to_numpy(float) > 0
     p_values = np.maximum(by_gsea, np.where(agrees, between["p_value"], 1))
+    own_names = labels(genes)
     table = pd.DataFrame(
         {
             "set": found["Term"],
@@ -122,7 +131,9 @@ def preranked(
             # An unscored set was still looked at, so it counts as a test.
             "fdr": np.where(np.isnan(p_values), np.nan, benjamini_hochberg(np.nan_to_num(p_values, nan=1))),
             "gsea_p_value": by_gsea,
-            "leading_edge": found["Lead_genes"].str.replace(";", " "),
+            "leading_edge": [
+                " ".join(own_names[edge.split(";")]) if edge else "" for edge in found["Lead_genes"]
+            ],
         }
     )
     if result.settings.circular:
@@ -138,13 +149,13 @@ def set_scores(logs: Array, membership: sparse.csr_array) -> Array:
 
 
 def _ranked_genes(genes: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """By symbol, the highest statistic first."""
-    genes = genes[(genes["symbol"] != "") & genes["statistic"].notna()]
+    """By `key`, the name that the sets have for a gene, the highest statistic first."""
+    genes = genes[(genes["key"] != "") & genes["statistic"].notna()]
     # Of a symbol's rows, the best expressed: the most significant would favour genes with many probes.
-    genes = genes.sort_values(["mean", "gene"], ascending=False).drop_duplicates("symbol")
+    genes = genes.sort_values(["mean", "gene"], ascending=False).drop_duplicates("key")
     tie_breaks = np.random.default_rng(seed).uniform(0, 1e-9, len(genes))
     genes = genes.assign(statistic=genes["statistic"] + tie_breaks)
-    return genes.set_index("symbol").sort_values("statistic", ascending=False)
+    return genes.set_index("key").sort_values("statistic", ascending=False)
 
 
 def _enrich(ranking: pd.Series, sets: dict[str, list[str]], seed: int) -> pd.DataFrame:

@@ -1,14 +1,15 @@
 """What a two-group comparison yields."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self, TypeAlias
 
 import pandas as pd
 
 from exprism.analysis.differential.fdr import LEVEL
 from exprism.analysis.differential.settings import DifferentialSettings
 from exprism.analysis.method import Result
-from exprism.analysis.stats.normalise import log_label
+from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.units import Units
 from exprism.analysis.variables import CIRCULAR
 
@@ -82,5 +83,15 @@ class DifferentialResult(Result):
             )
         return (
             f"Samples were compared by {settings.by}: {settings.case} (n = {self.n_case:,}) against "
-            f"{settings.control} (n = {self.n_control:,}){adjusted}. {how}"
+            f"{settings.control} (n = {self.n_control:,}){adjusted}. "
+            + f"{self.preprocessing} {how}".lstrip()
+        )
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        old, new = (
+            f"{self.n_case:,} {each.case} against {self.n_control:,} {each.control}."
+            for each in (self.settings, self.settings.renamed(names))
+        )
+        return replace(
+            self, settings=self.settings.renamed(names), accounting=self.accounting.replace(old, new)
         )

@@ -1,5 +1,7 @@
 """Which two groups are compared."""
 
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 from pydantic import Field
@@ -11,7 +13,6 @@ from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted, listed
 
 FEWEST_IN_GROUP = 2
-_USUAL_CONTROLS = ("normal", "control", "healthy", "untreated", "wt", "mock", "vehicle")
 
 
 class ContrastSettings(Settings):
@@ -30,6 +31,11 @@ class DifferentialSettings(ContrastSettings):
         (),
         title="Adjust for",
         description="Groups such as batch or patient (which pairs the samples), or measurements such as age.",
+    )
+    test: Literal["moderated", "deseq2"] = Field(
+        "moderated",
+        title="Test",
+        description="DESeq2 takes read counts. On tumours it reports false genes far beyond its FDR.",
     )
 
 
@@ -58,10 +64,8 @@ def contrast_masks(samples: pd.DataFrame, settings: ContrastSettings) -> tuple[A
     return is_case, is_control
 
 
-def usual_contrast(groups: pd.Categorical, case: str | None = None) -> tuple[str, str]:
-    """The largest group that is no control, against a control or else the next largest."""
-    names = list(groups.value_counts().sort_values(ascending=False, kind="stable").index)
-    case = case or min(names, key=lambda name: name.lower() in _USUAL_CONTROLS)
-    return case, min(
-        (name for name in names if name != case), key=lambda name: name.lower() not in _USUAL_CONTROLS
-    )
+def usual_contrast(samples: pd.DataFrame, by: str, case: str | None = None) -> tuple[str, str]:
+    """The largest other group against the reference, or the reference against the largest other."""
+    groups, reference = variables.groups(samples, by), variables.reference(samples, by)
+    largest = str(groups.value_counts().drop(reference).idxmax())
+    return (reference, largest) if case == reference else (case or largest, reference)

@@ -1,21 +1,23 @@
-"""Recognising Ensembl ids, Entrez ids and symbols, and matching genes between tables."""
+"""Recognising Ensembl ids, Entrez ids and symbols and their species, and matching genes between tables."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.errors import Refusal
-from exprism.analysis.shipped import PRECOMPUTED
+from exprism.analysis.genes.species import STABLE_IDS, Species, catalogue, human_genes
 from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted, listed
 
-FEWEST_IN_SETS = 15
+IDENTITY = ["gene", "symbol", "human_symbol", "species"]
+"""The user's identifier; the gene's symbol in its own species; that of its human orthologue; the species."""
 _ENSEMBL = re.compile(r"(ENS[A-Z]{0,4}?G[0-9]{11})(?:\.[0-9]+)?+(?:_PAR_Y)?+(?:[|_:][^|_:]+)?")
 _WITH_ENTREZ = re.compile(r"[^|]+\|([0-9]+)")
+_STABLE_ID = re.compile("|".join(f"(?P<{species}>{pattern})" for species, pattern in STABLE_IDS.items()))
+_WRITTEN_AS_HUMAN = (Species.PIG, Species.MACAQUE)
 
 
 class IdType(StrEnum):
@@ -24,32 +26,6 @@ class IdType(StrEnum):
     SYMBOL = "symbol"
     PROBE = "probe"
     UNKNOWN = "unknown"
-
-
-@cache
-def gene_table() -> pd.DataFrame:
-    """Human genes, indexed by current symbol: entrez, name, type, ensembl, chromosome, band, aliases."""
-    table = pd.read_csv(PRECOMPUTED / "genes.tsv.gz", sep="\t", dtype=str, keep_default_na=False)
-    return table.drop_duplicates("symbol").set_index("symbol")
-
-
-@cache
-def symbol_lookup() -> dict[str, str]:
-    """Any spelling, in capitals -> current symbol. An id or alias that names two genes names none."""
-    table = gene_table()
-    lookup: dict[str, str] = {}
-    for column in ("aliases", "ensembl", "entrez"):
-        names = table[column].str.upper().str.split("|").explode()
-        pairs = names[names != ""].reset_index().drop_duplicates()
-        if column == "ensembl":  # A provisional LOC record does not cost CYP2D6 the id that they share.
-            provisional = pairs["symbol"].str.startswith("LOC")
-            pairs = pairs[~provisional | ~pairs[column].duplicated(keep=False)]
-        pairs = pairs.drop_duplicates(column, keep=False)
-        if column == "aliases":
-            pairs = pairs[~pairs[column].str.isdigit()]
-        lookup.update(zip(pairs[column], pairs["symbol"], strict=True))
-    lookup.update(zip(table.index.str.upper(), table.index, strict=True))
-    return lookup
 
 
 @lru_cache(maxsize=2**17)
@@ -68,18 +44,48 @@ def spread(identifiers: Sequence[str]) -> Sequence[str]:
     return identifiers[:: len(identifiers) // 2000 + 1]
 
 
-def id_type(identifiers: Iterable[str]) -> IdType:
-    """The kind that most of the identifiers are. Numbers count as Entrez ids only if most are known."""
+def id_type(identifiers: Iterable[str], species: Species = Species.HUMAN) -> IdType:
+    """The kind that most of the identifiers are. Numbers count as Entrez ids only if enough are known."""
     plain = [plain_id(identifier) for identifier in spread(list(identifiers))]
-    lookup = symbol_lookup()
+    lookup = catalogue(species).lookup
+    named = [name for name in plain if not _STABLE_ID.fullmatch(name)]
     votes = {
-        IdType.ENSEMBL: sum(bool(_ENSEMBL.fullmatch(name)) for name in plain),
-        IdType.ENTREZ: sum(name.isdigit() and name in lookup for name in plain),
-        IdType.SYMBOL: sum(name in lookup and not name.isdigit() and name[:4] != "ENSG" for name in plain),
+        IdType.ENSEMBL: len(plain) - len(named),
+        IdType.ENTREZ: sum(name.isdigit() and name in lookup for name in named),
+        IdType.SYMBOL: sum(name in lookup and not name.isdigit() for name in named),
     }
     kind = max(votes, key=votes.__getitem__)
-    needed = 0.25 if kind is IdType.SYMBOL else 0.5
-    return kind if votes[kind] > needed * len(plain) else IdType.UNKNOWN
+    # Of other species, only the genes with a human orthologue have a known Entrez id.
+    few_known = kind is IdType.SYMBOL or (kind is IdType.ENTREZ and species is not Species.HUMAN)
+    return kind if votes[kind] > (0.25 if few_known else 0.5) * len(plain) else IdType.UNKNOWN
+
+
+def guess_species(identifiers: Sequence[str], names: Sequence[str] = ()) -> Species:
+    """Stable ids say it. Otherwise it is the species that knows most of the names, spelt as they are."""
+    columns = [spread([name for name in column if name]) for column in (identifiers, names)]
+    for some in columns:
+        votes = Counter(found.lastgroup for name in some if (found := _STABLE_ID.fullmatch(plain_id(name))))
+        for species, count in votes.most_common(1):
+            if 2 * count > len(some):
+                return Species(str(species))
+    for some in filter(len, columns):
+        if _familiarity(some, Species.HUMAN) > 1.2:
+            return Species.HUMAN
+        numbered = plain_id(some[0]).isdigit()
+        rivals = [each for each in Species if numbered or each not in _WRITTEN_AS_HUMAN]
+        best = max(rivals, key=lambda species: _familiarity(some, species))
+        if id_type(some, best) is not IdType.UNKNOWN:
+            return best
+    return Species.OTHER
+
+
+def _familiarity(names: Sequence[str], species: Species) -> float:
+    """From 0 to 2: the share of names that are known, plus the share that are also in the right case."""
+    known, score = catalogue(species), 0
+    for name in names:
+        if symbol := known.lookup.get(plain_id(name)):
+            score += 1 + (name == symbol or (name == name.upper() and symbol == symbol.upper()))
+    return score / len(names)
 
 
 def is_rodent(symbols: Iterable[str]) -> bool:
@@ -88,23 +94,8 @@ def is_rodent(symbols: Iterable[str]) -> bool:
     return 2 * sum(symbol[0].isupper() and symbol[1:].islower() for symbol in some) > len(some)
 
 
-def annotate(identifiers: Sequence[str]) -> pd.DataFrame:
-    """A row per identifier: `gene` as the user wrote it, and its current human `symbol` or "".
-
-    An old name is not given a symbol that another row holds as its own.
-    """
-    plain = [plain_id(identifier) for identifier in identifiers]
-    kind = id_type(plain)
-    # Among ids of no known kind (probe numbers, say), a hit would be a coincidence.
-    lookup = {} if kind is IdType.UNKNOWN else symbol_lookup()
-    symbols = [lookup.get(name, "") for name in plain]
-    if kind is IdType.SYMBOL:
-        present = set(plain)
-        symbols = [
-            "" if symbol.upper() != name and symbol.upper() in present else symbol
-            for name, symbol in zip(plain, symbols, strict=True)
-        ]
-    return pd.DataFrame({"gene": np.array(identifiers, object), "symbol": np.array(symbols, object)})
+def species_of(genes: pd.DataFrame) -> Species:
+    return Species(genes["species"].iloc[0]) if len(genes) else Species.OTHER
 
 
 def labels(genes: pd.DataFrame) -> pd.Series:
@@ -112,27 +103,44 @@ def labels(genes: pd.DataFrame) -> pd.Series:
     return genes["symbol"].where(genes["symbol"] != "", genes["gene"])
 
 
-def require_overlap(genes: pd.DataFrame, members: pd.Index) -> None:
-    """Refuse to test gene sets, whose genes are `members`, on genes that are hardly among them."""
-    if (shared := int(members.isin(genes["symbol"]).sum())) < FEWEST_IN_SETS:
-        raise Refusal(
-            f"Only {shared:,} of these {counted(len(genes), 'gene')} are in the gene sets, and it takes "
-            f"{FEWEST_IN_SETS}. The cohort has {listed(genes['gene'][:3])}; the sets have "
-            f"{listed(members[:3])}. Upload the cohort again with a probe or orthologue table that gives "
-            "human symbols."
-        )
+def full_names(genes: pd.DataFrame) -> pd.Series:
+    """Such as "tumor protein p53". A gene of another species is described by its human orthologue."""
+    names = genes["human_symbol"].map(human_genes().table["name"]).fillna("")
+    if species_of(genes) is Species.HUMAN:
+        return names
+    return ("orthologue of human " + genes["human_symbol"] + ", " + names).where(names != "", "")
+
+
+def identities(cohort_genes: pd.DataFrame, some: pd.DataFrame) -> pd.DataFrame:
+    """The cohort's rows for a table of its genes, such as a result's, in that table's order."""
+    return cohort_genes.iloc[pd.Index(cohort_genes["gene"]).get_indexer(some["gene"])][IDENTITY]
 
 
 def match(wanted: pd.DataFrame, offered: pd.DataFrame) -> Array:
     """For each wanted gene, its row among the offered genes, or -1.
 
-    Identifiers are matched first. The rest are matched by symbol, where it is unique on both sides.
+    Identifiers are matched first. The rest are matched by symbol or, between species, by human orthologue,
+    where that is unique on both sides.
     """
-    rows = _match_unique(wanted["gene"].map(plain_id), offered["gene"].map(plain_id))
-    free = offered["symbol"].to_numpy(copy=True)
-    free[rows[rows >= 0]] = ""
-    by_symbol = _match_unique(wanted["symbol"].where(rows < 0, ""), pd.Series(free))
-    return np.where(rows >= 0, rows, by_symbol)
+    species = {species_of(wanted), species_of(offered)}
+    keys = [lambda genes: genes["gene"]]
+    if len(species - {Species.OTHER}) < 2:  # The fly's Cat is no more the human CAT for being spelt alike.
+        keys.append(lambda genes: genes["gene"].map(plain_id))
+    keys.append(_orthologues if len(species) > 1 else lambda genes: genes["symbol"])
+    rows = np.full(len(wanted), -1)
+    for key in keys:
+        free = np.delete(np.arange(len(offered)), rows[rows >= 0])
+        if len(free) and (rows < 0).any():
+            rows[rows < 0] = np.append(free, -1)[
+                _match_unique(key(wanted[rows < 0]), key(offered.iloc[free]))
+            ]
+    return rows
+
+
+def _orthologues(genes: pd.DataFrame) -> pd.Series:
+    """Of several genes with one orthologue, only that of the same name keeps it."""
+    human = genes["human_symbol"]
+    return human.where(~human.duplicated(keep=False) | (genes["symbol"].str.upper() == human.str.upper()), "")
 
 
 def _match_unique(wanted: pd.Series, offered: pd.Series) -> Array:
@@ -142,18 +150,10 @@ def _match_unique(wanted: pd.Series, offered: pd.Series) -> Array:
     return np.append(usable, -1)[found]
 
 
-def rows_of(genes: pd.DataFrame, names: Iterable[str]) -> Array:
-    """The row that each typed name (a symbol, alias or id) stands for, or -1."""
-    by_id = dict(zip(genes["gene"].map(plain_id), range(len(genes)), strict=True))
-    by_symbol = {symbol: row for row, symbol in reversed(list(enumerate(genes["symbol"]))) if symbol}
-    plain = map(plain_id, names)
-    return np.array(
-        [by_id.get(name, by_symbol.get(symbol_lookup().get(name, ""), -1)) for name in plain], int
-    )
-
-
-def find(genes: pd.DataFrame, names: Iterable[str]) -> tuple[list[int], list[str]]:
-    """The rows that typed names stand for, each once, and the names that stand for none."""
-    rows = rows_of(genes, typed := list(names)).tolist()
-    unknown = [name for name, row in zip(typed, rows, strict=True) if row < 0]
-    return list(dict.fromkeys(row for row in rows if row >= 0)), unknown
+def species_remark(reference: pd.DataFrame, new: pd.DataFrame) -> str:
+    """A sentence to stand beside a verdict on samples of another species than the reference's, or ""."""
+    ours, theirs = species_of(reference), species_of(new)
+    if ours is theirs or not (reference["human_symbol"].any() and new["human_symbol"].any()):
+        return ""
+    names = ["another species" if each is Species.OTHER else each for each in (theirs, ours)]
+    return f"The sample is {names[0]} and the reference is {names[1]}: genes were matched as orthologues."

@@ -1,10 +1,10 @@
-"""The shipped gene-set collections."""
+"""Collections of gene sets: the shipped ones, and a user's own."""
 
 import gzip
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
 
@@ -12,9 +12,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from exprism.analysis.errors import NotFound
-from exprism.analysis.genes.identifiers import symbol_lookup
+from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.genes.annotation import annotate
+from exprism.analysis.genes.identifiers import match, species_of
+from exprism.analysis.genes.species import catalogue, human_genes
 from exprism.analysis.shipped import PRECOMPUTED
+from exprism.analysis.stored import Array
+from exprism.analysis.wording import counted, listed
 
 COLLECTIONS = {
     "hallmark": "Hallmark",
@@ -27,6 +31,7 @@ COLLECTIONS = {
     "cell_types": "Cell types",
     "bands": "Chromosome bands",
 }
+FEWEST_IN_SETS = 15
 SMALLEST_SET = 5
 """A set with fewer of the genes at hand is not tested."""
 
@@ -37,22 +42,48 @@ class Collection:
     symbols: pd.Index
     membership: sparse.csr_array
     """Sets x symbols, 1 where the set holds the gene."""
+    genes: pd.DataFrame | None = None
+    """The identity of each of `symbols`, in a user's collection. Shipped ones have current human symbols."""
 
     @classmethod
     def from_sets(cls, sets: dict[str, list[str]]) -> "Collection":
-        """Symbols are brought up to date, so that they meet a cohort's."""
-        return cls.from_pairs(sets.items())
+        """A user's sets, in any species' identifiers. Two names of one gene become one."""
+        written = list(dict.fromkeys(gene for genes in sets.values() for gene in genes))
+        genes = annotate(written).set_axis(written)
+        known = catalogue(species_of(genes))
+        keys = [own or known.symbol(name) or name for name, own in genes["symbol"].items()]
+        coded = cls.from_pairs(sets.items(), dict(zip(written, keys, strict=True)).__getitem__)
+        best = genes.set_axis(keys).sort_values("symbol", ascending=False, kind="stable")
+        return replace(coded, genes=best[~best.index.duplicated()].loc[coded.symbols].reset_index(drop=True))
 
     @classmethod
-    def from_pairs(cls, sets: Iterable[tuple[str, list[str]]]) -> "Collection":
+    def from_pairs(cls, sets: Iterable[tuple[str, list[str]]], current: Callable[[str], str]) -> "Collection":
         """Each set is coded as it comes, since a large collection names half a million genes."""
-        lookup, written = symbol_lookup(), defaultdict[str, int](count().__next__)
+        written = defaultdict[str, int](count().__next__)
         coded = {name: np.fromiter(map(written.__getitem__, genes), np.int32) for name, genes in sets}
-        current, symbols = pd.factorize(np.array([lookup.get(g.upper(), g) for g in written], object))
+        codes, symbols = pd.factorize(np.array(list(map(current, written)), object))
         rows = np.repeat(np.arange(len(coded), dtype=np.int32), [len(genes) for genes in coded.values()])
-        columns = current.astype(np.int32)[np.concatenate(list(coded.values()))]
+        columns = codes.astype(np.int32)[np.concatenate(list(coded.values()))]
         counts = sparse.csr_array((np.ones(len(rows), np.int32), (rows, columns)))
         return cls(pd.Index(list(coded)), pd.Index(symbols), counts.sign())
+
+    def symbols_of(self, genes: pd.DataFrame) -> pd.Series:
+        """What these sets call each of a cohort's genes, or would if they had it. Blank if unknown."""
+        if self.genes is None:
+            return genes["human_symbol"]
+        rows = match(genes, self.genes)
+        return pd.Series(np.where(rows >= 0, self.symbols[rows], ""), genes.index, dtype=object)
+
+    def require_overlap(self, genes: pd.DataFrame) -> None:
+        """Refuse to test the sets on genes that are hardly among them."""
+        needed = min(FEWEST_IN_SETS, len(self.symbols))
+        if (shared := int(self.symbols.isin(self.symbols_of(genes)).sum())) < needed:
+            raise Refusal(
+                f"Only {shared:,} of these {counted(len(genes), 'gene')} are in the gene sets, and it takes "
+                f"{needed}. The cohort has {listed(genes['gene'][:3])}; the sets have "
+                f"{listed(self.symbols[:3])}. Upload gene sets that use the cohort’s identifiers, or the "
+                "cohort again with a table of its probes or orthologues."
+            )
 
     def over(self, symbols: pd.Index) -> sparse.csr_array:
         """Sets x these symbols."""
@@ -68,7 +99,8 @@ class Collection:
 @cache
 def collection(short_name: str) -> Collection:
     records = (line.split("\t") for line in _lines(short_name))
-    return Collection.from_pairs((name, genes) for name, _description, *genes in records)
+    sets, lookup = ((name, genes) for name, _description, *genes in records), human_genes().lookup
+    return Collection.from_pairs(sets, lambda symbol: lookup.get(symbol.upper(), symbol))
 
 
 @cache
@@ -98,3 +130,12 @@ def _lines(short_name: str) -> list[str]:
         .decode()
         .splitlines()
     )
+
+
+def rows_in_set(genes: pd.DataFrame, name: str) -> Array:
+    """The rows of the genes that a shipped set holds, themselves or through their human orthologues."""
+    return np.flatnonzero(genes["human_symbol"].isin(members(name)))
+
+
+def collection_title(name: str) -> str:
+    return COLLECTIONS.get(name, "Your own gene sets")

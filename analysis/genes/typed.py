@@ -7,8 +7,9 @@ from exprism.analysis.genes.sets import COLLECTIONS, set_names
 
 
 def split_names(text: str) -> list[str]:
-    """Names from a spreadsheet column, a sentence or an R vector, each once."""
-    return list(dict.fromkeys(re.findall(r"[\w.@/:-]+", re.sub(r"\bc\(", " ", text))))
+    """Names from a spreadsheet column, a sentence or an R vector, each once. The fly's `l(2)gl` is one."""
+    names = re.findall(r"\b[A-Za-z]{1,2}\(\w+\)[\w.-]*|[\w.@/:-]+", re.sub(r"\bc\(", " ", text))
+    return list(dict.fromkeys(filter(None, (name.strip(".:-") for name in names))))
 
 
 @lru_cache(maxsize=8)

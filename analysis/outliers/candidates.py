@@ -9,9 +9,10 @@ from pydantic import Field
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import labels, plain_id, rows_of, symbol_lookup
+from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.genes.resolver import Meaning, Resolver
 from exprism.analysis.method import FollowUp, Progress, Result, Settings
-from exprism.analysis.outliers.counts import GAPS, LEAST_MEAN_COUNT, WEAK
+from exprism.analysis.outliers.counts import GAPS, LEAST_MEAN_COUNT, NO_GENE, WEAK
 from exprism.analysis.outliers.result import OutlierResult
 from exprism.analysis.outliers.scored import Scored
 from exprism.analysis.outliers.verdict import NOT_COMPARABLE
@@ -40,7 +41,7 @@ class CandidateList(Result):
     """Kept as a job, so that an address can name the list without giving away what is in it."""
 
     genes: pd.DataFrame
-    """A row per name: `name` as typed, and the gene's `row` in the cohort or -1."""
+    """A row for each gene that a name can mean: `name` as typed, and the gene's `row` in the cohort or -1."""
 
     @classmethod
     def of(cls, genes: pd.DataFrame) -> Self:
@@ -58,8 +59,16 @@ class CandidateList(Result):
 
 
 def look_up(result: OutlierResult, cohort: Cohort, settings: CandidateSettings, _: Progress) -> CandidateList:
-    names = np.array(settings.names, object)
-    return CandidateList.of(pd.DataFrame({"name": names, "row": rows_of(result.genes, names)}))
+    return CandidateList.of(with_rows(result.resolver, pd.DataFrame({"name": settings.names}, dtype=object)))
+
+
+def with_rows(resolver: Resolver, table: pd.DataFrame) -> pd.DataFrame:
+    """Each row of a table, repeated with the `row` of each gene of the cohort that its `name` can mean."""
+    rows = {
+        name: [each.row for each in resolver.meanings(name) if each.row >= 0] or [-1]
+        for name in table["name"].unique()
+    }
+    return table.assign(row=table["name"].map(rows)).explode("row", ignore_index=True).astype({"row": int})
 
 
 def answer(
@@ -82,32 +91,42 @@ def answer(
     table.insert(0, "count", np.where(rows >= 0, counts[rows], np.nan))
     table["fall"], table["rise"] = limits / table["expected"].where(table["expected"] > 0).to_numpy()
     called = np.isin(at, measured.index[measured["aberrant"]])
-    findings = [
-        _finding(name, gene, cell, aberrant)
-        for name, gene, cell, aberrant in zip(
-            names, genes.itertuples(), table.itertuples(), called, strict=True
-        )
-    ]
+    meanings = list(map(result.resolver.meanings, names))
+    findings = list(map(_finding, meanings, genes.itertuples(), table.itertuples(), called))
     about = {
         "name": names,
         "gene": genes["gene"].fillna("").to_numpy(),
         "symbol": labels(genes).fillna("").to_numpy(),
         "answer": [finding[0] for finding in findings],
-        "reason": [finding[1] for finding in findings],
+        "reason": [
+            finding[1] + _other_meanings(*each)
+            for finding, *each in zip(findings, names, meanings, rows, strict=True)
+        ],
     }
     table = table.assign(**about)[[*about, *table.columns]]
     return table.sort_values("answer", key=lambda answers: answers.map(ANSWERS.index), kind="stable")
 
 
-def _finding(name: str, gene: Any, cell: Any, aberrant: bool) -> tuple[str, str]:
-    if gene.Index < 0 and plain_id(name) in symbol_lookup():
+def _other_meanings(name: str, meanings: list[Meaning], row: int) -> str:
+    others = [
+        f"{each}{'' if each.row >= 0 else ', which is not in the cohort’s table'}"
+        for each in meanings
+        if each.row != row
+    ]
+    return f" “{name}” can also mean {', or '.join(others)}." if others else ""
+
+
+def _finding(meanings: list[Meaning], gene: Any, cell: Any, aberrant: bool) -> tuple[str, str]:
+    if gene.Index < 0 and meanings:
         return ABSENT, "Not in the cohort’s table, which may have been filtered for expression."
     if gene.Index < 0:
         return ABSENT, "No gene of this name is known. Check its spelling."
     if np.isnan(cell.count):
         return ABSENT, "This sample has no value for it."
     if gene.left_out == GAPS:
-        return ABSENT, "Some samples of the cohort have no value for it."
+        return ABSENT, "Many samples of the cohort have no value for it."
+    if gene.left_out == NO_GENE:
+        return ABSENT, "It is a spike-in, and no gene."
     if gene.left_out == WEAK and gene.mean_count < LEAST_MEAN_COUNT:
         return TOO_WEAK, f"The cohort has {gene.mean_count:.1f} reads of it on average."
     if gene.left_out == WEAK:
@@ -126,7 +145,7 @@ def _finding(name: str, gene: Any, cell: Any, aberrant: bool) -> tuple[str, str]
 CANDIDATES = FollowUp(
     "outliers-candidates",
     "Candidate genes",
-    1,
+    2,
     CandidateSettings,
     CandidateList,
     look_up,

@@ -10,11 +10,13 @@ import pandas as pd
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.differential.sizes import FEWEST_REFERENCE_GENES, size_factors
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.identifiers import IDENTITY
+from exprism.analysis.preprocess.gene_filter import CONTROL, INCOMPLETE, left_out
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.units import Units
 
 LEAST_MEAN_COUNT = 10
-WEAK, GAPS = "weakly expressed", "missing values"
+WEAK, GAPS, NO_GENE = "weakly expressed", "missing values", "a spike-in"
 _LARGEST_LOG = 30
 
 
@@ -60,7 +62,7 @@ def _rescaled(values: Array) -> str | None:
 
 
 def choose_genes(cohort: Cohort, every: bool = False) -> pd.DataFrame:
-    """A row per gene: gene, symbol, mean_count, and why it is `left_out` or "".
+    """A row per gene: `IDENTITY`, mean_count, and why it is `left_out` or "".
 
     A gene may lack reads in two samples however few there are, since two siblings may both have lost it.
     `every` keeps each gene that has a read.
@@ -72,8 +74,13 @@ def choose_genes(cohort: Cohort, every: bool = False) -> pd.DataFrame:
     measured, total, zeros = np.hstack(tallies)
     mean = total / np.maximum(measured, 1)
     expressed = (mean >= LEAST_MEAN_COUNT) & (zeros <= max(2, 0.05 * cohort.n_samples))
-    why = np.select([measured < cohort.n_samples, mean > 0 if every else expressed], [GAPS, ""], WEAK)
-    genes = cohort.genes[["gene", "symbol"]].reset_index(drop=True)
+    filtered = left_out(cohort)
+    why = np.select(
+        [filtered == CONTROL, filtered == INCOMPLETE, mean > 0 if every else expressed],
+        [NO_GENE, GAPS, ""],
+        WEAK,
+    )
+    genes = cohort.genes[IDENTITY].reset_index(drop=True)
     return genes.assign(mean_count=mean.astype(np.float32), left_out=why.astype(object))
 
 

@@ -5,23 +5,22 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from exprism.analysis.specimens import patient_codes, patient_variables
+from exprism.analysis.core.roles import role
+from exprism.analysis.core.specimens import patient_codes, patient_variables
 from exprism.analysis.stored import Array
-from exprism.analysis.variables import named
 
 _MOST_FOUND_TOGETHER = 4
 """More samples than this that are all alike are a batch or a tissue."""
-_FAMILY_NAMES = r"(family|pedigree|kindred)(id|no|number|code|name)?"
 
 
 def family_variables(samples: pd.DataFrame) -> list[str]:
-    return [*patient_variables(samples), *named(samples, _FAMILY_NAMES)]
+    return [*patient_variables(samples), *filter(None, [role(samples, "family")])]
 
 
 def recorded_families(samples: pd.DataFrame) -> Array:
     """A number per sample, shared by those that the sample table gives one patient or one family."""
     links = _same(patient_codes(samples))
-    for name in named(samples, _FAMILY_NAMES):
+    if name := role(samples, "family"):
         codes = pd.factorize(samples[name])[0]
         links += _same(codes)
     return _joined(links)

@@ -20,7 +20,9 @@ from exprism.analysis.outliers.result import OutlierResult
 from exprism.analysis.outliers.ridge import Ridge
 from exprism.analysis.outliers.settings import ENOUGH_SAMPLES, FEWEST_GENES, FEWEST_SAMPLES, OutlierSettings
 from exprism.analysis.outliers.trees import isolation_forest
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.preprocess.expression import complete_values
+from exprism.analysis.preprocess.flaws import require_reads
+from exprism.analysis.wording import counted
 
 
 def check(cohort: Cohort) -> None:
@@ -32,10 +34,7 @@ def check(cohort: Cohort) -> None:
             f"range. It takes {FEWEST_SAMPLES} unrelated ones to find gross outliers, and {ENOUGH_SAMPLES} "
             "or more to do fairly. Upload these as new samples of a larger cohort of the same tissue."
         )
-    if (empty := cohort.totals == 0).any():
-        raise Refusal(
-            f"There are no reads in {listed(cohort.samples.index[empty])}. Leave out empty samples."
-        )
+    require_reads(cohort)
     genes = choose_genes(cohort)
     if len(tested := tested_rows(genes)) < FEWEST_GENES:
         gaps = int((genes["left_out"] == GAPS).sum())
@@ -48,7 +47,7 @@ def check(cohort: Cohort) -> None:
                 else ""
             )
         )
-    varying = (row for row in tested if np.ptp(cohort.values[row]) > 0)
+    varying = (row for row in tested if np.nanmax(cohort.values[row]) > np.nanmin(cohort.values[row]))
     if len(list(islice(varying, FEWEST_GENES))) < FEWEST_GENES:
         raise Refusal("Next to no gene differs between these samples. Check that they are not copies.")
 
@@ -57,13 +56,14 @@ def fit(cohort: Cohort, settings: OutlierSettings, progress: Progress = silent) 
     check(cohort)
     genes = choose_genes(cohort, every=settings.published)
     caller = fit_caller(
-        cohort.values[tested_rows(genes)],
+        complete_values(cohort, tested_rows(genes)),
         recorded_families(cohort.samples),
         settings,
         lambda done, step: progress(0.9 * done, step),
     )
     progress(0.9, "Calling outliers")
-    cells, aberrant = caller.cells, caller.calls()
+    gaps = np.isnan(cohort.values[tested_rows(genes)])
+    cells, aberrant = caller.cells, caller.calls() & ~gaps
     calls = aberrant.sum(axis=0)
     findings = [
         verdict.of_fit(*each, len(aberrant), new=False) for each in zip(cells.noise, calls, strict=True)
@@ -77,6 +77,7 @@ def fit(cohort: Cohort, settings: OutlierSettings, progress: Progress = silent) 
             calls=calls, noise=cells.noise, size_factor=cells.sizes, family=caller.families
         ),
         called=np.array(aberrant.nonzero()),
+        gaps=np.array(gaps.nonzero()),
         forest=isolation_forest(cells.divergence, cells.delta, settings.seed),
         ridge=caller if isinstance(caller, Ridge) else None,
         abeille=caller if isinstance(caller, Abeille) else None,
@@ -88,7 +89,7 @@ def fit(cohort: Cohort, settings: OutlierSettings, progress: Progress = silent) 
 OUTLIERS = Method(
     name="outliers",
     title="Aberrant expression",
-    version=2,
+    version=3,
     settings=OutlierSettings,
     result=OutlierResult,
     fit=fit,

@@ -8,9 +8,8 @@ import pandas as pd
 from pydantic import Field
 
 from exprism.analysis.cohort import Cohort
-from exprism.analysis.genes.identifiers import rows_of
 from exprism.analysis.method import FollowUp, Progress, Result, Settings
-from exprism.analysis.outliers.candidates import CandidateList, answer
+from exprism.analysis.outliers.candidates import CandidateList, answer, with_rows
 from exprism.analysis.outliers.result import OutlierResult
 from exprism.analysis.outliers.scored import Scored
 from exprism.analysis.stored import Array
@@ -52,7 +51,7 @@ def _loosely(names: pd.Series) -> pd.Series:
 
 def look_up(result: OutlierResult, cohort: Cohort, settings: OtherCallSettings, _: Progress) -> OtherCalls:
     calls = pd.DataFrame(settings.calls, columns=["sample", "name"])
-    return OtherCalls(calls.assign(row=rows_of(result.genes, calls["name"])))
+    return OtherCalls(with_rows(result.resolver, calls))
 
 
 def beside(
@@ -71,7 +70,7 @@ def beside(
 OTHER_CALLS = FollowUp(
     "outliers-other-calls",
     "Another tool’s calls",
-    1,
+    2,
     OtherCallSettings,
     OtherCalls,
     look_up,

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.cohort import Cohort
-from exprism.analysis.genes.identifiers import match
+from exprism.analysis.genes.identifiers import match, species_remark
+from exprism.analysis.genes.resolver import Resolver
 from exprism.analysis.outliers import describing
 from exprism.analysis.outliers.abeille import Abeille
 from exprism.analysis.outliers.cells import Cells
@@ -20,7 +21,6 @@ from exprism.analysis.outliers.ridge import Ridge
 from exprism.analysis.outliers.scored import Scored
 from exprism.analysis.outliers.settings import CALLERS
 from exprism.analysis.outliers.verdict import COMPARABLE
-from exprism.analysis.stored import Array
 
 MOST_RECOMPUTED_CELLS = 4_000_000
 """The cells follow from the caller, but more would keep a page waiting, and so are saved beside it."""
@@ -40,6 +40,10 @@ class OutlierResult(Scored):
     @cached_property
     def cells(self) -> Cells:
         return self.caller.cells
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.genes)
 
     def save(self, folder: Path) -> None:
         """A copy whose cells nobody has asked for, such as a reference's, is saved without them."""
@@ -61,9 +65,11 @@ class OutlierResult(Scored):
 
     def apply(self, samples: Cohort, /) -> NewOutliers:
         require_counts(samples)
-        rows = _rows_among(samples.genes, self.genes)
+        rows = match(self.genes, samples.genes)
         counts = np.where(rows[:, None] >= 0, samples.values[rows], np.nan)
         cells, aberrant, table = score_new(self.caller, counts[self.tested.index])
+        if remark := species_remark(self.genes, samples.genes):
+            table["reason"] += f" {remark}"
         table.insert(0, "sample", samples.samples.index.to_numpy())
         return NewOutliers(
             settings=self.settings,
@@ -85,7 +91,8 @@ class OutlierResult(Scored):
         return pd.DataFrame(self.abeille.latent, pd.Index(self.samples["sample"]), names)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        tables = {"scores": self.scores(), "calls": self.calls, "samples": self.samples, "genes": self.genes}
+        genes = self.genes.drop(columns=["human_symbol", "species"])
+        tables = {"scores": self.scores(), "calls": self.calls, "samples": self.samples, "genes": genes}
         return tables | ({"latent": self.latent().reset_index()} if self.abeille else {})
 
     def summary(self) -> dict[str, Any]:
@@ -108,13 +115,3 @@ class OutlierResult(Scored):
         caller = CALLERS[self.settings.caller]
         columns = {"calls": f"Aberrant genes ({caller})", "noise": f"Sample noise ({caller})"}
         return self.samples.set_index("sample")[list(columns)].rename(columns=columns).astype(float)
-
-
-def _rows_among(offered: pd.DataFrame, wanted: pd.DataFrame) -> Array:
-    """As `match`, which is slow, and so is left only the genes that are not spelt alike."""
-    names = pd.Index(offered["gene"])
-    rows = names.get_indexer(wanted["gene"]) if names.is_unique else np.full(len(wanted), -1)
-    free = np.delete(np.arange(len(offered)), rows[rows >= 0])
-    if len(free) and rows.min() < 0:
-        rows[rows < 0] = np.append(free, -1)[match(wanted[rows < 0], offered.iloc[free])]
-    return np.asarray(rows)

@@ -1,7 +1,7 @@
 """Scored samples, whether the cohort's own or new ones, and their tables."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +25,8 @@ class Scored(Result, ABC):
     called: Array
     """The row and the column of each call, as 2 x calls."""
     forest: Trees
+    gaps: Array = field(default_factory=lambda: np.zeros((2, 0), int), kw_only=True)
+    """Likewise, the cells that had no value. They were filled for the fit, and are never called or shown."""
 
     @property
     @abstractmethod
@@ -42,8 +44,11 @@ class Scored(Result, ABC):
 
     def aberrant(self, rows: Array | int, columns: Array | int) -> Array:
         """Whether each of these cells is called."""
+        return self._among(self.called, rows, columns)
+
+    def _among(self, cells: Array, rows: Array | int, columns: Array | int) -> Array:
         n = len(self.samples)
-        return np.isin(np.multiply(rows, n) + columns, self.called[0] * n + self.called[1])
+        return np.isin(np.multiply(rows, n) + columns, cells[0] * n + cells[1])
 
     def of_sample(self, column: int) -> pd.DataFrame:
         """A row per gene that it measured, indexed by the gene's row in `cells`."""
@@ -51,7 +56,7 @@ class Scored(Result, ABC):
         rows = np.flatnonzero(~np.isnan(self.cells.counts[:, column]))
         table = self._table(rows, np.full(len(rows), column), p_values[rows])
         table.insert(table.columns.get_loc("aberrant"), "fdr", false_discovery_rates(p_values[rows]))
-        return table.set_axis(rows)
+        return table.set_axis(rows).dropna(subset="count")
 
     def of_gene(self, row: int) -> pd.DataFrame:
         """A row per sample. It has no FDR, which is a matter of each sample's other genes."""
@@ -80,7 +85,8 @@ class Scored(Result, ABC):
 
     def _table(self, rows: Array, columns: Array, p_values: Array) -> pd.DataFrame:
         cells, at = self.cells, (rows, columns)
-        counts, expected = cells.counts[at], cells.expected[at]
+        gaps = self._among(self.gaps, rows, columns)
+        counts, expected = np.where(gaps, np.nan, cells.counts[at]), cells.expected[at]
         return pd.DataFrame(
             {
                 "sample": self.samples["sample"].to_numpy()[columns],

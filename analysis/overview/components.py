@@ -32,11 +32,13 @@ def require(cohort: Cohort, what: str, samples: int) -> None:
 
 
 def most_variable(logs: Array, most: int) -> Array:
-    """Rows of the genes that vary most, among those with a value in every sample."""
-    variance = np.nan_to_num(logs.var(axis=1))
+    """Rows of the genes that vary most."""
+    variance = logs.var(axis=1)
     varying = np.flatnonzero(variance > 1e-10)
     if len(varying) < FEWEST_GENES:
-        raise Refusal(f"Fewer than {FEWEST_GENES} genes vary and have a value in every sample.")
+        raise Refusal(
+            f"Fewer than {FEWEST_GENES} genes are expressed, vary and have a value in most samples."
+        )
     return varying[np.argsort(-variance[varying], kind="stable")[:most]]
 
 

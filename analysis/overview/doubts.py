@@ -18,11 +18,12 @@ FAR_IN_TIMES = 2
 
 def doubtful_samples(result: OverviewResult, samples: pd.DataFrame) -> dict[int, str]:
     """Position -> why. None is excluded for the user: an odd sample may be the interesting one."""
-    table, reasons = result.samples, []
+    table, reasons = result.samples, list(result.flaws.items())
     if result.units is Units.COUNTS:
         share = table["library_size"] / table["library_size"].median()
         reasons += [
-            (i, f"its library is {x:.0%} of the median") for i, x in share[share < SHALLOW_SHARE].items()
+            (i, f"its library is {x:.0%} of the median")
+            for i, x in share[share.between(0, SHALLOW_SHARE, "neither")].items()
         ]
     distance = 1 - table["median_r"]
     usual = distance.median()

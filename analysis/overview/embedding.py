@@ -9,8 +9,10 @@ from pydantic import Field
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.method import Method, Progress, Result, silent
 from exprism.analysis.overview.components import ComponentSettings, most_variable, require, scores_and_shares
+from exprism.analysis.preprocess.describing import described
+from exprism.analysis.preprocess.expression import complete_logs
+from exprism.analysis.preprocess.gene_filter import usable_rows
 from exprism.analysis.stats.embedding import umap_layout
-from exprism.analysis.stats.normalise import log_expression
 
 COMPONENTS = 30
 
@@ -42,26 +44,29 @@ class UmapResult(Result):
 
     def methods_paragraph(self) -> str:
         return (
-            f"Samples were embedded by UMAP (McInnes et al., 2018) with {self.neighbours} neighbours, from "
-            f"the first {self.components} principal components of the {self.genes:,} most variable genes."
-        )
+            f"{self.preprocessing} Samples were embedded by UMAP (McInnes et al., 2018) with "
+            f"{self.neighbours} neighbours, from the first {self.components} principal components of the "
+            f"{self.genes:,} most variable genes."
+        ).lstrip()
 
 
 def fit(cohort: Cohort, settings: UmapSettings, progress: Progress = silent) -> UmapResult:
     progress(0.05, "Finding principal components")
-    logs = log_expression(cohort)
+    logs = complete_logs(cohort, usable_rows(cohort))
     rows = most_variable(logs, settings.genes)
     scores, _ = scores_and_shares(logs[rows], COMPONENTS, settings.seed)
     neighbours = min(settings.neighbours, cohort.n_samples - 1)
     xy = umap_layout(scores, neighbours, settings.seed, progress)
     positions = pd.DataFrame({"sample": cohort.samples.index, "UMAP 1": xy[:, 0], "UMAP 2": xy[:, 1]})
-    return UmapResult(settings, positions, len(rows), scores.shape[1], neighbours)
+    return UmapResult(
+        settings, positions, len(rows), scores.shape[1], neighbours, preprocessing=described(cohort)
+    )
 
 
 UMAP = Method(
     name="umap",
     title="UMAP",
-    version=1,
+    version=2,
     settings=UmapSettings,
     result=UmapResult,
     fit=fit,

@@ -6,8 +6,8 @@ import numpy as np
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
+from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
-from exprism.analysis.stats.normalise import log_expression
 from exprism.analysis.stored import Array
 
 MOST_GENES = 150

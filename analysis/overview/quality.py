@@ -1,6 +1,6 @@
 """Per-sample quality figures, sample correlation and PCA."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,12 @@ from exprism.analysis.cohort import Cohort
 from exprism.analysis.method import Method, Progress, Result, silent
 from exprism.analysis.overview.components import ComponentSettings, most_variable, require, scores_and_shares
 from exprism.analysis.overview.sex import sex_markers
+from exprism.analysis.preprocess.describing import described
+from exprism.analysis.preprocess.expression import complete_logs, log_expression, log_label
+from exprism.analysis.preprocess.flaws import flawed_samples
+from exprism.analysis.preprocess.gene_filter import usable_rows
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
 from exprism.analysis.stats.correlation import unit_rows
-from exprism.analysis.stats.normalise import library_sizes, log_expression, log_label
 from exprism.analysis.stored import Array
 from exprism.analysis.units import Units
 
@@ -38,6 +41,8 @@ class OverviewResult(Result):
     correlation: Array
     correlation_samples: Array
     """The position in the cohort of each row of `correlation`, in clustered order."""
+    flaws: dict[int, str] = field(default_factory=dict)
+    """As `flawed_samples` gives them."""
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"samples": self.samples.join(self.scores)}
@@ -47,28 +52,29 @@ class OverviewResult(Result):
 
     def methods_paragraph(self) -> str:
         return (
-            f"Expression was taken as {log_label(self.units)}. Samples were compared by Pearson correlation "
-            "over all genes with a value in every sample. Principal components were computed from the "
+            f"{self.preprocessing} Expression was taken as {log_label(self.units)}. Samples were compared by "
+            "Pearson correlation over all usable genes. Principal components were computed from the "
             f"{len(self.variable_genes):,} most variable of these genes, centred and not scaled."
-        )
+        ).lstrip()
 
 
 def fit(cohort: Cohort, settings: ComponentSettings, progress: Progress = silent) -> OverviewResult:
     progress(0.05, "Measuring each sample")
-    logs = log_expression(cohort)
-    rows = most_variable(logs, settings.genes)
+    usable = usable_rows(cohort)
+    logs, complete = log_expression(cohort), complete_logs(cohort, usable)
+    rows = most_variable(complete, settings.genes)
     linear = not cohort.units.logged
     table = pd.DataFrame({"sample": cohort.samples.index})
-    table["library_size"] = library_sizes(cohort) if linear else np.nan
+    table["library_size"] = cohort.totals if linear else np.nan
     table["genes_detected"] = (cohort.values > 0).sum(axis=0) if linear else np.nan
     table[list(PERCENTILES)] = np.nanpercentile(logs, list(PERCENTILES.values()), axis=0).T
 
     progress(0.4, "Finding principal components")
-    scores, shares = scores_and_shares(logs[rows], COMPONENTS, settings.seed)
-    shuffled = np.random.default_rng(settings.seed).permuted(logs[rows], axis=1)
+    scores, shares = scores_and_shares(complete[rows], COMPONENTS, settings.seed)
+    shuffled = np.random.default_rng(settings.seed).permuted(complete[rows], axis=1)
 
     progress(0.7, "Correlating samples")
-    unit = unit_rows(logs[~np.isnan(logs).any(axis=1)].T)
+    unit = unit_rows(complete.T)
     correlation = np.clip(unit @ unit.T, -1, 1)
     others = ~np.eye(cohort.n_samples, dtype=bool)
     table["median_r"] = np.median(correlation[others].reshape(cohort.n_samples, -1), axis=1)
@@ -81,16 +87,18 @@ def fit(cohort: Cohort, settings: ComponentSettings, progress: Progress = silent
         scores=pd.DataFrame(scores, columns=[f"PC{i + 1}" for i in range(len(shares))]),
         variance_shares=shares,
         shuffled_shares=scores_and_shares(shuffled, len(shares), settings.seed)[1],
-        variable_genes=rows,
+        variable_genes=usable[rows],
         correlation=correlation[np.ix_(shown, shown)],
         correlation_samples=shown,
+        flaws=flawed_samples(cohort),
+        preprocessing=described(cohort),
     )
 
 
 OVERVIEW = Method(
     name="overview",
     title="Overview",
-    version=1,
+    version=2,
     settings=ComponentSettings,
     result=OverviewResult,
     fit=fit,

@@ -35,7 +35,7 @@ SUSPECT = (CONTRADICTS, MIXED)
 
 
 def _levels(genes: pd.DataFrame, logs: Array) -> pd.DataFrame:
-    rows = {name: genes["symbol"].isin(symbols).to_numpy() for name, symbols in _MARKERS.items()}
+    rows = {name: genes["human_symbol"].isin(symbols).to_numpy() for name, symbols in _MARKERS.items()}
     return pd.DataFrame({name: pd.DataFrame(logs[own], dtype=float).mean() for name, own in rows.items()})
 
 

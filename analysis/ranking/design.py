@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis import variables
+from exprism.analysis.core.outcomes import restating
+from exprism.analysis.core.specimens import patient_codes, specimen_variables
 from exprism.analysis.differential import contrast_masks
 from exprism.analysis.errors import Refusal
 from exprism.analysis.ranking.settings import RankingSettings
-from exprism.analysis.specimens import patient_codes, specimen_variables
 from exprism.analysis.stored import Array
 from exprism.analysis.survival import Patients, endpoints, outcome_variables, select_patients
 from exprism.analysis.wording import counted, listed
@@ -81,7 +82,9 @@ def make_design(samples: pd.DataFrame, settings: RankingSettings) -> Design:
     if split := _split(samples, settings, is_case, is_control, patient, everyone):
         return split
     too_few = "Too few patients or events would be left to hold any out"
-    if any(settings.by in endpoint.variables for endpoint in (everyone.endpoint, *endpoints(samples))):
+    if any(
+        settings.by in restating(samples, endpoint) for endpoint in (everyone.endpoint, *endpoints(samples))
+    ):
         return saying(f"{too_few}, and “{settings.by}” is itself an outcome, so there are no signatures.")
     return replace(
         saying(

@@ -7,6 +7,7 @@ from exprism.analysis.cohort import Cohort
 from exprism.analysis.compiling import tells_of_compiling
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Progress, silent
+from exprism.analysis.preprocess.describing import described
 from exprism.analysis.ranking import stability
 from exprism.analysis.ranking.design import FEWEST_IN_GROUP, design_variables, make_design
 from exprism.analysis.ranking.eps import NETWORKS
@@ -60,6 +61,7 @@ def fit(cohort: Cohort, settings: RankingSettings, progress: Progress = silent) 
         out_of_bag_error=scores.forest.out_of_bag_error,
         latent=pd.DataFrame(latent),
         judged=judged,
+        preprocessing=described(training.cohort),
     )
 
 
@@ -110,7 +112,7 @@ def _seconds(cohort: Cohort, settings: RankingSettings) -> float:
 RANKING = Method(
     name="rank",
     title="Gene ranking",
-    version=2,
+    version=3,
     settings=RankingSettings,
     result=RankingResult,
     fit=fit,

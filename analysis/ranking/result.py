@@ -1,7 +1,9 @@
 """What a gene ranking yields."""
 
-from dataclasses import dataclass
-from typing import Any
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -71,6 +73,17 @@ class RankingResult(Result):
     def top(self, method: str, size: int = TOP) -> pd.DataFrame:
         return self.ranking[self.ranking["method"] == method].head(size)
 
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        # In `design`, a group's name follows its number of samples.
+        longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        pattern = rf"(?<=\d )({longest_first})(?= and \d| samples|[,)])"
+        return replace(
+            self,
+            settings=self.settings.renamed(names),
+            design=re.sub(pattern, lambda old: names[old[0]], self.design),
+            latent=self.latent.replace({"group": dict(names)}),
+        )
+
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {"ranking": self.ranking, "stability": self.stability, "latent": self.latent}
         if self.judged is not None:
@@ -102,9 +115,7 @@ class RankingResult(Result):
 
     def methods_paragraph(self) -> str:
         settings = self.settings
-        scaled = (
-            "Counts were divided by median-of-ratios size factors. " if self.units is Units.COUNTS else ""
-        )
+        scaled = f"{self.preprocessing} ".lstrip()
         test = "Wald statistic of the DESeq2 method" if self.test == "deseq2" else "moderated t statistic"
         text = (
             f"Samples were compared by {settings.by}. {self.design} {scaled}"

@@ -6,13 +6,14 @@ from typing import Self
 import numpy as np
 
 from exprism.analysis.cohort import Cohort
-from exprism.analysis.differential import size_factors
 from exprism.analysis.errors import Refusal
+from exprism.analysis.preprocess.expression import complete_logs, preprocessed
+from exprism.analysis.preprocess.flaws import require_reads
+from exprism.analysis.preprocess.gene_filter import left_out
 from exprism.analysis.stored import Array
 from exprism.analysis.units import Units
 
 FEWEST_GENES = 50
-MOST_MISSING = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,18 +25,19 @@ class Training:
     rows: Array
     """The rows of the cohort that are ranked."""
     values: Array
-    """Those genes x samples, on the uploaded scale. Counts are divided by size factors; gaps are filled."""
+    """Those genes x samples, normalised but on the uploaded scale, with gaps filled."""
 
     @classmethod
     def of(cls, cohort: Cohort, is_case: Array, patient: Array) -> Self:
-        values = np.array(cohort.values, np.float32)
-        rows = _rankable(values, is_case)
+        require_reads(cohort)
+        rows = _rankable(cohort, is_case)
+        factors, logs = preprocessed(cohort).factors, complete_logs(cohort, rows)
+        values = (
+            logs if cohort.units.logged else np.maximum(np.exp2(logs) - np.float32(factors.pseudocount), 0)
+        )
         if cohort.units is Units.COUNTS:
-            values /= size_factors(values).astype(np.float32)
-        values = values[rows]
-        # The median of both groups together, so that a filled value says nothing about its group.
-        for row in np.flatnonzero(np.isnan(values).any(axis=1)):
-            values[row, np.isnan(values[row])] = np.nanmedian(values[row])
+            assert factors.multipliers is not None
+            values /= np.exp(np.log(factors.multipliers).mean())
         return cls(cohort, is_case, patient, rows, values)
 
     def select(self, positions: Array) -> Self:
@@ -57,13 +59,12 @@ class Training:
         return np.asarray(apart & ~np.isnan(self.cohort.values[self.rows]).any(axis=1))
 
 
-def _rankable(values: Array, is_case: Array) -> Array:
-    missing = np.isnan(values)
-    measured = np.maximum(missing[:, is_case].mean(axis=1), missing[:, ~is_case].mean(axis=1)) <= MOST_MISSING
-    rows = np.flatnonzero(measured & (np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)))
+def _rankable(cohort: Cohort, is_case: Array) -> Array:
+    varies = np.fmax.reduce(cohort.values, axis=1) > np.fmin.reduce(cohort.values, axis=1)
+    rows = np.flatnonzero(varies & (left_out(cohort, int(min(is_case.sum(), (~is_case).sum()))) == ""))
     if len(rows) < FEWEST_GENES:
         raise Refusal(
-            f"A ranking needs at least {FEWEST_GENES} genes that vary and have a value in "
-            f"{1 - MOST_MISSING:.0%} of each group. These samples have {len(rows):,}."
+            f"A ranking needs at least {FEWEST_GENES} genes that are expressed, vary and have a value in "
+            f"most samples. These samples have {len(rows):,}."
         )
     return rows

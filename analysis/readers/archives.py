@@ -11,11 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from exprism.analysis.core.group_names import natural_order
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers import limits
 from exprism.analysis.readers.files import DAMAGE, Source
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.variables import natural_order
 
 _ARCHIVE = re.compile(r"(?i)\.(zip|tgz|tar(\.(gz|bz2|xz))?)$")
 _HIDDEN = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$|Thumbs\.db$|desktop\.ini$)")

@@ -100,5 +100,5 @@ def open_tables(given: Sequence[Source], log: Log) -> tuple[list[Extra], list[Fi
                 )
             grids, file = open_sheets(source)
         tables.append(Extra(source.name, list(map(as_sample_table, grids))))
-        files.append(file)
+        files.append(file.model_copy(update={"describes_samples": True}))
     return tables, files

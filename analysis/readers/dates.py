@@ -60,6 +60,7 @@ def intervals(samples: pd.DataFrame, log: Log) -> Intervals | None:
     start = starts[0]
     if len(starts) > 1:
         start = log.ask("start_date", "From which date is survival counted?", {n: n for n in starts}, start)
+    log.settle("start_date", start)
     ends = [*deaths[:1], *lasts]
     days = _day_numbers({name: dated[name] for name in (start, *ends)}, start, log).reindex(samples.index)
     to_last = days[lasts].max(axis=1) - days[start]
@@ -103,6 +104,8 @@ def _day_numbers(columns: dict[str, pd.Series], start: str, log: Log) -> pd.Data
         sample, name = differs.stack().idxmax()
         options = {o: f"{date.fromordinal(int(t.at[sample, name])):%d %B %Y}" for o, t in tables.items()}
         order = log.ask("dates", f"What date is “{columns[name][sample]}”?", options, order)
+    elif differs.any().any():
+        log.settle("dates", order)
     if (bad := np.isinf(tables[order])).any().any():
         sample, name = bad.stack().idxmax()
         raise Refusal(

@@ -51,6 +51,8 @@ def read_matrix(layout: Layout, file: str, alone: bool, like: Units | None, log:
     layout, units = choose_measure(layout, like, log)
     transposed = not tool and layout.header is not None and _is_transposed(ids, layout, alone, log)
 
+    if tool or layout.header is None:
+        log.settle("orientation", "rows")
     # Totals and the like go before their cells, which may hold anything, are read.
     rows = matches(ids, _TOTAL if transposed else _NO_GENE)
     log.note_names("Set aside {} of totals or other figures that belong to no gene", "line", ids[rows])
@@ -84,6 +86,9 @@ def _from_rows(layout: Layout, ids: Array, file: str, alone: bool, log: Log) -> 
         samples = _samples(names, (grid.address(layout.header, column) for column in columns))
     if layout.format != GEO:
         _check_not_numbered(ids)
+    if layout.symbol_column is not None and (blank := is_missing(ids)).any():
+        ids = np.where(blank, layout.cells(layout.symbol_column), ids)
+        log.note_names("Took the symbol for the id of {} with none", "row", ids[blank & ~is_missing(ids)])
     nameless = is_missing(ids)
     log.note_names(
         "Set aside {} with no gene id", "row", [f"row {n}" for n in grid.numbers[layout.rows[nameless]]]
@@ -158,7 +163,7 @@ def _is_transposed(ids: Array, layout: Layout, alone: bool, log: Log) -> bool:
         if not across and not says_sample:
             _check_not_numbered(ids)
         transposed, sure = across > down and len(names) > len(ids), False
-    if sure and not alone:
+    if sure and not alone and "orientation" not in log.answers:
         return transposed
     options = {"rows": f"the rows: {listed(ids, 3)}", "columns": f"the columns: {listed(names, 3)}"}
     likeliest = "columns" if transposed else "rows"
@@ -177,7 +182,8 @@ def _annotation(layout: Layout, log: Log) -> dict[str, Array]:
     log.note_names("Took {} as annotation, not expression", "column", titles)
     found = {}
     if layout.symbol_column is not None:
-        found["label"] = layout.cells(layout.symbol_column)
+        labels = layout.cells(layout.symbol_column)
+        found["label"] = np.where(is_missing(labels), "", labels)
     if len(columns := layout.ignored[named(titles, LENGTH)]):
         log.note(f"Kept the column {layout.names[columns[0]]} as the lengths of the genes.")
         lengths = read_numbers(layout, columns[:1], "length_decimal", log)[:, 0].astype(float)

@@ -77,7 +77,13 @@ def open_sheets(source: Source) -> tuple[list[Grid], FileRecord]:
     data = unpacked(source)
     if data.startswith((ZIP, OLD_EXCEL)):
         return workbook_grids(bytes(data)), record(source, "Excel workbook")
-    text = str(charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
+    decoded = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if decoded is None:
+        raise Refusal(
+            "It is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook. Save it as UTF-8 CSV."
+        )
+    text = str(decoded)
+    del decoded
     data.clear()
     grid, kind = text_grid(text)
     return [grid], record(source, kind)
@@ -122,8 +128,12 @@ def choose_sheet(grids: Sequence[Grid], find: Callable[[Grid], T], key: str, wha
     sheet = next(iter(options), max(grids, key=lambda grid: grid.height * grid.width).sheet)
     if len(options) > 1:
         sheet = log.ask(key, f"Which sheet holds {what}?", options, sheet)
+    elif options:
+        log.settle(key, sheet)
     table = found[sheet]
     if isinstance(table, Refusal):
         raise type(table)(f"Sheet “{sheet}”: {table}") if len(found) > 1 else table
     log.note_names(f"Read “{sheet}” and ignored {{}}", "other sheet", [s for s in found if s != sheet])
+    strays = next(grid.strays for grid in grids if grid.sheet == sheet)
+    log.note_names("Ignored {} far outside the table", "cell", strays)
     return table

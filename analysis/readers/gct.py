@@ -6,6 +6,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IdType, id_type
 from exprism.analysis.readers.grid import Grid
 from exprism.analysis.readers.layout import Layout
+from exprism.analysis.readers.names import row_numbers
 from exprism.analysis.readers.numbers import matches
 
 
@@ -29,8 +30,21 @@ def gct_layout(grid: Grid) -> Layout | None:
             "edited it, correct that row."
         )
     fields = np.arange(1, 1 + gene_fields)
-    symbols = (c for c in fields.tolist() if id_type(grid.column(c, rows)) is IdType.SYMBOL)
+    # GTEx numbers its rows, and has the genes in the next column.
+    kinds = {column: id_type(grid.column(column, rows)) for column in fields.tolist()}
+    numbered = row_numbers(grid.column(0, rows), len(rows))
+    ids = next((c for c, kind in kinds.items() if kind is not IdType.UNKNOWN), 0) if numbered else 0
+    symbols = (c for c, kind in kinds.items() if kind is IdType.SYMBOL and c != ids)
     variables = {row[0]: row for row in grid.text(np.arange(header + 1, rows[0]))}
     return Layout(
-        grid, header, names, rows, 0, next(symbols, None), columns, fields, "GCT", variables=variables
+        grid,
+        header,
+        names,
+        rows,
+        ids,
+        next(symbols, None),
+        columns,
+        fields[fields != ids],
+        "GCT",
+        variables=variables,
     )

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import gene_table
 from exprism.analysis.genes.sets import Collection
+from exprism.analysis.genes.species import human_genes
 from exprism.analysis.readers.files import Source, open_sheets
 from exprism.analysis.readers.grid import Grid
 from exprism.analysis.readers.numbers import is_number, matches
@@ -33,7 +33,8 @@ class GeneSets:
 
     def overlap(self, genes: pd.DataFrame) -> str:
         """A sentence on how many of the genes are among a cohort's."""
-        shared = self.collection().symbols.isin(genes["symbol"])
+        sets = self.collection()
+        shared = sets.symbols.isin(sets.symbols_of(genes))
         return f"It has {self.size}, of which {shared.sum():,} ({shared.mean():.0%}) are in the cohort."
 
 
@@ -52,13 +53,14 @@ def is_gmt(name: str, grid: Grid) -> bool:
 
 def _lacks_descriptions(grid: Grid) -> bool:
     """Home-made files often leave them out, which would cost each set its first gene."""
-    symbols = gene_table().index.str.upper()
+    symbols = human_genes().table.index.str.upper()
     lines = [cells for cells in grid.head if len(cells) > 1 and not cells[0].startswith("#")]
     return bool(lines) and all(second.upper() in symbols and second != name for name, second, *_ in lines)
 
 
 def sets_in(grid: Grid) -> GeneSets:
     sets: dict[str, list[str]] = {}
+    grid.without_header()
     if len(rows := grid.rows_from(0)) > MOST_SETS:
         raise Refusal(f"The file is over the limit of {MOST_SETS:,} gene sets.")
     first_gene = 1 if _lacks_descriptions(grid) else 2

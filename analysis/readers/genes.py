@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.controls import is_control
 from exprism.analysis.genes.identifiers import IdType, id_type, plain_id
 from exprism.analysis.readers.batch import Extra
 from exprism.analysis.readers.lookups import Lookup, find_lookup
@@ -60,6 +61,19 @@ def _gene_of(text: str) -> str:
     if numbers[0] > 1900 and not (numbers[2] == 1 and 2001 < numbers[0] <= 2015):
         return _GENE_OF_DATE.get((numbers[1], numbers[2]), "")
     return ""
+
+
+def without_controls(matrix: Matrix, log: Log) -> Matrix:
+    if (controls := is_control(matrix.ids)).all() or not controls.any():
+        return matrix
+    options = {"drop": "Set them aside", "keep": "Keep them in the table, though in no analysis"}
+    if (
+        log.ask("controls", "The table has spike-ins or control probes.", options, "drop", sure=True)
+        == "keep"
+    ):
+        return matrix
+    log.note_names("Set aside {} of spike-ins or control probes", "row", matrix.ids[controls], 3)
+    return matrix.keep_genes(~controls)
 
 
 def name_by_gene(matrix: Matrix, extras: Sequence[Extra], log: Log) -> tuple[Matrix, Extra | None]:

@@ -2,7 +2,7 @@
 
 import unicodedata
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from tempfile import SpooledTemporaryFile
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.output import FORMULA_START
 from exprism.analysis.readers.limits import check_size
 from exprism.analysis.readers.names import named
 from exprism.analysis.readers.numbers import is_number, matches
@@ -35,9 +36,9 @@ class Grid:
     memory to the numbers that are read from them.
     """
 
-    def __init__(self, rows: Iterable[str], sheet: str = "") -> None:
-        """Each row is its cells, as `joined` gives them."""
-        self.sheet, self.has_commas = sheet, False
+    def __init__(self, rows: Iterable[str], sheet: str = "", strays: Sequence[str] = ()) -> None:
+        """Each row is its cells, as `joined` gives them. `strays` are the addresses of cells left out."""
+        self.sheet, self.strays, self.has_commas = sheet, strays, False
         self._file = SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._ends = [0]
@@ -96,6 +97,13 @@ class Grid:
             self._indent[first - 1] = 1
             self.lengths[first - 1] += 1
 
+    def without_header(self) -> None:
+        """For a format whose rows differ in length anyway: takes back the shift of a short first row."""
+        self.lengths -= self._indent
+        self._indent[:] = 0
+        for cached in ("head", "first_cells"):
+            vars(self).pop(cached, None)
+
     def blocks(self, rows: Array, columns: Array) -> Iterator[pa.Array]:
         """These cells, row after row, some rows at a time. Cells past the end of a row are blank."""
         for part in np.split(rows, np.flatnonzero(np.diff(self._block[rows])) + 1) if len(rows) else ():
@@ -106,9 +114,11 @@ class Grid:
             yield self._load(self._block[part[0]]).take(places.ravel())
 
     def text(self, rows: Array, columns: Array | None = None) -> Array:
-        """These cells as a matrix of strings."""
+        """These cells as strings, without the apostrophe that keeps `+/+` from being a formula."""
         columns = np.arange(self.width) if columns is None else columns
         cells = pa.chunked_array(list(self.blocks(rows, columns)), pa.string())
+        if pc.any(pc.starts_with(cells, "'")).as_py():
+            cells = pc.replace_substring_regex(cells, f"^'({FORMULA_START})", r"\1")
         text = cells.to_numpy().copy()
         for i in np.flatnonzero(pc.invert(pc.ascii_is_printable(cells))):
             text[i] = " ".join(unicodedata.normalize("NFC", text[i]).replace("\0", "").split())

@@ -3,20 +3,23 @@
 import io
 import re
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import IdType, id_type
 from exprism.analysis.readers import limits
 from exprism.analysis.readers.files import Source, unpacked
 from exprism.analysis.readers.matrix import Matrix, narrowed
-from exprism.analysis.readers.names import gene_evidence, named, row_numbers
+from exprism.analysis.readers.names import are_symbols, gene_evidence, named, row_numbers
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.stored import Array
+from exprism.analysis.units import Units
 from exprism.analysis.variables import as_text
+
+_LARGEST_LOG1P = 30
 
 
 def is_h5ad(source: Source) -> bool:
@@ -29,9 +32,11 @@ def read_h5ad(source: Source, log: Log) -> Matrix:
     options = {name: name for name, values in layers.items() if values is not None}
     if not options:
         raise Refusal("The file has no X and no layers. Save it with its expression values.")
-    layer = next((name for name in options if "count" in name.lower()), next(iter(options)))
+    counts = [name for name in options if _is_whole(layers[name])]
+    layer = next(iter(counts), next(iter(options)))
     if len(options) > 1:
         layer = log.ask("layer", "Which layer holds the expression values?", options, layer)
+    log.settle("layer", layer)
     if layer not in options:
         raise Refusal(f"It has no layer “{layer}”, unlike the files before it. Upload it by itself.")
     samples, genes = data.obs, data.raw.var if layer == "raw.X" else data.var
@@ -56,8 +61,18 @@ def read_h5ad(source: Source, log: Log) -> Matrix:
     matrix = Matrix(
         values, table, names.tolist(), source.name, f"{source.name} {layer}", variables, "AnnData"
     )
+    # scanpy notes that it took logs, but not of which layer.
+    if "log1p" in data.uns and layer not in counts and np.nanmax(values) < _LARGEST_LOG1P:
+        base = dict(data.uns["log1p"]).get("base")
+        matrix = replace(matrix, units=Units.LOG, log_base=f"{base:g}" if base in (2, 10) else "e")
     log.note_names("Set aside {} with no gene id", "column", np.flatnonzero(matrix.ids == "") + 1)
     return matrix.keep_genes(matrix.ids != "")
+
+
+def _is_whole(values: Any) -> bool:
+    some = np.asarray(values.data if hasattr(values, "toarray") else values).ravel()
+    some = some[:: some.size // 100_000 + 1]
+    return some.dtype.kind in "iuf" and not ((some > np.floor(some)) | (some < 0)).any()
 
 
 def _open(file: io.BytesIO) -> Any:
@@ -91,12 +106,15 @@ def _ids(table: pd.DataFrame) -> Array:
 
 
 def _genes(table: pd.DataFrame) -> pd.DataFrame:
-    columns = [_ids(table), *(_text(table[name]) for name in table.columns[:50])]
-    titled = [True, *named(map(str, table.columns[:50]), ".*(gene|symbol|name|ensembl|id).*")]
-    columns = [
-        ids for ids, is_id in zip(columns, titled, strict=True) if is_id and not row_numbers(ids, len(ids))
-    ]
+    every = {"": _ids(table), **{str(name): _text(table[name]) for name in table.columns[:50]}}
+    titled = named(every, "|.*(gene|symbol|name|ensembl|id).*")
+    columns = {
+        title: ids
+        for (title, ids), is_id in zip(every.items(), titled, strict=True)
+        if is_id and not row_numbers(ids, len(ids))
+    }
     if not columns:
         raise Refusal("The genes are numbered, not named. Set var_names to their ids, and save it again.")
-    labels = next((ids for ids in columns[1:] if id_type(ids) is IdType.SYMBOL), None)
-    return pd.DataFrame({"gene": columns[0]} | ({} if labels is None else {"label": labels}))
+    (_, genes), *others = columns.items()
+    labels = next((ids for title, ids in others if are_symbols(title, ids)), None)
+    return pd.DataFrame({"gene": genes} | ({} if labels is None else {"label": labels}))

@@ -6,14 +6,16 @@ from contextlib import suppress
 
 import pandas as pd
 
+from exprism.analysis.core.roles import PATIENT_NAMES
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.batch import Extra
 from exprism.analysis.readers.grid import NoTable
 from exprism.analysis.readers.names import named
+from exprism.analysis.readers.pairing import pair_leftovers
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.readers.sample_ids import choose_table
 from exprism.analysis.readers.samples import variables_of
-from exprism.analysis.variables import PATIENT_NAMES, as_text
+from exprism.analysis.variables import as_text
 
 _SAMPLE_NAME = r"sample(submitter)?(id|name|barcode)?(column[a-z]+)?"
 _LINK = rf"{PATIENT_NAMES}|{_SAMPLE_NAME}|(cases?)?submitterid|title"
@@ -73,6 +75,9 @@ def _join(
     table = choose_table(extra.grids, names, prefix, log)
     if link:
         log.note(f"Joined by {link}.")
+    elif not extra.refusal and 2 * len(table.found.rows) > len(names):
+        log.close("orientation")
+    table = pair_leftovers(table, names, prefix, log)
     added = variables_of(table, names, log).reindex(keys.reindex(known.index)).set_axis(known.index)
     sheet_names = added.columns[named(added.columns, _SAMPLE_NAME)]
     by_file = named(table.titles[[table.id_column]], ".*(file|path|bam|fastq).*")[0]

@@ -15,6 +15,8 @@ from exprism.analysis.readers.names import (
     GENE_ID,
     PROBE,
     SAMPLE_ID,
+    are_entrez_ids,
+    are_symbols,
     gene_evidence,
     named,
     row_numbers,
@@ -74,6 +76,11 @@ def plain_layout(grid: Grid) -> Layout:
     body = grid.text(rows[:: len(rows) // most + 1])
     id_column, symbol_column = _find_ids(body, names, len(rows))
     values = _find_values(body, names, id_column)
+    genes = body[:, id_column if symbol_column is None else symbol_column]
+    outer = np.flatnonzero(values)
+    for column in {*outer[:2], *outer[-2:]} if len(outer) > 1 else ():
+        present = ~is_missing(body[:, column])
+        values[column] = not are_entrez_ids(body[present, column], genes[present])
     used = ((names != "") | (body != "").any(axis=0)) & (np.arange(grid.width) != id_column)
     if not (values & used).any():
         raise NoTable(f"No column holds expression values. {_SHAPE}")
@@ -131,7 +138,8 @@ def _find_ids(body: Array, names: Array, rows: int) -> tuple[int, int | None]:
         return kinds[column] is IdType.ENSEMBL, genes, real, titled[column], distinct, evidence
 
     best = max(candidates, key=merit)
-    return best, next((c for c in candidates if c != best and kinds[c] is IdType.SYMBOL), None)
+    symbols = [c for c in candidates if c != best and are_symbols(names[c], body[:, c])]
+    return best, min(symbols, key=lambda column: kinds[column] is not IdType.SYMBOL, default=None)
 
 
 def _find_values(body: Array, names: Array, id_column: int) -> Array:

@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from exprism.analysis.genes.identifiers import IdType, gene_table, id_type, is_rodent, plain_id, symbol_lookup
+from exprism.analysis.genes.identifiers import IdType, id_type, is_rodent, plain_id
+from exprism.analysis.genes.species import human_genes
 from exprism.analysis.readers.grid import Grid, NoTable, joined
 from exprism.analysis.readers.layout import Layout
 from exprism.analysis.readers.names import TRANSCRIPT, gene_evidence, mostly, named
@@ -36,7 +37,7 @@ def check_not_lookup(layout: Layout) -> None:
     """Its numbers may be positions, scores or Entrez ids, none of which is a sample."""
     names = layout.names[layout.columns]
     if layout.header is None and len(names) == 1:
-        cells, known = layout.grid.column(layout.columns[0], layout.rows[:2000]), symbol_lookup()
+        cells, known = layout.grid.column(layout.columns[0], layout.rows[:2000]), human_genes().lookup
         # Even of small counts, a third are no gene's number.
         if len(set(cells)) >= 20 and np.mean([cell in known for cell in cells]) > 0.95:
             raise NoTable(_NO_VALUES)
@@ -87,11 +88,19 @@ class Lookup:
 
     def symbol_column(self) -> int | None:
         """Symbols of any species or, failing them, ids that lead to human ones."""
-        titled = [c for c in range(len(self._some)) if c != self.key and self._titled(c, "(gene)?symbol")]
+        titled = [
+            c
+            for c in range(len(self._some))
+            if c != self.key and self._titled(c, "(gene)?symbol|(external)?genename")
+        ]
+        titled = [c for c in titled if mostly(self._some[c], r"\S+")]
         symbols = sorted(self._columns(IdType.SYMBOL), key=lambda column: self._titled(column, _HUMAN))
         return next(
             iter([*symbols, *titled, *self._columns(IdType.ENSEMBL), *self._columns(IdType.ENTREZ)]), None
         )
+
+    def says_human(self, column: int) -> bool:
+        return self._titled(column, _HUMAN)
 
     def human_column(self) -> int | None:
         symbols = [column for column in self._columns(IdType.SYMBOL) if not is_rodent(self._some[column])]
@@ -152,7 +161,7 @@ def _one_gene(cell: str) -> str:
     entries = [re.split(r"\s*//\s*", entry.strip()) for entry in cell.split("///")]
     genes = {fields[min(1, len(fields) - 1)] for fields in entries} - {"---", ""}
     if len(genes) > 1:
-        kinds, current = gene_table()["type"], symbol_lookup()
+        kinds, current = human_genes().table["type"], human_genes().lookup
         genes = {gene for gene in genes if kinds.get(current.get(gene.upper(), "")) == "protein-coding"}
     return genes.pop() if len(genes) == 1 else ""
 

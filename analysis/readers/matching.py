@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from exprism.analysis.readers.files import stem
+from exprism.analysis.readers.lanes import library_of
 
 _BARCODE = re.compile(r"tcga\.\w\w\.\w{4}(\.\d\d.*)?")
 _FROM_TOOLS = re.compile(
@@ -34,7 +35,8 @@ def key(name: str) -> str:
     """What is left of a name after R, a spreadsheet or a pipeline has had it."""
     bare = _FROM_TOOLS.sub("", stem(re.sub(r"(?i)[._-]sorted(?=\.bam$)", "", name)))
     plain = re.sub(r"[^\w+]|_", ".", unicodedata.normalize("NFKC", bare).casefold())
-    plain = re.sub(r"^x(?=\d)", "", plain)
+    # GEO puts a sample's accession before the name of each of its files.
+    plain = re.sub(r"^x(?=\d)|(?<=^gsm)(\d+)\..*", r"\1", plain)
     return plain.lstrip("0") or plain if plain.isdigit() else plain
 
 
@@ -51,7 +53,7 @@ def match_samples(keys: dict[str, str], cells: Sequence[str]) -> Matches:
     """Match names, given with their keys: exactly, then by key, then as barcodes of which one is longer."""
     exact, keyed, longer = (defaultdict[str, list[int]](list) for _ in range(3))
     for row, cell in enumerate(cells):
-        exact[cell].append(row)
+        exact[cell if cell in keys or library_of(cell) not in keys else library_of(cell)].append(row)
     found = Matches({name: exact[name] for name in keys if name in exact}, [], [], [], [])
     if len(found.rows) == len(keys):
         return found
@@ -66,7 +68,9 @@ def match_samples(keys: dict[str, str], cells: Sequence[str]) -> Matches:
     for name, plain in keys.items():
         if name in found.rows:
             continue
-        if plain in keyed:
+        if library_of(name) in exact:
+            found.rows[name] = exact[library_of(name)]
+        elif plain in keyed:
             spellings = {cells[row] for row in keyed[plain]}
             if taken.setdefault(plain, name) != name or len(spellings) > 1:
                 found.clashes.extend(sorted({name, taken[plain], *spellings}))

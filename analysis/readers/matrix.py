@@ -50,6 +50,8 @@ class Matrix:
     """Where the format fixes them."""
     rows: Rows = Rows.GENES
     named_after_file: bool = False
+    log_base: str = "2"
+    """If the values are logs."""
 
     @property
     def ids(self) -> Array:

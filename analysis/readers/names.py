@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from exprism.analysis.genes.identifiers import IdType, id_type, spread, symbol_lookup
-from exprism.analysis.readers.numbers import matches
+from exprism.analysis.genes.identifiers import IdType, guess_species, id_type, plain_id, spread
+from exprism.analysis.genes.species import Species, catalogue, human_genes
+from exprism.analysis.readers.numbers import is_missing, matches
 from exprism.analysis.stored import Array
 
 _SOURCE, _FEATURE = "(ensembl|entrez|ncbi|hugo|hgnc|mgi|external|official)", "(gene|feature|probe|probeset)s?"
@@ -17,10 +18,11 @@ GENE_ID = (
     rf"{_SOURCE}?{_FEATURE}|ensembl|entrez|hugo|hgnc|idref|ensg|rownames"
 )
 SAMPLE_ID = r"(bcr)?(sample|patient|case|subject|donor|run|library|submitter)s?(id|name|barcode)?|id|name"
+_SYMBOL = rf"{_SOURCE}?(gene|feature)(short)?(name|symbol)s?|{_SOURCE}?symbols?"
 LENGTH = r"(gene|exon|exonic|transcript|feature)?(length|width)(bp)?"
 ANNOTATION = (
     rf"{LENGTH}|eff(ective)?length|(gene)?(chr|chrom|chromosome|seqnames?|strand)(name)?|gc(content|percent)|"
-    r"(gene)?(start|end)(position|pos|bp)|taxid|unnamed0|"
+    r"(gene)?(start|end)(position|pos|bp)|chr(om)?(start|stop|end)|taxid|unnamed0|"
     r"(row|grand)?(total|sum|mean|average|avg|median|stdev|variance)s?(counts?|reads)?"
 )
 ANNOTATION_OR_SAMPLE = r"(gene)?(start|end|stop)|pos|position|tss|gc|x|index|no|row|rank|sd|min|max"
@@ -50,7 +52,7 @@ def mostly(names: Array, pattern: str) -> bool:
 
 def surely_genes(names: Array) -> Array:
     """Which names are those of genes. Numbers, old symbols and the likes of `C3` also name samples."""
-    lookup = symbol_lookup()
+    lookup = human_genes().lookup
     current = np.array([lookup.get(name.upper(), "").upper() == name.upper() for name in names], bool)
     return (current & ~matches(names, r".?\d*")) | matches(names, _OTHER_GENES)
 
@@ -74,3 +76,25 @@ def are_replicates(names: Array, others: Array) -> bool:
         return False
     groups = {re.sub(r"\d", "", name) for name in names}
     return 2 <= len(groups) <= len(names) / 3 and gene_evidence(names) < 2
+
+
+def are_symbols(title: str, names: Array) -> bool:
+    """Whether a column holds genes' symbols: known ones, or any short names under a title that says so."""
+    names = names[~is_missing(names)]
+    if id_type(names) is IdType.SYMBOL:
+        return True
+    return bool(named([title], _SYMBOL)[0] and mostly(names, r"\S*[a-z]\S*"))
+
+
+def are_entrez_ids(numbers: Array, genes: Array) -> bool:
+    """Whether each row's number is the Entrez id of its gene, as no sample's counts would be."""
+    if len(set(numbers)) < 0.8 * len(numbers) or not mostly(numbers, r"\d+(\.0)?"):
+        return False
+    for known in map(catalogue, {Species.HUMAN, guess_species(genes.tolist())}):
+        pairs = [
+            (known.lookup.get(number.removesuffix(".0")), known.lookup.get(plain_id(gene)))
+            for number, gene in zip(numbers, genes, strict=True)
+        ]
+        if sum(by_number == by_name is not None for by_number, by_name in pairs) > max(len(pairs) / 4, 2):
+            return True
+    return False

@@ -55,7 +55,8 @@ def decimal_mark(blocks: Iterable[pa.Array], key: str, log: Log, commas: bool = 
         rest = block.filter(pc.invert(digits))
         point, comma = (matches(rest, pattern) for pattern in _PATTERNS.values())
         if (point != comma).any():
-            return "point" if point.sum() >= comma.sum() else "comma"
+            log.settle(key, mark := "point" if point.sum() >= comma.sum() else "comma")
+            return mark
         doubtful = rest.filter(point & matches(rest, ".*[.,].*"))
         example, marked = example or (doubtful[0].as_py() if len(doubtful) else ""), marked + len(doubtful)
         if not ungrouped:
@@ -64,7 +65,7 @@ def decimal_mark(blocks: Iterable[pa.Array], key: str, log: Log, commas: bool = 
         if marked > _ENOUGH_MARKS or (ungrouped and not commas):
             break
     # Three decimals throughout are the ordinary way to write logs.
-    if not example or ("." in example and (ungrouped or not whole)):
+    if not example or ("." in example and (ungrouped or not whole) and key not in log.answers):
         return "point"
     decimal, thousands = ("point", "comma") if "." in example else ("comma", "point")
     options = {

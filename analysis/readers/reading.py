@@ -1,29 +1,36 @@
 """From uploaded files to a cohort with its receipt, and from a cohort back to tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.declaring import carried_over, with_design
+from exprism.analysis.core.describing import design_lines
+from exprism.analysis.core.outcomes import endpoints
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import IdType, id_type
+from exprism.analysis.genes.identifiers import IdType, id_type, species_of
 from exprism.analysis.method import Progress, Result, silent
+from exprism.analysis.preprocess.describing import described
+from exprism.analysis.preprocess.flaws import flawed_samples
 from exprism.analysis.readers.batch import open_tables, read_batch
 from exprism.analysis.readers.files import Source
-from exprism.analysis.readers.genes import merge_repeats, name_by_gene, restore_dates
+from exprism.analysis.readers.genes import merge_repeats, name_by_gene, restore_dates, without_controls
 from exprism.analysis.readers.joining import join_tables
+from exprism.analysis.readers.lanes import merge_lanes
 from exprism.analysis.readers.matrix import Rows, narrowed, side_by_side, without_empty
-from exprism.analysis.readers.receipt import Log, Question, Receipt, with_likeliest_answers
-from exprism.analysis.readers.scale import choose_units, restore_counts
+from exprism.analysis.readers.receipt import FileRecord, Log, Question, Receipt, with_likeliest_answers
+from exprism.analysis.readers.scale import choose_normalisation, choose_units, restore_counts, to_log2
 from exprism.analysis.readers.survival import count_survival, settle_survival
 from exprism.analysis.readers.symbols import describe
 from exprism.analysis.readers.variables import read_variables
-from exprism.analysis.units import Units
+from exprism.analysis.units import Normalisation, Units
 from exprism.analysis.wording import counted
 
+_MOST_FLAWS = 20
 Tables = Source | Sequence[Source] | None
 
 
@@ -48,6 +55,8 @@ class SampleTable:
     table: pd.DataFrame
     notes: tuple[str, ...]
     questions: tuple[Question, ...]
+    files: tuple[FileRecord, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     @property
     def open_questions(self) -> tuple[Question, ...]:
@@ -84,9 +93,14 @@ def read_samples(
     known = samples if is_table else pd.DataFrame(index=pd.Index(list(samples), name="sample", dtype=object))
 
     def read(log: Log) -> SampleTable:
-        table = settle_survival(join_tables(known, open_tables(_several(tables), log)[0], False, log), log)
+        extras, files = open_tables(_several(tables), log)
+        joined = carried_over(known, join_tables(known, extras, False, log))
+        table = settle_survival(
+            joined, log, [each for each in endpoints(known) if each.event_values and each.unit]
+        )
         count_survival(table, log)
-        return SampleTable(table, log.notes, tuple(log.questions.values()))
+        log.check_answers()
+        return SampleTable(table, log.notes, tuple(log.questions.values()), tuple(files), log.warnings)
 
     return with_likeliest_answers(read, answers)
 
@@ -111,28 +125,40 @@ def _read_cohort(
     batch = read_batch(expression, like, log, progress)
     progress(0.8, "Checking genes and units")
     matrix = without_empty(restore_dates(side_by_side(batch.parts), log), log)
-    matrix = restore_counts(matrix, log)
+    # New samples keep their controls, which count only if the reference has them.
+    matrix = restore_counts(matrix if like else without_controls(matrix, log), log)
     units = choose_units(matrix, batch.parts, log)
     batch.parts.clear()
-    matrix, converter = name_by_gene(matrix, batch.extras, log)
-    matrix = merge_repeats(matrix, units, log)
+    matrix, converter = name_by_gene(to_log2(matrix, units, log), batch.extras, log)
+    matrix = merge_lanes(merge_repeats(matrix, units, log), units, log)
+    normalisation = Normalisation.MEDIAN_RATIO if like else choose_normalisation(matrix, units, log)
     extras = [extra for extra in batch.extras if extra is not converter]
     genes, about_genes = describe(matrix, extras, log)
     for name, sets in batch.gene_sets.items():
         log.note(f"{name}: {sets.overlap(genes)} Gene sets are not kept with a cohort.")
 
     progress(0.9, "Joining the samples")
+    values = narrowed(matrix.values)
+    bare = Cohort(values, genes, pd.DataFrame(index=matrix.samples), units, normalisation)
+    for position, flaw in list(flawed_samples(bare).items())[:_MOST_FLAWS]:
+        log.note(f"Check {matrix.samples[position]}: {flaw}.", warn=True)
+    of_expression = set(log.notes)
     tables, files = open_tables(samples, log)
     tables += [extra for extra in extras if extra not in about_genes]
     own = read_variables(matrix.variables, matrix.samples, log)
-    table = settle_survival(join_tables(own, tables, matrix.named_after_file, log), log)
-    cohort = Cohort(narrowed(matrix.values), genes, table, units)
+    table = settle_survival(with_design(join_tables(own, tables, matrix.named_after_file, log)), log)
+    cohort = replace(bare, samples=table)
     patients, events = count_survival(table, log)
+    log.check_answers()
+    of_samples = {extra.name for extra in tables}
     receipt = Receipt(
-        files=(*batch.files, *files),
+        files=(
+            *(each.model_copy(update={"describes_samples": each.name in of_samples}) for each in batch.files),
+            *files,
+        ),
         genes=cohort.n_genes,
         samples=cohort.n_samples,
-        id_type=IdType.PROBE if matrix.rows is Rows.PROBES else id_type(matrix.ids),
+        id_type=IdType.PROBE if matrix.rows is Rows.PROBES else id_type(matrix.ids, species_of(genes)),
         recognised_genes=int((genes["symbol"] != "").sum()),
         units=units,
         variables=tuple(table.columns),
@@ -140,5 +166,10 @@ def _read_cohort(
         events=events,
         notes=log.notes,
         questions=tuple(log.questions.values()),
+        species=species_of(genes),
+        preprocessing="" if like else described(cohort),
+        design=tuple(design_lines(table)),
+        warnings=log.warnings,
+        sample_notes=tuple(note for note in log.notes if note not in of_expression),
     )
     return Reading(cohort, receipt)

@@ -67,6 +67,7 @@ def choose_table(grids: Sequence[Grid], names: Sequence[str], prefix: str, log: 
     if len(places) > 1:
         options = {place: f"{place}: {listed(t.cells[:, t.id_column], 4)}" for place, t in places.items()}
         table = places[log.ask(f"{prefix}_id", "Where are the sample names?", options, next(iter(places)))]
+    log.settle(f"{prefix}_id", table.column_place(table.id_column))
     if table.header < 0:
         raise Refusal(f"The samples start in {table.row_place(0)}. Add a header, such as “sample, group”.")
     if table.found.clashes:

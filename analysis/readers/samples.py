@@ -6,19 +6,25 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.group_names import plain_label
+from exprism.analysis.core.outcomes import GDC_DEATH, GDC_FOLLOW_UP, GDC_STATUS, OUTCOME
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.matching import barcode, patient_of
 from exprism.analysis.readers.names import named
 from exprism.analysis.readers.numbers import MISSING, is_number, matches
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.readers.sample_ids import Table
-from exprism.analysis.readers.variables import plain_label, read_variable
+from exprism.analysis.readers.variables import read_variable
 from exprism.analysis.stored import Array
-from exprism.analysis.survival.columns import GDC_DEATH, GDC_FOLLOW_UP, GDC_STATUS, OUTCOME
 from exprism.analysis.wording import listed
 
 _PRIMARY = {".*diagnosisisprimarydisease": "true", ".*classificationoftumor": "primary"}
 _MOST_VARYING = 0.1
+_OF_A_RUN = (
+    r".*(fastq|lane|flowcell|md5|reads|bases|bytes).*|"
+    r"(sra)?(run|file|bam|fq|read|r)(id|name|path|accession)?[12]?"
+)
+_READS_FILE = r".*\.(fastq|fq|bam|cram|sra)(\.gz)?|[SED]RR\d+"
 
 
 def variables_of(table: Table, names: Sequence[str], log: Log) -> pd.DataFrame:
@@ -58,15 +64,14 @@ def _note_join(table: Table, names: Sequence[str], log: Log) -> None:
         log.note_names(
             f"Matched {{}} {how}", "sample", [f"{s} to {ids[found.rows[s][0]]}" for s in samples], 2
         )
-    log.note_names(
-        "Found no row, and so no variables, for {}", "sample", [n for n in names if n not in found.rows]
-    )
+    unmatched = [name for name in names if name not in found.rows]
+    log.note_names("Found no row, and so no variables, for {}", "sample", unmatched, warn=True)
     used = {table.header, *(row for rows in found.rows.values() for row in rows)}
     unused = [row for row in range(len(ids)) if row not in used and table.cells[row].any()]
     above = [table.row_place(row) for row in unused if row < table.header]
     below = [ids[row] or table.row_place(row) for row in unused if row > table.header]
     log.note_names("Ignored {} before the header", "line", above)
-    log.note_names("Ignored {} with no sample in the expression table", "row", below)
+    log.note_names("Ignored {} with no sample in the expression table", "row", below, warn=bool(unmatched))
 
 
 def _rows_of(table: Table, names: Sequence[str], log: Log) -> Array:
@@ -83,7 +88,11 @@ def _rows_of(table: Table, names: Sequence[str], log: Log) -> Array:
     # A blank for each patient with two treatments would leave a column of only those who had one.
     often = merger.varying > _MOST_VARYING * len(table.found.rows)
     joined[:, often] = ""
-    log.note_names("Blanked {} that vary within patients", "variable", table.titles[merger.varying > 0])
+    log.note_names(
+        f"Blanked {{}} that vary within {'patients' if merger.is_gdc else 'samples'}",
+        "variable",
+        table.titles[merger.varying > 0],
+    )
     _fill_from_patients(joined, table, names, merger, log)
     return joined
 
@@ -102,7 +111,7 @@ def _check_lengths(table: Table, cells: Array, log: Log) -> None:
 
 
 class _Merger:
-    """Makes one row of several. They must agree, unless they are a patient's specimens or treatments."""
+    """Makes one row of several. They must agree, unless they are specimens, treatments or lanes."""
 
     def __init__(self, table: Table, cells: Array) -> None:
         self.table, self.cells, titles = table, cells, table.titles
@@ -138,16 +147,22 @@ class _Merger:
                 merged[column] = next(iter(values), "")
                 continue
             merged[column] = ""
-            if self.is_gdc and not self.outcome[column]:
+            if (self.is_gdc and not self.outcome[column]) or self._is_of_the_run(column, values):
                 self.varying[column] += 1
             # A patient's rows differ in their barcodes, and any rows in their numbers, without conflict.
-            elif not all(map(barcode, values)) and not table.counts_rows(column):
+            elif (
+                column != table.id_column and not all(map(barcode, values)) and not table.counts_rows(column)
+            ):
                 places = [f"“{value}” in {table.row_place(row)}" for value, row in row_of.items()]
                 raise Refusal(
                     f"{name} has several values of {table.titles[column] or table.column_place(column)}: "
                     f"{listed(places, 3)}. Correct them, or keep one row for each sample."
                 )
         return np.asarray(merged)
+
+    def _is_of_the_run(self, column: int, values: Array) -> bool:
+        """A sheet with a row for each lane or run gives each its own files and figures."""
+        return bool(named(self.table.titles[[column]], _OF_A_RUN)[0] or matches(values, _READS_FILE).all())
 
 
 def _fill_from_patients(joined: Array, table: Table, names: Sequence[str], merger: _Merger, log: Log) -> None:

@@ -1,4 +1,4 @@
-"""Telling the units of a matrix from its values and its headings."""
+"""Telling the units of a matrix from its values and its headings, and how it is to be normalised."""
 
 import re
 from collections.abc import Sequence
@@ -9,12 +9,14 @@ import numpy as np
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.matrix import Matrix, Rows, row_blocks
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.units import Units
+from exprism.analysis.stored import Array
+from exprism.analysis.units import Normalisation, Units, usual_normalisation
 
 _LARGEST_USUAL_LOG = 25
 _LARGEST_LOG = 100
 _LARGEST_TESTED_LOG = 8
 """Above it, the logs of whole numbers lie too close together to be told from any others."""
+_BASES = {"2": "2", "e": "e (natural logs)", "10": "10"}
 
 
 @dataclass(frozen=True)
@@ -48,20 +50,65 @@ def choose_units(matrix: Matrix, parts: Sequence[Matrix], log: Log) -> Units:
 
 
 def restore_counts(matrix: Matrix, log: Log) -> Matrix:
-    """Xena publishes log2(count + 1). Where every value is that, offer the counts for count models."""
-    probe = matrix.values[:: matrix.values.size // 100_000 + 1]
-    small = probe[(probe > 0) & (probe < _LARGEST_TESTED_LOG)].astype(float)
-    if len(small) < 10 or (small % 1 == 0).mean() > 0.9 or not np.nanmin(matrix.values) >= 0:
+    """Where the values are log2(count + 1), offer the counts. Xena's are taken so, as its downloads are."""
+    if (exact := _logs_of_counts(matrix)) is None:
+        log.settle("counts", "keep")
         return matrix
-    if np.abs(np.log2(np.exp2(small).round()) - small).max() > 6e-4 or np.nanmax(matrix.values) > 32:
-        return matrix
+    told = log.answers.get("units")
+    wanted = told == Units.COUNTS if told else bool(re.search(r"(star|htseq)_counts", matrix.wording))
     options = {"keep": "Keep the logs", "restore": "Restore the counts"}
-    if log.ask("counts", "The values are log2(count + 1).", options, "keep", sure=True) == "keep":
+    if (
+        log.ask("counts", "The values are log2(count + 1).", options, "restore" if wanted else "keep", True)
+        == "keep"
+    ):
         return matrix
     log.note("The values were log2(count + 1), and were turned back into counts.")
-    for block in row_blocks(matrix.values):
-        block[:] = np.exp2(block, dtype=float).round() - 1
-    return replace(matrix, units=Units.COUNTS)
+    averaged = np.array(matrix.samples, object)[~exact]
+    log.note_names(
+        "Kept the fractions of {} that seem to be averages of several libraries", "sample", averaged
+    )
+    values = matrix.values if exact.all() else matrix.values.astype(float, copy=False)
+    for block in row_blocks(values):
+        counts = np.exp2(block, dtype=float) - 1
+        block[:] = np.where(exact, counts.round(), counts.round(2))
+    return replace(matrix, values=values, units=Units.COUNTS)
+
+
+def _logs_of_counts(matrix: Matrix) -> Array | None:
+    """Which samples hold log2(count + 1), if most do. Xena averages the counts of a sample's aliquots."""
+    probe = matrix.values[:: matrix.values.size // 1_000_000 + 1].astype(float)
+    small = (probe > 0) & (probe < _LARGEST_TESTED_LOG)
+    if small.sum() < 10 or (probe[small] % 1 == 0).mean() > 0.9:
+        return None
+    if not np.nanmin(matrix.values) >= 0 or np.nanmax(matrix.values) > 32:
+        return None
+    logs = np.where(small, probe, 0)
+    exact = np.abs(np.log2(np.exp2(logs).round()) - logs).max(axis=0) <= 6e-4
+    return exact if small[:, exact].sum() >= max(0.7 * small.sum(), 10) else None
+
+
+def to_log2(matrix: Matrix, units: Units, log: Log) -> Matrix:
+    if not units.logged:
+        return matrix
+    said = re.search(r"(?<![a-z])(ln|log1p|log10)(?![a-z0-9])", matrix.file.lower())
+    likeliest = {"ln": "e", "log1p": "e", "log10": "10"}[said[1]] if said else matrix.log_base
+    base = log.ask(
+        "log_base",
+        "What is the base of the logs?",
+        _BASES,
+        likeliest if units is not Units.LOG_RATIO else "2",
+        True,
+    )
+    if base == "2":
+        return matrix
+    log.note(f"The values were logs to base {base}, and were converted to log2.")
+    return replace(matrix, values=matrix.values.astype(float) * np.log2(np.e if base == "e" else 10))
+
+
+def choose_normalisation(matrix: Matrix, units: Units, log: Log) -> Normalisation:
+    options = {str(each): each.label for each in Normalisation.possible(units)}
+    usual = usual_normalisation(len(matrix.values), units)
+    return Normalisation(log.ask("normalise", "How are the samples normalised?", options, usual, sure=True))
 
 
 def _is_whole(matrix: Matrix) -> bool:
@@ -88,7 +135,9 @@ def _guess(matrix: Matrix) -> Guess:
         if small and (high <= _LARGEST_LOG or negative > 0.25):
             centred = 0.25 < negative < 0.75 and abs(np.median(probe)) < 1 and not per_length
             return Guess(Units.LOG_RATIO, True, logs) if centred else Guess(logged, sure, logs)
-        if negative > 0.3 or -low > high / 10:
+        # An old array's weak genes scatter around zero, but its strong ones reach far higher.
+        bottom, top = np.quantile(probe, [0.01, 0.99])
+        if (negative > 0.3 or -low > high / 10) and top < -4 * bottom:
             raise Refusal(
                 f"{matrix.file}: The values run from {low:g} to {high:g}, too wide for logs and too far "
                 "below zero for counts. Upload them as they were before centring or correction."
@@ -109,6 +158,8 @@ def _guess(matrix: Matrix) -> Guess:
         return Guess(Units.COUNTS, not (says_log and high <= _LARGEST_USUAL_LOG), possible)
     # Estimated counts are whole for every gene that shares no reads with another.
     estimated = (np.abs(probe - probe.round()) < 0.0025).mean() > 0.4 and not per_length
+    # tximport's counts from abundance, as nf-core writes them, are never whole.
+    estimated |= bool(re.search(r"counts?[\W_](length[\W_]?)?scaled|scaled[\W_]?tpm", words))
     if high > _LARGEST_LOG:
         return Guess(Units.COUNTS, True, possible) if estimated else Guess(linear, sure, possible)
     if high > _LARGEST_USUAL_LOG:

@@ -1,47 +1,57 @@
 """Settling a sample table's survival, and counting its patients and deaths.
 
-What the user answers is written into the table as further variables, so that every later step agrees on it.
+What the user answers is declared in the table's design, so that every later step agrees on it.
 """
 
 import re
+from collections.abc import Collection
+from dataclasses import replace
 
 import pandas as pd
 
-from exprism.analysis.errors import Refusal
-from exprism.analysis.readers.dates import Intervals, intervals
-from exprism.analysis.readers.receipt import Log
-from exprism.analysis.readers.tumours import choose_tumours
-from exprism.analysis.specimens import FOR_SURVIVAL, specimens
-from exprism.analysis.survival.columns import (
+from exprism.analysis.core.declaring import carried_over, design_of, with_copies
+from exprism.analysis.core.design import Endpoint, declare
+from exprism.analysis.core.outcomes import (
     MOST_CODES,
     OVERALL,
     PER_YEAR,
     PLAIN_EVENT,
-    Endpoint,
+    UNNAMED,
     endpoints,
     event_codes,
-    event_value,
+    event_values,
+    is_event,
 )
+from exprism.analysis.core.specimens import FOR_SURVIVAL, specimens
+from exprism.analysis.errors import Refusal
+from exprism.analysis.readers.dates import Intervals, intervals
+from exprism.analysis.readers.receipt import Log
+from exprism.analysis.readers.tumours import choose_tumours
 from exprism.analysis.survival.outcome import read_outcome
 from exprism.analysis.survival.patients import one_tumour_each
 from exprism.analysis.variables import named, plain_name
 from exprism.analysis.wording import counted, listed
 
-_LATER = {"later": "None of these, or decide on the Survival page"}
-_HAPPENED = r"(?i)y|yes|true|d|dod|event|(1:)?(dead|died|deceased|death|expired).*"
+LATER = "later"
+_LATER = {LATER: "None of these, or decide later"}
+_HAPPENED = r"(?i)y|yes|true|d|event|(1:)?(dead|died|deceased|death|expired).*"
 
 
-def settle_survival(samples: pd.DataFrame, log: Log) -> pd.DataFrame:
-    if _survival(samples) is None and (dates := intervals(samples, log)):
-        samples = _from_dates(samples, dates, log)
-    elif (endpoint := _survival(samples)) and _may_be_survival(samples, endpoint):
+def settle_survival(samples: pd.DataFrame, log: Log, settled: Collection[Endpoint] = ()) -> pd.DataFrame:
+    """The table declares a design. Its outcomes that were `settled` before are not asked about again."""
+    endpoint = _survival(samples)
+    if endpoint is None and (dates := intervals(samples, log)):
+        samples = carried_over(samples, _from_dates(samples, dates, log))
+    elif (
+        endpoint
+        and endpoint not in settled
+        and (_may_be_survival(samples, endpoint) or "event" in log.answers)
+    ):
         samples = _coded(samples, endpoint, log)
     endpoint = _survival(samples)
-    return (
-        choose_tumours(samples, log)
-        if endpoint and endpoint.event_value and FOR_SURVIVAL not in samples
-        else samples
-    )
+    if endpoint and endpoint.event_values and FOR_SURVIVAL not in samples:
+        return choose_tumours(samples, log)
+    return samples
 
 
 def count_survival(samples: pd.DataFrame, log: Log) -> tuple[int, int] | tuple[None, None]:
@@ -70,60 +80,87 @@ def count_survival(samples: pd.DataFrame, log: Log) -> tuple[int, int] | tuple[N
     timeless = outcome.index[outcome["time"].isna() & outcome["event"].notna()]
     if len(timeless) > 3:  # Fewer are all named above.
         log.note_names("Survival leaves out {} with an outcome but no time", "tumour", timeless)
-    others = [other.title.lower() for other in endpoints(samples) if other.title not in (OVERALL, "Survival")]
+    others = [other.title.lower() for other in endpoints(samples) if other.title not in (OVERALL, UNNAMED)]
     log.note_names("The Survival page also offers {}", "other outcome", others)
     return patients, deaths
 
 
 def _survival(samples: pd.DataFrame) -> Endpoint | None:
-    return next((found for found in endpoints(samples) if found.title in (OVERALL, "Survival")), None)
+    return next((found for found in endpoints(samples) if found.title in (OVERALL, UNNAMED)), None)
 
 
 def _may_be_survival(samples: pd.DataFrame, endpoint: Endpoint) -> bool:
     """A time course also has a `time` and a `status`, but few times, and statuses such as “infected”."""
-    if endpoint.title == OVERALL or endpoint.event_value:
+    if endpoint.title == OVERALL or endpoint.event_values:
         return True
     return (
-        samples[endpoint.time].nunique() > MOST_CODES or _likeliest_event(samples[endpoint.event]) != "later"
+        samples[endpoint.time].nunique() > MOST_CODES
+        or _likeliest_event(samples[endpoint.event], endpoint.title) != LATER
     )
 
 
 def _coded(samples: pd.DataFrame, endpoint: Endpoint, log: Log) -> pd.DataFrame:
-    prefix, added = "os" if endpoint.title == OVERALL else "survival", {}
-    if (events := _events(samples[endpoint.event], log)) is None:
-        return samples
-    times = samples[endpoint.time]
-    if endpoint.follow_up and not endpoint.event_value:
-        if object in (times.dtype, samples[endpoint.follow_up].dtype):
-            return samples
-        added[f"{prefix}_days"] = times.where(events == 1, samples[endpoint.follow_up])
-    if not endpoint.unit and times.dtype != object:
+    """With the outcome as answered. What took an answer is also written out plainly, for exports."""
+    prefix, copies = "os" if endpoint.title == OVERALL else "survival", {}
+    values, times, unit = (
+        _events(samples[endpoint.event], endpoint.title, log),
+        samples[endpoint.time],
+        endpoint.unit,
+    )
+    if unit:
+        log.settle("time_unit", unit)
+    elif times.dtype != object and (values or "time_unit" in log.answers):
         from_tcga = samples.index.str.match("TCGA").all() and (times.dropna() % 1 == 0).all()
         likeliest = "days" if times.max() > 400 or from_tcga else "months" if times.max() > 25 else "years"
         text = f"{endpoint.time} runs from {times.min():g} to {times.max():g}. What is its unit?"
         if (
-            unit := log.ask("time_unit", text, {unit: unit for unit in PER_YEAR} | _LATER, likeliest)
+            answer := log.ask("time_unit", text, {unit: unit for unit in PER_YEAR} | _LATER, likeliest)
         ) in PER_YEAR:
-            added[f"{prefix}_{unit}"] = times
-    if not endpoint.event_value:
-        added[f"{prefix}_event"] = events
-    return _with(samples, added, f"from {endpoint.time} and {endpoint.event}", log)
+            unit, copies[f"{prefix}_{answer}"] = answer, endpoint.time
+    if len(values) > 1 or (values and values != endpoint.event_values):
+        copies[f"{prefix}_event"] = endpoint.event
+    design = design_of(samples)
+    table = _with(
+        samples,
+        {name: samples[source] for name, source in copies.items()},
+        f"from {endpoint.time} and {endpoint.event}",
+        log,
+    )
+    moved = {name: _as_written(name) for name in copies if name in samples}
+    time, event = (moved.get(name, name) for name in (endpoint.time, endpoint.event))
+    answered = replace(endpoint, time=time, event=event, unit=unit, event_values=values)
+    changes = {
+        "outcomes": tuple(answered if each == endpoint else each for each in design.outcomes),
+        "copies": design.copies | {name: moved.get(source, source) for name, source in copies.items()},
+    }
+    return with_copies(declare(table, design.model_copy(update=changes)))
 
 
-def _events(values: pd.Series, log: Log) -> pd.Series | None:
-    """1 where the event happened and 0 where it did not; None if the user would rather not say."""
-    codes = event_codes(values)
-    if not (happened := event_value(values)):
-        options = {
-            code: f"{code} ({counted(n, 'sample')})" for code, n in sorted(codes.value_counts().items())
-        }
-        text = f"Which value of {values.name} means that the patient died?"
-        if (happened := log.ask("event", text, options | _LATER, _likeliest_event(values))) in _LATER:
-            return None
-    return (codes == happened).astype(float).where(codes.notna())
+def _events(values: pd.Series, title: str, log: Log) -> tuple[str, ...]:
+    """The values that mean the event happened; none if the user would rather not say."""
+    counts = sorted(event_codes(values).value_counts().items())
+    options = {code: f"{code} ({counted(n, 'sample')})" for code, n in counts}
+    plain = ",".join(event_values(values, title))
+    if plain and len(options) < 3 and "event" not in log.answers:
+        return event_values(values, title)
+    text = f"Which value of {values.name} means that the patient died?"
+    log.ask(
+        "event",
+        text,
+        options | _LATER,
+        plain or _likeliest_event(values, title),
+        bool(plain),
+        several=len(options) > 2,
+    )
+    return tuple(sorted(code for code in log.questions["event"].chosen if code not in _LATER))
 
 
-def _likeliest_event(values: pd.Series) -> str:
+def _flags(values: pd.Series, log: Log) -> pd.Series | None:
+    codes, happened = event_codes(values), _events(values, OVERALL, log)
+    return codes.isin(happened).astype(float).where(codes.notna()) if happened else None
+
+
+def _likeliest_event(values: pd.Series, title: str) -> str:
     codes = set(event_codes(values).dropna())
     if (key := re.search(r"(?i)(\d)\W*(dead|died|death|deceased|event)", str(values.name))) and key[
         1
@@ -136,19 +173,19 @@ def _likeliest_event(values: pd.Series) -> str:
     ):
         means_no_event = re.match(r"\D*(alive|censored)", plain_name(str(values.name)))
         return str((min if means_no_event else max)(codes, key=str.lower))
-    happened = [code for code in codes if re.fullmatch(_HAPPENED, code)]
-    return happened[0] if len(happened) == 1 else "later"
+    happened = sorted(code for code in codes if is_event(code, title) or re.fullmatch(_HAPPENED, code))
+    return ",".join(happened) or LATER
 
 
 def _from_dates(samples: pd.DataFrame, dates: Intervals, log: Log) -> pd.DataFrame:
     statuses = [
         name for name in named(samples, f"{PLAIN_EVENT}|outcome") if 0 < samples[name].nunique() <= MOST_CODES
     ]
-    statuses.sort(key=lambda name: not event_value(samples[name]))
+    statuses.sort(key=lambda name: not event_values(samples[name], OVERALL))
     if dates.died is not None:
         # A date of death settles the outcome. A status only adds the deaths that have no date.
         events, days = dates.died.astype(float), dates.days
-        stated = _events(samples[statuses[0]], log) if statuses else None
+        stated = _flags(samples[statuses[0]], log) if statuses else None
         if stated is not None:
             if len(conflicts := samples.index[dates.died & (stated == 0)]):
                 raise Refusal(
@@ -156,7 +193,7 @@ def _from_dates(samples: pd.DataFrame, dates: Intervals, log: Log) -> pd.DataFra
                     "they did not die. Correct one of the two."
                 )
             events, days = events.mask(stated == 1, 1.0), days.mask((stated == 1) & ~dates.died)
-    elif not statuses or (events := _events(samples[statuses[0]], log)) is None:
+    elif not statuses or (events := _flags(samples[statuses[0]], log)) is None:
         log.note(f"To count survival {dates.sentence}, add a column “status” that says who died.")
         return samples
     else:
@@ -167,8 +204,12 @@ def _from_dates(samples: pd.DataFrame, dates: Intervals, log: Log) -> pd.DataFra
 
 def _with(samples: pd.DataFrame, added: dict[str, pd.Series], origin: str, log: Log) -> pd.DataFrame:
     """A variable that already has one of the names makes way."""
-    moved = {name: f"{name} (as written)" for name in added if name in samples}
+    moved = {name: _as_written(name) for name in added if name in samples}
     if added:
         log.note(f"Added {' and '.join(added)}, {origin}.")
     log.note_names("Renamed {}", "variable", [f"{old} to {new}" for old, new in moved.items()])
     return samples.rename(columns=moved).assign(**added)
+
+
+def _as_written(name: str) -> str:
+    return f"{name} (as written)"

@@ -97,7 +97,7 @@ def read_tcga(
     return read_cohort(
         [counts],
         [survival, clinical, *samples],
-        {"counts": "restore", **answers},
+        answers,
         lambda done, step: progress(0.64 + 0.36 * done, step),
     )
 

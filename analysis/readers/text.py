@@ -18,6 +18,7 @@ _PIECE = 2**18
 
 def text_grid(text: str) -> tuple[Grid, str]:
     """The cells, and what to call the format."""
+    text = _unwrapped(text)
     separator = _separator(text)
     check_size(text.count("\n") or text.count("\r"), 1, 0 if separator == " " else text.count(separator))
     if separator == " " or '"' in text or BETWEEN_CELLS in text:
@@ -25,6 +26,16 @@ def text_grid(text: str) -> tuple[Grid, str]:
     else:
         rows = chain.from_iterable(_plain_rows(piece, separator) for piece in _pieces(text))
     return Grid(rows), f"{_SEPARATORS[separator]}-separated text"
+
+
+def _unwrapped(text: str) -> str:
+    """A spreadsheet that took each line for one cell saves the whole line in quotation marks."""
+    some = list(islice(filter(str.strip, _lines(text[:_PIECE])), 10))[:-1]
+    if len(some) < 2 or not all(re.fullmatch(r'"[^"]*(""[^"]*)*"[,;\s]*', line) for line in some):
+        return text
+    if not any(all(mark in line.strip(",; \t\r\n") for line in some[-2:]) for mark in "\t,;"):
+        return text
+    return "".join(re.sub(r'^"(.*)"[,;\s]*$', r"\1\n", line).replace('""', '"') for line in _lines(text))
 
 
 def _pieces(text: str) -> Iterator[str]:

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from exprism.analysis.core.specimens import FOR_SURVIVAL, specimens
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.specimens import FOR_SURVIVAL, specimens
 from exprism.analysis.wording import counted, listed
 
 

@@ -1,7 +1,5 @@
 """Turning a column of a sample table into numbers or labels."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -9,9 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from exprism.analysis.core.group_names import plain_label
+from exprism.analysis.core.roles import holds_codes
 from exprism.analysis.readers.numbers import MISSING, decimal_mark, is_missing, is_number, matches, parse
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.stored import Array
+from exprism.analysis.variables import as_text
 
 
 def read_variables(text: pd.DataFrame, samples: Sequence[str], log: Log) -> pd.DataFrame:
@@ -34,7 +35,10 @@ def read_variable(cells: Array, name: str, samples: Sequence[str], log: Log) -> 
             text = pa.array(cells, pa.string())
             values = parse(text, decimal_mark([text], f"decimal:{name}", log))
             if not (odd := np.isinf(values)).any():
-                return values
+                if not holds_codes(column := pd.Series(values, name=name)):
+                    return values
+                log.note(f"Read the numbers of {name} as the names of groups, not as a quantity.")
+                return np.asarray(as_text(column))
         if odd.sum() <= numbers.sum() / 2:
             strays = [f"“{cells[i]}” for {samples[i]}" for i in np.flatnonzero(odd).tolist()]
             log.note_names(f"Read {name} as text, not numbers, because of {{}}", "value", strays)
@@ -42,14 +46,7 @@ def read_variable(cells: Array, name: str, samples: Sequence[str], log: Log) -> 
     spellings: dict[str, str] = {}
     usual = {}
     for label, _ in Counter(cells).most_common():
-        plain = plain_label(label)
-        # AA, Aa and aa are three genotypes.
-        usual[label] = label if re.fullmatch(r"(.)\1|", plain) else spellings.setdefault(plain, label)
+        usual[label] = spellings.setdefault(plain_label(label), label)
     merged = [f"“{label}” as “{other}”" for label, other in usual.items() if label != other]
     log.note_names(f"In {name}, read {{}} as the usual one", "spelling", merged)
     return np.array([usual[cell] or None for cell in cells], object)
-
-
-def plain_label(label: str) -> str:
-    """Without what differs when one label is typed twice."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")

@@ -1,6 +1,6 @@
 """A reference: all that a sample report needs of a cohort, and no sample's name."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,13 +12,15 @@ from exprism.analysis.across.extremes import described_features
 from exprism.analysis.across.fits import Fits
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import match
+from exprism.analysis.genes.identifiers import IDENTITY, match
 from exprism.analysis.method import Result
 from exprism.analysis.outliers import OutlierResult
 from exprism.analysis.overview import sex
+from exprism.analysis.preprocess.expression import complete_values, log_expression, preprocessed
+from exprism.analysis.preprocess.gene_filter import INCOMPLETE, left_out
+from exprism.analysis.preprocess.scale import Scale
 from exprism.analysis.reference.risk import Risk, passed_signature
 from exprism.analysis.som import Classifier, SomResult
-from exprism.analysis.stats.normalise import log_expression
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.supersets import SupersetResult
 from exprism.analysis.sweep import Model
@@ -65,32 +67,35 @@ class Clinical(Stored):
 
 @dataclass(frozen=True, eq=False)
 class Levels(Stored):
-    """The cohort's overall log expression, which the models that take logs as they are rely on."""
+    """The cohort's overall log expression before normalisation. A sample far from it is in other units."""
 
     genes: pd.DataFrame
-    """gene, symbol, mean."""
+    """`IDENTITY`, mean."""
     limits: Array
     """Between which a sample's median distance from those means must lie."""
     sex_limits: Array
 
     @classmethod
     def of(cls, cohort: Cohort) -> Self:
-        logs = log_expression(cohort)
-        means = logs.mean(axis=1)
+        logs = Scale().factors(cohort).logs(complete_values(cohort))
+        means = np.where(left_out(cohort) == INCOMPLETE, np.nan, logs.mean(axis=1))
         rows = np.flatnonzero(means >= np.nanmedian(means))
         rows = rows[:: len(rows) // _LEVEL_GENES + 1]
         shifts = np.median(logs[rows] - means[rows, None], axis=0)
         margin = max(np.ptp(shifts) / 4, 0.1)
         return cls(
-            cohort.genes.iloc[rows][["gene", "symbol"]].assign(mean=means[rows]).reset_index(drop=True),
+            cohort.genes.iloc[rows][IDENTITY].assign(mean=means[rows]).reset_index(drop=True),
             np.array([shifts.min() - margin, shifts.max() + margin]),
-            sex.marker_limits(cohort.genes, logs, cohort.units),
+            sex.marker_limits(cohort.genes, log_expression(cohort), cohort.units),
         )
 
     def fit(self, samples: Cohort) -> Array:
         """A flag per sample."""
         rows = match(self.genes, samples.genes)
-        away = log_expression(samples, rows[rows >= 0]) - self.genes["mean"].to_numpy()[rows >= 0, None]
+        away = (
+            Scale().factors(samples).logs(samples.values[rows[rows >= 0]])
+            - self.genes["mean"].to_numpy()[rows >= 0, None]
+        )
         return np.asarray(pd.DataFrame(away).median().between(*self.limits))
 
 
@@ -103,6 +108,8 @@ class Reference(Result):
     latent: Latent | None
     supersets: SupersetResult | None
     clinical: Clinical | None
+    scale: Scale = field(default_factory=Scale)
+    """That of the logs behind `levels.sex_limits` and the survival signature."""
 
     @property
     def classifier(self) -> Classifier | None:
@@ -157,6 +164,7 @@ def freeze(label: Label, fits: Fits, model: Model | None) -> Reference:
         latent=latent,
         supersets=supersets and replace(supersets, samples=supersets.samples.assign(sample=numbers)),
         clinical=Clinical(_groups(fits), fits.classifier, passed_signature(fits)),
+        scale=preprocessed(fits.cohort).scale,
     )
 
 

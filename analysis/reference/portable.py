@@ -11,10 +11,11 @@ from typing import IO
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.reference.frozen import Label, Reference
+from exprism.analysis.reference.upgrades import REFERENCE_FORMAT
 
-FORMAT = 1
+FORMAT = REFERENCE_FORMAT.version
 MOST_BYTES, MOST_FILES = 16 * 2**30, 1000
-_MANIFEST = "reference.json"
+_MANIFEST = REFERENCE_FORMAT.marker
 
 
 def write_reference(reference: Reference, file: IO[bytes], keep_clinical: bool, scratch: Path) -> None:
@@ -65,4 +66,5 @@ def read_reference(path: Path, folder: Path) -> Reference:
     read_label(path)
     with _opened(path) as archive:
         archive.extractall(folder)
+        REFERENCE_FORMAT.migrate(folder)
         return Reference.load(folder)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from exprism.analysis.across.extremes import described_supersets, extremes
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.specimens import specimens
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.method import Progress, silent
@@ -19,8 +20,6 @@ from exprism.analysis.reference.report import SampleReport
 from exprism.analysis.som import Projection, group_portraits, portrait_correlations, project
 from exprism.analysis.som.images import shared_limit
 from exprism.analysis.som.verdict import NOT_COMPARABLE
-from exprism.analysis.specimens import specimens
-from exprism.analysis.stats.normalise import log_expression
 from exprism.analysis.stored import Array
 from exprism.analysis.sweep.transfer import transfer
 from exprism.analysis.units import Units
@@ -107,7 +106,7 @@ def _nearest(r: Array, groups: pd.Series | None) -> pd.DataFrame:
 
 
 def _sex(reference: Reference, batch: Cohort, on_scale: Array) -> list[str]:
-    logs, counts = log_expression(batch), batch.units is Units.COUNTS
+    logs, counts = reference.scale.factors(batch).logs(batch.values), batch.units is Units.COUNTS
     limits = None if counts else reference.levels.sex_limits
     markers = sex.sex_markers(batch.genes, logs, batch.units, limits).assign(sample=batch.samples.index)
     if not counts:
@@ -190,7 +189,7 @@ def _risk(
         why = "No survival signature passed the test on held-out patients, so no risk group is given."
         why = why if reference.clinical else "This reference came without its clinical fields."
         return np.full(batch.n_samples, ""), np.full(batch.n_samples, np.nan), np.full(batch.n_samples, why)
-    percentiles = risk.percentiles(batch)
+    percentiles = risk.percentiles(batch, reference.scale)
     other_kind = (
         specimens(batch.samples)["normal"].to_numpy() | ~predicted.isin(["", *risk.groups]).to_numpy()
     )

@@ -11,7 +11,9 @@ from exprism.analysis import variables
 from exprism.analysis.across.fits import Fits
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.genes import identifiers
-from exprism.analysis.stats.normalise import log_expression
+from exprism.analysis.genes.identifiers import IDENTITY
+from exprism.analysis.preprocess.expression import complete_logs
+from exprism.analysis.preprocess.scale import Scale
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.survival import Comparison
 from exprism.analysis.survival.expression import gene_flags, standardised
@@ -24,17 +26,17 @@ LEVEL = 0.05
 @dataclass(frozen=True, eq=False)
 class Risk(Stored):
     genes: pd.DataFrame
-    """gene, symbol, and the mean, sd and coefficient of its log expression among the patients."""
+    """`IDENTITY`, and the mean, sd and coefficient of its log expression among the patients."""
     scores: Array
     """The patients' own, sorted. Above their median is high risk."""
     groups: tuple[str, ...]
     """Those of the classifier that the patients belong to."""
     evidence: str
 
-    def percentiles(self, samples: Cohort) -> Array:
+    def percentiles(self, samples: Cohort, scale: Scale) -> Array:
         """Among the patients. NaN for a sample that lacks one of the genes."""
         rows = identifiers.match(self.genes, samples.genes)
-        logs = np.where(rows[:, None] >= 0, log_expression(samples, rows), np.nan)
+        logs = np.where(rows[:, None] >= 0, scale.factors(samples).logs(samples.values[rows]), np.nan)
         mean, sd, coefficient = self.genes[["mean", "sd", "coefficient"]].to_numpy().T
         own = ((logs.T - mean) / sd) @ coefficient
         return np.where(np.isnan(own), np.nan, np.searchsorted(self.scores, own) / len(self.scores))
@@ -68,11 +70,11 @@ def passed_signature(fits: Fits) -> Risk | None:
         return None
     cohort, patients = fits.cohort, best.comparison.patients
     logs, x = (
-        log_expression(cohort, best.rows)[:, patients.positions],
+        complete_logs(cohort, best.rows)[:, patients.positions],
         standardised(cohort, patients, best.rows),
     )
     coefficients = Trial(patients, np.random.default_rng(0)).coefficients(x, [len(x)])[0]
-    genes = cohort.genes.iloc[best.rows][["gene", "symbol"]].reset_index(drop=True)
+    genes = cohort.genes.iloc[best.rows][IDENTITY].reset_index(drop=True)
     groups = (
         variables.groups(cohort.samples, fits.classifier.variable)[patients.positions]
         if fits.classifier

@@ -6,9 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.preprocess.expression import complete_logs, complete_values
+from exprism.analysis.preprocess.gene_filter import CONTROL, INCOMPLETE, UNEXPRESSED, left_out
+from exprism.analysis.preprocess.quantiles import average_ranks, mean_quantiles, to_quantiles
 from exprism.analysis.som.portraits import paired_correlations
-from exprism.analysis.stats.normalise import log_expression
-from exprism.analysis.stats.quantiles import average_ranks, mean_quantiles, to_quantiles
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.units import Units
 
@@ -18,32 +19,28 @@ _KEPT_ORDERS = 32
 class GeneChoice(NamedTuple):
     rows: Array
     left_out: dict[str, int]
-    """How many genes were `incomplete`, `constant` or among the `least_variable`."""
+    """How many genes the gene filter left out, and were `constant` or among the `least_variable`."""
 
 
-def usable_genes(cohort: Cohort) -> tuple[Array, Array]:
-    """Which genes have a value in every sample, and which of those also vary."""
-    lowest, highest = cohort.values.min(axis=1), cohort.values.max(axis=1)
-    complete = np.isfinite(lowest) & np.isfinite(highest)
-    return complete, complete & (highest > lowest)
+def varying_rows(cohort: Cohort) -> Array:
+    """Of the genes that pass the gene filter."""
+    varies = np.fmax.reduce(cohort.values, axis=1) > np.fmin.reduce(cohort.values, axis=1)
+    return np.flatnonzero((left_out(cohort) == "") & varies)
 
 
 def choose_genes(cohort: Cohort, most: int) -> GeneChoice:
-    """The usable genes, or the `most` that vary most on the log scale, in the cohort's order."""
-    complete, usable = usable_genes(cohort)
-    rows = np.flatnonzero(usable)
+    """The genes that vary, or the `most` that vary most on the log scale, in the cohort's order."""
+    rows = varying = varying_rows(cohort)
     if len(rows) > most:
-        logs = log_expression(cohort, rows)
+        logs = complete_logs(cohort, rows)
         # A sample that is brighter overall says nothing about which genes vary.
         logs -= logs.mean(axis=0, dtype=np.float64).astype(np.float32)
         logs -= logs.mean(axis=1, keepdims=True)
         rows = np.sort(rows[np.argsort(-np.einsum("ij,ij->i", logs, logs), kind="stable")[:most]])
-    left_out = {
-        "incomplete": int((~complete).sum()),
-        "constant": int((complete & ~usable).sum()),
-        "least_variable": int(usable.sum()) - len(rows),
-    }
-    return GeneChoice(rows, left_out)
+    why = left_out(cohort)
+    counts = {reason: int((why == reason).sum()) for reason in (UNEXPRESSED, INCOMPLETE, CONTROL)}
+    counts |= {"constant": int((why == "").sum()) - len(varying), "least_variable": len(varying) - len(rows)}
+    return GeneChoice(rows, counts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +59,10 @@ class Baseline(Stored):
     @classmethod
     def fit(cls, cohort: Cohort, rows: Array) -> tuple[Self, Array]:
         """The baseline, and the cohort's centred genes x samples matrix."""
-        values = cohort.values[rows]
+        values = complete_values(cohort, rows)
         kept = np.linspace(0, cohort.n_samples - 1, min(cohort.n_samples, _KEPT_ORDERS)).astype(int)
         orders = np.argsort(values[:, kept].T, axis=1, kind="stable").astype(np.uint16)
-        baseline = cls(mean_quantiles(log_expression(cohort, rows)), orders, np.zeros(len(rows), np.float32))
+        baseline = cls(mean_quantiles(complete_logs(cohort, rows)), orders, np.zeros(len(rows), np.float32))
         levels = baseline.normalise(values, cohort.units)
         baseline = replace(baseline, means=levels.mean(axis=1, dtype=np.float64).astype(np.float32))
         has_levels = bool(np.median(baseline.level_r(levels[:, kept])) > 0.5)

@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
+from exprism.analysis.preprocess.scale import Scale
 from exprism.analysis.som.result import SomResult
-from exprism.analysis.stats.normalise import log_expression
 from exprism.analysis.stored import Array
 from exprism.analysis.units import Units
 from exprism.analysis.wording import counted
@@ -40,8 +39,8 @@ def prepare(som: SomResult, batch: Cohort, centre: bool) -> Prepared:
             "z-scores, whose zero the other side does not share. Centre the batch on its own mean, which "
             f"takes at least {FEWEST_TO_CENTRE} samples."
         )
-    rows = _rows(som, batch)
-    offered = log_expression(batch, rows) if ratios else batch.values[rows]
+    rows = identifiers.match(som.genes, batch.genes)
+    offered = Scale().factors(batch).logs(batch.values[rows]) if ratios else batch.values[rows]
     values = np.where((rows >= 0)[:, None], offered, np.nan)
     notes, unit_problem = [], ""
     if not ratios and som.units.per_length != batch.units.per_length:
@@ -81,15 +80,6 @@ def prepare(som: SomResult, batch: Cohort, centre: bool) -> Prepared:
         centred = _rescaled(centred, sound, som.variation.variances)
         notes.append("Ratios have no fixed scale, so the batch was scaled to vary as much as the reference.")
     return Prepared(centred, level_r, sound, unit_problem, notes)
-
-
-def _rows(som: SomResult, batch: Cohort) -> Array:
-    """Each map gene's row in the batch, or -1. An identical identifier is never ambiguous: it goes first."""
-    rows = pd.Index(batch.genes["gene"]).get_indexer(som.genes["gene"])
-    if (rows < 0).any():
-        free = np.setdiff1d(np.arange(batch.n_genes), rows)
-        rows[rows < 0] = np.append(free, -1)[identifiers.match(som.genes[rows < 0], batch.genes.iloc[free])]
-    return rows
 
 
 def _check_overlap(som: SomResult, batch: Cohort, values: Array) -> None:

@@ -1,19 +1,21 @@
 """Predicting a sample's group from its genes, with an accuracy that was measured on unseen patients."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from exprism.analysis import variables
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.roles import role
+from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.som.logistic import FOLDS, fit_logistic, folds, permutation_p_value, sharpness, softmax
 from exprism.analysis.som.mixture import Mixture
 from exprism.analysis.som.result import SomResult
-from exprism.analysis.specimens import patient_codes
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted, listed
 
@@ -85,6 +87,12 @@ class Classifier(Result):
         importance = (self.weights.astype(np.float64) ** 2).sum(axis=1) + 1e-30
         return importance @ measured[self.rows] / importance.sum()
 
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        classes, left_out = (
+            tuple(names.get(name, name) for name in each) for each in (self.classes, self.left_out)
+        )
+        return replace(self, classes=classes, left_out=left_out)
+
     def tables(self) -> dict[str, pd.DataFrame]:
         pairs = pd.MultiIndex.from_product([self.classes, self.classes], names=["group", "predicted"])
         return {"confusion": pairs.to_frame(index=False).assign(samples=self.confusion.ravel())}
@@ -114,7 +122,7 @@ def fit_classifier(som: SomResult, cohort: Cohort, variable: str, progress: Prog
     groups = variables.groups(cohort.samples, variable)
     patients = patient_codes(cohort.samples)
     repeated = len(set(patients)) < len(patients)
-    patient_variable = variables.patient_variable(cohort.samples) or ("patient" if repeated else None)
+    patient_variable = role(cohort.samples, "patient") or ("patient" if repeated else None)
     sizes = pd.Series(patients).groupby(groups, observed=False).nunique()
     classes = [name for name, size in sizes.items() if size >= SMALLEST_CLASS]
     if not 2 <= len(classes) <= variables.MOST_GROUPS:

@@ -6,7 +6,8 @@ import pandas as pd
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Progress, silent
-from exprism.analysis.som.baseline import Baseline, choose_genes, usable_genes
+from exprism.analysis.preprocess.describing import filtering
+from exprism.analysis.som.baseline import Baseline, choose_genes, varying_rows
 from exprism.analysis.som.lattice import neighbourhood_means, sum_by
 from exprism.analysis.som.portraits import paired_correlations
 from exprism.analysis.som.result import SomResult
@@ -15,7 +16,6 @@ from exprism.analysis.som.spots import find_spots
 from exprism.analysis.som.training import map_errors, train
 from exprism.analysis.som.variation import Variation
 from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted
 
 
 def check(cohort: Cohort) -> None:
@@ -24,12 +24,10 @@ def check(cohort: Cohort) -> None:
             f"A map needs at least {FEWEST_SAMPLES} samples, and this cohort has {cohort.n_samples}. "
             "To portray fewer, project them onto the map of a larger cohort."
         )
-    complete, usable = usable_genes(cohort)
-    if usable.sum() < FEWEST_GENES:
+    if (usable := len(varying_rows(cohort))) < FEWEST_GENES:
         raise Refusal(
-            f"A map needs at least {FEWEST_GENES} genes that vary and have a value in every sample. "
-            f"Of this cohort's {counted(cohort.n_genes, 'gene')}, {(~complete).sum():,} have missing values "
-            f"and {(complete & ~usable).sum():,} do not vary."
+            f"A map needs at least {FEWEST_GENES} genes that are expressed, vary and have a value in most "
+            f"samples. This cohort has {usable:,}. {filtering(cohort, fills=False)}".rstrip()
         )
 
 
@@ -65,6 +63,7 @@ def fit(cohort: Cohort, settings: SomSettings, progress: Progress = silent) -> S
         spot_labels=spot_labels,
         baseline=baseline,
         variation=Variation.fit(centred, seed),
+        preprocessing=filtering(cohort),
     )
 
 
@@ -83,4 +82,4 @@ def seconds(cohort: Cohort, settings: SomSettings) -> float:
     return 2 + genes * nodes * (cohort.n_samples + 300) * 5e-11 + cohort.values.size * 2.5e-7
 
 
-SOM = Method("som", "SOM portraits", 1, SomSettings, SomResult, fit, check, seconds)
+SOM = Method("som", "SOM portraits", 2, SomSettings, SomResult, fit, check, seconds)

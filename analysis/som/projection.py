@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.genes.identifiers import species_remark
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.som.batch import FEWEST_TO_CENTRE, Prepared, prepare
 from exprism.analysis.som.classifier import FLATTERED, Classifier
@@ -85,6 +86,8 @@ def project(
     progress(0.4, "Comparing with the reference")
     placed = som.variation.place(prepared.centred)
     verdicts = judge(prepared, placed, som.variation, centre)
+    if remark := species_remark(som.genes, batch.genes):
+        verdicts["reason"] += f" {remark}"
     rejected = (verdicts["verdict"] == NOT_COMPARABLE).to_numpy()
 
     progress(0.7, "Drawing portraits")

@@ -11,6 +11,8 @@ from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.method import Result
+from exprism.analysis.preprocess.expression import complete_values, log_label
+from exprism.analysis.preprocess.gene_filter import INCOMPLETE
 from exprism.analysis.som.baseline import Baseline
 from exprism.analysis.som.lattice import coordinates, neighbour_distance, neighbourhood_means
 from exprism.analysis.som.portraits import group_portraits, metagene_table
@@ -18,7 +20,6 @@ from exprism.analysis.som.settings import SomSettings
 from exprism.analysis.som.spots import DEFAULT_SPOTS, SPOT_KINDS, Spots, lettered, peak_spots, score_name
 from exprism.analysis.som.supporting import SUPPORTING_MAPS, entropy
 from exprism.analysis.som.variation import Variation
-from exprism.analysis.stats.normalise import log_label
 from exprism.analysis.stored import Array
 from exprism.analysis.units import Units
 from exprism.analysis.wording import counted
@@ -53,7 +54,7 @@ class SomResult(NodeSums, Result):
     units: Units
     samples: tuple[str, ...]
     genes: pd.DataFrame
-    """A row per mapped gene: gene, symbol, length if known, node, and r and deviation from its metagene."""
+    """A row per mapped gene: `IDENTITY`, length if known, node, and r and deviation from its metagene."""
     left_out: dict[str, int]
     """As in `GeneChoice`."""
     quantisation_error: float
@@ -86,7 +87,7 @@ class SomResult(NodeSums, Result):
         rows = pd.Index(cohort.genes["gene"]).get_indexer(self.genes["gene"])
         if tuple(cohort.samples.index) != self.samples or (rows < 0).any():
             raise ValueError("the map was trained on another cohort")
-        return self.baseline.centre(cohort.values[rows], cohort.units)
+        return self.baseline.centre(complete_values(cohort, rows), cohort.units)
 
     def supporting_map(self, name: str) -> Array:
         """A value per node, in the unit that `SUPPORTING_MAPS` gives. NaN where it is undefined."""
@@ -172,19 +173,20 @@ class SomResult(NodeSums, Result):
         }
 
     def methods_paragraph(self) -> str:
-        reasons = {
-            "incomplete": "with missing values",
-            "constant": "that did not vary",
-            "least_variable": "that varied least",
-        }
-        dropped = [f"{counted(n, 'gene')} {reasons[why]}" for why, n in self.left_out.items() if n]
+        reasons = {"constant": "that did not vary", "least_variable": "that varied least"}
+        if not self.preprocessing:
+            reasons[INCOMPLETE] = "with missing values"
+        dropped = [
+            f"{counted(n, 'gene')} {reasons[why]}" for why, n in self.left_out.items() if n and why in reasons
+        ]
         normalised = (
             "were centred on each sample's median"
             if self.units is Units.LOG_RATIO
             else "were quantile normalised, with average ranks for ties,"
         )
         return (
-            (f"We left out {' and '.join(dropped)}. " if dropped else "")
+            f"{self.preprocessing} ".lstrip()
+            + (f"We left out {' and '.join(dropped)}. " if dropped else "")
             + f"The values of {counted(len(self.genes), 'gene')} in {counted(len(self.samples), 'sample')} "
             f"({log_label(self.units)}) {normalised} and each gene's mean was subtracted. Genes were "
             f"clustered on a {self.grid} × {self.grid} self-organising map by the batch algorithm, started "

@@ -1,7 +1,7 @@
 """Gene supersets: an autoencoder whose first layer is gene sets (Chen et al. 2018)."""
 
+from exprism.analysis.core.specimens import patient_variables
 from exprism.analysis.method import Method
-from exprism.analysis.specimens import patient_variables
 from exprism.analysis.supersets.applying import Scored
 from exprism.analysis.supersets.classifier import CLASSIFIER, Classification, ClassifierSettings
 from exprism.analysis.supersets.contrast import Sides, compare_scores
@@ -21,7 +21,7 @@ from exprism.analysis.supersets.settings import SupersetSettings
 SUPERSETS = Method(
     name="supersets",
     title="Gene supersets",
-    version=1,
+    version=2,
     settings=SupersetSettings,
     result=SupersetResult,
     fit=fit,

@@ -51,8 +51,7 @@ def score(model: "SupersetResult", batch: Cohort) -> Scored:
     """No sample affects another's result."""
     _check_units(model.units, batch.units)
     genes = model.wiring.genes
-    rows = pd.Index(batch.genes["gene"]).get_indexer(genes["gene"])
-    rows = np.where(rows >= 0, rows, identifiers.match(genes, batch.genes))
+    rows = identifiers.match(genes, batch.genes)
     values = np.where((rows >= 0)[:, None], batch.values[rows], np.nan)
     measured = np.isfinite(values).mean(axis=0)
     if measured.max() < LEAST_MEASURED:
@@ -63,6 +62,8 @@ def score(model: "SupersetResult", batch: Cohort) -> Scored:
         )
     levels = model.scale.levels(values)
     samples = model.yardstick.judge(levels - model.encoder.means[:, None])
+    if remark := identifiers.species_remark(genes, batch.genes):
+        samples["reason"] += f" {remark}"
     samples.insert(0, "sample", batch.samples.index.to_numpy())
     scores = model.encoder.superset_scores(model.encoder.set_scores(model.wiring, levels))
     scores[:, samples["verdict"] == NOT_COMPARABLE] = np.nan

@@ -1,7 +1,8 @@
 """Predicting a sample variable through supersets, cross-validated beside four other classifiers."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,10 @@ from pydantic import Field
 from exprism.analysis import variables
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.compiling import tells_of_compiling
+from exprism.analysis.core.specimens import patient_codes, patient_variables
 from exprism.analysis.deferred import stats
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import FollowUp, Progress, Result, Settings, silent
-from exprism.analysis.specimens import patient_codes, patient_variables
 from exprism.analysis.stored import Array
 from exprism.analysis.supersets.result import SupersetResult
 from exprism.analysis.wording import counted, listed
@@ -63,6 +64,13 @@ class Classification(Result):
         """True x predicted class."""
         counts = pd.crosstab(self.predictions["group"], self.predictions[model])
         return counts.reindex(index=self.classes, columns=self.classes, fill_value=0).to_numpy()
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        classes, left_out = (
+            tuple(names.get(name, name) for name in each) for each in (self.classes, self.left_out)
+        )
+        predictions = self.predictions.replace({column: dict(names) for column in ("group", *MODELS)})
+        return replace(self, classes=classes, left_out=left_out, predictions=predictions)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"accuracy": self.accuracies(), "predictions": self.predictions}

@@ -9,10 +9,10 @@ import pandas as pd
 from scipy.special import ndtr
 
 from exprism.analysis import variables
+from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.deferred import stats
 from exprism.analysis.differential.fdr import SMALLEST_P
 from exprism.analysis.errors import Refusal
-from exprism.analysis.specimens import patient_codes
 from exprism.analysis.stored import Array
 from exprism.analysis.survival.splits import HIGH, LOW, sides
 from exprism.analysis.wording import counted

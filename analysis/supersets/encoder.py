@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from exprism.analysis.stats.quantiles import mean_quantiles, to_quantiles
+from exprism.analysis.preprocess.quantiles import mean_quantiles, to_quantiles
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.supersets.wiring import Wiring
 from exprism.analysis.units import Units

@@ -7,10 +7,11 @@ import pandas as pd
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.compiling import tells_of_compiling
+from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, silent
-from exprism.analysis.specimens import patient_codes
-from exprism.analysis.stats.normalise import log_expression
+from exprism.analysis.preprocess.describing import filtering
+from exprism.analysis.preprocess.expression import complete_logs, complete_values
 from exprism.analysis.stats.pca import principal_components
 from exprism.analysis.stored import Array
 from exprism.analysis.supersets.encoder import Scale
@@ -34,9 +35,10 @@ def check(cohort: Cohort) -> None:
             f"training to test it. This cohort has {patients}. To score a few samples, upload them to the "
             "supersets of a larger cohort."
         )
-    if (known := int((cohort.genes["symbol"] != "").sum())) < FEWEST_GENES:
+    if (known := int((cohort.genes["human_symbol"] != "").sum())) < FEWEST_GENES:
         raise Refusal(
-            f"Supersets are built on human gene sets, and need at least {FEWEST_GENES} known human genes. "
+            f"Supersets are built on human gene sets, and need at least {FEWEST_GENES} known human genes "
+            "or orthologues. "
             f"This cohort has {counted(known, 'such gene')}, and identifiers such as "
             f"{listed(cohort.genes['gene'][:3])}."
         )
@@ -67,8 +69,8 @@ def fit(cohort: Cohort, settings: SupersetSettings, progress: Progress = silent)
     training, stopping, held_out = (
         np.flatnonzero(role == each) for each in ("training", "stopping", "held out")
     )
-    scale = Scale.fit(log_expression(cohort, rows)[:, training], cohort.units)
-    levels = scale.levels(cohort.values[rows])
+    scale = Scale.fit(complete_logs(cohort, rows)[:, training], cohort.units)
+    levels = scale.levels(complete_values(cohort, rows))
 
     progress(0.1, "Building the network")
     from exprism.analysis.supersets.training import train
@@ -100,6 +102,7 @@ def fit(cohort: Cohort, settings: SupersetSettings, progress: Progress = silent)
         dead=dead_supersets(scores[:, held_out]),
         history=trained.history,
         errors=pd.DataFrame(errors, columns=["model", "dimensions", "heldout_mse"]),
+        preprocessing=filtering(cohort),
     )
 
 

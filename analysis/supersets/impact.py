@@ -91,7 +91,7 @@ class Impact:
     @cached_property
     def enrichment(self) -> pd.DataFrame:
         """By set: fold, rank and, unless the groups are circular, fdr. The network takes no part in it."""
-        symbols, sets = self.model.wiring.genes["symbol"], list(self.model.wiring.sets)
+        symbols, sets = self.model.wiring.genes["human_symbol"], list(self.model.wiring.sets)
         changed = np.argsort(-np.abs(self.gene_effects), kind="stable")[: round(CHANGED_SHARE * len(symbols))]
         table = over_representation(symbols.iloc[changed], symbols, collection(self.model.settings.sets))
         table = table.set_index("set").reindex(sets)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.method import FollowUp, Progress, Result, Settings, silent
+from exprism.analysis.preprocess.expression import complete_values
 from exprism.analysis.stored import Array
 from exprism.analysis.supersets.result import SupersetResult
 
@@ -39,6 +40,7 @@ def layers_of(
     model: SupersetResult, cohort: Cohort, settings: LayerSettings | None = None, progress: Progress = silent
 ) -> Layers:
     rows, n = model.rows_in(cohort), cohort.n_samples
+    values = complete_values(cohort, rows)
     levels, set_scores = (
         np.empty((len(rows), n), np.float32),
         np.empty((len(model.wiring.sets), n), np.float32),
@@ -46,7 +48,7 @@ def layers_of(
     for start in range(0, n, _SAMPLES_AT_A_TIME):
         progress(start / n, "Scoring the gene sets")
         part = slice(start, start + _SAMPLES_AT_A_TIME)
-        levels[:, part] = model.scale.levels(cohort.values[rows, part])
+        levels[:, part] = model.scale.levels(values[:, part])
         set_scores[:, part] = model.set_scores(levels[:, part])
     return Layers(levels, set_scores)
 

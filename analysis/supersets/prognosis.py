@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stats.quantiles import average_ranks
+from exprism.analysis.preprocess.quantiles import average_ranks
 from exprism.analysis.stored import Array
 from exprism.analysis.supersets.result import SupersetResult, superset_name
 from exprism.analysis.survival import Comparison, Patients, screen

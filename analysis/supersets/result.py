@@ -9,7 +9,7 @@ import pandas as pd
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.method import Result
-from exprism.analysis.stats.normalise import log_label
+from exprism.analysis.preprocess.expression import complete_values, log_label
 from exprism.analysis.stored import Array
 from exprism.analysis.supersets.applying import Scored, score, score_table
 from exprism.analysis.supersets.encoder import Encoder, Scale
@@ -67,7 +67,7 @@ class SupersetResult(Result):
 
     def levels(self, cohort: Cohort) -> Array:
         """The normalised genes x samples matrix that the model was trained on, rebuilt from its cohort."""
-        return self.scale.levels(cohort.values[self.rows_in(cohort)])
+        return self.scale.levels(complete_values(cohort, self.rows_in(cohort)))
 
     def set_scores(self, levels: Array) -> Array:
         return self.encoder.set_scores(self.wiring, levels)
@@ -128,6 +128,7 @@ class SupersetResult(Result):
             else "on centred genes by Adam"
         )
         return (
+            f"{self.preprocessing} "
             f"A gene superset autoencoder (Chen et al. 2018) joined {len(wiring.genes):,} genes "
             f"({log_label(self.units)}, {normalised}) to {len(wiring.sets):,} gene sets of the collection "
             f"“{COLLECTIONS[settings.sets]}”, and those to {len(self.scores)} supersets. Sets had "
@@ -138,4 +139,4 @@ class SupersetResult(Result):
             f"{self.count('held out'):,} samples the mean squared error was {self.error('supersets'):.3g}, "
             f"against {self.error('gene_means'):.3g} for gene means, and {self.dead.sum()} supersets were "
             "dead. Samples were split by patient."
-        )
+        ).lstrip()

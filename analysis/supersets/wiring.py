@@ -8,8 +8,10 @@ from scipy import sparse, special
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.identifiers import IDENTITY
 from exprism.analysis.genes.sets import COLLECTIONS, collection
-from exprism.analysis.stats.normalise import log_expression
+from exprism.analysis.preprocess.expression import complete_logs
+from exprism.analysis.preprocess.gene_filter import left_out
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.supersets.settings import SupersetSettings
 from exprism.analysis.units import Units
@@ -25,7 +27,7 @@ LEAST_MEAN = 1
 @dataclass(frozen=True, eq=False)
 class Wiring(Stored):
     genes: pd.DataFrame
-    """gene, symbol."""
+    """A row of `IDENTITY` for each."""
     sets: tuple[str, ...]
     starts: Array
     edge_sets: Array
@@ -48,7 +50,7 @@ def wire(cohort: Cohort, settings: SupersetSettings) -> tuple[Wiring, Array]:
     """The wiring, and its genes' rows in the cohort. A set's size counts only genes that the network has."""
     known = collection(settings.sets)
     rows = _usable_genes(cohort, known.symbols, settings.max_genes)
-    membership = known.membership[:, known.symbols.get_indexer(cohort.genes["symbol"].iloc[rows])]
+    membership = known.membership[:, known.symbols.get_indexer(cohort.genes["human_symbol"].iloc[rows])]
     sizes = membership.sum(axis=1)
     sized = np.flatnonzero((sizes >= SMALLEST_SET) & (sizes <= LARGEST_SET))
     kept = sized[representatives(membership[sized], settings.kappa)]
@@ -56,13 +58,13 @@ def wire(cohort: Cohort, settings: SupersetSettings) -> tuple[Wiring, Array]:
         raise Refusal(
             f"Supersets need at least {FEWEST_SETS} distinct gene sets with {SMALLEST_SET} to {LARGEST_SET} "
             f"usable genes, and “{COLLECTIONS[settings.sets]}” has {len(kept)}. Of its genes this cohort has "
-            f"{counted(len(rows), 'usable gene')}: expressed, varying, and with a value in every sample."
+            f"{counted(len(rows), 'usable gene')}: expressed, varying, and with a value in most samples."
         )
     mask = membership[kept].T.tocsr()
     wired = np.diff(mask.indptr) > 0
     mask, rows = mask[wired].sorted_indices(), rows[wired]
     wiring = Wiring(
-        genes=cohort.genes.iloc[rows][["gene", "symbol"]].reset_index(drop=True),
+        genes=cohort.genes.iloc[rows][IDENTITY].reset_index(drop=True),
         sets=tuple(known.names[kept]),
         starts=mask.indptr.astype(np.uint32),
         edge_sets=mask.indices.astype(np.uint16),
@@ -72,17 +74,16 @@ def wire(cohort: Cohort, settings: SupersetSettings) -> tuple[Wiring, Array]:
 
 
 def _usable_genes(cohort: Cohort, symbols: pd.Index, most: int) -> Array:
-    rows = np.flatnonzero(cohort.genes["symbol"].isin(symbols))
-    logs = log_expression(cohort, rows)
+    rows = np.flatnonzero(cohort.genes["human_symbol"].isin(symbols) & (left_out(cohort) == ""))
+    logs = complete_logs(cohort, rows)
     genes = pd.DataFrame(
         {
-            "symbol": cohort.genes["symbol"].to_numpy()[rows],
+            "symbol": cohort.genes["human_symbol"].to_numpy()[rows],
             "mean": logs.mean(axis=1),
             "sd": logs.std(axis=1),
         },
         index=rows,
     )
-    # A missing value makes both NaN, which fails either test.
     floor = LEAST_MEAN if cohort.units is Units.COUNTS or cohort.units.per_length else -np.inf
     genes = genes[(genes["mean"] > floor) & (np.ptp(logs, axis=1) > 0)]
     best_expressed = genes.sort_values("mean", ascending=False, kind="stable").drop_duplicates("symbol")

@@ -48,7 +48,7 @@ def adjust(samples: pd.DataFrame, comparison: Comparison, covariates: Sequence[s
         if variables.is_measurement(samples[name]):
             columns[f"{name}, per unit"] = samples[name].to_numpy(float)[patients.positions]
         else:
-            factors[name] = variables.groups(samples, name)[patients.positions].remove_unused_categories()
+            factors[name] = variables.reference_first(samples, name, patients.positions)
             columns |= _contrasts(name, factors[name])
     terms, design = list(columns), np.column_stack(list(columns.values())).astype(float)
     _require_estimable(patients, terms, design, factors)

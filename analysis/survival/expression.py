@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from exprism.analysis.cohort import Cohort
-from exprism.analysis.stats.normalise import log_expression
+from exprism.analysis.preprocess.expression import complete_logs
+from exprism.analysis.preprocess.gene_filter import INCOMPLETE, left_out
 from exprism.analysis.stored import Array
 from exprism.analysis.survival.patients import Patients
 
@@ -15,18 +16,17 @@ _BLOCK = 64
 
 
 def gene_flags(cohort: Cohort, patients: Patients) -> tuple[Array, Array]:
-    """Which genes are usable (they vary, and lack no value), and which are also off their floor in half."""
-    above_floor = np.zeros(cohort.n_genes)
+    """Which genes are usable (they vary, and have most values), and which are also expressed in half."""
+    above_floor, why = np.zeros(cohort.n_genes), left_out(cohort)
     for start in range(0, cohort.n_genes, _BLOCK):
         block = cohort.values[start : start + _BLOCK].take(patients.positions, axis=1)
-        # A missing value makes the floor NaN, above which nothing lies.
-        above_floor[start : start + _BLOCK] = (block > block.min(axis=1, keepdims=True)).mean(axis=1)
-    return above_floor > 0, above_floor >= 0.5
+        above_floor[start : start + _BLOCK] = (block > np.fmin.reduce(block, axis=1)[:, None]).mean(axis=1)
+    return (above_floor > 0) & (why != INCOMPLETE), (above_floor >= 0.5) & (why == "")
 
 
 def standardised(cohort: Cohort, patients: Patients, rows: Array) -> Array:
     """Genes x patients: log expression with mean 0 and standard deviation 1. No outcome takes part."""
-    logs = np.ascontiguousarray(log_expression(cohort, rows)[:, patients.positions], np.float64)
+    logs = np.ascontiguousarray(complete_logs(cohort, rows)[:, patients.positions], np.float64)
     logs -= logs.mean(axis=1, keepdims=True)
     logs /= np.maximum(logs.std(axis=1, keepdims=True), 1e-12)
     return logs

@@ -4,7 +4,7 @@ import numpy as np
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stats.normalise import log_expression
+from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.stored import Array
 from exprism.analysis.survival.expression import standardised
 from exprism.analysis.survival.patients import Patients

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis import variables
+from exprism.analysis.core.outcomes import endpoints, restating
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stored import Array
 from exprism.analysis.survival import estimates, shuffling
-from exprism.analysis.survival.columns import endpoints
 from exprism.analysis.survival.comparison import Comparison, compare
 from exprism.analysis.survival.patients import FEWEST_EVENTS, Patients
 from exprism.analysis.survival.risk import RiskSets
@@ -33,7 +33,7 @@ def compare_variable(
         found = compare_score(samples, patients, values.to_numpy(float), split)
         return replace(found, remarks=(*remarks, *found.remarks))
 
-    groups = variables.groups(samples, name)[patients.positions].remove_unused_categories()
+    groups = variables.reference_first(samples, name, patients.positions)
     names, codes = list(groups.categories), np.asarray(groups.codes, int)
     if len(names) < 2:
         raise Refusal(f"Every patient has the same {name} ({names[0]}), so there is nothing to compare.")
@@ -88,7 +88,7 @@ def compare_score(
 
 def outcome_remarks(samples: pd.DataFrame, patients: Patients, name: str) -> list[str]:
     """Refuses the outcome as its own predictor, and warns of any other outcome."""
-    if name in patients.endpoint.variables:
+    if name in restating(samples, patients.endpoint):
         raise Refusal(f"“{name}” is the outcome itself. Choose another variable.")
     if any(name in endpoint.variables for endpoint in endpoints(samples)):
         return [f"“{name}” is an outcome too, not known when follow-up began, so it is no fair predictor."]

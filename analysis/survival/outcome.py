@@ -6,16 +6,18 @@ from typing import Literal
 import pandas as pd
 from pydantic import Field
 
-from exprism.analysis.errors import Refusal
-from exprism.analysis.method import Settings
-from exprism.analysis.survival.columns import (
+from exprism.analysis.core.declaring import design_of
+from exprism.analysis.core.design import Endpoint
+from exprism.analysis.core.outcomes import (
     MOST_CODES,
-    Endpoint,
-    as_written,
     describe,
     endpoints,
     event_codes,
+    event_flags,
+    named_values,
 )
+from exprism.analysis.errors import Refusal
+from exprism.analysis.method import Settings
 from exprism.analysis.variables import variable
 from exprism.analysis.wording import listed
 
@@ -34,7 +36,7 @@ class OutcomeSettings(Settings):
     event_value: str = Field(
         "",
         title="Event value",
-        description="The value that means the event happened. Needed where the coding is not plain.",
+        description="Those that mean the event happened, with commas between. Needed if they are not plain.",
     )
     unit: Literal["", "days", "months", "years"] = Field(
         "",
@@ -58,11 +60,15 @@ def chosen_endpoint(samples: pd.DataFrame, settings: OutcomeSettings) -> Endpoin
     fitting = [
         e for e in endpoints(samples) if settings.time in ("", e.time) and settings.event in ("", e.event)
     ]
+    if not fitting and settings.time + settings.event:
+        # The plain copies of an outcome's variables stand for it.
+        copies = design_of(samples).copies
+        time, event = (copies.get(name, name) for name in (settings.time, settings.event))
+        fitting = [e for e in endpoints(samples) if time in ("", e.time) and event in ("", e.event)]
+        if fitting and settings.event in copies and settings.event_value:
+            fitting = [describe(samples, fitting[0].title, settings.time or time, settings.event)]
     if fitting:
-        # A typed value is one of the user's own codes.
-        endpoint = (
-            as_written(samples, fitting[0]) if settings.event_value and not settings.event else fitting[0]
-        )
+        endpoint = fitting[0]
     elif settings.time and settings.event and settings.time != settings.event:
         endpoint = describe(samples, f"Time to {settings.event}", settings.time, settings.event)
     else:
@@ -71,8 +77,8 @@ def chosen_endpoint(samples: pd.DataFrame, settings: OutcomeSettings) -> Endpoin
             "an event, such as os_event with 1 for died and 0 for censored. If yours have other names, "
             "set both Time and Event."
         )
-    value = _as_coded(samples, endpoint, settings.event_value.strip()) or endpoint.event_value
-    return replace(endpoint, unit=settings.unit or endpoint.unit, event_value=value)
+    values = _as_coded(samples, endpoint, settings.event_value.strip()) or endpoint.event_values
+    return replace(endpoint, unit=settings.unit or endpoint.unit, event_values=values)
 
 
 def read_outcome(samples: pd.DataFrame, endpoint: Endpoint) -> pd.DataFrame:
@@ -80,12 +86,12 @@ def read_outcome(samples: pd.DataFrame, endpoint: Endpoint) -> pd.DataFrame:
     codes = event_codes(samples[endpoint.event])
     if codes.nunique() > MOST_CODES:
         raise Refusal(f"“{endpoint.event}” has too many values to be an event: {_counts(codes)}.")
-    if not endpoint.event_value:
+    if not endpoint.event_values:
         raise Refusal(
             f"It is not certain which value of “{endpoint.event}” means that the event happened. "
-            f"It has {_counts(codes)}. Set Event value to the one that does."
+            f"It has {_counts(codes)}. Set Event value to those that do."
         )
-    event = (codes == endpoint.event_value).astype(float).where(codes.notna())
+    event = event_flags(samples, endpoint)
     time = _times(samples, endpoint.time)
     if endpoint.follow_up:
         time = time.where(event == 1, _times(samples, endpoint.follow_up))
@@ -108,14 +114,11 @@ def _times(samples: pd.DataFrame, name: str) -> pd.Series:
     return times
 
 
-def _as_coded(samples: pd.DataFrame, endpoint: Endpoint, typed: str) -> str:
-    """The table's own spelling of a typed event value."""
-    if typed in ("", endpoint.event_value):
-        return typed
+def _as_coded(samples: pd.DataFrame, endpoint: Endpoint, typed: str) -> tuple[str, ...]:
+    """The table's own spelling of typed event values."""
     codes = event_codes(samples[endpoint.event])
-    for code in codes.dropna().unique():
-        if typed.casefold() in (code.casefold(), f"{code}.0"):
-            return str(code)
+    if (values := named_values(typed, codes.dropna().unique()) if typed else ()) is not None:
+        return tuple(sorted(values))
     raise Refusal(f"“{endpoint.event}” is never “{typed}”. It has {_counts(codes)}. Set Event value to one.")
 
 

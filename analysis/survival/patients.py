@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.design import Endpoint
+from exprism.analysis.core.outcomes import PER_YEAR, event_codes
+from exprism.analysis.core.specimens import FOR_SURVIVAL, specimen_variables, specimens
 from exprism.analysis.errors import Refusal
-from exprism.analysis.specimens import FOR_SURVIVAL, specimen_variables, specimens
 from exprism.analysis.stored import Array, Stored
-from exprism.analysis.survival.columns import PER_YEAR, Endpoint, event_codes
 from exprism.analysis.survival.outcome import OutcomeSettings, chosen_endpoint, read_outcome
 from exprism.analysis.wording import counted, listed
 
@@ -67,7 +68,12 @@ class Patients(Stored):
 
 def outcome_variables(samples: pd.DataFrame, settings: OutcomeSettings) -> list[str]:
     """Every variable that `select_patients` reads."""
-    read = {*chosen_endpoint(samples, settings).variables, *specimen_variables(samples)}
+    read = {
+        settings.time,
+        settings.event,
+        *chosen_endpoint(samples, settings).variables,
+        *specimen_variables(samples),
+    }
     return [name for name in samples.columns if name in read]
 
 
@@ -92,9 +98,9 @@ def select_patients(
 
     line = (
         f"{counted(len(samples), 'sample')} give {_tally(event)}, by {endpoint.time} in {endpoint.unit} "
-        f"and {endpoint.event} = {endpoint.event_value}.{left_out}"
+        f"and {endpoint.event} = {' or '.join(endpoint.event_values)}.{left_out}"
     )
-    censoring = sorted(set(event_codes(samples[endpoint.event]).dropna()) - {endpoint.event_value})
+    censoring = sorted(set(event_codes(samples[endpoint.event]).dropna()) - set(endpoint.event_values))
     if len(censoring) > 1:
         line += f" These all count as censored: {listed(censoring)}."
     if settings.horizon:

@@ -11,9 +11,11 @@ from exprism.analysis.cohort import Cohort
 from exprism.analysis.compiling import tells_of_compiling
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
+from exprism.analysis.genes.resolver import find
 from exprism.analysis.method import Method, Progress, Result, silent
 from exprism.analysis.output import without_nan
-from exprism.analysis.stats.normalise import log_label
+from exprism.analysis.preprocess.describing import described
+from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.stored import Array
 from exprism.analysis.survival import shuffling
 from exprism.analysis.survival.comparison import Comparison
@@ -78,16 +80,17 @@ class SignatureResult(Result):
     def methods_paragraph(self) -> str:
         random = f" It was also ranked among {len(self.random):,} random signatures of its size."
         return (
+            f"{self.preprocessing} "
             f"A ridge Cox model (penalty {PENALTY:g}) of {counted(len(self.genes), 'gene')}, as standardised "
             f"{log_label(self.units)}, was cross-validated in {FOLDS} folds. A held-out patient was called "
             "high risk above the median of the training patients. The whole procedure was repeated on each "
             f"shuffle of survival.{random if len(self.random) else ''} {self.comparison.methods_paragraph()}"
-        )
+        ).lstrip()
 
 
 @tells_of_compiling
 def fit(cohort: Cohort, settings: SignatureSettings, progress: Progress = silent) -> SignatureResult:
-    found, unknown = identifiers.find(cohort.genes, settings.genes)
+    found, unknown = find(cohort.genes, settings.genes)
     if not settings.genes:
         raise Refusal("Name at least one gene.")
     if not found:
@@ -138,6 +141,7 @@ def fit(cohort: Cohort, settings: SignatureSettings, progress: Progress = silent
         unknown=tuple(unknown),
         statistic=statistic,
         random=random[:, 0],
+        preprocessing=described(cohort),
     )
 
 
@@ -158,7 +162,7 @@ def _seconds(cohort: Cohort, settings: SignatureSettings) -> float:
 SIGNATURE = Method(
     name="signature",
     title="Survival signature",
-    version=1,
+    version=2,
     settings=SignatureSettings,
     result=SignatureResult,
     fit=fit,

@@ -7,9 +7,9 @@ import pandas as pd
 from pydantic import Field
 
 from exprism.analysis import variables
+from exprism.analysis.core.specimens import patient_codes, patient_variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Settings
-from exprism.analysis.specimens import patient_codes, patient_variables
 from exprism.analysis.stored import Array
 
 FEWEST_HELD_OUT = 3
@@ -21,6 +21,10 @@ class TraitSettings(Settings):
     case: str = Field("", title="Group", description="The group to tell from the others.")
     control: str = Field("", title="Against", description="Another group, or empty for all the others.")
     seed: int = Field(0, ge=0, le=2**31 - 1, title="Seed", description="For permutations and folds.")
+
+    @property
+    def side_names(self) -> tuple[str, str]:
+        return self.case, self.control or f"not {self.case}"
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ def trait_groups(samples: pd.DataFrame, settings: TraitSettings) -> pd.Categoric
         is_case, is_control = values > middle, values <= middle
     else:
         labels = variables.as_text(values)
-        names = [settings.case, settings.control or f"not {settings.case}"]
+        names = list(settings.side_names)
         is_case = labels == settings.case
         is_control = labels == settings.control if settings.control else labels.notna() & ~is_case
     if names[0] == names[1]:

@@ -1,16 +1,20 @@
 """What every model of a sweep shares: the held-out samples, the genes and their scaling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from exprism.analysis import variables
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.describing import main_grouping
+from exprism.analysis.core.specimens import patient_codes, patient_variables
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import gene_table
-from exprism.analysis.specimens import patient_codes, patient_variables
-from exprism.analysis.stats.normalise import log_expression
+from exprism.analysis.genes.identifiers import IDENTITY, species_of
+from exprism.analysis.genes.species import CODING, catalogue
+from exprism.analysis.preprocess.expression import log_expression, preprocessed
+from exprism.analysis.preprocess.gene_filter import usable_rows
+from exprism.analysis.preprocess.scale import Scale
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.sweep.settings import SweepSettings
 
@@ -20,7 +24,6 @@ FEWEST_SAMPLES = 12
 FEWEST_GENES = 50
 SAMPLES_PER_FEATURE = 2
 """With fewer, the features of a model each describe one sample."""
-MOST_MISSING = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +32,10 @@ class Design(Stored):
     """A flag per sample of the cohort."""
     strata: str
     genes: pd.DataFrame
-    """gene, symbol, `row` in the cohort, and the `low`, `range`, `mean` and `sd` of its training logs."""
+    """`IDENTITY`, `row` in the cohort, and the `low`, `range`, `mean` and `sd` of its training logs."""
     coding_only: bool
+    scale: Scale = field(default_factory=Scale)
+    """That of its logs, onto which other samples are brought."""
 
     @property
     def training(self) -> Array:
@@ -53,7 +58,7 @@ class Design(Stored):
         return np.clip(values, 0, 1, out=values)
 
     def scaled_cohort(self, cohort: Cohort) -> Array:
-        return self.scaled(log_expression(cohort, self.genes["row"].to_numpy()))
+        return self.scaled(self.scale.factors(cohort).logs(cohort.values[self.genes["row"].to_numpy()]))
 
 
 def check(cohort: Cohort) -> None:
@@ -73,25 +78,26 @@ def _strata(samples: pd.DataFrame, settings: SweepSettings) -> str:
         if variables.is_measurement(variables.variable(samples, settings.strata)):
             raise Refusal(f"“{settings.strata}” holds measurements. Stratify by a variable of groups.")
         return settings.strata
-    people = patient_variables(samples)
-    usable = (n for n in variables.groupings(samples) if n not in people and not variables.from_expression(n))
-    return next(usable, "")
+    return main_grouping(samples) or ""
 
 
 def plan(cohort: Cohort, settings: SweepSettings) -> Design:
     strata = _strata(cohort.samples, settings)
-    groups = variables.groups(cohort.samples, strata).codes if strata else np.zeros(cohort.n_samples, int)
+    groups = pd.factorize(cohort.samples[strata])[0] if strata else np.zeros(cohort.n_samples, int)
     held_out = split(patient_codes(cohort.samples), groups, np.random.default_rng(settings.seed))
     if not held_out.any() or (~held_out).sum() < FEWEST_SAMPLES // 2:
         raise Refusal("The samples come from too few patients to hold some patients out.")
-    genes = cohort.genes[["gene", "symbol"]].assign(row=range(cohort.n_genes)).reset_index(drop=True)
-    genes = genes.join(_spreads(log_expression(cohort), ~held_out)).query("range > 1e-6")
+    genes = cohort.genes[IDENTITY].assign(row=range(cohort.n_genes)).reset_index(drop=True)
+    usable = usable_rows(cohort)
+    spreads = _spreads(log_expression(cohort, usable), ~held_out).set_axis(usable)
+    genes = genes.join(spreads).query("range > 1e-6")
     if len(genes) < FEWEST_GENES:
         raise Refusal(f"A sweep needs {FEWEST_GENES} measured genes that vary. This cohort has {len(genes)}.")
-    coding = genes[genes["symbol"].map(gene_table()["type"]) == "protein-coding"]
+    coding = genes[genes["symbol"].map(catalogue(species_of(genes)).table["type"]) == CODING]
     coding_only = len(coding) >= settings.genes
     chosen = (coding if coding_only else genes).nlargest(settings.genes, "deviation").sort_index()
-    return Design(held_out, strata, chosen.drop(columns="deviation").reset_index(drop=True), coding_only)
+    chosen = chosen.drop(columns="deviation").reset_index(drop=True)
+    return Design(held_out, strata, chosen, coding_only, preprocessed(cohort).scale)
 
 
 def split(patients: Array, groups: Array, rng: np.random.Generator) -> Array:
@@ -104,11 +110,11 @@ def split(patients: Array, groups: Array, rng: np.random.Generator) -> Array:
 
 
 def _spreads(logs: Array, training: Array) -> pd.DataFrame:
-    """Per gene, over the training samples. NaN for a gene with too many gaps."""
+    """Per gene, over the training samples. NaN for a gene that none of them measured."""
     table = np.full((len(logs), 5), np.nan)
     for start in range(0, len(logs), 2048):
         block = logs[start : start + 2048][:, training]
-        rows = np.flatnonzero(np.isnan(block).mean(axis=1) <= MOST_MISSING)
+        rows = np.flatnonzero(~np.isnan(block).all(axis=1))
         block = block[rows]
         low, mean = np.nanmin(block, axis=1), np.asarray(np.nanmean(block, axis=1, dtype=np.float64))
         away = np.abs(block - mean[:, None].astype(np.float32))

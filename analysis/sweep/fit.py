@@ -13,6 +13,7 @@ import pandas as pd
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, silent
+from exprism.analysis.preprocess.describing import described
 from exprism.analysis.shelf import Shelf
 from exprism.analysis.stored import Array
 from exprism.analysis.sweep.design import SAMPLES_PER_FEATURE, plan
@@ -106,6 +107,7 @@ def _gather(models: Models, specs: list[Spec], scratch: Path) -> SweepResult:
         correlations=correlations,
         stability=stability,
         strong_components=_strong_components(models),
+        preprocessing=described(models.cohort),
     )
 
 

@@ -1,7 +1,8 @@
 """Predicting a trait from a sweep's features, beside the raw genes and permuted features."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -55,6 +56,10 @@ class Prediction(Result):
     """sample, patients, case, and a column of probabilities for each input."""
     kept: pd.DataFrame
     """`feature` (-1 for a covariate), its `name`, and its `weight` per standard deviation."""
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        settings = self.settings.renamed(names)
+        return replace(self, settings=settings, names=settings.side_names if settings.case else self.names)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"performance": self.performance, "predictions": self.predictions}

@@ -32,7 +32,7 @@ class Network:
 
     @classmethod
     def of(cls, sets: Collection, design: Design) -> Self:
-        names = labels(design.genes)
+        names = sets.symbols_of(design.genes)
         columns = np.where(names.duplicated(), -1, sets.symbols.get_indexer(names))
         known = np.flatnonzero(columns >= 0)
         edges = sets.membership[:, columns[known]]
@@ -40,7 +40,8 @@ class Network:
         if not tested.any():
             raise Refusal(
                 f"No set of this collection has {SMALLEST_SET} of the sweep’s genes "
-                f"({', '.join(names.head(3))} …). Upload gene sets that use the cohort’s identifiers."
+                f"({', '.join(labels(design.genes).head(3))} …). Upload gene sets that use the cohort’s "
+                "identifiers."
             )
         edges = edges[np.flatnonzero(tested)]
         used = np.flatnonzero(edges.sum(axis=0))

@@ -153,6 +153,7 @@ class SweepResult(Result):
             f" Too large for this cohort: k = {listed(map(str, self.left_out), 28)}." if self.left_out else ""
         )
         return (
+            f"{self.preprocessing} "
             f"Following BioBombe (Way et al., 2020), the {len(design.genes):,} most variable "
             f"{'protein-coding ' * design.coding_only}genes of {design.training.sum():,} training samples "
             f"were scaled to [0, 1] and compressed by {', '.join(ALGORITHMS.values())} at "
@@ -160,4 +161,4 @@ class SweepResult(Result):
             f"{counted(self.seeds, 'seed')}, and again with each gene permuted. Reconstruction was measured "
             f"on {design.held_out.sum():,} samples, held out by patient{strata} and scaled as the training "
             f"samples were. {networks} Dead units were dropped ({self.summary()['dead_units']:,}).{small}"
-        )
+        ).lstrip()

@@ -1,7 +1,8 @@
 """The feature that best separates two groups, judged against the whole search."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,10 @@ class Trait(Result):
     """The |t| that some feature passes in 5% of relabellings. None for groups found from expression."""
     held_out_p: float | None
     """Of the best feature alone, in the direction that training gave."""
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        settings = self.settings.renamed(names)
+        return replace(self, settings=settings, names=settings.side_names if settings.case else self.names)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"trait": self.best.drop(columns="feature").rename(columns={"unit": "feature"})}

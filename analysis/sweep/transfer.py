@@ -7,9 +7,9 @@ import numpy as np
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import match
-from exprism.analysis.stats.normalise import log_expression
+from exprism.analysis.preprocess.gene_filter import MOST_MISSING
 from exprism.analysis.stored import Array
-from exprism.analysis.sweep.design import MOST_MISSING, Design
+from exprism.analysis.sweep.design import Design
 from exprism.analysis.sweep.model import Model, encode
 from exprism.analysis.units import Units
 
@@ -33,7 +33,9 @@ def transfer(
 ) -> Transfer:
     """`standardise` gives each gene the training mean and spread: by default, if units or levels differ."""
     genes, rows = design.genes, match(design.genes, other.genes)
-    logs = np.where(rows[:, None] >= 0, log_expression(other, rows), np.float32(np.nan))
+    logs = np.where(
+        rows[:, None] >= 0, design.scale.factors(other).logs(other.values[rows]), np.float32(np.nan)
+    )
     shared = np.isnan(logs).mean(axis=1) <= MOST_MISSING
     if shared.mean() < LEAST_OVERLAP:
         raise Refusal(

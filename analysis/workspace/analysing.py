@@ -5,13 +5,14 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from exprism.analysis import variables
 from exprism.analysis.across.components import TITLES
 from exprism.analysis.across.fits import Fits
 from exprism.analysis.config import GB
+from exprism.analysis.core.describing import main_grouping
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.differential.settings import contrast_masks, usual_contrast
 from exprism.analysis.errors import Refusal
@@ -27,6 +28,7 @@ from exprism.analysis.workspace.admission import fitting_memory
 from exprism.analysis.workspace.cohorts import CohortRecord
 from exprism.analysis.workspace.fitting import Fit, Follow
 from exprism.analysis.workspace.jobs import Job, State
+from exprism.analysis.workspace.request import Request
 from exprism.analysis.workspace.requests import AnyRequest, FitClassifier
 from exprism.analysis.workspace.spanning import Agree, load_fits
 from exprism.analysis.workspace.store import Store
@@ -46,6 +48,12 @@ class Step:
     seconds: float = 0
     obstacle: str = ""
     """Why it has no request."""
+    earlier: Job | None = None
+    """Its result by an earlier version of Exprism, which stands in until it is run again."""
+
+    @property
+    def shown(self) -> Job | None:
+        return self.job if self.done else self.earlier
 
     @property
     def done(self) -> bool:
@@ -85,6 +93,8 @@ class Analysis:
             self.steps |= {each.name: each for each in (step, *self._follow_ups(step))}
         if len(parts := {name: key for name in TITLES if (key := self._key(self.steps[name]))}) > 1:
             self.steps["agreement"] = self._step("agreement", Agree(cohort=record.id, fits=parts))
+        if any(step.earlier for step in methods):
+            self._find_earlier_follow_ups()
 
     def start(self) -> None:
         for step in self.steps.values():
@@ -99,46 +109,80 @@ class Analysis:
     def signatures(self) -> tuple[str, ...]:
         return tuple(job.key for job in self._current(SIGNATURE) if job.state is State.DONE)
 
+    @property
+    def shown(self) -> dict[str, str]:
+        return {name: step.shown.key for name, step in self.steps.items() if step.shown}
+
+    @property
+    def outdated(self) -> list[Step]:
+        return [step for step in self.steps.values() if step.earlier and not step.done]
+
     def fits(self) -> Fits:
-        return load_fits(self.store, self.record.id, self.record.revision, self.finished)
+        fits = load_fits(self.store, self.record.id, self.record.revision, self.shown)
+        return replace(fits, outdated=tuple(step.title for step in self.outdated))
+
+    def _find_earlier_follow_ups(self) -> None:
+        """Those of the earlier results that are shown, and of no others."""
+        jobs = [
+            j for j in self.store.jobs.all() if j.request.cohort == self.record.id and j.state is State.DONE
+        ]
+        fits = {
+            step.shown.key for step in self.steps.values() if step.shown and isinstance(step.request, Fit)
+        }
+        earlier = {step.earlier.key for step in self.outdated if step.earlier}
+        for name, step in self.steps.items():
+            if step.request and not isinstance(step.request, Fit):
+                made = (
+                    j for j in jobs if _topic(j.request) == _topic(step.request) and j.request.needs() <= fits
+                )
+                self.steps[name] = replace(
+                    step, earlier=next((j for j in made if j.request.needs() & earlier), None)
+                )
+
+    def _runs(self, method: Method[Any, Any], /, **fixed: Any) -> list[Job]:
+        own = [job for job in self._fits if job.request_as(Fit).method == method.name]
+        return [job for job in own if fixed.items() <= job.request_as(Fit).settings.items()]
 
     def _current(self, method: Method[Any, Any], /, **fixed: Any) -> list[Job]:
-        own = [job for job in self._fits if job.request_as(Fit).method == method.name]
-        return [
-            j for j in own if fixed.items() <= j.request_as(Fit).settings.items() and self.store.is_current(j)
-        ]
+        return list(filter(self.store.is_current, self._runs(method, **fixed)))
 
     def _contrast(self) -> dict[str, Any]:
-        if not (by := self._grouping()):
+        if not (by := main_grouping(self.cohort.samples)):
             raise Refusal("It needs a variable that divides the samples into groups.")
-        case, control = usual_contrast(variables.groups(self.cohort.samples, by))
+        case, control = usual_contrast(self.cohort.samples, by)
         sides = {"by": by, "case": case, "control": control}
         contrast_masks(self.cohort.samples, DIFFERENTIAL.settings.parse(sides))
         return sides
 
-    def _grouping(self) -> str | None:
-        people = variables.patient_variable(self.cohort.samples)
-        return next(
-            (n for n in self.cohort.groupings if n != people and not variables.from_expression(n)), None
-        )
-
     def _fit(
         self, method: Method[Any, Any], usual: Callable[[], dict[str, Any]] = dict, /, **fixed: Any
     ) -> Step:
+        earlier = next(filter(self.store.is_superseded, self._runs(method, **fixed)), None)
         if runs := self._current(method, **fixed):
             job = min(runs, key=lambda job: (job.state is not State.DONE, not job.state.unfinished))
             if job.state is State.DONE:
                 seconds = (job.finished - job.started).total_seconds() if job.started and job.finished else 0
             else:
                 seconds = method.seconds(self.cohort, job.request_as(Fit).parsed)
-            return Step(method.name, method.title, job.request, job, seconds)
+            return Step(method.name, method.title, job.request_as(Fit), job, seconds, earlier=earlier)
         try:
             method.check(self.cohort)
-            settings = method.settings.parse(usual() | fixed)
+            settings = (
+                earlier.request_as(Fit).today(self.store)[0].parsed
+                if earlier
+                else method.settings.parse(usual() | fixed)
+            )
             fitting_memory(self.store, request := Fit.of(method, self.record, settings))
-            return Step(method.name, method.title, request, None, method.seconds(self.cohort, settings))
+            return Step(
+                method.name,
+                method.title,
+                request,
+                None,
+                method.seconds(self.cohort, settings),
+                earlier=earlier,
+            )
         except Refusal as refusal:
-            return Step(method.name, method.title, obstacle=str(refusal))
+            return Step(method.name, method.title, obstacle=str(refusal), earlier=earlier)
 
     def _key(self, step: Step) -> str | None:
         return self.store.key(step.request) if step.request and not step.failed else None
@@ -156,7 +200,7 @@ class Analysis:
                 name, Follow.of(follow_up, self.record, key, follow_up.settings.parse(settings))
             )
 
-        by, steps = self._grouping(), []
+        by, steps = main_grouping(self.cohort.samples), []
         if step.name == SOM.name and by:
             request = FitClassifier(
                 cohort=self.record.id, map=key, variable=by, revision=self.record.revision
@@ -170,6 +214,18 @@ class Analysis:
             case, control = variables.first_contrast(variables.groups(self.cohort.samples, by))
             steps.append(follow("trait", TRAIT, by=by, case=case, control=control or ""))
         return steps
+
+
+def _topic(request: Request) -> tuple[Any, ...]:
+    """What a follow-up is about, whichever fit it follows."""
+    about = request.model_dump()
+    settings = about.get("settings", {})
+    return (
+        about["kind"],
+        about.get("follow_up"),
+        about.get("variable"),
+        *map(settings.get, ("by", "sets", "null")),
+    )
 
 
 def analysis_of(store: Store, record: CohortRecord) -> Analysis:

@@ -13,9 +13,11 @@ from pydantic import BaseModel, ConfigDict
 
 from exprism.analysis import files
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.declaring import with_design
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.readers import Receipt
-from exprism.analysis.units import Units
+from exprism.analysis.readers.restating import restated
+from exprism.analysis.units import Normalisation, Units
 from exprism.analysis.variables import LONGEST_NAME
 from exprism.analysis.wording import listed
 
@@ -25,6 +27,15 @@ class Edit(BaseModel):
 
     revision: str
     description: str
+
+
+class Revision(BaseModel):
+    """What goes with one state of the sample table."""
+
+    model_config = ConfigDict(frozen=True)
+
+    receipt: Receipt
+    normalisation: Normalisation
 
 
 class CohortRecord(BaseModel):
@@ -39,13 +50,15 @@ class CohortRecord(BaseModel):
     units: Units
     expression_hash: str
     receipt: Receipt
-    """Of the files that it came from; for a derived cohort, of its first ancestor's."""
+    """Of the files that it came from, or its first ancestor did, and of its sample table as it is now."""
     uploads: tuple[str, ...] = ()
     sample_tables: tuple[str, ...] | None = None
     """Which of `uploads` are sample tables, where that was recorded."""
     lineage: tuple[str, ...] = ()
     """How it was derived from the cohort on the receipt, a sentence a step."""
     edits: tuple[Edit, ...] = ()
+    undone: tuple[Edit, ...] = ()
+    """Those that can be redone, the next one last."""
     example: str | None = None
 
     @property
@@ -144,7 +157,9 @@ class Cohorts:
                 **origin,
             )
             with files.scratch_folder(self.folder / record.id) as scratch:
-                cohort.save(scratch / "data")
+                replace(cohort, samples=with_design(cohort.samples)).save(scratch / "data")
+                first = Revision(receipt=receipt, normalisation=cohort.normalisation)
+                revision_file(scratch, None).write_text(first.model_dump_json(), encoding="utf-8")
                 (scratch / "record.json").write_text(record.model_dump_json(), encoding="utf-8")
                 files.publish(scratch, self.folder / record.id)
         return record
@@ -161,30 +176,57 @@ class Cohorts:
         step = f"{'Kept' if keep else 'Excluded'} {len(chosen):,} of the {parent.samples:,} samples"
         lineage = (*parent.lineage, *(edit.description for edit in parent.edits))
         return self.add(
-            name, derived, parent.receipt, lineage=(*lineage, f"{step} of {parent.name}: {names}.")
+            name,
+            derived,
+            restated(parent.receipt, derived),
+            lineage=(*lineage, f"{step} of {parent.name}: {names}."),
         )
 
     def rename(self, cohort_id: str, name: str) -> None:
         with self.lock:
             self._update(cohort_id, name=self.free_name(name, keeping=cohort_id))
 
+    def edit(self, cohort_id: str, change: Callable[[Cohort, Receipt], tuple[Cohort, Receipt, str]]) -> str:
+        """`change` is given the cohort as it is now, and no other edit comes between. It describes itself."""
+        with self.lock:
+            record, folder = self.owned(cohort_id), self._folder(cohort_id)
+            cohort, receipt, description = change(self.load(cohort_id), record.receipt)
+            edit = Edit(revision=files.new_id(), description=description)
+            state = Revision(receipt=restated(receipt, cohort), normalisation=cohort.normalisation)
+            files.write_atomically(folder / f"{edit.revision}.parquet", cohort.samples.to_parquet())
+            files.write_atomically(revision_file(folder, edit.revision), state.model_dump_json())
+            self._move(cohort_id, (*record.edits, edit), ())
+        return description
+
     def edit_samples(
         self, cohort_id: str, change: Callable[[pd.DataFrame], pd.DataFrame], description: str
-    ) -> None:
-        with self.lock:
-            self.owned(cohort_id)
-            edit = Edit(revision=files.new_id(), description=description)
-            table = change(self.load(cohort_id).samples)
-            files.write_atomically(self._folder(cohort_id) / f"{edit.revision}.parquet", table.to_parquet())
-            self._update(cohort_id, edits=(*self.record(cohort_id).edits, edit))
+    ) -> str:
+        return self.edit(
+            cohort_id, lambda old, receipt: (replace(old, samples=change(old.samples)), receipt, description)
+        )
 
-    def undo_edit(self, cohort_id: str) -> None:
+    def undo_edit(self, cohort_id: str) -> Edit:
         with self.lock:
-            self._update(cohort_id, edits=self.record(cohort_id).edits[:-1])
+            if not (record := self.owned(cohort_id)).edits:
+                raise Refusal("There is no edit to undo.")
+            self._move(cohort_id, record.edits[:-1], (*record.undone, record.edits[-1]))
+        return record.edits[-1]
+
+    def redo_edit(self, cohort_id: str) -> Edit:
+        with self.lock:
+            if not (record := self.owned(cohort_id)).undone:
+                raise Refusal("There is no edit to redo.")
+            self._move(cohort_id, (*record.edits, record.undone[-1]), record.undone[:-1])
+        return record.undone[-1]
+
+    def _move(self, cohort_id: str, edits: tuple[Edit, ...], undone: tuple[Edit, ...]) -> None:
+        state = _revision(self._folder(cohort_id), edits[-1].revision if edits else None)
+        self._update(cohort_id, edits=edits, undone=undone, receipt=state.receipt)
 
     def remove(self, cohort_id: str) -> None:
         with self.lock:
             _load.cache_clear()
+            _as_imported.cache_clear()
             files.remove(self.folder / self.owned(cohort_id).id)
 
     def _update(self, cohort_id: str, **changes: Any) -> None:
@@ -203,10 +245,27 @@ def _parse(text: bytes) -> CohortRecord:
     return CohortRecord.model_validate_json(text)
 
 
+def revision_file(folder: Path, revision: str | None) -> Path:
+    return folder / f"{revision or 'imported'}.json"
+
+
+def _revision(folder: Path, revision: str | None) -> Revision:
+    return Revision.model_validate_json(revision_file(folder, revision).read_bytes())
+
+
 @lru_cache(maxsize=16)
+def _as_imported(folder: Path) -> Cohort:
+    return Cohort.load(folder / "data")
+
+
+@lru_cache(maxsize=32)
 def _load(folder: Path, revision: str | None) -> Cohort:
-    cohort = Cohort.load(folder / "data")
-    return replace(cohort, samples=pd.read_parquet(folder / f"{revision}.parquet")) if revision else cohort
+    if not revision:
+        return _as_imported(folder)
+    samples = pd.read_parquet(folder / f"{revision}.parquet")
+    return replace(
+        _as_imported(folder), samples=samples, normalisation=_revision(folder, revision).normalisation
+    )
 
 
 def provenance(record: CohortRecord) -> dict[str, Any]:

@@ -5,15 +5,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 from weakref import WeakKeyDictionary
 
-from exprism.analysis import files, readers, variables
+from exprism.analysis import files, readers
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.method import FollowUp, Frozen, Method, Progress, Result, Settings
 from exprism.analysis.methods import FOLLOW_UPS, METHODS
 from exprism.analysis.shelf import Shelf
 from exprism.analysis.workspace.cohorts import CohortRecord
+from exprism.analysis.workspace.fingerprint import fingerprint
 from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.request import QuickRequest, Request
+from exprism.analysis.workspace.request import QuickRequest, TableRequest
 
 if TYPE_CHECKING:
     from exprism.analysis.workspace.store import Store
@@ -22,11 +23,10 @@ _VARIABLES: WeakKeyDictionary[Cohort, dict[str, dict[str, Any]]] = WeakKeyDictio
 """What each request reads of a loaded cohort's sample table. Every part of a page asks."""
 
 
-class _WithSettings(Request, ABC):
-    cohort: str
+class _WithSettings(TableRequest, ABC):
     settings: dict[str, Any]
-    revision: str | None = None
-    """The sample table as it stood when the request was made."""
+    version: int | None = None
+    """The work's, when the request was made. None is today's."""
 
     @property
     @abstractmethod
@@ -36,6 +36,20 @@ class _WithSettings(Request, ABC):
     def parsed(self) -> Any:
         return self.work.settings.parse(self.settings)
 
+    @property
+    def grouping(self) -> str:
+        return str(self.settings.get("by", ""))
+
+    @property
+    def superseded(self) -> bool:
+        """Whether the work has changed since, so that the same input would give other numbers."""
+        return self.version not in (None, self.work.version)
+
+    def today(self, store: "Store") -> tuple[Self, dict[str, str]]:
+        request, names = super().today(store)
+        settings = self.parsed.renamed(names).model_dump(mode="json") if names else self.settings
+        return request.model_copy(update={"settings": settings, "version": self.work.version}), names
+
     def input(self, store: "Store") -> Cohort:
         """The work sees only the variables that are in its key, so editing any other keeps its result."""
         cohort = store.cohorts.load_revision(self.cohort, self.revision)
@@ -44,20 +58,17 @@ class _WithSettings(Request, ABC):
 
     def identity(self, store: "Store") -> dict[str, Any]:
         return {
-            **self.model_dump(exclude={"cohort", "revision"}),
-            "version": self.work.version,
+            **self.model_dump(exclude={"cohort", "revision", "settings"}),
+            "version": self.version or self.work.version,
             "expression": store.cohorts.record(self.cohort).expression_hash,
-            **self._variables(store),
+            **self._fingerprint(store),
         }
 
-    def _variables(self, store: "Store") -> dict[str, Any]:
+    def _fingerprint(self, store: "Store") -> dict[str, Any]:
         known = _VARIABLES.setdefault(store.cohorts.load_revision(self.cohort, self.revision), {})
         if (key := self.model_dump_json()) not in known:
-            samples = self.input(store).samples
-            known[key] = {
-                **{f"variable {name}": variables.as_text(samples[name]).tolist() for name in samples},
-                **{f"retyped {name}": True for name in variables.retyped(samples)},
-            }
+            cohort = self.input(store)
+            known[key] = fingerprint(cohort.samples, self.parsed) | {"normalisation": cohort.normalisation}
         return known[key]
 
     def title(self, store: "Store") -> str:
@@ -77,7 +88,13 @@ class Fit(_WithSettings):
     @classmethod
     def of(cls, method: Method[Any, Any], record: CohortRecord, settings: Settings | None = None) -> Self:
         values = (settings or method.settings()).model_dump(mode="json")
-        return cls(cohort=record.id, revision=record.revision, method=method.name, settings=values)
+        return cls(
+            cohort=record.id,
+            revision=record.revision,
+            method=method.name,
+            version=method.version,
+            settings=values,
+        )
 
     @property
     def work(self) -> Method[Any, Any]:
@@ -124,7 +141,12 @@ class Follow(_WithSettings):
     ) -> Self:
         values = (settings or follow_up.settings()).model_dump(mode="json")
         return cls(
-            cohort=record.id, revision=record.revision, fit=fit, follow_up=follow_up.name, settings=values
+            cohort=record.id,
+            revision=record.revision,
+            fit=fit,
+            follow_up=follow_up.name,
+            version=follow_up.version,
+            settings=values,
         )
 
     @property

@@ -60,24 +60,29 @@ class Job(BaseModel):
         return self.request
 
 
+Renamer = Callable[[Job], tuple[Job, dict[str, str]]]
+
+
 class Jobs:
     """One owner's jobs and, to read only, the finished work on the cohorts that are shared with that owner.
 
     `lenders` gives the folder of jobs behind each of those cohorts. An unfinished job has a queue ticket.
+    A finished job and its result are given with today's names of their groups, which `renamed` knows.
     """
 
     def __init__(
-        self, folder: Path, owner: str, queue: Queue, lenders: Callable[[], dict[str, Path]]
+        self, folder: Path, owner: str, queue: Queue, lenders: Callable[[], dict[str, Path]], renamed: Renamer
     ) -> None:
         self.folder = folder
         self.owner = owner
         self.lock = FileLock(folder / ".lock")
         self._queue = queue
         self._lenders = lenders
+        self._renamed = renamed
 
     def own(self) -> list[Job]:
         """Newest first."""
-        return _newest_first(_read_all(self.folder))
+        return _newest_first([self._renamed(job)[0] for job in _read_all(self.folder)])
 
     def all(self) -> list[Job]:
         """Newest first."""
@@ -88,10 +93,11 @@ class Jobs:
             for job in _read_all(folder)
             if _is_lent(job, folder, lenders)
         ]
-        return _newest_first(list({job.key: job for job in (*lent, *_read_all(self.folder))}.values()))
+        distinct = {job.key: job for job in (*lent, *_read_all(self.folder))}
+        return _newest_first([self._renamed(job)[0] for job in distinct.values()])
 
     def get(self, key: str) -> Job:
-        return self._locate(key)[0]
+        return self._renamed(self._locate(key)[0])[0]
 
     def find(self, key: str) -> Job | None:
         try:
@@ -116,7 +122,7 @@ class Jobs:
         job, folder = self._locate(key)
         if job.state is not State.DONE:
             raise Refusal(job.error or f"“{job.title}” is {job.state}, so it has no result.")
-        return cast(R, _load(kind, folder / "result"))
+        return cast(R, _load(kind, folder / "result", tuple(self._renamed(job)[1].items())))
 
     def add(
         self, key: str, request: AnyRequest, title: str, result: Path | None = None, memory: int = 0
@@ -284,5 +290,5 @@ def _now() -> datetime:
 
 
 @lru_cache(maxsize=24)
-def _load(kind: type[Result], folder: Path) -> Result:
-    return kind.load(folder)
+def _load(kind: type[Result], folder: Path, names: tuple[tuple[str, str], ...]) -> Result:
+    return kind.load(folder).renamed(dict(names)) if names else kind.load(folder)

@@ -7,14 +7,14 @@ from pydantic import Field
 
 from exprism.analysis.method import Progress
 from exprism.analysis.readers import Reading, Source, read_cohort
-from exprism.analysis.readers.receipt import changes_the_table, is_about_samples
+from exprism.analysis.readers.receipt import changes_the_table, following, is_about_samples
 from exprism.analysis.wording import listed
 from exprism.analysis.workspace.request import QuickRequest
 
 if TYPE_CHECKING:
     from exprism.analysis.workspace.store import Store
 
-READER_VERSION = 2
+READER_VERSION = 3
 """Part of the cache key: raise it whenever the same files would be read differently."""
 
 
@@ -51,6 +51,7 @@ class Read(QuickRequest):
             (i for i, key in enumerate(order) if key in changed and changes_the_table(key)), len(order)
         )
         void = {*order[first:], *(["units"] if first < len(order) else [])}
+        void |= {later for key in {*changed, *void} for later in following(key)}
         return self.model_copy(
             update={"answers": {k: a for k, a in answers.items() if k not in void} | changed}
         )

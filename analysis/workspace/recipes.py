@@ -92,8 +92,9 @@ def replay(
     for key, request in recipe.jobs:
         if isinstance(request, Download):
             raise Refusal("A recipe cannot start a download.")
+        now = {"revision": record.revision, "version": None}
         today = request.model_copy(
-            update={"revision": record.revision} if hasattr(request, "revision") else {}
+            update={name: value for name, value in now.items() if hasattr(request, name)}
         )
         ids[key] = run(adapter.validate_json(moved(today.model_dump_json())))
     # What else the address named played no part in the figure.

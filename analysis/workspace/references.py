@@ -15,7 +15,7 @@ from exprism.analysis.wording import listed
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.jobs import Job, State
 from exprism.analysis.workspace.requests import Project
-from exprism.analysis.workspace.spanning import Freeze, ImportReference, NewReference, Report
+from exprism.analysis.workspace.spanning import Freeze, ImportReference, NewReference, Report, class_names
 from exprism.analysis.workspace.store import Store
 
 FROZEN = ("som", "classifier", "outliers", "sweep", "coverage", "supersets", "rank")
@@ -101,7 +101,14 @@ def _request(analysis: Analysis, name: str, version: int, **chosen: str | None) 
     if "som" not in keys:
         raise Refusal("A reference needs the cohort’s map. Analyse the cohort first.")
     record = analysis.record
-    fingerprint = files.digest([record.expression_hash, keys, sorted(analysis.signatures)])[:12]
+    fingerprint = files.digest(
+        [
+            record.expression_hash,
+            keys,
+            sorted(analysis.signatures),
+            class_names(analysis.store, keys.get("classifier")),
+        ]
+    )[:12]
     return Freeze(
         cohort=None if version else record.id,
         label=Label(name=name, version=version, fingerprint=fingerprint),

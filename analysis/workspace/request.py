@@ -1,11 +1,14 @@
 """The shape of every request. The kinds are listed in `requests.py`."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.declaring import successors
 from exprism.analysis.method import Progress, Result
+from exprism.analysis.variables import is_measurement
 
 if TYPE_CHECKING:
     from exprism.analysis.workspace.store import Store
@@ -36,6 +39,10 @@ class Request(BaseModel, ABC):
     def spreads(self) -> bool:
         """Whether idle workers can `assist`."""
         return False
+
+    def today(self, store: "Store") -> tuple[Self, dict[str, str]]:
+        """The same request of the sample table as it is now, and the new names of its groups."""
+        return self, {}
 
     def assist(self, store: "Store") -> None:
         """Do parts of the work while another process runs it."""
@@ -69,3 +76,33 @@ class QuickRequest(Request, ABC):
     @property
     def quick(self) -> bool:
         return True
+
+
+class TableRequest(Request, ABC):
+    """One that reads a cohort's sample table."""
+
+    cohort: str
+    revision: str | None = None
+    """The sample table as it stood when the request was made."""
+
+    @property
+    @abstractmethod
+    def grouping(self) -> str:
+        """The variable whose groups the result names, or ""."""
+
+    def today(self, store: "Store") -> tuple[Self, dict[str, str]]:
+        revision, names = store.cohorts.record(self.cohort).revision, {}
+        if self.grouping and revision != self.revision:
+            then, now = (store.cohorts.load_revision(self.cohort, each) for each in (self.revision, revision))
+            names = _renames(then, now, self.grouping)
+        return self.model_copy(update={"revision": revision}), names
+
+
+def _renames(then: Cohort, now: Cohort, name: str) -> dict[str, str]:
+    if name not in then.samples or name not in now.samples or is_measurement(now.samples[name]):
+        return {}
+    return (
+        {}
+        if then.samples[name].equals(now.samples[name])
+        else successors(then.samples[name], now.samples[name])
+    )

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field
 
 from exprism.analysis import differential, readers, som, variables
+from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.differential.preranked import VERSION as PRERANKED_VERSION
-from exprism.analysis.genes.sets import COLLECTIONS
+from exprism.analysis.genes.sets import COLLECTIONS, collection_title
 from exprism.analysis.method import Progress, usual_memory
-from exprism.analysis.specimens import patient_codes
+from exprism.analysis.workspace.fingerprint import pattern
 from exprism.analysis.workspace.fitting import Apply, Fit, Follow
 from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.request import QuickRequest, Request
-from exprism.analysis.workspace.spanning import Agree, Freeze, ImportReference, Report
+from exprism.analysis.workspace.request import QuickRequest, Request, TableRequest
+from exprism.analysis.workspace.spanning import Agree, Freeze, ImportReference, Report, class_names
 from exprism.analysis.workspace.xena import Download
 
 if TYPE_CHECKING:
@@ -30,7 +31,8 @@ class RankSets(Request):
 
     @property
     def shared(self) -> bool:
-        return True
+        """Uploaded gene sets are their uploader's."""
+        return self.collection in COLLECTIONS
 
     def needs(self) -> set[str]:
         return {self.comparison}
@@ -39,12 +41,12 @@ class RankSets(Request):
         return {**self.model_dump(), "version": PRERANKED_VERSION}
 
     def title(self, store: "Store") -> str:
-        return f"Enrichment: {COLLECTIONS[self.collection]}"
+        return f"Enrichment: {collection_title(self.collection)}"
 
     def run(self, store: "Store", progress: Progress) -> differential.Preranked:
         comparison = store.jobs.result(self.comparison, differential.DifferentialResult)
         cohort = store.jobs.get(self.comparison).request_as(Fit).input(store)
-        return differential.preranked(comparison, cohort, self.collection, progress)
+        return differential.preranked(comparison, cohort, self.collection, progress, store.collections.get)
 
     def memory(self, store: "Store") -> float:
         return usual_memory(store.cohorts.load(self.cohort))
@@ -80,11 +82,13 @@ class FitSupSom(_OnMap):
         )
 
 
-class FitClassifier(_OnMap, QuickRequest):
+class FitClassifier(_OnMap, TableRequest, QuickRequest):
     kind: Literal["classifier"] = "classifier"
     variable: str
-    revision: str | None
-    """The sample table as it stood when the request was made."""
+
+    @property
+    def grouping(self) -> str:
+        return self.variable
 
     @property
     def shared(self) -> bool:
@@ -92,8 +96,7 @@ class FitClassifier(_OnMap, QuickRequest):
 
     def identity(self, store: "Store") -> dict[str, Any]:
         samples = store.cohorts.load_revision(self.cohort, self.revision).samples
-        groups = variables.as_text(variables.variable(samples, self.variable))
-        labels = [groups.tolist(), patient_codes(samples).tolist()]
+        labels = [pattern(variables.variable(samples, self.variable)), patient_codes(samples).tolist()]
         return {**super().identity(store), "revision": None, "labels": labels}
 
     def title(self, store: "Store") -> str:
@@ -113,6 +116,9 @@ class Project(_OnMap, QuickRequest):
 
     def needs(self) -> set[str]:
         return set(filter(None, [self.map, self.reading, self.classifier, self.supsom]))
+
+    def identity(self, store: "Store") -> dict[str, Any]:
+        return super().identity(store) | {"classes": class_names(store, self.classifier)}
 
     def title(self, store: "Store") -> str:
         return f"Project {store.jobs.get(self.reading).request_as(Read).file_names(store)}"

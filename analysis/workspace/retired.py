@@ -45,10 +45,9 @@ class Retired(QuickRequest):
 def _status(request: Any) -> str:
     if not isinstance(request, dict):
         return "retired" if isinstance(request, Retired) else "known"
-    names = {"kind": _KINDS} | {"fit": {"method": METHODS}, "follow": {"follow_up": FOLLOW_UPS}}.get(
-        request.get("kind", ""), {}
-    )
-    return "known" if all(request.get(field) in known for field, known in names.items()) else "retired"
+    kind = request.get("kind")
+    gone = {"fit": request.get("method") not in METHODS, "follow": request.get("follow_up") not in FOLLOW_UPS}
+    return "retired" if kind not in _KINDS or gone.get(str(kind)) else "known"
 
 
 StoredRequest = Annotated[

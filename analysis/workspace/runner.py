@@ -16,7 +16,7 @@ import pandas as pd
 
 from exprism.analysis import faults, files
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import annotate
+from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.workspace.space import DISK_FULL, is_full_disk
 from exprism.analysis.workspace.store import Store, Workspace
 

@@ -15,9 +15,10 @@ from exprism.analysis.som import Projection
 from exprism.analysis.survival import SignatureResult
 from exprism.analysis.sweep import Model
 from exprism.analysis.sweep.models import Models
+from exprism.analysis.variables import as_text
 from exprism.analysis.workspace.fitting import Fit
 from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.request import QuickRequest, Request
+from exprism.analysis.workspace.request import QuickRequest, Request, TableRequest
 
 if TYPE_CHECKING:
     from exprism.analysis.workspace.store import Store
@@ -36,6 +37,15 @@ def load_fits(
         signatures=tuple(store.jobs.result(key, SignatureResult) for key in signatures),
         **{name: store.jobs.result(key, get_args(kinds[name])[0]) for name, key in keys.items()},
     )
+
+
+def class_names(store: "Store", classifier: str | None) -> list[str]:
+    """Today's names of a classifier's groups. What holds them is made again if they change."""
+    job = store.jobs.find(classifier) if classifier else None
+    if not (job and isinstance(request := job.request, TableRequest)):
+        return []
+    samples = store.cohorts.load_revision(request.cohort, request.revision).samples
+    return list(as_text(samples[request.grouping]).dropna().unique())
 
 
 def _usual_model(store: "Store", fits: Fits, keys: dict[str, str]) -> Model | None:

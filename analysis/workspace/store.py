@@ -26,16 +26,18 @@ from exprism.analysis.workspace.accounts import LOCAL_OWNER, Accounts
 from exprism.analysis.workspace.admission import admit
 from exprism.analysis.workspace.cohorts import CohortRecord, Cohorts
 from exprism.analysis.workspace.collections import Collections
-from exprism.analysis.workspace.fitting import Fit, Follow
+from exprism.analysis.workspace.fitting import Fit
 from exprism.analysis.workspace.jobs import Job, Jobs, State
 from exprism.analysis.workspace.queue import Queue
 from exprism.analysis.workspace.reads import Read
+from exprism.analysis.workspace.request import TableRequest
 from exprism.analysis.workspace.requests import AnyRequest
 from exprism.analysis.workspace.shares import Grant, Shares
 from exprism.analysis.workspace.spanning import NewReference
+from exprism.analysis.workspace.upgrades import WORKSPACE_FORMAT
 from exprism.analysis.workspace.uploads import Uploads
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = WORKSPACE_FORMAT.version
 ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
@@ -55,6 +57,7 @@ class Workspace:
         if not marker.exists():
             self._create(marker)
         check_format(marker.read_bytes(), self.home)
+        WORKSPACE_FORMAT.migrate(self.home)
         self.cache, self.owners = self.home / "cache", self.home / "owners"
         for folder in (self.cache, self.owners, self.home / "queue"):
             folder.mkdir(mode=0o700, exist_ok=True)
@@ -127,13 +130,24 @@ class Store:
         make_room = partial(space.make_room, self)
         self.uploads = Uploads(self.folder / "uploads", lambda: workspace.config, make_room)
         self.cohorts = Cohorts(self.folder / "cohorts", owner, partial(self._lenders, "cohorts"), make_room)
-        self.jobs = Jobs(self.folder / "jobs", owner, workspace.queue, partial(self._lenders, "jobs"))
+        self.jobs = Jobs(
+            self.folder / "jobs", owner, workspace.queue, partial(self._lenders, "jobs"), self._renamed
+        )
         self.collections = Collections(self.folder / "collections")
         self.shelves = self.folder / "shelves"
 
     def _lenders(self, part: str) -> dict[str, Path]:
         lent = self.workspace.shares.lent_to(self.owner, "cohort")
         return {cohort: self.workspace.owners / owner / part for cohort, owner in lent.items()}
+
+    def _renamed(self, job: Job) -> tuple[Job, dict[str, str]]:
+        """Only where the names are all that has changed: a job that is outdated stays as it was made."""
+        if job.state is State.DONE and isinstance(job.request, TableRequest) and job.request.grouping:
+            with suppress(Refusal, FileNotFoundError):
+                request, names = job.request.today(self)
+                if names and self.key(request) == job.key:
+                    return job.model_copy(update={"request": request}), names
+        return job, {}
 
     def for_scoring(self, key: str) -> tuple[str, Reference]:
         """A reference with its owner. It may be another's, so nothing of its samples may be passed on."""
@@ -187,11 +201,18 @@ class Store:
         ]
 
     def is_current(self, fit: Job) -> bool:
-        """Whether asking again today would give this fit: no variable that it read has been edited."""
-        request = fit.request_as(Fit)
-        today = request.model_copy(update={"revision": self.cohorts.record(request.cohort).revision})
+        """Whether asking again today would give this fit: neither what it read nor its method has changed."""
         try:
-            return self.key(today) == fit.key
+            return self.key(fit.request_as(Fit).today(self)[0]) == fit.key
+        except Refusal:
+            return False
+
+    def is_superseded(self, fit: Job) -> bool:
+        """Whether it is finished, and only its method has changed since."""
+        if fit.state is not State.DONE or not (request := fit.request_as(Fit)).superseded:
+            return False
+        try:
+            return self.key(request.today(self)[0]) == self.key(request.model_copy(update={"version": None}))
         except Refusal:
             return False
 
@@ -229,10 +250,7 @@ class Store:
     def delete_collection(self, name: str) -> None:
         """With the results that were made from it."""
         self.collections.remove(name)
-        jobs = self.jobs.own()
-        self._delete(
-            [j for j in jobs if isinstance(r := j.request, Follow) and r.settings.get("sets") == name]
-        )
+        self._delete([job for job in self.jobs.own() if name in job.request.model_dump_json()])
 
     def prepare_overview(self, cohort_id: str) -> Job:
         OVERVIEW.check(self.cohorts.load(cohort_id))

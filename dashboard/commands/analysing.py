@@ -1,6 +1,7 @@
 """Analysing everything, and making a figure's table again from its recipe."""
 
 from pathlib import Path
+from typing import cast
 
 import click
 
@@ -10,6 +11,7 @@ from exprism.analysis.output import write_folder
 from exprism.analysis.workspace import recipes
 from exprism.analysis.workspace.analysing import Analysis, run_everything
 from exprism.analysis.workspace.cohorts import provenance
+from exprism.analysis.workspace.requests import AnyRequest
 from exprism.dashboard.commands.common import FILE, open_cohort, out_option, run
 
 
@@ -51,7 +53,7 @@ def figure(name: str, recipe: Path, files: tuple[Path, ...], out: Path) -> None:
             made = FIGURES[wanted.figure](View(store, address))
             break
         except Pending as pending:
-            run(store, pending.job.request)
+            run(store, cast(AnyRequest, pending.job.request))
     same = table_digest(made) == wanted.table_sha256
     write_folder(out, {"table": made.table}, {"figure": made.title, "same_table": same} | provenance(record))
     if not same:

@@ -7,18 +7,16 @@ from typing import Any
 import click
 
 from exprism.analysis.across.annotated import to_anndata
+from exprism.analysis.core.declaring import design_of
 from exprism.analysis.errors import Refusal
 from exprism.analysis.output import write_folder
-from exprism.analysis.readers import Reading, cohort_tables, sources
-from exprism.analysis.workspace import sample_tables
+from exprism.analysis.readers import Reading, cohort_tables
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.cohorts import provenance
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.xena import Download
 from exprism.dashboard.commands.common import (
-    FILE,
     answer_options,
-    check_answered,
     file_options,
     open_cohort,
     out_option,
@@ -67,40 +65,11 @@ def _keep(store: Store, name: str, key: str, reading: Reading, as_json: bool) ->
 
 @click.command()
 @click.argument("name")
-@click.argument("files", nargs=-1, type=FILE)
-@click.option("--add", is_flag=True, help="Keep the cohort's variables, and add those of FILES.")
-@click.option("--groups", multiple=True, metavar="VARIABLE", help="Read this variable as groups.")
-@click.option("--quantity", multiple=True, metavar="VARIABLE", help="Read this variable as a quantity.")
-@answer_options
-def samples(
-    name: str,
-    files: tuple[Path, ...],
-    add: bool,
-    groups: tuple[str, ...],
-    quantity: tuple[str, ...],
-    answers: tuple[str, ...],
-    yes: bool,
-) -> None:
-    """Replace the sample table of the cohort NAME with FILES, add to it, or correct a variable's type."""
-    if not (files or groups or quantity):
-        raise Refusal("Give a sample table, or a variable with --groups or --quantity.")
-    store, record = open_cohort(name)
-    if files:
-        tables, given = sources(files), parsed_answers(answers)
-        read = sample_tables.joined_to(store.cohorts.load(record.id).samples, tables, given, add)
-        check_answered(read.open_questions, yes)
-        click.echo(sample_tables.take(store.cohorts, record.id, tables, read, add))
-    for variable in (*groups, *quantity):
-        click.echo(sample_tables.retype(store.cohorts, record.id, variable, variable in quantity))
-
-
-@click.command()
-@click.argument("name")
 @click.option("--report", is_flag=True, help="Also write report.html, of its findings and figures.")
 @click.option("--h5ad", is_flag=True, help="Also write cohort.h5ad, with every method's scores.")
 @out_option
 def export(name: str, report: bool, h5ad: bool, out: Path) -> None:
-    """Write the cohort NAME: its values as uploaded, and its sample table."""
+    """Write the cohort NAME: its values as uploaded, its sample table and its design."""
     store, record = open_cohort(name)
     about = {
         "genes": record.genes,
@@ -109,7 +78,9 @@ def export(name: str, report: bool, h5ad: bool, out: Path) -> None:
         "settings": {},
         "seed": None,
     }
-    write_folder(out, cohort_tables(store.cohorts.load(record.id)), about | provenance(record))
+    cohort = store.cohorts.load(record.id)
+    write_folder(out, cohort_tables(cohort), about | provenance(record))
+    (out / "design.json").write_text(design_of(cohort.samples).model_dump_json(indent=2), encoding="utf-8")
     if h5ad:
         to_anndata(Analysis(store, record).fits()).write_h5ad(out / "cohort.h5ad")
     if report:

@@ -121,8 +121,9 @@ def check_answered(questions: Sequence[Question], yes: bool) -> None:
     for question in questions:
         lines.append(question.text)
         for value, label in question.options.items():
-            likeliest = " (likeliest)" if value == question.answer else ""
+            likeliest = " (likeliest)" if value in question.chosen else ""
             lines.append(f"  --answer {shlex.quote(f'{question.id}={value}')}  {label}{likeliest}")
+        lines += ["  Several values can be given, with commas between."] if question.several else []
     if lines and not yes:
         raise Refusal("\n".join([*lines, "Answer, or add --yes to take the likeliest."]))
 
@@ -132,11 +133,22 @@ def receipt_lines(receipt: Receipt) -> list[str]:
     return [
         *(f"Read {files}." for files in receipt.files_read),
         f"{size}, as {receipt.units.label}.",
+        f"Species: {receipt.species.label}.",
         f"Identifiers: {receipt.id_type}; {receipt.recognised_genes:,} have a known symbol.",
         *([f"Sample variables: {listed(receipt.variables, 30)}."] if receipt.variables else []),
-        *receipt.notes,
-        *(
-            f"{question.text} Assumed: {question.options[question.answer]}."
-            for question in receipt.open_questions
-        ),
+        *filter(None, [receipt.preprocessing]),
+        *receipt.design,
+        *(note for note in receipt.notes if note not in receipt.warnings),
+        *warning_lines(receipt.warnings, receipt.questions),
+        *(f"{question.text} Assumed: {question.answer_label}." for question in receipt.open_questions),
     ]
+
+
+def warning_lines(warnings: Sequence[str], questions: Sequence[Question]) -> list[str]:
+    offers = [
+        f"{question.text} If it is {question.suggested}, add --answer "
+        + shlex.quote(f"{question.id}={question.suggested}")
+        for question in questions
+        if question.offered
+    ]
+    return [*(f"Warning: {warning}" for warning in warnings), *offers]

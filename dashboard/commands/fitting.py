@@ -22,6 +22,8 @@ def command_for(method: Method[Any, Any]) -> click.Command:
         store, record = open_cohort(name)
         result = store.jobs.result(run(store, Fit.of(method, record, settings)), method.result)
         write_result(out, result, settings, record)
+        for remark in result.summary().get("remarks", ()):
+            click.echo(remark)
 
     fit.params += options_for(method.settings)
     return fit

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from exprism.analysis import variables
+from exprism.analysis.core.describing import groups_of_interest
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.outliers import OUTLIERS, NewOutliers
@@ -54,10 +54,11 @@ def project(
     """
     store, record = open_cohort(name)
     samples = store.cohorts.load(record.id).samples
-    variable = predict or next(iter(variables.groupings(samples)), None)
+    variable = predict or next(iter(groups_of_interest(samples)), None)
     reading_key, reading = read_files(store, record.id, **files)
-    maps = [job.key for job in store.fits(record.id, SOM) if job.state is State.DONE]
-    map_key = maps[0] if maps else run(store, Fit.of(SOM, record))
+    maps = [job for job in store.fits(record.id, SOM) if job.state is State.DONE]
+    # The newest map itself, unless it is outdated and so is trained again with its settings.
+    map_key = run(store, maps[0].request_as(Fit).today(store)[0] if maps else Fit.of(SOM, record))
     request = Project(
         cohort=record.id,
         map=map_key,

@@ -12,8 +12,9 @@ from plotly.io.json import to_json_plotly
 
 from exprism.analysis.errors import Refusal
 from exprism.dashboard.components.controls import field, toolbar
+from exprism.dashboard.components.refusal import refusal_notice
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import menu, notice
+from exprism.dashboard.components.text import menu
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.printing import NARROWEST_MM, WIDEST_MM
 from exprism.dashboard.memory import Memories
@@ -54,7 +55,7 @@ def card(
                 figure = draw(view)
             except Refusal as refusal:
                 return html.Figure(
-                    [html.Header(), tools, notice(str(refusal))], className="panel card-figure"
+                    [html.Header(), tools, refusal_notice(view, refusal)], className="panel card-figure"
                 )
             heading = [html.H2(figure.title), html.Span(figure.n, className="n"), _export_menu(name, figure)]
             content: Any = body(view, figure) if body else graph(figure)

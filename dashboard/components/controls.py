@@ -1,14 +1,13 @@
 """Controls. Those that take a `param` write it to the address; fields belong to an action's form."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import dash_bootstrap_components as dbc
 from dash import html
 
 from exprism.analysis.config import Config
-from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.workspace.uploads import upload_limit
 from exprism.dashboard.view import View, opaque
 
@@ -49,10 +48,27 @@ def text_field(label: str, name: str, value: str = "", placeholder: str = "", **
     return field(label, box, **data)
 
 
-def tick_box(label: str, value: str, ticked: bool = False) -> html.Div:
-    """Inside an element with `data-many`, the form sends the values of the ticked boxes as a list."""
-    data: dict[str, Any] = {"data-value": value}
-    return html.Div(dbc.Checkbox(id={"tick": opaque(value)}, label=label, value=ticked), **data)
+def tick_list(
+    title: str,
+    name: str,
+    options: Mapping[str, str],
+    ticked: Collection[str] = (),
+    help_text: str = "",
+    key: str = "",
+) -> html.Div:
+    """The form sends the ticked values as a list. `key` tells apart lists of one name on a page."""
+
+    def box(value: str, label: str) -> html.Div:
+        data: dict[str, Any] = {"data-value": value}
+        # A box keeps its first state, so another state gets another id and with it a new element.
+        own = {"tick": opaque(f"{key} {name} {value} {list(ticked)} {list(options)}")}
+        return html.Div(dbc.Checkbox(id=own, label=label, value=value in ticked), **data)
+
+    data: dict[str, Any] = {"data-many": name}
+    boxes = html.Div([box(*each) for each in options.items()], className="tick-list", **data)
+    return html.Div(
+        [html.Span(title), boxes, html.Small(help_text) if help_text else None], className="field whole-row"
+    )
 
 
 def submit(label: str, style: str = "primary", **fields: Any) -> html.Button:
@@ -92,10 +108,6 @@ def paste_box(label: str, param: str, value: str, button: str, clears: str = "")
     return [field(label, box, **{"data-param": param, "data-clears": clears}), _way_out(button)]
 
 
-def collection_select(view: View) -> html.Label:
-    return select("Collection", "sets", COLLECTIONS, view.choice("sets", COLLECTIONS))
-
-
 def grouping_select(view: View, clears: str = "") -> html.Label | None:
     if not (grouping := view.grouping()):
         return None
@@ -113,7 +125,7 @@ def chosen_chips(view: View, param: str, labels: Iterable[str]) -> list[str]:
     return [label for label in labels if opaque(label) in view.get(param).split()]
 
 
-def chips(view: View, title: str, param: str, labels: list[str]) -> html.Div | None:
+def chips(view: View, title: str, param: str, labels: list[str], clears: str = "") -> html.Div | None:
     """A button for each of the user's own names, which adds it to the choice or takes it out."""
     chosen = {opaque(label) for label in chosen_chips(view, param, labels)}
     buttons = [
@@ -121,6 +133,7 @@ def chips(view: View, title: str, param: str, labels: list[str]) -> html.Div | N
             label,
             "button quiet",
             opaque(label) in chosen,
+            **dict.fromkeys(clears.split(), ""),
             **{param: " ".join(sorted(chosen ^ {opaque(label)}))},
         )
         for label in labels

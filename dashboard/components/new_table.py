@@ -5,7 +5,7 @@ from typing import Any
 from dash import html
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.readers import SampleTable
+from exprism.analysis.readers import Question, SampleTable
 from exprism.analysis.workspace import sample_tables
 from exprism.analysis.workspace.reads import stored
 from exprism.dashboard.actions import Action, Fields, Outcome
@@ -22,24 +22,30 @@ def _token(question_id: str, answer: str) -> str:
     return opaque(f"{question_id}={answer}")
 
 
-def _joined(view: View, uploads: tuple[str, ...], add: bool, tokens: list[str]) -> SampleTable:
-    """An answer can raise a further question, so this reads until no token answers one."""
+def _joined(
+    view: View, uploads: tuple[str, ...], add: bool, tokens: list[str]
+) -> tuple[SampleTable, dict[str, str]]:
+    """With the answers. One can raise a further question, so this reads until no token answers one."""
     answers: dict[str, str] = {}
     while True:
         read = sample_tables.joined_to(view.cohort.samples, stored(view.store, uploads), answers, add)
-        given = {q.id: a for q in read.open_questions for a in q.options if _token(q.id, a) in tokens}
-        if not given:
-            return read
+        chosen = {q.id: [a for a in q.options if _token(q.id, a) in tokens] for q in _pending(read, answers)}
+        if not (given := {key: ",".join(options) for key, options in chosen.items() if options}):
+            return read, answers
         answers |= given
 
 
+def _pending(read: SampleTable, answers: dict[str, str]) -> list[Question]:
+    return [each for each in read.questions if each.open or (each.offered and each.id not in answers)]
+
+
 def _take_or_ask(view: View, uploads: tuple[str, ...], add: bool, tokens: list[str]) -> Outcome:
-    read = _joined(view, uploads, add, tokens)
-    if read.open_questions:
+    read, answers = _joined(view, uploads, add, tokens)
+    if _pending(read, answers):
         return Outcome(
             params={"table": "-".join(uploads), "adding": "yes" * add, "answered": "-".join(tokens)}
         )
-    sample_tables.take(view.store.cohorts, view.record.id, stored(view.store, uploads), read, add)
+    sample_tables.Editor(view.store.cohorts, view.record.id).take(stored(view.store, uploads), answers, add)
     view.store.remove_unused(set(uploads))
     done = "The variables were added." if add else "The sample table was replaced."
     return Outcome(f"{done} Its receipt is under Changes.", params=_DONE)
@@ -62,8 +68,10 @@ def upload(view: View, fields: Fields) -> Outcome:
 @Action
 def confirm(view: View, fields: Fields) -> Outcome:
     uploads, add, tokens = _waiting(view)
+    asked, given = _pending(*_joined(view, uploads, add, tokens)), receipt.answers_in(fields)
+    answered = (each.model_copy(update={"answer": given[each.id]}) for each in asked if each.id in given)
     return _take_or_ask(
-        view, uploads, add, [*tokens, *(_token(*pair) for pair in receipt.answers_in(fields).items())]
+        view, uploads, add, [*tokens, *(_token(q.id, option) for q in answered for option in q.chosen)]
     )
 
 
@@ -89,8 +97,16 @@ def zones() -> html.Div:
 def questions(view: View) -> list[Any]:
     leave = toolbar(discard.button("Keep the table as it was"))
     try:
-        read = _joined(view, *_waiting(view))
+        read, answers = _joined(view, *_waiting(view))
     except Refusal as refusal:
         return [notice(str(refusal), "bad"), leave]
-    form = confirm.form([*receipt.question_fields(read.open_questions), submit("Confirm")])
-    return [receipt.doubt(form), panel("This is how the table was read", bullets(read.notes), leave)]
+    # Here a likely pair is preselected, as nothing is kept until it is confirmed.
+    asked = [
+        each.model_copy(update={"answer": each.suggested or each.answer}) for each in _pending(read, answers)
+    ]
+    form = confirm.form([*receipt.question_fields(asked), submit("Confirm")])
+    notes = bullets(note for note in read.notes if note not in read.warnings)
+    return [
+        receipt.doubt(form),
+        panel("This is how the table was read", receipt.warnings(read.warnings), notes, leave),
+    ]

@@ -5,7 +5,7 @@ from typing import Any
 from exprism.analysis import variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.survival import Endpoint, OutcomeSettings, Patients, endpoints, select_patients
-from exprism.dashboard.components.controls import label_select, select
+from exprism.dashboard.components.controls import chips, chosen_chips, label_select, select
 from exprism.dashboard.view import View
 
 OTHER_COLUMNS = "Other columns…"
@@ -49,7 +49,11 @@ def outcome(view: View) -> OutcomeSettings:
             "above, or upload a sample table that has them, such as os_days and os_event, on the Samples "
             "page."
         )
-    values = {"time": time, "event": event, "event_value": view.label("event_is", _event_values(view), "")}
+    values = {
+        "time": time,
+        "event": event,
+        "event_value": ",".join(chosen_chips(view, "event_is", _event_values(view))),
+    }
     return OutcomeSettings.parse(
         values
         | {"unit": view.choice("timed_in", UNITS).strip("-"), "horizon": view.choice("horizon", HORIZONS)}
@@ -68,7 +72,9 @@ def outcome_selects(view: View) -> list[Any]:
     samples, endpoint, (time, event) = view.cohort.samples, _endpoint(view), _columns(view)
     titles = [*(each.title for each in known_endpoints(view)), OTHER_COLUMNS]
     current = endpoint.title if endpoint else OTHER_COLUMNS
-    selects = [label_select("Endpoint", "endpoint", titles, current, clears=f"event_is timed_in {_RERUN}")]
+    selects: list[Any] = [
+        label_select("Endpoint", "endpoint", titles, current, clears=f"event_is timed_in {_RERUN}")
+    ]
     if endpoint is None:
         selects.append(
             label_select("Time", "time", samples.columns, time or None, "Choose…", f"timed_in {_RERUN}")
@@ -76,12 +82,8 @@ def outcome_selects(view: View) -> list[Any]:
         selects.append(
             label_select("Event", "event", samples.columns, event or None, "Choose…", f"event_is {_RERUN}")
         )
-    if event and not (endpoint and endpoint.event_value):
-        values = _event_values(view)
-        chosen = view.label("event_is", values, None)
-        selects.append(
-            label_select("Value that means the event", "event_is", values, chosen, "Choose…", _RERUN)
-        )
+    if event and not (endpoint and endpoint.event_values):
+        selects.append(chips(view, "Values that mean the event", "event_is", _event_values(view), _RERUN))
     if time and not (endpoint and endpoint.unit):
         selects.append(select("Its times are in", "timed_in", UNITS, view.choice("timed_in", UNITS), _RERUN))
     return [*selects, select("Horizon", "horizon", HORIZONS, view.choice("horizon", HORIZONS), _RERUN)]

@@ -9,37 +9,65 @@ from dash import html
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.readers import Question, Receipt
+from exprism.analysis.readers.survival import LATER
 from exprism.analysis.units import Units
 from exprism.analysis.wording import listed
 from exprism.analysis.workspace.jobs import Job
 from exprism.analysis.workspace.reads import Read, stored
 from exprism.analysis.workspace.xena import Download
 from exprism.dashboard.actions import Action, Fields, Outcome
-from exprism.dashboard.components.controls import drop_zone, select_field, submit, toolbar
+from exprism.dashboard.components.controls import drop_zone, select_field, submit, tick_list, toolbar
 from exprism.dashboard.components.text import bullets, facts, notice, side_by_side, small_table
 from exprism.dashboard.view import View
 
 _ANSWER = "answer:"
 
 
-def receipt_facts(receipt: Receipt) -> list[Any]:
+def receipt_facts(receipt: Receipt, mendable: bool = True) -> list[Any]:
+    """`mendable` is for the reading in the address, whose questions can still be answered."""
     shown = {
         "Genes": f"{receipt.genes:,}",
         "Samples": f"{receipt.samples:,}",
+        "Species": receipt.species.label,
         "Units": receipt.units.label,
-        "Identifiers": f"{receipt.id_type} ({receipt.recognised_genes:,} with a human symbol)",
+        "Identifiers": f"{receipt.id_type} ({receipt.recognised_genes:,} with a symbol)",
     }
     if receipt.patients is not None:
         shown["Survival"] = f"{receipt.patients:,} patients, {receipt.events:,} events"
     variables = [f"Sample variables: {listed(receipt.variables, 12)}."] if receipt.variables else []
-    return [facts(shown), bullets([f"Read {'; '.join(receipt.files_read)}.", *variables, *_notes(receipt)])]
+    lines: list[Any] = [
+        f"Read {'; '.join(receipt.files_read)}.",
+        *filter(None, [receipt.preprocessing]),
+        *variables,
+    ]
+    lines += [[html.Strong("Study design"), bullets(receipt.design)]] if receipt.design else []
+    shown_answers = [(question.id, question.answer) for question in receipt.questions]
+    offers = [
+        answer.button(
+            pairing_label(each),
+            "primary",
+            shown=shown_answers,
+            confirm_all=False,
+            **{_ANSWER + each.id: each.suggested},
+        )
+        for each in receipt.questions
+        if each.offered and mendable
+    ]
+    return [warnings(receipt.warnings, toolbar(*offers)), facts(shown), bullets([*lines, *_notes(receipt)])]
+
+
+def warnings(lines: Sequence[str], *ways: Any) -> html.Div | None:
+    return notice([html.Strong("Check this"), bullets(lines), *ways], "doubt") if lines else None
 
 
 def _notes(receipt: Receipt) -> list[Any]:
     """Those about one file go under its name."""
-    names = {file.name for file in receipt.files}
+    names, plain = (
+        {file.name for file in receipt.files},
+        [n for n in receipt.notes if n not in receipt.warnings],
+    )
     shown: list[Any] = []
-    for file, notes in groupby(receipt.notes, lambda note: note.partition(": ")[0]):
+    for file, notes in groupby(plain, lambda note: note.partition(": ")[0]):
         if file in names:
             shown.append([html.Strong(file), bullets(note.partition(": ")[2] for note in notes)])
         else:
@@ -68,12 +96,25 @@ def unsettled(job: Job, receipt: Receipt, reference: Units) -> list[Question]:
     return [each for each in receipt.questions if each.open or (ask_units and each.id == "units")]
 
 
-def question_fields(questions: Sequence[Question]) -> list[html.Label]:
-    return [select_field(q.text, _ANSWER + q.id, q.options, q.answer) for q in questions]
+def pairing_label(question: Question) -> str:
+    return f"Pair {question.id.partition('pair:')[2]} with the row {question.suggested}"
+
+
+def question_fields(questions: Sequence[Question]) -> list[Any]:
+    return [
+        tick_list(q.text, _ANSWER + q.id, {k: v for k, v in q.options.items() if k != LATER}, q.chosen)
+        if q.several
+        else select_field(q.text, _ANSWER + q.id, q.options, q.answer)
+        for q in questions
+    ]
 
 
 def answers_in(fields: Fields) -> dict[str, str]:
-    return {name.removeprefix(_ANSWER): value for name, value in fields.items() if name.startswith(_ANSWER)}
+    """Ticks come as a list."""
+    given = {name.removeprefix(_ANSWER): value for name, value in fields.items() if name.startswith(_ANSWER)}
+    return {
+        key: value if isinstance(value, str) else ",".join(value) or LATER for key, value in given.items()
+    }
 
 
 def _request(view: View) -> Read:

@@ -10,14 +10,15 @@ from dash import html
 
 from exprism.analysis.across.fits import Fits
 from exprism.analysis.errors import NotFound, Refusal
-from exprism.analysis.method import FollowUp, Method, R
+from exprism.analysis.method import SUPERSEDED, FollowUp, Method, R
 from exprism.analysis.methods import FOLLOW_UPS, METHODS
+from exprism.analysis.wording import listed
 from exprism.analysis.workspace.analysing import Step, analysis_of
 from exprism.analysis.workspace.fitting import Fit, Follow
 from exprism.analysis.workspace.jobs import Job, State
 from exprism.analysis.workspace.store import Store
 from exprism.dashboard.actions import Action, Fields, Outcome
-from exprism.dashboard.components.controls import select, submit
+from exprism.dashboard.components.controls import go_button, select, submit
 from exprism.dashboard.components.settings_form import settings_fields, typed_settings
 from exprism.dashboard.components.text import duration, empty_state, fold, hint, notice
 from exprism.dashboard.view import View
@@ -44,7 +45,7 @@ def analysis_steps(view: View) -> dict[str, Step]:
 def finished_fits(view: View, names: Iterable[str] | None = None) -> Fits:
     """The results of the analysis so far, or of the steps named."""
     kinds, steps = get_type_hints(Fits), analysis_steps(view)
-    jobs = {name: steps[name].job for name in names or steps if steps[name].done}
+    jobs = {name: steps[name].shown for name in names or steps}
     results = {name: view.result(job, get_args(kinds[name])[0]) for name, job in jobs.items() if job}
     return Fits(view.cohort, **results)
 
@@ -55,14 +56,17 @@ def _runs(view: View, method: Method[Any, Any], fixed: Fields) -> list[Job]:
 
 
 def current_run(view: View, method: Method[Any, Any], /, **fixed: Any) -> Job | None:
-    """The run that the address names; otherwise the newest that is current, at best one that did not fail."""
+    """The run that the address names; otherwise the newest that is current, at best one that did not fail.
+
+    With none, one of an earlier version of the method stands in, which `outdated` marks.
+    """
     if key := view.get(method.name):
         job = view.job(key)
         if (job.request_as(Fit).method, job.request.cohort) != (method.name, view.record.id):
             raise NotFound("That result belongs to another cohort or method.")
         return job
-    runs = [job for job in _runs(view, method, fixed) if view.is_current(job)]
-    if not runs:
+    every = _runs(view, method, fixed)
+    if not (runs := list(filter(view.is_current, every)) or list(filter(view.is_superseded, every))):
         return None
     job = min(runs, key=lambda job: job.state in (State.FAILED, State.CANCELLED))
     view.pin(method.name, job.key)
@@ -132,14 +136,48 @@ def follow_up_offer(
     return empty_state(follow_up.title, explanation, begin)
 
 
-def outdated(view: View, job: Job) -> html.Div | None:
-    """A warning for a run that the address names, if its variables or its method have changed since."""
-    if view.is_current(job):
+def _today(store: Store, job: Job) -> dict[str, Any] | None:
+    """A run's settings with today's names of its groups. None if the table no longer allows them."""
+    try:
+        store.key(request := job.request_as(Fit).today(store)[0])
+    except Refusal:
+        return None
+    return request.settings
+
+
+def outdated(view: View, job: Job | None) -> html.Div | None:
+    """A warning for a run whose variables or method have changed since, with the way to a current one."""
+    if job is None or view.is_current(job):
         return None
     request = job.request_as(Fit)
-    again = start.button("Run it again", "primary", method=request.method, fixed=request.settings)
+    why = SUPERSEDED if request.superseded else "The sample table has changed since this result was made."
+    if (settings := view.ask(_today, job)) is None:
+        why += " Its groups or variables are no longer there."
+        way = go_button(
+            "Choose others",
+            "button primary",
+            False,
+            **dict.fromkeys([request.method, "by", "case", "control"], ""),
+        )
+    else:
+        way = start.button("Run it again", "primary", method=request.method, fixed=settings)
+    return notice([html.Span([html.Strong(f"{request.work.title}: outdated. "), why]), way], "doubt")
+
+
+@Action
+def analyse(view: View, fields: Fields) -> Outcome:
+    analysis_of(view.store, view.record).start()
+    return Outcome(params={"cohort": view.record.id})
+
+
+def outdated_steps(view: View) -> html.Div | None:
+    """For a page that shows several methods' results."""
+    if not (steps := [step for step in analysis_steps(view).values() if step.earlier and not step.done]):
+        return None
+    running = all(step.job and step.job.state.unfinished for step in steps)
+    text: list[Any] = [html.Strong(f"Outdated: {listed((step.title for step in steps), 12)}. "), SUPERSEDED]
     return notice(
-        ["The sample table, or this method, has changed since this result was made.", again], "doubt"
+        [html.Span(text), None if running else analyse.button("Run them again", "primary")], "doubt"
     )
 
 

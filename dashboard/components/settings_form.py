@@ -8,7 +8,7 @@ from dash import html
 from pydantic.fields import FieldInfo
 
 from exprism.analysis.method import Settings
-from exprism.dashboard.components.controls import field, select_field, text_field, tick_box
+from exprism.dashboard.components.controls import field, select_field, text_field, tick_list
 
 _NAMES_A_VARIABLE = ("time", "event", "strata")
 _AUTOMATIC = "(automatic)"
@@ -31,11 +31,7 @@ def typed_settings(fields: dict[str, Any]) -> dict[str, Any]:
 def _field(name: str, info: FieldInfo, value: Any, variables: Sequence[str]) -> Any:
     title, help_text = info.title or name, info.description or ""
     if isinstance(value, tuple):
-        data: dict[str, Any] = {"data-many": name}
-        boxes = html.Div(
-            [tick_box(each, each, each in value) for each in variables], className="tick-list", **data
-        )
-        return html.Div([html.Span(title), boxes, html.Small(help_text)], className="field whole-row")
+        return tick_list(title, name, {each: each for each in variables}, value, help_text)
     if isinstance(value, bool):
         return select_field(title, name, {"True": "Yes", "False": "No"}, str(value), help_text=help_text)
     if choices := ["", *variables] if name in _NAMES_A_VARIABLE else get_args(info.annotation):

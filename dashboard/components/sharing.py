@@ -1,12 +1,10 @@
 """Choosing who may read a cohort."""
 
-from typing import Any
-
 from dash import html
 
 from exprism.analysis.workspace.cohorts import CohortRecord
 from exprism.dashboard.actions import Action, Fields, Outcome
-from exprism.dashboard.components.controls import submit, tick_box
+from exprism.dashboard.components.controls import submit, tick_list
 from exprism.dashboard.components.text import hint, panel
 from exprism.dashboard.view import View
 
@@ -26,19 +24,14 @@ def sharing_panel(view: View, record: CohortRecord) -> html.Section | None:
     if not (accounts := workspace.accounts.all()):
         return None
     grant = workspace.shares.grant(record.owner, "cohort", record.id)
-    boxes = [
-        tick_box("Everyone in the lab", _LAB, grant.lab),
-        *(tick_box(a.name, a.id, a.id in grant.users) for a in accounts if a.id != record.owner),
-    ]
-    many: dict[str, Any] = {"data-many": "users"}
+    readers = {_LAB: "Everyone in the lab"} | {a.id: a.name for a in accounts if a.id != record.owner}
+    boxes = tick_list("Who can read it", "users", readers, [*grant.users, *[_LAB] * grant.lab])
     about = hint(
         "They can read and export its samples and results, and fit models of their own. They cannot change "
         "it, or see the samples that you project on it. When you stop sharing, their models of it are "
         "deleted."
     )
-    form = share.form(
-        [html.Div(boxes, className="tick-list", **many), submit("Save", "quiet")], "stacked", id=record.id
-    )
+    form = share.form([boxes, submit("Save", "quiet")], "stacked", id=record.id)
     # Another key draws the boxes anew, or they would keep the ticks of the cohort before.
     return panel(f"Who can see {record.name}", html.Div(form, key=grant.model_dump_json()), about)
 

@@ -23,11 +23,13 @@ def data_table(
     wide: tuple[str, ...] = (),
     rounded: bool = True,
     filters: bool = False,
+    edits: str = "",
 ) -> dict[str, Any]:
     """Shows the columns that `headers` names.
 
     `leads_to` gives, for each row, the change of address that a click on its first cell makes, if any.
     `ticks` adds tick boxes and is the id by which a form reads them. `wide` columns get more room.
+    `edits` names the action that is sent the `column`, `row` and `text` of an edited cell.
     """
     columns, cells = [], {}
     for i, (name, header) in enumerate(headers.items()):
@@ -40,6 +42,9 @@ def data_table(
         else:
             longest = min(max([len(header) + 3, *(len(str(each)) for each in values.dropna().unique())]), 22)
             column |= {"cellDataType": "text", "tooltipField": key, "minWidth": 28 + 8 * longest}
+            # A group is filtered by its whole name, as "male" is within "female".
+            column |= {"filterParams": {"defaultOption": "equals"}} if ticks and i else {}
+        column |= {"editable": True, "cellEditor": "agTextCellEditor"} if edits and i else {}
         columns.append(column)
         cells[key] = _cells(values, rounded)
     if leads_to is not None:
@@ -56,7 +61,13 @@ def data_table(
         dashGridOptions=options,
     )
     style = {"height": f"{54 + _ROW_PIXELS * min(max(len(table), 2), _MOST_ROWS_SHOWN)}px"}
-    props = {"grid": grid.to_plotly_json()["props"], "columns": cells, "count": len(table), "style": style}
+    props = {
+        "grid": grid.to_plotly_json()["props"],
+        "columns": cells,
+        "count": len(table),
+        "style": style,
+        "edits": edits,
+    }
     return {"namespace": "exprism", "type": "Table", "props": props}
 
 

@@ -22,7 +22,7 @@ def enrichment(
     """`table` is from `over_representation`, among the genes of `universe`. A `doubt` blanks its p-values."""
     if table.empty:
         examples = ", ".join(universe["gene"].head(3))
-        raise Refusal(f"Too few of the genes ({examples} …) are known human genes to test these gene sets.")
+        raise Refusal(f"Too few of the genes ({examples} …) are in these gene sets to test them.")
     alike, test = "as many genes", "Fisher’s exact test, with the FDR taken over the collection."
     if "fisher_p_value" in table:
         alike = "as many genes that are as noisy, since spots gather noisy genes even in shuffled data"

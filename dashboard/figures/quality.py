@@ -8,7 +8,7 @@ import pandas as pd
 from exprism.analysis.errors import Refusal
 from exprism.analysis.overview import OverviewResult, sex
 from exprism.analysis.overview.quality import PERCENTILES
-from exprism.analysis.stats.normalise import log_label
+from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.stored import Array
 from exprism.analysis.units import Units
 from exprism.analysis.wording import counted

@@ -154,7 +154,7 @@ def chosen_receipt(view: View) -> list[Any]:
             if record.lineage
             else []
         ),
-        *receipt.receipt_facts(record.receipt),
+        *receipt.receipt_facts(record.receipt, mendable=False),
         receipt.corner(view.cohort),
         rename.form([text_field("Name", "name", record.name), submit("Rename", "quiet")]) if own else None,
     )

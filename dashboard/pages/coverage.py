@@ -10,9 +10,10 @@ from exprism.analysis.genes.typed import has_words, search_sets
 from exprism.analysis.sweep import ALGORITHMS
 from exprism.analysis.wording import counted, listed
 from exprism.dashboard.components.card import card, graph
+from exprism.dashboard.components.collections import collection_select, own_sets
 from exprism.dashboard.components.controls import search_box, select, tabs, toolbar
 from exprism.dashboard.components.gene_sets import MOST_LISTED
-from exprism.dashboard.components.labels import NULLS, coverage, labelling_offer, own_sets, sets_select
+from exprism.dashboard.components.labels import NULLS, coverage, labelling_offer
 from exprism.dashboard.components.latent import chosen_model, model_selects, on_sweep, sweep
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import fold, hint, notice, side_by_side
@@ -33,7 +34,7 @@ def page(view: View) -> list[Any]:
     def content() -> list[Any]:
         null = view.choice("null", NULLS)
         return [
-            toolbar(sets_select(view), select("Null", "null", NULLS, null)),
+            toolbar(collection_select(view, "row"), select("Null", "null", NULLS, null)),
             notice(_PUBLISHED, "doubt") if null == "published" else None,
             labelling_offer(view) or labelled(view),
             own_sets(view),

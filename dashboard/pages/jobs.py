@@ -56,6 +56,8 @@ def _row(view: View, job: Job, cohort: str) -> list[Any]:
     else:
         warning = "Delete this result, and any that were made from it? This cannot be undone."
         state = badge(job.state.capitalize(), _TONES[job.state])
+        if job.state is State.DONE and isinstance(job.request, Fit) and not view.is_current(job):
+            state = badge("Outdated", "doubt")
         buttons = [] if job.state is State.DONE else [retry.button("Retry", key=job.key)]
         buttons.append(delete.button("Delete", "danger", warning, key=job.key))
     return [

@@ -9,7 +9,7 @@ from dash import html
 
 from exprism.analysis import variables
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes import identifiers
+from exprism.analysis.genes.resolver import find
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.overview import OVERVIEW, UMAP, OverviewResult, sex
 from exprism.analysis.overview.doubts import doubtful_samples
@@ -26,7 +26,7 @@ from exprism.dashboard.components.controls import (
     tabs,
     toolbar,
 )
-from exprism.dashboard.components.runs import current_run, first_run, run_result, run_settings
+from exprism.dashboard.components.runs import current_run, first_run, outdated, run_result, run_settings
 from exprism.dashboard.components.text import bullets, fold, notice, side_by_side
 from exprism.dashboard.figures import overview as figures
 from exprism.dashboard.figures import quality
@@ -50,7 +50,7 @@ def page(view: View) -> list[Any]:
     if current_run(view, OVERVIEW) is None:
         view.store.prepare_overview(view.record.id)
     tab = view.choice("tab", TABS)
-    parts = [_doubts(view), tabs(TABS, tab)]
+    parts = [outdated(view, current_run(view, OVERVIEW)), _doubts(view), tabs(TABS, tab)]
     if tab == "structure":
         parts += [colour_choice(view), side_by_side(pca(view), umap_or_offer(view))]
         parts += [side_by_side(later(component_links), later(variable_links)), variance(view)]
@@ -81,8 +81,13 @@ def _doubts(view: View) -> html.Div | None:
     name = f"{record.name[:60]} without {len(doubts)}"
     exclude = derive.button("Derive a cohort without them", name=name, ticked=list(doubts), keep=False)
     choose = link("Choose which to exclude", view.link("samples"), "button")
+    names = listed(result.samples["sample"].iloc[list(doubts)], 3)
     return notice(
-        fold(f"Worth a second look: {counted(len(doubts), 'sample')}", reasons, toolbar(exclude, choose)),
+        fold(
+            f"Worth a second look: {counted(len(doubts), 'sample')} ({names})",
+            reasons,
+            toolbar(exclude, choose),
+        ),
         "doubt",
     )
 
@@ -120,7 +125,7 @@ def umap_or_offer(view: View) -> list[Any]:
             "minutes more."
         )
         return [first_run(view, UMAP, "UMAP", explanation, "Compute UMAP")]
-    return [umap(view)]
+    return [outdated(view, current_run(view, UMAP)), umap(view)]
 
 
 @card("overview-umap", lambda view: [run_settings(view, UMAP, "Compute again")])
@@ -188,7 +193,7 @@ def _gene_controls(view: View) -> list[Any]:
 @card("overview-heatmap", _gene_controls)
 def heatmap(view: View) -> Figure:
     cohort, names = view.cohort, split_names(view.get("genes"))
-    rows, unknown = identifiers.find(cohort.genes, names)
+    rows, unknown = find(cohort.genes, names)
     if names and not rows:
         raise Refusal(f"None of these is a gene of this cohort: {listed(unknown)}.")
     chosen = np.array(rows) if names else _result(view).variable_genes[:DEFAULT_GENES]

@@ -9,10 +9,15 @@ from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.workspace.analysing import Analysis, Step, analysis_of
 from exprism.analysis.workspace.fitting import Fit
 from exprism.analysis.workspace.jobs import State
-from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.controls import download_button, drop_zone, link, tabs, toolbar
 from exprism.dashboard.components.job_panel import progress_bar, retry
-from exprism.dashboard.components.runs import current_run, finished_fits, required_run
+from exprism.dashboard.components.runs import (
+    analyse,
+    current_run,
+    finished_fits,
+    outdated_steps,
+    required_run,
+)
 from exprism.dashboard.components.text import badge, duration, hint, panel, side_by_side, small_table
 from exprism.dashboard.pages import agreement, cohorts, overview
 from exprism.dashboard.pages.jobs import address_of
@@ -21,12 +26,6 @@ from exprism.dashboard.view import View, all_records
 
 TABS = {"findings": "Findings", "agreement": "Where methods agree"}
 VERDICTS = {True: "Beyond chance", False: "As by chance"}
-
-
-@Action
-def analyse(view: View, fields: Fields) -> Outcome:
-    analysis_of(view.store, view.record).start()
-    return Outcome(params={"cohort": view.record.id})
 
 
 @section
@@ -56,17 +55,23 @@ def found(view: View) -> list[Any]:
     parts = [_progress(view, analysis), panel("Main findings", table) if rows else None]
     fits = [step for step in analysis.steps.values() if isinstance(step.request, Fit)]
     settled = all(step.done or step.failed for step in fits)
-    return [*(parts[::-1] if settled else parts), later(first_look), _exports(view)]
+    return [outdated_steps(view), *(parts[::-1] if settled else parts), later(first_look), _exports(view)]
 
 
 def _row(view: View, analysis: Analysis, finding: Finding) -> list[Any]:
-    job = analysis.steps[finding.source].job
+    step = analysis.steps[finding.source]
+    job = step.shown
     assert job
     address = f"{address_of(view, job)}"
     address = address.replace("tab=rank", "tab=signatures") if finding.topic == "Survival" else address
     beyond = finding.beyond_chance
     verdict = None if beyond is None else badge(VERDICTS[beyond], "good" if beyond else "doubt")
-    return [link(finding.topic, address), finding.statement, finding.control, verdict]
+    return [
+        link(finding.topic, address),
+        finding.statement,
+        finding.control,
+        verdict if step.done else badge("Outdated", "doubt"),
+    ]
 
 
 def _state(view: View, step: Step) -> Any:

@@ -5,7 +5,7 @@ import weakref
 
 import pytest
 
-from exprism.analysis import variables
+from exprism.analysis.core import editing
 from exprism.analysis.errors import NotFound
 from exprism.analysis.methods import METHODS
 from exprism.analysis.workspace.fitting import Fit
@@ -47,7 +47,7 @@ def test_an_edit_reaches_what_was_built_on_a_memory(store, record):
 
     View(store, "").remembered(columns)
     before = View(store, "").remembered(outer)
-    store.cohorts.edit_samples(record.id, lambda old: variables.assign_group(old, "new", [0], "x"), "")
+    store.cohorts.edit_samples(record.id, lambda old: editing.assign_group(old, "new", [0], "x"), "")
     assert View(store, "").remembered(outer) == [*before, "new"]
 
 

@@ -11,7 +11,7 @@ from exprism.analysis.cohort import Cohort
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings, Preranked, preranked
 from exprism.analysis.differential.preranked import set_scores
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import annotate
+from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.method import silent
 from exprism.analysis.units import Units

@@ -3,11 +3,12 @@ import pandas as pd
 import pytest
 
 from exprism.analysis.cohort import Cohort
-from exprism.analysis.genes.identifiers import annotate, gene_table
+from exprism.analysis.genes.annotation import annotate
+from exprism.analysis.genes.species import human_genes
 from exprism.analysis.outliers import OUTLIERS, OutlierSettings
 from exprism.analysis.units import Units
 
-SYMBOLS = list(gene_table().query("type == 'protein-coding'").index[:3000])
+SYMBOLS = list(human_genes().table.query("type == 'protein-coding'").index[:3000])
 
 
 @pytest.fixture(scope="session")

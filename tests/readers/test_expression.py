@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import gene_table
+from exprism.analysis.genes.species import human_genes
 from exprism.analysis.readers import read_cohort
 
 CLEAN = "gene,a,b\nTP53,10,20\nEGFR,3,0\nACTB,5000,7\n"
@@ -128,7 +128,7 @@ def test_htseq_has_no_header_and_ends_in_summary_rows(read):
 
 
 def test_no_human_gene_is_taken_for_a_total_or_an_annotation(read):
-    symbols = gene_table().index[~gene_table().index.str.contains(r"[\d,]")].tolist()
+    symbols = human_genes().table.index[~human_genes().table.index.str.contains(r"[\d,]")].tolist()
     across = "sample\t" + "\t".join([*symbols, "TPM1"]) + "\na" + "\t5" * (len(symbols) + 1)
     down = "gene\ta\n" + "".join(f"{symbol}\t5\n" for symbol in symbols)
     assert {"MAX", "GC", "CPM"} < set(symbols)

@@ -12,13 +12,13 @@ import pandas as pd
 import pytest
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import gene_table
+from exprism.analysis.genes.species import human_genes
 from exprism.analysis.readers import Reading, cohort_tables, read_samples
 
 
 @cache
 def known_genes():
-    return gene_table().iloc[:3000].reset_index().query("ensembl.str.len() == 15")
+    return human_genes().table.iloc[:3000].reset_index().query("ensembl.str.len() == 15")
 
 
 def table(rng):

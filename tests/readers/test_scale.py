@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exprism.analysis.genes.identifiers import gene_table
+from exprism.analysis.genes.species import human_genes
 
 random = np.random.default_rng(0)
 LINEAR = random.lognormal(3, 2, (300, 4))
@@ -10,7 +10,7 @@ ESTIMATED = np.where(random.random(LINEAR.shape) < 0.3, LINEAR.round(2), LINEAR.
 
 
 def text(values, **annotation):
-    table = pd.DataFrame(values, gene_table().index[: len(values)], list("abcd"))
+    table = pd.DataFrame(values, human_genes().table.index[: len(values)], list("abcd"))
     return table.assign(**annotation).to_csv()
 
 

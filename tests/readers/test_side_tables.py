@@ -3,8 +3,8 @@
 import pytest
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import gene_table, require_overlap
 from exprism.analysis.genes.sets import collection
+from exprism.analysis.genes.species import human_genes
 from exprism.analysis.readers import read_cohort
 
 TP53, EGFR = "ENSG00000141510", "ENSG00000146648"
@@ -54,7 +54,7 @@ def test_equal_transcripts_beside_their_gene_are_not_taken_for_copies(read):
 
 
 def test_a_table_of_entrez_ids_is_no_sample(together):
-    entrez = gene_table()["entrez"].iloc[5000:5030]
+    entrez = human_genes().table["entrez"].iloc[5000:5030]
     table = "".join(f"NM_{i}\t{number}\n" for i, number in enumerate(entrez))
     reading = together(a="".join(f"NM_{i}.1\t{i}\n" for i in range(30)), table=table)
     assert (reading.cohort.samples.index.tolist(), reading.cohort.genes["symbol"].tolist()) == (
@@ -137,4 +137,4 @@ def test_gene_sets_refuse_genes_that_are_hardly_among_them(read):
     with pytest.raises(
         Refusal, match=r"Only 0 of these 2 genes .* has WBGene00000001, .* the sets have \w+, \w+, \w+\."
     ):
-        require_overlap(genes, collection("hallmark").symbols)
+        collection("hallmark").require_overlap(genes)

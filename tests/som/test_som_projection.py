@@ -6,7 +6,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import annotate, gene_table
+from exprism.analysis.genes.annotation import annotate
+from exprism.analysis.genes.species import human_genes
 from exprism.analysis.som import Projection, SupSom, fit_supsom, supsom
 from exprism.analysis.som.lattice import coordinates
 from exprism.analysis.som.portraits import paired_correlations
@@ -76,7 +77,11 @@ def test_counts_and_their_logs_give_one_portrait(som, batch):
 
 
 def test_symbols_find_a_map_of_ensembl_ids(reference, fit):
-    genes = annotate(list(gene_table()["ensembl"][:3000])).query("symbol != ''").reset_index(drop=True)[:1500]
+    genes = (
+        annotate(list(human_genes().table["ensembl"][:3000]))
+        .query("symbol != ''")
+        .reset_index(drop=True)[:1500]
+    )
     som = fit(replace(reference, genes=genes))
     projected = som.apply(replace(reference, genes=annotate(list(genes["symbol"]))))
     np.testing.assert_allclose(projected.metagenes, som.metagenes, atol=1e-6)

@@ -4,11 +4,11 @@ import pytest
 from scipy import stats
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.preprocess.quantiles import mean_quantiles, to_quantiles
 from exprism.analysis.som import difference_portrait, group_portraits, portrait_correlations, silhouettes
 from exprism.analysis.som.variation import Variation
 from exprism.analysis.stats import pca
 from exprism.analysis.stats.contrasts import max_t_p_values
-from exprism.analysis.stats.quantiles import mean_quantiles, to_quantiles
 
 EACH_THEIR_OWN = np.arange(60)
 

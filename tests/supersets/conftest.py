@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from exprism.analysis.cohort import Cohort
-from exprism.analysis.genes.identifiers import annotate
+from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.supersets import SUPERSETS, Impact, Sides, SupersetSettings
 from exprism.analysis.units import Units

@@ -7,7 +7,8 @@ import pytest
 from sklearn.decomposition import PCA
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import annotate, gene_table
+from exprism.analysis.genes.annotation import annotate
+from exprism.analysis.genes.species import human_genes
 from exprism.analysis.supersets import SupersetResult
 from exprism.analysis.supersets.fit import dead_supersets, roles
 from exprism.analysis.supersets.training import train as train_network
@@ -69,7 +70,7 @@ def test_a_dead_superset_is_judged_against_the_median():
 def test_a_saved_model_scores_its_cohort_as_before_in_any_unit_order_or_id(model, tumours, tmp_path):
     model.save(tmp_path)
     loaded, few = SupersetResult.load(tmp_path), tumours.select([4, 9])
-    ensembl = few.genes["symbol"].map(gene_table()["ensembl"].str.split("|").str[0]).fillna("")
+    ensembl = few.genes["symbol"].map(human_genes().table["ensembl"].str.split("|").str[0]).fillna("")
     named = annotate(ensembl.tolist())
     genes = named.where(named["symbol"] == few.genes["symbol"], few.genes).iloc[::-1].reset_index(drop=True)
     logs = replace(few, values=np.log2(few.values[::-1] * 3 + 1), genes=genes, units=Units.LOG)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from exprism.analysis.cohort import Cohort
-from exprism.analysis.genes.identifiers import annotate
+from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.units import Units
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from exprism.analysis.cohort import Cohort
-from exprism.analysis.genes.identifiers import annotate
+from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.shelf import Shelf
 from exprism.analysis.sweep import SWEEP

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from exprism.analysis import variables
+from exprism.analysis.core import editing
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SOM, SomSettings
@@ -55,15 +56,15 @@ def test_a_derived_cohort_records_its_origin_and_outlives_it(store, record, stud
 
 def test_groups_are_added_merged_and_undone(store, record):
     edit = store.cohorts.edit_samples
-    edit(record.id, lambda old: variables.assign_group(old, "batch", [0, 1], " first "), "")
-    edit(record.id, lambda old: variables.assign_group(old, "group", [0], "other"), "")
-    edit(record.id, lambda old: variables.merge_groups(old, "group", ["other", "treated"], "not control"), "")
+    edit(record.id, lambda old: editing.assign_group(old, "batch", [0, 1], " first "), "")
+    edit(record.id, lambda old: editing.assign_group(old, "group", [0], "other"), "")
+    edit(record.id, lambda old: editing.merge_groups(old, "group", ["other", "treated"], "not control"), "")
     assert groups(store, record, "batch")[:3] == ["first", "first", None]
     assert groups(store, record)[:3] == ["not control", "not control", "control"]
     store.cohorts.undo_edit(record.id)
     assert groups(store, record)[:3] == ["other", "treated", "control"]
     with pytest.raises(Refusal, match="measurements"):
-        edit(record.id, lambda old: variables.assign_group(old, "age", [0], "old"), "")
+        edit(record.id, lambda old: editing.assign_group(old, "age", [0], "old"), "")
 
 
 def test_an_edit_keeps_the_map_and_outdates_only_the_classifier_of_that_variable(store, record, finish):
@@ -75,11 +76,9 @@ def test_an_edit_keeps_the_map_and_outdates_only_the_classifier_of_that_variable
         return store.key(FitClassifier(cohort=record.id, map=map_key, variable="group", revision=revision))
 
     before = classifier_key()
-    store.cohorts.edit_samples(record.id, lambda old: variables.assign_group(old, "batch", [0], "a"), "")
+    store.cohorts.edit_samples(record.id, lambda old: editing.assign_group(old, "batch", [0], "a"), "")
     assert classifier_key() == before
-    store.cohorts.edit_samples(
-        record.id, lambda old: variables.assign_group(old, "group", [0], "treated"), ""
-    )
+    store.cohorts.edit_samples(record.id, lambda old: editing.assign_group(old, "group", [0], "treated"), "")
     assert classifier_key() != before
     assert store.key(fit) == map_key
 
@@ -87,11 +86,9 @@ def test_an_edit_keeps_the_map_and_outdates_only_the_classifier_of_that_variable
 def test_a_fit_is_outdated_only_by_edits_to_the_variables_that_it_read(store, record, finish):
     settings = DIFFERENTIAL.settings(by="group", case="treated", control="control")
     job = store.jobs.get(finish(store, Fit.of(DIFFERENTIAL, record, settings)))
-    store.cohorts.edit_samples(record.id, lambda old: variables.assign_group(old, "colour", [0], "red"), "")
+    store.cohorts.edit_samples(record.id, lambda old: editing.assign_group(old, "colour", [0], "red"), "")
     assert store.is_current(job)
-    store.cohorts.edit_samples(
-        record.id, lambda old: variables.assign_group(old, "group", [0], "treated"), ""
-    )
+    store.cohorts.edit_samples(record.id, lambda old: editing.assign_group(old, "group", [0], "treated"), "")
     assert not store.is_current(job)
     assert job.request.run(store, lambda *_: None).n_case == 12
 

@@ -4,7 +4,7 @@ from dash import html
 
 from exprism.analysis.across.lookup import search
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.genes.resolver import Resolver, name_of
 from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.controls import text_field
 from exprism.dashboard.view import View
@@ -17,9 +17,8 @@ def find(view: View, fields: Fields) -> Outcome:
         raise Refusal("Type a gene, words from a gene set’s name, or a sample.")
     kind, position = search(view.cohort, text)
     if kind == "gene":
-        names = labels(view.cohort.genes)
-        unique = (names == names.iloc[position]).sum() == 1
-        name = (names if unique else view.cohort.genes["gene"]).iloc[position]
+        several = len(Resolver(view.cohort.genes).meanings(text)) > 1
+        name = text if several else name_of(view.cohort.genes, position)
         return Outcome(address=view.link("gene", gene=name, by=view.get("by")))
     if kind == "sample":
         return Outcome(address=view.link("sample", sample=str(position), by=view.get("by")))

@@ -10,10 +10,12 @@ from dash import html
 from exprism.analysis.across import lookup
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes import identifiers
+from exprism.analysis.genes.resolver import find_one
+from exprism.analysis.genes.species import catalogue
 from exprism.analysis.outliers import OUTLIERS
+from exprism.analysis.preprocess.expression import log_expression, log_label
 from exprism.analysis.ranking import METHOD_TITLES, RANKING
 from exprism.analysis.som import SOM
-from exprism.analysis.stats.normalise import log_expression, log_label
 from exprism.analysis.supersets import SUPERSETS
 from exprism.analysis.sweep import SWEEP
 from exprism.analysis.wording import counted
@@ -21,6 +23,7 @@ from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, link
 from exprism.dashboard.components.gene_sets import MOST_LISTED
 from exprism.dashboard.components.leads import lead_to
+from exprism.dashboard.components.runs import outdated_steps
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, side_by_side, small_table
 from exprism.dashboard.figures import portraits
@@ -33,9 +36,9 @@ from exprism.dashboard.view import View
 
 
 def _find(view: View) -> int:
-    if not (rows := identifiers.find(view.cohort.genes, [view.get("gene")])[0]):
-        raise NotFound("This cohort has no such gene. Type one in the search box.")
-    return rows[0]
+    if not (name := view.get("gene")):
+        raise NotFound("Type a gene in the search box.")
+    return find_one(view.cohort.genes, name)
 
 
 def _row(view: View) -> int:
@@ -52,18 +55,18 @@ def _name(view: View) -> str:
 
 @section
 def page(view: View) -> list[Any]:
-    name, known = _name(view), identifiers.gene_table()
-    about = [_gene(view)] if _gene(view) != name else []
-    if name in known.index:
-        gene = known.loc[name]
-        about = [
-            gene["name"],
-            gene["band"],
-            *about,
-            gene["aliases"] and f"also {gene['aliases'].replace('|', ', ')}",
-        ]
+    name, gene = _name(view), view.cohort.genes.iloc[[_row(view)]]
+    known = catalogue(identifiers.species_of(gene)).table.reindex(gene["symbol"], fill_value="").iloc[0]
+    aliases = "|".join(filter(None, known[["former", "aliases"]])).replace("|", ", ")
+    about = [
+        identifiers.full_names(gene).iat[0],
+        known["band"],
+        _gene(view) if _gene(view) != name else "",
+        aliases and f"also {aliases}",
+    ]
     return [
         html.Div([html.H2(name), hint(" · ".join(filter(None, about)))]),
+        outdated_steps(view),
         side_by_side(expression(view), later(on_map)),
         side_by_side(later(in_features), later(in_supersets)),
         side_by_side(later(survival), html.Div([later(in_ranks), later(in_outliers)], className="section")),
@@ -87,7 +90,7 @@ def on_map(view: View) -> Any:
 def place(view: View) -> Figure:
     som = parts.result(view, SOM)
     if not len(rows := np.flatnonzero(som.genes["gene"] == _gene(view))):
-        raise Refusal(f"{_name(view)} was left off the map, for varying little or missing values.")
+        raise Refusal(f"{_name(view)} was left off the map, as unexpressed, varying little or often missing.")
     spots, gene = som.spots(), som.genes.iloc[rows[0]]
     spot = spots.labels[gene["node"]]
     where = f"in spot {spots.names[spot]}" if spot >= 0 else "outside every spot"
@@ -161,7 +164,7 @@ def in_ranks(view: View) -> Any:
 
 
 def _rank_rows(view: View, figure: Figure) -> html.Div:
-    run = parts.step(view, RANKING).job
+    run = parts.step(view, RANKING).shown
     rows = [
         [
             link(METHOD_TITLES[row.method], view.link(**lead_to("rank", row.method), rank=run and run.key)),

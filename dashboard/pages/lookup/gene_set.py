@@ -3,22 +3,21 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from dash import html
 
 from exprism.analysis.across.finders import finders_of_set
 from exprism.analysis.errors import NotFound, Refusal
-from exprism.analysis.genes.sets import COLLECTIONS, members, readable, set_names
+from exprism.analysis.genes.sets import COLLECTIONS, members, readable, rows_in_set, set_names
 from exprism.analysis.methods import METHODS
+from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.som import SOM
-from exprism.analysis.stats.normalise import log_expression
 from exprism.analysis.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, link, toolbar
 from exprism.dashboard.components.gene_sets import chosen_set, set_select
 from exprism.dashboard.components.leads import lead_to
-from exprism.dashboard.components.runs import analysis_steps, finished_fits, start
+from exprism.dashboard.components.runs import analysis_steps, finished_fits, outdated_steps, start
 from exprism.dashboard.components.text import badge, hint, side_by_side, small_table
 from exprism.dashboard.figures import portraits
 from exprism.dashboard.figures import survival as survival_figures
@@ -41,13 +40,14 @@ def _set(view: View) -> str:
 def page(view: View) -> list[Any]:
     name = _set(view)
     genes, source = members(name), next(short for short in COLLECTIONS if name in set_names(short))
-    here = view.cohort.genes["symbol"][view.cohort.genes["symbol"].isin(genes)].nunique()
+    here = len(set(genes).intersection(view.cohort.genes["human_symbol"]))
     about = hint(f"{COLLECTIONS[source]} · {counted(len(genes), 'gene')}, of which this cohort has {here:,}")
     by_size = link(
         "Its score by algorithm and size", view.link("coverage", tab="set", sets=source, find=name), "button"
     )
     return [
         html.Div([html.H2(readable(name)), about]),
+        outdated_steps(view),
         toolbar(set_select(view, name), by_size),
         later(finders),
         side_by_side(expression(view), later(on_map)),
@@ -107,9 +107,9 @@ def finders(view: View) -> Figure:
 
 @card("lookup-gene_set-expression", lambda view: [grouping_select(view)])
 def expression(view: View) -> Figure:
-    logs = log_expression(view.cohort, np.flatnonzero(view.cohort.genes["symbol"].isin(members(_set(view)))))
+    logs = complete_logs(view.cohort, rows_in_set(view.cohort.genes, _set(view)))
     if not len(logs := logs[logs.std(axis=1) > 1e-6]):
-        raise Refusal("This cohort has no gene of the set that varies and has a value in every sample.")
+        raise Refusal("This cohort has no gene of the set that varies.")
     score = ((logs - logs.mean(axis=1, keepdims=True)) / logs.std(axis=1, keepdims=True)).mean(axis=0)
     caption = f"Each point is a sample’s mean over {counted(len(logs), 'gene')}, each of them standardised."
     unit = f"{shortened(readable(_set(view)), 26)}, mean z-score"
@@ -124,7 +124,7 @@ def on_map(view: View) -> Any:
 @card("lookup-gene_set-place")
 def place(view: View) -> Figure:
     som = parts.result(view, SOM)
-    if not (rows := np.flatnonzero(som.genes["symbol"].isin(members(_set(view)))).tolist()):
+    if not (rows := rows_in_set(som.genes, _set(view)).tolist()):
         raise Refusal("None of its genes is on the map.")
     figure = portraits.located(som, readable(_set(view)), rows, som.spots(), "")
     return replace(figure, title="Its place on the map")

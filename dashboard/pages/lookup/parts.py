@@ -25,7 +25,7 @@ def step(view: View, method: Method[Any, Any]) -> Step:
 
 
 def result(view: View, method: Method[Any, Any]) -> Any:
-    if not (job := step(view, method).job):
+    if not (job := step(view, method).shown or step(view, method).job):
         raise Refusal(f"{method.title} has not been run on this cohort.")
     return view.result(job, method.result)
 
@@ -39,11 +39,11 @@ def offer(view: View, own: Step, title: str) -> html.Section:
 
 
 def or_offer(view: View, method: Method[Any, Any], title: str, draw: Callable[[View], Any]) -> Any:
-    if not (own := step(view, method)).job:
+    if (own := step(view, method)).shown:
+        return draw(view)
+    if not own.job:
         return offer(view, own, title)
-    if not own.done:
-        raise Pending(own.job)
-    return draw(view)
+    raise Pending(own.job)
 
 
 def by_group(view: View, title: str, values: Array, unit: str, caption: str) -> Figure:

@@ -21,6 +21,7 @@ from exprism.analysis.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, link
 from exprism.dashboard.components.leads import lead_to
+from exprism.dashboard.components.runs import outdated_steps
 from exprism.dashboard.components.text import facts, notice, panel, side_by_side, small_table
 from exprism.dashboard.figures import portraits
 from exprism.dashboard.figures.figure import Figure
@@ -54,6 +55,7 @@ def page(view: View) -> list[Any]:
         later(quality),
     )
     return [
+        outdated_steps(view),
         side_by_side(about, later(on_map)),
         side_by_side(later(in_features), later(in_supersets)),
         later(in_outliers),

@@ -12,7 +12,7 @@ from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import go_button, grouping_select, select, toolbar
 from exprism.dashboard.components.job_panel import job_panel
-from exprism.dashboard.components.runs import current_run
+from exprism.dashboard.components.runs import current_run, outdated
 from exprism.dashboard.components.text import bullets, fold, hint, notice, panel
 from exprism.dashboard.pages.new_sample import batch, choices, one_sample, uploads
 from exprism.dashboard.pages.portraits.choices import offer_training, trained_map
@@ -36,11 +36,11 @@ def trial(view: View, fields: Fields) -> Outcome:
 
 @section
 def page(view: View) -> list[Any]:
-    if current_run(view, SOM) is None:
+    if (job := current_run(view, SOM)) is None:
         return [offer_training(view)]
     trained_map(view)
     choices.classifier_job(view)
-    return _uploaded(view) if view.get("reading") else _before_upload(view)
+    return [outdated(view, job), *(_uploaded(view) if view.get("reading") else _before_upload(view))]
 
 
 def _before_upload(view: View) -> list[Any]:

@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 from exprism.analysis import som, variables
+from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som.verdict import NOT_COMPARABLE
-from exprism.analysis.specimens import patient_codes
 from exprism.analysis.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.contrast import contrast, contrast_selects

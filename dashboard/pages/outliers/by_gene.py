@@ -6,7 +6,8 @@ import pandas as pd
 from dash import html
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import find, gene_table, labels
+from exprism.analysis.genes.identifiers import full_names, labels
+from exprism.analysis.genes.resolver import find_one, name_of
 from exprism.analysis.outliers import CandidateList, answer
 from exprism.analysis.outliers.counts import GAPS
 from exprism.dashboard.actions import Action, Fields, Outcome
@@ -22,10 +23,9 @@ from exprism.dashboard.view import View
 
 @Action
 def find_gene(view: View, fields: Fields) -> Outcome:
-    genes, name = choices.result(view).genes, fields["name"].strip()
-    if not (rows := find(genes, [name])[0]):
-        raise Refusal(f"This cohort has no gene “{name}”." if name else "Type a gene’s symbol or identifier.")
-    return Outcome(params={"row": str(rows[0])})
+    if not (name := fields["name"].strip()):
+        raise Refusal("Type a gene’s symbol or identifier.")
+    return Outcome(params={"row": str(find_one(choices.result(view).genes, name))})
 
 
 def _row(view: View) -> int:
@@ -68,13 +68,13 @@ def tab(view: View) -> list[Any]:
 def _about(view: View) -> html.Section:
     shown, row = choices.subject(view), _row(view)
     gene, name = shown.result.genes.iloc[row], labels(shown.result.genes).iloc[row]
-    names = [gene_table()["name"].get(gene["symbol"], ""), gene["gene"] if gene["gene"] != name else ""]
+    names = [full_names(shown.result.genes.iloc[[row]]).iat[0], gene["gene"] if gene["gene"] != name else ""]
     search = find_gene.form(
         [text_field("Another gene", "name", placeholder="Symbol or identifier"), submit("Find", "quiet")]
     )
     if shown.withheld:
         return panel(name, by_sample.verdict(shown), search)
-    alone = CandidateList(pd.DataFrame({"name": [name], "row": [row]}))
+    alone = CandidateList(pd.DataFrame({"name": [name_of(shown.result.genes, row)], "row": [row]}))
     found = answer(shown.result, shown.scored, shown.column, shown.counts, alone).iloc[0]
     numbers = {title: text for title, text in candidates.numbers(found).items() if text}
     return panel(

@@ -6,12 +6,11 @@ import pandas as pd
 from dash import html
 
 from exprism.analysis.genes.enrichment import over_representation
-from exprism.analysis.genes.identifiers import labels
-from exprism.analysis.genes.sets import COLLECTIONS, collection
+from exprism.analysis.genes.identifiers import identities, labels
 from exprism.analysis.outliers.verdict import VERDICTS
 from exprism.analysis.wording import counted, listed
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.controls import collection_select
+from exprism.dashboard.components.collections import chosen_collection, collection_select
 from exprism.dashboard.components.gene_sets import enrichment_rows
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import Tone, hint, notice, side_by_side
@@ -101,6 +100,8 @@ def volcano(view: View) -> Figure:
 def gene_sets(view: View) -> Figure:
     genes = gene_scores(view)
     top = genes.nlargest(max(min(ENRICHED_TOP, len(genes) // 10), int(genes["aberrant"].sum())), "score")
-    table = over_representation(top["symbol"], genes["symbol"], collection(view.choice("sets", COLLECTIONS)))
+    sets = chosen_collection(view)
+    symbols = sets.symbols_of(identities(view.cohort.genes, genes)).set_axis(genes.index)
+    table = over_representation(symbols[top.index], symbols, sets)
     remark = "Called or not, and high or low, they are taken together. Chromosome bands can show a deletion."
     return enrichment(f"Gene sets of the {len(top):,} highest-scoring genes", table, genes, remark)

@@ -8,7 +8,6 @@ from exprism.analysis import variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.outliers import OUTLIERS, OutlierResult
 from exprism.analysis.stats.association import association_table
-from exprism.analysis.stats.normalise import library_sizes
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, label_select, select
 from exprism.dashboard.components.runs import first_run
@@ -36,7 +35,7 @@ def _with_reads(view: View) -> dict[str, pd.Series]:
     known = {
         name: cohort.samples[name] for name in [*cohort.groupings, *variables.measurements(cohort.samples)]
     }
-    known.setdefault("reads", pd.Series(library_sizes(cohort), cohort.samples.index, name="reads"))
+    known.setdefault("reads", pd.Series(cohort.totals, cohort.samples.index, name="reads"))
     return known
 
 

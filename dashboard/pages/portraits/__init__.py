@@ -4,7 +4,7 @@ from typing import Any
 
 from exprism.analysis.som import SOM
 from exprism.dashboard.components.controls import tabs
-from exprism.dashboard.components.runs import current_run, run_settings
+from exprism.dashboard.components.runs import current_run, outdated, run_settings
 from exprism.dashboard.pages.portraits import gallery, groups, locate, prognosis, spots, supporting
 from exprism.dashboard.pages.portraits.choices import offer_training, trained_map
 from exprism.dashboard.sections import section
@@ -23,9 +23,13 @@ TABS = {
 
 @section
 def page(view: View) -> list[Any]:
-    if current_run(view, SOM) is None:
+    if (job := current_run(view, SOM)) is None:
         return [offer_training(view)]
-    return [explorer(view), run_settings(view, SOM, "Train with these settings", clears="at only")]
+    return [
+        outdated(view, job),
+        explorer(view),
+        run_settings(view, SOM, "Train with these settings", clears="at only"),
+    ]
 
 
 @section

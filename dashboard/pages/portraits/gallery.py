@@ -8,6 +8,7 @@ import pandas as pd
 from dash import html
 
 from exprism.analysis import variables
+from exprism.analysis.core.group_names import natural_order
 from exprism.analysis.stats.clustering import cluster_order
 from exprism.analysis.stored import Array
 from exprism.dashboard.components.card import card
@@ -57,7 +58,7 @@ def _sorted(view: View) -> Array:
         )
     if name := view.label("sort", samples.columns, None):
         return np.argsort(samples[name].to_numpy(), kind="stable")
-    return np.array(sorted(range(len(samples)), key=lambda i: variables.natural_order(result.samples[i])))
+    return np.array(sorted(range(len(samples)), key=lambda i: natural_order(result.samples[i])))
 
 
 def _sheet(view: View) -> Sheet:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from exprism.analysis.specimens import patient_codes
+from exprism.analysis.core.specimens import patient_codes
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.contrast import contrast, contrast_selects
 from exprism.dashboard.components.controls import grouping_select

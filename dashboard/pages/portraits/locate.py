@@ -3,10 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
-from exprism.analysis.genes.sets import members, readable
+from exprism.analysis.genes.resolver import Resolver, find
+from exprism.analysis.genes.sets import members, readable, rows_in_set
 from exprism.analysis.genes.typed import search_sets, split_names
 from exprism.analysis.wording import counted, listed
 from exprism.dashboard.components.card import card
@@ -37,14 +39,17 @@ def _sought(view: View) -> Sought:
         return _gene_set(view, name)
     if not text:
         return _gene_set(view, FIRST_SHOWN)
-    rows, absent = identifiers.find(genes, split_names(text))
-    _, unknown = identifiers.find(view.cohort.genes, absent)
-    if unknown and (sets := search_sets(text)):
+    names, known = split_names(text), view.cohort.genes
+    if not all(map(Resolver(known).meanings, names)) and (sets := search_sets(text)):
         return _gene_set(view, sets[0][1])
-    unmapped = [name for name in absent if name not in unknown]
+    found, unknown = find(known, names)
+    places = pd.Index(genes["gene"]).get_indexer(known["gene"].iloc[found])
+    rows, unmapped = places[places >= 0].tolist(), identifiers.labels(known.iloc[found])[places < 0].tolist()
     remark = f"Not in this cohort: {listed(unknown, 15)}. " if unknown else ""
     remark += (
-        f"Left off the map, for varying little or missing values: {listed(unmapped, 15)}." if unmapped else ""
+        f"Left off the map, as unexpressed, varying little or often missing: {listed(unmapped, 15)}."
+        if unmapped
+        else ""
     )
     if not rows:
         raise Refusal(remark)
@@ -53,7 +58,7 @@ def _sought(view: View) -> Sought:
 
 def _gene_set(view: View, name: str) -> Sought:
     genes = members(name)
-    rows = np.flatnonzero(choices.trained_map(view).genes["symbol"].isin(genes)).tolist()
+    rows = rows_in_set(choices.trained_map(view).genes, name).tolist()
     if not rows:
         raise Refusal(f"None of the {len(genes)} genes of {readable(name)} is on this map.")
     return Sought(readable(name), rows, f"The set has {len(genes):,} genes in all.")

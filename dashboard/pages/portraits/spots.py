@@ -8,14 +8,15 @@ from dash import html
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import over_representation
-from exprism.analysis.genes.identifiers import gene_table, labels, require_overlap
-from exprism.analysis.genes.sets import COLLECTIONS, collection, readable
+from exprism.analysis.genes.identifiers import full_names, labels
+from exprism.analysis.genes.sets import readable
 from exprism.analysis.som import SPOT_KINDS
 from exprism.analysis.som.spots import score_name
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted
 from exprism.dashboard.components.card import card, graph
-from exprism.dashboard.components.controls import collection_select, go_button, grouping_select, link, select
+from exprism.dashboard.components.collections import chosen_collection, collection_select, own_sets
+from exprism.dashboard.components.controls import go_button, grouping_select, link, select
 from exprism.dashboard.components.gene_sets import enrichment_rows
 from exprism.dashboard.components.outcome import known_endpoints
 from exprism.dashboard.components.table import data_table
@@ -125,14 +126,14 @@ def _members(view: View) -> pd.DataFrame:
 
 
 def _enrichment(view: View) -> pd.DataFrame:
-    sets = collection(view.choice("sets", COLLECTIONS))
-    require_overlap(mapped := choices.trained_map(view).genes, sets.symbols)
-    return over_representation(
-        _members(view)["symbol"], mapped["symbol"], sets, mapped["deviation"].to_numpy()
-    )
+    sets, mapped = chosen_collection(view), choices.trained_map(view).genes
+    sets.require_overlap(mapped)
+    symbols = sets.symbols_of(mapped)
+    inside = mapped["gene"].isin(_members(view)["gene"])
+    return over_representation(symbols[inside], symbols, sets, mapped["deviation"].to_numpy())
 
 
-@card("portraits-spots-gene_sets", lambda view: [collection_select(view)], enrichment_rows)
+@card("portraits-spots-gene_sets", lambda view: [collection_select(view), own_sets(view)], enrichment_rows)
 def gene_sets(view: View) -> Figure:
     remark = "Genes of a spot are correlated, so read the FDR as a ranking of themes."
     return enrichment(
@@ -155,6 +156,6 @@ def _gene_rows(view: View, figure: Figure) -> Any:
 @card("portraits-spots-genes", body=_gene_rows)
 def genes(view: View) -> Figure:
     members = _members(view)
-    table = members[["gene", "symbol", "node", "r"]].assign(name=members["symbol"].map(gene_table()["name"]))
+    table = members[["gene", "symbol", "node", "r"]].assign(name=full_names(members))
     caption = "r is the correlation of a gene with its node’s metagene: the first genes are the most typical."
     return Figure(f"{region(view).name}: genes", counted(len(table), "gene"), caption, table)

@@ -31,7 +31,7 @@ def contrast(view: View) -> dict[str, Any]:
             "Ranking needs a variable that divides the samples into groups. Add one on the Samples page."
         )
     by, groups = grouping
-    case, control = usual_contrast(groups, view.label("case", groups.categories, None))
+    case, control = usual_contrast(view.cohort.samples, by, view.label("case", groups.categories, None))
     control = view.label("control", groups.categories.drop(case), control)
     return _pinned(view, {"by": by, "case": case, "control": control})
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialResult, Preranked
 from exprism.analysis.genes.identifiers import labels
-from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.variables import CIRCULAR
 from exprism.analysis.workspace.requests import RankSets
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.controls import collection_select, toolbar
+from exprism.dashboard.components.collections import chosen_sets, collection_select, own_sets
+from exprism.dashboard.components.controls import toolbar
 from exprism.dashboard.components.gene_sets import set_rows
 from exprism.dashboard.components.runs import required_run, run_result
 from exprism.dashboard.components.table import data_table, paged
@@ -35,6 +35,7 @@ def tab(view: View) -> list[Any]:
         side_by_side(volcano(view), later(genes)),
         toolbar(collection_select(view)),
         later(gene_sets),
+        own_sets(view),
     ]
 
 
@@ -63,13 +64,11 @@ def genes(view: View) -> Figure:
 
 @card(
     "ranking-comparison-gene_sets",
-    body=lambda view, figure: set_rows(figure.table, {"size": "Genes", "nes": "Enrichment score"}),
+    body=lambda view, figure: set_rows(view, figure.table, {"size": "Genes", "nes": "Enrichment score"}),
 )
 def gene_sets(view: View) -> Figure:
     comparison = required_run(view, DIFFERENTIAL, **contrast(view)).key
-    request = RankSets(
-        cohort=view.record.id, comparison=comparison, collection=view.choice("sets", COLLECTIONS)
-    )
+    request = RankSets(cohort=view.record.id, comparison=comparison, collection=chosen_sets(view))
     found = view.result(view.ensure(request), Preranked)
     tests = (
         "A set must stand out from the other genes, by GSEA, and its mean must differ between the groups of "

@@ -7,12 +7,12 @@ from dash import html
 
 from exprism.analysis import variables
 from exprism.analysis.genes.enrichment import over_representation
-from exprism.analysis.genes.identifiers import labels, require_overlap
-from exprism.analysis.genes.sets import COLLECTIONS, collection
+from exprism.analysis.genes.identifiers import identities, labels
 from exprism.analysis.ranking import METHOD_TITLES, TOP
 from exprism.analysis.wording import counted
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.controls import collection_select, go_button, select
+from exprism.dashboard.components.collections import chosen_collection, collection_select, own_sets
+from exprism.dashboard.components.controls import go_button, select
 from exprism.dashboard.components.gene_sets import enrichment_rows
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, notice, panel, side_by_side, small_table
@@ -102,14 +102,17 @@ def stability(view: View) -> Figure:
 
 
 @card(
-    "ranking-lists-gene_sets", lambda view: [_method_select(view), collection_select(view)], enrichment_rows
+    "ranking-lists-gene_sets",
+    lambda view: [_method_select(view), collection_select(view), own_sets(view)],
+    enrichment_rows,
 )
 def gene_sets(view: View) -> Figure:
     method = _method(view)
-    genes = ranked(view).top(method, view.record.genes)
-    sets = collection(view.choice("sets", COLLECTIONS))
-    require_overlap(genes, sets.symbols)
-    table = over_representation(genes["symbol"].head(ENRICHED_TOP), genes["symbol"], sets)
+    genes = identities(view.cohort.genes, ranked(view).top(method, view.record.genes))
+    sets = chosen_collection(view)
+    sets.require_overlap(genes)
+    symbols = sets.symbols_of(genes)
+    table = over_representation(symbols.head(ENRICHED_TOP), symbols, sets)
     title = f"{METHOD_TITLES[method]}: gene sets of the top {ENRICHED_TOP}"
     return enrichment(title, table, genes, "Higher and lower genes are taken together.", ranked(view).doubt)
 

@@ -7,6 +7,7 @@ import pandas as pd
 from dash import html
 
 from exprism.analysis import variables
+from exprism.analysis.core.editing import add_groups
 from exprism.analysis.errors import Refusal
 from exprism.analysis.supersets import EMBEDDING, Embedding
 from exprism.analysis.supersets.embedding import LAYOUTS, PERCENTS, SPACES
@@ -55,7 +56,7 @@ def save(view: View, fields: Fields) -> Outcome:
         f"{LAYOUTS[view.choice('layout', LAYOUTS)]} of {SPACES[_space(view)].lower()}, with none under "
         f"{_percent(view)}% of the samples."
     )
-    view.store.cohorts.edit_samples(view.record.id, lambda old: variables.add_groups(old, name, groups), done)
+    view.store.cohorts.edit_samples(view.record.id, lambda old: add_groups(old, name, groups), done)
     return Outcome(done, params={"by": opaque(name), "case": "", "control": "", "tab": "groups"})
 
 

@@ -9,10 +9,13 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.survival import adjust
 from exprism.analysis.wording import counted
+from exprism.analysis.workspace.fitting import Fit
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import chips, chosen_chips, link, select, tabs, toolbar
+from exprism.dashboard.components.editing import substages_offer
 from exprism.dashboard.components.latent import on_sweep
 from exprism.dashboard.components.outcome import outcome_selects
+from exprism.dashboard.components.runs import outdated
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import bullets, facts, fold, hint, notice, side_by_side, small_table
 from exprism.dashboard.figures import survival as figures
@@ -68,6 +71,12 @@ def chooser(view: View) -> list[Any] | None:
 def results(view: View) -> list[Any]:
     subject, tab = _subject(view), view.choice("tab", KINDS)
     return [
+        *(
+            outdated(view, view.job(key))
+            for key in view.used
+            if isinstance(view.job(key).request, Fit) and tab != "feature"
+        ),
+        substages_offer(view, subjects.variable_name(view)) if tab == "variable" else None,
         side_by_side(curves(view), numbers(view)),
         side_by_side(among_random(view), weights(view)) if tab == "signature" else None,
         later(adjusted) if tab != "ranked" else None,

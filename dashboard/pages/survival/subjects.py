@@ -1,16 +1,18 @@
 """What patients can be split by. Each kind gives its controls and a `Subject`; the page does the rest."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from exprism.analysis import variables
+from exprism.analysis.core.outcomes import restating
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes import identifiers
-from exprism.analysis.genes.sets import members, readable
+from exprism.analysis.genes.identifiers import full_names, labels
+from exprism.analysis.genes.resolver import find, find_one
+from exprism.analysis.genes.sets import readable, rows_in_set
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.methods import METHODS
 from exprism.analysis.ranking import METHOD_TITLES, RANKING
@@ -67,6 +69,7 @@ def _clinical_variables(view: View) -> list[str]:
     outcomes = {
         chosen.time,
         chosen.event,
+        *restating(samples, chosen_patients(view).endpoint),
         *(name for each in known_endpoints(view) for name in each.variables),
     }
     tumours = samples.iloc[chosen_patients(view).positions]
@@ -127,10 +130,10 @@ def _gene(view: View) -> Subject:
     genes, names = view.cohort.genes, split_names(view.get("gene"))
     if len(names) != 1:
         raise Refusal("Type one gene’s symbol or id. For several, use Gene list.")
-    rows, _ = identifiers.find(genes, names)
-    if not rows:
-        raise Refusal(f"{names[0]} is not a gene of this cohort.")
-    return _by_genes(view, identifiers.labels(genes).iloc[rows[0]], np.array(rows), "random genes")
+    rows = np.array([find_one(genes, names[0])])
+    label, full_name = labels(genes.iloc[rows]).iat[0], full_names(genes.iloc[rows]).iat[0]
+    subject = _by_genes(view, label, rows, "random genes")
+    return replace(subject, remark=f"{label}: {full_name}. {subject.remark}") if full_name else subject
 
 
 def _gene_set_controls(view: View) -> list[Any]:
@@ -141,7 +144,7 @@ def _gene_set_controls(view: View) -> list[Any]:
 def _gene_set(view: View) -> Subject:
     if not (name := chosen_set(view)):
         raise Refusal("Type words that are in a gene set’s name, such as hypoxia.")
-    rows = np.flatnonzero(view.cohort.genes["symbol"].isin(members(name)))
+    rows = rows_in_set(view.cohort.genes, name)
     if not len(rows):
         raise Refusal(f"This cohort has none of the genes of {readable(name)}.")
     return _by_genes(view, readable(name), rows, f"random sets of {counted(len(rows), 'gene')}")
@@ -196,6 +199,7 @@ def signature_job(view: View) -> Job:
             "Paste genes to fit a Cox signature. It is scored only on patients that it has not seen."
         )
     chosen_patients(view)
+    find(view.cohort.genes, names)  # Any choice between genes is offered here, and not by a failed job.
     settings = SIGNATURE.settings.parse({**outcome(view).model_dump(), "genes": names})
     return view.ensure(Fit.of(SIGNATURE, view.record, settings))
 

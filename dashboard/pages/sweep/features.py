@@ -7,8 +7,8 @@ import pandas as pd
 from dash import html
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.enrichment import over_representation
+from exprism.analysis.genes.resolver import find
 from exprism.analysis.genes.sets import readable
 from exprism.analysis.genes.typed import has_words, split_names
 from exprism.analysis.stored import Array
@@ -17,10 +17,11 @@ from exprism.analysis.sweep.model import HIGH_WEIGHT, high_weights
 from exprism.analysis.sweep.projection import Network
 from exprism.analysis.wording import counted
 from exprism.dashboard.components.card import card
+from exprism.dashboard.components.collections import chosen_collection, collection_select
 from exprism.dashboard.components.controls import go_button, grouping_select, search_box, select, toolbar
 from exprism.dashboard.components.gene_sets import MOST_LISTED
 from exprism.dashboard.components.job_panel import progress_bar
-from exprism.dashboard.components.labels import chosen_collection, coverage, sets_select
+from exprism.dashboard.components.labels import coverage
 from exprism.dashboard.components.latent import (
     chosen_feature,
     chosen_model,
@@ -67,7 +68,7 @@ def _controls(view: View) -> list[Any]:
     return [
         select("Show", "scope", _scopes(view), scope),
         *(model_selects(view) if scope == "model" else []),
-        sets_select(view),
+        collection_select(view, "row"),
         *search_box("A gene, or words from a set’s name", "find", view.get("find"), "MKI67", "scope feature"),
     ]
 
@@ -75,7 +76,8 @@ def _controls(view: View) -> list[Any]:
 def _matches(view: View, text: str, labelled: Coverage | None) -> Array:
     """The features that the genes lead or the sets label, the strongest first."""
     result = sweep(view)
-    genes, _ = identifiers.find(result.design.genes, split_names(text))
+    found = view.cohort.genes["gene"].iloc[find(view.cohort.genes, split_names(text))[0]]
+    genes = np.flatnonzero(result.design.genes["gene"].isin(found))
     strength = np.where(np.isin(result.top_genes, genes), np.abs(result.top_weights), 0).sum(
         axis=1, dtype=float
     )
@@ -191,7 +193,8 @@ def projected(view: View) -> Figure:
     lambda view, figure: _set_rows(figure.table, {"overlap": "Genes", "fdr": "FDR"}),
 )
 def enriched(view: View) -> Figure:
-    names, sets = identifiers.labels(sweep(view).design.genes), chosen_collection(view)
+    sets = chosen_collection(view)
+    names = sets.symbols_of(sweep(view).design.genes)
     sign, side = (1, "above") if view.choice("side", _SIDES) == "high" else (-1, "below")
     hits = names[high_weights(_weights(view)[0]) == sign]
     if hits.empty:

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from exprism.analysis import variables
+from exprism.analysis.core.specimens import patient_variables
 from exprism.analysis.errors import Refusal
-from exprism.analysis.specimens import patient_variables
 from exprism.dashboard.components.contrast import contrast
 from exprism.dashboard.view import View
 

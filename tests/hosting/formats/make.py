@@ -13,9 +13,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from exprism.analysis import api, variables
-from exprism.analysis.genes.identifiers import gene_table
+from exprism.analysis import api
+from exprism.analysis.core import editing
 from exprism.analysis.genes.sets import collection
+from exprism.analysis.genes.species import human_genes
 from exprism.analysis.outliers import CANDIDATES, OUTLIERS
 from exprism.analysis.sweep import COVERAGE, PREDICTION, WEIGHTS
 from exprism.analysis.workspace import integrity
@@ -31,7 +32,9 @@ PASSWORD = "a long password"
 
 def simulate(prefix, n, seed):
     planted = collection("hallmark").members("HALLMARK_E2F_TARGETS")[:60]
-    others = [s for s in collection("hallmark").symbols[:700] if s not in planted and s in gene_table().index]
+    others = [
+        s for s in collection("hallmark").symbols[:700] if s not in planted and s in human_genes().table.index
+    ]
     rng, treated = np.random.default_rng(seed), np.arange(n) % 2 == 1
     logs = np.random.default_rng(0).uniform(4, 11, (500, 1)) + rng.normal(0, 0.3, (500, n))
     logs[:60] += 2 * treated
@@ -49,7 +52,7 @@ def fill(folder):
     study = api.add_study("Secret cohort", *simulate("SecretPatient", 60, 1))
     store = study.store
     store.cohorts.edit_samples(
-        study.id, lambda old: variables.assign_group(old, "seen", [0, 1], "yes"), "Edited."
+        study.id, lambda old: editing.assign_group(old, "seen", [0, 1], "yes"), "Edited."
     )
     record = store.cohorts.record(study.id)
     store.cohorts.derive(study.id, "Private subset", list(range(10)), keep=True)

@@ -5,8 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.design import StudyDesign, Tissue, declared
+from exprism.analysis.core.roles import role
 from exprism.analysis.stored import Array
-from exprism.analysis.variables import PATIENT_NAMES, as_text, named, patient_variable, plain_name
+from exprism.analysis.variables import as_text, named, plain_name
 
 _BARCODE = re.compile(r"(?i)^TCGA[\W_](?P<site>\w\w)[\W_](?P<person>[^\W_]{4})(?:$|[\W_](?P<kind>\d\d)?)")
 _BARCODE_COLUMN = r"(bcr)?(sample|aliquot|cases?)?(submitterid)|(bcr)?(sample|aliquot)?(id|barcode)"
@@ -24,12 +26,27 @@ FOR_SURVIVAL = "for_survival"
 
 def specimen_variables(samples: pd.DataFrame) -> list[str]:
     """Every variable that `specimens` reads."""
-    return named(samples, f"{_BARCODE_COLUMN}|{PATIENT_NAMES}|{_TISSUE}|{plain_name(FOR_SURVIVAL)}")
+    return [*patient_variables(samples), *named(samples, f"{_TISSUE}|{plain_name(FOR_SURVIVAL)}")]
 
 
 def patient_variables(samples: pd.DataFrame) -> list[str]:
     """Every variable that `patient_codes` reads."""
-    return named(samples, f"{_BARCODE_COLUMN}|{PATIENT_NAMES}")
+    return list(dict.fromkeys([*filter(None, [role(samples, "patient")]), *named(samples, _BARCODE_COLUMN)]))
+
+
+def tissues(samples: pd.DataFrame, name: str) -> dict[str, Tissue]:
+    """Which of a variable's groups are normal tissue, and which are metastases or recurrences."""
+    if name not in named(samples, _TISSUE):
+        return {}
+    patterns: dict[Tissue, str] = {"normal": _NORMAL, "later": _LATER}
+    labels = as_text(samples[name]).dropna().unique()
+    by_name = {
+        label: kind
+        for label in labels
+        for kind, words in patterns.items()
+        if re.fullmatch(words, label, re.I)
+    }
+    return (declared(samples) or StudyDesign()).tissues.get(name, {}) | by_name
 
 
 def patient_codes(samples: pd.DataFrame) -> Array:
@@ -47,14 +64,17 @@ def specimens(samples: pd.DataFrame) -> pd.DataFrame:
         barcode = barcode.where(barcode.str.match(_BARCODE) | ~other.str.match(_BARCODE), other)
     parts = barcode.str.extract(_BARCODE).fillna("").astype(str)
     patient = ("TCGA-" + parts["site"] + "-" + parts["person"]).str.upper().where(parts["site"] != "", None)
-    if people := patient_variable(samples):
-        patient = patient.where(patient.notna(), as_text(samples[people]))
+    if people := role(samples, "patient"):
+        # A sample that the table gives no patient is the same person's as others of its barcode.
+        stated = as_text(samples[people])
+        shared = patient.map(stated.groupby(patient).first())
+        patient = stated.where(stated.notna(), shared.where(shared.notna(), patient))
 
     normal = parts["kind"].str.match("[12]")
     later = ~parts["kind"].isin(("", *_PRIMARY_KINDS))
     for name in named(samples, _TISSUE):
-        normal |= _text(samples, name).str.fullmatch(_NORMAL, case=False)
-        later |= _text(samples, name).str.fullmatch(_LATER, case=False)
+        kinds = _text(samples, name).map(tissues(samples, name))
+        normal, later = normal | (kinds == "normal"), later | (kinds == "later")
     passed_over = _text(samples, FOR_SURVIVAL).str.lower() == "no" if FOR_SURVIVAL in samples else False
     return pd.DataFrame(
         {"patient": patient, "normal": normal, "later": later, "passed_over": passed_over, "barcode": barcode}

@@ -1,0 +1,64 @@
+"""Saying what preprocessing does to a cohort, for its receipt and for a paper."""
+
+import numpy as np
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.preprocess.expression import preprocessed
+from exprism.analysis.preprocess.gene_filter import (
+    CONTROL,
+    INCOMPLETE,
+    MOST_MISSING,
+    UNEXPRESSED,
+    fewest_expressing,
+    left_out,
+)
+from exprism.analysis.units import Normalisation, Units
+from exprism.analysis.wording import counted
+
+
+def normalising(cohort: Cohort) -> str:
+    scale, factors = preprocessed(cohort).scale, preprocessed(cohort).factors
+    if cohort.normalisation is not Normalisation.MEDIAN_RATIO:
+        if cohort.normalisation is Normalisation.LIBRARY_SIZE and cohort.units is Units.COUNTS:
+            return "Samples were normalised by library size alone."
+        return (
+            "Samples were not normalised against each other, except within the map, the supersets and the "
+            "outlier callers, whose models each hold a normalisation."
+        )
+    how = f"Samples were normalised by their median ratio over {counted(len(scale.anchors), 'gene')}"
+    if factors.multipliers is not None:
+        sizes = 1 / factors.multipliers[cohort.totals != 0] if cohort.totals.any() else np.ones(1)
+        least, most = np.quantile(sizes, [0, 1]) / np.median(sizes)
+        return f"{how} (size factors {least:.2f} to {most:.2f})."
+    assert factors.knots is not None
+    offsets = np.median(factors.knots[:, 1], axis=1)
+    at = f", taken at {scale.bins} intensities" if scale.bins > 1 else ""
+    added = f" {scale.pseudocount:.3g} was added before the log." if not cohort.units.logged else ""
+    return f"{how}{at} (log2 offsets {offsets.min():+.2f} to {offsets.max():+.2f}).{added}"
+
+
+def filtering(cohort: Cohort, smallest_group: int | None = None, fills: bool = True) -> str:
+    """Blank where no gene is left out and no value is missing."""
+    why = left_out(cohort, smallest_group)
+    fewest = min(fewest_expressing(cohort.n_samples), smallest_group or cohort.n_samples)
+    reasons = {
+        UNEXPRESSED: f"expressed in fewer than {counted(fewest, 'sample')}",
+        INCOMPLETE: f"missing in over {MOST_MISSING:.0%} of the samples",
+        CONTROL: "as spike-ins or control probes",
+    }
+    dropped = [
+        f"{number:,} {text}" for reason, text in reasons.items() if (number := int((why == reason).sum()))
+    ]
+    sentences = [f"Of {counted(cohort.n_genes, 'gene')}, analyses leave out {' and '.join(dropped)}."] * bool(
+        dropped
+    )
+    gaps = np.concatenate([np.isnan(block).sum(axis=1) for block in cohort.blocks])[why == ""].sum()
+    if gaps and fills:
+        sentences.append(
+            f"Where a model needs them, {counted(int(gaps), 'missing value')} took their gene’s median."
+        )
+    return " ".join(sentences)
+
+
+def described(cohort: Cohort) -> str:
+    return f"{normalising(cohort)} {filtering(cohort)}".strip()

@@ -1,0 +1,62 @@
+"""Which genes a method may use: those that are expressed, and measured in most samples."""
+
+import math
+
+import numpy as np
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.genes.controls import is_control
+from exprism.analysis.preprocess.expression import preprocessed
+from exprism.analysis.stored import Array
+from exprism.analysis.units import Units
+
+UNEXPRESSED, INCOMPLETE, CONTROL = "unexpressed", "incomplete", "control"
+LEAST_READS = 10
+MOST_MISSING = 0.2
+
+
+def fewest_expressing(n_samples: int) -> int:
+    """A twentieth of the samples, but no fewer than 2 and no more than 10."""
+    return min(int(np.clip(math.ceil(n_samples / 20), 2, 10)), n_samples)
+
+
+def left_out(cohort: Cohort, smallest_group: int | None = None) -> Array:
+    """For each gene, why it is left out, or "". A gene may be on in only the `smallest_group` compared."""
+    fewest = min(fewest_expressing(cohort.n_samples), smallest_group or cohort.n_samples)
+    known = preprocessed(cohort).filters
+    if fewest not in known:
+        least = least_expressed(cohort)
+        tallies = [((block >= least).sum(axis=1), np.isnan(block).sum(axis=1)) for block in cohort.blocks]
+        expressing, gaps = np.hstack(tallies)
+        reasons = [
+            is_control(cohort.genes["gene"]),
+            gaps > max(MOST_MISSING * cohort.n_samples, 1),
+            expressing < fewest,
+        ]
+        known[fewest] = np.select(reasons, [CONTROL, INCOMPLETE, UNEXPRESSED], "").astype(object)
+    return known[fewest]
+
+
+def usable_rows(cohort: Cohort) -> Array:
+    return np.flatnonzero(left_out(cohort) == "")
+
+
+def least_expressed(cohort: Cohort) -> Array:
+    """For each sample, the uploaded value from which a gene counts as expressed. Arrays have none.
+
+    It is 10 reads at the depth of the shallower samples. Where reads cannot be counted, the least value
+    above zero stands for one, and the level is at least 1, as is usual for TPM.
+    """
+    scale, factors = preprocessed(cohort).scale, preprocessed(cohort).factors
+    if not scale.has_zeros:
+        return np.full(cohort.n_samples, -np.inf)
+    plain = scale.unnormalised(cohort)
+    probe = plain.linear(cohort.values[:: cohort.values.size // 2_000_000 + 1])
+    positive = np.where(probe > 1e-3 * scale.pseudocount * cohort.units.logged, probe, np.inf)
+    one_read = 1 if cohort.units is Units.COUNTS else float(np.median(positive.min(axis=0)))
+    level = 1 if cohort.units.per_length else float(np.clip(LEAST_READS * one_read, 1, LEAST_READS))
+    # Whatever the table's scale, its highest genes are expressed.
+    level = min(level, float(np.quantile(probe[probe > 0], 0.75))) if (probe > 0).any() else level
+    depths = 1 / factors.multipliers if factors.multipliers is not None else np.ones(cohort.n_samples)
+    least = level * depths / np.quantile(depths[cohort.totals != 0] if cohort.totals.any() else depths, 0.25)
+    return np.asarray(np.log2(least + plain.zeros) if cohort.units.logged else least)

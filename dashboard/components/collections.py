@@ -1,0 +1,53 @@
+"""Choosing a collection of gene sets, shipped or the user's own, and uploading one."""
+
+from dash import html
+
+from exprism.analysis.genes.sets import COLLECTIONS, Collection
+from exprism.analysis.workspace.store import Store
+from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.dashboard.components.controls import drop_zone, select
+from exprism.dashboard.components.text import fold
+from exprism.dashboard.view import View
+
+
+def _titles(store: Store) -> dict[str, str]:
+    return store.collections.titles()
+
+
+def _collection(store: Store, name: str) -> Collection:
+    return store.collections.get(name)
+
+
+def chosen_collection(view: View) -> Collection:
+    return view.ask(_collection, chosen_sets(view))
+
+
+def chosen_sets(view: View) -> str:
+    return view.choice("sets", view.ask(_titles))
+
+
+def collection_select(view: View, clears: str = "") -> html.Label:
+    return select("Collection", "sets", view.ask(_titles), chosen_sets(view), clears)
+
+
+@Action
+def upload(view: View, fields: Fields) -> Outcome:
+    return Outcome(params={"sets": view.store.add_collection(fields["gmt"][0]), "row": ""})
+
+
+@Action
+def delete(view: View, fields: Fields) -> Outcome:
+    view.store.delete_collection(fields["sets"])
+    return Outcome("Deleted.", params={"sets": "", "row": ""})
+
+
+def own_sets(view: View) -> html.Details:
+    form = "A GMT file: on each line a name, a description and the genes, with tabs between."
+    name, warning = chosen_sets(view), "Delete these gene sets, and the results made from them?"
+    return fold(
+        "Your own gene sets",
+        upload.form(drop_zone("gmt", "Upload gene sets", form, at_once=True), "stacked"),
+        None
+        if name in COLLECTIONS
+        else html.Div(delete.button("Delete this collection", "danger", warning, sets=name)),
+    )
