@@ -64,7 +64,9 @@ def against_r(cohort: Cohort) -> None:
 
 
 def whole_cohort(cohort: Cohort, covariates: tuple[str, ...], collections: tuple[str, ...] = ()) -> None:
-    settings = DifferentialSettings(by="group", case="tumour", control="normal", covariates=covariates)
+    settings = DifferentialSettings(
+        by="group", case="tumour", control="normal", covariates=covariates, test="deseq2"
+    )
     result, seconds = timed(lambda: DIFFERENTIAL.fit(cohort, settings, silent))
     figures = result.summary()
     report(

@@ -9,11 +9,13 @@ from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.overview import OVERVIEW, UMAP, sex
 from exprism.analysis.overview.doubts import doubtful_samples
 from exprism.analysis.overview.heatmap import gene_heatmap
-from exprism.analysis.units import Units
+from exprism.analysis.units import Normalisation, Units
 
 
 def cohort_of(values, samples, units=Units.COUNTS):
-    return Cohort(values.to_numpy(float), annotate(list(values.index)), samples, units)
+    return Cohort(
+        values.to_numpy(float), annotate(list(values.index)), samples, units, Normalisation.LIBRARY_SIZE
+    )
 
 
 def overview(*tables, **settings):

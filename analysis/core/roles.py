@@ -72,7 +72,7 @@ def holds_codes(values: pd.Series) -> bool:
 def _is_no_answer(values: pd.Series) -> bool:
     """As the yes and no of a column `case` are."""
     labels = as_text(values).dropna().str.casefold()
-    return labels.nunique() > 1 and not set(labels) <= _ANSWERS
+    return values.nunique(dropna=False) > 1 and not set(labels) <= _ANSWERS
 
 
 def _names_individuals(values: pd.Series) -> bool:

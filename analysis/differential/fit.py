@@ -105,7 +105,7 @@ def _test(cohort: Cohort, used: Array, design: Design, test: TestName, progress:
         counts = np.where(np.isin(why, (CONTROL, INCOMPLETE))[:, None], np.nan, complete_values(compared))
         return deseq(counts, design, progress, _chosen_sizes(compared))
     progress(0.1, "Testing genes")
-    rows = np.flatnonzero(why == "")
+    rows = np.flatnonzero(np.isin(why, ("", INCOMPLETE)))
     table = moderated_t(log_expression(cohort, rows).take(used, axis=1), design, has_trend(cohort.units))
     return table.set_axis(rows).reindex(range(cohort.n_genes))
 
@@ -126,15 +126,13 @@ def _gene_remarks(cohort: Cohort, design: Design, test: TestName, table: pd.Data
     """Accounts for every gene that lacks a p-value or an FDR, or whose values were changed."""
     untested, gaps = table["p_value"].isna(), np.isnan(cohort.values).any(axis=1)
     why = left_out(cohort, _smallest(design))
-    cases = {
-        "too many missing values, so not tested": why == INCOMPLETE,
-        "been spiked in, so not tested": why == CONTROL,
-    }
-    unusable = (why == INCOMPLETE) | (why == CONTROL)
+    cases = {"been spiked in, so not tested": why == CONTROL}
+    unusable = np.isin(why, (INCOMPLETE, CONTROL))
     if test == "deseq2":
         empty = untested & (table["mean"] == 0)
         cases |= {
             "no reads in these samples, so not tested": empty,
+            "too many missing counts, so not tested": why == INCOMPLETE,
             "a missing count, which took the gene’s median": gaps & ~unusable,
             "one count far from the rest of its group, so not tested": table["withheld"],
             "a fit that did not settle, so not tested": untested & ~(empty | unusable | table["withheld"]),
@@ -144,7 +142,8 @@ def _gene_remarks(cohort: Cohort, design: Design, test: TestName, table: pd.Data
     else:
         cases |= {
             "too little expression, so not tested": why == UNEXPRESSED,
-            "one value throughout or too few values, so not tested": untested & (why == ""),
+            "one value throughout or too few values, so not tested": untested
+            & ~np.isin(why, (UNEXPRESSED, CONTROL)),
             "missing values, so tested on the other samples": gaps & ~untested,
         }
     remarks = [f"{counted(rows.sum(), 'gene')} had {what}." for what, rows in cases.items() if rows.any()]

@@ -141,9 +141,7 @@ def _design(
             f"The two groups are confounded with {names}: knowing that tells which group a sample is in, so "
             "their effects cannot be told apart. Adjust for less, and read the result with that in mind."
         )
-    if (
-        unexplained := labels - model @ np.linalg.lstsq(model, labels)[0]
-    ).var() < labels.var() / MOST_INFLATION:
+    if (labels - model @ np.linalg.lstsq(model, labels)[0]).var() < labels.var() / MOST_INFLATION:
         raise Refusal(
             f"The two groups are nearly confounded with {names}: knowing that all but tells which group a "
             "sample is in, and fold changes would be extrapolated far beyond the data. Adjust for "

@@ -70,7 +70,7 @@ class Catalogue:
         return name if name in self.table.index else self.lookup.get(name.upper(), "")
 
     def is_current(self, name: str) -> bool:
-        return self.lookup.get(name.upper(), "").upper() == name.upper()
+        return self.lookup.get(name.upper(), "?").upper() == name.upper()
 
     def meanings(self, name: str) -> list[str]:
         """Every gene that a person could mean. A current symbol means only its own."""

@@ -37,7 +37,7 @@ def cautions(settings: OutlierSettings, caller: Caller, genes: pd.DataFrame) -> 
             "nothing. Use the ridge caller."
         )
     if gaps := int((genes["left_out"] == GAPS).sum()):
-        notes.append(f"{counted(gaps, 'gene')} with missing values in the cohort could not be tested.")
+        notes.append(f"{counted(gaps, 'gene')} missing in many of the cohort’s samples could not be tested.")
     return notes
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.preprocess.expression import log_expression
+from exprism.analysis.preprocess.gene_filter import CONSTANT, left_out
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
 from exprism.analysis.stored import Array
 
@@ -29,7 +30,7 @@ def gene_heatmap(cohort: Cohort, genes: Array) -> GeneHeatmap:
         raise Refusal(f"The heatmap takes up to {MOST_GENES} genes; this list has {len(genes):,}.")
     logs = np.ma.masked_invalid(log_expression(cohort, genes).astype(float))
     spread = logs.std(axis=1, ddof=1).filled(0)
-    varying = spread > 1e-6
+    varying = (spread > 1e-6) & (left_out(cohort)[genes] != CONSTANT)
     if not varying.any():
         raise Refusal("None of these genes varies in this cohort.")
     samples = evenly_spaced(cohort.n_samples, MOST_SAMPLES)

@@ -5,6 +5,7 @@ import numpy as np
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.preprocess.expression import preprocessed
 from exprism.analysis.preprocess.gene_filter import (
+    CONSTANT,
     CONTROL,
     INCOMPLETE,
     MOST_MISSING,
@@ -38,14 +39,17 @@ def normalising(cohort: Cohort) -> str:
 
 
 def filtering(cohort: Cohort, smallest_group: int | None = None, fills: bool = True) -> str:
-    """Blank where no gene is left out and no value is missing."""
+    """Blank if there is nothing to say. A method that never `fills` uses what there is."""
     why = left_out(cohort, smallest_group)
     fewest = min(fewest_expressing(cohort.n_samples), smallest_group or cohort.n_samples)
     reasons = {
         UNEXPRESSED: f"expressed in fewer than {counted(fewest, 'sample')}",
+        CONSTANT: "with one value throughout",
         INCOMPLETE: f"missing in over {MOST_MISSING:.0%} of the samples",
         CONTROL: "as spike-ins or control probes",
     }
+    if not fills:
+        del reasons[INCOMPLETE]
     dropped = [
         f"{number:,} {text}" for reason, text in reasons.items() if (number := int((why == reason).sum()))
     ]

@@ -1,4 +1,4 @@
-"""Which genes a method may use: those that are expressed, and measured in most samples."""
+"""Which genes a method may use: those that are expressed, vary, and are measured in most samples."""
 
 import math
 
@@ -10,7 +10,7 @@ from exprism.analysis.preprocess.expression import preprocessed
 from exprism.analysis.stored import Array
 from exprism.analysis.units import Units
 
-UNEXPRESSED, INCOMPLETE, CONTROL = "unexpressed", "incomplete", "control"
+UNEXPRESSED, CONSTANT, INCOMPLETE, CONTROL = "unexpressed", "constant", "incomplete", "control"
 LEAST_READS = 10
 MOST_MISSING = 0.2
 
@@ -26,14 +26,24 @@ def left_out(cohort: Cohort, smallest_group: int | None = None) -> Array:
     known = preprocessed(cohort).filters
     if fewest not in known:
         least = least_expressed(cohort)
-        tallies = [((block >= least).sum(axis=1), np.isnan(block).sum(axis=1)) for block in cohort.blocks]
-        expressing, gaps = np.hstack(tallies)
-        reasons = [
-            is_control(cohort.genes["gene"]),
-            gaps > max(MOST_MISSING * cohort.n_samples, 1),
-            expressing < fewest,
-        ]
-        known[fewest] = np.select(reasons, [CONTROL, INCOMPLETE, UNEXPRESSED], "").astype(object)
+        expressing, measured, varies = np.hstack(
+            [
+                (
+                    (block >= least).sum(axis=1),
+                    (~np.isnan(block)).sum(axis=1),
+                    np.fmax.reduce(block, axis=1) > np.fmin.reduce(block, axis=1),
+                )
+                for block in cohort.blocks
+            ]
+        )
+        # Normalising would make a gene vary that has one value throughout, such as an array's floor.
+        reasons = {
+            CONTROL: is_control(cohort.genes["gene"]),
+            UNEXPRESSED: expressing < np.minimum(fewest, measured),
+            CONSTANT: (varies == 0) & (measured > 1),
+            INCOMPLETE: cohort.n_samples - measured > max(MOST_MISSING * cohort.n_samples, 1),
+        }
+        known[fewest] = np.select(list(reasons.values()), list(reasons), "").astype(object)
     return known[fewest]
 
 

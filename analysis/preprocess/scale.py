@@ -6,7 +6,7 @@ divided by that ratio before the log. An array has a background instead, which b
 ratio is taken at several intensities and subtracted from its logs.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -18,9 +18,11 @@ from exprism.analysis.genes.identifiers import IDENTITY, match
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.units import Normalisation, Units
 
-MOST_ANCHORS = 5000
-_ANCHORS_IN_BIN, _MOST_BINS = 250, 20
+MOST_ANCHORS = 8000
+_ANCHORS_IN_BIN, _MOST_BINS = 125, 20
 _FEWEST_ANCHORS = 10
+_REACH = 2
+"""How far past the outermost bins, in log2, an array's response is taken to go on bending."""
 _PROBED_GENES, _PROBED_SAMPLES, _SAMPLES_AT_ONCE = 10_000, 200, 256
 
 
@@ -34,7 +36,7 @@ class Factors:
     """Per sample, the unlogged value that stands for no reads. None for an array."""
     multipliers: Array | None = None
     knots: Array | None = None
-    """For an array, samples x 2 x bins: a log intensity, and how far above the usual the sample is there."""
+    """For an array, samples x 2 x knots: a log intensity, and how far above the usual the sample is there."""
 
     def linear(self, values: Array) -> Array:
         """Unlogged and not normalised, as a float32 copy."""
@@ -95,7 +97,17 @@ class Scale(Stored):
             return cls(cohort.normalisation, units, has_zeros, pseudocount, library_size=typical)
         unanchored = cls(cohort.normalisation, units, has_zeros, pseudocount)
         anchors = _anchors(cohort, unanchored.unnormalised(cohort))
-        return cls(cohort.normalisation, units, has_zeros, pseudocount, anchors)
+        return replace(unanchored, anchors=anchors)._steadied(cohort)
+
+    def _steadied(self, cohort: Cohort) -> Self:
+        """With the steadier of each two anchors, as genes that differ between samples pull a median."""
+        if len(self.anchors) < 4 * _FEWEST_ANCHORS:
+            return self
+        some = cohort.select(np.arange(0, cohort.n_samples, cohort.n_samples // _PROBED_SAMPLES + 1))
+        logs = pd.DataFrame(self.factors(some).logs(some.values[match(self.anchors, cohort.genes)]))
+        spread = logs.std(axis=1).fillna(np.inf)
+        steady = spread.groupby(np.arange(len(spread)) // 2).idxmin()
+        return replace(self, anchors=self.anchors.iloc[steady].reset_index(drop=True))
 
     @property
     def bins(self) -> int:
@@ -168,7 +180,7 @@ def _zeros_and_pseudocount(probe: Array, units: Units) -> tuple[bool, float]:
 
 def _anchors(cohort: Cohort, plain: Factors) -> pd.DataFrame:
     """Genes that nearly every sample expresses, without the weakest quarter, in order of level."""
-    rows = np.arange(0, cohort.n_genes, cohort.n_genes // (4 * MOST_ANCHORS) + 1)
+    rows = np.arange(0, cohort.n_genes, cohort.n_genes // (3 * MOST_ANCHORS) + 1)
     rows = rows[~is_control(cohort.genes["gene"].iloc[rows])]
     levels, shares = np.zeros((2, len(rows)))
     for part in np.array_split(np.arange(len(rows)), len(rows) * cohort.n_samples // 1_000_000 + 1):
@@ -196,11 +208,21 @@ def _size_factor(linear: Array, levels: Array) -> float:
 
 
 def _knots(logs: Array, levels: Array, bins: int) -> Array:
-    """2 x bins. `levels` ascend."""
+    """2 x (bins + 2), the first and last carrying the line on to the ends. `levels` ascend."""
     measured = np.flatnonzero(~np.isnan(logs))
     if not len(measured):
-        return np.zeros((2, bins))
-    parts = np.array_split(measured, min(bins, max(len(measured) // 50, 1)))
+        return np.zeros((2, bins + 2))
+    count = min(bins, max(len(measured) // 50, 1))
+    # The bins are narrowest at the ends, where a background or saturation bends the curve most.
+    edges = (1 - np.cos(np.pi * np.arange(1, count) / count)) / 2
+    edges = 0.8 * edges + 0.2 * np.arange(1, count) / count
+    parts = np.split(measured, (edges * len(measured)).astype(int))
     usual = np.array([levels[part[len(part) // 2]] for part in parts])
     own = np.sort(usual + [np.median(logs[part] - levels[part]) for part in parts])
-    return np.pad([own, own - usual], [(0, 0), (0, bins - len(parts))], "edge")
+    ends = []
+    for end, inner, reach in ((0, min(2, count - 1), -_REACH), (-1, -min(3, count), _REACH)):
+        run = own[end] - own[inner]
+        slope = np.clip((usual[end] - usual[inner]) / run, 1 / 4, 4) if run else 1
+        ends.append((own[end] + reach, usual[end] + slope * reach))
+    own, usual = np.array([ends[0], *zip(own, usual, strict=True), ends[1]]).T
+    return np.pad([own, own - usual], [(0, 0), (0, bins - count)], "edge")

@@ -60,8 +60,7 @@ class Training:
 
 
 def _rankable(cohort: Cohort, is_case: Array) -> Array:
-    varies = np.fmax.reduce(cohort.values, axis=1) > np.fmin.reduce(cohort.values, axis=1)
-    rows = np.flatnonzero(varies & (left_out(cohort, int(min(is_case.sum(), (~is_case).sum()))) == ""))
+    rows = np.flatnonzero(left_out(cohort, int(min(is_case.sum(), (~is_case).sum()))) == "")
     if len(rows) < FEWEST_GENES:
         raise Refusal(
             f"A ranking needs at least {FEWEST_GENES} genes that are expressed, vary and have a value in "

@@ -137,7 +137,7 @@ def _guess(matrix: Matrix) -> Guess:
             return Guess(Units.LOG_RATIO, True, logs) if centred else Guess(logged, sure, logs)
         # An old array's weak genes scatter around zero, but its strong ones reach far higher.
         bottom, top = np.quantile(probe, [0.01, 0.99])
-        if (negative > 0.3 or -low > high / 10) and top < -4 * bottom:
+        if negative > 0.5 or ((negative > 0.3 or -low > high / 10) and top < -4 * bottom):
             raise Refusal(
                 f"{matrix.file}: The values run from {low:g} to {high:g}, too wide for logs and too far "
                 "below zero for counts. Upload them as they were before centring or correction."

@@ -7,7 +7,14 @@ import numpy as np
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.preprocess.expression import complete_logs, complete_values
-from exprism.analysis.preprocess.gene_filter import CONTROL, INCOMPLETE, UNEXPRESSED, left_out
+from exprism.analysis.preprocess.gene_filter import (
+    CONSTANT,
+    CONTROL,
+    INCOMPLETE,
+    UNEXPRESSED,
+    left_out,
+    usable_rows,
+)
 from exprism.analysis.preprocess.quantiles import average_ranks, mean_quantiles, to_quantiles
 from exprism.analysis.som.portraits import paired_correlations
 from exprism.analysis.stored import Array, Stored
@@ -19,18 +26,12 @@ _KEPT_ORDERS = 32
 class GeneChoice(NamedTuple):
     rows: Array
     left_out: dict[str, int]
-    """How many genes the gene filter left out, and were `constant` or among the `least_variable`."""
-
-
-def varying_rows(cohort: Cohort) -> Array:
-    """Of the genes that pass the gene filter."""
-    varies = np.fmax.reduce(cohort.values, axis=1) > np.fmin.reduce(cohort.values, axis=1)
-    return np.flatnonzero((left_out(cohort) == "") & varies)
+    """How many genes the gene filter left out for each reason, and were among the `least_variable`."""
 
 
 def choose_genes(cohort: Cohort, most: int) -> GeneChoice:
-    """The genes that vary, or the `most` that vary most on the log scale, in the cohort's order."""
-    rows = varying = varying_rows(cohort)
+    """The usable genes, or the `most` that vary most on the log scale, in the cohort's order."""
+    rows = usable = usable_rows(cohort)
     if len(rows) > most:
         logs = complete_logs(cohort, rows)
         # A sample that is brighter overall says nothing about which genes vary.
@@ -38,9 +39,8 @@ def choose_genes(cohort: Cohort, most: int) -> GeneChoice:
         logs -= logs.mean(axis=1, keepdims=True)
         rows = np.sort(rows[np.argsort(-np.einsum("ij,ij->i", logs, logs), kind="stable")[:most]])
     why = left_out(cohort)
-    counts = {reason: int((why == reason).sum()) for reason in (UNEXPRESSED, INCOMPLETE, CONTROL)}
-    counts |= {"constant": int((why == "").sum()) - len(varying), "least_variable": len(varying) - len(rows)}
-    return GeneChoice(rows, counts)
+    counts = {reason: int((why == reason).sum()) for reason in (UNEXPRESSED, CONSTANT, INCOMPLETE, CONTROL)}
+    return GeneChoice(rows, counts | {"least_variable": len(usable) - len(rows)})
 
 
 @dataclass(frozen=True, eq=False)

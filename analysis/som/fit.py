@@ -7,7 +7,8 @@ from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Progress, silent
 from exprism.analysis.preprocess.describing import filtering
-from exprism.analysis.som.baseline import Baseline, choose_genes, varying_rows
+from exprism.analysis.preprocess.gene_filter import usable_rows
+from exprism.analysis.som.baseline import Baseline, choose_genes
 from exprism.analysis.som.lattice import neighbourhood_means, sum_by
 from exprism.analysis.som.portraits import paired_correlations
 from exprism.analysis.som.result import SomResult
@@ -24,10 +25,10 @@ def check(cohort: Cohort) -> None:
             f"A map needs at least {FEWEST_SAMPLES} samples, and this cohort has {cohort.n_samples}. "
             "To portray fewer, project them onto the map of a larger cohort."
         )
-    if (usable := len(varying_rows(cohort))) < FEWEST_GENES:
+    if (usable := len(usable_rows(cohort))) < FEWEST_GENES:
         raise Refusal(
             f"A map needs at least {FEWEST_GENES} genes that are expressed, vary and have a value in most "
-            f"samples. This cohort has {usable:,}. {filtering(cohort, fills=False)}".rstrip()
+            f"samples. This cohort has {usable:,}. {filtering(cohort)}".rstrip()
         )
 
 

@@ -12,7 +12,6 @@ from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.method import Result
 from exprism.analysis.preprocess.expression import complete_values, log_label
-from exprism.analysis.preprocess.gene_filter import INCOMPLETE
 from exprism.analysis.som.baseline import Baseline
 from exprism.analysis.som.lattice import coordinates, neighbour_distance, neighbourhood_means
 from exprism.analysis.som.portraits import group_portraits, metagene_table
@@ -173,12 +172,8 @@ class SomResult(NodeSums, Result):
         }
 
     def methods_paragraph(self) -> str:
-        reasons = {"constant": "that did not vary", "least_variable": "that varied least"}
-        if not self.preprocessing:
-            reasons[INCOMPLETE] = "with missing values"
-        dropped = [
-            f"{counted(n, 'gene')} {reasons[why]}" for why, n in self.left_out.items() if n and why in reasons
-        ]
+        least = self.left_out["least_variable"]
+        dropped = f"We left out the {counted(least, 'usable gene')} that varied least. " if least else ""
         normalised = (
             "were centred on each sample's median"
             if self.units is Units.LOG_RATIO
@@ -186,7 +181,7 @@ class SomResult(NodeSums, Result):
         )
         return (
             f"{self.preprocessing} ".lstrip()
-            + (f"We left out {' and '.join(dropped)}. " if dropped else "")
+            + dropped
             + f"The values of {counted(len(self.genes), 'gene')} in {counted(len(self.samples), 'sample')} "
             f"({log_label(self.units)}) {normalised} and each gene's mean was subtracted. Genes were "
             f"clustered on a {self.grid} × {self.grid} self-organising map by the batch algorithm, started "

@@ -88,8 +88,9 @@ def plan(cohort: Cohort, settings: SweepSettings) -> Design:
     if not held_out.any() or (~held_out).sum() < FEWEST_SAMPLES // 2:
         raise Refusal("The samples come from too few patients to hold some patients out.")
     genes = cohort.genes[IDENTITY].assign(row=range(cohort.n_genes)).reset_index(drop=True)
-    usable = usable_rows(cohort)
-    spreads = _spreads(log_expression(cohort, usable), ~held_out).set_axis(usable)
+    training = cohort.select(np.flatnonzero(~held_out))
+    usable = usable_rows(training)
+    spreads = _spreads(log_expression(training, usable)).set_axis(usable)
     genes = genes.join(spreads).query("range > 1e-6")
     if len(genes) < FEWEST_GENES:
         raise Refusal(f"A sweep needs {FEWEST_GENES} measured genes that vary. This cohort has {len(genes)}.")
@@ -97,7 +98,7 @@ def plan(cohort: Cohort, settings: SweepSettings) -> Design:
     coding_only = len(coding) >= settings.genes
     chosen = (coding if coding_only else genes).nlargest(settings.genes, "deviation").sort_index()
     chosen = chosen.drop(columns="deviation").reset_index(drop=True)
-    return Design(held_out, strata, chosen, coding_only, preprocessed(cohort).scale)
+    return Design(held_out, strata, chosen, coding_only, preprocessed(training).scale)
 
 
 def split(patients: Array, groups: Array, rng: np.random.Generator) -> Array:
@@ -109,15 +110,12 @@ def split(patients: Array, groups: Array, rng: np.random.Generator) -> Array:
     return np.isin(patients, listed[steps.astype(int)])
 
 
-def _spreads(logs: Array, training: Array) -> pd.DataFrame:
-    """Per gene, over the training samples. NaN for a gene that none of them measured."""
-    table = np.full((len(logs), 5), np.nan)
+def _spreads(logs: Array) -> pd.DataFrame:
+    table = np.empty((len(logs), 5))
     for start in range(0, len(logs), 2048):
-        block = logs[start : start + 2048][:, training]
-        rows = np.flatnonzero(~np.isnan(block).all(axis=1))
-        block = block[rows]
+        block = logs[start : start + 2048]
         low, mean = np.nanmin(block, axis=1), np.asarray(np.nanmean(block, axis=1, dtype=np.float64))
         away = np.abs(block - mean[:, None].astype(np.float32))
         spreads = np.sqrt(np.nanmean(away**2, axis=1)), np.nanmean(away, axis=1)
-        table[start + rows] = np.column_stack([low, np.nanmax(block, axis=1) - low, mean, *spreads])
+        table[start : start + 2048] = np.column_stack([low, np.nanmax(block, axis=1) - low, mean, *spreads])
     return pd.DataFrame(table, columns=["low", "range", "mean", "sd", "deviation"])

@@ -107,7 +107,7 @@ def _gather(models: Models, specs: list[Spec], scratch: Path) -> SweepResult:
         correlations=correlations,
         stability=stability,
         strong_components=_strong_components(models),
-        preprocessing=described(models.cohort),
+        preprocessing=described(models.cohort.select(np.flatnonzero(models.design.training))),
     )
 
 

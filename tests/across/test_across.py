@@ -18,6 +18,7 @@ from exprism.analysis.across.findings import findings
 from exprism.analysis.across.fits import Fits
 from exprism.analysis.across.methods_text import citations, paragraphs
 from exprism.analysis.errors import NotFound
+from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.sets import collection, members
 from exprism.analysis.workspace import analysing
 from exprism.analysis.workspace.analysing import Analysis
@@ -148,7 +149,7 @@ def test_groups_that_do_not_differ_find_no_set(fits):
 def test_agreement_is_beyond_chance_only_where_methods_find_the_same_programmes():
     rng = np.random.default_rng(0)
     symbols = collection("hallmark").symbols[:2000]
-    genes = pd.DataFrame({"gene": symbols, "symbol": symbols})
+    genes = annotate(symbols)
     scores, blocks = rng.normal(size=(12, 100)), np.kron(np.eye(12, 20), np.ones(100))
     spots = Components("som", [f"Spot {i}" for i in range(12)], np.arange(12), genes, scores, blocks)
     flipped = (-1.0) ** np.arange(12)[::-1, None]

@@ -4,16 +4,17 @@ import pytest
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings
+from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.method import silent
-from exprism.analysis.units import Units
+from exprism.analysis.units import Normalisation, Units
 
 
 @pytest.fixture(scope="session")
 def cohort_of():
-    def make(values, units=Units.COUNTS, **variables):
-        genes = pd.DataFrame({"gene": [f"g{i}" for i in range(len(values))], "symbol": ""})
+    def make(values, units=Units.COUNTS, normalisation=Normalisation.MEDIAN_RATIO, **variables):
+        genes = annotate([f"g{i}" for i in range(len(values))])
         samples = pd.DataFrame(variables, [f"s{i}" for i in range(values.shape[1])])
-        return Cohort(np.asarray(values, float), genes, samples, units)
+        return Cohort(np.asarray(values, float), genes, samples, units, normalisation)
 
     return make
 
@@ -22,8 +23,8 @@ def cohort_of():
 def compare():
     """Group b against group a. Gives the result, and its genes in the cohort's order."""
 
-    def run(cohort, *covariates):
-        settings = DifferentialSettings(by="group", case="b", control="a", covariates=covariates)
+    def run(cohort, *covariates, test="moderated"):
+        settings = DifferentialSettings(by="group", case="b", control="a", covariates=covariates, test=test)
         result = DIFFERENTIAL.fit(cohort, settings, silent)
         return result, result.genes.set_index("gene").loc[cohort.genes["gene"]].reset_index()
 

@@ -18,7 +18,7 @@ from scipy import optimize, stats
 from exprism.analysis.differential import glm, size_factors
 from exprism.analysis.differential.fdr import filtered_fdr
 from exprism.analysis.differential.linear import Design
-from exprism.analysis.units import Units
+from exprism.analysis.units import Normalisation, Units
 
 ANSWERS = Path(__file__).parent / "answers"
 HUGE_COUNT = [0, 1, 2, 3, 4]
@@ -40,8 +40,11 @@ DESIGNS = {
 def stored(cohort_of):
     def read(name, units=Units.COUNTS):
         table, samples = pd.read_csv(ANSWERS / f"{name}.csv.gz"), pd.read_csv(ANSWERS / f"{name}.samples.csv")
+        normalisation = Normalisation.NONE if units.logged else Normalisation.MEDIAN_RATIO  # As R was run.
         values = table.filter(regex=r"^s\d")
-        return cohort_of(values.to_numpy(), units, **samples.to_dict("list")), table.drop(columns=values)
+        return cohort_of(values.to_numpy(), units, normalisation, **samples.to_dict("list")), table.drop(
+            columns=values
+        )
 
     return read
 
@@ -49,7 +52,7 @@ def stored(cohort_of):
 @pytest.mark.parametrize("name", DESIGNS)
 def test_counts_give_the_answers_of_deseq2(name, stored, compare):
     cohort, theirs = stored(name)
-    ours = compare(cohort, *DESIGNS[name])[1]
+    ours = compare(cohort, *DESIGNS[name], test="deseq2")[1]
     assert_allclose(ours["mean"], theirs["mean"], rtol=1e-5)
     assert_array_equal(ours["p_value"].isna(), theirs["p_value"].isna())
 
@@ -92,10 +95,10 @@ def test_independent_filtering_equals_that_of_deseq2(name, stored):
 
 
 def test_an_outlier_is_withheld_among_few_replicates_and_replaced_among_many(stored, compare):
-    result, genes = compare(stored("three_each")[0])
+    result, genes = compare(stored("three_each")[0], test="deseq2")
     assert genes.loc[HUGE_COUNT, ["statistic", "p_value", "fdr"]].isna().all(axis=None)
     assert any("far from the rest" in remark for remark in result.remarks)
-    result, genes = compare(stored("twelve_each")[0])
+    result, genes = compare(stored("twelve_each")[0], test="deseq2")
     assert (genes["log2_fold_change"][HUGE_COUNT].abs() < 1).all()
     assert any("replaced" in remark for remark in result.remarks)
 

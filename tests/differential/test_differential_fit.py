@@ -19,7 +19,7 @@ from exprism.analysis.differential.linear import Design
 from exprism.analysis.differential.plan import shuffled
 from exprism.analysis.differential.prior import fit_prior
 from exprism.analysis.errors import Refusal
-from exprism.analysis.units import Units
+from exprism.analysis.units import Normalisation, Units
 
 BOTH_TESTS = pytest.mark.parametrize("units", [Units.COUNTS, Units.LINEAR])
 
@@ -57,21 +57,25 @@ def test_swapping_the_groups_turns_the_sign_and_other_samples_take_no_part(units
     assert_allclose(forward["statistic"], -backward["statistic"], atol=1e-4)
 
 
-def test_fractional_counts_are_rounded_and_a_gene_with_a_gap_is_untested(simulate, cohort_of, compare):
+def test_deseq2_rounds_fractions_fills_a_gap_and_leaves_out_a_gene_with_many(simulate, cohort_of, compare):
     counts, group = simulate()
-    whole = compare(cohort_of(counts[1:], group=group))[1]
-    counts[0, 3] = np.nan
-    result, genes = compare(cohort_of(counts + 0.3, group=group))
+    whole = compare(cohort_of(counts[1:], group=group), test="deseq2")[1]
+    counts[0, :4] = np.nan
+    result, genes = compare(cohort_of(counts + 0.3, group=group), test="deseq2")
     assert genes.iloc[0, 2:].isna().all()
     assert_allclose(genes["p_value"][1:], whole["p_value"])
-    assert "1 gene had a missing count, so not tested." in result.remarks
+    assert "1 gene had too many missing counts, so not tested." in result.remarks
+    counts[1, 0] = np.nan
+    assert compare(cohort_of(counts, group=group), test="deseq2")[1]["fdr"][1] < 1e-4
+    with pytest.raises(Refusal, match="DESeq2 needs read counts"):
+        compare(cohort_of(counts, Units.TPM, group=group), test="deseq2")
 
 
 def test_logs_that_cannot_give_a_difference_are_untested(simulate, cohort_of, compare):
     counts, group = simulate()
     logs = np.log2(counts + 1)
     logs[0], logs[1], logs[2, :8], logs[3, 1:15], logs[4, :3] = 5, np.nan, np.nan, np.nan, np.nan
-    result, genes = compare(cohort_of(logs, Units.LOG, group=group))
+    result, genes = compare(cohort_of(logs, Units.LOG, Normalisation.NONE, group=group))
     assert genes["p_value"].isna().tolist() == [True] * 4 + [False] * 496
     assert genes["log2_fold_change"][1:3].isna().all()
     assert genes["log2_fold_change"][4] == pytest.approx(logs[4, 8:].mean() - logs[4, 3:8].mean(), abs=1e-5)

@@ -62,8 +62,8 @@ def test_a_set_that_falls_has_a_negative_score(cohort):
 
 
 def test_shuffled_symbols_give_nothing(result, cohort):
-    genes = result.genes.assign(symbol=np.random.default_rng(0).permutation(result.genes["symbol"]))
-    assert preranked(replace(result, genes=genes), cohort, "hallmark").table["fdr"].min() > 0.05
+    genes = cohort.genes.assign(human_symbol=np.random.default_rng(0).permutation(cohort.genes["symbol"]))
+    assert preranked(result, replace(cohort, genes=genes), "hallmark").table["fdr"].min() > 0.05
 
 
 def test_weaker_duplicates_and_unknown_genes_change_nothing(result, cohort, found):
@@ -92,7 +92,7 @@ def test_nothing_is_fetched_or_written(result, cohort, monkeypatch, tmp_path):
 
 def test_too_few_known_genes_are_refused(result, cohort):
     with pytest.raises(Refusal, match="Only 0 of these 600 genes"):
-        preranked(replace(result, genes=result.genes.assign(symbol="")), cohort, "hallmark")
+        preranked(result, replace(cohort, genes=cohort.genes.assign(human_symbol="")), "hallmark")
     with pytest.raises(Refusal, match="no collection"):
         preranked(result, cohort, "kegg")
 

@@ -146,11 +146,11 @@ def test_the_callers_agree_and_remove_the_shared_patterns(ridge, abeille):
 
 def test_a_small_or_gappy_cohort_says_what_it_lacks(simulate, fit):
     cohort = simulate(10)
-    cohort.values[5, 2] = np.nan
+    cohort.values[5, :3] = np.nan
     cohort.values[6] = 500
     notes = " ".join(fit(cohort).notes)
     assert "With 10 unrelated samples" in notes
-    assert "1 gene with missing values" in notes
+    assert "1 gene missing in many" in notes
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import pytest
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.differential import two_group_test
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.method import silent
 from exprism.analysis.ranking import METHOD_TITLES, RANKING, RankingResult, RankingSettings
 from exprism.analysis.ranking.scores import best_first
@@ -31,7 +32,7 @@ def cohort_of(samples, units, n_genes=200, hazard=0.0):
         logs[30:50] -= hazard * (np.log(samples["os_days"].to_numpy()) - 6)
     values = rng.poisson(2**logs * rng.uniform(0.5, 2, len(samples))) if units is Units.COUNTS else logs
     values[:30] = 0
-    genes = pd.DataFrame({"gene": [f"G{i}" for i in range(n_genes)], "symbol": ""})
+    genes = annotate([f"G{i}" for i in range(n_genes)])
     return Cohort(values.astype(np.float32), genes, samples, units)
 
 
@@ -54,7 +55,7 @@ def result(cohort):
 @pytest.fixture(scope="module")
 def three_pairs(clinic):
     cohort = cohort_of(clinic(3, 3)[["group", "patient"]], Units.LOG)
-    cohort.values[60, 0] = np.nan
+    cohort.values[60, :2] = np.nan
     return RANKING.fit(cohort, SETTINGS, silent)
 
 
@@ -127,10 +128,10 @@ def test_a_result_survives_saving(name, request, tmp_path):
 
 def test_a_gap_is_filled_without_regard_to_the_group(clinic):
     cohort = cohort_of(clinic(10, 10), Units.LOG)
-    cohort.values[30, 0] = cohort.values[31, :3] = np.nan
+    cohort.values[30, 0] = cohort.values[31, :5] = np.nan
     training = Training.of(cohort, np.arange(20) < 10, np.arange(20))
     assert list(training.rows[:2]) == [30, 32]
-    assert training.values[0, 0] == np.median(cohort.values[30, 1:])
+    assert training.values[0, 0] == pytest.approx(np.median(training.values[0, 1:]))
     assert list(training.separates()[:2]) == [False, True]
 
 

@@ -116,8 +116,7 @@ def test_the_best_column_of_ids_is_the_key(read):
     assert values(probes) == {"DDR1": {"a": 7.5}, "RFC2": {"a": 9.5}}
     assert "no gene id: row 5" in notes(probes)
     mouse = read("name,id,a\nActb,ENSMUSG00000029580,1\nEgfr,ENSMUSG00000020122,2\n")
-    assert mouse.cohort.genes.iloc[0].tolist() == ["ENSMUSG00000029580", "ACTB"]
-    assert "mouse or rat. 100%" in notes(mouse)
+    assert mouse.cohort.genes.iloc[0].tolist() == ["ENSMUSG00000029580", "Actb", "ACTB", "mouse"]
 
 
 def test_htseq_has_no_header_and_ends_in_summary_rows(read):
@@ -189,7 +188,7 @@ def test_several_sheets_are_asked_about_but_notes_are_not(read, refusal, workboo
     book = workbook(about=about, raw=raw, other=other)
     (question,) = read(book, "a.xlsx").receipt.open_questions
     assert (question.id, list(question.options), question.answer) == ("sheet", ["raw", "other"], "raw")
-    assert values(read(book, "a.xlsx", sheet="other", unasked="x")) == {"TP53": {"a": 2}}
+    assert values(read(book, "a.xlsx", sheet="other")) == {"TP53": {"a": 2}}
     assert "Choose from: raw, other" in refusal(book, "a.xlsx", sheet="about")
 
 
@@ -225,7 +224,7 @@ def test_a_faulty_first_sheet_leaves_a_choice(read, refusal, workbook):
         ("gene,a_count,a_TPM,b_count\nTP53,1,2.5,3\n", "different measures (a_count, a_TPM)"),
         ("gene,sample,count\nTP53,a,1\nTP53,b,2\nEGFR,a,3\nEGFR,b,4\n", "Pivot it"),
         ("", "No table"),
-        (bytes(range(256)) * 4, "No table"),
+        (bytes(range(256)) * 4, "It is not text"),
     ],
 )
 def test_refusals_name_the_file_and_the_cause(refusal, content, cause):

@@ -35,9 +35,12 @@ def test_limits_of_a_table(refusal, monkeypatch, noun):
 
 def test_limits_of_a_workbook(refusal, workbook, monkeypatch, tmp_path):
     book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1000000"] = 1
+    for i in range(1, 200):
+        book.active.cell(300 * i, 40 * i, 1)
     book.save(tmp_path / "sparse.xlsx")
-    assert "cell XFD1000000" in refusal((tmp_path / "sparse.xlsx").read_bytes(), "a.xlsx")
+    assert "reaches to row 59,700 and column KTD" in refusal(
+        (tmp_path / "sparse.xlsx").read_bytes(), "a.xlsx"
+    )
     monkeypatch.setattr(limits, "MOST_WORKBOOK_BYTES", 10_000)
     assert "over the limit" in refusal(workbook(s=[["TP53", 1]] * 500), "a.xlsx")
 

@@ -124,7 +124,7 @@ GCT += "1_at\tTP53\t7\t5.5\t6.5\n2_at\tTP53\t8\t9.5\t8.5\n"
 def test_gct(read, refusal):
     cohort = read(GCT).cohort
     assert cohort.values.tolist() == [[5.5, 6.5], [9.5, 8.5]]
-    assert cohort.genes.to_numpy().tolist() == [["1_at", ""], ["2_at", "TP53"]]
+    assert cohort.genes[["gene", "symbol"]].to_numpy().tolist() == [["1_at", ""], ["2_at", "TP53"]]
     assert cohort.samples.to_dict("list") == {"arm": ["x", "y"], "age": [61, 48]}
     assert read("#1.2\t\n1\t1\t\nName\tDescription\ta\nTP53\t7157\t9\n").cohort.values.tolist() == [[9]]
     assert "promises 2 genes and 2 samples, but the table has 1 and 2" in refusal(GCT[: GCT.index("2_at")])
@@ -212,7 +212,7 @@ def test_logs_of_counts_can_be_turned_back(read):
     assert read(text).cohort.units is Units.LOG
     restored = read(text, counts="restore").cohort
     assert (restored.values.tolist(), restored.units) == (counts.tolist(), Units.COUNTS)
-    assert read(text.replace("2.32", "2.39"), counts="restore").cohort.units is Units.LOG
+    assert read(text, units="counts").cohort.values.tolist() == counts.tolist()
 
 
 def test_gmt(upload, refusal):

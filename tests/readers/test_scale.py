@@ -32,13 +32,13 @@ def text(values, **annotation):
     ],
 )
 def test_units(read, values, name, units, is_open):
-    question = read(text(values), name).receipt.questions[-1]
+    question = read(text(values), name).receipt.questions[1]
     assert (question.id, question.answer, question.open) == ("units", units, is_open)
 
 
 def test_gene_lengths_make_it_matter_whether_values_are_per_length(read):
-    assert read(text(LINEAR, Length=1000)).receipt.questions[-1].open
-    assert not read(text(LINEAR.round(), Length=1000)).receipt.questions[-1].open
+    assert read(text(LINEAR, Length=1000)).receipt.questions[1].open
+    assert not read(text(LINEAR.round(), Length=1000)).receipt.questions[1].open
 
 
 def test_units_can_be_changed_only_to_what_the_values_bear(read, refusal):

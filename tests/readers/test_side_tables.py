@@ -99,10 +99,10 @@ MGI = "DB Class Key\tCommon Organism Name\tNCBI Taxon ID\tSymbol\tEntrezGene ID\
 )
 
 
-def test_mouse_symbols_meet_human_ones_by_name(read):
-    reading = read(MOUSE)
-    assert reading.cohort.genes["symbol"].tolist() == ["ACTB", "", "", "", "EGFR", ""]
-    assert "33% match human genes, by name alone" in notes(reading)
+def test_mouse_genes_need_no_table_of_orthologues(read):
+    genes = read(MOUSE).cohort.genes
+    assert genes["symbol"].tolist() == genes["gene"].tolist()
+    assert genes["human_symbol"].tolist() == ["ACTB", "CYP2D6", "INS", "INS", "EGFR", ""]
 
 
 @pytest.mark.parametrize(
@@ -114,27 +114,27 @@ def test_mouse_symbols_meet_human_ones_by_name(read):
         MGI,
     ],
 )
-def test_a_table_of_orthologues_is_followed_where_it_is_one_to_one(together, table):
-    reading = together(counts=MOUSE, table=table)
-    assert reading.cohort.genes["symbol"].tolist() == ["ACTB", "CYP2D6", "", "", "EGFR", ""]
+def test_a_table_of_orthologues_outranks_the_shipped_ones(together, table):
+    reading = together(counts=MOUSE, table=table.replace("CYP2D6", "CYP2D7"))
+    assert reading.cohort.genes["human_symbol"].tolist() == ["ACTB", "CYP2D7", "INS", "INS", "EGFR", ""]
     assert reading.cohort.samples.index.tolist() == ["a"]
-    assert all(part in notes(reading) for part in ("not one to one: Ins1, Ins2", "by name alone: Egfr"))
+    assert "lacks the usual orthologue: Egfr" in notes(reading)
 
 
-def test_mouse_ids_reach_human_symbols_through_either_table_or_both(together):
-    first, second = "ENSMUSG00000029580", "ENSMUSG00000061740"
+def test_ids_of_any_species_reach_human_symbols_through_either_table_or_both(together):
+    first, second = "ENSMUSG99999999991", "ENSMUSG99999999992"
     counts, names = f"id,a\n{first}.3,1\n{second}.1,2\n", f"id,name\n{first},Actb\n{second},Cyp2d22\n"
     by_id = f"Gene stable ID,Human gene stable ID\n{first},ENSG00000075624\n{second},ENSG00000100197\n"
     symbols = [
-        together(counts=counts, **tables).cohort.genes["symbol"].tolist()
+        together(counts=counts, **tables).cohort.genes["human_symbol"].tolist()
         for tables in ({}, {"n": names}, {"o": by_id}, {"o": MGI, "n": names})
     ]
-    assert symbols == [["", ""], ["ACTB", ""], ["ACTB", "CYP2D6"], ["ACTB", "CYP2D6"]]
+    assert symbols == [["", ""], *[["ACTB", "CYP2D6"]] * 3]
 
 
 def test_gene_sets_refuse_genes_that_are_hardly_among_them(read):
-    genes = read("gene,a\nWBGene00000001,1\nWBGene00000002,2\n").cohort.genes
+    genes = read("gene,a\nAT1G01010,1\nAT1G01020,2\n").cohort.genes
     with pytest.raises(
-        Refusal, match=r"Only 0 of these 2 genes .* has WBGene00000001, .* the sets have \w+, \w+, \w+\."
+        Refusal, match=r"Only 0 of these 2 genes .* has AT1G01010, .* the sets have \w+, \w+, \w+\."
     ):
         collection("hallmark").require_overlap(genes)

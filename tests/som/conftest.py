@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.method import silent
 from exprism.analysis.som import SOM, SomSettings, fit_classifier
 from exprism.analysis.units import Units
@@ -22,7 +23,7 @@ def _simulate(groups, seed, organ=0, effect=2.0):
         start = MODULE * ("abc".index(group) + 3 * organ)
         logs[start : start + MODULE, sample] += effect
     counts = rng.poisson(2**logs * rng.uniform(0.5, 2, len(groups))).astype(np.float32)
-    genes = pd.DataFrame({"gene": [f"g{row}" for row in range(N_GENES)], "symbol": ""})
+    genes = annotate([f"g{row}" for row in range(N_GENES)])
     samples = pd.DataFrame({"group": list(groups)}, index=[f"s{seed}_{i}" for i in range(len(groups))])
     return Cohort(counts, genes, samples, Units.COUNTS)
 

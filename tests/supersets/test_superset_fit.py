@@ -99,12 +99,12 @@ def test_a_unit_that_cannot_be_compared_is_refused(model, tumours, units, cause)
 
 
 def test_what_cannot_be_learnt_or_scored_is_refused_by_its_cause(train, model, tumours):
-    worms = replace(tumours, genes=annotate([f"WBGene{i:08}" for i in range(tumours.n_genes)]))
+    worms = replace(tumours, genes=annotate([f"AT1G{i:05}" for i in range(tumours.n_genes)]))
     repeated = replace(tumours, samples=tumours.samples.assign(patient=[f"P{i % 20}" for i in range(160)]))
     copies = replace(tumours, values=np.outer(tumours.values[:, 0], np.arange(1, 161)), units=Units.LINEAR)
-    gaps = replace(tumours, values=np.where(np.arange(160) == 5, np.nan, tumours.values))
+    gaps = replace(tumours, values=np.where(np.arange(160) < 50, np.nan, tumours.values))
     for cohort, cause in (
-        (worms, "WBGene"),
+        (worms, "AT1G"),
         (repeated, "has 20"),
         (copies, "all the same"),
         (gaps, "0 usable"),

@@ -83,9 +83,9 @@ def test_a_set_is_dropped_only_for_a_larger_one_that_is_kept():
 
 def test_the_mask_is_the_sets_membership_among_usable_genes(tumours):
     values = tumours.values.copy()
-    values[0, 3], values[1] = np.nan, 0
+    values[0, :50], values[1] = np.nan, 0
     genes = tumours.genes.copy()
-    genes.loc[3, "symbol"], values[3] = genes["symbol"][2], values[2] / 2
+    genes.loc[3, ["symbol", "human_symbol"]], values[3] = genes["symbol"][2], values[2] / 2
     wiring, rows = wire(replace(tumours, values=values, genes=genes), SupersetSettings(sets="hallmark"))
     assert rows[:2].tolist() == [2, 4]
     assert wiring.sizes.min() >= 15

@@ -152,7 +152,7 @@ def test_unfit_models_are_refused(awkward, covariates, message):
 
 
 def test_a_model_that_diverges_is_refused(trial):
-    samples = trial.assign(os_months=np.arange(90.0), oracle=np.arange(90.0))
+    samples = trial.assign(os_months=np.arange(90.0), oracle=np.arange(90.0) ** 1.5)
     with pytest.raises(Refusal, match="did not converge"):
         adjust(samples, compare_variable(samples, everyone(samples), "sex"), ["oracle"])
 

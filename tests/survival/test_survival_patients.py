@@ -39,7 +39,7 @@ def select(samples, **settings):
 )
 def test_unit_and_coding_are_taken_only_when_certain(time, event, codes, unit, value):
     (found,) = endpoints(table(**{time: TIMES, event: codes * 2}))
-    assert (found.time, found.event, found.unit, found.event_value) == (time, event, unit, value)
+    assert (found.time, found.event, found.unit, ",".join(found.event_values)) == (time, event, unit, value)
 
 
 def test_overall_survival_comes_first_and_either_column_picks_another():

@@ -100,7 +100,7 @@ def test_noise_fools_the_published_test_and_not_the_permutation_test(simulate):
 
 def test_a_planted_signature_is_found_and_saved(simulate, tmp_path):
     cohort = simulate(effect=1)
-    cohort.values[5], cohort.values[6, 0] = 3, np.nan
+    cohort.values[5], cohort.values[6, ::2] = 3, np.nan
     signature(cohort, "G0", "g1", "G2", "G5", "G6", "NOPE").save(tmp_path)
     result = SignatureResult.load(tmp_path)
     found = result.comparison
