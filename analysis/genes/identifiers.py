@@ -126,7 +126,7 @@ def match(wanted: pd.DataFrame, offered: pd.DataFrame) -> Array:
     keys = [lambda genes: genes["gene"]]
     if len(species - {Species.OTHER}) < 2:  # The fly's Cat is no more the human CAT for being spelt alike.
         keys.append(lambda genes: genes["gene"].map(plain_id))
-    keys.append(_orthologues if len(species) > 1 else lambda genes: genes["symbol"])
+    keys.append(_orthologues if len(species) > 1 else labels)
     rows = np.full(len(wanted), -1)
     for key in keys:
         free = np.delete(np.arange(len(offered)), rows[rows >= 0])
