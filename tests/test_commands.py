@@ -154,3 +154,21 @@ def test_the_web_process_loads_no_heavy_library():
     code = "import sys, exprism.dashboard.cli, exprism.dashboard.app; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert loaded & {"dash", "torch", "umap", "sklearn", "numba"} == {"dash"}
+
+
+def test_the_sample_table_and_design_are_edited_and_exported(exprism, folder, study):
+    counts, samples = study()
+    counts.to_csv(folder / "mice.csv")
+    more = {"genotype": ["+/+", "-/-"] * 12, "box": np.arange(24) // 2 + 1, "followed": np.arange(24) + 5}
+    samples.assign(**more, fate=["alive", "culled", "found"] * 8).to_csv(folder / "sheet.csv")
+    exprism("import mice @mice.csv --samples @sheet.csv --yes")
+    exprism("samples mice --set S1 group Treated --role patient=box --reference group=treated")
+    design = exprism("samples mice --outcome followed fate --event-value culled,found --unit months")
+    assert all(part in design for part in ("box", "culled", "found", "treated"))
+    exprism("export mice --out @mice")
+    exprism("import again @mice/expression.tsv --samples @mice/samples.tsv --yes")
+    assert exprism("samples again --design @mice/design.json").endswith(design[design.index("Design:") :])
+    exprism("export again --out @again")
+    assert (folder / "again/samples.tsv").read_text() == (folder / "mice/samples.tsv").read_text()
+    assert table(folder / "again/samples.tsv")["group"]["S1"] == "treated"
+    assert "no sample “S99”" in exprism("samples mice --set S99 age 3", status=2)

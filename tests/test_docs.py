@@ -22,5 +22,5 @@ def test_the_python_examples_run(tmp_path, monkeypatch, finish):
     assert names["again"].html() == names["report"].html()
     assert names["findings"].set_index("topic")["beyond_chance"]["Prediction"]
     assert names["small"].fits.cohort.values.shape == (15872, 20)
-    with pytest.raises(api.Refusal, match="no gene"):
+    with pytest.raises(api.Refusal, match="No gene"):
         names["colon"].gene("interferon")

@@ -19,7 +19,7 @@ def ica(training: Training, k: int, seed: int) -> Factors:
     try:
         rotation = _independent(whitened, seed)
     except np.linalg.LinAlgError:
-        # FastICA ends with an SVD of the rotation, on whose equal singular values single precision can fail.
+        # Single precision can fail on a nearly singular step, or on the last SVD's equal singular values.
         rotation = _independent(whitened.astype(np.float64), seed)
     unmixing = (rotation / spread)[np.argsort(-np.square(rotation * spread).sum(axis=1))]
     return unmixed(training, unmixing * _tail_signs(unmixing @ training.axes[:k]))
@@ -32,7 +32,10 @@ def _independent(whitened: Array, seed: int) -> Array:
     with warnings.catch_warnings():
         # Near-Gaussian directions have no best rotation, so most large models never settle.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return np.asarray(FastICA(whiten=False, random_state=seed).fit(whitened).components_)
+        rotation = np.asarray(FastICA(whiten=False, random_state=seed).fit(whitened).components_)
+    if not np.allclose(rotation @ rotation.T, np.eye(len(rotation)), atol=0.05):
+        raise np.linalg.LinAlgError("FastICA gave no rotation")
+    return rotation
 
 
 def unmixed(training: Training, unmixing: Array) -> Factors:

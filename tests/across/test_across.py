@@ -39,7 +39,7 @@ def test_every_method_runs_and_finds_the_planted_difference(analysed, fits):
     assert "E2F TARGETS" in found["Gene sets"].statement
     assert all(finding.control for finding in found.values())
     cited = " ".join(citations(paragraphs(fits)))
-    assert all(name in cited for name in ("Way GP", "Chen HIH", "Love MI", "Wenric S", "Löffler-Wirth H"))
+    assert all(name in cited for name in ("Way GP", "Chen HIH", "Smyth GK", "Wenric S", "Löffler-Wirth H"))
 
 
 def test_what_cannot_run_says_why_and_the_rest_queues_quickest_first(store, study, add_cohort):

@@ -10,7 +10,8 @@ from lifelines.utils import concordance_index
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.outliers import OUTLIERS
-from exprism.analysis.reference import Reference, SampleReport, changes
+from exprism.analysis.preprocess.expression import preprocessed
+from exprism.analysis.reference import Reference, SampleReport, changes, portable
 from exprism.analysis.reference.risk import passed_signature
 from exprism.analysis.survival import SIGNATURE
 from exprism.analysis.workspace import references
@@ -87,7 +88,14 @@ def test_only_a_signature_that_passes_gives_a_risk(analysed, frozen):
     risk = passed_signature(replace(fits, signatures=(good,)))
     np.testing.assert_allclose(risk.genes["coefficient"], good.genes["coefficient"])
     table = fits.cohort.samples
-    assert concordance_index(table["os_days"], -risk.percentiles(fits.cohort), table["os_event"]) > 0.6
+    assert (
+        concordance_index(
+            table["os_days"],
+            -risk.percentiles(fits.cohort, preprocessed(fits.cohort).scale),
+            table["os_event"],
+        )
+        > 0.6
+    )
     assert passed_signature(replace(fits, signatures=(good,) * 20)) is None
     assert passed_signature(fits) is None
 
@@ -139,7 +147,7 @@ def test_other_files_are_not_imported(analysed, frozen, store, finish):
     label = {"name": "x", "version": 1, "fingerprint": "0" * 12}
     for file, cause in [
         (io.BytesIO(b"gene\tS1\n"), "not a reference"),
-        (zipped({"reference.json": json.dumps({"format": 2, **label})}), "newer Exprism"),
+        (zipped({"reference.json": json.dumps({"format": portable.FORMAT + 1, **label})}), "newer Exprism"),
         (zipped({"reference.json": json.dumps({"format": 1, **label}), "../outside": "x"}), "damaged"),
     ]:
         with pytest.raises(Refusal, match=cause):

@@ -91,7 +91,7 @@ def view_of(request, tmp_path_factory, study, follow_up, add_cohort, upload, fin
         with brief_sweep():
             swept = finish(store, Fit.of(SWEEP, record, SWEEP.settings(preset="full")))
         if samples is not None:
-            control, case = sorted(samples.iloc[-2:, 0], key=str.casefold)
+            control, case = samples.iloc[-2:, 0]
             settings = PREDICTION.settings(by=sides["by"], case=case, control=control, k=2)
             finish(store, Follow.of(PREDICTION, record, swept, settings))
     table = None if samples is None else upload(store, samples, "new samples.tsv")

@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from lifelines.statistics import multivariate_logrank_test
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.survival import OutcomeSettings, select_patients
 from exprism.analysis.survival.expression import gene_flags
 from exprism.analysis.survival.gene_scores import gene_score, random_strengths, share_beaten
@@ -47,7 +49,7 @@ def test_a_gene_set_is_its_mean_z_and_a_planted_one_beats_random_sets(store, add
         add_cohort(store, "followed", counts, samples.assign(**follow_up(samples))).id
     )
     patients = select_patients(cohort.samples, OutcomeSettings())
-    logs = np.log2(counts / counts.sum() * 1e6 + 1).iloc[:5].T
+    logs = pd.DataFrame(log_expression(cohort)[:5].T)
     score = gene_score(cohort, np.arange(5), patients)
     np.testing.assert_allclose(score, ((logs - logs.mean()) / logs.std(ddof=0)).mean(axis=1), atol=1e-4)
     strengths = random_strengths(cohort, gene_flags(cohort, patients)[1], 5, patients)

@@ -14,6 +14,7 @@ from exprism.analysis.workspace.fitting import Fit
 from exprism.analysis.workspace.jobs import Job
 from exprism.analysis.workspace.reads import Read
 from exprism.analysis.workspace.requests import FitClassifier, Project
+from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.store import Workspace
 
 
@@ -98,8 +99,7 @@ def test_a_later_sample_table_is_added_or_replaces_and_keeps_results_that_it_doe
 ):
     def take(table, add):
         tables = [store.uploads.source(upload(store, table, "new.tsv"))]
-        read = sample_tables.joined_to(store.cohorts.load(record.id).samples, tables, {}, add)
-        sample_tables.take(store.cohorts, record.id, tables, read, add)
+        Editor(store.cohorts, record.id).take(tables, {}, add)
 
     settings = DIFFERENTIAL.settings(by="group", case="treated", control="control")
     job, samples = store.jobs.get(finish(store, Fit.of(DIFFERENTIAL, record, settings))), study()[1]
@@ -116,7 +116,7 @@ def test_a_later_sample_table_is_added_or_replaces_and_keeps_results_that_it_doe
 
 def test_a_corrected_type_lasts_and_outdates_only_results_that_use_the_variable(store, add_cohort, study):
     counts, samples = study()
-    more = {"batch": np.arange(24) // 3, "dose": np.arange(24) // 8, "bmi": [">40", *range(23)]}
+    more = {"bench": np.arange(24) // 3, "dose": np.arange(24) // 8, "bmi": [">40", *range(23)]}
     record = add_cohort(store, "typed", counts, samples.assign(**more))
 
     def key(covariate):
@@ -125,8 +125,8 @@ def test_a_corrected_type_lasts_and_outdates_only_results_that_use_the_variable(
         )
         return store.key(Fit.of(DIFFERENTIAL, store.cohorts.record(record.id), settings))
 
-    before = {name: key(name) for name in ("age", "batch", "dose")}
-    sample_tables.retype(store.cohorts, record.id, "batch", quantity=False)
+    before = {name: key(name) for name in ("age", "bench", "dose")}
+    Editor(store.cohorts, record.id).retype("bench", quantity=False)
     sample_tables.retype(store.cohorts, record.id, "dose", quantity=True)
     assert "“>40” for S1" in sample_tables.retype(store.cohorts, record.id, "bmi", quantity=True)
     assert variables.measurements(store.cohorts.load(record.id).samples) == ["age", "dose", "bmi"]

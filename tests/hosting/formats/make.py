@@ -1,4 +1,4 @@
-"""Writes the workspace that stands for today's format. Run it once for a new format; never remake an old one.
+"""Writes the workspace, reference and report that stand for today's formats. Never remake an old one.
 
 Ada owns everything. Her cohort's names hold "Secret", and those of her later uploads "Private".
 """
@@ -18,6 +18,7 @@ from exprism.analysis.core import editing
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.genes.species import human_genes
 from exprism.analysis.outliers import CANDIDATES, OUTLIERS
+from exprism.analysis.reference import portable
 from exprism.analysis.sweep import COVERAGE, PREDICTION, WEIGHTS
 from exprism.analysis.workspace import integrity
 from exprism.analysis.workspace.analysing import Analysis
@@ -99,6 +100,20 @@ def contents(store):
     return found
 
 
+def write_reference():
+    """With a new pair of samples, of which the first has lost a gene, and their report."""
+    if (target := Path(__file__).with_name(f"reference-{portable.FORMAT}.zip")).exists():
+        return
+    (reference := api.open_reference("Frozen")).export(target, keep_clinical=True)
+    counts = simulate("New", 2, 3)[0].rename_axis("gene")
+    counts.loc[counts["New1"][60:].idxmax(), "New1"] //= 50
+    report = reference.report(counts)
+    tables = report.tables() | {"counts": counts.reset_index(), "metagenes": pd.DataFrame(report.metagenes)}
+    with zipfile.ZipFile(target.with_name(f"report-{portable.FORMAT}.zip"), "w", zipfile.ZIP_LZMA) as archive:
+        for name, table in tables.items():
+            archive.writestr(f"{name}.tsv", table.to_csv(sep="\t", index=False))
+
+
 def main():
     if (target := Path(__file__).with_name(f"workspace-{FORMAT_VERSION}.zip")).exists():
         sys.exit(f"{target.name} exists.")
@@ -113,6 +128,7 @@ def main():
             for path in sorted(home.rglob("*")):
                 if path.is_file() and not {"cache", "shelves"} & set(path.parts) and path.suffix != ".lock":
                     archive.write(path, path.relative_to(home))
+        write_reference()
 
 
 if __name__ == "__main__":
