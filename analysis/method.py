@@ -16,7 +16,7 @@ from exprism.analysis.stored import Stored
 Progress: TypeAlias = Callable[[float, str], None]
 """Told the share done, from 0 to 1, and what is happening now."""
 
-SUPERSEDED = "An earlier version of Exprism made this, and today’s may give other numbers."
+SUPERSEDED = "Made by an earlier version of Exprism. Today’s may give other numbers."
 
 
 def silent(done: float, step: str) -> None:

@@ -32,7 +32,7 @@ window.dashAgGridComponentFunctions = {
     };
     const options = { readOnlyEdit: true, stopEditingWhenCellsLoseFocus: true, enableCellTextSelection: false, onCellEditRequest };
     return {
-      getRowId: "String(params.data.row)",
+      getRowId: "'row-' + params.data.row",
       columnDefs: grid.columnDefs.map((column) => (column.editable ? { ...column, ...asText(column) } : column)),
       dashGridOptions: { ...grid.dashGridOptions, ...options },
     };

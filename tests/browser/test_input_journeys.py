@@ -29,4 +29,4 @@ def test_a_refused_upload_is_mended_in_place_and_gets_its_survival_later(user, s
     user.sees("Which value of status means that the patient died?")
     user.choose("What is its unit?", "days")
     user.press("Confirm")
-    user.sees("4 patients and 2 deaths, by survival_days, with survival_event")
+    user.sees("4 patients and 2 deaths, by time in days, with status")

@@ -27,4 +27,4 @@ def test_from_the_example_model_to_clusters_gene_sets_curves_and_a_new_sample(us
     user.press("Try one tumour")
     expect(user.card("Its nearest samples")).to_be_visible()
     user.visit("Samples")
-    user.press("Undo the last edit")
+    user.press("Undo")
