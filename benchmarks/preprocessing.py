@@ -9,6 +9,7 @@ normalisation, and with 200 genes doubled in the distorted group.
 import sys
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,7 @@ def noisy_background(linear, case, rng):
 # Each gives a file's name, the kind of values it starts from, and its values from those.
 CASES = {
     "counts, unequal depth": ("counts.tsv", "counts", thinned),
+    "the same, by DESeq2": ("counts.tsv", "counts", thinned),
     "log2(count + 1), unequal depth": ("t.tsv", "counts", lambda *a: np.log2(thinned(*a) + 1)),
     "the same, 2% blank": ("t.tsv", "counts", with_blanks),
     "nf-core's scaled counts": (
@@ -64,13 +66,13 @@ CASES = {
 }
 
 
-def hits(name, values, genes, case, folder):
+def hits(name, values, genes, case, folder, test):
     """The genes under 5% FDR: as read, and without normalisation."""
     samples = pd.Index([f"s{i}" for i in range(len(case))], name="sample")
     pd.DataFrame(values, genes, samples).to_csv(folder / name, sep="\t", float_format="%.7g")
     pd.DataFrame({"group": np.where(case, "b", "a")}, samples).to_csv(folder / "samples.csv")
     cohort = read_cohort(sources([folder / name]), sources([folder / "samples.csv"])).cohort
-    settings = DIFFERENTIAL.settings(by="group", case="b", control="a")
+    settings = DIFFERENTIAL.settings(by="group", case="b", control="a", test=test)
     for each in (cohort, replace(cohort, normalisation=Normalisation.NONE)):
         found = DIFFERENTIAL.fit(each, settings).genes
         yield set(found["gene"][found["fdr"] < 0.05])
@@ -84,15 +86,18 @@ def main(data):
     print("case\tn a side\tfalse, median\tmost\tnot normalised, median\tplanted found\tFDR beside them")
     with tempfile.TemporaryDirectory() as folder:
         for title, (name, kind, distort) in CASES.items():
+            find = partial(
+                hits, name, folder=Path(folder), test="deseq2" if "DESeq2" in title else "moderated"
+            )
             for n in (n for n in SIZES if 2 * n <= 0.8 * real[kind].shape[1]):
                 rng, case, rows = np.random.default_rng(n), np.arange(2 * n) >= n, []
                 for _ in range(DRAWS):
                     table = real[kind].sample(GENES, random_state=rng).sample(2 * n, axis=1, random_state=rng)
                     values = table.to_numpy(float)
-                    null = hits(name, distort(values, case, rng), table.index, case, Path(folder))
+                    null = find(distort(values, case, rng), table.index, case)
                     false, raw = (len(each - set(table.index[-3:])) for each in null)
                     values[:PLANTED] *= 1 + case
-                    found = next(hits(name, distort(values, case, rng), table.index, case, Path(folder)))
+                    found = next(find(distort(values, case, rng), table.index, case))
                     true = len(found & set(table.index[:PLANTED]))
                     rows.append((false, raw, true, len(found - set(table.index[-3:])) - true))
                 false, raw, true, beside = np.array(rows).T

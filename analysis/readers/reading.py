@@ -141,7 +141,7 @@ def _read_cohort(
     values = narrowed(matrix.values)
     bare = Cohort(values, genes, pd.DataFrame(index=matrix.samples), units, normalisation)
     for position, flaw in list(flawed_samples(bare).items())[:_MOST_FLAWS]:
-        log.note(f"Check {matrix.samples[position]}: {flaw}.", warn=True)
+        log.note(f"Sample {matrix.samples[position]}: {flaw}.", warn=True)
     of_expression = set(log.notes)
     tables, files = open_tables(samples, log)
     tables += [extra for extra in extras if extra not in about_genes]

@@ -89,7 +89,7 @@ def _rows_of(table: Table, names: Sequence[str], log: Log) -> Array:
     often = merger.varying > _MOST_VARYING * len(table.found.rows)
     joined[:, often] = ""
     log.note_names(
-        f"Blanked {{}} that vary within {'patients' if merger.is_gdc else 'samples'}",
+        f"Blanked {{}} with several values within {'patients' if merger.is_gdc else 'samples'}",
         "variable",
         table.titles[merger.varying > 0],
     )

@@ -64,9 +64,7 @@ def restore_counts(matrix: Matrix, log: Log) -> Matrix:
         return matrix
     log.note("The values were log2(count + 1), and were turned back into counts.")
     averaged = np.array(matrix.samples, object)[~exact]
-    log.note_names(
-        "Kept the fractions of {} that seem to be averages of several libraries", "sample", averaged
-    )
+    log.note_names("Kept the fractions of {}, seemingly averaged over several libraries", "sample", averaged)
     values = matrix.values if exact.all() else matrix.values.astype(float, copy=False)
     for block in row_blocks(values):
         counts = np.exp2(block, dtype=float) - 1

@@ -177,7 +177,7 @@ def test_spike_ins_empty_libraries_and_copies(read):
     spikes = pd.DataFrame(10**6, ["ERCC-00002", "ERCC-00130"], NAMES)
     assert is_whole(read(pd.concat([COUNTS, spikes]).to_csv()))
     warnings = read(COUNTS.assign(c2=0, t3=COUNTS["t1"]).to_csv()).receipt.warnings
-    assert warnings == ("Check c2: it has no reads.", "Check t3: it is a copy of t1.")
+    assert warnings == ("Sample c2: it has no reads.", "Sample t3: it is a copy of t1.")
 
 
 def test_a_likely_pair_is_offered_and_made_only_on_request(read):
