@@ -15,6 +15,7 @@ from exprism.analysis.core.outcomes import PER_YEAR
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import plain_id
 from exprism.analysis.readers import Reading, Source, read_cohort, read_gene_sets, read_samples, sources
+from exprism.analysis.readers.matching import key
 from exprism.analysis.survival import OutcomeSettings, select_patients
 
 Expected = dict[str, Any]
@@ -41,7 +42,7 @@ def matrix(source: Source, expected: Expected) -> dict[str, tuple[Any, Any]]:
     answers = {"strand": "unstranded"}
     reading = read_cohort([source], file("31") if number == "d2" else None, answers)
     cohort, asked = reading.cohort, [q.id for q in read_cohort([source]).receipt.open_questions]
-    table = pd.DataFrame(cohort.values, cohort.genes["gene"].map(plain_id), cohort.samples.index)
+    table = pd.DataFrame(cohort.values, cohort.genes["gene"].map(plain_id), cohort.samples.index.map(key))
     empty_samples = expected["samples"] - cohort.n_samples
     found = {
         "genes": (cohort.n_genes, expected["genes"] - MERGED.get(number, 0)),
@@ -61,7 +62,7 @@ def matrix(source: Source, expected: Expected) -> dict[str, tuple[Any, Any]]:
     for spot in expected["spots"]:
         gene = plain_id(restored.get(spot["gene"], spot["gene"]))
         twins = 2 if spot["gene"].endswith("_PAR_Y") else 1
-        found[gene, spot["sample"]] = (float(table.at[gene, spot["sample"]]), twins * spot["value"])
+        found[gene, spot["sample"]] = (float(table.at[gene, key(spot["sample"])]), twins * spot["value"])
     for name, labels in expected.get("sample_annotations", {}).items():
         found[name] = (cohort.samples[name].tolist(), labels)
     if joined := expected.get("joined_to_29"):
@@ -135,7 +136,7 @@ def check_for(expected: Expected) -> Callable[[Source, Expected], dict[str, tupl
     checks = {"usable_patients": clinical, "files": sample_sheet, "variables": design, "sets": gene_sets}
     if expected["behaviour"] == "refuse":
         return refused
-    return next((check for key, check in checks.items() if key in expected), matrix)
+    return next((check for field, check in checks.items() if field in expected), matrix)
 
 
 def main() -> None:

@@ -123,6 +123,7 @@ def _read_cohort(
     expression: Sequence[Source], samples: Sequence[Source], like: Units | None, log: Log, progress: Progress
 ) -> Reading:
     batch = read_batch(expression, like, log, progress)
+    log.settle("strand", "unstranded")  # Only STAR's files have strands to choose from.
     progress(0.8, "Checking genes and units")
     matrix = without_empty(restore_dates(side_by_side(batch.parts), log), log)
     # New samples keep their controls, which count only if the reference has them.
