@@ -94,7 +94,7 @@ def retype(samples: pd.DataFrame, name: str, *, quantity: bool) -> pd.DataFrame:
     """Make a variable a quantity, in which text becomes missing, or make it groups."""
     values = variable(samples, name)
     if is_measurement(values) == quantity:
-        raise Refusal(f"“{name}” already holds {'a quantity' if quantity else 'groups'}.")
+        return samples
     changed = variables.as_numbers(values) if quantity else as_text(values)
     if changed.isna().all():
         raise Refusal(f"“{name}” holds no numbers: it has {listed(as_text(values).dropna().unique())}.")

@@ -34,7 +34,7 @@ def test_held_out_samples_take_no_part_in_choosing_or_scaling_genes(cohort):
     pd.testing.assert_frame_equal(
         design.genes, plan(replace(cohort, values=wild), SWEEP.settings(genes=300)).genes
     )
-    logs = cohort.values[design.genes["row"]].T
+    logs = design.scale.factors(cohort).logs(cohort.values)[design.genes["row"]].T
     low, high = logs[design.training].min(axis=0), logs[design.training].max(axis=0)
     np.testing.assert_allclose(
         design.scaled_cohort(cohort), ((logs - low) / (high - low)).clip(0, 1), atol=1e-5

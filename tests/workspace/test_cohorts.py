@@ -9,7 +9,6 @@ from exprism.analysis.core import editing
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SOM, SomSettings
-from exprism.analysis.workspace import sample_tables
 from exprism.analysis.workspace.fitting import Fit
 from exprism.analysis.workspace.jobs import Job
 from exprism.analysis.workspace.reads import Read
@@ -116,7 +115,7 @@ def test_a_later_sample_table_is_added_or_replaces_and_keeps_results_that_it_doe
 
 def test_a_corrected_type_lasts_and_outdates_only_results_that_use_the_variable(store, add_cohort, study):
     counts, samples = study()
-    more = {"bench": np.arange(24) // 3, "dose": np.arange(24) // 8, "bmi": [">40", *range(23)]}
+    more = {"bench": np.arange(24) * 2 // 7, "dose": np.arange(24) // 8, "bmi": [">40", *range(23)]}
     record = add_cohort(store, "typed", counts, samples.assign(**more))
 
     def key(covariate):
@@ -127,12 +126,13 @@ def test_a_corrected_type_lasts_and_outdates_only_results_that_use_the_variable(
 
     before = {name: key(name) for name in ("age", "bench", "dose")}
     Editor(store.cohorts, record.id).retype("bench", quantity=False)
-    sample_tables.retype(store.cohorts, record.id, "dose", quantity=True)
-    assert "“>40” for S1" in sample_tables.retype(store.cohorts, record.id, "bmi", quantity=True)
+    Editor(store.cohorts, record.id).retype("dose", quantity=True)
+    assert "“>40” for S1" in Editor(store.cohorts, record.id).retype("bmi", quantity=True)
     assert variables.measurements(store.cohorts.load(record.id).samples) == ["age", "dose", "bmi"]
     assert [name for name, old in before.items() if key(name) == old] == ["age"]
+    assert Editor(store.cohorts, record.id).retype("bench", quantity=False) == "Made bench groups."
     with pytest.raises(Refusal, match="holds no numbers"):
-        sample_tables.retype(store.cohorts, record.id, "group", quantity=True)
+        Editor(store.cohorts, record.id).retype("group", quantity=True)
 
 
 def test_a_stored_reading_with_one_sample_table_opens():
