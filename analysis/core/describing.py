@@ -14,8 +14,7 @@ _MOST_GROUPINGS = 4
 def groups_of_interest(samples: pd.DataFrame) -> list[str]:
     """The groupings that are neither an outcome nor a patient, family or batch."""
     design = design_of(samples)
-    others = {name for role, name in design.roles.items() if role != "stratum"}
-    others |= {*design.copies, *(name for outcome in design.outcomes for name in outcome.variables)}
+    others = {*design.nuisances, *design.copies, *design.outcome_variables}
     return [name for name in variables.groupings(samples) if name not in others]
 
 

@@ -58,6 +58,16 @@ class StudyDesign(BaseModel):
     tissues: dict[str, dict[str, Tissue]] = {}
     """The groups of normal tissue and of later tumours, likewise."""
 
+    @property
+    def outcome_variables(self) -> set[str]:
+        """Without their `copies`."""
+        return {name for outcome in self.outcomes for name in outcome.variables}
+
+    @property
+    def nuisances(self) -> set[str]:
+        """The variables of the patient, family and batch, which no analysis is about."""
+        return {name for role, name in self.roles.items() if role != "stratum"}
+
     def within(self, names: pd.Index) -> "StudyDesign":
         """What it says of these variables."""
         return StudyDesign(

@@ -55,7 +55,7 @@ def set_cell(samples: pd.DataFrame, name: str, position: int, text: str) -> pd.D
         return assign_group(samples, name, [position], text)
     number = pd.to_numeric(text, errors="coerce") if text else math.nan
     if text and not math.isfinite(number):
-        if not is_measurement(values) and name not in _outcome_variables(samples):
+        if not is_measurement(values) and name not in design_of(samples).outcome_variables:
             return assign_group(samples, name, [position], text)
         raise Refusal(
             f"“{name}” holds numbers, and “{text}” is not one. Write it as 12.5, or leave it blank."
@@ -176,10 +176,6 @@ def remove_outcome(samples: pd.DataFrame, event: str) -> pd.DataFrame:
     sources = {name for each in outcomes for name in each.variables}
     copies = {name: source for name, source in design.copies.items() if source in sources}
     return _redeclared(samples, outcomes=outcomes, copies=copies)
-
-
-def _outcome_variables(samples: pd.DataFrame) -> set[str]:
-    return {name for outcome in design_of(samples).outcomes for name in outcome.variables}
 
 
 def _group(samples: pd.DataFrame, name: str, label: str) -> str:

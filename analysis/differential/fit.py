@@ -1,5 +1,7 @@
 """Comparing two groups of a cohort."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -38,7 +40,8 @@ def two_group_test(
     if min(is_case.sum(), is_control.sum()) < FEWEST_IN_GROUP:
         raise Refusal(f"A comparison needs at least {FEWEST_IN_GROUP} samples in each group.")
     used = np.flatnonzero(is_case | is_control)
-    return _test(cohort, used, Design.two_groups(is_case[used]), test_name(cohort.units), progress)[COLUMNS]
+    design, test = Design.two_groups(is_case[used]), test_name(cohort.units)
+    return _test(cohort, used, _compared(cohort, used), design, test, progress)[COLUMNS]
 
 
 def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = silent) -> DifferentialResult:
@@ -49,18 +52,17 @@ def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = sil
         raise Refusal(
             f"DESeq2 needs read counts, and these are {cohort.units.label}. Choose the moderated test."
         )
-    compared = cohort.select(plan.used)
+    compared = _compared(cohort, plan.used)
+    run = partial(_test, cohort, plan.used, compared)
     wants_control = (
         test != "deseq2" or compared.values.size <= MOST_SHUFFLED_COUNTS
     ) and not settings.circular
     control = shuffled(plan.design, settings.seed) if wants_control else None
     share = 0.5 if control else 1
-    table = _test(cohort, plan.used, plan.design, test, lambda done, step: progress(share * done, step))
+    table = run(plan.design, test, lambda done, step: progress(share * done, step))
     shuffled_hits = -1
     if control:
-        by_chance = _test(
-            cohort, plan.used, control, test, lambda done, _: progress((1 + done) / 2, "Shuffling the labels")
-        )
+        by_chance = run(control, test, lambda done, _: progress((1 + done) / 2, "Shuffling the labels"))
         shuffled_hits = int((by_chance["fdr"] < LEVEL).sum())
     genes = cohort.genes[["gene", "symbol"]].reset_index(drop=True).join(table[COLUMNS])
     best_first = np.lexsort((-table["statistic"].abs(), table["p_value"]))
@@ -96,10 +98,17 @@ def check(cohort: Cohort) -> None:
         )
 
 
-def _test(cohort: Cohort, used: Array, design: Design, test: TestName, progress: Progress) -> pd.DataFrame:
-    """DESeq2 filters on the mean count itself. The moderated test is given only expressed genes."""
+def _compared(cohort: Cohort, used: Array) -> Cohort:
+    """Made once for a fit, as each copy of the values is preprocessed afresh."""
     compared = cohort if len(used) == cohort.n_samples and (np.diff(used) > 0).all() else cohort.select(used)
     require_reads(compared)
+    return compared
+
+
+def _test(
+    cohort: Cohort, used: Array, compared: Cohort, design: Design, test: TestName, progress: Progress
+) -> pd.DataFrame:
+    """DESeq2 filters on the mean count itself. The moderated test is given only expressed genes."""
     why = left_out(compared, _smallest(design))
     if test == "deseq2":
         counts = np.where(np.isin(why, (CONTROL, INCOMPLETE))[:, None], np.nan, complete_values(compared))

@@ -41,7 +41,7 @@ def normalising(cohort: Cohort) -> str:
 def filtering(cohort: Cohort, smallest_group: int | None = None, fills: bool = True) -> str:
     """Blank if there is nothing to say. A method that never `fills` uses what there is."""
     why = left_out(cohort, smallest_group)
-    fewest = min(fewest_expressing(cohort.n_samples), smallest_group or cohort.n_samples)
+    fewest = fewest_expressing(cohort.n_samples, smallest_group)
     reasons = {
         UNEXPRESSED: f"expressed in fewer than {counted(fewest, 'sample')}",
         CONSTANT: "with one value throughout",

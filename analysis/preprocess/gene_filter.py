@@ -15,14 +15,14 @@ LEAST_READS = 10
 MOST_MISSING = 0.2
 
 
-def fewest_expressing(n_samples: int) -> int:
-    """A twentieth of the samples, but no fewer than 2 and no more than 10."""
-    return min(int(np.clip(math.ceil(n_samples / 20), 2, 10)), n_samples)
+def fewest_expressing(n_samples: int, smallest_group: int | None) -> int:
+    """A twentieth of the samples, but no fewer than 2 and no more than 10, or than the smallest group."""
+    return min(int(np.clip(math.ceil(n_samples / 20), 2, 10)), smallest_group or n_samples)
 
 
 def left_out(cohort: Cohort, smallest_group: int | None = None) -> Array:
     """For each gene, why it is left out, or "". A gene may be on in only the `smallest_group` compared."""
-    fewest = min(fewest_expressing(cohort.n_samples), smallest_group or cohort.n_samples)
+    fewest = fewest_expressing(cohort.n_samples, smallest_group)
     known = preprocessed(cohort).filters
     if fewest not in known:
         least = least_expressed(cohort)

@@ -52,8 +52,7 @@ def mostly(names: Array, pattern: str) -> bool:
 
 def surely_genes(names: Array) -> Array:
     """Which names are those of genes. Numbers, old symbols and the likes of `C3` also name samples."""
-    lookup = human_genes().lookup
-    current = np.array([lookup.get(name.upper(), "").upper() == name.upper() for name in names], bool)
+    current = np.array(list(map(human_genes().is_current, names)), bool)
     return (current & ~matches(names, r".?\d*")) | matches(names, _OTHER_GENES)
 
 

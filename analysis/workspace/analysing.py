@@ -56,6 +56,10 @@ class Step:
         return self.job if self.done else self.earlier
 
     @property
+    def outdated(self) -> bool:
+        return bool(self.earlier) and not self.done
+
+    @property
     def done(self) -> bool:
         return bool(self.job and self.job.state is State.DONE)
 
@@ -115,7 +119,7 @@ class Analysis:
 
     @property
     def outdated(self) -> list[Step]:
-        return [step for step in self.steps.values() if step.earlier and not step.done]
+        return [step for step in self.steps.values() if step.outdated]
 
     def fits(self) -> Fits:
         fits = load_fits(self.store, self.record.id, self.record.revision, self.shown)

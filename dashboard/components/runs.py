@@ -172,7 +172,7 @@ def analyse(view: View, fields: Fields) -> Outcome:
 
 def outdated_steps(view: View) -> html.Div | None:
     """For a page that shows several methods' results."""
-    if not (steps := [step for step in analysis_steps(view).values() if step.earlier and not step.done]):
+    if not (steps := [step for step in analysis_steps(view).values() if step.outdated]):
         return None
     running = all(step.job and step.job.state.unfinished for step in steps)
     text: list[Any] = [html.Strong(f"Outdated: {listed((step.title for step in steps), 12)}. "), SUPERSEDED]
