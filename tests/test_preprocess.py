@@ -154,3 +154,14 @@ def test_an_empty_library_and_a_copy_are_named(real):
     with pytest.raises(Refusal, match=f"no reads in {names[2]}"):
         DIFFERENTIAL.fit(cohort, SIDES)
     assert len(hits(cohort.select(np.delete(np.arange(40), 2)))) <= 20
+
+
+def test_genes_that_all_rise_do_not_make_the_rest_seem_to_fall():
+    rng, case = np.random.default_rng(0), np.arange(400) >= 200
+    means = 2 ** rng.uniform(6, 10, (4000, 1)) * rng.lognormal(0, 0.6, (4000, 400))
+    means[:600] *= 1 + 0.5 * case
+    samples = pd.DataFrame({"group": np.where(case, "b", "a")})
+    genes = annotate([f"g{i}" for i in range(4000)])
+    found = hits(Cohort(rng.poisson(means).astype(float), genes, samples, Units.COUNTS))
+    assert (found < 600).sum() > 570
+    assert (found >= 600).mean() < 0.07

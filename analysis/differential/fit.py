@@ -19,9 +19,10 @@ from exprism.analysis.differential.settings import FEWEST_IN_GROUP, Differential
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Progress, silent
 from exprism.analysis.preprocess.describing import filtering, normalising
-from exprism.analysis.preprocess.expression import complete_values, log_expression, preprocessed
+from exprism.analysis.preprocess.expression import complete_values, preprocessed
 from exprism.analysis.preprocess.flaws import require_reads
 from exprism.analysis.preprocess.gene_filter import CONTROL, INCOMPLETE, UNEXPRESSED, left_out
+from exprism.analysis.preprocess.scale import Factors
 from exprism.analysis.stored import Array
 from exprism.analysis.units import Normalisation, Units
 from exprism.analysis.wording import counted
@@ -84,9 +85,7 @@ def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = sil
         ),
         genes=genes.iloc[best_first].reset_index(drop=True),
         shuffled_hits=shuffled_hits,
-        preprocessing=""
-        if test == "deseq2" and cohort.normalisation is Normalisation.MEDIAN_RATIO
-        else f"{normalising(cohort)} {filtering(compared, _smallest(plan.design), fills=False)}".strip(),
+        preprocessing=_preprocessing(cohort, compared, plan.design, test),
     )
 
 
@@ -115,8 +114,26 @@ def _test(
         return deseq(counts, design, progress, _chosen_sizes(compared))
     progress(0.1, "Testing genes")
     rows = np.flatnonzero(np.isin(why, ("", INCOMPLETE)))
-    table = moderated_t(log_expression(cohort, rows).take(used, axis=1), design, has_trend(cohort.units))
-    return table.set_axis(rows).reindex(range(cohort.n_genes))
+
+    def tested(factors: Factors) -> pd.DataFrame:
+        logs = factors.logs(cohort.values[rows]).take(used, axis=1)
+        return moderated_t(logs, design, has_trend(cohort.units)).set_axis(rows)
+
+    known = preprocessed(cohort)
+    table = tested(known.factors)
+    # Genes that differ pull the median ratio their way, and the rest would seem to differ the other way.
+    found = cohort.genes["gene"].iloc[rows[table["fdr"] < LEVEL]]
+    if cohort.normalisation is Normalisation.MEDIAN_RATIO and len(found):
+        table = tested(known.scale.without(found).factors(cohort))
+    return table.reindex(range(cohort.n_genes))
+
+
+def _preprocessing(cohort: Cohort, compared: Cohort, design: Design, test: TestName) -> str:
+    by_ratio = cohort.normalisation is Normalisation.MEDIAN_RATIO
+    if test == "deseq2" and by_ratio:
+        return ""
+    again = " The ratio was taken again without any genes that a first test found." if by_ratio else ""
+    return f"{normalising(cohort)}{again} {filtering(compared, _smallest(design), fills=False)}".strip()
 
 
 def _smallest(design: Design) -> int:

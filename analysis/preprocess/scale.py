@@ -20,7 +20,7 @@ from exprism.analysis.units import Normalisation, Units
 
 MOST_ANCHORS = 8000
 _ANCHORS_IN_BIN, _MOST_BINS = 125, 20
-_FEWEST_ANCHORS = 10
+_FEWEST_ANCHORS, _LEAST_KEPT = 10, 0.1
 _REACH = 2
 """How far past the outermost bins, in log2, an array's response is taken to go on bending."""
 _PROBED_GENES, _PROBED_SAMPLES, _SAMPLES_AT_ONCE = 10_000, 200, 256
@@ -108,6 +108,13 @@ class Scale(Stored):
         spread = logs.std(axis=1).fillna(np.inf)
         steady = spread.groupby(np.arange(len(spread)) // 2).idxmin()
         return replace(self, anchors=self.anchors.iloc[steady].reset_index(drop=True))
+
+    def without(self, genes: pd.Series) -> Self:
+        """With none of these among its anchors, unless that would leave too few to judge a sample by."""
+        kept = ~self.anchors["gene"].isin(genes)
+        if kept.sum() < max(_FEWEST_ANCHORS, _LEAST_KEPT * len(kept)):
+            return self
+        return replace(self, anchors=self.anchors[kept].reset_index(drop=True))
 
     @property
     def bins(self) -> int:
