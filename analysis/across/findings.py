@@ -112,19 +112,17 @@ def _ranking(rank: RankingResult) -> Iterator[Finding]:
     statement = (
         f"To tell {rank.settings.case} from {rank.settings.control}, the forest ranks {genes} highest."
     )
-    control = (
-        f"It misjudges {rank.out_of_bag_error:.0%} of unseen samples; guessing would misjudge {guess:.0%}."
-    )
+    control = f"It misclassifies {rank.out_of_bag_error:.0%} of out-of-bag samples, and guessing {guess:.0%}."
     yield Finding("rank", "Gene ranking", statement, control, None)
     if rank.judged:
         tried = rank.judged.signatures
         best = tried.sort_values(["best_size_p", "z"], ascending=[True, False]).iloc[0]
         p_value = min(best["best_size_p"] * tried["method"].nunique(), 1)
         statement = (
-            f"The top {best['size']} by {METHOD_TITLES[best['method']]} foretell survival in held-out "
+            f"The top {best['size']} by {METHOD_TITLES[best['method']]} predict survival in held-out "
             "patients."
             if p_value <= LEVEL
-            else "No ranking’s top genes foretell survival in held-out patients."
+            else "No ranking’s top genes predict survival in held-out patients."
         )
         control = f"Against shuffled survival, allowing for every ranking and size tried, p = {p_value:.2g}."
         yield Finding("rank", "Survival", statement, control, bool(p_value <= LEVEL))
@@ -133,7 +131,7 @@ def _ranking(rank: RankingResult) -> Iterator[Finding]:
 def _latent(sweep: SweepResult) -> Finding:
     k = sweep.usual_model.k
     r2 = sweep.models[(sweep.models["algorithm"] == "pca") & (sweep.models["k"] == k)].set_index("data")["r2"]
-    statement = f"{k} latent features give back {r2['real']:.0%} of the variance of held-out samples."
+    statement = f"{k} latent features explain {r2['real']:.0%} of the variance of held-out samples."
     control = f"Trained on permuted data they give {r2['permuted']:.1%}."
     return Finding("sweep", "Latent space", statement, control, sweep.suggested_k is not None)
 
@@ -168,10 +166,10 @@ def _coverage(coverage: Coverage) -> Finding:
 def _supersets(model: SupersetResult) -> Finding:
     left = {name: 1 - model.error(name) / model.error("gene_means") for name in ("supersets", "pca")}
     statement = (
-        f"{len(model.alive)} supersets give back {left['supersets']:.0%} of the variance of held-out samples."
+        f"{len(model.alive)} supersets explain {left['supersets']:.0%} of the variance of held-out samples."
     )
     components = model.errors["dimensions"][model.errors["model"] == "pca"].iloc[0]
-    control = f"Gene means give 0%, and {components} principal components {left['pca']:.0%}."
+    control = f"Gene means explain 0%, and {components} principal components {left['pca']:.0%}."
     return Finding("supersets", "Supersets", statement, control, None)
 
 

@@ -40,8 +40,8 @@ class Endpoint:
 
     def __str__(self) -> str:
         times = " or ".join(filter(None, [self.time, self.follow_up]))
-        coding = " or ".join(self.event_values) or "(not settled)"
-        return f"{times} in {self.unit or '(not settled)'}, with {self.event} = {coding}"
+        coding = " or ".join(self.event_values) or "(not set)"
+        return f"{times} in {self.unit or '(not set)'}, with {self.event} = {coding}"
 
 
 class StudyDesign(BaseModel):

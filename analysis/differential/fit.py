@@ -161,7 +161,7 @@ def _gene_remarks(cohort: Cohort, design: Design, test: TestName, table: pd.Data
             "too many missing counts, so not tested": why == INCOMPLETE,
             "a missing count, which took the gene’s median": gaps & ~unusable,
             "one count far from the rest of its group, so not tested": table["withheld"],
-            "a fit that did not settle, so not tested": untested & ~(empty | unusable | table["withheld"]),
+            "a fit that did not converge, so not tested": untested & ~(empty | unusable | table["withheld"]),
             "an outlying count, which was replaced by a typical one": table["replaced"],
             "too few reads to be worth testing, so a p-value but no FDR": ~untested & table["fdr"].isna(),
         }

@@ -17,7 +17,7 @@ _TOLERANCE = 1e-4
 @dataclass(frozen=True, eq=False)
 class Regression:
     effect: Array
-    """The natural log of case over control. NaN where the fit did not settle."""
+    """The natural log of case over control. NaN where the fit did not converge."""
     expected: Array
     """Genes x samples, before the floor."""
 

@@ -1,4 +1,4 @@
-"""Gene rankings judged by how well their leading genes foretell survival."""
+"""Gene rankings judged by how well their leading genes predict survival."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ class Judged(Stored):
         if self.within_groups:
             remarks.append(
                 "The ranking saw these patients' groups, so survival was shuffled within each group: "
-                "p asks whether the genes foretell more than the groups do."
+                "p asks whether the genes predict more than the groups do."
             )
         return compare_held_out(self.patients, self.scores[row], self.shuffled[row], signature["z"], remarks)
 

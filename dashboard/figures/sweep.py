@@ -19,7 +19,7 @@ TO_FEATURES = {"page": "sweep", "tab": "features", "model": None, "feature": "",
 _READINGS = {
     "r2": (
         "Held-out R²",
-        "The share of the variance of unseen samples that k numbers give back; 0 is no better than each "
+        "The share of the variance of unseen samples that k numbers explain; 0 is no better than each "
         "gene’s mean.",
     ),
     "cross_entropy": (

@@ -82,7 +82,7 @@ PAGES = {
     ),
     "supersets": Page(
         "Supersets",
-        "Which combinations of gene sets tell the samples apart, and do they foretell subtype or survival?",
+        "Which combinations of gene sets tell the samples apart, and do they predict subtype or survival?",
         "supersets",
         supersets.page,
     ),
@@ -94,7 +94,7 @@ PAGES = {
     ),
     "ranking": Page(
         "Gene ranking",
-        "Which genes tell two groups apart, and do those genes foretell survival?",
+        "Which genes tell two groups apart, and do those genes predict survival?",
         "ranks",
         ranking.page,
     ),
