@@ -1,0 +1,139 @@
+"""Two groups as a test must see them: patients are the unit, pairs are paired, and batches are kept apart."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from exprism.analysis.core.roles import role
+from exprism.analysis.core.specimens import patient_codes, patient_variables
+from exprism.analysis.core.strata import Adjustment, crossed, level_codes, strata_variables, stratify
+from exprism.analysis.stored import Array
+
+FEWEST_PATIENTS = 2
+"""In each group. With one, its samples are all the replication that there is."""
+
+
+def contrast_variables(samples: pd.DataFrame) -> list[str]:
+    """Every variable that `Contrast.of` reads."""
+    return list(dict.fromkeys([*patient_variables(samples), *strata_variables(samples)]))
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """A unit is one patient's samples in one group. Units are numbered in order of their first sample."""
+
+    positions: Array
+    """Of the samples in the cohort, ascending."""
+    unit: Array
+    """Of each of those samples. The other arrays have an entry for each unit."""
+    is_case: Array
+    patient: Array
+    stratum: Array
+    design: Adjustment = Adjustment()
+    """Without the counts, which `adjustment` adds."""
+
+    @classmethod
+    def of(cls, samples: pd.DataFrame, is_case: Array, is_control: Array, about: str = "") -> Self:
+        """Given flags for each sample, and the variable that they come from."""
+        positions = np.flatnonzero(is_case | is_control)
+        cases, patients = is_case[positions], patient_codes(samples)[positions]
+        people = [np.unique(patients[side]) for side in (cases, ~cases)]
+        by_sample = min(map(len, people)) < FEWEST_PATIENTS and sum(map(len, people)) < len(positions)
+        unit = np.arange(len(positions)) if by_sample else crossed(patients, cases)
+        first = np.unique(unit, return_index=True)[1]
+        plain = cls(positions, unit, cases[first], patients[first], np.zeros(len(first), int))
+        levels = {
+            name: plain.levels(level_codes(samples[name]))
+            for name in strata_variables(samples)
+            if name != about
+        }
+        if by_sample and (name := role(samples, "patient") or "patient") != about:
+            levels = {name: patients} | levels
+        stratum, design = stratify(levels, plain.is_case)
+        return replace(
+            plain,
+            patient=unit if by_sample else plain.patient,
+            stratum=stratum,
+            design=replace(design, by_sample=by_sample),
+        )
+
+    @classmethod
+    def independent(cls, is_case: Array, is_control: Array | None = None) -> Self:
+        """Of samples about which nothing more is known. The controls are the rest, unless given."""
+        positions = np.arange(len(is_case)) if is_control is None else np.flatnonzero(is_case | is_control)
+        each = np.arange(len(positions))
+        return cls(positions, each, is_case[positions], each, np.zeros_like(each))
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The units among the cases, and among the controls."""
+        return int(self.is_case.sum()), int((~self.is_case).sum())
+
+    @cached_property
+    def first_samples(self) -> Array:
+        """The position in the cohort of each unit's first sample."""
+        return np.asarray(self.positions[np.unique(self.unit, return_index=True)[1]])
+
+    @cached_property
+    def blocks(self) -> Array:
+        """Units that could have had each other's labels: a pair, or the others of a stratum.
+
+        The two of a pair that lie in different strata each count among the others of their own.
+        """
+        pair = crossed(self.patient, self.stratum)
+        return crossed(np.where(np.bincount(pair)[pair] == 2, pair, -1), self.stratum)
+
+    @property
+    def adjustment(self) -> Adjustment:
+        replicated = np.unique(self.patient[np.bincount(self.unit) > 1])
+        pairs = np.bincount(crossed(self.patient, self.stratum)) == 2
+        return replace(self.design, replicated=len(replicated), pairs=int(pairs.sum()))
+
+    def select(self, kept: Array) -> Self:
+        """Given a flag for each unit."""
+        stays = kept[self.unit]
+        return replace(
+            self,
+            positions=self.positions[stays],
+            unit=(np.cumsum(kept) - 1)[self.unit[stays]],
+            is_case=self.is_case[kept],
+            patient=self.patient[kept],
+            stratum=self.stratum[kept],
+        )
+
+    def levels(self, codes: Array) -> Array:
+        """Each unit's, given each cohort sample's. A unit that spans levels has one for that mixture."""
+        own = codes[self.positions]
+        if len(own) == len(self.is_case):
+            return np.asarray(pd.factorize(own)[0])
+        counts = pd.crosstab(self.unit, own).to_numpy()
+        return crossed(*(counts // np.gcd.reduce(counts, axis=1, keepdims=True)).T)
+
+    def sums(self, values: Array) -> Array:
+        """Features x units, given features x the cohort's samples."""
+        own = values.take(self.positions, axis=-1)
+        if len(self.unit) == len(self.is_case):
+            return np.asarray(own)
+        return np.asarray(
+            own @ sparse.csr_array((np.ones(len(self.unit)), (np.arange(len(self.unit)), self.unit)))
+        )
+
+    def means(self, values: Array) -> Array:
+        """As `sums`, over the samples that have a value."""
+        if len(self.unit) == len(self.is_case):
+            return self.sums(values)
+        present = np.isfinite(values)
+        counts = self.sums(present)
+        return np.asarray(self.sums(np.where(present, values, 0)) / np.where(counts > 0, counts, np.nan))
+
+    def difference(self, means: Array) -> Array:
+        """Cases less controls within strata, by least squares, for each row of features x units."""
+        share = (
+            np.bincount(self.stratum, self.is_case)[self.stratum] / np.bincount(self.stratum)[self.stratum]
+        )
+        weights = self.is_case - share
+        return np.asarray(means @ weights / (weights @ weights))
