@@ -28,6 +28,7 @@ NEAREST = 5
 MOST_CLOUD = 800
 _REJECTED = "Withheld, as the sample is not comparable to the reference."
 _OTHER_SCALE = "Withheld, as the sample’s units or overall level differ from the reference’s."
+_OTHER_TISSUE = "Withheld, as the sample may be of another tissue than the signature was tested on."
 _CALLS = ["gene", "count", "expected", "fold_change", "fdr"]
 _EXTREMES = ["name", "about", "z", "usual"]
 
@@ -48,6 +49,7 @@ def report(
     on_scale = reference.levels.fit(batch) & (batch.units == som.units)
     rejected = (samples["verdict"] == NOT_COMPARABLE).to_numpy()
     withheld = np.select([rejected, ~on_scale], [_REJECTED, _OTHER_SCALE], "")
+    no_risk = np.where(rejected | projection.classifiable, withheld, _OTHER_TISSUE)
 
     progress(0.4, "Searching for aberrant genes")
     samples["sex"] = _sex(reference, batch, on_scale)
@@ -58,7 +60,7 @@ def report(
     samples["features_note"], features, (samples["x"], samples["y"]) = _latent(reference, batch, withheld)
     samples["supersets_note"], supersets = _supersets(reference, batch, rejected)
     samples["risk"], samples["risk_percentile"], samples["risk_note"] = _risk(
-        reference, batch, withheld, samples["predicted"]
+        reference, batch, no_risk, samples["predicted"]
     )
 
     groups = reference.clinical.groups.iloc[:, 0] if reference.clinical and reference.classifier else None

@@ -75,6 +75,7 @@ def passed_signature(fits: Fits) -> Risk | None:
     )
     coefficients = Trial(patients, np.random.default_rng(0)).coefficients(x, [len(x)])[0]
     genes = cohort.genes.iloc[best.rows][IDENTITY].reset_index(drop=True)
+    mean, sd = logs.mean(axis=1, dtype=float), logs.std(axis=1, dtype=float)
     groups = (
         variables.groups(cohort.samples, fits.classifier.variable)[patients.positions]
         if fits.classifier
@@ -88,10 +89,8 @@ def passed_signature(fits: Fits) -> Risk | None:
         f"{counted(len(tried), 'signature')} tried."
     )
     return Risk(
-        genes.assign(
-            mean=logs.mean(axis=1, dtype=float), sd=logs.std(axis=1, dtype=float), coefficient=coefficients
-        ),
-        np.sort(coefficients @ x),
+        genes.assign(mean=mean, sd=sd, coefficient=coefficients),
+        np.sort(((logs.T - mean) / sd) @ coefficients),
         tuple(sorted(pd.Series(groups, dtype=object).dropna().unique())),
         evidence,
     )

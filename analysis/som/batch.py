@@ -3,15 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.preprocess.scale import Scale
 from exprism.analysis.som.result import SomResult
+from exprism.analysis.som.tissue import OTHER, check_tissues, is_other_batch
 from exprism.analysis.stored import Array
 from exprism.analysis.units import Units
-from exprism.analysis.wording import counted
 
 FEWEST_TO_CENTRE = 10
 LEAST_OVERLAP = 0.2
@@ -25,10 +26,15 @@ class Prepared(NamedTuple):
     level_r: Array
     """As `Baseline.level_r`. NaN where genes have no usual level, as in log ratios."""
     sound: Array
-    """The samples that have enough genes and are not scrambled."""
+    """The samples that have enough genes and are not scrambled. Of a centred batch, those behind its mean."""
+    tissues: pd.DataFrame
+    """As `check_tissues`."""
+    other_batch: bool
+    """Whether the batch as a whole is of another tissue."""
     unit_problem: str
     """Set where one side is per gene length and the other is not, and nothing made up for it."""
-    notes: list[str]
+    conversions: list[str]
+    """What was done to the values, as sentences."""
 
 
 def prepare(som: SomResult, batch: Cohort, centre: bool) -> Prepared:
@@ -67,19 +73,21 @@ def prepare(som: SomResult, batch: Cohort, centre: bool) -> Prepared:
             "that no column was sorted on its own, and that the values are not log ratios or z-scores."
         )
     sound = ~(level_r < LEAST_LEVEL_R) & (np.isfinite(levels).mean(axis=0) >= LEAST_OVERLAP)
+    own = som.tissues if has_levels else None
+    tissues = check_tissues(own, som.genes, np.where(sound, levels, np.nan))
+    other_batch = is_other_batch(own, tissues)
     if not centre:
-        return Prepared(levels - som.baseline.means[:, None], level_r, sound, unit_problem, notes)
+        centred = levels - som.baseline.means[:, None]
+        return Prepared(centred, level_r, sound, tissues, other_batch, unit_problem, notes)
 
+    # Other tissue in the mean would shift every sample away from it.
+    alike = sound & (tissues["tissue"] != OTHER).to_numpy()
+    sound = alike if alike.sum() >= FEWEST_TO_CENTRE and not other_batch else sound
     centred = _on_own_mean(levels, sound)
-    notes.append(
-        f"The batch was centred on the mean of {counted(int(sound.sum()), 'sample')}. That removes a shift "
-        "between platforms, and with it any biology that they all share: portraits and predicted groups "
-        "hold only if the batch is a mix of samples like the reference's."
-    )
     if ratios:
         centred = _rescaled(centred, sound, som.variation.variances)
         notes.append("Ratios have no fixed scale, so the batch was scaled to vary as much as the reference.")
-    return Prepared(centred, level_r, sound, unit_problem, notes)
+    return Prepared(centred, level_r, sound, tissues, other_batch, unit_problem, notes)
 
 
 def _check_overlap(som: SomResult, batch: Cohort, values: Array) -> None:

@@ -5,21 +5,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core import strata
+from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stats.contrasts import max_t_p_values
 from exprism.analysis.stats.correlation import unit_rows
+from exprism.analysis.stats.max_t import max_t_p_values
 from exprism.analysis.stored import Array
 
 
 class Difference(NamedTuple):
     difference: Array
-    """Per node, the first group's mean minus the second's."""
+    """Per node, the first group's mean minus the second's, within strata."""
     p_value: Array
     """Per node, corrected over the whole map. NaN where the groups are too small to test."""
-    patients: tuple[int, int]
-    """On each side."""
-    pairs: int
-    """The patients who are on both."""
 
 
 def group_portraits(metagenes: Array, groups: pd.Categorical) -> pd.DataFrame:
@@ -29,26 +27,13 @@ def group_portraits(metagenes: Array, groups: pd.Categorical) -> pd.DataFrame:
     return pd.DataFrame(metagenes @ (members / members.sum(axis=0)), columns=present.categories)
 
 
-def difference_portrait(
-    metagenes: Array, in_a: Array, in_b: Array, patients: Array, seed: int = 0
-) -> Difference:
-    """`patients` has a code for each sample. A patient's samples on one side count once, as their mean.
-
-    The map is trained without labels, so permuting them afterwards is a valid test.
-    """
-    if not (in_a.any() and in_b.any()):
+def difference_portrait(metagenes: Array, contrast: Contrast, seed: int = 0) -> Difference:
+    """The map is trained without labels, so permuting them afterwards is a valid test."""
+    if not min(contrast.sizes):
         raise Refusal("Each side of a difference needs at least one sample.")
-    if (in_a & in_b).any():
-        raise Refusal("Choose two groups that share no sample.")
-    paired = np.intersect1d(patients[in_a], patients[in_b])
-    a, b = (_by_patient(metagenes[:, side], patients[side], paired) for side in (in_a, in_b))
-    p_values = max_t_p_values(a, b, seed, len(paired))
-    return Difference(a.mean(axis=1) - b.mean(axis=1), p_values, (a.shape[1], b.shape[1]), len(paired))
-
-
-def _by_patient(metagenes: Array, patients: Array, first: Array) -> Array:
-    means = pd.DataFrame(metagenes.T).groupby(patients).mean()
-    return means.loc[np.r_[first, np.setdiff1d(patients, first)]].to_numpy().T
+    return Difference(
+        contrast.difference(contrast.means(metagenes)), max_t_p_values(metagenes, contrast, seed)
+    )
 
 
 def portrait_correlations(a: Array, b: Array) -> Array:
@@ -56,23 +41,19 @@ def portrait_correlations(a: Array, b: Array) -> Array:
     return np.clip(unit_rows(np.asarray(a).T) @ unit_rows(np.asarray(b).T).T, -1, 1)
 
 
-def silhouettes(metagenes: Array, groups: pd.Categorical) -> Array:
-    """Per sample, its mean r with the rest of its group minus that with the closest other group.
+def silhouettes(metagenes: Array, groups: pd.Categorical, patients: Array | None = None) -> Array:
+    """Per sample, its mean r with its group minus that with the closest other, over other patients' samples.
 
-    NaN for a sample that has no group, is alone in it, or has no other group to be compared with.
+    NaN for a sample that has no group, or nobody else in it or in another.
     """
     present = groups.remove_unused_categories()
-    members, scores = _membership(present), np.full(len(groups), np.nan)
-    sizes = members.sum(axis=0)
-    if len(sizes) < 2:
-        return scores
-    unit = unit_rows(metagenes.T)
-    totals = unit @ (unit.T @ members)
-    samples = np.flatnonzero(members @ sizes > 1)
-    own = present.codes[samples]
-    within = (totals[samples, own] - (unit[samples] ** 2).sum(axis=1)) / (sizes[own] - 1)
-    scores[samples] = within - np.where(members, -np.inf, totals / sizes)[samples].max(axis=1)
-    return scores
+    members, unit = _membership(present), unit_rows(metagenes.T)
+    totals, sizes = unit @ (unit.T @ members), np.tile(members.sum(axis=0), (len(unit), 1))
+    for own in strata.members(np.arange(len(unit)) if patients is None else patients):
+        totals[own] -= unit[own] @ unit[own].T @ members[own]
+        sizes[own] -= members[own].sum(axis=0)
+    means = pd.DataFrame(totals / np.where(sizes > 0, sizes, np.nan))
+    return np.asarray(means.where(members > 0).max(axis=1) - means.where(members == 0).max(axis=1), float)
 
 
 def paired_correlations(a: Array, b: Array) -> Array:

@@ -15,12 +15,19 @@ from exprism.analysis.som.lattice import sum_by
 from exprism.analysis.som.portraits import metagene_table, paired_correlations
 from exprism.analysis.som.result import NodeSums, SomResult
 from exprism.analysis.som.supsom import SupSom
-from exprism.analysis.som.verdict import NOT_COMPARABLE, VERDICTS, judge
+from exprism.analysis.som.tissue import UNCHECKED
+from exprism.analysis.som.verdict import FEWEST_TO_JUDGE, NOT_COMPARABLE, VERDICTS, judge
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted, listed
 
+VERSION = 2
+"""Part of a projection's cache key: raise it whenever the same map and samples would give another."""
 LEAST_WEIGHT_MEASURED = 0.25
 """With less of the classifier's weight on measured genes, a prediction would rest on estimates."""
+_TISSUE_UNCHECKED = (
+    "The tissue could not be checked: that takes expression levels of genes with human symbols, and a "
+    "reference that resembles a human tissue or cancer."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +47,13 @@ class Projection(NodeSums, Result):
     """The summary of the classifier that predicted the groups."""
     model_methods: tuple[str, ...]
     """The methods paragraphs of the supSOM and the classifier, where they were used."""
+    steps: tuple[str, ...] = ()
+    """A sentence of the methods for each step that these samples needed."""
+
+    @property
+    def classifiable(self) -> Array:
+        """The samples to which the reference's classes and risk groups apply."""
+        return np.asarray(self.samples.get("classifiable", self.samples["verdict"] != NOT_COMPARABLE))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         names = tuple(self.samples["sample"])
@@ -58,17 +72,14 @@ class Projection(NodeSums, Result):
 
     def methods_paragraph(self) -> str:
         how = "supSOM" if self.method == "supsom" else "exSOM, in which every gene keeps its node"
+        mean = "the batch's own gene means" if self.centred else "the reference's gene means"
         text = (
             f"We projected {counted(len(self.samples), 'sample')} onto the reference map by {how} "
             "(Nikoghosyan et al. 2022). Each was normalised as the reference had been, over the genes that "
             f"it measured (median {self.samples['genes_measured'].median():.0%} of the map's), and centred "
-            f"on the {'batch' if self.centred else 'reference'}'s gene means. Missing genes were estimated "
-            "from the reference's principal components, and each sample's fit to those components was "
-            "compared with that of held-out reference samples."
+            f"on {mean}."
         )
-        if self.centred and self.classifier:
-            text += " Class scores were corrected for the batch's estimated mix of classes."
-        return " ".join([text, *self.model_methods])
+        return " ".join([text, *self.steps, *self.model_methods])
 
 
 def project(
@@ -85,7 +96,7 @@ def project(
     prepared = prepare(som, batch, centre)
     progress(0.4, "Comparing with the reference")
     placed = som.variation.place(prepared.centred)
-    verdicts = judge(prepared, placed, som.variation, centre)
+    verdicts = judge(prepared, placed, som, centre)
     if remark := species_remark(som.genes, batch.genes):
         verdicts["reason"] += f" {remark}"
     rejected = (verdicts["verdict"] == NOT_COMPARABLE).to_numpy()
@@ -98,11 +109,19 @@ def project(
         exact, metagenes = metagenes, supsom.portray(filled)
         agreement = paired_correlations(exact.T, metagenes.T)
 
-    notes = list(prepared.notes)
+    notes = list(prepared.conversions)
+    if centre:
+        notes.append(
+            f"The batch was centred on the mean of {counted(int(prepared.sound.sum()), 'sample')}. That "
+            "removes a shift between platforms, and with it any biology that they all share: portraits and "
+            "predicted groups hold only if the batch is a mix of samples like the reference's."
+        )
     calls = pd.DataFrame({"predicted": [""] * batch.n_samples, "probability": np.nan})
     if classifier:
         probabilities = classifier.probabilities(filled, prepared.sound if centre else None)
-        calls = _predictions(classifier, probabilities, prepared, rejected, notes)
+        calls = _predictions(classifier, probabilities, prepared, ~verdicts["classifiable"].to_numpy(), notes)
+    if (~rejected & (verdicts["tissue"] == UNCHECKED)).any():
+        notes.append(_TISSUE_UNCHECKED)
     spots = som.spots()
     active = NodeSums(sums, som.population).spot_expression(spots) > som.activity_threshold(spots)
     samples = pd.DataFrame(
@@ -126,10 +145,25 @@ def project(
         variables=batch.samples,
         samples=samples,
         notes=tuple(notes),
-        suggest_centring=bool(shifted and not centre),
+        suggest_centring=bool(shifted and not centre and not prepared.other_batch),
         classifier=classifier.summary() if classifier else None,
         model_methods=tuple(model.methods_paragraph() for model in (supsom, classifier) if model),
+        steps=_steps(som, prepared, centre and bool(classifier)),
     )
+
+
+def _steps(som: SomResult, prepared: Prepared, remixed: bool) -> tuple[str, ...]:
+    steps = {
+        "Missing genes were estimated from the reference's principal components.": np.isnan(
+            prepared.centred
+        ).any(),
+        "Each sample's fit to the reference's principal components was compared with that of held-out "
+        "reference samples.": len(som.samples) >= FEWEST_TO_JUDGE,
+        "Its tissue was checked by Spearman correlation with the Human Protein Atlas's tissue profiles and "
+        "TCGA's cancer profiles.": (prepared.tissues["tissue"] != UNCHECKED).any(),
+        "Class scores were corrected for the batch's estimated mix of classes.": remixed,
+    }
+    return (*prepared.conversions, *(sentence for sentence, done in steps.items() if done))
 
 
 def _filled(som: SomResult, centred: Array, estimates: Array) -> Array:
@@ -144,10 +178,10 @@ def _filled(som: SomResult, centred: Array, estimates: Array) -> Array:
 
 
 def _predictions(
-    classifier: Classifier, probabilities: Array, prepared: Prepared, rejected: Array, notes: list[str]
+    classifier: Classifier, probabilities: Array, prepared: Prepared, withheld: Array, notes: list[str]
 ) -> pd.DataFrame:
     """The likeliest class of each sample that can be given one. What limits them is added to `notes`."""
-    blind = ~rejected & (classifier.weight_measured(np.isfinite(prepared.centred)) < LEAST_WEIGHT_MEASURED)
+    blind = ~withheld & (classifier.weight_measured(np.isfinite(prepared.centred)) < LEAST_WEIGHT_MEASURED)
     if blind.any():
         notes.append(
             f"No group is predicted for {counted(int(blind.sum()), 'sample')} in which most of the genes "
@@ -162,7 +196,7 @@ def _predictions(
     names = np.array(classifier.classes, object)[probabilities.argmax(axis=1)]
     return pd.DataFrame(
         {
-            "predicted": np.where(rejected | blind, "", names),
-            "probability": np.where(rejected | blind, np.nan, probabilities.max(axis=1)),
+            "predicted": np.where(withheld | blind, "", names),
+            "probability": np.where(withheld | blind, np.nan, probabilities.max(axis=1)),
         }
     )

@@ -18,6 +18,7 @@ from exprism.analysis.som.portraits import group_portraits, metagene_table
 from exprism.analysis.som.settings import SomSettings
 from exprism.analysis.som.spots import DEFAULT_SPOTS, SPOT_KINDS, Spots, lettered, peak_spots, score_name
 from exprism.analysis.som.supporting import SUPPORTING_MAPS, entropy
+from exprism.analysis.som.tissue import Tissues
 from exprism.analysis.som.variation import Variation
 from exprism.analysis.stored import Array
 from exprism.analysis.units import Units
@@ -71,6 +72,10 @@ class SomResult(NodeSums, Result):
     def metagenes(self) -> Array:
         """Nodes x samples, float32: a row is a metagene and a column a portrait."""
         return self.portraits_of(self.sums)
+
+    @cached_property
+    def tissues(self) -> Tissues | None:
+        return Tissues.of(self.genes, self.baseline.means, self.sums / self.population.clip(1)[:, None])
 
     def portraits_of(self, sums: Array) -> Array:
         return neighbourhood_means(sums, self.population, self.grid, self.settings.sigma)
@@ -133,6 +138,12 @@ class SomResult(NodeSums, Result):
                 )
             )
         return pd.DataFrame(scores)
+
+    def score_families(self) -> dict[str, list[str]]:
+        kinds = sorted(self.spot_labels, key=lambda kind: kind != DEFAULT_SPOTS)
+        return {
+            SPOT_KINDS[kind]: [score_name(kind, name) for name in self.spots(kind).names] for kind in kinds
+        }
 
     def tables(self) -> dict[str, pd.DataFrame]:
         nodes, spots = self.genes["node"].to_numpy(), self.spots()

@@ -1,13 +1,18 @@
 """Whether a new sample's portrait can be read like those of the reference, and why."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr
 
+from exprism.analysis.genes import atlas
 from exprism.analysis.som.batch import LEAST_LEVEL_R, LEAST_OVERLAP, Prepared
+from exprism.analysis.som.result import SomResult
+from exprism.analysis.som.tissue import OTHER, SAME
 from exprism.analysis.som.variation import Placed, Variation
 from exprism.analysis.stored import Array
+from exprism.analysis.wording import listed
 
 COMPARABLE, UNUSUAL, NOT_COMPARABLE = VERDICTS = ("comparable", "unusual", "not comparable")
 FEWEST_TO_JUDGE = 10
@@ -16,16 +21,22 @@ MISFIT_LIMITS = (1.5, 2.0)
 """The limit is the first, but rises towards the second where the reference's own samples exceed it."""
 TAIL = 0.025
 """For each of two tests, so that about 1 in 20 samples like the reference is called unusual."""
+FITTED_TAIL = 0.005
+"""Where too few samples show the tail itself. Real tails are longer than the log-normal that stands in."""
 THIN_OVERLAP = 0.4
 UNLIKE, ALIKE = 0.5, 0.8
 """For a centred batch, as shares of the reference's own figure. Between the two we cannot tell."""
 
-Finding: TypeAlias = tuple[str, str]
-"""A verdict and its reason."""
+
+class Finding(NamedTuple):
+    verdict: str
+    reason: str
+    may_be_other: bool = False
+    """Whether it leaves open that the sample is of another tissue, to which no class or risk applies."""
 
 
-def judge(prepared: Prepared, placed: Placed, variation: Variation, centred: bool) -> pd.DataFrame:
-    """A row per sample: verdict, reason, and the statistics that they rest on."""
+def judge(prepared: Prepared, placed: Placed, som: SomResult, centred: bool) -> pd.DataFrame:
+    """A row per sample: verdict, reason, whether it is `classifiable`, and the statistics behind those."""
     checks = pd.DataFrame(
         {
             "genes_measured": np.isfinite(prepared.centred).mean(axis=0),
@@ -34,77 +45,118 @@ def judge(prepared: Prepared, placed: Placed, variation: Variation, centred: boo
             "extremity": placed.extremity,
             "explained": placed.explained,
         }
-    )
-    shared, noisiness = [], 1.0
+    ).join(prepared.tissues)
+    variation, shared, noisiness = som.variation, [], 1.0
+    own = listed(map(atlas.title, som.tissues.profiles if som.tissues else ()), 3)
     if prepared.unit_problem:
-        shared.append((NOT_COMPARABLE, prepared.unit_problem))
+        shared.append(Finding(NOT_COMPARABLE, prepared.unit_problem))
+    if centred and prepared.other_batch:
+        usual = checks["resembles"][checks["tissue_lead"] > 0].mode()[0]
+        reason = f"The batch resembles {usual} more than the reference’s {own}, which centring would hide."
+        shared.append(Finding(NOT_COMPARABLE, reason))
     calibrated = len(variation.misfits) >= FEWEST_TO_JUDGE
-    if not calibrated:
-        reason = (
-            f"The reference has only {len(variation.misfits)} samples, and it takes {FEWEST_TO_JUDGE} to "
-            "tell whether a new one is like them. This sample has not been checked."
-        )
-        shared.append((UNUSUAL, reason))
-    elif centred:
+    if calibrated and centred:
         # Another platform has its own level of noise, so a sample is set against the rest of its batch.
         noisiness = max(float(np.median(placed.misfit[prepared.sound])), 1)
-        shared += _of_centred_batch(prepared, placed, variation, noisiness)
+    doubts = _of_centred_batch(prepared, placed, variation, noisiness) if calibrated and centred else []
 
     rows = []
     for sample in checks.itertuples():
-        findings = _of_input(sample) + shared
-        if calibrated:
-            findings += _of_fit(sample, variation, noisiness)
-        rows.append(max(findings, key=lambda finding: VERDICTS.index(finding[0])))
-    return pd.DataFrame(rows, columns=["verdict", "reason"]).join(checks)
+        findings = _of_input(sample) + shared + _of_tissue(sample, own)
+        findings += [_explained(doubt, sample) for doubt in doubts]
+        findings.append(_of_fit(sample, variation, noisiness) if calibrated else _uncalibrated(sample, som))
+        worst = max(findings, key=lambda finding: (VERDICTS.index(finding.verdict), finding.may_be_other))
+        rows.append((worst.verdict, worst.reason, worst.verdict != NOT_COMPARABLE and not worst.may_be_other))
+    return pd.DataFrame(rows, columns=["verdict", "reason", "classifiable"]).join(checks)
 
 
 def _of_input(sample: Any) -> list[Finding]:
     measured = f"Only {sample.genes_measured:.0%} of the map's genes were measured"
     if sample.genes_measured < LEAST_OVERLAP:
-        return [(NOT_COMPARABLE, f"{measured}, and {LEAST_OVERLAP:.0%} are needed.")]
+        return [Finding(NOT_COMPARABLE, f"{measured}, and {LEAST_OVERLAP:.0%} are needed.")]
     if sample.level_r < LEAST_LEVEL_R:
         reason = (
             "Its values look scrambled or empty: genes that are high in the reference are not high here "
             f"(ρ = {sample.level_r:.2f}; a real sample has over {LEAST_LEVEL_R})."
         )
-        return [(NOT_COMPARABLE, reason)]
+        return [Finding(NOT_COMPARABLE, reason)]
     if sample.genes_measured < THIN_OVERLAP:
-        return [(UNUSUAL, f"{measured}, so most of its portrait is estimated from the reference.")]
+        return [Finding(UNUSUAL, f"{measured}, so most of its portrait is estimated from the reference.")]
     return []
 
 
-def _of_fit(sample: Any, variation: Variation, noisiness: float) -> list[Finding]:
+def _of_tissue(sample: Any, own: str) -> list[Finding]:
+    if sample.tissue != OTHER:
+        return []
+    reason = (
+        f"It may be other tissue: it resembles {sample.resembles} more than the reference’s {own} "
+        f"(Spearman’s ρ is higher by {sample.tissue_lead:.2f})."
+    )
+    return [Finding(UNUSUAL, reason, may_be_other=True)]
+
+
+def _uncalibrated(sample: Any, som: SomResult) -> Finding:
+    reason = (
+        f"The reference has only {len(som.samples)} samples, and it takes {FEWEST_TO_JUDGE} to tell whether "
+        "a new one is like them. "
+    )
+    if sample.tissue == SAME:
+        return Finding(UNUSUAL, f"{reason}Only its tissue was checked, and that is the reference’s.")
+    return Finding(UNUSUAL, f"{reason}This sample has not been checked.", may_be_other=True)
+
+
+def _of_fit(sample: Any, variation: Variation, noisiness: float) -> Finding:
     misfit = sample.misfit / noisiness
     limit = np.clip(np.quantile(variation.misfits, 1 - TAIL), *MISFIT_LIMITS)
     peer = "sample of its batch" if noisiness > 1 else "reference sample"
     figures = f"its misfit is {misfit:.2f}, where a typical {peer} has 1 and the limit is {limit:.2f}"
     if misfit > limit:
-        causes = "Another tissue, platform or unit, or a poor sample, would do this."
-        return [(NOT_COMPARABLE, f"It does not follow the reference's patterns: {figures}. {causes}")]
+        causes = {
+            SAME: "Its tissue looks the same, so suspect another platform or unit, or a poor sample.",
+            OTHER: f"It may be other tissue, as it most resembles {sample.resembles}.",
+        }.get(sample.tissue, "Another tissue, platform or unit, or a poor sample, would do this.")
+        return Finding(NOT_COMPARABLE, f"It does not follow the reference's patterns: {figures}. {causes}")
     if _in_tail(sample.extremity, variation.extremities):
         share = np.mean(variation.extremities < sample.extremity)
         reason = (
             "It follows the reference's patterns, but lies further out along them than "
             f"{np.floor(share * 100):.0f}% of the reference's samples."
         )
-        return [(UNUSUAL, reason)]
+        return Finding(UNUSUAL, reason)
     if _in_tail(misfit, variation.misfits):
-        return [(UNUSUAL, f"It follows the reference's patterns only loosely: {figures}.")]
-    return [(COMPARABLE, f"It follows the reference's patterns: {figures}.")]
+        return Finding(UNUSUAL, f"It follows the reference's patterns only loosely: {figures}.")
+    return Finding(COMPARABLE, f"It follows the reference's patterns: {figures}.")
 
 
 def _in_tail(value: float, held_out: Array) -> bool:
-    return bool(((held_out >= value).sum() + 1) / (len(held_out) + 1) <= TAIL)
+    """By rank, if a rank can be rare enough. Otherwise past them all, and past a prediction interval."""
+    if (n := len(held_out)) + 1 >= 1 / TAIL:
+        return bool(((held_out >= value).sum() + 1) / (n + 1) <= TAIL)
+    if not value > held_out.max():
+        return False
+    logs = np.log(np.maximum(held_out, 1e-12))
+    t = (np.log(value) - logs.mean()) / max(logs.std(ddof=1) * np.sqrt(1 + 1 / n), 1e-12)
+    return bool(stdtr(n - 1, -t) <= FITTED_TAIL)
+
+
+def _explained(doubt: Finding, sample: Any) -> Finding:
+    """Only the atlas can tell whether a centred batch's platform or its tissue is the cause."""
+    if not doubt.may_be_other:
+        return doubt
+    if sample.tissue == SAME:
+        return Finding(doubt.verdict, f"{doubt.reason} Its tissue looks the same, so suspect the platform.")
+    return doubt._replace(reason=f"{doubt.reason} That may be the platform, or another tissue.")
 
 
 def _of_centred_batch(
     prepared: Prepared, placed: Placed, variation: Variation, noisiness: float
 ) -> list[Finding]:
-    """Centring hides what tissue a batch is from. What remains is whether it varies as the reference does."""
+    """Whether the batch varies as the reference does."""
     usual, explained = np.median(variation.explained), np.median(placed.explained[prepared.sound])
     if usual < 0.1:
-        return [(UNUSUAL, "The reference's samples share too few patterns to check a centred batch by.")]
+        reason = "The reference's samples share too few patterns to check a centred batch by."
+        same = (prepared.tissues["tissue"] == SAME).any()
+        return [Finding(UNUSUAL, reason, may_be_other=not same)]
     values = prepared.centred[:, prepared.sound]
     expected = variation.variances @ np.isfinite(values).mean(axis=1) * (values.shape[1] - 1)
     spread = np.sqrt(np.nansum(values**2, dtype=np.float64) / expected)
@@ -115,10 +167,10 @@ def _of_centred_batch(
     narrow = f"The batch varies only {spread:.0%} as much as the reference."
     noisy = f"The batch's typical misfit is {noisiness:.2f}, where the reference's is 1."
     tests = [
-        (explained < UNLIKE * usual, NOT_COMPARABLE, f"{patterns} It looks like another tissue or disease."),
-        (spread < UNLIKE, NOT_COMPARABLE, f"{narrow} Centring has removed what its samples are."),
-        (explained < ALIKE * usual, UNUSUAL, f"{patterns} That may be the platform, or another tissue."),
-        (spread < ALIKE, UNUSUAL, f"{narrow} If it is a narrower mix, centring has removed real biology."),
-        (noisiness > MISFIT_LIMITS[0], UNUSUAL, f"{noisy} That may be the platform, or another tissue."),
+        (explained < UNLIKE * usual, NOT_COMPARABLE, patterns, True),
+        (spread < UNLIKE, NOT_COMPARABLE, f"{narrow} Centring has removed what its samples are.", False),
+        (explained < ALIKE * usual, UNUSUAL, patterns, True),
+        (spread < ALIKE, UNUSUAL, f"{narrow} If it is a narrower mix, centring removed real biology.", False),
+        (noisiness > MISFIT_LIMITS[0], UNUSUAL, noisy, True),
     ]
-    return [(verdict, reason) for failed, verdict, reason in tests if failed]
+    return [Finding(verdict, reason, other) for failed, verdict, reason, other in tests if failed]

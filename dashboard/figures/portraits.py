@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis import som
+from exprism.analysis.core.contrast import Contrast
+from exprism.analysis.core.specimens import patient_codes
+from exprism.analysis.core.strata import shuffles, strata_of
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SomResult, Spots
 from exprism.analysis.som.images import DIVERGING, shared_limit
@@ -140,23 +143,21 @@ def group_portraits(
 
 
 def difference(
-    metagenes: Array, grouping: Grouping, first: str, second: str | None, patients: Array
+    metagenes: Array, grouping: Grouping, first: str, second: str | None, samples: pd.DataFrame
 ) -> Figure:
-    """`second` is None for all the other groups. `patients` has a code for each sample."""
+    """`second` is None for all the other groups. `samples` is the table that says who and what each is."""
     variable, groups = grouping
     in_a = np.asarray(groups == first)
     in_b = np.asarray(groups == second) if second is not None else ~in_a & (groups.codes >= 0)
-    found, name = (
-        som.difference_portrait(metagenes, in_a, in_b, patients),
-        f"{first} − {second or 'the rest'}",
-    )
+    contrast = Contrast.of(samples, in_a, in_b, about=variable)
+    found, name = som.difference_portrait(metagenes, contrast), f"{first} − {second or 'the rest'}"
     circular = from_expression(variable)
     differs = (found.p_value < LEVEL) & (not circular)
     caption = f"Red genes are higher in {first}, and blue ones lower. "
     if circular:
         caption += CIRCULAR
     elif np.isnan(found.p_value).all():
-        caption += "These groups are too small to test, so nothing here can be told from chance."
+        caption += "These groups have too few patients to test."
     elif differs.any():
         caption += (
             f"The {counted(int(differs.sum()), 'node')} inside the lines differ more than any node does in "
@@ -165,40 +166,38 @@ def difference(
         if differs.mean() > 0.5:
             caption += " As that is most of the map, small islands are the nodes that do not differ."
     else:
-        caption += (
-            "No node differs more than shuffled labels allow, so this pattern cannot be told from chance."
-        )
-    if sum(found.patients) < in_a.sum() + in_b.sum():
-        caption += " Replicates are averaged, which leaves {:,} patients against {:,}.".format(
-            *found.patients
-        )
-    if found.pairs:
-        caption += f" The test keeps the pairs of the {counted(found.pairs, 'patient')} on both sides."
+        caption += "No node differs more than shuffled labels allow, so this pattern is not significant."
+    caption = f"{caption} {contrast.adjustment}".strip()
     colours = signed(float(np.abs(found.difference).max()) or 1.0, "Difference in log expression")
     drawn = Mosaic(found.difference[:, None], [name], colours, overlays=[outline(differs)])
-    figure = drawn.figure(
-        "Difference portrait", f"{in_a.sum():,} against {in_b.sum():,} samples", caption, 320
-    )
+    figure = drawn.figure("Difference portrait", f"{in_a.sum():,} vs {in_b.sum():,} samples", caption, 320)
     if not circular:
         figure.table["corrected_p_value"] = found.p_value
     return figure
 
 
-def silhouettes(result: SomResult, grouping: Grouping) -> Figure:
-    scores = som.silhouettes(result.metagenes, grouping[1])
-    shuffled = som.silhouettes(
-        result.metagenes, grouping[1].take(np.random.default_rng(0).permutation(len(scores)))
-    )
+def silhouettes(result: SomResult, grouping: Grouping, samples: pd.DataFrame) -> Figure:
+    groups, patients = grouping[1], patient_codes(samples)
+    labelled = np.flatnonzero(groups.codes >= 0)
+    indicators = np.eye(len(groups.categories))[groups.codes[labelled]]
+    strata, adjustment = strata_of(samples, labelled, indicators, about=grouping[0])
+    order = np.arange(len(groups))
+    order[labelled] = labelled[shuffles(len(labelled), 1, np.random.default_rng(0), strata)[0]]
+    scores, shuffled = (som.silhouettes(result.metagenes, each, patients) for each in (groups, groups[order]))
     if np.isnan(scores).all():
-        raise Refusal("This needs two groups, one of them with at least two samples.")
+        raise Refusal("This needs two groups, one of them with at least two patients.")
     scored, grouping_scored = np.isfinite(scores), (grouping[0], grouping[1][np.isfinite(scores)])
     names = np.array(result.samples)[scored]
     figure = boxes(scores[scored], list(names), grouping_scored, "Silhouette (difference in r)")
     caption = (
         "Above zero, a sample’s portrait is more like its own group’s than any other’s. That holds for "
         f"{np.mean(scores[scored] > 0):.0%} of the samples, and for "
-        f"{np.mean(shuffled[np.isfinite(shuffled)] > 0):.0%} once the labels are shuffled."
+        f"{np.mean(shuffled[np.isfinite(shuffled)] > 0):.0%} once the labels are shuffled"
+        + (f" within each {' and '.join(adjustment.within)}." if adjustment.within else ".")
     )
+    if len(set(patients)) < len(patients):
+        caption += " A sample is compared only with other patients’."
+    caption = " ".join([caption, *adjustment.doubts])
     if from_expression(grouping[0]):
         caption += " These groups were found in the expression data, so they are bound to do well."
     table = with_group(pd.DataFrame({"sample": names, "silhouette": scores[scored]}), grouping_scored)
@@ -253,10 +252,10 @@ def prognosis(found: Screen, patients: Patients, spots: Spots) -> Figure:
     finding = (
         f"The {counted(int(beyond.sum()), 'node')} inside the thick line pass it."
         if beyond.any()
-        else "No node passes it, so this pattern cannot be told from chance."
+        else "No node passes it, so this pattern is not significant."
     )
     caption = (
-        "Where the map is red, patients with high expression fare worse. With survival shuffled, the "
+        "Where the map is red, patients with high expression do worse. With survival shuffled, the "
         f"strongest node anywhere reaches |z| = {found.threshold:.2f} one time in twenty. {finding}"
     )
     n = tally(patients)

@@ -3,14 +3,16 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from exprism.analysis.errors import Refusal
+from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.preprocess.quantiles import mean_quantiles, to_quantiles
 from exprism.analysis.som import difference_portrait, group_portraits, portrait_correlations, silhouettes
 from exprism.analysis.som.variation import Variation
 from exprism.analysis.stats import pca
-from exprism.analysis.stats.contrasts import max_t_p_values
 
-EACH_THEIR_OWN = np.arange(60)
+
+def difference(portraits, in_a, in_b, **variables):
+    samples = pd.DataFrame(variables, range(len(in_a))).astype(str)
+    return difference_portrait(portraits, Contrast.of(samples, in_a, in_b))
 
 
 def test_quantile_normalisation_with_ties_matches_limma():
@@ -77,7 +79,10 @@ def test_corrected_p_values_match_scipys_exact_permutations(n_b):
 
     labels = np.arange(4), np.arange(4, 4 + n_b)
     null = stats.permutation_test(labels, lambda x, y: sizes(x, y).max(), vectorized=False).null_distribution
-    np.testing.assert_allclose(max_t_p_values(a, b, 0), [(null >= t - 1e-9).mean() for t in sizes(*labels)])
+    first = np.arange(4 + n_b) < 4
+    np.testing.assert_allclose(
+        difference(both, first, ~first).p_value, [(null >= t - 1e-9).mean() for t in sizes(*labels)]
+    )
 
 
 def test_paired_p_values_match_scipys_exact_swaps():
@@ -85,18 +90,19 @@ def test_paired_p_values_match_scipys_exact_swaps():
     a = rng.normal(size=(12, 8))
     b = a + rng.normal(0, 0.3, a.shape) + np.arange(12)[:, None] / 20
     both = np.hstack([a, b])
+    within = both - np.tile((a + b) / 2, 2)
 
     def sizes(first, second):
-        return np.abs(stats.ttest_ind(both[:, first], both[:, second], axis=1, equal_var=False).statistic)
+        return np.abs(stats.ttest_ind(within[:, first], within[:, second], axis=1, equal_var=False).statistic)
 
     labels = np.arange(8), np.arange(8, 16)
     null = stats.permutation_test(
         labels, lambda x, y: sizes(x, y).max(), permutation_type="samples", vectorized=False
     ).null_distribution
     order = rng.permutation(16)
-    found = difference_portrait(both[:, order], order < 8, order >= 8, order % 8)
+    found = difference(both[:, order], order < 8, order >= 8, patient=order % 8)
     np.testing.assert_allclose(found.p_value, [(null >= t - 1e-9).mean() for t in sizes(*labels)])
-    assert found.p_value.min() < 0.05 < max_t_p_values(a, b, 0).min()
+    assert found.p_value.min() < 0.05 < difference(both[:, order], order < 8, order >= 8).p_value.min()
 
 
 def test_replicates_and_a_few_pairs_raise_no_false_alarms():
@@ -105,36 +111,52 @@ def test_replicates_and_a_few_pairs_raise_no_false_alarms():
     in_a, alarms = np.arange(60) < 30, []
     for _ in range(200):
         portraits = rng.normal(size=(20, 16))[:, patients] + rng.normal(0, 0.3, (20, 60))
-        known, unknown = (difference_portrait(portraits, in_a, ~in_a, p) for p in (patients, EACH_THEIR_OWN))
+        known, unknown = (
+            difference(portraits, in_a, ~in_a, patient=patients),
+            difference(portraits, in_a, ~in_a),
+        )
         alarms.append([known.p_value.min() <= 0.05, unknown.p_value.min() <= 0.05])
-    assert (known.patients, known.pairs) == ((10, 10), 4)
     assert 0.01 <= np.mean(alarms, axis=0)[0] <= 0.09 and np.mean(alarms, axis=0)[1] > 0.2
+
+
+def test_a_batch_that_goes_with_the_groups_is_no_difference():
+    rng, in_a = np.random.default_rng(0), np.arange(60) < 30
+    batch, alarms = np.where(in_a, np.arange(60) % 5 > 0, np.arange(60) % 5 == 0), []
+    for _ in range(100):
+        portraits = rng.normal(size=(20, 60)) + 2 * batch
+        known, unknown = difference(portraits, in_a, ~in_a, batch=batch), difference(portraits, in_a, ~in_a)
+        alarms.append([known.p_value.min() <= 0.05, unknown.p_value.min() <= 0.05])
+    assert np.mean(alarms, axis=0)[0] <= 0.1 and np.mean(alarms, axis=0)[1] == 1
+    slopes = np.linalg.lstsq(np.c_[in_a, batch, np.ones(60)], portraits.T)[0]
+    np.testing.assert_allclose(known.difference, slopes[0])
 
 
 def test_difference_finds_the_planted_module_and_nothing_under_shuffled_labels(som, reference):
     group = reference.samples["group"].to_numpy()
-    found = difference_portrait(som.metagenes, group == "a", group == "b", EACH_THEIR_OWN)
+    found = difference(som.metagenes, group == "a", group == "b")
     module = som.genes["node"][som.genes["gene"].isin([f"g{row}" for row in range(100)])]
     assert np.mean((found.p_value[module] < 0.05) & (found.difference[module] > 0)) > 0.95
 
     shuffles = [np.random.default_rng(seed).permutation(group) for seed in range(100)]
-    alarms = [
-        difference_portrait(som.metagenes, g == "a", g == "b", EACH_THEIR_OWN).p_value.min() <= 0.05
-        for g in shuffles
-    ]
+    alarms = [difference(som.metagenes, g == "a", g == "b").p_value.min() <= 0.05 for g in shuffles]
     assert sum(alarms) <= 10
 
 
 @pytest.mark.parametrize(("n_a", "n_b"), [(1, 30), (3, 3), (2, 4)])
 def test_groups_too_small_to_test_get_a_difference_but_no_p_value(som, n_a, n_b):
-    found = difference_portrait(som.metagenes, np.arange(60) < n_a, np.arange(60) >= 60 - n_b, EACH_THEIR_OWN)
+    found = difference(som.metagenes, np.arange(60) < n_a, np.arange(60) >= 60 - n_b)
     assert np.isnan(found.p_value).all()
     assert np.isfinite(found.difference).all()
 
 
-def test_overlapping_groups_are_refused(som):
-    with pytest.raises(Refusal, match="share no sample"):
-        difference_portrait(som.metagenes, np.arange(60) < 30, np.arange(60) > 20, EACH_THEIR_OWN)
+def test_replicates_do_not_hold_a_random_group_together():
+    rng, patients = np.random.default_rng(0), np.repeat(np.arange(40), 3)
+    portraits = rng.normal(size=(400, 40))[:, patients] + rng.normal(0, 0.2, (400, 120))
+    groups = pd.Categorical(patients % 2)
+    assert (silhouettes(portraits, groups) > 0).mean() > 0.9
+    scores, r = silhouettes(portraits, groups, patients), np.corrcoef(portraits.T)
+    assert 0.3 < (scores > 0).mean() < 0.7
+    assert scores[0] == pytest.approx(r[0, 3:][groups[3:] == 0].mean() - r[0, groups == 1].mean(), abs=1e-6)
 
 
 def test_group_portraits_and_silhouettes_match_plain_loops():

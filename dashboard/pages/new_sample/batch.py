@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 
 from exprism.analysis import som, variables
-from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som.verdict import NOT_COMPARABLE
 from exprism.analysis.wording import counted
@@ -101,8 +100,7 @@ def group_portraits(view: View) -> Figure:
 def difference(view: View) -> Figure:
     groups = _usable(view, 2)
     projection, grouping = choices.projection(view), (_grouping(view)[0], groups)
-    patients = patient_codes(projection.variables)
-    return portraits.difference(projection.metagenes, grouping, *contrast(view, groups), patients)
+    return portraits.difference(projection.metagenes, grouping, *contrast(view, groups), projection.variables)
 
 
 @card("new_sample-batch-match")

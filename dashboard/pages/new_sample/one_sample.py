@@ -48,6 +48,8 @@ def report(view: View) -> list[Any]:
     projection = choices.projection(view)
     sample = projection.samples.iloc[choices.position(view)]
     figures_shown = {"Map genes measured": f"{sample['genes_measured']:.1%}"}
+    if sample.get("resembles"):
+        figures_shown["Closest atlas profile"] = sample["resembles"].capitalize()
     if pd.notna(sample["agreement"]):
         figures_shown["Agreement of supSOM with exSOM"] = f"r = {sample['agreement']:.3f}"
     active = sample["active_spots"].split()
@@ -84,12 +86,14 @@ def _prediction(view: View, sample: pd.Series, classifier: dict[str, Any] | None
         return [hint(f"No group is predicted. {job.error if job else 'The reference has no groups.'}")]
     title = f"Predicted {classifier['variable']}"
     if not sample["predicted"]:
-        why = (
-            "A sample that is not comparable gets no prediction."
-            if sample["verdict"] == NOT_COMPARABLE
-            else ""
-        )
-        return [facts({title: "Cannot tell"}), hint(why or "The note above says why.")]
+        why = "The note above says why."
+        if sample["verdict"] == NOT_COMPARABLE:
+            why = "A sample that is not comparable gets no prediction."
+        elif not choices.projection(view).classifiable[choices.position(view)]:
+            why = (
+                "A sample that may be other tissue gets no prediction: the reference’s groups may not apply."
+            )
+        return [facts({title: "Cannot tell"}), hint(why)]
     shown = {
         title: sample["predicted"],
         "Probability": f"{sample['probability']:.0%}" if sample["probability"] < 0.99 else "over 99%",

@@ -68,7 +68,7 @@ def _axes(view: View) -> tuple[str, str, str]:
 
 def _scatter_controls(view: View) -> list[Any]:
     (x, y, colour), names = _axes(view), {name: name for name in _codes(view)}
-    across, up = select("Across", "x", names, x), select("Up", "y", names, y)
+    across, up = select("X axis", "x", names, x), select("Y axis", "y", names, y)
     return [across, up, label_select("Colour by", "colour", _variables(view), colour)]
 
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from exprism.analysis.core.specimens import patient_codes
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.contrast import contrast, contrast_selects
 from exprism.dashboard.components.controls import grouping_select
@@ -33,13 +32,13 @@ def group_portraits(view: View) -> Figure:
 
 @card("portraits-groups-difference", lambda view: contrast_selects(view, required_grouping(view)[1]))
 def difference(view: View) -> Figure:
-    grouping, patients = required_grouping(view), patient_codes(view.cohort.samples)
-    return figures.difference(trained_map(view).metagenes, grouping, *contrast(view, grouping[1]), patients)
+    grouping, samples = required_grouping(view), view.cohort.samples
+    return figures.difference(trained_map(view).metagenes, grouping, *contrast(view, grouping[1]), samples)
 
 
 @card("portraits-groups-silhouettes")
 def silhouettes(view: View) -> Figure:
-    return figures.silhouettes(trained_map(view), required_grouping(view))
+    return figures.silhouettes(trained_map(view), required_grouping(view), view.cohort.samples)
 
 
 @card("portraits-groups-similarity", lambda view: [grouping_select(view)])

@@ -1,0 +1,90 @@
+"""Is other tissue doubted and left without a class, and what does that cost samples of the right tissue?
+
+The limits were chosen on the cases marked *. All the others were first run afterwards.
+"""
+
+import numpy as np
+import pandas as pd
+from common import fit, load, report, run
+from som_projection import split, where
+
+from exprism.analysis.cohort import Cohort
+from exprism.analysis.som import SomResult
+
+DRAWS = 10
+
+
+def judged(som: SomResult, batch: Cohort, centre: bool = False) -> pd.DataFrame:
+    return som.apply(batch, centre=centre).samples
+
+
+def tally(what: str, samples: pd.DataFrame, target: str = "", met: bool = True) -> None:
+    comparable, classed = (samples["verdict"] == "comparable").mean(), samples["classifiable"].mean()
+    report(f"  {what}", f"{len(samples)}: {comparable:.1%} comparable, {classed:.1%} classed", target, met)
+
+
+def lungs(name: str) -> tuple[Cohort, Cohort]:
+    cohort = load(name)
+    tumour = cohort.samples["group"] == "tumour"
+    return where(cohort, tumour), where(cohort, ~tumour)
+
+
+def organ(name: str, study: str = "") -> Cohort:
+    organs = load("multitissue")
+    return where(organs, (organs.samples["tissue"] == name) & organs.samples["study"].str.startswith(study))
+
+
+def small_maps(title: str, tumours: Cohort, normals: Cohort, size: int) -> None:
+    print(f"{DRAWS} maps of {size} {title}")
+    own, other = [], []
+    for seed in range(DRAWS):
+        order = np.random.default_rng(seed).permutation(tumours.n_samples)
+        som = fit(tumours.select(order[:size]))
+        own.append(judged(som, tumours.select(order[size : size + 200])))
+        other.append(judged(som, normals))
+    held, normal = pd.concat(own), pd.concat(other)
+    tally("other tumours", held, "93% comparable", (held["verdict"] == "comparable").mean() >= 0.93)
+    tally("normal tissue", normal, "25% at most", (normal["verdict"] == "comparable").mean() <= 0.25)
+
+
+def main() -> None:
+    (lusc, lusc_normals), (luad, luad_normals), colon = lungs("tcga_lusc"), lungs("tcga_luad"), load("colon")
+    cases = {
+        "tcga_lusc tumours *": (lusc, lusc_normals, luad, "lung"),
+        "tcga_luad tumours": (luad, luad_normals, lusc, "lung"),
+        "colon tumours": (colon, organ("colon"), luad, "colon"),
+    }
+    for title, (tumours, normals, cancer, own) in cases.items():
+        for size in (12, 24):
+            small_maps(title, tumours, normals, size)
+        reference, held = split(tumours)
+        som = fit(reference)
+        print(f"A map of {reference.n_samples} {title}")
+        tally("held-out tumours", judged(som, held))
+        tally("the same, centred", judged(som, held, True))
+        tally(f"normal {own}", judged(som, normals))
+        tally("the same, centred", judged(som, normals, True))
+        tally("another cancer", judged(som, cancer))
+        tally("the same, centred", judged(som, cancer, True))
+        tally("normal stomach, centred" + " *" * (own == "colon"), judged(som, organ("stomach"), True))
+        others = sorted(set(load("multitissue").samples["tissue"]) - {own, "stomach"})
+        tally("ten other organs, each centred", pd.concat(judged(som, organ(o), True) for o in others))
+
+    print("Another platform or study of the same tissue, centred")
+    gliomas = ("glioma_phillips", "glioma_freije", "tcga_gbm")
+    for name in gliomas:
+        som = fit(load(name))
+        for other in (each for each in gliomas if each != name):
+            mark = " *" * ("glioma_freije" not in (name, other))
+            tally(f"{other} on {name}{mark}", judged(som, load(other), True))
+    for name in ("kidney", "uterus"):
+        tally(f"TCGA {name} on GTEx {name}", judged(fit(organ(name, "GTEx")), organ(name, "TCGA"), True))
+
+    print("References of other kinds, on their held-out fifth")
+    for name in ("multitissue", "tcga_luad", "geuvadis"):
+        reference, held = split(load(name))
+        tally(name, judged(fit(reference), held))
+
+
+if __name__ == "__main__":
+    run(main)
