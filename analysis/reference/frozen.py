@@ -20,6 +20,7 @@ from exprism.analysis.preprocess.expression import complete_values, log_expressi
 from exprism.analysis.preprocess.gene_filter import INCOMPLETE, left_out
 from exprism.analysis.preprocess.scale import Scale
 from exprism.analysis.reference.risk import Risk, passed_signature
+from exprism.analysis.reference.small_groups import nameless, only_classes
 from exprism.analysis.som import Classifier, SomResult
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.supersets import SupersetResult
@@ -28,8 +29,6 @@ from exprism.analysis.sweep.design import Design
 from exprism.analysis.variables import LONGEST_NAME
 from exprism.analysis.wording import counted
 
-FEWEST_IN_GROUP = 3
-"""A smaller group is left out: its name, or its mean portrait, could stand for one patient."""
 _LEVEL_GENES = 2000
 
 
@@ -63,6 +62,16 @@ class Clinical(Stored):
     """A row per sample, and a column for the classifier's variable."""
     classifier: Classifier | None
     risk: Risk | None
+
+    def __post_init__(self) -> None:
+        if not (classifier := self.classifier):
+            return
+        known = classifier.classes
+        vars(self).update(
+            groups=self.groups.apply(only_classes, args=(known, None)),
+            classifier=replace(classifier, left_out=nameless(classifier.left_out)),
+            risk=self.risk and replace(self.risk, groups=tuple(filter(known.__contains__, self.risk.groups))),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,5 +180,4 @@ def freeze(label: Label, fits: Fits, model: Model | None) -> Reference:
 def _groups(fits: Fits) -> pd.DataFrame:
     if not fits.classifier:
         return pd.DataFrame()
-    groups = variables.as_text(fits.cohort.samples[fits.classifier.variable]).reset_index(drop=True)
-    return groups.where(groups.map(groups.value_counts()) >= FEWEST_IN_GROUP, None).to_frame()
+    return variables.as_text(fits.cohort.samples[fits.classifier.variable]).reset_index(drop=True).to_frame()

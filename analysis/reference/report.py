@@ -10,12 +10,13 @@ import pandas as pd
 from exprism.analysis.across.methods_text import citations
 from exprism.analysis.method import Result
 from exprism.analysis.readers import Receipt
-from exprism.analysis.reference.frozen import FEWEST_IN_GROUP, Label
+from exprism.analysis.reference.frozen import Label
+from exprism.analysis.reference.small_groups import nameless, only_classes, without_names
 from exprism.analysis.som.images import portrait_image
 from exprism.analysis.stored import Array
 
 MOST_CALLS_SHOWN = 30
-_CLOUD_CELLS = 16
+_CLOUD_CELLS, _FEWEST_IN_CELL = 16, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,18 @@ class SampleReport(Result):
     methods: tuple[str, ...]
     software: str
 
+    def __post_init__(self) -> None:
+        if not self.classifier:
+            return
+        known, left_out = self.classifier["classes"], self.classifier["left_out"]
+        vars(self).update(
+            group_portraits=self.group_portraits.loc[:, self.group_portraits.columns.isin(known)],
+            nearest=self.nearest.assign(group=only_classes(self.nearest["group"], known, "")),
+            classifier=self.classifier | {"left_out": list(nameless(left_out))},
+            notes=without_names(self.notes, left_out),
+            methods=without_names(self.methods, left_out),
+        )
+
     def tables(self) -> dict[str, pd.DataFrame]:
         names, parts = self.samples["sample"], ("nearest", "calls", "candidates", "features", "supersets")
         tables = {part: getattr(self, part).rename(columns={"position": "sample"}) for part in parts}
@@ -61,13 +74,13 @@ class SampleReport(Result):
         cloud = self.cloud
         if cloud.size:
             counts, edges = np.histogramdd(cloud.T, _CLOUD_CELLS, _wide_limits(cloud).tolist())
-            cells = np.nonzero(counts >= FEWEST_IN_GROUP)
+            cells = np.nonzero(counts >= _FEWEST_IN_CELL)
             cloud = np.array(
                 [(edge[cell] + edge[cell + 1]) / 2 for edge, cell in zip(edges, cells, strict=True)]
             )
         return replace(self, cloud=cloud, nearest=self.nearest.round({"r": 2}))
 
-    def html(self, position: int | None = None) -> str:
+    def html(self, position: int | None = None, caution: str = "") -> str:
         """One file that needs nothing else: of all the samples, or of one with no word of the others."""
         from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -77,6 +90,7 @@ class SampleReport(Result):
         positions = range(len(self.samples)) if position is None else [position]
         return pages.get_template("report.html").render(
             report=self,
+            caution=caution,
             samples=list(map(self._sample, positions)),
             whole_upload=len(positions) == len(self.samples),
             groups={
