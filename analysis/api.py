@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import pandas as pd
 
-from exprism.analysis import files
 from exprism.analysis.across import lookup
 from exprism.analysis.across.annotated import to_anndata
 from exprism.analysis.across.finders import finders_of_set
@@ -67,7 +66,8 @@ class Study:
 
     def analyse(self, progress: Progress = silent) -> pd.DataFrame:
         """Run every method that fits, and give the findings."""
-        run_everything(self.store, self.id, progress)
+        for reason in run_everything(self.store, self.id, progress).values():
+            warnings.warn(f"A step did not run. {reason}", stacklevel=2)
         return pd.DataFrame(findings(self.fits), columns=Finding._fields)
 
     def gene(self, name: str) -> dict[str, pd.DataFrame]:
@@ -117,8 +117,7 @@ class Reference:
         return references.changed_calls(self.store, self.key, lambda request: run_now(self.store, request))
 
     def export(self, path: Path | str, keep_clinical: bool = False) -> None:
-        with files.replacing(Path(path), private=True) as scratch, scratch.open("wb") as file:
-            references.export(self.store, self.key, file, keep_clinical)
+        references.export_file(self.store, self.key, Path(path), keep_clinical)
 
     def delete(self) -> None:
         """With the reports and uploads made against it."""

@@ -6,13 +6,26 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO, TypeVar
 
-from exprism.analysis.errors import NotFound
+from exprism.analysis.errors import NotFound, Refusal
 
+T = TypeVar("T")
 _ID = re.compile(r"[0-9a-f]{12,64}")
+UNREADABLE = (FileNotFoundError, ValueError, KeyError, EOFError)
+"""What reading a damaged file raises."""
+DAMAGED = "damaged"
+"""An owner's folder for what was set aside."""
+
+
+class Damaged(NotFound):
+    """It is stored but cannot be read. Lists pass over it, so that it takes nothing else down."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"{what} is damaged. Ask the admin to run “exprism doctor --repair”.")
 
 
 def new_id() -> str:
@@ -54,6 +67,46 @@ def write_atomically(path: Path, content: str | bytes, private: bool = False) ->
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def copy_of(record: Path) -> Path:
+    return record.with_suffix(".copy.json")
+
+
+def write_record(path: Path, content: str | bytes, private: bool = False) -> None:
+    """A JSON file without which other data would be lost, so with a copy. That is never the older one."""
+    for each in (copy_of(path), path):
+        write_atomically(each, content, private)
+
+
+def read_record(path: str | Path, parse: Callable[[bytes], T], what: str) -> T:
+    """From its copy, if `parse` raises a ValueError."""
+    with suppress(ValueError), open(path, "rb") as file:  # noqa: PTH123 (every page asks, and paths are slow)
+        return parse(file.read())
+    with suppress(ValueError, FileNotFoundError):
+        return parse(copy_of(Path(path)).read_bytes())
+    raise Damaged(what)
+
+
+def sound_content(path: Path, parse: Callable[[bytes], object]) -> bytes | None:
+    with suppress(ValueError, FileNotFoundError):
+        parse(content := path.read_bytes())
+        return content
+    return None
+
+
+def mend_record(path: Path, parse: Callable[[bytes], object]) -> None:
+    """Make a record and its copy the same, if either is sound. Call it holding the record's lock."""
+    found = {each: sound_content(each, parse) for each in (path, copy_of(path))}
+    if content := found[path] or found[copy_of(path)]:
+        for each in (each for each, held in found.items() if held != content):
+            write_atomically(each, content, private=True)
+
+
+def set_aside(path: Path, owner: Path) -> None:
+    """Out of the way but not deleted, as someone may yet get something out of it."""
+    (aside := owner / DAMAGED).mkdir(mode=0o700, exist_ok=True)
+    path.rename(aside / "-".join([*path.relative_to(owner).parts, new_id()]))
+
+
 @contextmanager
 def replacing(path: Path, private: bool = False) -> Iterator[Path]:
     """A file to fill, which takes the place of `path` unless that fails."""
@@ -65,6 +118,24 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def exporting(path: Path) -> Iterator[IO[bytes]]:
+    """For patients' data in a user's folder: what a kill leaves is in plain sight, and goes the next time."""
+    partial = path.with_name(f"{path.name}.partial")
+    partial.unlink(missing_ok=True)
+    with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        try:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        except BaseException:
+            partial.unlink(missing_ok=True)
+            raise
+        if not os.path.samestat(os.fstat(file.fileno()), partial.stat()):
+            raise Refusal(f"Another command began to write {path} meanwhile.")
+    partial.replace(path)
 
 
 @contextmanager

@@ -3,13 +3,23 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+import shutil
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from exprism.analysis import files
+from exprism.analysis.errors import Refusal
+from exprism.analysis.wording import listed
+
+Files = Mapping[str, str | Callable[[Path], object]]
+"""By name: the text of each, or what writes it."""
+_SUMMARY = "summary.json"
 FORMULA_START = r"'*[=+\-@\t\r]"
 """With any apostrophes of its own, so that taking one off always gives the text back."""
 _FORMULA = re.compile(FORMULA_START)
@@ -50,12 +60,40 @@ def versions() -> dict[str, str]:
     return {name: version(name) for name in _LIBRARIES}
 
 
-def write_folder(out: Path, tables: Mapping[str, pd.DataFrame], summary: Mapping[str, Any]) -> None:
+def write_folder(
+    out: Path, tables: Mapping[str, pd.DataFrame], summary: Mapping[str, Any], more: Files | None = None
+) -> None:
+    """All of it or, if that fails, nothing. It replaces earlier output, but never a file of the user's."""
+    texts = {f"{stem}.tsv": partial(_write_table, table) for stem, table in tables.items()}
+    contents = {**texts, **(more or {})}
+    described = {**summary, "files": list(contents), "versions": versions()}
+    contents[_SUMMARY] = json.dumps(without_nan(described), indent=2) + "\n"
+    if not _holds_output(out) and (theirs := [name for name in contents if (out / name).exists()]):
+        raise Refusal(f"{out} holds {listed(theirs)}, which Exprism did not write. Choose another folder.")
     out.mkdir(parents=True, exist_ok=True)
-    for stem, table in tables.items():
-        (out / f"{stem}.tsv").write_bytes(to_tsv(table).encode())
-    described = {**summary, "versions": versions()}
-    (out / "summary.json").write_text(json.dumps(without_nan(described), indent=2) + "\n", encoding="utf-8")
+    shutil.rmtree(staging := out / "unfinished.partial", ignore_errors=True)  # All that a kill can leave.
+    staging.mkdir()
+    try:
+        for name, content in contents.items():
+            if isinstance(content, str):
+                (staging / name).write_bytes(content.encode())
+            else:
+                content(staging / name)
+        files.flush_all(staging)
+        for name in contents:
+            (staging / name).replace(out / name)
+    finally:
+        shutil.rmtree(staging)
+
+
+def _write_table(table: pd.DataFrame, path: Path) -> None:
+    path.write_bytes(to_tsv(table).encode())
+
+
+def _holds_output(folder: Path) -> bool:
+    with suppress(*files.UNREADABLE, TypeError):
+        return "exprism" in json.loads((folder / _SUMMARY).read_bytes())["versions"]
+    return False
 
 
 def without_nan(value: Any) -> Any:

@@ -2,6 +2,9 @@
 window.exprism = {
   address: () => location.pathname + location.search,
 
+  // Absent on a laptop, which has one user.
+  user: document.querySelector("meta[name=exprism-user]")?.content,
+
   send: (id, data) => window.dash_clientside.set_props(id, { data: { ...data, sent: performance.now() } }),
 
   csrfHeader() {

@@ -40,7 +40,7 @@
 
   exprism.on("click", "[data-download]", (button) => {
     const { route, name, order } = JSON.parse(button.dataset.download);
-    save(button, name, post(`download/${route}`, JSON.stringify(order)));
+    save(button, name, post(`download/${route}`, JSON.stringify({ ...order, address: exprism.address() })));
   });
 
   exprism.on("click", "[data-width]", (button) => {

@@ -37,6 +37,16 @@
     revealed = element?.dataset.reveal;
   }
 
+  // Several sections can show one outdated result. The first warning is enough.
+  function hideRepeatedWarnings() {
+    const told = new Set();
+    for (const warning of document.querySelectorAll("[data-outdated]")) {
+      const keys = warning.dataset.outdated.split(" ");
+      warning.style.display = keys.every((key) => told.has(key)) ? "none" : "";
+      for (const key of keys) told.add(key);
+    }
+  }
+
   function sync() {
     const sections = document.querySelectorAll("[data-section]");
     sections.forEach(pin);
@@ -55,6 +65,7 @@
     if (focused && document.activeElement === document.body) document.querySelector(focused)?.focus({ preventScroll: true });
     if (!document.querySelector("[aria-busy]")) focused = null;
     reveal();
+    hideRepeatedWarnings();
     const heading = document.querySelector("h1")?.textContent;
     if (heading && document.title !== `${heading} · Exprism`) document.title = `${heading} · Exprism`;
     exprism.followJobs();

@@ -35,9 +35,11 @@
       request.open("PUT", "uploads");
       request.responseType = "json";
       const headers = { ...exprism.csrfHeader(), "X-File-Name": encodeURIComponent(nameOf(file)) };
+      if (exprism.user) headers["X-Exprism-Page-User"] = exprism.user;
       for (const header of Object.entries(headers)) request.setRequestHeader(...header);
       request.upload.onprogress = ({ loaded }) => onProgress(loaded);
       request.onloadend = () => {
+        exprism.checkUser?.(request.getResponseHeader("X-Exprism-Signed-In"));
         if (request.response?.id) resolve(request.response.id);
         else reject(new Error(request.response?.error ?? `${file.name} could not be uploaded. Try again.`));
       };

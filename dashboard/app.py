@@ -4,21 +4,23 @@ import os
 import re
 
 from dash import Dash, dcc, html
-from flask import Flask
+from flask import Flask, has_request_context
 
 from exprism.analysis.shipped import ROOT
 from exprism.analysis.workspace.store import Workspace
 from exprism.dashboard import actions, follower, sections, shell
 from exprism.dashboard.server import access, downloads, exports, health, uploads
-from exprism.dashboard.server.sign_in import SignIn
+from exprism.dashboard.server.sign_in import LaunchToken, SignIn, current_way
 
 _STORES = ("action-request", "action-outcome", "follow-request", "follow-progress", "follow-end")
 
 
 class _Dash(Dash):
     def interpolate_index(self, **parts: str) -> str:  # type: ignore[override]
-        """Without the polyfill for old browsers, which slows the functions that plots lean on."""
+        """With its user, and without the polyfill for old browsers, which slows what plots lean on."""
         parts["scripts"] = re.sub(r"<script [^>]*/polyfill@[^>]*></script>", "", parts["scripts"])
+        if has_request_context() and not isinstance(current_way(), LaunchToken):
+            parts["metas"] += f'<meta name="exprism-user" content="{access.user_mark()}">'
         return super().interpolate_index(**parts)
 
 

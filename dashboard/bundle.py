@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Mapping
 
 from exprism.analysis.across.methods_text import citations
-from exprism.analysis.method import SUPERSEDED, Result
+from exprism.analysis.method import Result
 from exprism.analysis.output import to_tsv, versions
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.preprocess.expression import log_label
@@ -32,8 +32,10 @@ def bundle(view: View, name: str, figure: Figure, drawn: bytes) -> bytes:
     """A zip. `view` is the one that made the figure, and `drawn` the browser's SVG of its plot."""
     record, jobs = view.record, recipes.with_needs(view.store, map(view.store.jobs.get, view.used))
     recipe = recipes.recipe(view.store, record, name, view.address, jobs, table_digest(figure))
+    used = recipe.tables[record.id][0][1].samples(view.cohort.samples.index)
     members: dict[str, str | bytes] = {
         "table.tsv": to_tsv(figure.table),
+        "samples.tsv": to_tsv(used.rename_axis("sample").reset_index(allow_duplicates=True)),
         "methods.txt": _methods(view, figure, jobs),
         "receipt.json": json.dumps(provenance(record), indent=2),
         "versions.json": json.dumps(versions(), indent=2),
@@ -66,54 +68,54 @@ def _methods(view: View, figure: Figure, jobs: list[Job]) -> str:
         f"{record.units.label}, was analysed with Exprism {versions()['exprism']}. Unless stated, values "
         f"were taken as {log_label(record.units)}."
     )
-    old = [job.title for job in jobs if isinstance(job.request, Fit) and job.request.superseded]
-    about = f"Outdated: {', '.join(old)}. {SUPERSEDED}" if old else "" if results else described(view.cohort)
+    about = "" if results else described(view.cohort)
     paragraphs = [data, about, *(result.methods_paragraph() for result in results), figure.methods]
     legend = f"{figure.title} ({figure.n}). {figure.legend}"
-    parts = ["LEGEND", legend, "METHODS", *paragraphs, "REFERENCES", *citations([*paragraphs, legend])]
+    parts = [
+        view.caution(),
+        "LEGEND",
+        legend,
+        "METHODS",
+        *paragraphs,
+        "REFERENCES",
+        *citations([*paragraphs, legend]),
+    ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _commands(store: Store, record: CohortRecord, recipe: recipes.Recipe) -> str:
     """No user's text is put in a comment, where a line break would end it."""
-    receipt, lines, name = record.receipt, ["#!/bin/sh", "set -e"], "reproduced"
-    tables, cohort = record.sample_tables or (), store.cohorts.load(record.id)
-    as_it_is = {
-        "species": receipt.species,
-        "normalise": cohort.normalisation,
-        "controls": "keep",
-        "lanes": "keep",
-    }
-    as_it_is |= {"log_base": "2"} if record.units.logged else {}
-    if record.example and not record.edits:
+    lines, name = ["#!/bin/sh", "set -e", 'cd "$(dirname "$0")"'], '"$name"'
+    if record.example:
         name = NAME_PREFIX + record.example
-    elif (
-        record.lineage
-        or record.edits
-        or record.example
-        or record.owner != store.owner
-        or not set(record.uploads) > set(tables)
-        or record.sample_tables is None
-    ):
-        lines += [
-            "# This cohort was derived, edited, downloaded or shared. First write it out where it lies, with",
-            "# `exprism export NAME --out cohort`, and put that folder here.",
-            f"exprism import {name} cohort/expression.tsv --samples cohort/samples.tsv --units "
-            f"{record.units} {shlex.join(_answers(as_it_is))} --yes",
-            f"exprism samples {name} --design cohort/design.json",
-        ]
     else:
-        paths = {upload: f"./{store.uploads.source(upload).name}" for upload in record.uploads}
-        answers = _answers(as_it_is | {question.id: question.answer for question in receipt.questions})
-        words = [
-            f"--samples={path}" if upload in tables else path for upload, path in paths.items()
-        ] + answers
+        advice, words = _importing(store, record)
         lines += [
-            "# Put the files that receipt.json lists in this folder.",
+            *advice,
+            'name="reproduced $(date +%s) $$"',
             f"exprism import {name} {shlex.join(words)}",
+            f"trap 'exprism delete {name} --yes' EXIT",
         ]
     more = shlex.join(f"./{file}" for file in recipe.files.values())
     return "\n".join([*lines, f"exprism figure {name} recipe.json {more}".rstrip() + " --out reproduced", ""])
+
+
+def _importing(store: Store, record: CohortRecord) -> tuple[list[str], list[str]]:
+    """What the user must do first, and the arguments of `import`. The recipe has the sample table."""
+    tables = record.sample_tables or ()
+    as_it_is = {"species": record.receipt.species, "controls": "keep", "lanes": "keep"}
+    as_it_is |= {"normalise": store.cohorts.load(record.id).normalisation}
+    as_it_is |= {"log_base": "2"} if record.units.logged else {}
+    if record.sample_tables is None or not set(record.uploads) > set(tables):
+        advice = [
+            "# This cohort was derived, downloaded or shared. First write it out where it lies, with",
+            "# `exprism export NAME --out cohort`, and put that folder here.",
+        ]
+        return advice, ["cohort/expression.tsv", f"--units={record.units}", *_answers(as_it_is), "--yes"]
+    paths = {upload: f"./{store.uploads.source(upload).name}" for upload in record.uploads}
+    given = {question.id: question.answer for question in store.cohorts.first_receipt(record.id).questions}
+    words = [f"--samples={path}" if upload in tables else path for upload, path in paths.items()]
+    return ["# Put the files that the import below names in this folder."], words + _answers(as_it_is | given)
 
 
 def _answers(answers: Mapping[str, str]) -> list[str]:

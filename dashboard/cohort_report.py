@@ -34,8 +34,8 @@ SHOWN = {
 """For each step of the analysis, its figures."""
 
 
-def cohort_report(store: Store, record: CohortRecord) -> str:
-    analysis, figures = Analysis(store, record), []
+def cohort_report(store: Store, record: CohortRecord, chosen: tuple[str, ...] = ()) -> str:
+    analysis, figures = Analysis(store, record, chosen), []
     for step, names in SHOWN.items():
         if step in analysis.shown:
             address = address_of(View(store, ""), store.jobs.get(analysis.shown[step])) or ""

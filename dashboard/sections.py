@@ -14,6 +14,7 @@ from dash import MATCH, Dash, Input, Output, dcc, html
 
 from exprism.analysis.errors import Refusal
 from exprism.dashboard.components.job_panel import job_panel
+from exprism.dashboard.components.outdated import outdated_notice
 from exprism.dashboard.components.refusal import refusal_notice
 from exprism.dashboard.components.text import notice
 from exprism.dashboard.naming import registered_name
@@ -52,6 +53,8 @@ def _holder(name: str, content: Any, state: str) -> html.Div:
 def _draw(name: str, view: View) -> tuple[Any, str]:
     try:
         content = _SECTIONS[name](view)
+        if (warning := outdated_notice(view, view.used)) is not None:
+            content = [warning, *content] if isinstance(content, list) else [warning, content]
     except Pending as pending:
         content = job_panel(view.store, pending.job)
     except Refusal as refusal:

@@ -8,7 +8,8 @@ from exprism.analysis.errors import NotFound
 from exprism.analysis.wording import counted
 from exprism.analysis.workspace import space
 from exprism.dashboard.components.card import plotly_loader
-from exprism.dashboard.components.controls import link, select
+from exprism.dashboard.components.controls import link, select, toolbar
+from exprism.dashboard.components.runs import kept_runs
 from exprism.dashboard.components.text import empty_state, facts, menu, notice
 from exprism.dashboard.pages import FIRST_PAGE, PAGES, glossary
 from exprism.dashboard.pages.lookup import search_form
@@ -53,9 +54,7 @@ def sidebar(view: View) -> list[Any]:
         cohort_id, size = record.id, f"{counted(record.samples, 'sample')} · {counted(record.genes, 'gene')}"
     except NotFound:
         cohort_id, size, names = "", "", {"": "Choose a cohort", **names}
-    # The chosen map, sweep and grouping go along from page to page.
-    kept = {name: view.get(name) for name in ("som", "sweep") if view.store.jobs.find(view.get(name))}
-    kept["by"] = view.get("by")
+    kept = kept_runs(view) | {"by": view.get("by")}
     links = [
         link(
             page.title,
@@ -88,8 +87,10 @@ def page(view: View) -> list[Any]:
         try:
             _ = view.record
         except NotFound as missing:
-            return [
-                header,
-                empty_state("No cohort", str(missing), link("Go to Cohorts", "cohorts", "button")),
-            ]
+            ways = [link("Go to Cohorts", "cohorts", "button")]
+            if view.store.jobs.find(view.get("reading")):
+                ways.insert(
+                    0, link("Your uploads and reports are still here", "references", "button primary")
+                )
+            return [header, empty_state("No cohort", str(missing), toolbar(*ways))]
     return [header, shown.draw(view)]

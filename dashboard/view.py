@@ -14,6 +14,7 @@ from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method import Method, R, Result
 from exprism.analysis.methods import METHODS
+from exprism.analysis.workspace import staleness
 from exprism.analysis.workspace.cohorts import CohortRecord
 from exprism.analysis.workspace.jobs import Job, State
 from exprism.analysis.workspace.requests import AnyRequest
@@ -51,6 +52,8 @@ class View:
         self.pins: dict[str, str] = {}
         self.used: dict[str, type[Result] | None] = {}
         """The finished jobs that were asked for, by key, with the kind of result if that was loaded."""
+        self.flagged: set[str] = set()
+        """The outdated jobs that what is drawn already warns of."""
         parts = urlsplit(address)
         self._params = {**dict(parse_qsl(parts.query)), "page": parts.path.rpartition("/")[2]}
 
@@ -160,6 +163,17 @@ class View:
     def is_superseded(self, fit: Job) -> bool:
         return self.ask(_is_superseded, fit)
 
+    def causes(self, keys: Iterable[str] | None = None) -> list[staleness.Cause]:
+        """What makes these results outdated, or by default those that have been used."""
+        found = (
+            cause for key in list(self.used if keys is None else keys) for cause in self.ask(_causes, key)
+        )
+        return list({cause.job.key: cause for cause in found}.values())
+
+    def caution(self) -> str:
+        """Blank unless a result that has been used is outdated."""
+        return staleness.caution(self.causes())
+
     def ensure(self, request: AnyRequest) -> Job:
         return self.ask(_ensure, request)
 
@@ -252,6 +266,10 @@ def _is_current(store: Store, fit: Job) -> bool:
 
 def _is_superseded(store: Store, fit: Job) -> bool:
     return store.is_superseded(fit)
+
+
+def _causes(store: Store, key: str) -> list[staleness.Cause]:
+    return staleness.causes(store, job) if (job := store.jobs.find(key)) else []
 
 
 def _ensure(store: Store, request: AnyRequest) -> Job:

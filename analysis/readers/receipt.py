@@ -98,6 +98,12 @@ class Receipt(BaseModel):
     def open_questions(self) -> tuple[Question, ...]:
         return tuple(question for question in self.questions if question.open)
 
+    def without_sources(self, samples: int) -> "Receipt":
+        """Only what is counted from the cohort itself, which has this many samples."""
+        counts = {"genes", "id_type", "recognised_genes", "units", "species", "patients", "events"}
+        kept = self.model_dump(include=counts | {"variables", "design", "preprocessing"})
+        return Receipt(**kept, samples=samples, files=(), notes=(), questions=())
+
 
 @dataclass
 class Log:

@@ -1,7 +1,9 @@
 """The lab's accounts. Each one's folder has a random id, so a name given out again opens nothing."""
 
+import re
 import secrets
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -35,20 +37,27 @@ class Account(BaseModel):
 
 class Accounts:
     def __init__(self, path: Path) -> None:
-        self._ledger = Ledger(path, Account)
+        self.ledger = Ledger(path, Account)
 
     def all(self) -> list[Account]:
-        return sorted(self._ledger.read(), key=lambda account: account.name.casefold())
+        return sorted(self.ledger.read(), key=lambda account: account.name.casefold())
 
     def find(self, **fields: str) -> Account | None:
-        return next((a for a in self._ledger.read() if fields.items() <= vars(a).items()), None)
+        return next((a for a in self.ledger.read() if fields.items() <= vars(a).items()), None)
 
     def named(self, name: str) -> Account:
         """As a person types it: in any case, where only one account fits."""
-        alike = [a for a in self._ledger.read() if folded(a.name) == folded(name)]
+        alike = [a for a in self.ledger.read() if folded(a.name) == folded(name)]
         if account := self.find(name=name) or (alike[0] if len(alike) == 1 else None):
             return account
         raise NotFound(f"There is no user “{name}”.")
+
+    def local_owner(self, folders: Iterable[str]) -> str:
+        """Once an account has taken over the local folder, the admin gets the next: local-2, and so on."""
+        taken = {account.id for account in self.ledger.read()}
+        number = max(map(local_number, [LOCAL_OWNER, *folders, *taken]))
+        last = f"{LOCAL_OWNER}-{number}" if number > 1 else LOCAL_OWNER
+        return f"{LOCAL_OWNER}-{number + 1}" if last in taken else last
 
     def name_of(self, owner: str) -> str:
         return account.name if (account := self.find(id=owner)) else "the admin"
@@ -57,7 +66,7 @@ class Accounts:
         account = Account(
             id=owner or files.new_id(), name=_checked(name.strip()), password_hash=_hash(password)
         )
-        with self._ledger.edit() as accounts:
+        with self.ledger.edit() as accounts:
             if any(folded(other.name) == folded(name) for other in accounts):
                 raise Refusal(f"There is already a user “{name}”.")
             if any(other.id == account.id for other in accounts):
@@ -68,7 +77,7 @@ class Accounts:
     def vouched_for(self, name: str) -> Account:
         """The account of a name that a proxy gave, to which case may matter. Made on the first visit."""
         if not self.find(name=name):
-            with self._ledger.edit() as accounts:
+            with self.ledger.edit() as accounts:
                 if all(other.name != name for other in accounts):
                     accounts.append(Account(id=files.new_id(), name=_checked(name)))
         return self.named(name)
@@ -87,7 +96,7 @@ class Accounts:
 
     def change(self, owner: str, **fields: Any) -> Account:
         """Any change signs the account out."""
-        with self._ledger.edit() as accounts:
+        with self.ledger.edit() as accounts:
             for position, account in enumerate(accounts):
                 if account.id == owner:
                     accounts[position] = Account(**account.model_dump(exclude={"stamp"}) | fields)
@@ -95,8 +104,14 @@ class Accounts:
         raise NotFound("There is no such user.")
 
     def remove(self, owner: str) -> None:
-        with self._ledger.edit() as accounts:
+        with self.ledger.edit() as accounts:
             accounts[:] = [account for account in accounts if account.id != owner]
+
+
+def local_number(owner: str) -> int:
+    """0 for a folder that was never the admin's."""
+    found = re.fullmatch(rf"{LOCAL_OWNER}(?:-(\d+))?", owner)
+    return int(found[1] or 1) if found else 0
 
 
 def _composed(text: str) -> str:

@@ -35,6 +35,7 @@ from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.worker import run_now
 
 _FOLLOW_UP_SECONDS = 6
+_FIXED: dict[str, dict[str, Any]] = {OUTLIERS.name: {"method": "ridge"}}
 _PLANNED: deque[tuple["Analysis", object]] = deque(maxlen=8)
 
 
@@ -69,13 +70,16 @@ class Step:
 
 
 class Analysis:
-    """A method's step is the run that the cohort already has, or else one with the usual settings."""
+    """A method's step is the run that was chosen, else the cohort's newest, else one with the usual settings.
 
-    def __init__(self, store: Store, record: CohortRecord) -> None:
+    `chosen` holds keys of runs, and of a classifier. A chosen run that is outdated gives only its settings.
+    """
+
+    def __init__(self, store: Store, record: CohortRecord, chosen: tuple[str, ...] = ()) -> None:
         self.store, self.record, self.cohort = store, record, store.cohorts.load(record.id)
-        self._fits = [
-            j for j in store.jobs.all() if isinstance(j.request, Fit) and j.request.cohort == record.id
-        ]
+        self._jobs = [job for job in store.jobs.all() if job.request.cohort == record.id]
+        self.chosen, self._chosen = chosen, [job.request for job in self._jobs if job.key in chosen]
+        self._fits = [job for job in self._jobs if isinstance(job.request, Fit)]
         rank = self._fit(RANKING, self._contrast)
         sides = (
             {name: rank.request.settings[name] for name in ("by", "case", "control")}
@@ -87,7 +91,7 @@ class Analysis:
             self._fit(SOM),
             self._fit(SUPERSETS),
             self._fit(SWEEP),
-            self._fit(OUTLIERS, method="ridge"),
+            self._fit(OUTLIERS, **_FIXED[OUTLIERS.name]),
             self._fit(DIFFERENTIAL, lambda: sides or self._contrast()),
             rank,
         ]
@@ -101,9 +105,10 @@ class Analysis:
             self._find_earlier_follow_ups()
 
     def start(self) -> None:
-        for step in self.steps.values():
-            if step.request:
-                self.store.submit(step.request)
+        with self.store.jobs.lock:
+            for step in self.steps.values():
+                if step.request:
+                    self.store.submit(step.request)
 
     @property
     def finished(self) -> dict[str, str]:
@@ -121,15 +126,25 @@ class Analysis:
     def outdated(self) -> list[Step]:
         return [step for step in self.steps.values() if step.outdated]
 
+    def alternatives(self, step: Step) -> list[Job]:
+        """The finished and current runs or classifiers, its own among them, that could be chosen for it."""
+        if isinstance(request := step.request, Fit):
+            jobs = self._runs(request.work, **_FIXED.get(request.method, {}))
+        elif isinstance(request, FitClassifier):
+            jobs = [
+                j for j in self._jobs if isinstance(j.request, FitClassifier) and j.request.map == request.map
+            ]
+        else:
+            return []
+        return [job for job in jobs if job.state is State.DONE and self.store.is_current(job)]
+
     def fits(self) -> Fits:
         fits = load_fits(self.store, self.record.id, self.record.revision, self.shown)
         return replace(fits, outdated=tuple(step.title for step in self.outdated))
 
     def _find_earlier_follow_ups(self) -> None:
         """Those of the earlier results that are shown, and of no others."""
-        jobs = [
-            j for j in self.store.jobs.all() if j.request.cohort == self.record.id and j.state is State.DONE
-        ]
+        jobs = [job for job in self._jobs if job.state is State.DONE]
         fits = {
             step.shown.key for step in self.steps.values() if step.shown and isinstance(step.request, Fit)
         }
@@ -158,9 +173,18 @@ class Analysis:
         contrast_masks(self.cohort.samples, DIFFERENTIAL.settings.parse(sides))
         return sides
 
+    def _chosen_settings(self, method: Method[Any, Any], fixed: dict[str, Any]) -> dict[str, Any]:
+        for request in self._chosen:
+            if isinstance(request, Fit) and request.method == method.name:
+                with suppress(Refusal):
+                    if fixed.items() <= (settings := request.today(self.store)[0].settings).items():
+                        return settings
+        return fixed
+
     def _fit(
         self, method: Method[Any, Any], usual: Callable[[], dict[str, Any]] = dict, /, **fixed: Any
     ) -> Step:
+        fixed = self._chosen_settings(method, fixed)
         earlier = next(filter(self.store.is_superseded, self._runs(method, **fixed)), None)
         if runs := self._current(method, **fixed):
             job = min(runs, key=lambda job: (job.state is not State.DONE, not job.state.unfinished))
@@ -205,9 +229,10 @@ class Analysis:
             )
 
         by, steps = main_grouping(self.cohort.samples), []
-        if step.name == SOM.name and by:
+        chosen = [r.variable for r in self._chosen if isinstance(r, FitClassifier)]
+        if step.name == SOM.name and (variable := next(filter(self.cohort.groupings.count, chosen), by)):
             request = FitClassifier(
-                cohort=self.record.id, map=key, variable=by, revision=self.record.revision
+                cohort=self.record.id, map=key, variable=variable, revision=self.record.revision
             )
             steps.append(self._step("classifier", request))
         if step.name == OUTLIERS.name:
@@ -232,22 +257,23 @@ def _topic(request: Request) -> tuple[Any, ...]:
     )
 
 
-def analysis_of(store: Store, record: CohortRecord) -> Analysis:
+def analysis_of(store: Store, record: CohortRecord, chosen: tuple[str, ...] = ()) -> Analysis:
     """Planned again only when the cohort or one of its jobs has changed, as every part of a page asks."""
     jobs = [(job.key, job.state) for job in store.jobs.all() if job.request.cohort == record.id]
     for old, old_jobs in list(_PLANNED):
-        if (old.store.folder, old.record, old_jobs) == (store.folder, record, jobs):
+        if (old.store.folder, old.record, old.chosen, old_jobs) == (store.folder, record, chosen, jobs):
             return old
-    _PLANNED.append((analysis := Analysis(store, record), jobs))
+    _PLANNED.append((analysis := Analysis(store, record, chosen), jobs))
     return analysis
 
 
-def run_everything(store: Store, cohort: str, progress: Progress = silent) -> None:
-    """Here and now. A step that fails leaves the others to go on, and its job says why."""
-    taken: dict[str, AnyRequest] = {}
+def run_everything(store: Store, cohort: str, progress: Progress = silent) -> dict[str, str]:
+    """Here and now. A step that fails leaves the others to go on. Gives the reason of each such step."""
+    taken: set[str] = set()
+    failures: dict[str, str] = {}
     lock, stopped = threading.Lock(), threading.Event()
 
-    def take(slowest: bool) -> AnyRequest | None:
+    def take(slowest: bool) -> Step | None:
         # Planned afresh each time, as what follows from a step depends on how it ended.
         steps = [
             step for step in Analysis(store, store.cohorts.record(cohort)).steps.values() if step.request
@@ -258,19 +284,24 @@ def run_everything(store: Store, cohort: str, progress: Progress = silent) -> No
         if stopped.is_set() or not ready:
             return None
         step = max(ready, key=lambda step: step.seconds) if slowest else ready[0]
-        assert step.request
-        taken[step.name] = step.request
+        taken.add(step.name)
         progress(sum(s.seconds for s in steps if s.done) / sum(s.seconds for s in steps), step.title)
-        return step.request
+        return step
+
+    def watch(done: float, step: str) -> None:
+        if stopped.is_set():
+            raise KeyboardInterrupt  # Only the main thread gets the real one.
 
     def lane(slowest: bool) -> None:
         """One works up from the quickest, and the other down from the slowest, so that they end together."""
         while True:
             with lock:
-                if not (request := take(slowest)):
+                if not ((step := take(slowest)) and step.request):
                     return
-            with suppress(Refusal):
-                run_now(store, request, assistants=0)
+            try:
+                run_now(store, step.request, progress=watch, assistants=0)
+            except Refusal as refusal:
+                failures[step.name] = str(refusal)
 
     config = store.workspace.config
     steps = Analysis(store, store.cohorts.record(cohort)).steps.values()
@@ -281,11 +312,8 @@ def run_everything(store: Store, cohort: str, progress: Progress = silent) -> No
             list(pool.map(lane, (False, True)[:lanes]))
         except KeyboardInterrupt:
             stopped.set()
-            for job in filter(
-                None, (store.jobs.find(store.key(request)) for request in list(taken.values()))
-            ):
-                store.jobs.cancel(job.key)
             raise
+    return failures
 
 
 def _can_start(store: Store, step: Step) -> bool:

@@ -20,6 +20,9 @@ from exprism.analysis.readers.restating import restated
 from exprism.analysis.units import Normalisation, Units
 from exprism.analysis.variables import LONGEST_NAME
 from exprism.analysis.wording import listed
+from exprism.analysis.workspace.accounts import EXAMPLES_OWNER
+
+_READABLE = {"id", "owner", "name", "created", "genes", "samples", "units", "expression_hash"}
 
 
 class Edit(BaseModel):
@@ -65,6 +68,19 @@ class CohortRecord(BaseModel):
     def revision(self) -> str | None:
         return self.edits[-1].revision if self.edits else None
 
+    @property
+    def changes(self) -> list[str]:
+        return [*self.lineage, *(edit.description for edit in self.edits if edit.description)]
+
+    def for_readers(self) -> "CohortRecord":
+        """The cohort as it is, without its past: files, notes and edits name what is no longer in it."""
+        return CohortRecord(
+            **self.model_dump(include=_READABLE),
+            receipt=self.receipt.without_sources(self.samples),
+            lineage=("Derived from another cohort.",) if self.lineage else (),
+            edits=tuple(Edit(revision=edit.revision, description="") for edit in self.edits[-1:]),
+        )
+
 
 class Cohorts:
     """One owner's cohorts and, to read only, those of others. `lenders` gives the folder that holds each."""
@@ -99,7 +115,12 @@ class Cohorts:
             return None
 
     def record(self, cohort_id: str) -> CohortRecord:
-        return _parse((self._folder(cohort_id) / "record.json").read_bytes())
+        record = files.read_record(self._folder(cohort_id) / "record.json", parse_record, "That cohort")
+        return record if record.owner in (self.owner, EXAMPLES_OWNER) else record.for_readers()
+
+    def exists(self, cohort_id: str) -> bool:
+        """Within reach, even if it is damaged."""
+        return (self._lenders().get(cohort_id, self.folder) / cohort_id).exists()
 
     def owned(self, cohort_id: str) -> CohortRecord:
         """For whatever only its owner may do."""
@@ -131,6 +152,10 @@ class Cohorts:
     def load_revision(self, cohort_id: str, revision: str | None) -> Cohort:
         return _load(self._folder(cohort_id), revision)
 
+    def first_receipt(self, cohort_id: str) -> Receipt:
+        """As it was before any edit."""
+        return _revision(self._folder(self.owned(cohort_id).id), None).receipt
+
     def free_name(self, name: str, keeping: str | None = None) -> str:
         """The name tidied, if no cohort other than `keeping` has it."""
         name = " ".join(name.split())
@@ -160,7 +185,7 @@ class Cohorts:
                 replace(cohort, samples=with_design(cohort.samples)).save(scratch / "data")
                 first = Revision(receipt=receipt, normalisation=cohort.normalisation)
                 revision_file(scratch, None).write_text(first.model_dump_json(), encoding="utf-8")
-                (scratch / "record.json").write_text(record.model_dump_json(), encoding="utf-8")
+                files.write_record(scratch / "record.json", record.model_dump_json())
                 files.publish(scratch, self.folder / record.id)
         return record
 
@@ -174,12 +199,11 @@ class Cohorts:
         derived = cohort.select([i for i in range(cohort.n_samples) if (i in chosen) == keep])
         names = listed(cohort.samples.index[sorted(chosen)], 12)
         step = f"{'Kept' if keep else 'Excluded'} {len(chosen):,} of the {parent.samples:,} samples"
-        lineage = (*parent.lineage, *(edit.description for edit in parent.edits))
         return self.add(
             name,
             derived,
             restated(parent.receipt, derived),
-            lineage=(*lineage, f"{step} of {parent.name}: {names}."),
+            lineage=(*parent.changes, f"{step} of {parent.name}: {names}."),
         )
 
     def rename(self, cohort_id: str, name: str) -> None:
@@ -231,7 +255,7 @@ class Cohorts:
 
     def _update(self, cohort_id: str, **changes: Any) -> None:
         record = self.owned(cohort_id).model_copy(update=changes)
-        files.write_atomically(self._folder(cohort_id) / "record.json", record.model_dump_json())
+        files.write_record(self._folder(cohort_id) / "record.json", record.model_dump_json())
 
     def _folder(self, cohort_id: str) -> Path:
         try:
@@ -241,7 +265,7 @@ class Cohorts:
 
 
 @lru_cache(maxsize=256)
-def _parse(text: bytes) -> CohortRecord:
+def parse_record(text: bytes) -> CohortRecord:
     return CohortRecord.model_validate_json(text)
 
 
@@ -274,5 +298,5 @@ def provenance(record: CohortRecord) -> dict[str, Any]:
         "cohort": record.name,
         "input_hash": record.expression_hash,
         "receipt": record.receipt.model_dump(mode="json"),
-        "changes": [*record.lineage, *(edit.description for edit in record.edits)],
+        "changes": record.changes,
     }

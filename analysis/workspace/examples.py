@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.som import SOM
 from exprism.analysis.supersets import CLASSIFIER, EMBEDDING, REPRODUCIBILITY, SUPERSETS
 from exprism.analysis.sweep import COVERAGE, LATENT_UMAP, SWEEP, TRAIT, SweepResult
-from exprism.analysis.workspace.accounts import EXAMPLES_OWNER, LOCAL_OWNER
+from exprism.analysis.workspace.accounts import EXAMPLES_OWNER, local_number
 from exprism.analysis.workspace.cohorts import CohortRecord
 from exprism.analysis.workspace.fitting import Fit, Follow
 from exprism.analysis.workspace.shares import Grant
@@ -83,7 +84,7 @@ def install(store: Store) -> None:
 
     The accounts of a lab share one copy.
     """
-    if store.owner != LOCAL_OWNER:
+    if not local_number(store.owner):
         store = store.workspace.store(EXAMPLES_OWNER)
     with FileLock(store.folder / ".examples.lock"):
         _add_cohorts(store)
@@ -91,7 +92,8 @@ def install(store: Store) -> None:
             if archive.exists() and all(map(store.jobs.find, request.needs())):
                 store.jobs.add(store.key(request), request, request.title(store), result=archive)
         for record in store.cohorts.own() if store.owner == EXAMPLES_OWNER else ():
-            store.workspace.shares.set(Grant(owner=store.owner, kind="cohort", id=record.id, lab=True))
+            with suppress(files.Damaged):  # The server still starts.
+                store.workspace.shares.set(Grant(owner=store.owner, kind="cohort", id=record.id, lab=True))
 
 
 def named(store: Store, name: str) -> CohortRecord:

@@ -40,15 +40,14 @@ class _WithSettings(TableRequest, ABC):
     def grouping(self) -> str:
         return str(self.settings.get("by", ""))
 
-    @property
-    def superseded(self) -> bool:
-        """Whether the work has changed since, so that the same input would give other numbers."""
-        return self.version not in (None, self.work.version)
-
     def today(self, store: "Store") -> tuple[Self, dict[str, str]]:
-        request, names = super().today(store)
+        request, names = self.on_todays_table(store)
+        return request.model_copy(update={"version": self.work.version}), names
+
+    def on_todays_table(self, store: "Store") -> tuple[Self, dict[str, str]]:
+        request, names = super().on_todays_table(store)
         settings = self.parsed.renamed(names).model_dump(mode="json") if names else self.settings
-        return request.model_copy(update={"settings": settings, "version": self.work.version}), names
+        return request.model_copy(update={"settings": settings}), names
 
     def input(self, store: "Store") -> Cohort:
         """The work sees only the variables that are in its key, so editing any other keeps its result."""

@@ -1,21 +1,62 @@
-"""Opening everything that a store holds, to see that it is whole."""
+"""Opening everything that is stored, to see that it is whole, and repairing what is not."""
 
 import hashlib
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from exprism.analysis import files
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.method import Result
+from exprism.analysis.workspace.damage import damaged_records
 from exprism.analysis.workspace.fitting import Apply, Fit, Follow
 from exprism.analysis.workspace.jobs import Job, State
 from exprism.analysis.workspace.retired import Retired
-from exprism.analysis.workspace.store import Store
+from exprism.analysis.workspace.store import Store, Workspace
+
+
+def broken_records(workspace: Workspace) -> list[str]:
+    """Quick, as it opens no data."""
+    paths = [ledger.path for ledger in workspace.ledgers if ledger.damaged]
+    paths += [path for store in workspace.stores() for path in damaged_records(store)]
+    return [str(path.relative_to(workspace.home)) for path in paths]
 
 
 def damage(store: Store) -> Iterator[str]:
-    """A line for each upload, cohort, collection or result that is not. It quotes no data."""
+    """A line for each upload, cohort, collection or result that is not whole. It quotes no data."""
+    home = store.workspace.home
+    yield from (f"{folder.relative_to(home)} {fault}" for folder, fault in _damaged(store))
+    used = {upload for record in store.cohorts.own() for upload in record.uploads}
+    used.update(
+        u for j in store.jobs.own() if not isinstance(j.request, Retired) for u in j.request.uploads()
+    )
+    for upload in sorted(used.difference(store.uploads.ids())):
+        yield f"{(store.uploads.folder / upload).relative_to(home)} is missing, until it is uploaded again"
+
+
+def repair(workspace: Workspace) -> Iterator[str]:
+    """Mends records from their copies, and sets aside what cannot be mended. It deletes nothing."""
+    before = broken_records(workspace)
+    workspace.mend_records()
+    after = broken_records(workspace)
+    yield from (f"{name} was mended from its copy." for name in before if name not in after)
+    if (shares := workspace.shares.ledger).damaged:
+        files.set_aside(shares.path, workspace.home)
+        yield f"{shares.path.name} was set aside. Everything is private until its owner shares it again."
+    for store in workspace.stores():
+        for folder, _ in list(_damaged(store)):
+            name = folder.relative_to(workspace.home)
+            if folder.parent == store.jobs.folder and store.jobs.find(folder.name):
+                store.jobs.set_result_aside(folder.name)
+                yield f"The result of {name} was set aside. Retry, under Jobs, makes it again."
+            else:
+                files.set_aside(folder, store.folder)
+                yield f"{name} was set aside, in its owner’s folder “{files.DAMAGED}”."
+        store.jobs.restore_tickets()
+
+
+def _damaged(store: Store) -> Iterator[tuple[Path, str]]:
     checks: dict[str, Callable[[Store, str], Any]] = {
         "uploads": _upload_is_whole,
         "cohorts": _cohort_is_whole,
@@ -26,12 +67,14 @@ def damage(store: Store) -> Iterator[str]:
         for entry in files.entry_ids(store.folder / part):
             folder = store.folder / part / entry
             if (fault := _fault(partial(check, store, entry))) and folder.exists():
-                yield f"{folder.relative_to(store.workspace.home)} {fault}"
+                yield folder, fault
 
 
 def _fault(check: Callable[[], Any]) -> str:
     try:
         return "" if check() else "has changed"
+    except (PermissionError, MemoryError):  # The fault is this process's, so nothing may be set aside for it.
+        raise
     except Exception as error:
         return f"does not open ({type(error).__name__})"
 
@@ -46,17 +89,15 @@ def _cohort_is_whole(store: Store, cohort_id: str) -> bool:
     record = store.cohorts.record(cohort_id)
     for edit in record.edits:
         store.cohorts.load_revision(cohort_id, edit.revision)
-    for upload in record.uploads:
-        store.uploads.source(upload)
     return Cohort.load(store.cohorts.folder / cohort_id / "data").expression_hash == record.expression_hash
 
 
 def _job_is_whole(store: Store, key: str) -> bool:
-    if isinstance((job := store.jobs.get(key)).request, Retired):
+    if isinstance((job := store.jobs.get(key)).request, Retired) or job.state is not State.DONE:
         return True
-    for upload in job.request.uploads():
-        store.uploads.source(upload)
-    return job.state is not State.DONE or bool(result_kind(store, job).load(store.jobs.path(key) / "result"))
+    if isinstance(job.request, Apply) and not store.jobs.find(job.request.fit):
+        return True  # Only its fit says what kind of result it has.
+    return bool(result_kind(store, job).load(store.jobs.path(key) / "result"))
 
 
 def result_kind(store: Store, job: Job) -> type[Result]:

@@ -14,12 +14,13 @@ from typing import Any, TypeVar, cast
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict
 
-from exprism.analysis import files
+from exprism.analysis import faults, files
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method import R, Result
 from exprism.analysis.workspace.queue import Queue
 from exprism.analysis.workspace.requests import AnyRequest, Request
 from exprism.analysis.workspace.retired import StoredRequest
+from exprism.analysis.workspace.space import DISK_FULL
 
 POLL_SECONDS = 0.02
 _DEALT_OUT = "dealt-out"
@@ -66,18 +67,26 @@ Renamer = Callable[[Job], tuple[Job, dict[str, str]]]
 class Jobs:
     """One owner's jobs and, to read only, the finished work on the cohorts that are shared with that owner.
 
-    `lenders` gives the folder of jobs behind each of those cohorts. An unfinished job has a queue ticket.
+    `lenders` gives the folder of jobs behind each of those cohorts, and `lendable` says whether a job there
+    may be seen. An unfinished job has a queue ticket.
     A finished job and its result are given with today's names of their groups, which `renamed` knows.
     """
 
     def __init__(
-        self, folder: Path, owner: str, queue: Queue, lenders: Callable[[], dict[str, Path]], renamed: Renamer
+        self,
+        folder: Path,
+        owner: str,
+        queue: Queue,
+        lenders: Callable[[], dict[str, Path]],
+        lendable: Callable[[Job], bool],
+        renamed: Renamer,
     ) -> None:
         self.folder = folder
         self.owner = owner
         self.lock = FileLock(folder / ".lock")
         self._queue = queue
         self._lenders = lenders
+        self._lendable = lendable
         self._renamed = renamed
 
     def own(self) -> list[Job]:
@@ -91,7 +100,7 @@ class Jobs:
             job
             for folder in set(lenders.values())
             for job in _read_all(folder)
-            if _is_lent(job, folder, lenders)
+            if self._is_lent(job, folder, lenders)
         ]
         distinct = {job.key: job for job in (*lent, *_read_all(self.folder))}
         return _newest_first([self._renamed(job)[0] for job in distinct.values()])
@@ -114,15 +123,29 @@ class Jobs:
             return job, self.folder / key
         lenders = self._lenders()
         for folder in set(lenders.values()):
-            if (job := _read(folder, key)) and _is_lent(job, folder, lenders):
+            if (job := _read(folder, key)) and self._is_lent(job, folder, lenders):
                 return job, folder / key
+        if files.is_id(key) and (self.folder / key).exists():
+            raise files.Damaged("That job")
         raise files.missing("job")
+
+    def _is_lent(self, job: Job, folder: Path, lenders: dict[str, Path]) -> bool:
+        finished = job.state is State.DONE and job.request.shared
+        return finished and lenders.get(job.request.cohort or "") == folder and self._lendable(job)
+
+    def exists(self, key: str) -> bool:
+        """Also one that is damaged, or that its owner's edits hide for now."""
+        return any((folder / key).exists() for folder in {self.folder, *self._lenders().values()})
 
     def result(self, key: str, kind: type[R]) -> R:
         job, folder = self._locate(key)
         if job.state is not State.DONE:
             raise Refusal(job.error or f"“{job.title}” is {job.state}, so it has no result.")
-        return cast(R, _load(kind, folder / "result", tuple(self._renamed(job)[1].items())))
+        try:
+            return cast(R, _load(kind, folder / "result", tuple(self._renamed(job)[1].items())))
+        except files.UNREADABLE as error:
+            faults.note(f"the result of job {key}", faults.where(error))
+            raise files.Damaged(f"The result of “{job.title}”") from None
 
     def add(
         self, key: str, request: AnyRequest, title: str, result: Path | None = None, memory: int = 0
@@ -131,6 +154,8 @@ class Jobs:
         with self.lock:
             if existing := self.find(key):
                 return existing
+            if (self.folder / key).exists():
+                files.set_aside(self.folder / key, self.folder.parent)
             state = State.DONE if result else State.QUEUED
             job = Job(
                 key=key,
@@ -146,7 +171,7 @@ class Jobs:
             with files.scratch_folder(self.folder / key) as scratch:
                 if result:
                     shutil.unpack_archive(result, scratch / "result")
-                (scratch / "job.json").write_text(job.model_dump_json(), encoding="utf-8")
+                files.write_record(scratch / "job.json", job.model_dump_json())
                 files.publish(scratch, self.folder / key)
             return job
 
@@ -184,6 +209,22 @@ class Jobs:
             if job.state.unfinished:
                 self._update(job, state=state, error=error, finished=None if state.unfinished else _now())
 
+    def set_result_aside(self, key: str) -> None:
+        """The job can then be tried again."""
+        with self.lock:
+            if (result := self.path(key) / "result").exists():
+                files.set_aside(result, self.folder.parent)
+            _load.cache_clear()
+            self._update(
+                self.get(key), state=State.FAILED, error="Its result was damaged, and was set aside."
+            )
+
+    def was_refused(self, job: Job) -> bool:
+        """Whether it failed as its input allows no answer, and not by a fault or for want of room."""
+        folder = self.path(job.key)
+        gave_reason = (folder / "error.txt").exists() and not (folder / "traceback.txt").exists()
+        return job.state is State.FAILED and gave_reason and job.error != DISK_FULL
+
     def running_lock(self, key: str) -> FileLock:
         """Held by whichever worker runs the job. The system frees it when that worker dies."""
         return FileLock(self.folder / f".{key}.lock")
@@ -216,7 +257,7 @@ class Jobs:
         if job.state is State.QUEUED:
             served = job.request.quick or self._queue.workers()
             return 0.0, "Waiting in the queue" if served else "Waiting for a worker to be started"
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, ValueError):
             done, step = json.loads((self.folder / job.key / "progress.json").read_bytes())
             return done, step
         return 0.0, "Starting"
@@ -250,7 +291,7 @@ class Jobs:
         job = job.model_copy(update=changes)
         if job.state.unfinished:
             self._keep_ticket(job)
-        files.write_atomically(self.path(job.key) / "job.json", job.model_dump_json())
+        files.write_record(self.path(job.key) / "job.json", job.model_dump_json())
         self._keep_ticket(job)
         return job
 
@@ -263,22 +304,18 @@ class Jobs:
 
 def _read(folder: Path, key: str) -> Job | None:
     if files.is_id(key):
-        with suppress(FileNotFoundError), open(f"{folder}/{key}/job.json", "rb") as file:  # noqa: PTH123
-            return _parse(file.read())
+        with suppress(FileNotFoundError, files.Damaged):
+            return files.read_record(f"{folder}/{key}/job.json", parse_job, "That job")
     return None
 
 
 @lru_cache(maxsize=4096)
-def _parse(text: bytes) -> Job:
+def parse_job(text: bytes) -> Job:
     return Job.model_validate_json(text)
 
 
 def _read_all(folder: Path) -> list[Job]:
     return [job for key in files.entry_ids(folder) if (job := _read(folder, key))]
-
-
-def _is_lent(job: Job, folder: Path, lenders: dict[str, Path]) -> bool:
-    return job.state is State.DONE and job.request.shared and lenders.get(job.request.cohort or "") == folder
 
 
 def _newest_first(jobs: list[Job]) -> list[Job]:

@@ -16,22 +16,32 @@ M = TypeVar("M", bound=BaseModel)
 
 class Ledger(Generic[M]):
     def __init__(self, path: Path, kind: type[M]) -> None:
-        self._path, self._adapter = path, _adapter(kind)
+        self.path, self._adapter = path, _adapter(kind)
+        self._lock = FileLock(path.with_name(f".{path.stem}.lock"))
 
     def read(self) -> list[M]:
         try:
-            return list(self._adapter.validate_json(self._path.read_bytes()))
+            return list(files.read_record(self.path, self._adapter.validate_json, self.path.name))
         except FileNotFoundError:
             return []
 
     @contextmanager
     def edit(self) -> Iterator[list[M]]:
         """Change the list in place. An unchanged one is not written, so deleting works on a full disk."""
-        with FileLock(self._path.with_name(f".{self._path.stem}.lock")):
+        with self._lock:
             before = self.read()
             yield (entries := list(before))
             if entries != before:
-                files.write_atomically(self._path, self._adapter.dump_json(entries, indent=1), private=True)
+                files.write_record(self.path, self._adapter.dump_json(entries, indent=1), private=True)
+
+    @property
+    def damaged(self) -> bool:
+        return self.path.exists() and not files.sound_content(self.path, self._adapter.validate_json)
+
+    def mend(self) -> None:
+        with self._lock:
+            if self.path.exists():
+                files.mend_record(self.path, self._adapter.validate_json)
 
 
 @cache

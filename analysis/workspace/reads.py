@@ -1,13 +1,16 @@
 """The request to read uploaded files."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field
 
+from exprism.analysis.errors import NotFound
 from exprism.analysis.method import Progress
 from exprism.analysis.readers import Reading, Source, read_cohort
 from exprism.analysis.readers.receipt import changes_the_table, following, is_about_samples
+from exprism.analysis.units import Units
 from exprism.analysis.wording import listed
 from exprism.analysis.workspace.request import QuickRequest
 
@@ -37,6 +40,10 @@ class Read(QuickRequest):
         return bool(self.cohort or self.reference)
 
     @property
+    def if_rekeyed(self) -> str:
+        return ""
+
+    @property
     def sample_tables(self) -> tuple[str, ...]:
         return (self.samples,) if isinstance(self.samples, str) else self.samples or ()
 
@@ -64,6 +71,12 @@ class Read(QuickRequest):
     def with_files(self, uploads: Sequence[str]) -> Self:
         return self.model_copy(update={"expression": tuple(dict.fromkeys(uploads)), "answers": {}})
 
+    def is_stranded(self, store: "Store") -> bool:
+        """Whether the cohort or reference for which it was uploaded is out of reach."""
+        if self.reference:
+            return not store.reaches_reference(self.reference)
+        return bool(self.cohort and not store.cohorts.find(self.cohort))
+
     def uploads(self) -> set[str]:
         return {*self.expression, *self.sample_tables}
 
@@ -77,10 +90,17 @@ class Read(QuickRequest):
         return f"Read {self.file_names(store)}"
 
     def run(self, store: "Store", progress: Progress) -> Reading:
-        like = store.cohorts.record(self.cohort).units if self.cohort else None
-        like = store.for_scoring(self.reference)[1].som.units if self.reference else like
         expression, samples = stored(store, self.expression), stored(store, self.sample_tables)
-        return read_cohort(expression, samples, self.answers, progress, like)
+        return read_cohort(expression, samples, self.answers, progress, self._expected_units(store))
+
+    def _expected_units(self, store: "Store") -> Units | None:
+        """An upload can still be read once its cohort or reference is out of reach."""
+        with suppress(NotFound):
+            if self.reference:
+                return store.for_scoring(self.reference)[1].som.units
+            if self.cohort:
+                return store.cohorts.record(self.cohort).units
+        return None
 
 
 def stored(store: "Store", uploads: tuple[str, ...]) -> list[Source]:

@@ -1,7 +1,9 @@
 """An owner's references, and the reports made against them. Each is a job whose result lasts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO
 
 import pandas as pd
@@ -14,8 +16,9 @@ from exprism.analysis.variables import LONGEST_NAME
 from exprism.analysis.wording import listed
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.jobs import Job, State
+from exprism.analysis.workspace.reads import Read
 from exprism.analysis.workspace.requests import Project
-from exprism.analysis.workspace.spanning import Freeze, ImportReference, NewReference, Report, class_names
+from exprism.analysis.workspace.spanning import Freeze, ImportReference, NewReference, Report, fingerprint
 from exprism.analysis.workspace.store import Store
 
 FROZEN = ("som", "classifier", "outliers", "sweep", "coverage", "supersets", "rank")
@@ -55,15 +58,21 @@ def card(store: Store, key: str) -> Card:
     )
 
 
+def _cards(store: Store, keys: Iterable[str]) -> Iterator[Card]:
+    for key in keys:
+        with suppress(Refusal):  # It is damaged, or was deleted just now.
+            yield card(store, key)
+
+
 def published(store: Store) -> list[Card]:
     """Those of other owners."""
-    cards = [card(store, key) for key in store.workspace.shares.lent_to(store.owner, "reference")]
+    cards = _cards(store, store.workspace.shares.lent_to(store.owner, "reference"))
     return sorted(cards, key=lambda each: (each.label.name.casefold(), -each.label.version))
 
 
 def usable(store: Store) -> list[Card]:
     """The owner's, and then the lab's."""
-    return [card(store, job.key) for job in references(store) if job.state is State.DONE] + published(store)
+    return [*_cards(store, (j.key for j in references(store) if j.state is State.DONE)), *published(store)]
 
 
 def named(store: Store, name: str, version: int | None = None) -> Card:
@@ -101,17 +110,10 @@ def _request(analysis: Analysis, name: str, version: int, **chosen: str | None) 
     if "som" not in keys:
         raise Refusal("A reference needs the cohort’s map. Analyse the cohort first.")
     record = analysis.record
-    fingerprint = files.digest(
-        [
-            record.expression_hash,
-            keys,
-            sorted(analysis.signatures),
-            class_names(analysis.store, keys.get("classifier")),
-        ]
-    )[:12]
+    mark = fingerprint(analysis.store, record.id, keys, analysis.signatures)
     return Freeze(
         cohort=None if version else record.id,
-        label=Label(name=name, version=version, fingerprint=fingerprint),
+        label=Label(name=name, version=version, fingerprint=mark),
         source=record.id,
         revision=record.revision,
         fits=keys,
@@ -125,11 +127,26 @@ def next_version(analysis: Analysis, name: str) -> Freeze:
         s.title for s in analysis.steps.values() if s.name in FROZEN and s.job and s.job.state.unfinished
     ]:
         raise Refusal(f"Still running: {listed(running)}. Wait, or cancel what the reference can do without.")
-    latest = next(map(label_of, references(analysis.store, name := _tidied(name))), None)
+    versions = _versions(analysis.store, name := _tidied(name))
+    latest = label_of(versions[0]) if versions else None
     request = _request(analysis, latest.name if latest else name, latest.version + 1 if latest else 1)
     if latest and latest.fingerprint == request.label.fingerprint:
-        raise Refusal(f"{latest.title} already holds these very models.")
+        if versions[0].state is State.DONE:
+            raise Refusal(f"{latest.title} already holds these very models.")
+        return request.model_copy(update={"label": latest})
+    _delete_stopped(analysis.store, request.label)
     return request
+
+
+def _versions(store: Store, name: str) -> list[Job]:
+    """One that failed or was cancelled holds no name and no number."""
+    return [job for job in references(store, name) if job.state is State.DONE or job.state.unfinished]
+
+
+def _delete_stopped(store: Store, label: Label) -> None:
+    for job in references(store, label.name):
+        if label_of(job).version == label.version and job.state in (State.FAILED, State.CANCELLED):
+            store.jobs.remove(job.key)  # Not its upload, which the next attempt may be about to read.
 
 
 def as_it_stands(analysis: Analysis, projection: Project) -> Freeze:
@@ -137,18 +154,26 @@ def as_it_stands(analysis: Analysis, projection: Project) -> Freeze:
     return _request(analysis, analysis.record.name, 0, som=projection.map, classifier=projection.classifier)
 
 
-def importing(store: Store, upload: str, name: str = "") -> ImportReference:
+def importing(store: Store, upload: str, name: str = "", may_retry: bool = False) -> ImportReference:
+    """A refused upload is removed, unless its user `may_retry` it under another name."""
     try:
-        label = read_label(store.uploads.source(upload).path)
-        label = label.model_copy(
-            update={"name": _tidied(name or label.name), "version": max(label.version, 1)}
-        )
-        if any(label_of(job).version == label.version for job in references(store, label.name)):
-            raise Refusal(f"There is already a reference {label.title}. Import this one under another name.")
+        return _importing(store, upload, name)
     except Refusal:
-        store.remove_unused({upload})
+        store.remove_unused(set() if may_retry else {upload})
         raise
-    return ImportReference(label=label, upload=upload)
+
+
+def _importing(store: Store, upload: str, name: str) -> ImportReference:
+    label = read_label(store.uploads.source(upload).path)
+    label = label.model_copy(update={"name": _tidied(name or label.name), "version": max(label.version, 1)})
+    request = ImportReference(label=label, upload=upload)
+    for job in references(store, label.name):
+        if job.request == request and job.state is not State.DONE:
+            return request
+    if any(label_of(job).version == label.version for job in _versions(store, label.name)):
+        raise Refusal(f"There is already a reference {label.title}. Import this one under another name.")
+    _delete_stopped(store, label)
+    return request
 
 
 def export(store: Store, key: str, file: IO[bytes], keep_clinical: bool) -> None:
@@ -158,17 +183,32 @@ def export(store: Store, key: str, file: IO[bytes], keep_clinical: bool) -> None
         write_reference(store.jobs.result(key, Reference), file, keep_clinical, scratch)
 
 
+def export_file(store: Store, key: str, path: Path, keep_clinical: bool) -> None:
+    """It replaces an exported reference, but no other file."""
+    if path.exists() and path.stat().st_size:
+        try:
+            read_label(path)
+        except Refusal:
+            raise Refusal(f"{path} exists, and is not a reference. Choose another name.") from None
+    with files.exporting(path) as file:
+        export(store, key, file, keep_clinical)
+
+
+def _reports(store: Store) -> list[Job]:
+    return [job for job in store.jobs.own() if isinstance(job.request, Report) and not job.request.trial]
+
+
 def reports(store: Store, reference: str) -> list[Job]:
-    """The newest on each upload, newest first."""
-    latest: dict[str, Job] = {}
-    for job in store.jobs.own():
-        if (
-            isinstance(request := job.request, Report)
-            and request.reference == reference
-            and not request.trial
-        ):
-            latest.setdefault(request.reading, job)
-    return list(latest.values())
+    """Newest first."""
+    return [job for job in _reports(store) if job.request_as(Report).reference == reference]
+
+
+def left_behind(store: Store) -> list[Job]:
+    """The reports, and the uploads with none, whose cohort or reference another user has taken away."""
+    kept = [job for job in _reports(store) if not store.reaches_reference(job.request_as(Report).reference)]
+    reported = {job.request_as(Report).reading for job in kept}
+    uploads = [j for j in store.jobs.own() if isinstance(j.request, Read) and j.request.is_stranded(store)]
+    return kept + [job for job in uploads if job.key not in reported]
 
 
 def changed_calls(store: Store, reference: str, run: Callable[[Report], str]) -> pd.DataFrame:
@@ -176,7 +216,8 @@ def changed_calls(store: Store, reference: str, run: Callable[[Report], str]) ->
     rows = []
     for earlier in earlier_versions(store, reference):
         version = earlier.label.version
-        for job in reports(store, earlier.key):
+        newest = {job.request_as(Report).reading: job for job in reversed(reports(store, earlier.key))}
+        for job in newest.values():
             if job.state is State.DONE:
                 again = run(job.request_as(Report).model_copy(update={"reference": reference, "trial": True}))
                 found = changes(

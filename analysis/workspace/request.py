@@ -7,11 +7,13 @@ from pydantic import BaseModel, ConfigDict
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.core.declaring import successors
-from exprism.analysis.method import Progress, Result
+from exprism.analysis.method import SUPERSEDED, Progress, Result
 from exprism.analysis.variables import is_measurement
 
 if TYPE_CHECKING:
     from exprism.analysis.workspace.store import Store
+
+RENAMED = "Its groups have been renamed since, or an earlier version of Exprism made it."
 
 
 class Request(BaseModel, ABC):
@@ -36,12 +38,22 @@ class Request(BaseModel, ABC):
         return False
 
     @property
+    def outlasts_models(self) -> bool:
+        """Whether its result stays when another user takes away the cohort or the models behind it."""
+        return False
+
+    @property
+    def if_rekeyed(self) -> str:
+        """Why its result is outdated once the same request has another key. Blank if it never is."""
+        return SUPERSEDED
+
+    @property
     def spreads(self) -> bool:
         """Whether idle workers can `assist`."""
         return False
 
     def today(self, store: "Store") -> tuple[Self, dict[str, str]]:
-        """The same request of the sample table as it is now, and the new names of its groups."""
+        """The same request as it would be made now, and the new names of its groups."""
         return self, {}
 
     def assist(self, store: "Store") -> None:
@@ -91,6 +103,9 @@ class TableRequest(Request, ABC):
         """The variable whose groups the result names, or ""."""
 
     def today(self, store: "Store") -> tuple[Self, dict[str, str]]:
+        return self.on_todays_table(store)
+
+    def on_todays_table(self, store: "Store") -> tuple[Self, dict[str, str]]:
         revision, names = store.cohorts.record(self.cohort).revision, {}
         if self.grouping and revision != self.revision:
             then, now = (store.cohorts.load_revision(self.cohort, each) for each in (self.revision, revision))

@@ -1,9 +1,11 @@
 """What a job can be asked to do. A request is plain JSON, so any process can run it."""
 
+import re
 from abc import ABC
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 from exprism.analysis import differential, readers, som, variables
 from exprism.analysis.core.specimens import patient_codes
@@ -13,7 +15,7 @@ from exprism.analysis.method import Progress, usual_memory
 from exprism.analysis.workspace.fingerprint import pattern
 from exprism.analysis.workspace.fitting import Apply, Fit, Follow
 from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.request import QuickRequest, Request, TableRequest
+from exprism.analysis.workspace.request import RENAMED, QuickRequest, Request, TableRequest
 from exprism.analysis.workspace.spanning import Agree, Freeze, ImportReference, Report, class_names
 from exprism.analysis.workspace.xena import Download
 
@@ -114,6 +116,10 @@ class Project(_OnMap, QuickRequest):
     supsom: str | None = None
     centre: bool = False
 
+    @property
+    def if_rekeyed(self) -> str:
+        return RENAMED
+
     def needs(self) -> set[str]:
         return set(filter(None, [self.map, self.reading, self.classifier, self.supsom]))
 
@@ -151,3 +157,10 @@ AnyRequest = Annotated[
     | Report,
     Field(discriminator="kind"),
 ]
+ID = re.compile(r"\b(?:[0-9a-f]{24}|[0-9a-f]{12})\b")
+parse_request = TypeAdapter[AnyRequest](AnyRequest).validate_json
+
+
+def with_ids(request: Request, ids: Mapping[str, str]) -> AnyRequest:
+    """About other cohorts, revisions, uploads or jobs: those that `ids` gives for its own."""
+    return parse_request(ID.sub(lambda old: ids.get(old[0], old[0]), request.model_dump_json()))

@@ -25,6 +25,10 @@ class Retired(QuickRequest):
 
     kind: str
 
+    @property
+    def if_rekeyed(self) -> str:
+        return ""
+
     def uploads(self) -> set[str]:
         """Any id in it may be that of an upload."""
         return set(re.findall(r"\b[0-9a-f]{24}\b", self.model_dump_json()))

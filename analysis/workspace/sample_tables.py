@@ -36,6 +36,23 @@ def joined_to(
     return replace(read, table=declare(read.table, design))
 
 
+def exported_design(samples: pd.DataFrame) -> StudyDesign:
+    """Without the groups that the table no longer has, such as that of a patient who was excluded."""
+    design = design_of(samples)
+    named = {*design.orders, *design.references, *design.tissues}
+    present = {name: set(variables.as_text(samples[name])) for name in named}
+    return design.model_copy(
+        update={
+            "orders": {n: tuple(g for g in groups if g in present[n]) for n, groups in design.orders.items()},
+            "references": {n: group for n, group in design.references.items() if group in present[n]},
+            "tissues": {
+                n: {group: kind for group, kind in kinds.items() if group in present[n]}
+                for n, kinds in design.tissues.items()
+            },
+        }
+    )
+
+
 @dataclass(frozen=True)
 class Editor:
     cohorts: Cohorts

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from exprism.analysis import files
 from exprism.analysis.config import GB
 from exprism.analysis.errors import Refusal
-from exprism.analysis.workspace.accounts import EXAMPLES_OWNER, LOCAL_OWNER
+from exprism.analysis.workspace.accounts import EXAMPLES_OWNER
 
 if TYPE_CHECKING:
     from exprism.analysis.workspace.store import Store, Workspace
@@ -49,7 +49,7 @@ def used(folder: Path) -> int:
 
 
 def quota(store: "Store") -> float:
-    usual = math.inf if store.owner == LOCAL_OWNER else USUAL_QUOTA_GB
+    usual = math.inf if store.owner == store.workspace.local_owner else USUAL_QUOTA_GB
     return math.inf if store.owner == EXAMPLES_OWNER else GB * (store.workspace.config.quota_gb or usual)
 
 

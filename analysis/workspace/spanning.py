@@ -2,7 +2,7 @@
 
 from abc import ABC
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, get_args, get_type_hints
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args, get_type_hints
 
 from exprism.analysis import files
 from exprism.analysis.across import components
@@ -18,7 +18,7 @@ from exprism.analysis.sweep.models import Models
 from exprism.analysis.variables import as_text
 from exprism.analysis.workspace.fitting import Fit
 from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.request import QuickRequest, Request, TableRequest
+from exprism.analysis.workspace.request import RENAMED, QuickRequest, Request, TableRequest
 
 if TYPE_CHECKING:
     from exprism.analysis.workspace.store import Store
@@ -46,6 +46,13 @@ def class_names(store: "Store", classifier: str | None) -> list[str]:
         return []
     samples = store.cohorts.load_revision(request.cohort, request.revision).samples
     return list(as_text(samples[request.grouping]).dropna().unique())
+
+
+def fingerprint(store: "Store", cohort: str, fits: dict[str, str], signatures: tuple[str, ...]) -> str:
+    """Of a reference with these models."""
+    expression = store.cohorts.record(cohort).expression_hash
+    names = class_names(store, fits.get("classifier"))
+    return files.digest([expression, fits, sorted(signatures), names])[:12]
 
 
 def _usual_model(store: "Store", fits: Fits, keys: dict[str, str]) -> Model | None:
@@ -89,6 +96,10 @@ class Agree(_Spanning):
 class NewReference(_Spanning, QuickRequest, ABC):
     label: Label
 
+    @property
+    def if_rekeyed(self) -> str:
+        return RENAMED if self.cohort else ""
+
 
 class Freeze(NewReference):
     """With `cohort`, the cohort's models as they stand, which go with it. Without, a reference that lasts."""
@@ -101,6 +112,11 @@ class Freeze(NewReference):
 
     def needs(self) -> set[str]:
         return {*self.fits.values(), *self.signatures} if self.cohort else set()
+
+    def today(self, store: "Store") -> tuple[Self, dict[str, str]]:
+        now = {"fingerprint": fingerprint(store, self.source, self.fits, self.signatures)}
+        revision = store.cohorts.record(self.source).revision
+        return self.model_copy(update={"label": self.label.model_copy(update=now), "revision": revision}), {}
 
     def check(self, store: "Store") -> None:
         if not self.cohort:
@@ -138,6 +154,10 @@ class Report(_Spanning, QuickRequest):
     projection: str | None = None
     trial: bool = False
     """Made only to see what another version of the reference would change."""
+
+    @property
+    def outlasts_models(self) -> bool:
+        return True
 
     def needs(self) -> set[str]:
         return set(filter(None, [self.reference, self.reading, self.projection]))

@@ -6,7 +6,7 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,12 +17,12 @@ from filelock import FileLock
 from exprism.analysis import files
 from exprism.analysis.config import Config
 from exprism.analysis.errors import NotFound, Refusal
-from exprism.analysis.method import Method
+from exprism.analysis.method import SUPERSEDED, Method
 from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import Reference
-from exprism.analysis.workspace import space
-from exprism.analysis.workspace.accounts import LOCAL_OWNER, Accounts
+from exprism.analysis.workspace import damage, space, staleness
+from exprism.analysis.workspace.accounts import Accounts
 from exprism.analysis.workspace.admission import admit
 from exprism.analysis.workspace.cohorts import CohortRecord, Cohorts
 from exprism.analysis.workspace.collections import Collections
@@ -30,7 +30,7 @@ from exprism.analysis.workspace.fitting import Fit
 from exprism.analysis.workspace.jobs import Job, Jobs, State
 from exprism.analysis.workspace.queue import Queue
 from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.request import TableRequest
+from exprism.analysis.workspace.request import Request
 from exprism.analysis.workspace.requests import AnyRequest
 from exprism.analysis.workspace.shares import Grant, Shares
 from exprism.analysis.workspace.spanning import NewReference
@@ -42,7 +42,11 @@ ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
 def check_format(marker: bytes, source: Path) -> None:
-    if (found := json.loads(marker)["format"]) > FORMAT_VERSION:
+    try:
+        found = json.loads(marker)["format"]
+    except files.UNREADABLE:
+        raise Refusal(f"The workspace.json of {source} is damaged. Take that file from a backup.") from None
+    if found > FORMAT_VERSION:
         raise Refusal(
             f"{source} was written by a newer Exprism (format {found}; this one reads up to "
             f"{FORMAT_VERSION}). Nothing was changed. Upgrade Exprism, or set EXPRISM_HOME to another folder."
@@ -64,7 +68,10 @@ class Workspace:
         self.queue = Queue(self.home / "queue")
         self.accounts = Accounts(self.home / "accounts.json")
         self.shares = Shares(self.home / "shares.json")
+        self.ledgers = self.accounts.ledger, self.shares.ledger
         self._stores: dict[str, Store] = {}
+        for left in self.cache.glob(".scratch-*/"):  # Release 0.1's backup, if killed, left data here.
+            shutil.rmtree(left, ignore_errors=True)
 
     def _create(self, marker: Path) -> None:
         self.home.mkdir(parents=True, exist_ok=True)
@@ -87,9 +94,14 @@ class Workspace:
         """Tells workspaces apart where they meet: in a browser's cookies, or on one broker."""
         return hashlib.sha256(self.secret.encode()).hexdigest()[:8]
 
+    @property
+    def local_owner(self) -> str:
+        """The laptop's user, or the admin in a shell. Never an account."""
+        return self.accounts.local_owner(path.name for path in self.owners.iterdir())
+
     def store(self, owner: str | None = None) -> "Store":
         """By default that of the user whom EXPRISM_USER names, or else the local one."""
-        owner = owner or (self.accounts.named(self.config.user).id if self.config.user else LOCAL_OWNER)
+        owner = owner or (self.accounts.named(self.config.user).id if self.config.user else self.local_owner)
         if owner not in self._stores:
             self._stores[owner] = Store(self, owner)
         return self._stores[owner]
@@ -105,7 +117,7 @@ class Workspace:
     def remove_user(self, owner: str) -> None:
         """With all that they stored, and all that others fitted to it."""
         self.accounts.change(owner, disabled=True)
-        self.shares.withdraw(owner)
+        self.shares.forget(owner)
         store = self.store(owner)
         for job in store.jobs.own():
             store.jobs.remove(job.key)
@@ -116,6 +128,13 @@ class Workspace:
     def drop_orphans(self) -> None:
         for store in self.stores():
             store.drop_orphans()
+
+    def mend_records(self) -> None:
+        """This also gives a copy to those that were stored without one."""
+        for ledger in self.ledgers:
+            ledger.mend()
+        for store in self.stores():
+            damage.mend_records(store)
 
 
 class Store:
@@ -131,7 +150,12 @@ class Store:
         self.uploads = Uploads(self.folder / "uploads", lambda: workspace.config, make_room)
         self.cohorts = Cohorts(self.folder / "cohorts", owner, partial(self._lenders, "cohorts"), make_room)
         self.jobs = Jobs(
-            self.folder / "jobs", owner, workspace.queue, partial(self._lenders, "jobs"), self._renamed
+            self.folder / "jobs",
+            owner,
+            workspace.queue,
+            partial(self._lenders, "jobs"),
+            self._lendable,
+            partial(staleness.with_todays_names, self),
         )
         self.collections = Collections(self.folder / "collections")
         self.shelves = self.folder / "shelves"
@@ -140,14 +164,12 @@ class Store:
         lent = self.workspace.shares.lent_to(self.owner, "cohort")
         return {cohort: self.workspace.owners / owner / part for cohort, owner in lent.items()}
 
-    def _renamed(self, job: Job) -> tuple[Job, dict[str, str]]:
-        """Only where the names are all that has changed: a job that is outdated stays as it was made."""
-        if job.state is State.DONE and isinstance(job.request, TableRequest) and job.request.grouping:
-            with suppress(Refusal, FileNotFoundError):
-                request, names = job.request.today(self)
-                if names and self.key(request) == job.key:
-                    return job.model_copy(update={"request": request}), names
-        return job, {}
+    def _lendable(self, job: Job) -> bool:
+        """A result of an earlier sample table may hold what its owner has since taken out of it."""
+        return staleness.fits_todays_table(self.workspace.store(job.owner), job)
+
+    def reaches_reference(self, key: str) -> bool:
+        return bool(self.jobs.find(key)) or key in self.workspace.shares.lent_to(self.owner, "reference")
 
     def for_scoring(self, key: str) -> tuple[str, Reference]:
         """A reference with its owner. It may be another's, so nothing of its samples may be passed on."""
@@ -156,11 +178,17 @@ class Store:
         jobs.get(key).request_as(NewReference)  # type: ignore[type-abstract]
         return owner, jobs.result(key, Reference)
 
-    def share(self, cohort_id: str, users: Iterable[str] = (), lab: bool = False) -> None:
-        """With these accounts and no others. What the rest have fitted to the cohort is deleted."""
+    def share(
+        self, cohort_id: str, users: Iterable[str] = (), lab: bool = False, seen: str | None = None
+    ) -> None:
+        """With these accounts and no others, unless the grant's stamp is no longer the one `seen`.
+
+        The models that the rest have fitted to the cohort are deleted.
+        """
         cohort_id = self.cohorts.owned(cohort_id).id
         known = sorted({account.id for account in self.workspace.accounts.all()}.intersection(users))
-        self.workspace.shares.set(Grant(owner=self.owner, kind="cohort", id=cohort_id, lab=lab, users=known))
+        grant = Grant(owner=self.owner, kind="cohort", id=cohort_id, lab=lab, users=known)
+        self.workspace.shares.set(grant, seen)
         self.workspace.drop_orphans()
 
     def publish(self, key: str, published: bool = True) -> None:
@@ -169,7 +197,7 @@ class Store:
             raise Refusal("Only a frozen reference can be published.")
         self.workspace.shares.set(Grant(owner=self.owner, kind="reference", id=key, lab=published))
 
-    def key(self, request: AnyRequest) -> str:
+    def key(self, request: Request) -> str:
         """All who read a cohort ask for its results by the same keys."""
         owner = self.cohorts.record(request.cohort).owner if request.cohort and request.shared else self.owner
         return files.digest([owner, request.cohort, request.identity(self)])
@@ -186,8 +214,11 @@ class Store:
         return self.retry(self.ensure(request).key)
 
     def retry(self, key: str) -> Job:
+        """With whatever it needs that has failed or was cancelled."""
         with self.jobs.lock:
             if (job := self.jobs.get(key)).state in (State.FAILED, State.CANCELLED):
+                for need in filter(self.jobs.find, job.request.needs()):
+                    self.retry(need)
                 admit(self, job.request)
             return self.jobs.retry(key)
 
@@ -200,21 +231,13 @@ class Store:
             and (job.request.cohort, job.request.method) == (cohort_id, method.name)
         ]
 
-    def is_current(self, fit: Job) -> bool:
-        """Whether asking again today would give this fit: neither what it read nor its method has changed."""
-        try:
-            return self.key(fit.request_as(Fit).today(self)[0]) == fit.key
-        except Refusal:
-            return False
+    def is_current(self, job: Job) -> bool:
+        """Whether asking again today would give this job: neither what it read nor its method has changed."""
+        return not staleness.causes(self, job)
 
     def is_superseded(self, fit: Job) -> bool:
         """Whether it is finished, and only its method has changed since."""
-        if fit.state is not State.DONE or not (request := fit.request_as(Fit)).superseded:
-            return False
-        try:
-            return self.key(request.today(self)[0]) == self.key(request.model_copy(update={"version": None}))
-        except Refusal:
-            return False
+        return fit.state is State.DONE and staleness.own_reason(self, fit) == SUPERSEDED
 
     def readings(self, cohort_id: str | None) -> list[Job]:
         """The latest reading of each set of files, newest first: new samples, or with None cohorts to be."""
@@ -238,7 +261,8 @@ class Store:
         record = self.cohorts.add(
             name, reading.cohort, reading.receipt, uploads=uploads, sample_tables=request.sample_tables
         )
-        self.discard_readings(request)
+        if not request.expires:  # New samples stay, with their reports.
+            self.discard_readings(request)
         return record
 
     def add_collection(self, upload: str) -> str:
@@ -271,7 +295,7 @@ class Store:
     def delete_job(self, key: str) -> None:
         if (job := self.jobs.get(key)).owner != self.owner:
             raise Refusal("That result came with a shared cohort, so only its owner can delete it.")
-        self.workspace.shares.withdraw(self.owner, [key])
+        self.workspace.shares.withdraw(self.owner, key)
         self._delete([job])
         if job.request.shared:
             self.workspace.drop_orphans()
@@ -285,15 +309,20 @@ class Store:
         self.remove_unused(set(record.uploads))
 
     def drop_orphans(self) -> None:
-        """Delete what was made from a cohort or result that is out of reach. The owner's uploads stay."""
-        if orphans := [
-            job
-            for job in self.jobs.own()
-            if job.request.cohort
-            and not isinstance(job.request, Read)
-            and not (self.cohorts.find(job.request.cohort) and all(map(self.jobs.find, job.request.needs())))
-        ]:
-            self._delete(orphans)
+        """Delete what was made from a cohort or result that is gone. Uploads and finished reports stay."""
+        if self.workspace.shares.ledger.damaged:
+            return
+
+        def is_orphan(request: Request) -> bool:
+            if not request.cohort or isinstance(request, Read) or damage.is_aside(self, request.cohort):
+                return False
+            return not (self.cohorts.exists(request.cohort) and all(map(self.jobs.exists, request.needs())))
+
+        jobs = self.jobs.own()
+        if orphans := [job for job in jobs if is_orphan(job.request)]:
+            self._delete(
+                orphans, {j.key for j in jobs if j.request.outlasts_models and j.state is State.DONE}
+            )
 
     def tidy(self) -> None:
         """Clear what crashes and abandoned forms left behind more than a day ago."""
@@ -307,9 +336,10 @@ class Store:
                 with suppress(FileNotFoundError):
                     if scratch.stat().st_mtime < limit:
                         shutil.rmtree(scratch)
-        self.remove_unused(
-            {id_ for id_ in self.uploads.ids() if (self.uploads.folder / id_).stat().st_mtime < limit}
-        )
+        if not damage.count(self):  # Or the files that a damaged job was made from would count as unused.
+            self.remove_unused(
+                {id_ for id_ in self.uploads.ids() if (self.uploads.folder / id_).stat().st_mtime < limit}
+            )
 
     def _expire_new_samples(self) -> None:
         if days := self.workspace.config.keep_days:
@@ -318,10 +348,10 @@ class Store:
                 [j for j in self.jobs.own() if j.request.expires and j.submitted.timestamp() < oldest]
             )
 
-    def _delete(self, jobs: list[Job]) -> None:
+    def _delete(self, jobs: list[Job], keeping: Container[str] = ()) -> None:
         keys = {job.key for job in jobs}
-        if dependants := [job for job in self.jobs.own() if job.request.needs() & keys]:
-            self._delete(dependants)
+        if dependants := [j for j in self.jobs.own() if j.request.needs() & keys and j.key not in keeping]:
+            self._delete(dependants, keeping)
         for job in jobs:
             with suppress(NotFound):
                 self.jobs.remove(job.key)

@@ -28,15 +28,28 @@ def supervise(store: Store, key: str, new_runner: Callable[[], Runner], carry_on
 
     `carry_on` is polled; False requeues the job.
     """
-    if (job := store.jobs.find(key)) and job.state.unfinished and is_blocked(store, job):
-        return False
+    with store.jobs.lock:  # What it needs may be queued again at this very moment.
+        if (job := store.jobs.find(key)) and job.state.unfinished:
+            if is_blocked(store, job):
+                return False
+            if stopped := _stopped_need(store, job):
+                store.jobs.conclude(key, stopped.state, f"It needs “{stopped.title}”, which did not finish.")
     try:
         with store.jobs.running_lock(key).acquire(blocking=False):
-            if (job := store.jobs.start(key)) and (ending := _run(store, job, new_runner, carry_on)):
-                store.jobs.conclude(key, *ending)
+            try:
+                if (job := store.jobs.start(key)) and (ending := _run(store, job, new_runner, carry_on)):
+                    store.jobs.conclude(key, *ending)
+            except KeyboardInterrupt:
+                store.jobs.conclude(key, State.QUEUED)
+                raise
     except Timeout:
         return False
     return True
+
+
+def _stopped_need(store: Store, job: Job) -> Job | None:
+    needs = filter(None, map(store.jobs.find, job.request.needs()))
+    return next((need for need in needs if need.state in (State.FAILED, State.CANCELLED)), None)
 
 
 def _run(

@@ -26,7 +26,6 @@ from exprism.analysis.workspace.cohorts import Revision, revision_file
 
 _VERSIONS_IN_FORMAT_1 = {"outliers": 2, "rank": 2}
 """Of every other method and follow-up, 1."""
-_DAMAGE = (FileNotFoundError, ValueError, KeyError, EOFError)
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +41,7 @@ def _to_format_2(changes: Changes) -> None:
             try:
                 if files.is_id(folder.name):
                     upgrade(changes, folder, genes)
-            except _DAMAGE:
+            except files.UNREADABLE:
                 log.warning("%s is damaged, and was not upgraded.", folder.relative_to(changes.folder))
 
 

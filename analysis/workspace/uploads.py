@@ -1,7 +1,6 @@
 """Uploaded files, kept byte for byte under a hash of their name and content."""
 
 import hashlib
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO
@@ -50,7 +49,10 @@ class Uploads:
             (scratch / "name").write_text(name, encoding="utf-8", errors="replace")
             upload_id = files.digest([name, content.hexdigest()])
             if (self.folder / upload_id).exists():
-                os.utime(self.folder / upload_id)  # Or it could be tidied away as abandoned.
+                # This mends a damaged one, and the folder's new date keeps it from being tidied away.
+                files.flush_all(scratch)
+                for path in list(scratch.iterdir()):
+                    path.replace(self.folder / upload_id / path.name)
             else:
                 files.publish(scratch, self.folder / upload_id)
         return upload_id

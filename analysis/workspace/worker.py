@@ -127,6 +127,7 @@ class Worker:
         return carry_on
 
     def _tidy(self) -> None:
+        self.workspace.mend_records()
         for store in self.workspace.stores():
             store.tidy()
 
@@ -137,8 +138,11 @@ def run_now(
     """The key of the finished job: run here and now, unless it is done or a worker is at it.
 
     A job that spreads gets this many `assistants`, or by default one for each other lane that memory allows.
+    An interruption cancels the job, unless someone else had asked for it first.
     """
-    job, config = store.submit(request), store.workspace.config
+    with store.jobs.lock:
+        asked_before = (earlier := store.jobs.find(store.key(request))) and earlier.state.unfinished
+        job, config = store.submit(request), store.workspace.config
     key, new_runner, ended = job.key, partial(Runner, store.workspace), threading.Event()
     if assistants is None:
         assistants = min(config.jobs, int(config.memory_gb * GB / max(job.memory, 1))) - 1
@@ -162,7 +166,8 @@ def run_now(
                 report()
                 time.sleep(POLL_SECONDS)
     except KeyboardInterrupt:
-        store.jobs.cancel(key)
+        if not asked_before:
+            store.jobs.cancel(key)
         raise
     finally:
         ended.set()

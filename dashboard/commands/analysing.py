@@ -1,5 +1,6 @@
 """Analysing everything, and making a figure's table again from its recipe."""
 
+import sys
 from pathlib import Path
 from typing import cast
 
@@ -7,26 +8,35 @@ import click
 
 from exprism.analysis.across.findings import findings
 from exprism.analysis.errors import NotFound, Refusal
-from exprism.analysis.output import write_folder
 from exprism.analysis.workspace import recipes
 from exprism.analysis.workspace.analysing import Analysis, run_everything
 from exprism.analysis.workspace.cohorts import provenance
 from exprism.analysis.workspace.requests import AnyRequest
-from exprism.dashboard.commands.common import FILE, open_cohort, out_option, run
+from exprism.dashboard.commands.common import FILE, open_cohort, out_option, run, write_output
 
 
 @click.command()
 @click.argument("name")
 def analyse(name: str) -> None:
-    """Run every method that fits the cohort NAME, quickest first, and print the main findings."""
+    """Run every method that fits the cohort NAME, quickest first, and print the main findings.
+
+    Exits 2 if nothing could be run, and 1 if a step that fits the cohort did not finish.
+    """
     store, record = open_cohort(name)
-    run_everything(store, record.id, lambda done, step: click.echo(f"{done:4.0%} {step}", err=True))
+    failures = run_everything(
+        store, record.id, lambda done, step: click.echo(f"{done:4.0%} {step}", err=True)
+    )
     analysis = Analysis(store, record)
     for finding in findings(analysis.fits()):
         click.echo(f"{finding.topic}: {finding.statement} {finding.control}")
-    for step in analysis.steps.values():
-        if not step.done:
-            click.echo(f"Not run: {step.title}. {step.job.error if step.job else step.obstacle}")
+    left = [step for step in analysis.steps.values() if not step.done]
+    for step in left:
+        reason = failures.get(step.name) or step.obstacle or "It needs a step that did not finish."
+        click.echo(f"Not run: {step.title}. {reason}")
+    if not analysis.finished:
+        raise Refusal(f"Nothing could be run on {record.name}.")
+    if any(s.name in failures and not (s.job and store.jobs.was_refused(s.job)) for s in left):
+        sys.exit(1)
 
 
 @click.command()
@@ -37,7 +47,8 @@ def analyse(name: str) -> None:
 def figure(name: str, recipe: Path, files: tuple[Path, ...], out: Path) -> None:
     """Make the table of an exported figure again, on the cohort NAME.
 
-    RECIPE is the recipe.json of its bundle. FILES are any new samples or gene sets that it read.
+    RECIPE is the recipe.json of its bundle, which holds the sample table to use. FILES are any new samples
+    or gene sets that it read.
     """
     from exprism.dashboard.bundle import table_digest
     from exprism.dashboard.components.card import FIGURES
@@ -47,18 +58,20 @@ def figure(name: str, recipe: Path, files: tuple[Path, ...], out: Path) -> None:
     (store, record), wanted = open_cohort(name), recipes.Recipe.read(recipe)
     if wanted.figure not in FIGURES:
         raise NotFound("This version of Exprism has no such figure. versions.json names the one that has.")
-    address = recipes.replay(store, record, wanted, files, lambda request: run(store, request))
-    while True:
-        try:
-            made = FIGURES[wanted.figure](View(store, address))
-            break
-        except Pending as pending:
-            run(store, cast(AnyRequest, pending.job.request))
-    same = table_digest(made) == wanted.table_sha256
-    write_folder(out, {"table": made.table}, {"figure": made.title, "same_table": same} | provenance(record))
+    with recipes.with_its_tables(store, record, wanted) as (copy, cohort):
+        address = recipes.replay(copy, cohort, wanted, files, lambda request: run(copy, request))
+        while True:
+            try:
+                made = FIGURES[wanted.figure](view := View(copy, address))
+                break
+            except Pending as pending:
+                run(copy, cast(AnyRequest, pending.job.request))
+        same = table_digest(made) == wanted.table_sha256
+        about = {"figure": made.title, "same_table": same, "remarks": list(filter(None, [view.caution()]))}
+        write_output(out, {"table": made.table}, about | provenance(cohort))
     if not same:
         raise Refusal(
             "The table was written, but it is not byte for byte the exported one. Compare the two: another "
-            "machine can round differently, and another sample table or version can change more."
+            "machine can round differently, and another version can change more."
         )
     click.echo("The table is the same as the exported one.")

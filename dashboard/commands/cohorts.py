@@ -7,12 +7,11 @@ from typing import Any
 import click
 
 from exprism.analysis.across.annotated import to_anndata
-from exprism.analysis.core.declaring import design_of
 from exprism.analysis.errors import Refusal
-from exprism.analysis.output import write_folder
 from exprism.analysis.readers import Reading, cohort_tables
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.cohorts import provenance
+from exprism.analysis.workspace.sample_tables import exported_design
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.xena import Download
 from exprism.dashboard.commands.common import (
@@ -24,6 +23,7 @@ from exprism.dashboard.commands.common import (
     read_files,
     receipt_lines,
     run_reading,
+    write_output,
 )
 
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print the receipt as JSON.")
@@ -79,14 +79,15 @@ def export(name: str, report: bool, h5ad: bool, out: Path) -> None:
         "seed": None,
     }
     cohort = store.cohorts.load(record.id)
-    write_folder(out, cohort_tables(cohort), about | provenance(record))
-    (out / "design.json").write_text(design_of(cohort.samples).model_dump_json(indent=2), encoding="utf-8")
-    if h5ad:
-        to_anndata(Analysis(store, record).fits()).write_h5ad(out / "cohort.h5ad")
-    if report:
+    files: dict[str, Any] = {"design.json": exported_design(cohort.samples).model_dump_json(indent=2)}
+    if h5ad or report:
         from exprism.dashboard.cohort_report import cohort_report
 
-        (out / "report.html").write_text(cohort_report(store, record), encoding="utf-8")
+        fits = Analysis(store, record).fits()
+        about["remarks"] = [fits.caution] if fits.caution else []
+        files |= {"cohort.h5ad": to_anndata(fits).write_h5ad} if h5ad else {}
+        files |= {"report.html": cohort_report(store, record)} if report else {}
+    write_output(out, cohort_tables(cohort), about | provenance(record), files)
 
 
 @click.command("list")
@@ -100,7 +101,7 @@ def list_() -> None:
 @click.argument("name")
 @click.option("--with", "users", multiple=True, metavar="USER", help="May be repeated.")
 @click.option("--lab", is_flag=True, help="With every account.")
-@click.option("--stop", is_flag=True, help="Make it private, and delete what others fitted to it.")
+@click.option("--stop", is_flag=True, help="Make it private, and delete others' models of it.")
 def share(name: str, users: tuple[str, ...], lab: bool, stop: bool) -> None:
     """Let more users read the cohort NAME and its results."""
     if bool(users or lab) == stop:

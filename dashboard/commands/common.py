@@ -1,14 +1,16 @@
-"""What the commands share: their options, finding a cohort, reading files and running jobs."""
+"""What the commands share: their options, finding a cohort, reading files, running jobs and output."""
 
 import shlex
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+import pandas as pd
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.output import Files, write_folder
 from exprism.analysis.readers import Question, Reading, Receipt, sources
 from exprism.analysis.units import Units
 from exprism.analysis.wording import counted, listed
@@ -70,6 +72,24 @@ def run(store: Store, request: AnyRequest) -> str:
         last = step
 
     return run_now(store, request, progress)
+
+
+def write_output(
+    out: Path, tables: Mapping[str, pd.DataFrame], summary: Mapping[str, Any], files: Files | None = None
+) -> None:
+    """Write a command's folder, and print what its summary remarks on."""
+    write_folder(out, tables, summary, files)
+    for remark in dict.fromkeys(_remarks(summary)):
+        click.echo(remark)
+
+
+def _remarks(summary: Mapping[str, Any]) -> Iterator[str]:
+    """Not those of the receipt, which were printed when the files were read."""
+    for name, value in summary.items():
+        if name in ("remarks", "notes"):
+            yield from value
+        elif name != "receipt" and isinstance(value, Mapping):
+            yield from _remarks(value)
 
 
 def read_files(

@@ -7,10 +7,9 @@ import click
 import pandas as pd
 
 from exprism.analysis.method import Method, Result, Settings
-from exprism.analysis.output import write_folder
 from exprism.analysis.workspace.cohorts import CohortRecord, provenance
 from exprism.analysis.workspace.fitting import Fit
-from exprism.dashboard.commands.common import open_cohort, out_option, run
+from exprism.dashboard.commands.common import open_cohort, out_option, run, write_output
 
 
 def command_for(method: Method[Any, Any]) -> click.Command:
@@ -22,8 +21,6 @@ def command_for(method: Method[Any, Any]) -> click.Command:
         store, record = open_cohort(name)
         result = store.jobs.result(run(store, Fit.of(method, record, settings)), method.result)
         write_result(out, result, settings, record)
-        for remark in result.summary().get("remarks", ()):
-            click.echo(remark)
 
     fit.params += options_for(method.settings)
     return fit
@@ -50,4 +47,4 @@ def write_result(
 ) -> None:
     chosen = settings.model_dump()
     about = {"settings": chosen, "seed": chosen["seed"], "methods": result.methods_paragraph()}
-    write_folder(out, result.tables() | tables, result.summary() | about | provenance(record))
+    write_output(out, result.tables() | tables, result.summary() | about | provenance(record))

@@ -43,10 +43,13 @@ def cancel(key: str) -> None:
 
 @click.command()
 @click.option("--data", is_flag=True, help="Also open every stored upload, cohort and result.")
-def doctor(data: bool) -> None:
+@click.option("--repair", is_flag=True, help="Mend what is damaged, or set it aside. Nothing is deleted.")
+def doctor(data: bool, repair: bool) -> None:
     """Check the installation, and that it reproduces known results. Exits 1 on a fault."""
-    sound = True
-    for check in _checks(Workspace(), data):
+    workspace, sound = Workspace(), True
+    for line in integrity.repair(workspace) if repair else ():
+        click.echo(f"fixed data: {line}")
+    for check in _checks(workspace, data or repair):
         sound &= check.ok
         click.echo(f"{'ok' if check.ok else 'FAULT':6}{check.name}: {check.detail}")
     sys.exit(0 if sound else 1)
@@ -58,6 +61,8 @@ def _checks(workspace: Workspace, data: bool) -> Iterator[Check]:
     config = workspace.config
     packages = ", ".join(f"{name} {version(name)}" for name in ("exprism", "dash", "numpy", "numba", "torch"))
     yield Check("versions", True, f"Python {platform.python_version()}, {packages}; format {FORMAT_VERSION}.")
+    faults = [f"{name} is damaged. Run doctor --repair." for name in integrity.broken_records(workspace)]
+    yield from (Check("records", False, line) for line in faults)
     yield Check(
         "sign-in", True, f"By {sign_in_for(workspace).title}. Accounts: {len(workspace.accounts.all())}."
     )
@@ -70,10 +75,10 @@ def _checks(workspace: Workspace, data: bool) -> Iterator[Check]:
     yield from health.folder_checks(workspace)
     yield from health.known_results()
     if data:
-        faults = [
+        found = [
             Check("data", False, line) for store in workspace.stores() for line in integrity.damage(store)
         ]
-        yield from faults or [Check("data", True, "Everything stored opens whole.")]
+        yield from found or [Check("data", True, "Everything stored opens whole.")]
 
 
 @click.command()

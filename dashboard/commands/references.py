@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
-from exprism.analysis.files import replacing
+from exprism.analysis.files import write_atomically
 from exprism.analysis.genes.typed import split_names
-from exprism.analysis.output import write_folder
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
@@ -21,6 +20,7 @@ from exprism.dashboard.commands.common import (
     read_files,
     receipt_lines,
     run,
+    write_output,
 )
 
 _version_option = click.option("--version", type=int, help="Of the reference.  [default: the latest]")
@@ -82,9 +82,7 @@ def publish(name: str, version: int | None, withdraw: bool) -> None:
 def export(name: str, file: Path, version: int | None, keep_clinical: bool) -> None:
     """Write the reference NAME to FILE, which holds in effect every sample's expression."""
     store = Workspace().store()
-    key = references.named(store, name, version).key
-    with replacing(file, private=True) as scratch, scratch.open("wb") as stream:
-        references.export(store, key, stream, keep_clinical)
+    references.export_file(store, references.named(store, name, version).key, file, keep_clinical)
 
 
 @reference.command("import")
@@ -114,20 +112,17 @@ def report(name: str, version: int | None, candidates: str, out: Path, **files: 
         "receipt": reading.summary(),
         "methods": made.methods_paragraph(),
     }
-    write_folder(out, made.tables(), made.summary() | about)
-    write_report(out, made)
-    click.echo(
-        "\n".join(
-            [
-                *receipt_lines(reading.receipt),
-                *(f"{row.sample}: {row.verdict}." for row in made.samples.itertuples()),
-            ]
-        )
-    )
+    click.echo("\n".join(receipt_lines(reading.receipt)))
+    write_output(out, made.tables(), made.summary() | about, report_files(made))
+    click.echo("\n".join(f"{row.sample}: {row.verdict}." for row in made.samples.itertuples()))
+
+
+def report_files(made: SampleReport) -> dict[str, str]:
+    """One file of all the samples and, where there are several, one of each, numbered as they came."""
+    positions = range(len(made.samples)) if len(made.samples) > 1 else ()
+    return {"report.html": made.html()} | {f"report-{i + 1}.html": made.html(i) for i in positions}
 
 
 def write_report(out: Path, made: SampleReport) -> None:
-    """One file of all the samples and, where there are several, one of each, numbered as they came."""
-    (out / "report.html").write_text(made.html(), encoding="utf-8")
-    for position in range(len(made.samples)) if len(made.samples) > 1 else ():
-        (out / f"report-{position + 1}.html").write_text(made.html(position), encoding="utf-8")
+    for name, text in report_files(made).items():
+        write_atomically(out / name, text)

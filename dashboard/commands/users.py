@@ -5,8 +5,8 @@ import sys
 import click
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.wording import listed
 from exprism.analysis.workspace import space
-from exprism.analysis.workspace.accounts import LOCAL_OWNER
 from exprism.analysis.workspace.store import Workspace
 
 _stdin_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
@@ -33,8 +33,10 @@ def add(name: str, password_stdin: bool, take_local: bool) -> None:
     elsewhere = workspace.config.oidc_issuer or workspace.config.user_header
     first = not (elsewhere or workspace.accounts.all())
     password = None if elsewhere else _password(password_stdin)
-    account = workspace.accounts.add(name, password, LOCAL_OWNER if take_local else None)
+    account = workspace.accounts.add(name, password, workspace.local_owner if take_local else None)
     click.echo(f"Added {account.name}." + " From its next start, the server asks for a password." * first)
+    if take_local:
+        click.echo(f"Commands now start on an empty folder. Set EXPRISM_USER to act as {account.name}.")
 
 
 @user.command()
@@ -80,7 +82,9 @@ def remove(name: str, yes: bool) -> None:
     account = workspace.accounts.named(name)
     if not yes:
         size = space.size_text(space.used(workspace.owners / account.id))
+        cohorts = listed((record.name for record in workspace.store(account.id).cohorts.own()), 20)
         raise Refusal(
-            f"This would delete {size} of {account.name}’s work for good. Add --yes, or disable them."
+            f"This would delete {size} of {account.name}’s work for good"
+            f"{cohorts and f', with the cohorts {cohorts}'}. Add --yes, or disable them."
         )
     workspace.remove_user(account.id)

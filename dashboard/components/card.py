@@ -14,7 +14,7 @@ from exprism.analysis.errors import Refusal
 from exprism.dashboard.components.controls import field, toolbar
 from exprism.dashboard.components.refusal import refusal_notice
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import menu
+from exprism.dashboard.components.text import badge, menu
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.printing import NARROWEST_MM, WIDEST_MM
 from exprism.dashboard.memory import Memories
@@ -44,7 +44,9 @@ def card(
 
         @wraps(draw)
         def drawn(view: View) -> Any:
-            return json.loads(view.remembered(written, among=_CARDS))
+            content = json.loads(view.remembered(written, among=_CARDS))
+            view.flagged.update(cause.job.key for cause in view.causes())
+            return content
 
         def written(view: View) -> str:
             return str(to_json_plotly(whole(view)))
@@ -57,13 +59,19 @@ def card(
                 return html.Figure(
                     [html.Header(), tools, refusal_notice(view, refusal)], className="panel card-figure"
                 )
-            heading = [html.H2(figure.title), html.Span(figure.n, className="n"), _export_menu(name, figure)]
+            caution = view.caution()
+            heading = [
+                html.H2(figure.title),
+                html.Span(figure.n, className="n"),
+                badge("Outdated", "doubt") if caution else None,
+                _export_menu(name, figure, bool(caution)),
+            ]
             content: Any = body(view, figure) if body else graph(figure)
             parts = [
                 html.Header(heading),
                 tools,
                 html.Div(content, className="section"),
-                html.Figcaption(figure.caption),
+                html.Figcaption(f"{caution} {figure.caption}".lstrip()),
             ]
             return html.Figure(parts, className="panel card-figure")
 
@@ -98,7 +106,7 @@ def plotly_loader() -> html.Div:
     return html.Div([dcc.Graph(config=config), table], hidden=True)
 
 
-def _export_menu(name: str, figure: Figure) -> html.Details:
+def _export_menu(name: str, figure: Figure, outdated: bool) -> html.Details:
     def button(label: str, attribute: str, value: str, style: str) -> html.Button:
         data: dict[str, Any] = {f"data-{attribute}": value}
         return html.Button(label, type="button", className=f"button {style}", **data)
@@ -117,5 +125,5 @@ def _export_menu(name: str, figure: Figure) -> html.Details:
             button("For a paper (zip)", "export", "zip", "quiet"),
         )
     )
-    data: dict[str, Any] = {"data-figure": name, "data-title": figure.title}
+    data: dict[str, Any] = {"data-figure": name, "data-title": "Outdated " * outdated + figure.title}
     return menu("Export", *parts, **data)

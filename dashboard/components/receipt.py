@@ -36,7 +36,7 @@ def receipt_facts(receipt: Receipt, mendable: bool = True) -> list[Any]:
         shown["Survival"] = f"{receipt.patients:,} patients, {receipt.events:,} events"
     variables = [f"Sample variables: {listed(receipt.variables, 12)}."] if receipt.variables else []
     lines: list[Any] = [
-        f"Read {'; '.join(receipt.files_read)}.",
+        *([f"Read {'; '.join(receipt.files_read)}."] if receipt.files else []),
         *filter(None, [receipt.preprocessing]),
         *variables,
     ]

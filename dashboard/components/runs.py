@@ -10,18 +10,20 @@ from dash import html
 
 from exprism.analysis.across.fits import Fits
 from exprism.analysis.errors import NotFound, Refusal
-from exprism.analysis.method import SUPERSEDED, FollowUp, Method, R
+from exprism.analysis.method import FollowUp, Method, R
 from exprism.analysis.methods import FOLLOW_UPS, METHODS
-from exprism.analysis.wording import listed
-from exprism.analysis.workspace.analysing import Step, analysis_of
+from exprism.analysis.workspace.analysing import Analysis, Step, analysis_of
 from exprism.analysis.workspace.fitting import Fit, Follow
 from exprism.analysis.workspace.jobs import Job, State
 from exprism.analysis.workspace.store import Store
 from exprism.dashboard.actions import Action, Fields, Outcome
-from exprism.dashboard.components.controls import go_button, select, submit
+from exprism.dashboard.components.controls import select, submit
+from exprism.dashboard.components.outdated import outdated_notice
 from exprism.dashboard.components.settings_form import settings_fields, typed_settings
-from exprism.dashboard.components.text import duration, empty_state, fold, hint, notice
+from exprism.dashboard.components.text import duration, empty_state, fold, hint
 from exprism.dashboard.view import View
+
+_KEPT = ("som", "sweep", "supersets", "outliers")
 
 
 @Action
@@ -34,12 +36,26 @@ def start(view: View, fields: Fields) -> Outcome:
     return Outcome(params={"cohort": view.record.id, method.name: job.key})
 
 
-def _steps(store: Store, cohort_id: str) -> dict[str, Step]:
-    return analysis_of(store, store.cohorts.record(cohort_id)).steps
+def kept_runs(view: View) -> dict[str, str]:
+    """The chosen runs that go along from page to page. A comparison stays, as it fixes the groups."""
+    return {name: view.get(name) for name in _KEPT if view.find_job(view.get(name))}
+
+
+def chosen_runs(view: View) -> tuple[str, ...]:
+    return tuple(filter(None, map(view.get, (*_KEPT, "rank", "compare", "classifier"))))
+
+
+def chosen_analysis(view: View) -> Analysis:
+    """With the runs that the address names."""
+    return analysis_of(view.store, view.record, chosen_runs(view))
+
+
+def _steps(store: Store, cohort_id: str, chosen: tuple[str, ...]) -> dict[str, Step]:
+    return analysis_of(store, store.cohorts.record(cohort_id), chosen).steps
 
 
 def analysis_steps(view: View) -> dict[str, Step]:
-    return view.ask(_steps, view.record.id)
+    return view.ask(_steps, view.record.id, chosen_runs(view))
 
 
 def finished_fits(view: View, names: Iterable[str] | None = None) -> Fits:
@@ -136,49 +152,20 @@ def follow_up_offer(
     return empty_state(follow_up.title, explanation, begin)
 
 
-def _today(store: Store, job: Job) -> dict[str, Any] | None:
-    """A run's settings with today's names of its groups. None if the table no longer allows them."""
-    try:
-        store.key(request := job.request_as(Fit).today(store)[0])
-    except Refusal:
-        return None
-    return request.settings
-
-
 def outdated(view: View, job: Job | None) -> html.Div | None:
-    """A warning for a run whose variables or method have changed since, with the way to a current one."""
-    if job is None or view.is_current(job):
-        return None
-    request = job.request_as(Fit)
-    why = SUPERSEDED if request.superseded else "The sample table has changed since this result was made."
-    if (settings := view.ask(_today, job)) is None:
-        why += " Its groups or variables are no longer there."
-        way = go_button(
-            "Choose others",
-            "button primary",
-            False,
-            **dict.fromkeys([request.method, "by", "case", "control"], ""),
-        )
-    else:
-        way = start.button("Run it again", "primary", method=request.method, fixed=settings)
-    return notice([html.Span([html.Strong(f"{request.work.title}: outdated. "), why]), way], "doubt")
+    """Puts the warning here, on a page whose own sections are what use the run."""
+    return outdated_notice(view, [job.key] if job else [])
 
 
 @Action
 def analyse(view: View, fields: Fields) -> Outcome:
-    analysis_of(view.store, view.record).start()
+    chosen_analysis(view).start()
     return Outcome(params={"cohort": view.record.id})
 
 
 def outdated_steps(view: View) -> html.Div | None:
     """For a page that shows several methods' results."""
-    if not (steps := [step for step in analysis_steps(view).values() if step.outdated]):
-        return None
-    running = all(step.job and step.job.state.unfinished for step in steps)
-    text: list[Any] = [html.Strong(f"Outdated: {listed((step.title for step in steps), 12)}. "), SUPERSEDED]
-    return notice(
-        [html.Span(text), None if running else analyse.button("Run them again", "primary")], "doubt"
-    )
+    return outdated_notice(view, [step.shown.key for step in analysis_steps(view).values() if step.shown])
 
 
 def run_settings(
@@ -189,7 +176,7 @@ def run_settings(
     assert job
     settings = method.settings.parse(job.request_as(Fit).settings)
     fields = settings_fields(settings, list(view.cohort.samples), fixed)
-    names = {run.key: _described(method, run, fixed) for run in runs}
+    names = {run.key: described_run(view, run, fixed) for run in runs}
     done = job.state is State.DONE
     return fold(
         "Settings and methods",
@@ -199,12 +186,14 @@ def run_settings(
     )
 
 
-def _described(method: Method[Any, Any], job: Job, fixed: Fields) -> str:
+def described_run(view: View, job: Job, fixed: Fields) -> str:
+    method = job.request_as(Fit).work
     usual = method.settings.parse(fixed).model_dump(mode="json")
     changed = [
         f"{method.settings.model_fields[name].title} "
         f"{' and '.join(value) if isinstance(value, list) else value}"
         for name, value in job.request_as(Fit).settings.items()
-        if value != usual[name]
+        if value != usual.get(name, value)
     ]
-    return (", ".join(changed) or "Default settings") + ("" if job.state is State.DONE else f" ({job.state})")
+    state = job.state if job.state is not State.DONE else "" if view.is_current(job) else "outdated"
+    return (", ".join(changed) or "Default settings") + (f" ({state})" if state else "")

@@ -13,7 +13,7 @@ _LAB = "lab"
 
 @Action
 def share(view: View, fields: Fields) -> Outcome:
-    view.store.share(fields["id"], fields["users"], _LAB in fields["users"])
+    view.store.share(fields["id"], fields["users"], _LAB in fields["users"], fields["seen"])
     return Outcome(
         "Shared. Your links to its pages now open for them." if fields["users"] else "It is private."
     )
@@ -27,11 +27,12 @@ def sharing_panel(view: View, record: CohortRecord) -> html.Section | None:
     readers = {_LAB: "Everyone in the lab"} | {a.id: a.name for a in accounts if a.id != record.owner}
     boxes = tick_list("Who can read it", "users", readers, [*grant.users, *[_LAB] * grant.lab])
     about = hint(
-        "They can read and export its samples and results, and fit models of their own. They cannot change "
-        "it, or see the samples that you project on it. When you stop sharing, their models of it are "
-        "deleted."
+        "They can read and export it as it is now, with its results, and fit models of their own. They "
+        "cannot change it, or see its files, its edits, the samples that you excluded or those that you "
+        "project on it. When you stop sharing, their models of it are deleted. Their uploads and finished "
+        "reports stay."
     )
-    form = share.form([boxes, submit("Save", "quiet")], "stacked", id=record.id)
+    form = share.form([boxes, submit("Save", "quiet")], "stacked", id=record.id, seen=grant.stamp)
     # Another key draws the boxes anew, or they would keep the ticks of the cohort before.
     return panel(f"Who can see {record.name}", html.Div(form, key=grant.model_dump_json()), about)
 

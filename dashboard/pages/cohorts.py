@@ -115,7 +115,7 @@ def _row(view: View, record: CohortRecord) -> list[Any]:
     about = EXAMPLES.get(record.example or "") or ("Derived from another cohort" if record.lineage else None)
     warning = (
         f"Delete {record.name}, with its files, everyone’s results of it and the samples that you projected "
-        "on it? Cohorts derived and references frozen from it stay. This cannot be undone."
+        "on it? Derived cohorts, frozen references and other users’ reports stay. This cannot be undone."
     )
     own, seen = record.owner == view.store.owner, audience(view, record)
     more = (
@@ -151,7 +151,7 @@ def chosen_receipt(view: View) -> list[Any]:
         f"Receipt of {record.name}",
         bullets(
             [*record.lineage, "The receipt below is of the files that it came from."]
-            if record.lineage
+            if record.lineage and own
             else []
         ),
         *receipt.receipt_facts(record.receipt, mendable=False),
@@ -164,7 +164,10 @@ def chosen_receipt(view: View) -> list[Any]:
 def _new_receipt(view: View) -> list[Any]:
     job = view.store.jobs.get(view.get("reading"))
     request = job.request_as(Read)
-    leave = discard.button("Discard these files", "danger")
+    warning = (
+        "Delete these files, with any reports on them? This cannot be undone." if request.expires else ""
+    )
+    leave = discard.button("Discard these files", "danger", warning)
     try:
         reading = view.result(job, Reading)
     except Pending as pending:

@@ -4,6 +4,9 @@ from typing import Any
 
 from dash import html
 
+from exprism.analysis.som import SOM
+from exprism.analysis.wording import counted
+from exprism.analysis.workspace import damage
 from exprism.analysis.workspace.fitting import Apply, Fit, Follow
 from exprism.analysis.workspace.jobs import Job, State
 from exprism.analysis.workspace.reads import Read
@@ -12,7 +15,16 @@ from exprism.analysis.workspace.spanning import Agree, NewReference, Report
 from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.controls import link, toolbar
 from exprism.dashboard.components.job_panel import cancel, progress_bar, retry
-from exprism.dashboard.components.text import Tone, badge, duration, empty_state, hint, panel, small_table
+from exprism.dashboard.components.text import (
+    Tone,
+    badge,
+    duration,
+    empty_state,
+    hint,
+    notice,
+    panel,
+    small_table,
+)
 from exprism.dashboard.sections import section
 from exprism.dashboard.view import View, opaque
 
@@ -37,8 +49,29 @@ def delete(view: View, fields: Fields) -> Outcome:
     return Outcome("Deleted.")
 
 
+@Action
+def delete_damaged(view: View, fields: Fields) -> Outcome:
+    damage.delete(view.store)
+    return Outcome("Deleted.")
+
+
 @section
-def page(view: View) -> html.Section:
+def page(view: View) -> list[Any]:
+    return [_damaged(view), _all_jobs(view)]
+
+
+def _damaged(view: View) -> html.Div | None:
+    if not (count := damage.count(view.store)):
+        return None
+    text = (
+        f"Set aside as damaged: {counted(count, 'item')} of your stored work. A result can be run again. For "
+        "a cohort, a reference or a report, ask the admin for its backup."
+    )
+    button = delete_damaged.button("Delete", "danger", "Delete what is damaged? This cannot be undone.")
+    return notice([text, button], "doubt")
+
+
+def _all_jobs(view: View) -> html.Section:
     jobs = sorted(view.store.jobs.own(), key=lambda job: not job.state.unfinished)
     if not jobs:
         return empty_state("No jobs yet", "Reading a file or training a map is a job. Each is listed here.")
@@ -56,7 +89,7 @@ def _row(view: View, job: Job, cohort: str) -> list[Any]:
     else:
         warning = "Delete this result, and any that were made from it? This cannot be undone."
         state = badge(job.state.capitalize(), _TONES[job.state])
-        if job.state is State.DONE and isinstance(job.request, Fit) and not view.is_current(job):
+        if job.state is State.DONE and not view.is_current(job):
             state = badge("Outdated", "doubt")
         buttons = [] if job.state is State.DONE else [retry.button("Retry", key=job.key)]
         buttons.append(delete.button("Delete", "danger", warning, key=job.key))
@@ -70,6 +103,13 @@ def _row(view: View, job: Job, cohort: str) -> list[Any]:
     ]
 
 
+def _has_nowhere_else(view: View, reading: Read) -> bool:
+    """Then its import summary shows it."""
+    return reading.is_stranded(view.store) or bool(
+        reading.cohort and not view.store.fits(reading.cohort, SOM)
+    )
+
+
 def address_of(view: View, job: Job) -> str | None:
     match job.request:
         case Fit(method=method, cohort=cohort):
@@ -78,11 +118,13 @@ def address_of(view: View, job: Job) -> str | None:
             return view.link(
                 "coverage", cohort=cohort, sweep=fit, sets=settings["sets"], null=settings["null"]
             )
-        case Follow(follow_up="trait" | "prediction", cohort=cohort, fit=fit, settings=settings):
+        case Follow(follow_up="trait" | "prediction" as kind, cohort=cohort, fit=fit, settings=settings):
             sides = {side: opaque(settings[side]) for side in ("by", "case", "control") if settings[side]}
-            return view.link("trait", cohort=cohort, sweep=fit, **sides)
+            return view.link(
+                "trait", cohort=cohort, sweep=fit, tab=kind == "prediction" and "predict", **sides
+            )
         case Follow(fit=fit) | Apply(fit=fit):
-            return address_of(view, view.store.jobs.get(fit))
+            return address_of(view, parent) if (parent := view.find_job(fit)) else None
         case FitClassifier(cohort=cohort, map=som, variable=variable):
             return view.link("new-sample", cohort=cohort, som=som, by=opaque(variable))
         case Agree(cohort=cohort):
@@ -90,7 +132,9 @@ def address_of(view: View, job: Job) -> str | None:
         case NewReference(cohort=None):
             return view.link("references", cohort="", reference=job.key)
         case Report(reference=reference, reading=reading, trial=False):
-            return view.link("report", cohort="", reference=reference, reading=reading)
+            return view.link("report", cohort="", reference=reference, reading=reading, report=job.key)
+        case Read() as request if _has_nowhere_else(view, request):
+            return view.link("cohorts", cohort="", reading=job.key)
         case Read(reference=str(reference)):
             return view.link("report", cohort="", reference=reference, reading=job.key)
         case Read(cohort=cohort):

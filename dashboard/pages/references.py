@@ -4,29 +4,33 @@ from typing import Any
 
 from dash import html
 
-from exprism.analysis.errors import NotFound
+from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.files import Damaged
 from exprism.analysis.reference import Reference
 from exprism.analysis.wording import counted, listed
 from exprism.analysis.workspace import references
-from exprism.analysis.workspace.analysing import analysis_of
+from exprism.analysis.workspace.analysing import Analysis, Step
 from exprism.analysis.workspace.jobs import Job, State
 from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.spanning import Report
+from exprism.analysis.workspace.requests import FitClassifier
 from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import (
     download_button,
     drop_zone,
     link,
+    select,
     submit,
     text_field,
     toolbar,
     with_expiry,
 )
 from exprism.dashboard.components.job_panel import progress_bar
+from exprism.dashboard.components.runs import chosen_analysis, described_run, kept_runs
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import facts, hint, notice, panel, side_by_side, small_table
+from exprism.dashboard.components.text import badge, facts, hint, notice, panel, side_by_side, small_table
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.pages.jobs import address_of
 from exprism.dashboard.sections import later, section
 from exprism.dashboard.view import View
 
@@ -35,13 +39,15 @@ _DELETING = "Delete this version, with your reports and uploads against it? This
 
 @Action
 def freeze(view: View, fields: Fields) -> Outcome:
-    request = references.next_version(analysis_of(view.store, view.record), fields["name"])
+    request = references.next_version(chosen_analysis(view), fields["name"])
     return Outcome(params={"reference": view.store.submit(request).key})
 
 
 @Action
 def take_in(view: View, fields: Fields) -> Outcome:
-    request = references.importing(view.store, fields["file"][0], fields["name"].strip())
+    if not fields["file"]:
+        raise Refusal("Choose the file of a reference first.")
+    request = references.importing(view.store, fields["file"][0], fields["name"].strip(), may_retry=True)
     return Outcome(params={"reference": view.store.submit(request).key})
 
 
@@ -74,11 +80,22 @@ def page(view: View) -> list[Any]:
     rows = [_row(view, job) for job in references.references(view.store)]
     zone = drop_zone("file", "Drop a reference here, or click", "One that Exprism exported", at_once=True)
     renaming = text_field("Name", "name", placeholder="As in the file")
+    importing = take_in.form([renaming, zone, submit("Import", "quiet")], "stacked")
     return [
         panel("Your references", small_table(["Name", "Models", "Made", ""], rows)) if rows else None,
         _of_the_lab(view),
-        side_by_side(freezing(view), panel("Import a reference", take_in.form([renaming, zone], "stacked"))),
+        _left_behind(view),
+        side_by_side(freezing(view), panel("Import a reference", importing)),
     ]
+
+
+def _left_behind(view: View) -> html.Section | None:
+    if not (jobs := references.left_behind(view.store)):
+        return None
+    about = hint(
+        "The cohort, map or reference that these were for has been withdrawn or deleted by its owner."
+    )
+    return panel("Your earlier reports and uploads", about, _report_table(view, jobs))
 
 
 def _of_the_lab(view: View) -> html.Section | None:
@@ -106,7 +123,10 @@ def _row(view: View, job: Job) -> list[Any]:
     state: Any = html.Small(job.error or "Cancelled")
     if job.state is State.DONE:
         published = html.Small("Published to the lab") if _is_published(view, job.key) else None
-        state = [_contents(references.card(view.store, job.key)), published]
+        try:
+            state = [_contents(references.card(view.store, job.key)), published]
+        except Damaged as damaged:
+            state = html.Small(str(damaged))
     elif job.state.unfinished:
         state = progress_bar(view.store, job)
     return [
@@ -123,13 +143,12 @@ def _row(view: View, job: Job) -> list[Any]:
 @section
 def freezing(view: View) -> html.Section:
     view.store.cohorts.check_copyable(view.record.id)
-    steps = [
-        step for step in analysis_of(view.store, view.record).steps.values() if step.name in references.FROZEN
-    ]
+    analysis = chosen_analysis(view)
+    steps = [step for step in analysis.steps.values() if step.name in references.FROZEN]
     missing = [step.title for step in steps if step.request and not step.done]
     advice = [
         f"A reference frozen now would lack: {listed(missing, 9)}.",
-        link("Analyse everything", view.link("summary")),
+        link("Analyse everything", view.link("summary", **kept_runs(view))),
     ]
     return panel(
         f"Freeze {view.record.name}",
@@ -137,9 +156,22 @@ def freezing(view: View) -> html.Section:
             "Its models are copied as they stand, and never change. Freezing under the same name adds a "
             "version."
         ),
+        toolbar(*(_run_select(view, analysis, step) for step in steps if step.done)),
         notice(advice, "doubt") if missing else None,
         freeze.form([text_field("Name of the reference", "name", view.record.name), submit("Freeze")]),
     )
+
+
+def _run_select(view: View, analysis: Analysis, step: Step) -> html.Label | None:
+    """Where there is more than one model that it could take."""
+    names = {
+        job.key: job.request.variable
+        if isinstance(job.request, FitClassifier)
+        else described_run(view, job, {})
+        for job in analysis.alternatives(step)
+    }
+    title = "Classifier of" if isinstance(step.request, FitClassifier) else step.title
+    return select(title, step.name, names, step.job.key) if step.job and len(names) > 1 else None
 
 
 def _chosen(view: View) -> references.Card:
@@ -189,17 +221,19 @@ def _publishing(view: View, key: str) -> html.Section:
 
 
 def _reports(view: View, key: str) -> html.Section | None:
-    rows = []
-    for job in references.reports(view.store, key):
-        reading = view.store.jobs.get(job.request_as(Report).reading)
-        address = view.link("report", cohort=view.get("cohort"), reference=key, reading=reading.key)
-        rows.append(
-            [
-                link(reading.request_as(Read).file_names(view.store), address),
-                f"{job.submitted.astimezone():%Y-%m-%d %H:%M}",
-            ]
-        )
-    return panel("Reports", small_table(["Files", "Made"], rows)) if rows else None
+    jobs = references.reports(view.store, key)
+    return panel("Reports", _report_table(view, jobs)) if jobs else None
+
+
+def _report_table(view: View, jobs: list[Job]) -> html.Div:
+    def row(job: Job) -> list[Any]:
+        return [
+            link(job.title, f"{address_of(view, job)}"),
+            f"{job.submitted.astimezone():%Y-%m-%d %H:%M}",
+            None if view.is_current(job) else badge("Outdated", "doubt"),
+        ]
+
+    return small_table(["Name", "Made", ""], map(row, jobs))
 
 
 def _export(job: Job, reference: Reference) -> html.Section:

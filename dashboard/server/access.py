@@ -2,22 +2,29 @@
 
 from datetime import timedelta
 
-from flask import Flask, Response, g, request, session
+from flask import Flask, Response, g, redirect, request, session
 from flask_login import LoginManager, current_user
 from werkzeug.exceptions import SecurityError
 from werkzeug.wrappers import Response as AnyResponse
 
+from exprism.analysis.files import digest
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.dashboard.server.sign_in.way import SignIn, csrf_token, plain, same
 
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "[::1]")
 LARGEST_REQUEST = 64 * 2**20
 _ASSETS = "_dash_assets.static"
+_PAGE_USER, _NOW_SIGNED_IN = "X-Exprism-Page-User", "X-Exprism-Signed-In"
 
 
 def current_store() -> Store:
     store: Store = g.store
     return store
+
+
+def user_mark() -> str:
+    """Who is signed in. A page sends back that of the user for whom it was drawn."""
+    return digest(current_user.owner) if current_user.is_authenticated else ""
 
 
 def csrf_cookie_name(workspace: Workspace) -> str:
@@ -53,13 +60,20 @@ def guard(server: Flask, workspace: Workspace, way: SignIn) -> None:
     def admit() -> AnyResponse | None:
         if isinstance(request.routing_exception, SecurityError):
             raise request.routing_exception
+        if request.script_root and not request.environ["PATH_INFO"]:
+            # Without its last slash, the address lies outside the cookie's path.
+            return redirect(f"{way.prefix}?{request.query_string.decode('latin-1')}".rstrip("?"), 308)
         if request.endpoint in open_routes:
             return None
         if answer := way.intercept():
             return answer
+        reads_only = request.method in ("GET", "HEAD")
+        if request.headers.get(_PAGE_USER) not in (None, user_mark()):
+            # A browser's tabs share its cookie. An idle one only asks, which is no error.
+            gone = {_NOW_SIGNED_IN: "another" if current_user.is_authenticated else "nobody"}
+            return Response(status=204 if reads_only else 409, headers=gone)
         if not current_user.is_authenticated:
             return way.turn_away()
-        reads_only = request.method in ("GET", "HEAD")
         if not (same(request.headers.get("X-CSRFToken", ""), csrf_token()) or reads_only):
             return plain("This request did not come from the dashboard.", 403)
         g.store = workspace.store(current_user.owner)

@@ -13,8 +13,10 @@ from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.spanning import Report
 from exprism.dashboard.cohort_report import cohort_report
+from exprism.dashboard.components.runs import chosen_runs
 from exprism.dashboard.server.access import current_store
 from exprism.dashboard.server.refusals import answer_errors
+from exprism.dashboard.view import View
 
 routes = Blueprint("downloads", __name__, url_prefix="/download")
 answer_errors(routes)
@@ -26,6 +28,12 @@ class _Order(BaseModel):
     key: str = ""
     position: int = 0
     clinical: bool = False
+    address: str = ""
+    """Of the page, which names the runs that were chosen."""
+
+    @property
+    def chosen(self) -> tuple[str, ...]:
+        return chosen_runs(View(current_store(), self.address))
 
 
 def _order() -> _Order:
@@ -44,8 +52,8 @@ def report() -> Response:
 
 @routes.post("/cohort-report")
 def whole_cohort() -> Response:
-    store = current_store()
-    return Response(cohort_report(store, store.cohorts.record(_order().cohort)), mimetype=_BYTES)
+    store, order = current_store(), _order()
+    return Response(cohort_report(store, store.cohorts.record(order.cohort), order.chosen), mimetype=_BYTES)
 
 
 @routes.post("/reference")
@@ -59,12 +67,12 @@ def reference() -> Response:
 
 @routes.post("/h5ad")
 def h5ad() -> Response:
-    store = current_store()
+    store, order = current_store(), _order()
     with tempfile.TemporaryDirectory(
         prefix=".scratch-", dir=store.folder, ignore_cleanup_errors=True
     ) as folder:
         path = Path(folder, "cohort.h5ad")
-        to_anndata(Analysis(store, store.cohorts.record(_order().cohort)).fits()).write_h5ad(path)
+        to_anndata(Analysis(store, store.cohorts.record(order.cohort), order.chosen).fits()).write_h5ad(path)
         return send_file(path.open("rb"), _BYTES)
 
 

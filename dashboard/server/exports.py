@@ -42,16 +42,21 @@ class _Order(BaseModel):
 
 @routes.post("/table")
 def table() -> Response:
-    return Response(
-        to_tsv(_Order.model_validate_json(request.get_data()).draw().table),
-        mimetype="text/tab-separated-values",
-    )
+    order = _Order.model_validate_json(request.get_data())
+    rows = order.draw().table.copy(deep=False)
+    if caution := order.view.caution():
+        rows.insert(rows.shape[1], "outdated", caution, allow_duplicates=True)
+    return Response(to_tsv(rows), mimetype="text/tab-separated-values")
 
 
 @routes.post("/layout")
 def layout() -> Response:
     order = _Order.model_validate_json(request.get_data())
-    return Response(print_layout(order.draw(), order.width).to_json(), mimetype="application/json")
+    plot = print_layout(order.draw(), order.width)
+    if order.view.caution():
+        middle = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5}
+        plot.add_annotation(text="OUTDATED", font={"size": 36, "color": "#D55E00"}, opacity=0.5, **middle)
+    return Response(plot.to_json(), mimetype="application/json")
 
 
 @routes.post("/file/<any(svg, pdf, png):kind>")

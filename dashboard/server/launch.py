@@ -17,7 +17,7 @@ from exprism.analysis.deferred import LIBRARIES
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.workspace import examples
-from exprism.analysis.workspace.accounts import EXAMPLES_OWNER, LOCAL_OWNER
+from exprism.analysis.workspace.accounts import EXAMPLES_OWNER
 from exprism.analysis.workspace.broker import server_worker
 from exprism.analysis.workspace.health import lasting_disk
 from exprism.analysis.workspace.store import Workspace
@@ -57,7 +57,9 @@ def serve(host: str, port: int, open_browser: bool) -> None:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", "there is no such address")
         raise Refusal(f"Cannot listen on {host}, port {port}: {cause}. Choose another with --port.") from None
-    examples.install(workspace.store(LOCAL_OWNER if isinstance(way, LaunchToken) else EXAMPLES_OWNER))
+    examples.install(
+        workspace.store(workspace.local_owner if isinstance(way, LaunchToken) else EXAMPLES_OWNER)
+    )
     address = str(config.url or f"http://{named}:{server.effective_port}").rstrip("/") + "/"
     printed, opened = (
         (f"{address}?token={way.printed}", f"{address}?token={way.for_browser}")

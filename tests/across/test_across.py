@@ -61,7 +61,7 @@ def test_what_cannot_run_says_why_and_the_rest_queues_quickest_first(store, stud
 def test_two_lanes_run_each_step_once_and_skip_what_follows_a_failure(store, study, add_cohort, monkeypatch):
     ran, both = [], threading.Barrier(2, timeout=30)
 
-    def run(store, request, assistants):
+    def run(store, request, progress, assistants):
         key = store.submit(request).key
         ran.append(request.title(store))
         if len(ran) <= 2:

@@ -4,9 +4,12 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from exprism.analysis.workspace.store import FORMAT_VERSION, Workspace
 from exprism.dashboard.app import create_app
+from exprism.dashboard.cli import main
+from exprism.dashboard.commands import common
 from exprism.dashboard.server.access import csrf_cookie_name
 from exprism.dashboard.server.sign_in import sign_in_for
 
@@ -33,6 +36,22 @@ def lab(unpack):
         setattr(workspace, account.name, workspace.store(account.id))
     workspace.cohort = workspace.ada.cohorts.named("Secret cohort").id
     return workspace
+
+
+@pytest.fixture
+def exprism(finish, monkeypatch):
+    """Runs a command on a workspace, as the admin or as a user, and its jobs in this process."""
+    monkeypatch.setattr(common, "run_now", lambda store, request, _: finish(store, request))
+
+    def run(workspace, *words, user="", status=0):
+        env = {"EXPRISM_HOME": str(workspace.home), "EXPRISM_USER": user}
+        done = CliRunner().invoke(
+            main, list(map(str, words)), f"{PASSWORD}\n", env=env, catch_exceptions=False
+        )
+        assert done.exit_code == status, done.output
+        return done.output
+
+    return run
 
 
 @pytest.fixture(scope="session")
@@ -75,6 +94,12 @@ class Client:
         return self.callback(
             output, outputs, {"part": "request", "section": name}, {"name": name, "address": address}
         )
+
+    def page(self, address):
+        """With the sections that the browser would go on to ask for."""
+        text = self.section("shell-page", address).text
+        later = re.findall(r'"data-section":"([\w-]+)","data-state":"\{\\"reads\\": ?null', text)
+        return text + "".join(self.section(name, address).text for name in later)
 
     def action(self, name, address="", /, **fields):
         order = {"name": name, "address": address, "fields": fields, "sent": 0}

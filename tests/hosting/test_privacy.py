@@ -43,13 +43,6 @@ def addresses(store):
     return sorted({address_of(View(store, ""), job) or "" for job in store.jobs.own()})
 
 
-def whole_page(client, address):
-    """With the sections that the browser would go on to ask for."""
-    text = client.section(SHELL, address).text
-    later = re.findall(r'"data-section":"([\w-]+)","data-state":"\{\\"reads\\": ?null', text)
-    return text + "".join(client.section(name, address).text for name in later)
-
-
 def everything(client, own_cohort, ids):
     """The answers to each id in each place where one is read."""
     for name in _SECTIONS:
@@ -100,16 +93,16 @@ def test_these_tests_know_every_callback_and_route(lab, visit):
 
 def test_the_owner_does_see_what_the_others_must_not(lab, visit):
     ada = visit(lab, "ada")
-    assert "SecretPatient1" in whole_page(ada, f"samples?cohort={lab.cohort}")
+    assert "SecretPatient1" in ada.page(f"samples?cohort={lab.cohort}")
     report = next(address for address in addresses(lab.ada) if address.startswith("report"))
-    assert "PrivatePatient1" in whole_page(ada, report)
+    assert "PrivatePatient1" in ada.page(report)
     assert b"SecretPatient1" in ada.post("/download/h5ad", {"cohort": lab.cohort}).data
 
 
 def test_a_second_user_gets_and_changes_nothing(lab, visit, tree, add_cohort, study):
     ben, before = visit(lab, "ben"), (tree(lab.ada.folder), (lab.home / "shares.json").read_bytes())
     own, ids = add_cohort(lab.ben, "mine", *study(6)).id, [lab.cohort, *ids_of(lab.ada)]
-    answers = [*everything(ben, own, ids), *(whole_page(ben, a).encode() for a in addresses(lab.ada))]
+    answers = [*everything(ben, own, ids), *(ben.page(a).encode() for a in addresses(lab.ada))]
     answers += [ben.section(name, f"?cohort={lab.cohort}").data for name in _SECTIONS]
     for figure in FIGURES:
         for route in ("table", "layout", "bundle"):
@@ -153,12 +146,12 @@ def test_a_reader_sees_the_cohort_and_its_results_by_the_owners_links_but_nothin
     hers, owners = (Analysis(each, each.cohorts.record(lab.cohort)).finished for each in (lab.cleo, lab.ada))
     assert hers == owners and hers.keys() >= {"som", "sweep", "compare"}
     som = lab.ada.fits(lab.cohort, SOM)[0].key
-    assert "SecretPatient1" in whole_page(cleo, f"portraits?cohort={lab.cohort}&som={som}&tab=gallery")
+    assert "SecretPatient1" in cleo.page(f"portraits?cohort={lab.cohort}&som={som}&tab=gallery")
     private = [job.key for job in lab.ada.jobs.own() if not job.request.shared]
     assert len(private) >= 9
-    answers = [whole_page(cleo, address).encode() for address in addresses(lab.ada) if "reading" in address]
+    answers = [cleo.page(address).encode() for address in addresses(lab.ada) if "reading" in address]
     answers += [
-        whole_page(cleo, f"{page}?cohort={lab.cohort}").encode() for page in ("jobs", "new-sample", "cohorts")
+        cleo.page(f"{page}?cohort={lab.cohort}").encode() for page in ("jobs", "new-sample", "cohorts")
     ]
     for key in private:
         assert not lab.cleo.jobs.find(key)
@@ -215,7 +208,7 @@ def test_a_published_reference_scores_but_is_not_read_or_exported(lab, visit, fi
     (hers,) = references.reports(lab.ada, key)
     source = lab.ada.uploads.source(lab.ada.jobs.get(hers.request.reading).request.expression[0])
     lab.ada.publish(key)
-    assert "Frozen, version 1" in whole_page(ben, "references?")
+    assert "Frozen, version 1" in ben.page("references?")
     answers = list(everything(ben, add_cohort(store, "mine", *study(6)).id, [key]))
     assert not any(re.search(b"Secret|Private|^PK", answer) for answer in answers)
     for reach in (
@@ -240,7 +233,7 @@ def test_a_published_reference_scores_but_is_not_read_or_exported(lab, visit, fi
 
     lab.ada.delete_job(key)
     assert references.published(store) == []
-    assert "PrivatePatient1" in whole_page(ben, f"report?reference={key}&reading={reading}")
+    assert "PrivatePatient1" in ben.page(f"report?reference={key}&reading={reading}")
 
 
 def test_only_its_owner_hears_of_a_jobs_progress(lab, visit):

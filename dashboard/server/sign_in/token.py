@@ -27,11 +27,11 @@ class LaunchToken(SignIn):
             return None
         if self._redeem(request.args["token"]) and not current_user.is_authenticated:
             session["wanted"] = self.asked_address()
-            return self.welcome(User(LOCAL_OWNER, LOCAL_OWNER))
+            return self.welcome(User(LOCAL_OWNER, self.workspace.local_owner))
         return redirect(self.asked_address())
 
     def user_of_cookie(self, text: str) -> User | None:
-        return User(text, text) if text == LOCAL_OWNER else None
+        return User(text, self.workspace.local_owner) if text == LOCAL_OWNER else None
 
     def turn_away(self) -> Response:
         return plain("To use Exprism, open the address that “exprism serve” printed, with its token.", 401)

@@ -1,0 +1,119 @@
+"""Whether a result is still what asking again would give, why not, and asking again."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.wording import listed
+from exprism.analysis.workspace.jobs import Job, State
+from exprism.analysis.workspace.request import TableRequest
+from exprism.analysis.workspace.requests import AnyRequest, parse_request, with_ids
+
+if TYPE_CHECKING:
+    from exprism.analysis.workspace.store import Store
+
+EDITED = "The sample table, the design or the normalisation has been changed since."
+
+
+class Cause(NamedTuple):
+    """A job whose own input or method has changed. All that was made from it is outdated with it."""
+
+    job: Job
+    reason: str
+
+
+def causes(store: "Store", job: Job) -> list[Cause]:
+    """None for a result that is current."""
+    inherited = [cause for need in _needs(store, job) for cause in causes(store, need)]
+    if inherited or not (reason := own_reason(store, job)):
+        return list({cause.job.key: cause for cause in inherited}.values())
+    return [Cause(job, reason)]
+
+
+def caution(found: Iterable[Cause]) -> str:
+    """In a sentence or two, for whatever shows or holds those results."""
+    titles: dict[str, dict[str, None]] = {}
+    for job, reason in found:
+        titles.setdefault(reason, {})[job.title] = None
+    return " ".join(f"Outdated: {listed(names, 12)}. {reason}" for reason, names in titles.items())
+
+
+def own_reason(store: "Store", job: Job) -> str:
+    request = job.request
+    if request.cohort and not store.cohorts.find(request.cohort):
+        return ""
+    # A cohort's readers no longer see those of its owner's results that an edit has outdated.
+    hidden = request.cohort and not all(map(store.jobs.find, request.needs()))
+    if hidden or not _carried_over(store, job):
+        return EDITED
+    try:
+        rekeyed = request.if_rekeyed and store.key(request.today(store)[0]) != job.key
+    except Refusal:
+        rekeyed = True
+    return request.if_rekeyed if rekeyed else ""
+
+
+def fits_todays_table(store: "Store", job: Job) -> bool:
+    return bool(_carried_over(store, job)) and all(fits_todays_table(store, j) for j in _needs(store, job))
+
+
+def with_todays_names(store: "Store", job: Job) -> tuple[Job, dict[str, str]]:
+    """Only where the names of its groups are all that has changed in its input."""
+    named = job.state is State.DONE and isinstance(job.request, TableRequest) and job.request.grouping
+    if named and (carried := _carried_over(store, job)) and carried[1]:
+        return job.model_copy(update={"request": carried[0]}), carried[1]
+    return job, {}
+
+
+def _needs(store: "Store", job: Job) -> list[Job]:
+    return list(filter(None, map(store.jobs.find, sorted(job.request.needs()))))
+
+
+def _carried_over(store: "Store", job: Job) -> tuple[AnyRequest, dict[str, str]] | None:
+    """The request on today's sample table with the new names of its groups, unless its input differs."""
+    request = job.request
+    if isinstance(request, TableRequest):
+        record = store.cohorts.find(request.cohort)
+        if record and record.revision != request.revision:
+            return _compare(store, request.model_dump_json(), record.revision)
+    return request, {}  # type: ignore[return-value]
+
+
+@lru_cache(maxsize=4096)
+def _compare(store: "Store", text: str, revision: str | None) -> tuple[AnyRequest, dict[str, str]] | None:
+    """Kept for each of today's revisions, as every list of jobs asks."""
+    then = parse_request(text)
+    assert isinstance(then, TableRequest)
+    try:
+        now, names = then.on_todays_table(store)
+        return (now, names) if store.key(now) == store.key(then) else None
+    except (Refusal, FileNotFoundError):
+        return None
+
+
+def can_run_again(store: "Store", job: Job) -> bool:
+    """Not if its groups, or what it was made from, are no longer there."""
+    try:
+        job.request.check(store)
+        for need in job.request.needs() if job.request.cohort else ():
+            store.jobs.get(need)
+        store.key(job.request.today(store)[0])
+    except Refusal:
+        return False
+    return all(can_run_again(store, need) for need in _needs(store, job) if causes(store, need))
+
+
+def run_again(store: "Store", jobs: Iterable[Job]) -> dict[str, str]:
+    """Queue today's version of each that is outdated, after what it needs. Gives the new keys by the old."""
+    keys: dict[str, str] = {}
+
+    def renew(job: Job) -> None:
+        if job.key not in keys and causes(store, job):
+            for need in _needs(store, job):
+                renew(need)
+            keys[job.key] = store.submit(with_ids(job.request, keys).today(store)[0]).key
+
+    for job in jobs:
+        renew(job)
+    return keys

@@ -1,0 +1,43 @@
+"""The warning over a result that is outdated, with the way to a current one."""
+
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from dash import html
+
+from exprism.analysis.workspace import staleness
+from exprism.analysis.workspace.fitting import Fit
+from exprism.analysis.workspace.store import Store
+from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.dashboard.components.controls import go_button
+from exprism.dashboard.view import View
+
+
+@Action
+def run_again(view: View, fields: Fields) -> Outcome:
+    keys = staleness.run_again(view.store, map(view.store.jobs.get, fields["keys"]))
+    named = parse_qsl(urlsplit(view.address).query)
+    return Outcome(params={name: keys[value] for name, value in named if value in keys})
+
+
+def _can_run_again(store: Store, key: str) -> bool:
+    return staleness.can_run_again(store, store.jobs.get(key))
+
+
+def outdated_notice(view: View, keys: Iterable[str]) -> html.Div | None:
+    """Every section gives it for the results that it used. `assets/sections.js` hides repeats."""
+    keys = [key for key in keys if {cause.job.key for cause in view.causes([key])} - view.flagged]
+    if not (causes := view.causes(keys)):
+        return None
+    view.flagged.update(cause.job.key for cause in causes)
+    text, way = staleness.caution(causes), None
+    if all(view.ask(_can_run_again, key) for key in keys):
+        way = run_again.button("Run it again" if len(causes) == 1 else "Run them again", "primary", keys=keys)
+    else:
+        text += " What it was made from is no longer there."
+        if methods := [job.request.method for job, _ in causes if isinstance(job.request, Fit)]:
+            cleared = dict.fromkeys([*methods, "by", "case", "control"], "")
+            way = go_button("Choose others", "button primary", False, **cleared)
+    data: dict[str, Any] = {"data-outdated": " ".join(cause.job.key for cause in causes)}
+    return html.Div([html.Span(text), way], className="notice doubt", role="note", **data)
