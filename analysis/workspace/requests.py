@@ -9,9 +9,11 @@ from pydantic import Field, TypeAdapter
 
 from exprism.analysis import differential, readers, som, variables
 from exprism.analysis.core.specimens import patient_codes
+from exprism.analysis.core.strata import strata_variables
 from exprism.analysis.differential.preranked import VERSION as PRERANKED_VERSION
 from exprism.analysis.genes.sets import COLLECTIONS, collection_title
 from exprism.analysis.method import Progress, usual_memory
+from exprism.analysis.som.projection import VERSION as PROJECTION_VERSION
 from exprism.analysis.workspace.fingerprint import pattern
 from exprism.analysis.workspace.fitting import Apply, Fit, Follow
 from exprism.analysis.workspace.reads import Read
@@ -99,6 +101,7 @@ class FitClassifier(_OnMap, TableRequest, QuickRequest):
     def identity(self, store: "Store") -> dict[str, Any]:
         samples = store.cohorts.load_revision(self.cohort, self.revision).samples
         labels = [pattern(variables.variable(samples, self.variable)), patient_codes(samples).tolist()]
+        labels += [pattern(samples[name]) for name in strata_variables(samples)]
         return {**super().identity(store), "revision": None, "labels": labels}
 
     def title(self, store: "Store") -> str:
@@ -124,7 +127,10 @@ class Project(_OnMap, QuickRequest):
         return set(filter(None, [self.map, self.reading, self.classifier, self.supsom]))
 
     def identity(self, store: "Store") -> dict[str, Any]:
-        return super().identity(store) | {"classes": class_names(store, self.classifier)}
+        return super().identity(store) | {
+            "classes": class_names(store, self.classifier),
+            "checks": PROJECTION_VERSION,
+        }
 
     def title(self, store: "Store") -> str:
         return f"Project {store.jobs.get(self.reading).request_as(Read).file_names(store)}"

@@ -24,7 +24,9 @@ if TYPE_CHECKING:
     from exprism.analysis.workspace.store import Store
 
 VERSION = 1
-"""Part of the cache key: raise it whenever the same results would give another agreement or report."""
+"""Part of the cache key: raise it whenever the same results would give another agreement or reference."""
+REPORT_VERSION = 2
+"""Likewise, whenever the same reference would give another report."""
 
 
 def load_fits(
@@ -154,6 +156,9 @@ class Report(_Spanning, QuickRequest):
     projection: str | None = None
     trial: bool = False
     """Made only to see what another version of the reference would change."""
+
+    def identity(self, store: "Store") -> dict[str, Any]:
+        return super().identity(store) | {"version": REPORT_VERSION}
 
     @property
     def outlasts_models(self) -> bool:

@@ -126,7 +126,9 @@ def address_of(view: View, job: Job) -> str | None:
         case Follow(fit=fit) | Apply(fit=fit):
             return address_of(view, parent) if (parent := view.find_job(fit)) else None
         case FitClassifier(cohort=cohort, map=som, variable=variable):
-            return view.link("new-sample", cohort=cohort, som=som, by=opaque(variable))
+            return view.link(
+                "portraits", cohort=cohort, som=som, tab="groups", by=opaque(variable), predict=1
+            )
         case Agree(cohort=cohort):
             return view.link("summary", cohort=cohort, tab="agreement")
         case NewReference(cohort=None):

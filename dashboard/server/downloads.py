@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from exprism.analysis.across.annotated import to_anndata
 from exprism.analysis.errors import NotFound
 from exprism.analysis.reference import SampleReport
-from exprism.analysis.workspace import references
+from exprism.analysis.workspace import references, staleness
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.spanning import Report
 from exprism.dashboard.cohort_report import cohort_report
@@ -42,12 +42,14 @@ def _order() -> _Order:
 
 @routes.post("/report")
 def report() -> Response:
-    jobs, order = current_store().jobs, _order()
-    jobs.get(order.key).request_as(Report)
-    made = jobs.result(order.key, SampleReport)
+    store, order = current_store(), _order()
+    (job := store.jobs.get(order.key)).request_as(Report)
+    made = store.jobs.result(order.key, SampleReport)
     if not 0 <= order.position < len(made.samples):
         raise NotFound("That report has no such sample.")
-    return Response(made.html(order.position), mimetype=_BYTES)
+    return Response(
+        made.html(order.position, staleness.caution(staleness.causes(store, job))), mimetype=_BYTES
+    )
 
 
 @routes.post("/cohort-report")

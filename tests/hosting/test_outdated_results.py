@@ -85,8 +85,8 @@ def test_an_edit_outdates_what_read_it_and_all_that_was_made_from_that(
     assert {name for name, key in keys.items() if key in renewed} == of_the_groups - {"comparison", "sets"}
     assert all(ada.is_current(ada.jobs.get(key)) for key in renewed.values())
     ada.cohorts.undo_edit(cohort)
-    monkeypatch.setattr(spanning, "VERSION", spanning.VERSION + 1)
-    assert outdated() == {"models", "report"}
+    monkeypatch.setattr(spanning, "REPORT_VERSION", spanning.REPORT_VERSION + 1)
+    assert outdated() == {"report"}
 
 
 def test_it_is_marked_on_its_page_in_jobs_and_in_every_export(ada, visit):
