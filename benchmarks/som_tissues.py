@@ -1,6 +1,6 @@
 """Is other tissue doubted and left without a class, and what does that cost samples of the right tissue?
 
-The limits were chosen on the cases marked *. All the others were first run afterwards.
+The limits were chosen on the cases marked *. The other tissues and cohorts were held out.
 """
 
 import numpy as np
@@ -51,7 +51,7 @@ def main() -> None:
     (lusc, lusc_normals), (luad, luad_normals), colon = lungs("tcga_lusc"), lungs("tcga_luad"), load("colon")
     cases = {
         "tcga_lusc tumours *": (lusc, lusc_normals, luad, "lung"),
-        "tcga_luad tumours": (luad, luad_normals, lusc, "lung"),
+        "tcga_luad tumours *": (luad, luad_normals, lusc, "lung"),
         "colon tumours": (colon, organ("colon"), luad, "colon"),
     }
     for title, (tumours, normals, cancer, own) in cases.items():
@@ -79,6 +79,12 @@ def main() -> None:
             tally(f"{other} on {name}{mark}", judged(som, load(other), True))
     for name in ("kidney", "uterus"):
         tally(f"TCGA {name} on GTEx {name}", judged(fit(organ(name, "GTEx")), organ(name, "TCGA"), True))
+
+    print("Normal tissue on a map of its own kind, and tumours on it")
+    for title, normals, tumours in (("lung", lusc_normals, lusc), ("colon", organ("colon"), colon)):
+        reference, held = split(normals)
+        tally(f"held-out normal {title}", judged(som := fit(reference), held))
+        tally(f"{title} tumours, centred", judged(som, tumours, True))
 
     print("References of other kinds, on their held-out fifth")
     for name in ("multitissue", "tcga_luad", "geuvadis"):

@@ -10,7 +10,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.preprocess.scale import Scale
 from exprism.analysis.som.result import SomResult
-from exprism.analysis.som.tissue import OTHER, check_tissues, is_other_batch
+from exprism.analysis.som.tissue import OTHER, check_tissues
 from exprism.analysis.stored import Array
 from exprism.analysis.units import Units
 
@@ -74,8 +74,7 @@ def prepare(som: SomResult, batch: Cohort, centre: bool) -> Prepared:
         )
     sound = ~(level_r < LEAST_LEVEL_R) & (np.isfinite(levels).mean(axis=0) >= LEAST_OVERLAP)
     own = som.tissues if has_levels else None
-    tissues = check_tissues(own, som.genes, np.where(sound, levels, np.nan))
-    other_batch = is_other_batch(own, tissues)
+    tissues, other_batch = check_tissues(own, som.genes, np.where(sound, levels, np.nan))
     if not centre:
         centred = levels - som.baseline.means[:, None]
         return Prepared(centred, level_r, sound, tissues, other_batch, unit_problem, notes)

@@ -15,6 +15,8 @@ from exprism.analysis.stored import Array
 
 SAME, OTHER, UNCHECKED = "same", "other", "not checked"
 LEAD_LIMIT = 0.1
+NORMAL_LEAD_LIMIT = 0.02
+"""For normal tissue on a map of cancers. Tumours often look like another cancer, but seldom normal."""
 LEAST_R = 0.5
 """The atlas does not know a reference whose samples are less like its closest profiles than this."""
 _LEAST_SHARE = 0.03
@@ -27,8 +29,8 @@ class Tissues:
     """What the atlas takes a reference for."""
 
     profiles: tuple[str, ...]
-    limit: float
-    """The lead beyond which a sample may be other tissue."""
+    slack: float
+    """By which the limits widen where over a twentieth of the reference's own samples would pass them."""
 
     @classmethod
     def of(cls, genes: pd.DataFrame, means: Array, node_means: Array) -> Self | None:
@@ -39,35 +41,35 @@ class Tissues:
         r = atlas.correlations(genes.iloc[rows], values)
         if len(rows) < atlas.FEWEST_GENES or r.max(axis=1).median() < LEAST_R:
             return None
-        best = r.idxmax(axis=1)
-        own = [best.mode()[0]]
+        own = [r.idxmax(axis=1).mode()[0]]
         while True:
             leads = _leads(r, own)
-            beyond = best[leads > LEAD_LIMIT].value_counts()
+            beyond = leads["best"][leads["excess"] > 1].value_counts()
             if beyond.empty or beyond.iloc[0] < max(2, _LEAST_SHARE * len(r)):
-                return cls(tuple(own), max(LEAD_LIMIT, float(np.quantile(leads, 0.95, method="lower"))))
+                return cls(tuple(own), max(1, leads["excess"].quantile(0.95, interpolation="lower")))
             own.append(beyond.index[0])
 
 
-def check_tissues(tissues: Tissues | None, genes: pd.DataFrame, levels: Array) -> pd.DataFrame:
-    """A row per sample: `tissue` (same, other or not checked), what it `resembles` most, and by what lead."""
+def check_tissues(tissues: Tissues | None, genes: pd.DataFrame, levels: Array) -> tuple[pd.DataFrame, bool]:
+    """A row per sample: `tissue` (same, other or not checked), what it `resembles` most, and by what lead.
+
+    Then whether the batch as a whole is other tissue. Its median varies little, so half the lead is enough.
+    """
     table = pd.DataFrame(
         {"tissue": UNCHECKED, "resembles": "", "tissue_lead": np.nan}, range(levels.shape[1])
     )
-    if tissues:
-        r = atlas.correlations(genes, levels).dropna()
-        leads = _leads(r, list(tissues.profiles))
-        table.loc[r.index, "tissue"] = np.where(leads > tissues.limit, OTHER, SAME)
-        table.loc[r.index, "resembles"] = r.idxmax(axis=1).map(atlas.title)
-        table.loc[r.index, "tissue_lead"] = leads
-    return table
+    if not tissues or (r := atlas.correlations(genes, levels).dropna()).empty:
+        return table, False
+    leads = _leads(r, list(tissues.profiles))
+    table.loc[r.index, "tissue"] = np.where(leads["excess"] > tissues.slack, OTHER, SAME)
+    table.loc[r.index, "resembles"] = leads["best"].map(atlas.title)
+    table.loc[r.index, "tissue_lead"] = leads["lead"]
+    return table, bool(leads["excess"].median() > tissues.slack / 2)
 
 
-def is_other_batch(tissues: Tissues | None, checked: pd.DataFrame) -> bool:
-    """A batch's median varies far less than one sample, so half the lead is enough."""
-    leads = checked["tissue_lead"].dropna()
-    return bool(tissues and len(leads) and leads.median() > tissues.limit / 2)
-
-
-def _leads(r: pd.DataFrame, own: list[str]) -> pd.Series:
-    return r.max(axis=1) - r[own].max(axis=1)
+def _leads(r: pd.DataFrame, own: list[str]) -> pd.DataFrame:
+    """Each sample's `best` profile, its `lead`, and that as a multiple of its limit."""
+    best, lead = r.idxmax(axis=1), r.max(axis=1) - r[own].max(axis=1)
+    normal_among_cancers = ~best.isin(atlas.CANCERS) & (set(own) <= set(atlas.CANCERS))
+    limit = np.where(normal_among_cancers, NORMAL_LEAD_LIMIT, LEAD_LIMIT)
+    return pd.DataFrame({"best": best, "lead": lead, "excess": lead / limit})
