@@ -90,8 +90,7 @@ def supersets_of_sample(model: SupersetResult, position: int) -> pd.DataFrame:
 
 def outliers_of_sample(result: OutlierResult, position: int) -> pd.DataFrame:
     """Its calls, indexed by their genes' rows in the cohort."""
-    calls = result.calls[result.calls.index.get_level_values("column") == position]
-    return calls.set_axis(result.tested.index[calls.index.get_level_values("row")])
+    return result.calls.query("column == @position").droplevel("column")
 
 
 def about_gene(fits: Fits, row: int) -> dict[str, pd.DataFrame]:

@@ -1,12 +1,13 @@
 """ABEILLE: a VAE rebuilds the counts, and a decision tree judges how far each is from its rebuilt value."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from exprism.analysis.method import Progress
+from exprism.analysis.outliers.batches import unbatched, with_batch_effects
 from exprism.analysis.outliers.blend import Blend
 from exprism.analysis.outliers.cells import Cells, Column
 from exprism.analysis.outliers.counts import Reference
@@ -46,12 +47,14 @@ class Abeille(Stored):
     """Samples x dimensions: the mean codes, the dimension that varies most first."""
     tree: Trees | None
     """None stands for the published tree."""
+    batches: Array = field(default_factory=unbatched)
 
     @classmethod
     def fit(
         cls,
         reference: Reference,
         families: Array,
+        batches: Array,
         settings: OutlierSettings,
         progress: Progress,
         tree: Trees | None = None,
@@ -68,14 +71,15 @@ class Abeille(Stored):
             encoder, decoder = training.train_published(logs, epochs, settings.seed, watch)
             return cls(reference, families, encoder, decoder, none, none, _widest_first(encoder(logs)), None)
         z, n = Standardised.of(reference.counts, reference.sizes).z, len(families)
-        families = with_lookalikes(families, Blend(z, np.ones(len(z), "f4"), np.ones(n)).lookalikes())
+        alike = Blend(z, np.ones(len(z), "f4"), np.ones(n)).lookalikes()
+        families = with_lookalikes(families, alike | reference.own_repeats())
         scores, axes = rotation(z)
         sizing = min(n // 2, _MOST_LATENT), training_steps(settings, n)
         encoder, decoder, rebuilt = training.train_adapted(
             scores, folds(families, FOLDS, settings.seed), *sizing, settings.seed, watch
         )
         latent = _widest_first(encoder(scores))
-        untaught = cls(reference, families, encoder, decoder, axes, axes @ rebuilt.T, latent, None)
+        untaught = cls(reference, families, encoder, decoder, axes, axes @ rebuilt.T, latent, None, batches)
         progress(0.85, "Training the tree on planted outliers")
         return replace(untaught, tree=tree or train_tree(reference, untaught.reconstruct, settings.seed))
 
@@ -93,7 +97,9 @@ class Abeille(Stored):
     @cached_property
     def cells(self) -> Cells:
         counts = self.reference.counts
-        expected = self.reconstruct(counts)
+        expected = with_batch_effects(
+            counts, self.reconstruct(counts), self.reference.sizes, self.batches, self.families
+        )
         divergence = divergence_score(counts, expected)
         spread = sample_spread(divergence)
         return Cells(
@@ -162,6 +168,7 @@ class Abeille(Stored):
         given, sizes, n = self._given, np.array([size], np.float32), len(self.families)
         known, z = given.z[rows], given.z_of(log_counts(counts, sizes), rows)
         alike = Blend(known, np.ones(len(rows), "f4"), np.ones(n)).lookalikes_of(z)
+        alike |= self.reference.repeated_by(counts[:, None], sizes, rows)[0]
         if alike.any():
             # The network has learnt this patient's outliers, so the one that never saw them answers.
             blend = self.held_out[:, alike.argmax()]

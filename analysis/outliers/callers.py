@@ -2,6 +2,7 @@
 
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.outliers.abeille import Abeille, training_steps
+from exprism.analysis.outliers.batches import unbatched
 from exprism.analysis.outliers.counts import Reference
 from exprism.analysis.outliers.new import Caller
 from exprism.analysis.outliers.ridge import Ridge
@@ -16,11 +17,13 @@ def fit_caller(
     settings: OutlierSettings,
     progress: Progress = silent,
     tree: Trees | None = None,
+    batches: Array | None = None,
 ) -> Caller:
     """On tested genes x samples."""
+    batches = unbatched() if batches is None else batches
     if settings.method == "ridge":
-        return Ridge.fit(Reference.of(counts), families, settings.fdr, progress)
-    return Abeille.fit(Reference.of(counts), families, settings, progress, tree)
+        return Ridge.fit(Reference.of(counts), families, batches, settings.fdr, progress)
+    return Abeille.fit(Reference.of(counts), families, batches, settings, progress, tree)
 
 
 def fit_seconds(genes: int, samples: int, settings: OutlierSettings) -> float:

@@ -74,7 +74,7 @@ def with_rows(resolver: Resolver, table: pd.DataFrame) -> pd.DataFrame:
 def answer(
     result: OutlierResult, scored: Scored, column: int, counts: Array, candidates: CandidateList
 ) -> pd.DataFrame:
-    """A row per candidate for one sample of `scored`, indexed by the gene's row in the cells or -1.
+    """A row per candidate for one sample of `scored`, indexed by its cohort row, or -1 without a score.
 
     `counts` are that sample's, for every gene of the cohort. `fall` and `rise` are the fold changes nearest
     to 1 that would have been called.
@@ -83,14 +83,14 @@ def answer(
         raise Refusal("This sample is not comparable to the reference, so no gene can be answered for.")
     names, rows = candidates.genes["name"].to_numpy(), candidates.genes["row"].to_numpy()
     genes, measured = result.genes.reindex(rows), scored.of_sample(column)
-    at = result.tested.index.get_indexer(rows)
-    at[~np.isin(at, measured.index)] = -1
+    scored_rows = np.where(np.isin(rows, measured.index), rows, -1)
+    at = result.tested.index.get_indexer(scored_rows)
     limits = np.full((2, len(rows)), np.nan)
     limits[:, at >= 0] = result.caller.limits(scored.cells, column, at[at >= 0])
-    table = measured.reindex(at)[_MEASURES]
+    table = measured.reindex(scored_rows)[_MEASURES]
     table.insert(0, "count", np.where(rows >= 0, counts[rows], np.nan))
     table["fall"], table["rise"] = limits / table["expected"].where(table["expected"] > 0).to_numpy()
-    called = np.isin(at, measured.index[measured["aberrant"]])
+    called = np.isin(rows, measured.index[measured["aberrant"]])
     meanings = list(map(result.resolver.meanings, names))
     findings = list(map(_finding, meanings, genes.itertuples(), table.itertuples(), called))
     about = {
@@ -127,6 +127,8 @@ def _finding(meanings: list[Meaning], gene: Any, cell: Any, aberrant: bool) -> t
         return ABSENT, "Many samples of the cohort have no value for it."
     if gene.left_out == NO_GENE:
         return ABSENT, "It is a spike-in, and no gene."
+    if gene.left_out == WEAK and aberrant:
+        return ABERRANT, "Switched on: it is off, or nearly so, in the rest of the cohort."
     if gene.left_out == WEAK and gene.mean_count < LEAST_MEAN_COUNT:
         return TOO_WEAK, f"The cohort has {gene.mean_count:.1f} reads of it on average."
     if gene.left_out == WEAK:

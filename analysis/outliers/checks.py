@@ -82,7 +82,9 @@ def plant_and_refit(result: OutlierResult, cohort: Cohort, settings: Settings, p
                 counts[at] = planting.shifted(reference.counts, reference.sizes, at, SHIFTS[name], rng)
             else:
                 counts[at] = planting.scaled(counts[at], FOLD_CHANGES[name], rng)
-        caller = fit_caller(counts, result.caller.families, result.settings, tree=tree)
+        caller = fit_caller(
+            counts, result.caller.families, result.settings, tree=tree, batches=result.caller.batches
+        )
         aberrant, scores = caller.calls(), np.abs(caller.cells.statistic)
         kinds.append(kind)
         found.append(aberrant[cells])
@@ -158,7 +160,7 @@ def hold_out(result: OutlierResult, cohort: Cohort, settings: Settings, progress
         excess = (float(1000 * small[0] / len(inside)), float(1000 * small[1] / len(inside)))
     samples = result.samples.loc[held.index, ["sample"]].assign(
         verdict=held["verdict"],
-        calls_in_cohort=result.samples["calls"],
+        calls_in_cohort=np.bincount(result.called[1], minlength=len(result.samples))[held.index],
         calls_held_out=held["calls"],
         calls_in_both=held["both"],
     )

@@ -13,14 +13,15 @@ def agreement(ridge: OutlierResult, abeille: OutlierResult) -> pd.DataFrame:
 
     A score is NaN where that caller did not test the gene.
     """
-    called = [np.c_[each.tested.index[each.called[0]], each.called[1]] for each in (ridge, abeille)]
+    called = [each.calls.index.to_frame().to_numpy(int) for each in (ridge, abeille)]
     genes, columns = np.unique(np.vstack(called), axis=0).T
     table = ridge.genes.iloc[genes][["gene", "symbol"]].set_axis(pd.MultiIndex.from_arrays([genes, columns]))
     table.insert(0, "sample", ridge.samples["sample"].to_numpy()[columns])
     for name, result in (("ridge", ridge), ("abeille", abeille)):
         rows = result.tested.index.get_indexer(genes)
-        table[f"{name}_score"] = np.where(rows >= 0, np.abs(result.cells.statistic[rows, columns]), np.nan)
-        table[f"{name}_aberrant"] = (rows >= 0) & result.aberrant(rows, columns)
+        calls = result.calls["score"].reindex(table.index)
+        table[f"{name}_score"] = np.where(rows >= 0, np.abs(result.cells.statistic[rows, columns]), calls)
+        table[f"{name}_aberrant"] = calls.notna()
     return table
 
 

@@ -11,13 +11,16 @@ from exprism.analysis.cohort import Cohort
 from exprism.analysis.differential.sizes import FEWEST_REFERENCE_GENES, size_factors
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IDENTITY
+from exprism.analysis.outliers.noise import counting_variance, log_counts
 from exprism.analysis.preprocess.gene_filter import CONTROL, INCOMPLETE, left_out
+from exprism.analysis.stats.repeats import repeats
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.units import Units
 
 LEAST_MEAN_COUNT = 10
 WEAK, GAPS, NO_GENE = "weakly expressed", "missing values", "a spike-in"
 _LARGEST_LOG = 30
+_REPEAT_GENES = 1000
 
 
 def require_counts(cohort: Cohort) -> None:
@@ -61,10 +64,14 @@ def _rescaled(values: Array) -> str | None:
     return "TPM or CPM" if np.allclose(np.nansum(values, axis=0, dtype=float), 1e6, rtol=0.002) else None
 
 
+def few_samples(n: int) -> float:
+    """How many of n may share a defect: two however few there are, since siblings may both have it."""
+    return max(2, 0.05 * n)
+
+
 def choose_genes(cohort: Cohort, every: bool = False) -> pd.DataFrame:
     """A row per gene: `IDENTITY`, mean_count, and why it is `left_out` or "".
 
-    A gene may lack reads in two samples however few there are, since two siblings may both have lost it.
     `every` keeps each gene that has a read.
     """
     tallies = [
@@ -73,7 +80,7 @@ def choose_genes(cohort: Cohort, every: bool = False) -> pd.DataFrame:
     ]
     measured, total, zeros = np.hstack(tallies)
     mean = total / np.maximum(measured, 1)
-    expressed = (mean >= LEAST_MEAN_COUNT) & (zeros <= max(2, 0.05 * cohort.n_samples))
+    expressed = (mean >= LEAST_MEAN_COUNT) & (zeros <= few_samples(cohort.n_samples))
     filtered = left_out(cohort)
     why = np.select(
         [filtered == CONTROL, filtered == INCOMPLETE, mean > 0 if every else expressed],
@@ -119,6 +126,16 @@ class Reference(Stored):
         if everywhere.sum() >= FEWEST_REFERENCE_GENES:
             return np.where(everywhere, logs / positive.shape[1], np.nan)
         return np.asarray((logs - positive @ np.log(self.sizes)) / positive.sum(axis=1).clip(1))
+
+    def repeated_by(self, counts: Array, sizes: Array, rows: Array) -> Array:
+        """New x own samples, given the new ones' counts of `rows`. The highest genes are the least noisy."""
+        high = np.argsort(-self.totals[rows])[:_REPEAT_GENES]
+        known, new = log_counts(self.counts[rows[high]], self.sizes), log_counts(counts[high], sizes)
+        noise = (counting_variance(*each).sum(axis=0) for each in ((known, self.sizes), (new, sizes)))
+        return repeats(known, new, *noise)
+
+    def own_repeats(self) -> Array:
+        return self.repeated_by(self.counts, self.sizes, np.arange(len(self.counts)))
 
     def size_of(self, counts: Array) -> float:
         """The size factor of a new sample, which may have gaps. Zero if most genes have no reads."""

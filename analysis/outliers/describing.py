@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.outliers.abeille import FOLDS, PUBLISHED_EPOCHS, Abeille
+from exprism.analysis.outliers.batches import LARGEST_BATCH, batch_mates
 from exprism.analysis.outliers.counts import GAPS, LEAST_MEAN_COUNT
 from exprism.analysis.outliers.deciding import rules
 from exprism.analysis.outliers.network import MOST_COMPONENTS
 from exprism.analysis.outliers.new import Caller
 from exprism.analysis.outliers.settings import ENOUGH_SAMPLES, OutlierSettings
+from exprism.analysis.outliers.switched_on import GAP, LEAST_READS, Background
 from exprism.analysis.wording import counted
 
 
@@ -41,6 +43,16 @@ def cautions(settings: OutlierSettings, caller: Caller, genes: pd.DataFrame) -> 
     return notes
 
 
+def of_weak_genes(background: Background | None) -> str:
+    if not (background and len(background.genes)):
+        return ""
+    return (
+        f" Of {counted(len(background.genes), 'weaker gene')}, one was called switched on if it had at least "
+        f"{LEAST_READS} reads and {GAP} or more times the highest count of its background, and passed a "
+        "one-sided t test of its log count, corrected for all genes."
+    )
+
+
 def methods(settings: OutlierSettings, caller: Caller) -> str:
     genes, n = caller.reference.planes.shape[1:]
     if settings.published:
@@ -58,6 +70,11 @@ def methods(settings: OutlierSettings, caller: Caller) -> str:
     )
     if related:
         start += f" The {related} samples that had a replicate or relative were never predicted from it."
+    if small := len(list(batch_mates(caller.batches, caller.families))):
+        start += (
+            f" For the {small} samples in batches of up to {LARGEST_BATCH} patients, a shift that the "
+            "batch’s other patients shared was added to the expected count."
+        )
     if isinstance(caller, Abeille):
         if n > MOST_COMPONENTS:
             start += f" The networks saw the leading {caller.axes.shape[1]:,} principal components."

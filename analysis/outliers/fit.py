@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.roles import role
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Progress, silent, usual_memory
 from exprism.analysis.outliers import verdict
 from exprism.analysis.outliers.abeille import Abeille
+from exprism.analysis.outliers.batches import outside_batches, recorded_batches
 from exprism.analysis.outliers.callers import fit_caller, fit_seconds
 from exprism.analysis.outliers.candidates import CANDIDATES
 from exprism.analysis.outliers.checks import HELD_OUT, PLANTED
@@ -19,6 +21,7 @@ from exprism.analysis.outliers.other_calls import OTHER_CALLS
 from exprism.analysis.outliers.result import OutlierResult
 from exprism.analysis.outliers.ridge import Ridge
 from exprism.analysis.outliers.settings import ENOUGH_SAMPLES, FEWEST_GENES, FEWEST_SAMPLES, OutlierSettings
+from exprism.analysis.outliers.switched_on import Background, no_calls
 from exprism.analysis.outliers.trees import isolation_forest
 from exprism.analysis.preprocess.expression import complete_values
 from exprism.analysis.preprocess.flaws import require_reads
@@ -60,11 +63,15 @@ def fit(cohort: Cohort, settings: OutlierSettings, progress: Progress = silent) 
         recorded_families(cohort.samples),
         settings,
         lambda done, step: progress(0.9 * done, step),
+        batches=recorded_batches(cohort.samples),
     )
     progress(0.9, "Calling outliers")
     gaps = np.isnan(cohort.values[tested_rows(genes)])
     cells, aberrant = caller.cells, caller.calls() & ~gaps
-    calls = aberrant.sum(axis=0)
+    background = None if settings.published else Background.fit(cohort, genes, cells.sizes, caller.families)
+    on = background.calls(cohort.values, cells.sizes, settings) if background else no_calls()
+    on = outside_batches(on, caller.batches, caller.families)
+    calls = aberrant.sum(axis=0) + np.bincount(on["column"], minlength=cohort.n_samples)
     findings = [
         verdict.of_fit(*each, len(aberrant), new=False) for each in zip(cells.noise, calls, strict=True)
     ]
@@ -78,6 +85,8 @@ def fit(cohort: Cohort, settings: OutlierSettings, progress: Progress = silent) 
         ),
         called=np.array(aberrant.nonzero()),
         gaps=np.array(gaps.nonzero()),
+        switched_on=on,
+        background=background,
         forest=isolation_forest(cells.divergence, cells.delta, settings.seed),
         ridge=caller if isinstance(caller, Ridge) else None,
         abeille=caller if isinstance(caller, Abeille) else None,
@@ -89,13 +98,13 @@ def fit(cohort: Cohort, settings: OutlierSettings, progress: Progress = silent) 
 OUTLIERS = Method(
     name="outliers",
     title="Aberrant expression",
-    version=3,
+    version=4,
     settings=OutlierSettings,
     result=OutlierResult,
     fit=fit,
     check=check,
     seconds=lambda cohort, settings: 2 + fit_seconds(cohort.n_genes, cohort.n_samples, settings),
-    variables=lambda samples, settings: family_variables(samples),
+    variables=lambda samples, settings: [*family_variables(samples), *filter(None, [role(samples, "batch")])],
     memory=lambda cohort, settings: usual_memory(cohort) + 16 * cohort.values.size + 48 * cohort.n_samples**2,
     follow_ups=(PLANTED, HELD_OUT, CANDIDATES, OTHER_CALLS),
 )

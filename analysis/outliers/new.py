@@ -41,7 +41,7 @@ class NewOutliers(Scored):
         verdicts = self.samples["verdict"]
         return {
             "method": self.settings.caller,
-            "calls": self.called.shape[1],
+            "calls": self.n_calls,
             "verdicts": {name: int((verdicts == name).sum()) for name in verdict.VERDICTS},
             "notes": list(self.notes),
         }
@@ -53,8 +53,14 @@ class NewOutliers(Scored):
         )
 
 
-def score_new(caller: Caller, counts: Array) -> tuple[Cells, Array, pd.DataFrame]:
-    """For tested genes x new samples: their cells, which are aberrant, and a row on each sample."""
+def score_new(
+    caller: Caller, counts: Array, switched_on: Array | None = None
+) -> tuple[Cells, Array, pd.DataFrame]:
+    """For tested genes x new samples: their cells, which are aberrant, and a row on each sample.
+
+    `switched_on` counts each sample's calls among the other genes.
+    """
+    calls = np.zeros(counts.shape[1]) if switched_on is None else switched_on.astype(float)
     per_gene = {name: np.full(counts.shape, np.nan, np.float32) for name in _PER_GENE}
     aberrant, (sizes, noise, df) = np.zeros(counts.shape, bool), np.full((3, counts.shape[1]), np.nan)
     findings = []
@@ -64,21 +70,16 @@ def score_new(caller: Caller, counts: Array) -> tuple[Cells, Array, pd.DataFrame
             findings.append(finding)
             continue
         column = caller.score(own[rows], rows, sizes[i])
-        noise[i] = column.noise
-        name, reason = verdict.of_fit(column.noise, int(column.aberrant.sum()), len(rows), new=True)
-        if name != verdict.NOT_COMPARABLE:
+        noise[i], calls[i] = column.noise, calls[i] + column.aberrant.sum()
+        finding = verdict.of_fit(column.noise, int(calls[i]), len(rows), new=True)
+        if finding[0] != verdict.NOT_COMPARABLE:
             aberrant[rows, i], df[i] = column.aberrant, column.df
             for field, values in per_gene.items():
                 values[rows, i] = getattr(column, field)
-        if column.lookalikes:
-            reason += (
-                f" It resembles {counted(column.lookalikes, 'reference sample')} as a replicate would, "
-                "so its expected counts come from the others. If you did not expect that, suspect a swap."
-            )
-        findings.append((name, reason))
+        findings.append(verdict.of_repeat(finding, column.lookalikes) if column.lookalikes else finding)
     samples = pd.DataFrame(findings, columns=["verdict", "reason"])
     samples = samples.assign(
-        calls=np.where(samples["verdict"] == verdict.NOT_COMPARABLE, np.nan, aberrant.sum(axis=0)),
+        calls=np.where(samples["verdict"] == verdict.NOT_COMPARABLE, np.nan, calls),
         noise=noise,
         size_factor=sizes,
         genes_measured=(~np.isnan(counts)).mean(axis=0),

@@ -59,7 +59,7 @@ def beside(
 ) -> pd.DataFrame:
     """`answer` for each gene that either tool called in one sample, with `called_by`. Disagreements lead."""
     theirs = other.of(scored.samples["sample"].iloc[column])[["name", "row"]]
-    ours = result.tested[scored.aberrant(np.arange(len(result.tested)), column)]
+    ours = scored.calls.query("column == @column").droplevel("column").sort_index()
     genes = pd.concat([theirs, pd.DataFrame({"name": ours["gene"], "row": ours.index})])
     table = answer(result, scored, column, counts, CandidateList.of(genes))
     by_us, by_them = table["gene"].isin(ours["gene"]), table["name"].isin(theirs["name"])

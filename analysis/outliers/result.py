@@ -20,7 +20,8 @@ from exprism.analysis.outliers.new import Caller, NewOutliers, score_new
 from exprism.analysis.outliers.ridge import Ridge
 from exprism.analysis.outliers.scored import Scored
 from exprism.analysis.outliers.settings import CALLERS
-from exprism.analysis.outliers.verdict import COMPARABLE
+from exprism.analysis.outliers.switched_on import Background, no_calls
+from exprism.analysis.outliers.verdict import COMPARABLE, NOT_COMPARABLE
 
 MOST_RECOMPUTED_CELLS = 4_000_000
 """The cells follow from the caller, but more would keep a page waiting, and so are saved beside it."""
@@ -30,6 +31,8 @@ MOST_RECOMPUTED_CELLS = 4_000_000
 class OutlierResult(Scored):
     ridge: Ridge | None
     abeille: Abeille | None
+    background: Background | None = None
+    """Of the weak genes, where those are searched for one that is switched on."""
 
     @property
     def caller(self) -> Caller:
@@ -67,7 +70,13 @@ class OutlierResult(Scored):
         require_counts(samples)
         rows = match(self.genes, samples.genes)
         counts = np.where(rows[:, None] >= 0, samples.values[rows], np.nan)
-        cells, aberrant, table = score_new(self.caller, counts[self.tested.index])
+        tested, on = counts[self.tested.index], no_calls()
+        if self.background:
+            sizes = np.array(list(map(self.caller.reference.size_of, tested.T)))
+            on = self.background.calls(counts, sizes, self.settings)
+        cells, aberrant, table = score_new(
+            self.caller, tested, np.bincount(on["column"], minlength=samples.n_samples)
+        )
         if remark := species_remark(self.genes, samples.genes):
             table["reason"] += f" {remark}"
         table.insert(0, "sample", samples.samples.index.to_numpy())
@@ -76,6 +85,7 @@ class OutlierResult(Scored):
             genes=self.genes,
             samples=table,
             called=np.array(aberrant.nonzero()),
+            switched_on=on[(table["verdict"] != NOT_COMPARABLE).to_numpy()[on["column"]]],
             forest=self.forest,
             scored=cells,
             counts=counts,
@@ -101,7 +111,7 @@ class OutlierResult(Scored):
             "samples": len(self.samples),
             "genes_tested": len(self.tested),
             "genes_left_out": len(self.genes) - len(self.tested),
-            "calls": self.called.shape[1],
+            "calls": self.n_calls,
             "median_calls_per_sample": float(self.samples["calls"].median()),
             "unusual_samples": int((self.samples["verdict"] != COMPARABLE).sum()),
             **({"tree": rules(self.abeille.tree)} if self.abeille else {}),
@@ -109,7 +119,7 @@ class OutlierResult(Scored):
         }
 
     def methods_paragraph(self) -> str:
-        return describing.methods(self.settings, self.caller)
+        return describing.methods(self.settings, self.caller) + describing.of_weak_genes(self.background)
 
     def sample_scores(self) -> pd.DataFrame:
         caller = CALLERS[self.settings.caller]

@@ -1,6 +1,6 @@
 """The default caller: a leave-one-out ridge expectation, and a moderated t test against it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from exprism.analysis.method import Progress
+from exprism.analysis.outliers.batches import unbatched, with_batch_effects
 from exprism.analysis.outliers.blend import Blend
 from exprism.analysis.outliers.cells import Cells, Column, dependence_factor, two_sided
 from exprism.analysis.outliers.counts import Reference
@@ -46,12 +47,15 @@ class Ridge(Stored):
     power: float
     moments: RatioMoments
     fdr: float
+    batches: Array = field(default_factory=unbatched)
 
     @classmethod
-    def fit(cls, reference: Reference, families: Array, fdr: float, progress: Progress) -> Self:
+    def fit(
+        cls, reference: Reference, families: Array, batches: Array, fdr: float, progress: Progress
+    ) -> Self:
         sizes, logs = reference.sizes, log_counts(reference.counts, reference.sizes)
         blend = _first_blend(logs)
-        families = with_lookalikes(families, blend.lookalikes())
+        families = with_lookalikes(families, blend.lookalikes() | reference.own_repeats())
         shared = shared_families(families)
         for done in range(PASSES):
             progress(done / PASSES, "Predicting each sample from the others")
@@ -73,6 +77,7 @@ class Ridge(Stored):
             power=even_power(logs - expected, noise.errors(logs - expected, counting, shared)),
             moments=RatioMoments.of(reference.counts, unlogged(expected, sizes)),
             fdr=fdr,
+            batches=batches,
         )
         vars(ridge)["_blend"] = blend  # As it would be made again, at a quarter of the fit's cost.
         return ridge
@@ -93,6 +98,10 @@ class Ridge(Stored):
         fitted = self._blend.expected(shared).clip(_LEAST_EXPECTED)
         residuals, expected = log_counts(counts, sizes) - fitted, unlogged(fitted, sizes)
         error = self.noise.errors(residuals, counting_variance(fitted, sizes), shared)
+        if (
+            moved := with_batch_effects(counts, expected, sizes, self.batches, self.families)
+        ) is not expected:
+            residuals, expected = log_counts(counts, sizes) - log_counts(moved, sizes), moved
         others = len(sizes) - np.bincount(self.families)[self.families]
         return Cells(
             counts=counts,
@@ -116,7 +125,8 @@ class Ridge(Stored):
         logs, whole = log_counts(counts, sizes), len(rows) == len(self.scale)
         blend = self._blend if whole else Blend(self._logs[rows], self.scale[rows], self.blend_noise)
         clipped = _clip(logs, blend.centre, FIRST_CLIP * blend.spread)
-        alike = np.isin(self.families, self.families[blend.lookalikes_of(clipped)])
+        alike = blend.lookalikes_of(clipped) | self.reference.repeated_by(counts[:, None], sizes, rows)[0]
+        alike = np.isin(self.families, self.families[alike])
         set_aside = np.flatnonzero(alike & (alike.sum() <= n / 2))
         for _ in range(PASSES):
             fitted = blend.expected_of(clipped, set_aside).clip(_LEAST_EXPECTED)

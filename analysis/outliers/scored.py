@@ -11,6 +11,7 @@ from exprism.analysis.method import Result
 from exprism.analysis.outliers.cells import Cells, false_discovery_rates, rates_of_calls
 from exprism.analysis.outliers.counts import tested_rows
 from exprism.analysis.outliers.settings import OutlierSettings
+from exprism.analysis.outliers.switched_on import no_calls
 from exprism.analysis.outliers.trees import Trees, anomaly_score
 from exprism.analysis.stored import Array
 
@@ -27,6 +28,8 @@ class Scored(Result, ABC):
     forest: Trees
     gaps: Array = field(default_factory=lambda: np.zeros((2, 0), int), kw_only=True)
     """Likewise, the cells that had no value. They were filled for the fit, and are never called or shown."""
+    switched_on: pd.DataFrame = field(default_factory=no_calls, kw_only=True)
+    """The calls in genes that are too weak for `cells`, as `Background.calls` gives them."""
 
     @property
     @abstractmethod
@@ -36,6 +39,10 @@ class Scored(Result, ABC):
     def tested(self) -> pd.DataFrame:
         """A row for each row of `cells`, indexed by the gene's row in the cohort."""
         return self.genes.iloc[tested_rows(self.genes)]
+
+    @property
+    def n_calls(self) -> int:
+        return self.called.shape[1] + len(self.switched_on)
 
     @property
     def genes_measured(self) -> Array:
@@ -51,12 +58,15 @@ class Scored(Result, ABC):
         return np.isin(np.multiply(rows, n) + columns, cells[0] * n + cells[1])
 
     def of_sample(self, column: int) -> pd.DataFrame:
-        """A row per gene that it measured, indexed by the gene's row in `cells`."""
+        """A row per gene that it measured or switched on, indexed by the gene's row in the cohort."""
         p_values = self.cells.p_values(slice(None), column)
         rows = np.flatnonzero(~np.isnan(self.cells.counts[:, column]))
         table = self._table(rows, np.full(len(rows), column), p_values[rows])
         table.insert(table.columns.get_loc("aberrant"), "fdr", false_discovery_rates(p_values[rows]))
-        return table.set_axis(rows).dropna(subset="count")
+        table = table.set_axis(self.tested.index[rows]).dropna(subset="count")
+        return self._with_switched_on(
+            table, self.switched_on.query("column == @column").set_index("row", drop=False)
+        ).sort_index()
 
     def of_gene(self, row: int) -> pd.DataFrame:
         """A row per sample. It has no FDR, which is a matter of each sample's other genes."""
@@ -73,15 +83,28 @@ class Scored(Result, ABC):
 
     @cached_property
     def calls(self) -> pd.DataFrame:
-        """The highest score first, indexed by row and column in `cells`."""
+        """The highest score first, indexed by the gene's row in the cohort and the sample's column."""
         rows, columns = self.called
         p_values = self.cells.p_values(rows, columns)
         table = self.with_anomaly(self._table(rows, columns, p_values))
         table.insert(
             table.columns.get_loc("aberrant"), "fdr", rates_of_calls(p_values, columns, self.genes_measured)
         )
-        table.index = pd.MultiIndex.from_arrays([rows, columns], names=["row", "column"])
+        table.index = pd.MultiIndex.from_arrays([self.tested.index[rows], columns], names=["row", "column"])
+        table = self._with_switched_on(table, self.switched_on.set_index(["row", "column"], drop=False))
         return table.sort_values("score", ascending=False, kind="stable")
+
+    def _with_switched_on(self, table: pd.DataFrame, calls: pd.DataFrame) -> pd.DataFrame:
+        if calls.empty:
+            return table
+        named = calls.assign(
+            sample=self.samples["sample"].to_numpy()[calls["column"]],
+            **{name: self.genes[name].to_numpy()[calls["row"]] for name in ("gene", "symbol")},
+            fold_change=calls["count"] / calls["expected"].where(calls["expected"] > 0),
+            aberrant=True,
+        )
+        more = named.reindex(columns=table.columns).astype(table.dtypes)
+        return pd.concat([table, more]).rename_axis(table.index.names)
 
     def _table(self, rows: Array, columns: Array, p_values: Array) -> pd.DataFrame:
         cells, at = self.cells, (rows, columns)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from exprism.analysis.stored import Array
+from exprism.analysis.wording import counted
 
 COMPARABLE, UNUSUAL, NOT_COMPARABLE = VERDICTS = ("comparable", "unusual", "not comparable")
 NOISY, UNLIKE = 2.5, 5.0
@@ -34,6 +35,15 @@ def of_input(measured: float, size: float, reference_sizes: Array) -> Finding | 
             "are needed. Check its depth, its strandedness, and that each count is beside the right gene."
         )
     return None
+
+
+def of_repeat(finding: Finding, lookalikes: int) -> Finding:
+    name, reason = finding
+    return UNUSUAL if name == COMPARABLE else name, (
+        f"It looks like a repeat: it resembles {counted(lookalikes, 'reference sample')} as a replicate "
+        "would, so its expected counts come from the others. If you did not expect that, suspect a swap. "
+        f"{reason}"
+    )
 
 
 def of_fit(noise: float, calls: int, genes: int, new: bool) -> Finding:

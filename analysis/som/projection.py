@@ -17,6 +17,7 @@ from exprism.analysis.som.result import NodeSums, SomResult
 from exprism.analysis.som.supsom import SupSom
 from exprism.analysis.som.tissue import UNCHECKED
 from exprism.analysis.som.verdict import FEWEST_TO_JUDGE, NOT_COMPARABLE, VERDICTS, judge
+from exprism.analysis.stats.repeats import repeats
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted, listed
 
@@ -24,6 +25,10 @@ VERSION = 2
 """Part of a projection's cache key: raise it whenever the same map and samples would give another."""
 LEAST_WEIGHT_MEASURED = 0.25
 """With less of the classifier's weight on measured genes, a prediction would rest on estimates."""
+_REPEAT = (
+    "It looks like a repeat of a reference sample, so it is no independent test of the map or its groups. If "
+    "you did not expect that, suspect a swap."
+)
 _TISSUE_UNCHECKED = (
     "The tissue could not be checked: that takes expression levels of genes with human symbols, and a "
     "reference that resembles a human tissue or cancer."
@@ -109,6 +114,7 @@ def project(
         exact, metagenes = metagenes, supsom.portray(filled)
         agreement = paired_correlations(exact.T, metagenes.T)
 
+    verdicts.loc[_repeats(som, sums) & ~rejected, "reason"] += f" {_REPEAT}"
     notes = list(prepared.conversions)
     if centre:
         notes.append(
@@ -164,6 +170,11 @@ def _steps(som: SomResult, prepared: Prepared, remixed: bool) -> tuple[str, ...]
         "Class scores were corrected for the batch's estimated mix of classes.": remixed,
     }
     return (*prepared.conversions, *(sentence for sentence, done in steps.items() if done))
+
+
+def _repeats(som: SomResult, sums: Array) -> Array:
+    known, new = (each / np.sqrt(som.population.clip(1))[:, None] for each in (som.sums, sums))
+    return np.asarray(repeats(known, new, np.zeros(known.shape[1]), np.zeros(new.shape[1])).any(axis=1))
 
 
 def _filled(som: SomResult, centred: Array, estimates: Array) -> Array:

@@ -21,6 +21,8 @@ LEAST_R = 0.5
 """The atlas does not know a reference whose samples are less like its closest profiles than this."""
 _LEAST_SHARE = 0.03
 """Of the reference, for a further tissue to count as one of its own."""
+_MANY_TISSUES = 4
+"""In a reference of so many, whatever two samples resemble most is one more."""
 _MOST_SAMPLES = 400
 
 
@@ -41,13 +43,17 @@ class Tissues:
         r = atlas.correlations(genes.iloc[rows], values)
         if len(rows) < atlas.FEWEST_GENES or r.max(axis=1).median() < LEAST_R:
             return None
-        own = [r.idxmax(axis=1).mode()[0]]
-        while True:
+        matches = r.idxmax(axis=1).value_counts()
+        own = [matches.index[0]]
+        while len(own) < _MANY_TISSUES:
             leads = _leads(r, own)
             beyond = leads["best"][leads["excess"] > 1].value_counts()
             if beyond.empty or beyond.iloc[0] < max(2, _LEAST_SHARE * len(r)):
-                return cls(tuple(own), max(1, leads["excess"].quantile(0.95, interpolation="lower")))
+                break
             own.append(beyond.index[0])
+        else:
+            own = list(dict.fromkeys([*own, *matches.index[matches > 1]]))
+        return cls(tuple(own), max(1, _leads(r, own)["excess"].quantile(0.95, interpolation="lower")))
 
 
 def check_tissues(tissues: Tissues | None, genes: pd.DataFrame, levels: Array) -> tuple[pd.DataFrame, bool]:

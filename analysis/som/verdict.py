@@ -26,6 +26,8 @@ FITTED_TAIL = 0.005
 THIN_OVERLAP = 0.4
 UNLIKE, ALIKE = 0.5, 0.8
 """For a centred batch, as shares of the reference's own figure. Between the two we cannot tell."""
+UNLIKE_PLATFORM = 1 / 3
+"""In place of the first, for the variation explained, where the tissue is known to be the same."""
 
 
 class Finding(NamedTuple):
@@ -153,9 +155,9 @@ def _of_centred_batch(
 ) -> list[Finding]:
     """Whether the batch varies as the reference does."""
     usual, explained = np.median(variation.explained), np.median(placed.explained[prepared.sound])
+    same = (prepared.tissues["tissue"] == SAME).any()
     if usual < 0.1:
         reason = "The reference's samples share too few patterns to check a centred batch by."
-        same = (prepared.tissues["tissue"] == SAME).any()
         return [Finding(UNUSUAL, reason, may_be_other=not same)]
     values = prepared.centred[:, prepared.sound]
     expected = variation.variances @ np.isfinite(values).mean(axis=1) * (values.shape[1] - 1)
@@ -166,8 +168,9 @@ def _of_centred_batch(
     )
     narrow = f"The batch varies only {spread:.0%} as much as the reference."
     noisy = f"The batch's typical misfit is {noisiness:.2f}, where the reference's is 1."
+    unlike = UNLIKE_PLATFORM if same else UNLIKE
     tests = [
-        (explained < UNLIKE * usual, NOT_COMPARABLE, patterns, True),
+        (explained < unlike * usual, NOT_COMPARABLE, patterns, True),
         (spread < UNLIKE, NOT_COMPARABLE, f"{narrow} Centring has removed what its samples are.", False),
         (explained < ALIKE * usual, UNUSUAL, patterns, True),
         (spread < ALIKE, UNUSUAL, f"{narrow} If it is a narrower mix, centring removed real biology.", False),

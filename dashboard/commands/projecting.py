@@ -126,7 +126,7 @@ def _outliers(
         found = store.jobs.result(run(store, request), NewOutliers)
     except Refusal as refusal:
         return None, [f"No outliers are called. {refusal}"]
-    lines = [f"{counted(found.called.shape[1], 'aberrant gene')} called.", *found.notes]
+    lines = [f"{counted(found.n_calls, 'aberrant gene')} called.", *found.notes]
     if withheld := int(found.samples["calls"].isna().sum()):
         lines.append(f"Calls are withheld for {counted(withheld, 'sample')}: outlier_samples.tsv says why.")
     return found, lines

@@ -38,6 +38,7 @@ class Gene:
     """The cohort's samples and, last, the new one if there is one. `chosen` marks the sample in view."""
     n: str
     line: tuple[float, float]
+    """NaN for a gene that is too weak to be predicted."""
     df: float
     """NaN for a caller without p-values."""
 
@@ -56,6 +57,27 @@ def gene_across(result: OutlierResult, row: int, scored: Scored, column: int) ->
         table, n = pd.concat([table, new.dropna(axis=1)], ignore_index=True), f"{len(table)} + 1 new"
     line = float(fitted.intercept[0]), float(fitted.slope[0])
     return Gene(labels(result.tested).iloc[row], table, n, line, float(np.median(cells.df)))
+
+
+def weak_gene(
+    result: OutlierResult, row: int, counts: Array, own: float, scored: Scored, column: int
+) -> Gene:
+    """One that the caller keeps no counts of, given the cohort's and the chosen sample's `own`."""
+
+    def rows_of(source: Scored, count: Array | float) -> pd.DataFrame:
+        table = source.samples[["sample", "size_factor"]].assign(count=count, statistic=1.0)
+        return table.assign(
+            aberrant=table.index.isin(source.switched_on.query("row == @row")["column"]),
+            chosen=(table.index == column) & (source is scored),
+        )
+
+    table, n = rows_of(result, counts), counted(len(counts), "sample")
+    if scored is not result:
+        table, n = pd.concat([table, rows_of(scored, own).query("chosen")]), f"{len(table)} + 1 new"
+    table = table.query("size_factor > 0").dropna(subset="count").reset_index(drop=True)
+    off = table[~table["aberrant"]]
+    table["expected"] = (off["count"] / off["size_factor"]).mean() * table["size_factor"]
+    return Gene(labels(result.genes).iloc[row], table, n, (np.nan, np.nan), np.nan)
 
 
 def guide(x: Any, y: Any, **style: Any) -> draw.Trace:
@@ -109,9 +131,10 @@ def _figure(gene: Gene, title: str, caption: str, traces: list[Any], x_axis: Any
 
 def ranked_counts(gene: Gene) -> Figure:
     levels = gene.samples["count"] / gene.samples["size_factor"] + 1
-    caption = (
-        "Counts are divided by each sample’s size factor. A call need not be at either end: it is judged "
-        "against what the sample’s other genes predict."
+    caption = "Counts are divided by each sample’s size factor. " + (
+        "This gene is too weak to be predicted, so it is called only where it is switched on."
+        if np.isnan(gene.line[0])
+        else "A call need not be at either end: it is judged against what the sample’s other genes predict."
     )
     traces, y_axis = (
         _points(gene, levels.rank(method="first"), levels),

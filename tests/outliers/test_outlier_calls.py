@@ -62,6 +62,21 @@ def test_a_recorded_family_is_kept_apart(cohort, fit):
     assert np.flatnonzero(families == families[0]).tolist() == [0, 1, 39]
 
 
+@pytest.mark.parametrize("size", [2, 3])
+def test_what_a_small_batch_shares_is_not_called_but_its_patients_own_defect_is(cohort, fit, size):
+    values, members = cohort.values.copy(), np.arange(3, 3 + size)
+    values[20:26, members] *= 6
+    values[-1, members[:2]] = 900
+    shifted = replace(cohort, values=values)
+    assert fit(shifted).samples["calls"][members].min() >= 5
+    batch = np.where(np.isin(np.arange(40), members), "late", "main")
+    calls = fit(replace(shifted, samples=cohort.samples.assign(batch=batch))).calls
+    assert {cell for cell in calls.index if cell[1] in members and cell[0] < 599} == {(0, 3), (1, 4)}
+    assert ((599, 3) in calls.index) == (size == 3)
+    siblings = cohort.samples.assign(batch=batch, family=np.where(batch == "late", "a", None))
+    assert fit(replace(shifted, samples=siblings)).samples["calls"][members].min() >= 5
+
+
 def test_a_noisy_sample_is_flagged_and_not_called_throughout(cohort, fit):
     values = cohort.values.copy()
     values[:, 7] = np.round(values[:, 7] * np.random.default_rng(0).lognormal(0, 0.4, len(values)))

@@ -210,9 +210,11 @@ def _outlier_rows(view: View, figure: Figure) -> html.Div:
 @card("lookup-gene-outliers", body=_outlier_rows)
 def outliers(view: View) -> Figure:
     result = parts.result(view, OUTLIERS)
-    if why := result.genes["left_out"].iloc[_row(view)]:
-        raise Refusal(f"{_name(view)} was not searched for outliers: {why}.")
     if (table := lookup.outliers_of_gene(result, _row(view))).empty:
+        if result.background and _row(view) in result.background.genes.index:
+            raise Refusal(f"{_name(view)} is weakly expressed, and switched on in no sample.")
+        if why := result.genes["left_out"].iloc[_row(view)]:
+            raise Refusal(f"{_name(view)} was not searched for outliers: {why}.")
         raise Refusal(f"{_name(view)} is aberrant in none of the {len(result.samples):,} samples.")
     caption = "Samples whose count is far from what the rest of the cohort predicts, the strongest first."
     return Figure("Its outliers", counted(len(table), "sample"), caption, table)

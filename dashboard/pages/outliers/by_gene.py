@@ -9,7 +9,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import full_names, labels
 from exprism.analysis.genes.resolver import find_one, name_of
 from exprism.analysis.outliers import CandidateList, answer
-from exprism.analysis.outliers.counts import GAPS
+from exprism.analysis.outliers.counts import GAPS, WEAK
 from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import submit, text_field
@@ -56,8 +56,8 @@ def _gene(view: View) -> figures.Gene:
 @section
 def tab(view: View) -> list[Any]:
     about = _about(view)
-    if choices.result(view).genes["left_out"].iloc[_row(view)]:
-        return [about]
+    if why := choices.result(view).genes["left_out"].iloc[_row(view)]:
+        return [side_by_side(about, ranked_counts(view)) if why == WEAK else about]
     return [
         side_by_side(about, ranked_counts(view)),
         side_by_side(observed_and_expected(view), quantiles(view)),
@@ -88,7 +88,11 @@ def _about(view: View) -> html.Section:
 
 @card("outliers-by_gene-ranked_counts")
 def ranked_counts(view: View) -> Figure:
-    return figures.ranked_counts(view.remembered(_gene))
+    shown, row = choices.subject(view), _row(view)
+    if shown.result.genes["left_out"].iloc[row] != WEAK:
+        return figures.ranked_counts(view.remembered(_gene))
+    counts = view.cohort.values[row], shown.counts[row]
+    return figures.ranked_counts(figures.weak_gene(shown.result, row, *counts, shown.scored, shown.column))
 
 
 @card("outliers-by_gene-observed_and_expected")

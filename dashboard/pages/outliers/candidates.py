@@ -81,13 +81,13 @@ def numbers(gene: pd.Series) -> dict[str, str]:
 
 
 def _rows(view: View, figure: Figure) -> html.Div:
-    tested, table = choices.result(view).tested.index, figure.table
+    table = figure.table
     cells = pd.DataFrame([numbers(gene) for _, gene in table.iterrows()])
     cells = cells.loc[:, (cells != "").any()]
     rows = []
     for (at, gene), texts in zip(table.iterrows(), cells.to_numpy().tolist(), strict=True):
         name = gene["symbol"] or gene["name"]
-        label = go_button(name, "cell-link", tab="gene", row=int(tested[at])) if at >= 0 else name
+        label = go_button(name, "cell-link", tab="gene", row=int(at)) if at >= 0 else name
         typed = html.Small(f"typed as {gene['name']}") if gene["name"].upper() != name.upper() else None
         rows.append(
             [

@@ -6,7 +6,6 @@ A patient's genes are as private as their name, so the address holds a gene by i
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from dash import html
 
@@ -114,8 +113,7 @@ def gene_scores(view: View) -> pd.DataFrame:
 def _gene_scores(view: View) -> pd.DataFrame:
     if (shown := subject(view)).withheld:
         raise Refusal("This sample is not comparable to the reference, so its calls are withheld.")
-    table = shown.scored.of_sample(shown.column)
-    return table.set_axis(shown.result.tested.index[table.index])
+    return shown.scored.of_sample(shown.column)
 
 
 def subject(view: View) -> Subject:
@@ -123,8 +121,7 @@ def subject(view: View) -> Subject:
     if not shows_upload(view):
         column = view.position("sample", len(fitted.samples))
         if column is None:
-            rows, columns = fitted.called
-            column = int(columns[np.abs(fitted.cells.statistic[rows, columns]).argmax()]) if len(rows) else 0
+            column = int(fitted.calls.index[0][1]) if fitted.n_calls else 0
         if not view.get("sample"):
             view.pin("sample", str(column))
         return Subject(fitted, fitted, column, view.cohort.values[:, column])

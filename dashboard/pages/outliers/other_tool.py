@@ -62,9 +62,8 @@ def tab(view: View) -> list[Any]:
 def _rows(view: View, figure: Figure) -> Any:
     if (table := figure.table).empty:
         return hint("Neither tool calls a gene in this sample.")
-    tested = choices.result(view).tested.index
     leads_to: list[dict[str, object]] = [
-        {"tab": "gene", "row": int(tested[at])} if at >= 0 else {} for at in table.index
+        {"tab": "gene", "row": int(at)} if at >= 0 else {} for at in table.index
     ]
     headers = {"symbol": "Gene", "called_by": "Called by", "count": "Observed", "expected": "Expected"}
     headers |= {"fdr": "FDR"} if table["fdr"].notna().any() else {}
