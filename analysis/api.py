@@ -1,6 +1,5 @@
 """Exprism from a notebook. It shares its workspace with the dashboard and the commands."""
 
-import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import pandas as pd
 
+from exprism.analysis import files
 from exprism.analysis.across import lookup
 from exprism.analysis.across.annotated import to_anndata
 from exprism.analysis.across.finders import finders_of_set
@@ -177,7 +177,7 @@ def _read(
 
 
 def _upload(store: Store, data: Data, index: str) -> tuple[str, ...]:
-    with tempfile.TemporaryDirectory(prefix=".scratch-", dir=store.folder) as folder:
+    with files.scratch_folder(store.folder / "table") as folder:
         if isinstance(data, str | Path):
             path = Path(data)
         elif isinstance(data, pd.DataFrame):

@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TypeVar
 
+from filelock import FileLock, Timeout
+
 from exprism.analysis.errors import NotFound, Refusal
 
 T = TypeVar("T")
@@ -141,12 +143,29 @@ def exporting(path: Path) -> Iterator[IO[bytes]]:
 @contextmanager
 def scratch_folder(beside: Path) -> Iterator[Path]:
     """A folder to fill and then `publish`. Whatever is not published is removed."""
-    scratch = scratch_path(beside)
-    scratch.mkdir()
-    try:
+    with _claimed(scratch := scratch_path(beside), wait=True):
+        scratch.mkdir()
         yield scratch
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def clear_abandoned(folder: Path, depth: int = 1) -> None:
+    """Remove the scratch folders of processes that were killed."""
+    for level in range(depth):
+        with suppress(FileNotFoundError):  # Another process may be removing a folder.
+            for scratch in list(folder.glob("[!.]*/" * level + ".scratch-*/")):
+                with suppress(Timeout), _claimed(scratch, wait=False):
+                    pass
+
+
+@contextmanager
+def _claimed(scratch: Path, wait: bool) -> Iterator[None]:
+    """The folder goes at the end. The system frees its lock if this process dies first."""
+    with FileLock(lock := scratch.with_name(f"{scratch.name}.lock"), blocking=wait):
+        try:
+            yield
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+            lock.unlink(missing_ok=True)
 
 
 def publish(scratch: Path, target: Path) -> None:
@@ -161,7 +180,8 @@ def flush_all(folder: Path) -> None:
 
 
 def remove(folder: Path) -> None:
-    shutil.rmtree(folder.rename(scratch_path(folder)))
+    with _claimed(scratch := scratch_path(folder), wait=True):
+        shutil.rmtree(folder.rename(scratch))
 
 
 def _flush(path: Path) -> None:

@@ -67,8 +67,10 @@ def write_folder(
     texts = {f"{stem}.tsv": partial(_write_table, table) for stem, table in tables.items()}
     contents = {**texts, **(more or {})}
     described = {**summary, "files": list(contents), "versions": versions()}
-    contents[_SUMMARY] = json.dumps(without_nan(described), indent=2) + "\n"
-    if not _holds_output(out) and (theirs := [name for name in contents if (out / name).exists()]):
+    contents[_SUMMARY] = text = json.dumps(without_nan(described), indent=2) + "\n"
+    if not (earlier := _earlier_summary(out)) and (
+        theirs := [name for name in contents if (out / name).exists()]
+    ):
         raise Refusal(f"{out} holds {listed(theirs)}, which Exprism did not write. Choose another folder.")
     out.mkdir(parents=True, exist_ok=True)
     shutil.rmtree(staging := out / "unfinished.partial", ignore_errors=True)  # All that a kill can leave.
@@ -80,6 +82,9 @@ def write_folder(
             else:
                 content(staging / name)
         files.flush_all(staging)
+        stale = _superseded(earlier, json.loads(text)) - set(contents)
+        for path in [path for path in out.iterdir() if path.name in stale]:
+            path.unlink()
         for name in contents:
             (staging / name).replace(out / name)
     finally:
@@ -90,10 +95,19 @@ def _write_table(table: pd.DataFrame, path: Path) -> None:
     path.write_bytes(to_tsv(table).encode())
 
 
-def _holds_output(folder: Path) -> bool:
+def _earlier_summary(folder: Path) -> dict[str, Any]:
     with suppress(*files.UNREADABLE, TypeError):
-        return "exprism" in json.loads((folder / _SUMMARY).read_bytes())["versions"]
-    return False
+        if "exprism" in (summary := json.loads((folder / _SUMMARY).read_bytes()))["versions"]:
+            return dict(summary)
+    return {}
+
+
+def _superseded(earlier: Mapping[str, Any], summary: Mapping[str, Any]) -> set[str]:
+    """What the same command wrote for other input, such as a third patient's report, would pass for new."""
+    command, data, settings = (
+        earlier.get(key) == summary.get(key) for key in ("command", "input_hash", "settings")
+    )
+    return set(earlier.get("files", ())) if command and not (data and settings) else set()
 
 
 def without_nan(value: Any) -> Any:

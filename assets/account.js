@@ -13,7 +13,7 @@
     const other = signedIn === "another";
     panel.append(
       part("h1", { textContent: "You are signed out" }),
-      part("p", { textContent: `${other ? "Another user has signed in in this browser. " : ""}Your work is kept, and your jobs go on.` }),
+      part("p", { textContent: `${other ? "Another user has signed in with this browser. " : ""}Your work is kept, and your jobs go on.` }),
       part("a", { className: "button primary", href: other ? "sign-in" : location.href, textContent: "Sign in again" }),
     );
     main.append(panel);

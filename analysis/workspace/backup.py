@@ -75,13 +75,11 @@ def _opened(path: Path) -> IO[bytes]:
 
 def restore(source: Path, home: Path) -> Workspace:
     home = home.expanduser().resolve()
-    interrupted = list(home.glob(".scratch-*/"))
-    if home.exists() and any(path not in (home / "lost+found", *interrupted) for path in home.iterdir()):
+    files.clear_abandoned(home)
+    if home.exists() and any(path.name != "lost+found" for path in home.iterdir()):
         raise Refusal(
             f"{home} is not empty. Set EXPRISM_HOME to a new folder, so that nothing is overwritten."
         )
-    for folder in interrupted:
-        shutil.rmtree(folder)
     try:
         with zipfile.ZipFile(source) as archive:
             check_format(archive.read("workspace.json"), source)

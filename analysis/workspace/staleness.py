@@ -41,10 +41,11 @@ def caution(found: Iterable[Cause]) -> str:
 
 def own_reason(store: "Store", job: Job) -> str:
     request = job.request
-    if request.cohort and not store.cohorts.find(request.cohort):
+    record = store.cohorts.find(request.cohort) if request.cohort else None
+    if request.cohort and not record:
         return ""
     # A cohort's readers no longer see those of its owner's results that an edit has outdated.
-    hidden = request.cohort and not all(map(store.jobs.find, request.needs()))
+    hidden = record and record.owner != store.owner and not all(map(store.jobs.find, request.needs()))
     if hidden or not _carried_over(store, job):
         return EDITED
     try:

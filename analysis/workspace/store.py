@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 import secrets
-import shutil
 import time
 from collections.abc import Container, Iterable
 from contextlib import suppress
@@ -70,8 +69,7 @@ class Workspace:
         self.shares = Shares(self.home / "shares.json")
         self.ledgers = self.accounts.ledger, self.shares.ledger
         self._stores: dict[str, Store] = {}
-        for left in self.cache.glob(".scratch-*/"):  # Release 0.1's backup, if killed, left data here.
-            shutil.rmtree(left, ignore_errors=True)
+        files.clear_abandoned(self.cache)
 
     def _create(self, marker: Path) -> None:
         self.home.mkdir(parents=True, exist_ok=True)
@@ -307,6 +305,8 @@ class Store:
         self._delete([job for job in self.jobs.own() if job.request.cohort == cohort_id])
         self.cohorts.remove(cohort_id)
         self.remove_unused(set(record.uploads))
+        for store in self.workspace.stores():  # A killed export, by any reader, may hold its values.
+            files.clear_abandoned(store.folder, depth=3)
 
     def drop_orphans(self) -> None:
         """Delete what was made from a cohort or result that is gone. Uploads and finished reports stay."""
@@ -325,17 +325,13 @@ class Store:
             )
 
     def tidy(self) -> None:
-        """Clear what crashes and abandoned forms left behind more than a day ago."""
+        """Clear what crashes left behind, and the uploads of forms that were abandoned a day ago."""
+        files.clear_abandoned(self.folder, depth=3)
         self.jobs.restore_tickets()
         self.drop_orphans()
         self._expire_new_samples()
         self._remove_unused_shelves()
         limit = time.time() - ABANDONED_AFTER_SECONDS
-        for depth in range(3):
-            for scratch in self.folder.glob("*/" * depth + ".scratch-*/"):
-                with suppress(FileNotFoundError):
-                    if scratch.stat().st_mtime < limit:
-                        shutil.rmtree(scratch)
         if not damage.count(self):  # Or the files that a damaged job was made from would count as unused.
             self.remove_unused(
                 {id_ for id_ in self.uploads.ids() if (self.uploads.folder / id_).stat().st_mtime < limit}

@@ -1,13 +1,12 @@
 """Seeing one job through, as its lead or as one of its assistants."""
 
-import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from filelock import Timeout
 
-from exprism.analysis import faults
+from exprism.analysis import faults, files
 from exprism.analysis.config import GB
 from exprism.analysis.workspace import space
 from exprism.analysis.workspace.jobs import POLL_SECONDS, Job, State
@@ -76,8 +75,7 @@ def _run(
             time.sleep(POLL_SECONDS)
     finally:
         runner.end()
-        for scratch in folder.glob(".scratch-*/"):
-            shutil.rmtree(scratch, ignore_errors=True)
+        files.clear_abandoned(folder)
     return (State.DONE, "") if (folder / "result").exists() else (State.FAILED, _cause(store, job, status))
 
 

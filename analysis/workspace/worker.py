@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Self
+from typing import Self, cast
 
 from exprism.analysis import files
 from exprism.analysis.config import GB
@@ -143,6 +143,9 @@ def run_now(
     with store.jobs.lock:
         asked_before = (earlier := store.jobs.find(store.key(request))) and earlier.state.unfinished
         job, config = store.submit(request), store.workspace.config
+    for need in filter(None, map(store.jobs.find, request.needs())):
+        if job.state.unfinished and need.state.unfinished:  # There may be no worker to do it.
+            run_now(store, cast(AnyRequest, need.request), progress, assistants)
     key, new_runner, ended = job.key, partial(Runner, store.workspace), threading.Event()
     if assistants is None:
         assistants = min(config.jobs, int(config.memory_gb * GB / max(job.memory, 1))) - 1

@@ -78,7 +78,8 @@ def write_output(
     out: Path, tables: Mapping[str, pd.DataFrame], summary: Mapping[str, Any], files: Files | None = None
 ) -> None:
     """Write a command's folder, and print what its summary remarks on."""
-    write_folder(out, tables, summary, files)
+    context = click.get_current_context(silent=True)
+    write_folder(out, tables, {"command": context and context.command.name, **summary}, files)
     for remark in dict.fromkeys(_remarks(summary)):
         click.echo(remark)
 

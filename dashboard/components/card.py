@@ -63,7 +63,7 @@ def card(
             heading = [
                 html.H2(figure.title),
                 html.Span(figure.n, className="n"),
-                badge("Outdated", "doubt") if caution else None,
+                html.Span(badge("Outdated", "doubt"), title=caution) if caution else None,
                 _export_menu(name, figure, bool(caution)),
             ]
             content: Any = body(view, figure) if body else graph(figure)
@@ -71,7 +71,7 @@ def card(
                 html.Header(heading),
                 tools,
                 html.Div(content, className="section"),
-                html.Figcaption(f"{caution} {figure.caption}".lstrip()),
+                html.Figcaption(figure.caption),
             ]
             return html.Figure(parts, className="panel card-figure")
 

@@ -1,11 +1,11 @@
 """Routes that give a whole file: a report, a reference, or a cohort."""
 
 import tempfile
-from pathlib import Path
 
 from flask import Blueprint, Response, jsonify, request, send_file
 from pydantic import BaseModel, ValidationError
 
+from exprism.analysis import files
 from exprism.analysis.across.annotated import to_anndata
 from exprism.analysis.errors import NotFound
 from exprism.analysis.reference import SampleReport
@@ -70,10 +70,8 @@ def reference() -> Response:
 @routes.post("/h5ad")
 def h5ad() -> Response:
     store, order = current_store(), _order()
-    with tempfile.TemporaryDirectory(
-        prefix=".scratch-", dir=store.folder, ignore_cleanup_errors=True
-    ) as folder:
-        path = Path(folder, "cohort.h5ad")
+    with files.scratch_folder(store.folder / "export") as folder:
+        path = folder / "cohort.h5ad"
         to_anndata(Analysis(store, store.cohorts.record(order.cohort), order.chosen).fits()).write_h5ad(path)
         return send_file(path.open("rb"), _BYTES)
 

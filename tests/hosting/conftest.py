@@ -41,7 +41,11 @@ def lab(unpack):
 @pytest.fixture
 def exprism(finish, monkeypatch):
     """Runs a command on a workspace, as the admin or as a user, and its jobs in this process."""
-    monkeypatch.setattr(common, "run_now", lambda store, request, _: finish(store, request))
+
+    def run_now(store, request, progress):
+        return job.key if (job := store.jobs.find(store.key(request))) else finish(store, request)
+
+    monkeypatch.setattr(common, "run_now", run_now)
 
     def run(workspace, *words, user="", status=0):
         env = {"EXPRISM_HOME": str(workspace.home), "EXPRISM_USER": user}

@@ -157,3 +157,21 @@ def test_output_that_fails_halfway_leaves_the_earlier_output_whole(tmp_path, tre
         output.write_folder(tmp_path, {"genes": pd.DataFrame({"run": [2]})}, {}, {"report.html": fail})
     assert tree(tmp_path) == before
     assert json.loads((tmp_path / "summary.json").read_text())["files"] == ["genes.tsv", "report.html"]
+
+
+def test_a_commands_output_for_other_input_does_not_linger(tmp_path):
+    def write(command, data, *names):
+        output.write_folder(tmp_path, {}, {"command": command, "input_hash": data}, dict.fromkeys(names, ""))
+        return {path.name for path in tmp_path.iterdir()} - {"summary.json"}
+
+    assert write("report", "three patients", "1", "2", "3") == {"1", "2", "3"}
+    assert write("report", "two patients", "1", "2") == {"1", "2"}
+    assert write("som", "a cohort", "map") == {"1", "2", "map"}
+
+
+def test_deleting_a_cohort_clears_what_a_killed_export_left_but_not_one_under_way(lab):
+    (left := files.scratch_path(lab.cleo.folder / "export")).mkdir()
+    with files.scratch_folder(lab.cleo.folder / "export") as under_way:
+        lab.ada.delete_cohort(lab.cohort)
+        assert under_way.exists() and not left.exists()
+    assert not list(lab.home.rglob(".scratch-*"))
