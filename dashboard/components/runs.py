@@ -186,14 +186,17 @@ def run_settings(
     )
 
 
-def described_run(view: View, job: Job, fixed: Fields) -> str:
+def changed_settings(job: Job, fixed: Fields) -> str:
     method = job.request_as(Fit).work
     usual = method.settings.parse(fixed).model_dump(mode="json")
-    changed = [
+    return ", ".join(
         f"{method.settings.model_fields[name].title} "
         f"{' and '.join(value) if isinstance(value, list) else value}"
         for name, value in job.request_as(Fit).settings.items()
         if value != usual.get(name, value)
-    ]
+    )
+
+
+def described_run(view: View, job: Job, fixed: Fields) -> str:
     state = job.state if job.state is not State.DONE else "" if view.is_current(job) else "outdated"
-    return (", ".join(changed) or "Default settings") + (f" ({state})" if state else "")
+    return (changed_settings(job, fixed) or "Default settings") + (f" ({state})" if state else "")

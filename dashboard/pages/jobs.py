@@ -1,5 +1,6 @@
 """The Jobs page."""
 
+from textwrap import shorten
 from typing import Any
 
 from dash import html
@@ -15,6 +16,7 @@ from exprism.analysis.workspace.spanning import Agree, NewReference, Report
 from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.controls import link, toolbar
 from exprism.dashboard.components.job_panel import cancel, progress_bar, retry
+from exprism.dashboard.components.runs import changed_settings
 from exprism.dashboard.components.text import (
     Tone,
     badge,
@@ -87,14 +89,15 @@ def _row(view: View, job: Job, cohort: str) -> list[Any]:
     if job.state.unfinished:
         state, buttons = progress_bar(view.store, job), [cancel.button("Cancel", key=job.key)]
     else:
-        warning = "Delete this result, and any that were made from it? This cannot be undone."
+        warning = "Delete this, and your results and reports that were made from it? This cannot be undone."
         state = badge(job.state.capitalize(), _TONES[job.state])
         if job.state is State.DONE and not view.is_current(job):
             state = badge("Outdated", "doubt")
         buttons = [] if job.state is State.DONE else [retry.button("Retry", key=job.key)]
         buttons.append(delete.button("Delete", "danger", warning, key=job.key))
+    detail = job.error or (shorten(changed_settings(job, {}), 90) if isinstance(job.request, Fit) else "")
     return [
-        [link(job.title, address) if address else job.title, html.Small(job.error) if job.error else None],
+        [link(job.title, address) if address else job.title, html.Small(detail) if detail else None],
         cohort,
         state,
         f"{job.submitted.astimezone():%Y-%m-%d %H:%M}",
