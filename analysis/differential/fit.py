@@ -1,5 +1,6 @@
 """Comparing two groups of a cohort."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,13 +8,14 @@ import pandas as pd
 
 from exprism.analysis import variables
 from exprism.analysis.cohort import Cohort
-from exprism.analysis.core.specimens import patient_variables
+from exprism.analysis.core.contrast import Contrast, contrast_variables
 from exprism.analysis.differential.deseq import deseq
+from exprism.analysis.differential.design import shuffled
 from exprism.analysis.differential.fdr import LEVEL
 from exprism.analysis.differential.linear import Design
 from exprism.analysis.differential.moderated import moderated_t
 from exprism.analysis.differential.outliers import REPLICATES_TO_JUDGE
-from exprism.analysis.differential.plan import make_plan, shuffled
+from exprism.analysis.differential.plan import Plan, make_plan
 from exprism.analysis.differential.result import COLUMNS, DifferentialResult, TestName, has_trend, test_name
 from exprism.analysis.differential.settings import FEWEST_IN_GROUP, DifferentialSettings, contrast_masks
 from exprism.analysis.errors import Refusal
@@ -28,8 +30,6 @@ from exprism.analysis.units import Normalisation, Units
 from exprism.analysis.wording import counted
 
 FEWEST_GENES = 10
-MOST_SHUFFLED_COUNTS = 4_000_000
-"""The control is a second fit, so a larger table of counts goes without."""
 
 
 def two_group_test(
@@ -40,9 +40,9 @@ def two_group_test(
         raise ValueError("a sample cannot be both case and control")
     if min(is_case.sum(), is_control.sum()) < FEWEST_IN_GROUP:
         raise Refusal(f"A comparison needs at least {FEWEST_IN_GROUP} samples in each group.")
-    used = np.flatnonzero(is_case | is_control)
-    design, test = Design.two_groups(is_case[used]), test_name(cohort.units)
-    return _test(cohort, used, _compared(cohort, used), design, test, progress)[COLUMNS]
+    contrast = Contrast.independent(is_case, is_control)
+    design, test = Design.two_groups(contrast.is_case), test_name(cohort.units)
+    return _test(cohort, contrast, _compared(cohort, contrast), design, test, progress)[COLUMNS]
 
 
 def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = silent) -> DifferentialResult:
@@ -53,12 +53,10 @@ def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = sil
         raise Refusal(
             f"DESeq2 needs read counts, and these are {cohort.units.label}. Choose the moderated test."
         )
-    compared = _compared(cohort, plan.used)
-    run = partial(_test, cohort, plan.used, compared)
-    wants_control = (
-        test != "deseq2" or compared.values.size <= MOST_SHUFFLED_COUNTS
-    ) and not settings.circular
-    control = shuffled(plan.design, settings.seed) if wants_control else None
+    contrast = plan.contrast
+    compared = _compared(cohort, contrast)
+    run = partial(_test, cohort, contrast, compared)
+    control = None if settings.circular else shuffled(plan.design, settings.seed)
     share = 0.5 if control else 1
     table = run(plan.design, test, lambda done, step: progress(share * done, step))
     shuffled_hits = -1
@@ -75,17 +73,20 @@ def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = sil
         settings=settings,
         units=cohort.units,
         test=test,
-        n_case=plan.n_case,
-        n_control=plan.n_control,
+        n_case=contrast.sizes[0],
+        n_control=contrast.sizes[1],
         accounting=plan.accounting,
         remarks=(
             *([variables.CIRCULAR] if settings.circular else []),
+            *plan.adjustment.doubts,
             *plan.remarks,
-            *_gene_remarks(compared, plan.design, test, table),
+            *_gene_remarks(compared, plan, test, table),
         ),
         genes=genes.iloc[best_first].reset_index(drop=True),
         shuffled_hits=shuffled_hits,
-        preprocessing=_preprocessing(cohort, compared, plan.design, test),
+        adjustment=plan.adjustment,
+        outliers_judged=test == "deseq2" and bool((plan.design.replicates >= REPLICATES_TO_JUDGE).any()),
+        preprocessing=_preprocessing(cohort, compared, contrast, test),
     )
 
 
@@ -97,26 +98,29 @@ def check(cohort: Cohort) -> None:
         )
 
 
-def _compared(cohort: Cohort, used: Array) -> Cohort:
+def _compared(cohort: Cohort, contrast: Contrast) -> Cohort:
     """Made once for a fit, as each copy of the values is preprocessed afresh."""
-    compared = cohort if len(used) == cohort.n_samples and (np.diff(used) > 0).all() else cohort.select(used)
+    compared = cohort if len(contrast.positions) == cohort.n_samples else cohort.select(contrast.positions)
     require_reads(compared)
     return compared
 
 
 def _test(
-    cohort: Cohort, used: Array, compared: Cohort, design: Design, test: TestName, progress: Progress
+    cohort: Cohort, contrast: Contrast, compared: Cohort, design: Design, test: TestName, progress: Progress
 ) -> pd.DataFrame:
     """DESeq2 filters on the mean count itself. The moderated test is given only expressed genes."""
-    why = left_out(compared, _smallest(design))
+    why = left_out(compared, _smallest(contrast))
     if test == "deseq2":
         counts = np.where(np.isin(why, (CONTROL, INCOMPLETE))[:, None], np.nan, complete_values(compared))
-        return deseq(counts, design, progress, _chosen_sizes(compared))
+        # A patient's replicates are summed, as by DESeq2's collapseReplicates.
+        summed = replace(contrast, positions=np.arange(compared.n_samples)).sums
+        sizes = _chosen_sizes(compared)
+        return deseq(summed(counts), design, progress, None if sizes is None else summed(sizes))
     progress(0.1, "Testing genes")
     rows = np.flatnonzero(np.isin(why, ("", INCOMPLETE)))
 
     def tested(factors: Factors) -> pd.DataFrame:
-        logs = factors.logs(cohort.values[rows]).take(used, axis=1)
+        logs = contrast.means(factors.logs(cohort.values[rows]))
         return moderated_t(logs, design, has_trend(cohort.units)).set_axis(rows)
 
     known = preprocessed(cohort)
@@ -128,16 +132,17 @@ def _test(
     return table.reindex(range(cohort.n_genes))
 
 
-def _preprocessing(cohort: Cohort, compared: Cohort, design: Design, test: TestName) -> str:
+def _preprocessing(cohort: Cohort, compared: Cohort, contrast: Contrast, test: TestName) -> str:
     by_ratio = cohort.normalisation is Normalisation.MEDIAN_RATIO
     if test == "deseq2" and by_ratio:
         return ""
     again = " The ratio was taken again without any genes that a first test found." if by_ratio else ""
-    return f"{normalising(cohort)}{again} {filtering(compared, _smallest(design), fills=False)}".strip()
+    return f"{normalising(cohort)}{again} {filtering(compared, _smallest(contrast), fills=False)}".strip()
 
 
-def _smallest(design: Design) -> int:
-    return int(np.bincount(design.columns[:, -1].astype(int)).min())
+def _smallest(contrast: Contrast) -> int:
+    """The samples in the smaller group."""
+    return int(np.bincount(contrast.is_case[contrast.unit]).min())
 
 
 def _chosen_sizes(cohort: Cohort) -> Array | None:
@@ -148,10 +153,10 @@ def _chosen_sizes(cohort: Cohort) -> Array | None:
     return np.asarray(np.exp(np.log(multipliers).mean()) / multipliers)
 
 
-def _gene_remarks(cohort: Cohort, design: Design, test: TestName, table: pd.DataFrame) -> list[str]:
+def _gene_remarks(cohort: Cohort, plan: Plan, test: TestName, table: pd.DataFrame) -> list[str]:
     """Accounts for every gene that lacks a p-value or an FDR, or whose values were changed."""
     untested, gaps = table["p_value"].isna(), np.isnan(cohort.values).any(axis=1)
-    why = left_out(cohort, _smallest(design))
+    why = left_out(cohort, _smallest(plan.contrast))
     cases = {"been spiked in, so not tested": why == CONTROL}
     unusable = np.isin(why, (INCOMPLETE, CONTROL))
     if test == "deseq2":
@@ -173,7 +178,7 @@ def _gene_remarks(cohort: Cohort, design: Design, test: TestName, table: pd.Data
             "missing values, so tested on the other samples": gaps & ~untested,
         }
     remarks = [f"{counted(rows.sum(), 'gene')} had {what}." for what, rows in cases.items() if rows.any()]
-    if test == "deseq2" and (unjudged := (design.replicates < REPLICATES_TO_JUDGE).sum()):
+    if test == "deseq2" and (unjudged := (plan.design.replicates < REPLICATES_TO_JUDGE).sum()):
         remarks.append(
             f"Outlying counts were not looked for in {counted(unjudged, 'sample')}: that takes "
             f"{REPLICATES_TO_JUDGE} samples alike in group and in every covariate."
@@ -184,25 +189,24 @@ def _gene_remarks(cohort: Cohort, design: Design, test: TestName, table: pd.Data
 def _variables(samples: pd.DataFrame, settings: DifferentialSettings) -> list[str]:
     # Refusing here lists all the variables there are, which the fit no longer sees.
     contrast_masks(samples, settings)
-    names = [settings.by, *settings.covariates, *patient_variables(samples)]
+    names = [settings.by, *settings.covariates, *contrast_variables(samples)]
     return [str(variables.variable(samples, name).name) for name in dict.fromkeys(names)]
 
 
 def _seconds(cohort: Cohort, settings: DifferentialSettings) -> float:
     try:
-        values = cohort.n_genes * len(make_plan(cohort.samples, settings).used)
+        values = cohort.n_genes * make_plan(cohort.samples, settings).design.n_samples
     except Refusal:
         return 1
     if settings.test != "deseq2":
         return 1 + values / 1e7
-    fits = 2 if values <= MOST_SHUFFLED_COUNTS else 1
-    return 1 + fits * values * (2 if settings.covariates else 1) / 1.2e6
+    return 1 + values * (2 if settings.covariates else 1) / 6e5
 
 
 DIFFERENTIAL = Method(
     name="compare",
     title="Two-group comparison",
-    version=2,
+    version=3,
     settings=DifferentialSettings,
     result=DifferentialResult,
     fit=fit,

@@ -1,183 +1,163 @@
-"""From the user's choices to the samples that are used and the model that they are given."""
+"""From the user's choices and the study's design to the samples that are used and their model."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from exprism.analysis import variables
-from exprism.analysis.core.declaring import same_groups
+from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.roles import role
 from exprism.analysis.core.specimens import patient_codes
+from exprism.analysis.core.strata import Adjustment, level_codes
+from exprism.analysis.differential.design import design_matrix
 from exprism.analysis.differential.linear import Design
 from exprism.analysis.differential.settings import FEWEST_IN_GROUP, DifferentialSettings, contrast_masks
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted, listed
 
-MOST_COLUMNS = 60
-"""Coefficients, not counting those of the covariate with the most groups."""
-MOST_INFLATION = 50
-"""By which the covariates may multiply the variance of a fold change."""
+AMPLE_PAIRS = 10
+"""With fewer, pairing is given up where it would set aside most of the patients."""
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    used: Array
-    """Positions in the cohort, in the design's order."""
+    contrast: Contrast
     design: Design
-    n_case: int
-    n_control: int
+    """A row for each of the contrast's units."""
+    adjustment: Adjustment
     accounting: str
     remarks: tuple[str, ...]
 
 
+class _Kept:
+    """Which units can still inform the comparison, and how many samples are left out for each reason."""
+
+    def __init__(self, contrast: Contrast, reasons: dict[str, int]) -> None:
+        self.flags, self.reasons = np.ones(len(contrast.is_case), bool), dict(reasons)
+        self._samples = np.bincount(contrast.unit)
+
+    def leave_out(self, which: Array, reason: str) -> None:
+        if number := int(self._samples[self.flags & which].sum()):
+            self.reasons[reason] = self.reasons.get(reason, 0) + number
+            self.flags[which] = False
+
+    def leave_out_the_lone(self, factors: dict[str, Array]) -> None:
+        before = None
+        while self.flags.sum() != before:  # Losing a sample can leave another alone in a second covariate.
+            before = self.flags.sum()
+            for name, codes in factors.items():
+                alone = np.isin(codes, np.flatnonzero(np.bincount(codes[self.flags]) == 1))
+                self.leave_out(alone, f"with no other sample of the same “{name}” to be compared with")
+
+
 def make_plan(samples: pd.DataFrame, settings: DifferentialSettings) -> Plan:
+    """The user's covariates must all be fitted. A declared batch or stratum that cannot be is named."""
     is_case, is_control = contrast_masks(samples, settings)
     if settings.by in settings.covariates:
         raise Refusal(f"“{settings.by}” holds the groups being compared, so it cannot also be adjusted for.")
-    factors, measures = _covariates(samples, settings.covariates)
-    kept, reasons = _usable(is_case | is_control, factors, measures)
-    n_case, n_control = int((kept & is_case).sum()), int((kept & is_control).sum())
-    left_out = f" Left out: {'; '.join(reasons)}." if reasons else ""
-    if min(n_case, n_control) < FEWEST_IN_GROUP:
-        raise Refusal(
-            f"Adjusting for {listed(settings.covariates)} leaves {n_case:,} {settings.case} and "
-            f"{n_control:,} {settings.control}, and a comparison needs {FEWEST_IN_GROUP} of each.{left_out} "
-            "Adjust for less."
-        )
-    design, remarks = _design(
-        is_case[kept],
-        {name: pd.factorize(codes[kept])[0] for name, codes in factors.items()},
-        {name: values[kept] for name, values in measures.items()},
+    usable = is_case | is_control
+    reasons = {"in neither group": int((~usable).sum())}
+    for name in settings.covariates:
+        missing = variables.variable(samples, name).isna().to_numpy()
+        reasons[f"with no value for “{name}”"] = int((usable & missing).sum())
+        usable &= ~missing
+    _require_groups(is_case[usable], settings, reasons)
+    contrast = Contrast.of(samples, is_case & usable, is_control & usable, settings.by)
+    strata = contrast.design.within
+    for count in range(len(strata), 0, -1):
+        with suppress(Refusal):
+            return _plan(samples, settings, contrast, strata[:count], reasons)
+    return _plan(samples, settings, contrast, (), reasons)
+
+
+def _plan(
+    samples: pd.DataFrame,
+    settings: DifferentialSettings,
+    contrast: Contrast,
+    strata: tuple[str, ...],
+    reasons: dict[str, int],
+) -> Plan:
+    factors, measures = _covariates(samples, contrast, (*settings.covariates, *strata), strata)
+    kept, people = _Kept(contrast, reasons), role(samples, "patient") or "patient"
+    if (
+        people not in factors
+        and (blocks := _pair(contrast, kept, settings.pairing == "unpaired")) is not None
+    ):
+        factors = {people: blocks} | factors
+    kept.leave_out_the_lone(factors)
+    used = contrast.select(kept.flags)
+    _require_groups(used.is_case, settings, kept.reasons)
+    design, remarks = design_matrix(
+        used.is_case,
+        {name: pd.factorize(codes[kept.flags])[0] for name, codes in factors.items()},
+        {name: values[kept.flags] for name, values in measures.items()},
+        settings.covariates,
     )
+    adjustment = replace(
+        used.adjustment,
+        within=strata,
+        confounded=(*contrast.design.confounded, *contrast.design.within[len(strata) :]),
+        pairs=int((np.bincount(used.patient) == 2).sum()),
+    )
+    n_case = int(used.is_case[used.unit].sum())
     accounting = (
-        f"{kept.sum():,} of {counted(len(samples), 'sample')} used: "
-        f"{n_case:,} {settings.case} against {n_control:,} {settings.control}.{left_out}"
+        f"{len(used.positions):,} of {counted(len(samples), 'sample')} used: {n_case:,} {settings.case} "
+        f"against {len(used.positions) - n_case:,} {settings.control}.{_left_out(kept.reasons)}"
     )
-    remarks += _repeated_patients(samples[kept], is_case[kept], settings)
-    return Plan(np.flatnonzero(kept), design, n_case, n_control, accounting, tuple(remarks))
+    return Plan(used, design, adjustment, accounting, tuple(remarks))
 
 
-def shuffled(design: Design, seed: int) -> Design | None:
-    """The design with the labels shuffled within each block. None if no other labelling turns up."""
-    rng = np.random.default_rng(seed)
-    true = design.columns[:, -1]
-    in_order = np.argsort(design.blocks, kind="stable")
-    others = np.hstack([design.membership, design.columns])
-    for _ in range(20):
-        labels = np.empty_like(true)
-        labels[in_order] = true[np.lexsort((rng.random(len(true)), design.blocks))]
-        # This rules out the true labels, their mirror image, and a copy of a covariate.
-        if _adds_to(others, labels):
-            return Design(design.blocks, np.column_stack([design.columns[:, :-1], labels]))
-    return None
-
-
-def _covariates(samples: pd.DataFrame, names: tuple[str, ...]) -> tuple[dict[str, Array], dict[str, Array]]:
-    """Groups as codes, -1 where missing, and measurements. Patients are groups even if they are numbered."""
+def _covariates(
+    samples: pd.DataFrame, contrast: Contrast, names: tuple[str, ...], strata: tuple[str, ...]
+) -> tuple[dict[str, Array], dict[str, Array]]:
+    """Each unit's groups as codes, and its measurements. Patients are groups even if they are numbered."""
     factors, measures = {}, {}
-    for name in names:
-        values = variables.variable(samples, name)
-        if variables.is_measurement(values) and name != role(samples, "patient"):
-            measures[name] = values.to_numpy(float)
+    for name in dict.fromkeys(names):
+        if name not in samples:
+            factors[name] = contrast.levels(patient_codes(samples))
+        elif variables.is_measurement(samples[name]) and name not in (role(samples, "patient"), *strata):
+            measures[name] = contrast.means(samples[name].to_numpy(float))
         else:
-            factors[name] = np.asarray(variables.groups(samples, name).codes, int)
+            factors[name] = contrast.levels(level_codes(samples[name]))
     return factors, measures
 
 
-def _usable(chosen: Array, factors: dict[str, Array], measures: dict[str, Array]) -> tuple[Array, list[str]]:
-    """Which samples can inform the comparison, and how many are left out for each reason."""
-    kept = np.ones(len(chosen), bool)
-    reasons: dict[str, int] = {}
+def _pair(contrast: Contrast, kept: _Kept, unpaired: bool) -> Array | None:
+    """A block for each patient in both groups, and one for all the others. None where nothing is paired.
 
-    def leave_out(which: Array, reason: str) -> None:
-        if number := int((kept & which).sum()):
-            reasons[reason] = reasons.get(reason, 0) + number
-            kept[which] = False
-
-    leave_out(~chosen, "in neither group")
-    for name, codes in factors.items():
-        leave_out(codes < 0, f"with no value for “{name}”")
-    for name, values in measures.items():
-        leave_out(~np.isfinite(values), f"with no value for “{name}”")
-    before = None
-    while kept.sum() != before:  # Losing a sample can leave another alone in a second covariate.
-        before = kept.sum()
-        for name, codes in factors.items():
-            alone = np.isin(codes, np.flatnonzero(np.bincount(codes[kept]) == 1))
-            leave_out(alone, f"with no other sample of the same “{name}” to be compared with")
-    return kept, [f"{number:,} {reason}" for reason, number in reasons.items()]
+    The others vary more than the two of a pair do, and share its variance. That keeps the test valid but
+    weakens it, so they stay only if they bring at least half as much information as the pairs.
+    """
+    paired, is_case = np.bincount(contrast.patient)[contrast.patient] == 2, contrast.is_case
+    if not (pairs := int(paired.sum()) // 2):
+        return None
+    cases, controls = int((~paired & is_case).sum()), int((~paired & ~is_case).sum())
+    others_stay = cases * controls / max(cases + controls, 1) >= pairs / 4
+    if unpaired or not (others_stay or pairs >= min(AMPLE_PAIRS, cases + controls)):
+        # Each patient then counts once, in the smaller group as far as that evens the two out.
+        both = np.unique(contrast.patient[paired])
+        as_case = np.isin(contrast.patient, both[: np.clip((pairs + controls - cases) // 2, 0, pairs)])
+        kept.leave_out(paired & (is_case != as_case), "whose patient counts in the other group")
+        return None
+    if not others_stay:
+        kept.leave_out(~paired, "whose patient has no sample in the other group")
+    return np.where(paired, contrast.patient + 1, 0)
 
 
-def _design(
-    is_case: Array, factors: dict[str, Array], measures: dict[str, Array]
-) -> tuple[Design, list[str]]:
-    blocking = max(factors, key=lambda name: factors[name].max(), default="")
-    blocks = factors.get(blocking, np.zeros(len(is_case), int))
-    terms = {
-        name: np.eye(codes.max() + 1)[codes].T[1:] for name, codes in factors.items() if name != blocking
-    }
-    terms |= {name: (x[None] - x.mean()) / (x.std() or 1) for name, x in measures.items()}
-    model = np.eye(blocks.max() + 1)[blocks]
-    n_blocks, labels = model.shape[1], is_case.astype(float)
-    remarks = []
-    if blocking and n_blocks == 1:
-        remarks.append(f"“{blocking}” is the same in all these samples, so it changes nothing.")
-    for name, columns in terms.items():
-        width = model.shape[1]
-        for column in columns:
-            if _adds_to(model, column):
-                model = np.column_stack([model, column])
-            if model.shape[1] - n_blocks > MOST_COLUMNS:
-                raise Refusal(f"“{name}” has too many groups to fit beside “{blocking}”. Adjust for less.")
-        if model.shape[1] == width:
-            remarks.append(f"“{name}” is constant here or follows from other covariates: it changes nothing.")
-        elif name in measures:
-            remarks.append(f"“{name}” was taken as a measurement with a straight-line effect, not as groups.")
-    names = listed(f"“{name}”" for name in [*factors, *measures])
-    if not _adds_to(model, labels):
+def _require_groups(is_case: Array, settings: DifferentialSettings, reasons: dict[str, int]) -> None:
+    n_case, n_control = int(is_case.sum()), int((~is_case).sum())
+    if min(n_case, n_control) < FEWEST_IN_GROUP:
+        cause = f"Adjusting for {listed(settings.covariates)}" if settings.covariates else "The design"
         raise Refusal(
-            f"The two groups are confounded with {names}: knowing that tells which group a sample is in, so "
-            "their effects cannot be told apart. Adjust for less, and read the result with that in mind."
+            f"{cause} leaves {n_case:,} {settings.case} and {n_control:,} {settings.control}, and a "
+            f"comparison needs {FEWEST_IN_GROUP} of "
+            f"each.{_left_out(reasons)}{' Adjust for less.' * bool(settings.covariates)}"
         )
-    if (labels - model @ np.linalg.lstsq(model, labels)[0]).var() < labels.var() / MOST_INFLATION:
-        raise Refusal(
-            f"The two groups are nearly confounded with {names}: knowing that all but tells which group a "
-            "sample is in, and fold changes would be extrapolated far beyond the data. Adjust for "
-            "less, and read the result with that in mind."
-        )
-    design = Design(blocks, np.column_stack([model[:, n_blocks:], labels]))
-    if design.residual_df < 1:
-        raise Refusal(
-            f"Adjusting for {names} uses up all {len(labels):,} samples, and leaves none to measure the "
-            "noise with. Adjust for less."
-        )
-    return design, remarks
 
 
-def _adds_to(model: Array, column: Array) -> bool:
-    """Whether a column is more than a combination of the model's."""
-    return bool(np.abs(column - model @ np.linalg.lstsq(model, column)[0]).max() > 1e-6)
-
-
-def _repeated_patients(samples: pd.DataFrame, is_case: Array, settings: DifferentialSettings) -> list[str]:
-    name = role(samples, "patient")
-    if name == settings.by:
-        return []
-    taken = pd.DataFrame({"cases": is_case, "controls": ~is_case}).groupby(patient_codes(samples)).sum()
-    paired, repeated = int(((taken > 0).sum(axis=1) == 2).sum()), int((taken > 1).any(axis=1).sum())
-    remarks = []
-    patients = pd.Series(patient_codes(samples))
-    if paired and not any(same_groups(patients, samples[each]) for each in settings.covariates):
-        remedy = f"Adjust for “{name}”" if name else "Add a patient column and adjust for it"
-        remarks.append(
-            f"{counted(paired, 'patient')} gave samples to both groups, and these were treated as "
-            f"independent. {remedy} to compare within patients."
-        )
-    if repeated:
-        remarks.append(
-            f"{counted(repeated, 'patient')} gave several samples to one group. Each counts as a replicate, "
-            "which can make p-values too small. Keep one sample per patient in each group."
-        )
-    return remarks
+def _left_out(reasons: dict[str, int]) -> str:
+    counts = [f"{number:,} {reason}" for reason, number in reasons.items() if number]
+    return f" Left out: {'; '.join(counts)}." if counts else ""

@@ -22,7 +22,7 @@ from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted
 
-VERSION = 3
+VERSION = 4
 SMALLEST_SET = 15
 LARGEST_SET = 500
 FEWEST_GENES, FEWEST_SETS = 100, 3
@@ -117,7 +117,7 @@ def preranked(
         pd.Index(cohort.genes["gene"]).get_indexer(genes["gene"]),
     )
     membership = known.over(genes.index)[known.names.get_indexer(found["Term"])]
-    logs = log_expression(cohort, rows).take(plan.used, axis=1)
+    logs = plan.contrast.means(log_expression(cohort, rows))
     between = moderated_t(set_scores(logs, membership), plan.design, False)
     agrees = between["statistic"].to_numpy() * found["NES"].to_numpy(float) > 0
     p_values = np.maximum(by_gsea, np.where(agrees, between["p_value"], 1))

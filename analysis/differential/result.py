@@ -1,11 +1,14 @@
 """What a two-group comparison yields."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, TypeAlias
 
 import pandas as pd
 
+from exprism.analysis.core.strata import Adjustment
+from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.differential.fdr import LEVEL
 from exprism.analysis.differential.settings import DifferentialSettings
 from exprism.analysis.method import Result
@@ -34,6 +37,7 @@ class DifferentialResult(Result):
     test: TestName
     n_case: int
     n_control: int
+    """Patients: one's replicates count once."""
     accounting: str
     """Says what became of every sample of the cohort."""
     remarks: tuple[str, ...]
@@ -41,6 +45,26 @@ class DifferentialResult(Result):
     """gene, symbol and `COLUMNS`, the best first. The mean is of normalised counts, or of log expression."""
     shuffled_hits: int
     """The genes under 5% FDR with the labels shuffled once, or -1 where that was not done."""
+    adjustment: Adjustment = Adjustment()
+    outliers_judged: bool = False
+    """Whether DESeq2 had the replicates that Cook's distance needs."""
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """The least FDR is Simes's test that no gene differs. DESeq2's is too small on tumours."""
+        if self.test == "deseq2" and not self.settings.circular:
+            return None
+        return Verdict.of(self.genes["fdr"].min(), self.adjustment, self.settings.circular)
+
+    @property
+    def model(self) -> str:
+        """All that the groups were adjusted for, as sentences."""
+        covariates = [name for name in self.settings.covariates if name not in self.adjustment.within]
+        return (
+            f"Adjusted for {', '.join(covariates)}. {self.adjustment}".strip()
+            if covariates
+            else str(self.adjustment)
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"comparison": self.genes}
@@ -55,24 +79,26 @@ class DifferentialResult(Result):
             "up": None if self.settings.circular else int((changes > 0).sum()),
             "down": None if self.settings.circular else int((changes < 0).sum()),
             "shuffled_hits": self.shuffled_hits if self.shuffled_hits >= 0 else None,
-            "accounting": self.accounting,
+            "verdict": self.verdict,
+            "accounting": f"{self.accounting} {self.model}".strip(),
             "remarks": list(self.remarks),
         }
 
     def methods_paragraph(self) -> str:
         settings = self.settings
-        adjusted = f", adjusting for {', '.join(settings.covariates)}" if settings.covariates else ""
         if settings.circular:
             how = (
                 f"Genes were ordered by the statistic of Exprism's {TEST_TITLES[self.test]}, and fold "
                 f"changes were not shrunk. {CIRCULAR}"
             )
         elif self.test == "deseq2":
+            outliers = ", with outliers judged by Cook's distance" if self.outliers_judged else ""
             how = (
                 "Counts were tested with Exprism's implementation of the DESeq2 method (Love et al. 2014): "
-                "median-of-ratios size factors, dispersions shrunk towards their trend, and Wald tests, with "
-                "outliers judged by Cook's distance. Fold changes were not shrunk. P-values were adjusted by "
-                "the Benjamini-Hochberg method after independent filtering on the mean count."
+                f"{'' if self.preprocessing else 'median-of-ratios size factors, '}dispersions shrunk "
+                f"towards their trend, and Wald tests{outliers}. Fold changes were not shrunk. P-values "
+                "were adjusted by the Benjamini-Hochberg method after independent filtering on the mean "
+                "count."
             )
         else:
             trend = ", with a prior variance that follows the gene's mean" if has_trend(self.units) else ""
@@ -81,17 +107,16 @@ class DifferentialResult(Result):
                 f"of the moderated t test (Smyth 2004){trend}. P-values were adjusted by the "
                 "Benjamini-Hochberg method."
             )
-        return (
+        groups = (
             f"Samples were compared by {settings.by}: {settings.case} (n = {self.n_case:,}) against "
-            f"{settings.control} (n = {self.n_control:,}){adjusted}. "
-            + f"{self.preprocessing} {how}".lstrip()
+            f"{settings.control} (n = {self.n_control:,})."
         )
+        return " ".join(filter(None, [groups, self.accounting, self.model, self.preprocessing, how]))
 
     def renamed(self, names: Mapping[str, str]) -> Self:
-        old, new = (
-            f"{self.n_case:,} {each.case} against {self.n_control:,} {each.control}."
-            for each in (self.settings, self.settings.renamed(names))
+        old, new = self.settings, self.settings.renamed(names)
+        sides = rf"(used: [\d,]+ ){re.escape(old.case)}( against [\d,]+ ){re.escape(old.control)}\."
+        accounting = re.sub(
+            sides, lambda m: f"{m[1]}{new.case}{m[2]}{new.control}.", self.accounting, count=1
         )
-        return replace(
-            self, settings=self.settings.renamed(names), accounting=self.accounting.replace(old, new)
-        )
+        return replace(self, settings=new, accounting=accounting)

@@ -30,7 +30,13 @@ class DifferentialSettings(ContrastSettings):
     covariates: tuple[str, ...] = Field(
         (),
         title="Adjust for",
-        description="Groups such as batch or patient (which pairs the samples), or measurements such as age.",
+        description="Groups such as sex, or measurements such as age. The declared batch and stratum "
+        "always are.",
+    )
+    pairing: Literal["paired", "unpaired"] = Field(
+        "paired",
+        title="Patients in both groups",
+        description="unpaired counts each of them in one group only, and keeps all the other patients.",
     )
     test: Literal["moderated", "deseq2"] = Field(
         "moderated",

@@ -45,7 +45,7 @@ def testable(contrast: Contrast) -> bool:
 
 
 def max_t_p_values(values: Array, contrast: Contrast, seed: int = 0) -> Array:
-    """Two-sided, for the rows of features x the cohort's samples, corrected over all rows. NaN if untestable."""
+    """Two-sided and corrected over all rows of features x the cohort's samples. NaN if not `testable`."""
     return (
         welch_search(values, contrast, seed).p_values if testable(contrast) else np.full(len(values), np.nan)
     )

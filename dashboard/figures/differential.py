@@ -16,7 +16,8 @@ _SMALLEST_P = 1e-300
 
 
 def compared(result: DifferentialResult) -> str:
-    return f"{result.n_case:,} against {result.n_control:,} samples"
+    unit = "patients" if result.adjustment.replicated else "samples"
+    return f"{result.n_case:,} against {result.n_control:,} {unit}"
 
 
 def fold_changes(result: DifferentialResult) -> Figure:
@@ -44,7 +45,7 @@ def fold_changes(result: DifferentialResult) -> Figure:
         yaxis={"title": _change_title(result), "zeroline": True},
         annotations=point_labels(x, y, names, np.argsort(-np.abs(y))),
     )
-    caption = f"Each point is a gene. {CIRCULAR} {result.accounting}"
+    caption = f"Each point is a gene. {CIRCULAR} {result.accounting} {result.model}".strip()
     return Figure("Fold changes", compared(result), caption, result.genes, figure, 420, 0.9)
 
 
@@ -88,6 +89,5 @@ def volcano(result: DifferentialResult) -> Figure:
     )
     if result.shuffled_hits >= 0:
         caption += f" With the labels shuffled, {result.shuffled_hits:,} do."
-    return Figure(
-        "Volcano plot", compared(result), f"{caption} {result.accounting}", result.genes, figure, 420, 0.9
-    )
+    caption = f"{caption} {result.accounting} {result.model}".strip()
+    return Figure("Volcano plot", compared(result), caption, result.genes, figure, 420, 0.9)

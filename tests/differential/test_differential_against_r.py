@@ -38,8 +38,9 @@ DESIGNS = {
 
 @pytest.fixture
 def stored(cohort_of):
-    def read(name, units=Units.COUNTS):
+    def read(name, units=Units.COUNTS, covariates=None):
         table, samples = pd.read_csv(ANSWERS / f"{name}.csv.gz"), pd.read_csv(ANSWERS / f"{name}.samples.csv")
+        samples = samples[["group", *(DESIGNS[name] if covariates is None else covariates)]]
         normalisation = Normalisation.NONE if units.logged else Normalisation.MEDIAN_RATIO  # As R was run.
         values = table.filter(regex=r"^s\d")
         return cohort_of(values.to_numpy(), units, normalisation, **samples.to_dict("list")), table.drop(
@@ -113,7 +114,15 @@ def test_an_outlier_is_withheld_among_few_replicates_and_replaced_among_many(sto
     ],
 )
 def test_logs_give_the_answers_of_limma(name, units, covariates, stored, compare):
-    cohort, theirs = stored(name, units)
+    cohort, theirs = stored(name, units, covariates)
     ours = compare(cohort, *covariates)[1]
     assert_allclose(ours[theirs.columns[:3]], theirs.iloc[:, :3], rtol=1e-4, atol=1e-4)
     assert_allclose(ours[["p_value", "fdr"]], theirs[["p_value", "fdr"]], rtol=1e-3)
+
+
+@pytest.mark.parametrize("test", ["moderated", "deseq2"])
+@pytest.mark.parametrize("name", ["batch", "pairs"])
+def test_the_declared_design_is_fitted_unasked(name, test, stored, compare):
+    cohort = stored(name)[0]
+    asked, unasked = compare(cohort, *DESIGNS[name], test=test)[1], compare(cohort, test=test)[1]
+    assert_allclose(unasked["p_value"], asked["p_value"])

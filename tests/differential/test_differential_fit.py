@@ -15,8 +15,8 @@ from exprism.analysis.differential import (
     size_factors,
     two_group_test,
 )
+from exprism.analysis.differential.design import shuffled
 from exprism.analysis.differential.linear import Design
-from exprism.analysis.differential.plan import shuffled
 from exprism.analysis.differential.prior import fit_prior
 from exprism.analysis.errors import Refusal
 from exprism.analysis.units import Normalisation, Units
@@ -114,9 +114,9 @@ def test_adjusting_for_a_batch_removes_its_genes(units, simulate, cohort_of, com
     counts, group = simulate(n=16, planted=0)
     batch = np.isin(np.arange(32), [0, 1, *range(18, 32)])
     counts[:30, batch] *= 4
-    cohort = cohort_of(in_units(counts, units), units, group=group, batch=batch + 1.0)
+    cohort = cohort_of(in_units(counts, units), units, group=group, kit=batch + 1.0)
     assert (compare(cohort)[1]["fdr"][:30] < 0.05).sum() >= 25
-    assert (compare(cohort, "batch")[1]["fdr"][:30] < 0.05).sum() <= 1
+    assert (compare(cohort, "kit")[1]["fdr"][:30] < 0.05).sum() <= 1
 
 
 def test_pairing_accounts_for_every_sample(simulate, cohort_of, compare):
@@ -132,14 +132,7 @@ def test_pairing_accounts_for_every_sample(simulate, cohort_of, compare):
     nested, same = compare(cohort, "sex", "patient")
     assert_allclose(same["p_value"], genes["p_value"])
     assert any("“sex”" in remark and "changes nothing" in remark for remark in nested.remarks)
-    assert not any("independent" in remark for remark in result.remarks)
-    assert any(remark.startswith("7 patients gave samples to both") for remark in compare(cohort)[0].remarks)
-
-
-def test_several_samples_of_a_patient_in_one_group_are_pointed_out(simulate, cohort_of, compare):
-    counts, group = simulate(n=4)
-    result = compare(cohort_of(counts, group=group, donor=list("ppqrstuv")))[0]
-    assert any(remark.startswith("1 patient gave several") for remark in result.remarks)
+    assert result.adjustment.pairs == compare(cohort)[0].adjustment.pairs == 7
 
 
 @pytest.mark.parametrize(
@@ -204,7 +197,8 @@ def test_a_result_survives_saving_and_names_what_it_read(simulate, cohort_of, co
     loaded = DifferentialResult.load(tmp_path)
     assert (loaded.settings, loaded.summary()) == (result.settings, result.summary())
     pd.testing.assert_frame_equal(loaded.tables()["comparison"], result.genes)
-    assert "b (n = 4) against a (n = 4), adjusting for batch" in loaded.methods_paragraph()
+    assert loaded.adjustment == result.adjustment
+    assert "Groups were compared within each batch." in loaded.methods_paragraph()
     assert DIFFERENTIAL.variables(cohort.samples, result.settings) == ["group", "batch", "patient"]
     with pytest.raises(Refusal, match="Choose from: group"):
         DIFFERENTIAL.variables(cohort.samples, DifferentialSettings())

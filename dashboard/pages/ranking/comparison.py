@@ -57,8 +57,8 @@ def genes(view: View) -> Figure:
     result = _result(view)
     caption = (
         f"A positive fold change is higher in {result.settings.case}. Filter a column to find a gene. A "
-        "blank was not tested."
-    )
+        f"blank was not tested. {result.model}"
+    ).strip()
     return Figure("All genes", figures.compared(result), caption, result.genes)
 
 
@@ -76,6 +76,6 @@ def gene_sets(view: View) -> Figure:
     )
     caption = (
         f"Preranked GSEA. A positive score is a set that is higher in {_result(view).settings.case}. "
-        f"{CIRCULAR if _result(view).settings.circular else tests}"
-    )
+        f"{CIRCULAR if _result(view).settings.circular else tests} {_result(view).model}"
+    ).strip()
     return Figure("Gene sets along the whole ranking", sets_found(found.table), caption, found.table)
