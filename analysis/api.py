@@ -12,7 +12,7 @@ from exprism.analysis import files
 from exprism.analysis.across import lookup
 from exprism.analysis.across.annotated import to_anndata
 from exprism.analysis.across.finders import finders_of_set
-from exprism.analysis.across.findings import Finding, findings
+from exprism.analysis.across.findings import findings_table
 from exprism.analysis.across.fits import Fits
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.resolver import find, find_one
@@ -68,7 +68,7 @@ class Study:
         """Run every method that fits, and give the findings."""
         for reason in run_everything(self.store, self.id, progress).values():
             warnings.warn(f"A step did not run. {reason}", stacklevel=2)
-        return pd.DataFrame(findings(self.fits), columns=Finding._fields)
+        return findings_table(self.fits)
 
     def gene(self, name: str) -> dict[str, pd.DataFrame]:
         return lookup.about_gene(self.fits, find_one(self.store.cohorts.load(self.id).genes, name))

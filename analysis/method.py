@@ -76,6 +76,10 @@ class Result(Stored, ABC):
         """A row per sample of the cohort, and a named column for each score that others may test."""
         return pd.DataFrame()
 
+    def score_families(self) -> dict[str, list[str]]:
+        """The columns of `sample_scores` that are offered together, and so corrected for, by title."""
+        return {}
+
     def renamed(self, names: Mapping[str, str]) -> Self:
         """With the groups that it is about under their new names, given by their old ones."""
         return self

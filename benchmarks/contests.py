@@ -191,7 +191,7 @@ def _our_forest(training: Training) -> tuple[float, float]:
     # ranger draws samples, not patients, so this forest does too.
     grow = partial(grow_forest, training.values, training.is_case, np.arange(len(training.is_case)))
     grow(100, 0)
-    return timed(lambda: grow(ranking_forest.TREES, 0).out_of_bag_error, 3)
+    return ranking_forest.error_of(training, 0), timed(lambda: grow(ranking_forest.TREES, 0), 3)[1]
 
 
 def _ranger(training: Training) -> tuple[float, float]:
@@ -205,9 +205,7 @@ def _cox(cohort: Cohort) -> Contest:
     xs = [standardised(cohort, patients, rng.choice(rows, 20, replace=False)) for _ in range(COX_MODELS)]
 
     def fit(coefficients: list[Array]) -> float:
-        return np.mean(
-            [concordance(b @ x, patients.time, patients.event) for b, x in zip(coefficients, xs, strict=True)]
-        )
+        return np.mean([concordance(b @ x, patients) for b, x in zip(coefficients, xs, strict=True)])
 
     return Contest(
         f"{COX_MODELS} Cox models, 20 × {patients.n}",

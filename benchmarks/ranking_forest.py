@@ -8,7 +8,8 @@ import numpy as np
 from common import report, run, run_r, timed
 from ranking_common import HARD, TUMOUR, shared, training_set
 
-from exprism.analysis.ranking.forest import grow_forest
+from exprism.analysis.core.contrast import Contrast
+from exprism.analysis.ranking.forest import grow_forest, out_of_bag
 from exprism.analysis.ranking.training import Training
 from exprism.analysis.stored import Array
 
@@ -40,6 +41,10 @@ def ranger(training: Training, seeds: int) -> tuple[Array, Array, Array]:
     return rows[:, 0], rows[:, 1], rows[:, 2:]
 
 
+def error_of(training: Training, seed: int) -> float:
+    return out_of_bag(training.values, Contrast.independent(training.is_case), seed)[0]
+
+
 def compare(name: str, training: Training, seeds: int, judge_overlap: bool) -> None:
     # ranger draws samples, not patients, so this forest does too.
     data = (training.values, training.is_case, np.arange(len(training.is_case)))
@@ -54,7 +59,7 @@ def compare(name: str, training: Training, seeds: int, judge_overlap: bool) -> N
     own, other = np.median(seconds), np.median(their_seconds)
     speed = f"{own:.2f} s, ranger {other:.1f} s: {other / own:.1f} times"
     report(f"{TREES:,} trees with importance", speed, "5 times", other / own >= 5)
-    errors = np.mean([forest.out_of_bag_error for forest in forests])
+    errors = np.mean([error_of(training, seed) for seed in range(seeds)])
     report("Out-of-bag error", f"{errors:.3f}, ranger {their_errors.mean():.3f}")
     report("Sum of importances", f"{np.sum(ours) / seeds:.4f}, ranger {theirs.sum() / seeds:.4f}")
     pairs = {

@@ -7,6 +7,7 @@ from common import report, run
 from supersets_common import fit, tumours
 
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.genes.sets import members
 from exprism.analysis.supersets import Impact, Sides, SupersetResult
 from exprism.analysis.supersets.prognosis import ranked_scores
@@ -38,7 +39,7 @@ def planted(cohort: Cohort, model: SupersetResult) -> None:
         changed = replace(cohort, values=values)
         trained = fit(changed)
         levels = trained.levels(changed)
-        between = Sides(np.flatnonzero(raised), np.flatnonzero(~raised), ("planted", "as it was"), False)
+        between = Sides(Contrast.independent(raised), ("planted", "as it was"), False)
         impact = Impact(trained, levels, trained.set_scores(levels), between)
         top = impact.strongest[0]
         rank = impact.sets(top)["set"].tolist().index(name) + 1

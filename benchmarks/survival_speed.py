@@ -3,6 +3,7 @@
 import numpy as np
 from common import load, report, run, timed
 
+from exprism.analysis.core.strata import shuffles
 from exprism.analysis.method import silent
 from exprism.analysis.survival import (
     SIGNATURE,
@@ -17,7 +18,6 @@ from exprism.analysis.survival import (
 )
 from exprism.analysis.survival.expression import standardised
 from exprism.analysis.survival.held_out import Trial
-from exprism.analysis.survival.shuffling import shuffles
 
 
 def main() -> None:

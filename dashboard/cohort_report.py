@@ -16,7 +16,6 @@ from exprism.analysis.workspace.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.pages.jobs import address_of
-from exprism.dashboard.pages.summary import VERDICTS
 from exprism.dashboard.view import Pending, View
 
 SHOWN = {
@@ -51,7 +50,6 @@ def cohort_report(store: Store, record: CohortRecord, chosen: tuple[str, ...] = 
         record=record,
         findings=list(findings(fits)),
         caution=fits.caution,
-        verdicts=VERDICTS,
         figures=[(figure, to_json_plotly(figure.plot)) for figure in figures],
         plotly=get_plotlyjs(),
         methods=methods,

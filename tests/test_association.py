@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 from exprism.analysis.stats.association import association, association_table
+from exprism.analysis.variables import derived_name
 
 N = 200
 
@@ -59,3 +60,20 @@ def test_a_pair_that_cannot_be_judged_takes_no_part_in_the_fdr(rng):
     table = association_table([(constant, x), (x + rng.normal(size=N) * 9, x)])
     assert np.isnan(table["fdr"][0])
     assert table["fdr"][1] == table["p_value"][1]
+
+
+def test_a_patients_replicates_count_once():
+    rng, patients = np.random.default_rng(0), np.repeat(np.arange(20), 3)
+    group, person = (
+        pd.Series(np.where(patients < 10, "a", "b"), name="group"),
+        pd.Series(patients.astype(str), name="patient"),
+    )
+    scores = [
+        pd.Series(rng.normal(size=20)[patients] + rng.normal(0, 0.1, 60), name=derived_name(f"PC{i}"))
+        for i in range(200)
+    ]
+    pairs = [(group, score) for score in scores]
+    assert (association_table(pairs)["p_value"] < 0.05).mean() > 0.15
+    known = association_table(pairs, patients)
+    assert (known["p_value"] < 0.05).mean() < 0.09 and (known["samples"] == 20).all()
+    assert association_table([(person, scores[0])], patients)["strength"][0] > 0.9

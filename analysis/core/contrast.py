@@ -93,6 +93,11 @@ class Contrast:
         pairs = np.bincount(crossed(self.patient, self.stratum)) == 2
         return replace(self.design, replicated=len(replicated), pairs=int(pairs.sum()))
 
+    @property
+    def alone(self) -> Self:
+        """As of a cohort that holds only its samples."""
+        return replace(self, positions=np.arange(len(self.positions)))
+
     def select(self, kept: Array) -> Self:
         """Given a flag for each unit."""
         stays = kept[self.unit]
@@ -104,6 +109,15 @@ class Contrast:
             patient=self.patient[kept],
             stratum=self.stratum[kept],
         )
+
+    def matched(self, rng: np.random.Generator) -> Array:
+        """As many rows as can be made of a case and a control from one block, at random. They are units."""
+        order = np.lexsort((rng.random(len(self.is_case)), self.is_case, self.blocks))
+        blocks, is_case = self.blocks[order], self.is_case[order]
+        controls = np.bincount(blocks, ~is_case).astype(int)[blocks]
+        partnered = is_case & (np.arange(len(order)) - np.searchsorted(blocks, blocks) < 2 * controls)
+        cases = np.flatnonzero(partnered)
+        return rng.permutation(np.column_stack([order[cases], order[cases - controls[cases]]]))
 
     def levels(self, codes: Array) -> Array:
         """Each unit's, given each cohort sample's. A unit that spans levels has one for that mixture."""

@@ -1,6 +1,5 @@
 """Comparing two groups of a cohort."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -113,7 +112,7 @@ def _test(
     if test == "deseq2":
         counts = np.where(np.isin(why, (CONTROL, INCOMPLETE))[:, None], np.nan, complete_values(compared))
         # A patient's replicates are summed, as by DESeq2's collapseReplicates.
-        summed = replace(contrast, positions=np.arange(compared.n_samples)).sums
+        summed = contrast.alone.sums
         sizes = _chosen_sizes(compared)
         return deseq(summed(counts), design, progress, None if sizes is None else summed(sizes))
     progress(0.1, "Testing genes")

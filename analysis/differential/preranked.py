@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from exprism.analysis.cohort import Cohort
-from exprism.analysis.differential.fdr import LEVEL, benjamini_hochberg
+from exprism.analysis.differential.fdr import LEVEL
 from exprism.analysis.differential.moderated import moderated_t
 from exprism.analysis.differential.plan import make_plan
 from exprism.analysis.differential.result import DifferentialResult
@@ -19,6 +19,7 @@ from exprism.analysis.genes.sets import Collection, collection, collection_title
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.stats.correlation import unit_rows
+from exprism.analysis.stats.fdr import benjamini_hochberg
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
-from exprism.analysis.preprocess.quantiles import average_ranks
+from exprism.analysis.stats.ranks import average_ranks
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import listed
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from exprism.analysis.stats.ranks import average_ranks
 from exprism.analysis.stored import Array
 
 
@@ -11,16 +12,6 @@ def mean_quantiles(values: Array) -> Array:
     for column in values.T:
         total += np.sort(column)
     return total / values.shape[1]
-
-
-def average_ranks(values: Array) -> Array:
-    """Ranks from 0. Ties share their mean rank: breaking them would invent signal among zero counts."""
-    order = np.argsort(values)
-    ascending = values[order]
-    edges = np.flatnonzero(np.r_[True, ascending[1:] != ascending[:-1], True])
-    ranks = np.empty(len(values))
-    ranks[order] = np.repeat((edges[:-1] + edges[1:] - 1) / 2, np.diff(edges))
-    return ranks
 
 
 def to_quantiles(values: Array, quantiles: Array) -> Array:

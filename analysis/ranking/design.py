@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis import variables
+from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.outcomes import restating
 from exprism.analysis.core.specimens import patient_codes, specimen_variables
+from exprism.analysis.core.strata import strata_variables
 from exprism.analysis.differential import contrast_masks
 from exprism.analysis.errors import Refusal
 from exprism.analysis.ranking.settings import RankingSettings
@@ -26,15 +28,22 @@ SHARE_TRAINED = 2 / 3
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    training: Array
-    """Positions in the cohort, ascending."""
-    is_case: Array
+    contrast: Contrast
+    """Of the training samples."""
     patient: Array
-    """Like `is_case`, an entry for each training sample: a code that a patient's samples share."""
+    """For each of them, a code that those which are drawn together share."""
     description: str
     validation: Patients | None = None
     seen_groups: Array | None = None
     """Where the validation patients are not held out, each cohort sample's group as the rankings saw it."""
+
+    @property
+    def training(self) -> Array:
+        return self.contrast.positions
+
+    @property
+    def is_case(self) -> Array:
+        return np.asarray(self.contrast.is_case[self.contrast.unit])
 
     @property
     def held_out(self) -> bool:
@@ -45,7 +54,13 @@ def design_variables(samples: pd.DataFrame, settings: RankingSettings) -> list[s
     """Every variable that `make_design` reads."""
     # Refusing here lists all the variables there are, which the fit no longer sees.
     _sides(samples, settings)
-    read = {settings.by, settings.time, settings.event, *specimen_variables(samples)}
+    read = {
+        settings.by,
+        settings.time,
+        settings.event,
+        *specimen_variables(samples),
+        *strata_variables(samples),
+    }
     read.update(name for endpoint in endpoints(samples) for name in endpoint.variables)
     # An unclear outcome does not stop the fit, which says why there are no signatures.
     with suppress(Refusal):
@@ -66,8 +81,8 @@ def _sides(samples: pd.DataFrame, settings: RankingSettings) -> tuple[Array, Arr
 
 def make_design(samples: pd.DataFrame, settings: RankingSettings) -> Design:
     is_case, is_control = _sides(samples, settings)
-    patient = patient_codes(samples)
-    whole = _on_all_samples(is_case, is_control, patient, settings)
+    contrast, patient = Contrast.of(samples, is_case, is_control, settings.by), patient_codes(samples)
+    whole = _on_all_samples(contrast, patient, settings)
 
     def saying(more: str) -> Design:
         return replace(whole, description=f"{whole.description} {more}")
@@ -79,7 +94,7 @@ def make_design(samples: pd.DataFrame, settings: RankingSettings) -> Design:
         everyone.require_events("A fitted signature")
     except Refusal as refusal:
         return saying(f"There are no signatures against survival. {refusal}")
-    if split := _split(samples, settings, is_case, is_control, patient, everyone):
+    if split := _split(samples, settings, contrast, patient, everyone):
         return split
     too_few = "Too few patients or events would be left to hold any out"
     if any(
@@ -96,62 +111,78 @@ def make_design(samples: pd.DataFrame, settings: RankingSettings) -> Design:
     )
 
 
-def _on_all_samples(is_case: Array, is_control: Array, patient: Array, settings: RankingSettings) -> Design:
-    used = np.flatnonzero(is_case | is_control)
-    line = f"Genes were ranked on all {_sizes(is_case[used], settings)}."
-    if min(len(np.unique(patient[side])) for side in (is_case, is_control)) < FEWEST_IN_GROUP:
+def _on_all_samples(contrast: Contrast, patient: Array, settings: RankingSettings) -> Design:
+    """Where batches hold the groups in unequal shares, only on as many of each group from each batch."""
+    everyone, strata = len(contrast.positions), contrast.stratum
+    shares = np.bincount(strata, contrast.is_case) / np.bincount(strata)
+    if np.ptp(shares) > 1e-9:
+        pairs = contrast.matched(np.random.default_rng(settings.seed))
+        if len(pairs) >= FEWEST_IN_GROUP:
+            contrast = contrast.select(np.isin(np.arange(len(strata)), pairs))
+        else:
+            known = contrast.design
+            unadjusted = replace(known, within=(), confounded=known.confounded + known.within)
+            contrast = replace(contrast, stratum=np.zeros_like(strata), design=unadjusted)
+    used, is_case = contrast.positions, contrast.is_case[contrast.unit]
+    line = f"Genes were ranked on {'all ' * (len(used) == everyone)}{_sizes(is_case, settings)}."
+    line += _balance(contrast)
+    if min(len(np.unique(patient[used][side])) for side in (is_case, ~is_case)) < FEWEST_IN_GROUP:
         line += (
             f" A group comes from fewer than {FEWEST_IN_GROUP} patients, so samples were taken as "
             "independent, and the ranking may not hold for other people."
         )
-        return Design(used, is_case[used], used, line)
+        return Design(contrast, used, line)
     if (people := len(np.unique(patient[used]))) < len(used):
-        line += f" They come from {people:,} patients. Only the forest and the subsamples allow for that."
-    return Design(used, is_case[used], patient[used], line)
+        line += (
+            f" They come from {people:,} patients, whose samples the forest and the subsamples draw together."
+        )
+    return Design(contrast, patient[used], line)
+
+
+def _balance(contrast: Contrast) -> str:
+    names = " and ".join(contrast.design.within)
+    balanced = [f"Each {names} gave the two groups in the same shares."] if names else []
+    return "".join(
+        f" {sentence}" for sentence in [*balanced, *replace(contrast.design, by_sample=False).doubts]
+    )
 
 
 def _split(
-    samples: pd.DataFrame,
-    settings: RankingSettings,
-    is_case: Array,
-    is_control: Array,
-    patient: Array,
-    everyone: Patients,
+    samples: pd.DataFrame, settings: RankingSettings, contrast: Contrast, patient: Array, everyone: Patients
 ) -> Design | None:
     """Balanced training groups, and every other patient for validation. None where either is too small."""
-    rng = np.random.default_rng(settings.seed)
-    smaller, larger = sorted((_one_each(side, patient, rng) for side in (is_case, is_control)), key=len)
+    pairs = contrast.matched(np.random.default_rng(settings.seed))
+    # A patient in both groups costs validation only one, so these are drawn first.
+    pairs = pairs[np.argsort(np.ptp(contrast.patient[pairs], axis=1) > 0, kind="stable")]
+    smaller = contrast.first_samples[contrast.is_case == (contrast.sizes[0] <= contrast.sizes[1])]
     # Normal tissue is no use to validation. A subtype is, so some of its patients are kept back.
     if np.isin(smaller, everyone.positions).mean() > 0.5:
-        smaller = smaller[: round(SHARE_TRAINED * len(smaller))]
-    # These patients are lost to validation already, so their other samples are drawn first.
-    unmatched = ~np.isin(patient[larger], patient[smaller])
-    larger = larger[np.argsort(unmatched, kind="stable")[: len(smaller)]]
-    training = np.sort(np.concatenate([smaller, larger]))
+        pairs = pairs[: round(SHARE_TRAINED * len(smaller))]
+    drawn = contrast.select(np.isin(np.arange(len(contrast.is_case)), pairs))
+    training, is_case = drawn.first_samples, drawn.is_case
+    drawn = replace(drawn, positions=training, unit=np.arange(len(training)))
 
     free = ~np.isin(patient, patient[training])
-    if len(smaller) < FEWEST_TRAINING or free[everyone.positions].sum() < FEWEST_HELD_OUT:
+    if (
+        contrast.design.by_sample
+        or len(pairs) < FEWEST_TRAINING
+        or free[everyone.positions].sum() < FEWEST_HELD_OUT
+    ):
         return None
     validation = select_patients(samples, settings, free, "from a patient used for ranking")
     if validation.events < FEWEST_HELD_OUT_EVENTS:
         return None
     groups = variables.as_text(samples[settings.by]).iloc[validation.positions].fillna("with no group")
     people = np.unique(patient[training])
-    all_matched = np.array_equal(people, np.intersect1d(patient[is_case], patient[is_control]))
-    drawn = "all those with a sample in both groups" if all_matched else "drawn at random"
+    all_matched = np.array_equal(people, np.flatnonzero(np.bincount(contrast.patient) == 2))
+    how = "all those with a sample in both groups" if all_matched else "drawn at random"
     line = (
-        f"Genes were ranked on {_sizes(is_case[training], settings)} from "
-        f"{len(people):,} patients, {drawn}. "
+        f"Genes were ranked on {_sizes(is_case, settings)} from "
+        f"{len(people):,} patients, {how}.{_balance(drawn)} "
         f"Signatures were judged on another {_tally(validation)} "
         f"({listed(f'{n:,} {group}' for group, n in groups.value_counts().items())})."
     )
-    return Design(training, is_case[training], patient[training], line, validation)
-
-
-def _one_each(members: Array, patient: Array, rng: np.random.Generator) -> Array:
-    """The position of one of these samples for each patient, with every order of patients as likely."""
-    shuffled = rng.permutation(np.flatnonzero(members))
-    return rng.permutation(shuffled[np.unique(patient[shuffled], return_index=True)[1]])
+    return Design(drawn, patient[training], line, validation)
 
 
 def _sizes(is_case: Array, settings: RankingSettings) -> str:

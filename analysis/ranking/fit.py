@@ -11,6 +11,7 @@ from exprism.analysis.preprocess.describing import described
 from exprism.analysis.ranking import stability
 from exprism.analysis.ranking.design import FEWEST_IN_GROUP, design_variables, make_design
 from exprism.analysis.ranking.eps import NETWORKS
+from exprism.analysis.ranking.forest import out_of_bag
 from exprism.analysis.ranking.result import RankingResult
 from exprism.analysis.ranking.scores import Scores, score_genes, within
 from exprism.analysis.ranking.settings import RankingSettings
@@ -38,6 +39,7 @@ def fit(cohort: Cohort, settings: RankingSettings, progress: Progress = silent) 
         except Refusal as refusal:
             sentences += f" In the end no signatures could be fitted. {refusal}"
 
+    error, error_p = out_of_bag(training.values, design.contrast.alone, settings.seed)
     separates = training.separates()
     latent = {
         "sample": training.cohort.samples.index,
@@ -58,7 +60,9 @@ def fit(cohort: Cohort, settings: RankingSettings, progress: Progress = silent) 
         ranking=_table(cohort.genes.iloc[training.rows], scores, separates, stable.selected),
         perfect_separators=int(separates.sum()),
         stability=stable.table,
-        out_of_bag_error=scores.forest.out_of_bag_error,
+        out_of_bag_error=error,
+        out_of_bag_p=error_p,
+        adjustment=design.contrast.design,
         latent=pd.DataFrame(latent),
         judged=judged,
         preprocessing=described(training.cohort),
@@ -112,7 +116,7 @@ def _seconds(cohort: Cohort, settings: RankingSettings) -> float:
 RANKING = Method(
     name="rank",
     title="Gene ranking",
-    version=3,
+    version=4,
     settings=RankingSettings,
     result=RankingResult,
     fit=fit,

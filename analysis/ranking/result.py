@@ -7,13 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr
 
+from exprism.analysis.core.strata import Adjustment
 from exprism.analysis.differential import TEST_TITLES
 from exprism.analysis.method import Result
 from exprism.analysis.ranking.eps import NETWORKS
+from exprism.analysis.ranking.forest import JUDGING_TREES
 from exprism.analysis.ranking.scores import TOP
 from exprism.analysis.ranking.settings import RankingSettings
+from exprism.analysis.stats.cross_validation import ACCURACY_LEVEL
 from exprism.analysis.survival import Judged
 from exprism.analysis.survival.held_out import FOLDS
 from exprism.analysis.units import Units
@@ -47,9 +49,13 @@ class RankingResult(Result):
     stability: pd.DataFrame
     """method, kind (rerun or subsample), shared (of the top 20), runs."""
     out_of_bag_error: float
+    """The mean of the two groups' errors."""
     latent: pd.DataFrame
     """sample, group, x (the distance from the separator, positive towards cases), y, extreme."""
     judged: Judged | None
+    out_of_bag_p: float = np.nan
+    """Of an error so low, were the groups unrelated to expression within strata."""
+    adjustment: Adjustment = Adjustment()
 
     @property
     def test(self) -> str:
@@ -57,16 +63,11 @@ class RankingResult(Result):
         return next(method for method in self.methods if method in TEST_TITLES)
 
     @property
-    def guessing_error(self) -> float:
-        return min(self.n_case, self.n_control) / (self.n_case + self.n_control)
-
-    @property
     def doubt(self) -> str:
         """Why its top genes get no test of gene sets, or "". Even random groups differ in whole modules."""
         if self.settings.circular:
             return CIRCULAR
-        n = self.n_case + self.n_control
-        if bdtr(np.rint(self.out_of_bag_error * n), n, self.guessing_error) <= 0.05:
+        if self.out_of_bag_p <= ACCURACY_LEVEL:
             return ""
         return "The forest tells these groups apart no better than guessing could, so there is no p."
 
@@ -123,7 +124,8 @@ class RankingResult(Result):
             "ways, after Wenric and Shemirani (2018): by out-of-bag permutation importance in a random "
             f"forest of {settings.trees:,} trees; by their standardised difference between extreme "
             f"pseudo-samples, averaged over {NETWORKS} small variational autoencoders; by the size of the "
-            f"{test}; and by the size of the log fold change."
+            f"{test}; and by the size of the log fold change. The out-of-bag error is that of another "
+            f"{JUDGING_TREES:,} trees, each grown on equal numbers of the two groups."
         )
         if self.judged is None:
             return text
@@ -133,5 +135,5 @@ class RankingResult(Result):
             f"fitted to {self.judged.patients.title.lower()} by ridge Cox regression in {FOLDS}-fold "
             "cross-validation, and held-out patients were split at the training median. P-values come from "
             f"repeating this on {self.judged.shuffled.shape[1]:,} shuffles of survival{among}, and are not "
-            "corrected for there being four rankings."
-        )
+            f"corrected for there being four rankings. {self.judged.patients.selection}"
+        ).strip()

@@ -20,14 +20,13 @@ compiled = njit(cache=True, nogil=True, error_model="numpy")
 @compiled
 def grow_trees(
     values: Array, sorting: Sorting, is_case: Array, patient: Array, n_trees: int, rng: np.random.Generator
-) -> tuple[Array, Array, Array]:
-    """Each gene's falls in out-of-bag accuracy, summed and summed as squares, and each sample's votes.
+) -> tuple[Array, Array]:
+    """Each gene's falls in out-of-bag accuracy, summed and summed as squares.
 
     `values` is genes x samples. `patient` numbers the samples' patients from 0.
-    The votes are samples x (control, case).
     """
-    n_genes, n = values.shape
-    falls, squares, votes = np.zeros(n_genes), np.zeros(n_genes), np.zeros((n, 2), np.int64)
+    n_genes = len(values)
+    falls, squares = np.zeros(n_genes), np.zeros(n_genes)
     pool = np.arange(n_genes)
     for _ in range(n_trees):
         weight = _bootstrap(patient, rng)
@@ -37,9 +36,7 @@ def grow_trees(
         tree = grow_tree(values, sorting, is_case, weight, pool, int(np.sqrt(n_genes)), rng)
         right = 0
         for sample in out:
-            called = predict(tree, values, sample, LEAF, sample)
-            votes[sample, called] += 1
-            right += called == is_case[sample]
+            right += predict(tree, values, sample, LEAF, sample) == is_case[sample]
         genes, donors = tree[0], out.copy()
         for node in range(len(genes)):
             gene = genes[node]
@@ -52,7 +49,21 @@ def grow_trees(
             fall = (right - still_right) / len(out)
             falls[gene] += fall
             squares[gene] += fall * fall
-    return falls, squares, votes
+    return falls, squares
+
+
+@compiled
+def out_of_bag_votes(
+    values: Array, sorting: Sorting, is_case: Array, bags: Array, rng: np.random.Generator
+) -> Array:
+    """Samples x (control, case), from a tree for each row of trees x samples' weights."""
+    votes, pool = np.zeros((values.shape[1], 2), np.int64), np.arange(len(values))
+    for weight in bags:
+        tree = grow_tree(values, sorting, is_case, weight, pool, int(np.sqrt(len(values))), rng)
+        out: Array = np.flatnonzero(weight == 0)
+        for sample in out:
+            votes[sample, predict(tree, values, sample, LEAF, sample)] += 1
+    return votes
 
 
 @compiled

@@ -60,7 +60,7 @@ def count_survival(samples: pd.DataFrame, log: Log) -> tuple[int, int] | tuple[N
     if endpoint is None or not _may_be_survival(samples, endpoint):
         return None, None
     try:
-        chosen, left_out = one_tumour_each(samples, endpoint)
+        chosen, left_out, _ = one_tumour_each(samples, endpoint)
     except Refusal as refusal:
         log.note(f"Survival was not counted. {refusal}")
         return None, None

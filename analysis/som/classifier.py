@@ -11,19 +11,25 @@ from exprism.analysis import variables
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.core.roles import role
 from exprism.analysis.core.specimens import patient_codes
+from exprism.analysis.core.strata import Adjustment, strata_of
+from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, Result, silent
-from exprism.analysis.som.logistic import FOLDS, fit_logistic, folds, permutation_p_value, sharpness, softmax
+from exprism.analysis.som.logistic import FOLDS, fit_logistic, folds, sharpness, softmax
 from exprism.analysis.som.mixture import Mixture
 from exprism.analysis.som.result import SomResult
+from exprism.analysis.stats.cross_validation import (
+    ACCURACY_LEVEL,
+    accuracy_p_value,
+    guessing_accuracy,
+    guessing_rule,
+)
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted, listed
 
 SMALLEST_CLASS = 4
 """In patients. Fewer cannot be both learnt and tested."""
 MOST_SAMPLES = 1500
-LEVEL = 0.01
-"""Stricter than usual: folds share training samples, so their results are not quite independent."""
 FLATTERED = (
     "The groups were found in the reference's own expression, so the accuracy is no evidence for them."
 )
@@ -46,6 +52,8 @@ class Classifier(Result):
     """True x predicted class, cross-validated."""
     p_value: float
     """Of a balanced accuracy this high, were the predictions unrelated to the classes. NaN if circular."""
+    adjustment: Adjustment = Adjustment()
+    stratified_chance: float = 0
 
     @property
     def n_samples(self) -> int:
@@ -61,16 +69,21 @@ class Classifier(Result):
 
     @property
     def chance(self) -> float:
-        """The accuracy of always naming the largest class."""
-        return float(self.confusion.sum(axis=1).max() / self.n_samples)
+        """The accuracy of always naming the largest class, of each stratum if there are any."""
+        return max(float(self.confusion.sum(axis=1).max() / self.n_samples), self.stratified_chance)
 
     @property
     def circular(self) -> bool:
         return variables.from_expression(self.variable)
 
     @property
+    def verdict(self) -> Verdict:
+        return Verdict.of(self.p_value, self.adjustment, self.circular, ACCURACY_LEVEL)
+
+    @property
     def informative(self) -> bool:
-        return self.accuracy > self.chance if self.circular else self.p_value <= LEVEL
+        """Whether it tells the classes apart. Where they are confounded, `adjustment` says with what."""
+        return self.accuracy > self.chance if self.circular else self.p_value <= ACCURACY_LEVEL
 
     def probabilities(self, centred: Array, centred_on: Array | None = None) -> Array:
         """Samples x classes, from the map's genes x samples with no value missing.
@@ -98,7 +111,16 @@ class Classifier(Result):
         return {"confusion": pairs.to_frame(index=False).assign(samples=self.confusion.ravel())}
 
     def summary(self) -> dict[str, Any]:
-        names = ("variable", "n_samples", "accuracy", "balanced_accuracy", "chance", "p_value", "informative")
+        names = (
+            "variable",
+            "n_samples",
+            "accuracy",
+            "balanced_accuracy",
+            "chance",
+            "p_value",
+            "informative",
+            "verdict",
+        )
         lists = {"classes": list(self.classes), "left_out": list(self.left_out)}
         return {name: getattr(self, name) for name in names} | lists
 
@@ -108,8 +130,9 @@ class Classifier(Result):
             f"“{self.variable}” was predicted by ridge logistic regression on "
             f"{counted(len(self.rows), 'gene')}. In {FOLDS}-fold cross-validation of "
             f"{counted(self.n_samples, 'reference sample')}{split}, with genes chosen inside the folds, its "
-            f"accuracy was {self.accuracy:.0%} (balanced {self.balanced_accuracy:.0%}); the largest class "
-            f"holds {self.chance:.0%}."
+            f"accuracy was {self.accuracy:.0%} (balanced {self.balanced_accuracy:.0%}); always "
+            f"{guessing_rule(self.adjustment.within)} scores {self.chance:.0%}."
+            + "".join(f" {doubt}" for doubt in self.adjustment.doubts)
             + ("" if self.informative else " This cannot be told from guessing.")
             + (f" {FLATTERED}" if self.circular else "")
             + (f" Too small to learn: {listed(self.left_out)}." if self.left_out else "")
@@ -140,15 +163,18 @@ def fit_classifier(som: SomResult, cohort: Cohort, variable: str, progress: Prog
     centred = som.centred_values(cohort).T
     values, labels, patients = centred[used], labels[used], patients[used]
 
+    strata, adjustment = strata_of(cohort.samples, used, np.eye(len(classes))[labels], variable)
     scores, fold_of = np.zeros((len(labels), len(classes))), folds(labels, patients, rng)
     for fold in np.unique(fold_of):
         progress((fold + 1) / (FOLDS + 2), "Cross-validating")
         seen = fold_of != fold
-        scores[~seen] = fit_logistic(values[seen], labels[seen], len(classes)).scores(values[~seen])
+        scores[~seen] = fit_logistic(values[seen], labels[seen], len(classes), strata[seen]).scores(
+            values[~seen]
+        )
     predicted, factor = scores.argmax(axis=1), sharpness(scores, labels)
     confusion = np.zeros((len(classes), len(classes)), int)
     np.add.at(confusion, (labels, predicted), 1)
-    model = fit_logistic(values, labels, len(classes))
+    model = fit_logistic(values, labels, len(classes), strata)
     unseen = factor * np.vstack([scores, model.scores(centred[others])])
     return Classifier(
         variable=variable,
@@ -162,7 +188,9 @@ def fit_classifier(som: SomResult, cohort: Cohort, variable: str, progress: Prog
         confusion=confusion,
         p_value=np.nan
         if variables.from_expression(variable)
-        else permutation_p_value(labels, predicted, patients, rng),
+        else accuracy_p_value(labels, predicted, patients, strata, rng),
+        adjustment=adjustment,
+        stratified_chance=guessing_accuracy(labels, strata),
     )
 
 

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from exprism.analysis.core.strata import crossed
 from exprism.analysis.stored import Array
 
 FOLDS = 5
 MOST_GENES = 2000
+_MOST_WEIGHT = 10
 _COST = 10
 """The inverse ridge penalty, for samples scaled to a root mean squared length of 1."""
 
@@ -23,16 +25,17 @@ class Linear(NamedTuple):
         return values[:, self.rows] @ self.weights + self.intercepts
 
 
-def fit_logistic(values: Array, labels: Array, n_classes: int) -> Linear:
+def fit_logistic(values: Array, labels: Array, n_classes: int, strata: Array) -> Linear:
     """For samples x genes. Every class weighs the same, so that a rare one is not simply never named."""
     from sklearn.linear_model import LogisticRegression
 
-    rows = np.sort(np.argsort(-_separation(values, labels), kind="stable")[:MOST_GENES])
+    worth = _balancing(labels, strata)
+    rows = np.sort(np.argsort(-_separation(values, labels, worth), kind="stable")[:MOST_GENES])
     chosen = values[:, rows].astype(np.float64)
     means, length = chosen.mean(axis=0), np.sqrt(chosen.var(axis=0).sum()) or 1
     model = LogisticRegression(C=_COST, class_weight="balanced", max_iter=1000)
     with threadpool_limits(1):
-        model.fit((chosen - means) / length, labels)
+        model.fit((chosen - means) / length, labels, worth)
     weights, intercepts = np.zeros((len(rows), n_classes)), np.zeros(n_classes)
     # With two classes, scikit-learn scores only the second.
     scored = model.classes_[-len(model.coef_) :]
@@ -41,12 +44,20 @@ def fit_logistic(values: Array, labels: Array, n_classes: int) -> Linear:
     return Linear(rows, weights, intercepts)
 
 
-def _separation(values: Array, labels: Array) -> Array:
+def _balancing(labels: Array, strata: Array) -> Array:
+    """Weights under which every stratum holds the classes in the same shares, so a batch predicts nothing."""
+    cells = crossed(labels, strata)
+    expected = np.bincount(labels)[labels] * np.bincount(strata)[strata] / len(labels)
+    return np.asarray(np.minimum(expected / np.bincount(cells)[cells], _MOST_WEIGHT))
+
+
+def _separation(values: Array, labels: Array, worth: Array) -> Array:
     """Per gene, an F ratio. The median variance is added below the line, or near-constant genes would win."""
-    members = (labels[:, None] == np.unique(labels)).astype(values.dtype)
-    centred = values - values.mean(axis=0)
+    worth = worth.astype(values.dtype)
+    members = (labels[:, None] == np.unique(labels)) * worth[:, None]
+    centred = values - worth @ values / worth.sum()
     between = ((members.T @ centred) ** 2 / members.sum(axis=0)[:, None]).sum(axis=0)
-    within = np.maximum(np.einsum("ij,ij->j", centred, centred) - between, 0)
+    within = np.maximum(np.einsum("i,ij,ij->j", worth, centred, centred) - between, 0)
     return between / (within + np.median(within) + 1e-9)
 
 
@@ -73,13 +84,3 @@ def sharpness(scores: Array, labels: Array) -> float:
 def softmax(scores: Array) -> Array:
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
-
-
-def permutation_p_value(labels: Array, predicted: Array, patients: Array, rng: np.random.Generator) -> float:
-    """Of a balanced accuracy as high as this. A patient's replicates are one piece of evidence."""
-    _, kept = np.unique(np.column_stack([patients, labels]), axis=0, return_index=True)
-    labels, predicted = labels[kept], predicted[kept]
-    worth = 1 / np.bincount(labels)[labels]
-    shuffled = rng.permuted(np.tile(predicted, (1999, 1)), axis=1)
-    as_good = (shuffled == labels) @ worth >= (predicted == labels) @ worth - 1e-9
-    return float((as_good.sum() + 1) / (len(as_good) + 1))

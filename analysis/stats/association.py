@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.strata import crossed, level_codes
 from exprism.analysis.deferred import stats
 from exprism.analysis.stored import Array
 from exprism.analysis.variables import from_expression, is_measurement
@@ -53,19 +54,46 @@ def association(
     return Association(float(np.clip((shared - chance) / (most - chance), 0, 1)), p_value, n)
 
 
-def association_table(pairs: list[tuple[pd.Series, pd.Series]]) -> pd.DataFrame:
+def association_table(
+    pairs: list[tuple[pd.Series, pd.Series]], patients: Array | None = None
+) -> pd.DataFrame:
     """Columns: first, second, strength, p_value, samples, and the FDR over the pairs that have a p.
 
-    Two variables that both come from expression have none.
+    Two variables that both come from expression have none. `patients` has a code for each sample.
     """
     seen: dict[Hashable, tuple[Array, bool]] = {}
-    rows = [{"first": a.name, "second": b.name, **vars(association(a, b, seen=seen))} for a, b in pairs]
+    rows = []
+    for a, b in pairs:
+        merged = _by_patient(a, b, patients)
+        found = association(*merged) if merged else association(a, b, seen=seen)
+        rows.append({"first": a.name, "second": b.name, **vars(found)})
     table = pd.DataFrame(rows, columns=["first", "second", "strength", "p_value", "samples"])
     table.loc[
         [from_expression(str(a.name)) and from_expression(str(b.name)) for a, b in pairs], "p_value"
     ] = np.nan
     tested = table["p_value"].dropna()
     return table.assign(fdr=pd.Series(stats.false_discovery_control(tested.astype(float)), tested.index))
+
+
+def _by_patient(
+    first: pd.Series, second: pd.Series, patients: Array | None
+) -> tuple[pd.Series, pd.Series] | None:
+    """A patient's samples as one where their recorded values agree, with the mean of any expression score.
+
+    None where that merges none, or where one of the variables is the patient, whose link is what is asked.
+    """
+    if patients is None or len(np.unique(patients)) == len(patients):
+        return None
+    scores = [is_measurement(each) and from_expression(str(each.name)) for each in (first, second)]
+    recorded = [level_codes(each) for each, score in zip((first, second), scores, strict=True) if not score]
+    if any(np.array_equal(codes, crossed(patients)) for codes in recorded):
+        return None
+    units = crossed(patients, *recorded)
+    a, b = (
+        each.groupby(units).agg("mean" if score else "first")
+        for each, score in zip((first, second), scores, strict=True)
+    )
+    return a, b
 
 
 def _basis(values: pd.Series, measurement: bool) -> Array:

@@ -11,10 +11,19 @@ from pydantic import Field
 from exprism.analysis import variables
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.compiling import tells_of_compiling
-from exprism.analysis.core.specimens import patient_codes, patient_variables
+from exprism.analysis.core.contrast import contrast_variables
+from exprism.analysis.core.specimens import patient_codes
+from exprism.analysis.core.strata import Adjustment, crossed, strata_of
+from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.deferred import stats
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import FollowUp, Progress, Result, Settings, silent
+from exprism.analysis.stats.cross_validation import (
+    ACCURACY_LEVEL,
+    accuracy_p_value,
+    deal_folds,
+    guessing_accuracy,
+)
 from exprism.analysis.stored import Array
 from exprism.analysis.supersets.result import SupersetResult
 from exprism.analysis.wording import counted, listed
@@ -43,20 +52,40 @@ class Classification(Result):
     """Groups too small to learn."""
     predictions: pd.DataFrame
     """sample, fold, group, then a column for each of `MODELS`."""
+    adjustment: Adjustment = Adjustment()
+    stratified_chance: float = 0
+    p_value: float = np.nan
+    """Of the supersets' balanced accuracy, against shuffles within strata."""
+    repeats: int = 0
+    """Samples whose patient already has one in their group."""
 
     @property
     def chance(self) -> float:
-        """The accuracy of always naming the largest group."""
-        return float(self.predictions["group"].value_counts(normalize=True).max())
+        """The accuracy of always naming the largest group, of each stratum if there are any."""
+        return max(
+            float(self.predictions["group"].value_counts(normalize=True).max()), self.stratified_chance
+        )
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.of(
+            self.p_value, self.adjustment, variables.from_expression(self.variable), ACCURACY_LEVEL
+        )
 
     def accuracies(self) -> pd.DataFrame:
-        """model, accuracy, lower and upper (Wilson's 95% interval), balanced_accuracy."""
-        rows = []
+        """model, accuracy, lower and upper (Wilson's 95% interval over patients), balanced_accuracy."""
+        rows, n = [], len(self.predictions) - self.repeats
         for model in MODELS:
             right = self.predictions[model] == self.predictions["group"]
-            lower, upper = stats.binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
+            lower, upper = stats.binomtest(round(right.mean() * n), n).proportion_ci(method="wilson")
             rows.append(
-                (model, right.mean(), lower, upper, right.groupby(self.predictions["group"]).mean().mean())
+                (
+                    model,
+                    right.mean(),
+                    min(lower, right.mean()),
+                    max(upper, right.mean()),
+                    right.groupby(self.predictions["group"]).mean().mean(),
+                )
             )
         return pd.DataFrame(rows, columns=["model", "accuracy", "lower", "upper", "balanced_accuracy"])
 
@@ -77,7 +106,12 @@ class Classification(Result):
 
     def summary(self) -> dict[str, Any]:
         accuracy = self.accuracies().set_index("model")["accuracy"].to_dict()
-        return {"variable": self.variable, "accuracy": accuracy, "chance": self.chance}
+        return {
+            "variable": self.variable,
+            "accuracy": accuracy,
+            "chance": self.chance,
+            "verdict": self.verdict,
+        }
 
     def methods_paragraph(self) -> str:
         return (
@@ -86,6 +120,7 @@ class Classification(Result):
             "the encoder with a softmax in place of the decoder, trained afresh in each fold. Beside it "
             "are the same without the superset layer, ridge logistic regression on principal components, a "
             "network with one dense layer on the genes, and an elastic net on genes chosen within the fold."
+            + (f" {self.adjustment}" if self.adjustment.sentences else "")
             + (f" Too small to learn: {listed(self.left_out)}." if self.left_out else "")
         )
 
@@ -105,16 +140,6 @@ def learnable_groups(samples: pd.DataFrame, name: str) -> pd.Categorical:
     return groups.set_categories(classes)
 
 
-def deal_folds(labels: Array, patients: Array, rng: np.random.Generator) -> Array:
-    """Patients are dealt round the folds class by class, each by the rarest class among their samples."""
-    people, person = np.unique(patients, return_inverse=True)
-    rarity = np.argsort(np.argsort(np.bincount(labels), kind="stable"))
-    classes = pd.Series(rarity[labels]).groupby(person).min().to_numpy()
-    folds = np.empty(len(people), int)
-    folds[np.lexsort((rng.random(len(people)), classes))] = np.arange(len(people)) % FOLDS
-    return folds[person]
-
-
 @tells_of_compiling
 def classify(
     model: SupersetResult, cohort: Cohort, settings: ClassifierSettings, progress: Progress = silent
@@ -124,7 +149,9 @@ def classify(
 
     used = np.flatnonzero(groups.codes >= 0)
     values, labels = np.ascontiguousarray(model.levels(cohort).T[used]), groups.codes[used].astype(np.int64)
-    folds = deal_folds(labels, patient_codes(cohort.samples)[used], np.random.default_rng(seed))
+    patients, rng = patient_codes(cohort.samples)[used], np.random.default_rng(seed)
+    folds = deal_folds(labels, patients, FOLDS, rng)
+    strata, adjustment = strata_of(cohort.samples, used, np.eye(labels.max() + 1)[labels], settings.by)
     predicted = {name: np.empty(len(used), int) for name in MODELS}
     for fold in np.unique(folds):
         progress(fold / FOLDS, f"Fold {fold + 1} of {FOLDS}")
@@ -143,15 +170,21 @@ def classify(
             n for n in variables.groups(cohort.samples, settings.by).categories if n not in classes
         ),
         predictions=pd.DataFrame(table | {name: classes[codes] for name, codes in predicted.items()}),
+        adjustment=adjustment,
+        stratified_chance=guessing_accuracy(labels, strata),
+        p_value=np.nan
+        if variables.from_expression(settings.by)
+        else accuracy_p_value(labels, predicted["supersets"], patients, strata, rng),
+        repeats=len(used) - int(crossed(patients, labels).max()) - 1,
     )
 
 
 CLASSIFIER = FollowUp(
     "superset-classifier",
     "Superset classifier",
-    1,
+    2,
     ClassifierSettings,
     Classification,
     classify,
-    lambda samples, settings: [settings.by, *patient_variables(samples)],
+    lambda samples, settings: [settings.by, *contrast_variables(samples)],
 )

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.preprocess.quantiles import average_ranks
+from exprism.analysis.stats.ranks import average_ranks
 from exprism.analysis.stored import Array
 from exprism.analysis.supersets.result import SupersetResult, superset_name
 from exprism.analysis.survival import Comparison, Patients, screen
 from exprism.analysis.survival.comparison import compare
 from exprism.analysis.survival.shuffling import PERMUTATIONS, Shuffled
-from exprism.analysis.survival.splits import NEITHER, SMALLEST_ARM, sides
+from exprism.analysis.survival.splits import NEITHER, SMALLEST_ARM, sides, sides_of_each
 
 LEVELS = ("superset", "set")
 
@@ -29,16 +29,13 @@ class Prognosis:
     def curves(self, row: int) -> Comparison:
         """The node's two halves, with the p and the width of interval that allow for the whole search."""
         test = f"A permutation test of the ranked score, corrected for {len(self.table):,} nodes"
-        shuffled = Shuffled(self.table["p_value"][row], f"{test} ({PERMUTATIONS} shuffles)", self.threshold)
+        shuffled = Shuffled(
+            self.table["p_value"][row], f"{test} ({PERMUTATIONS} shuffles)", self.threshold, True
+        )
         node = self.table.loc[row]
         score = self.scores[node["level"]][node["position"], self.patients.positions].astype(float)
-        codes = sides(score, "median").astype(int)
-        return compare(self.patients, codes, ["Low", "High"], score=score, shuffled=shuffled)
-
-
-def median_splits(scores: Array) -> Array:
-    """Nodes x patients, as `sides` gives them. A node that is mostly zero has no split."""
-    return np.array([sides(row, "median") for row in scores], np.int8).reshape(scores.shape)
+        codes = sides(self.patients.standing(score), "median").astype(int)
+        return compare(self.patients, codes, ["Low", "High"], score=score, shuffled=shuffled, split="median")
 
 
 def ranked_scores(scores: Array, patients: Patients) -> tuple[Array, Array]:
@@ -46,8 +43,8 @@ def ranked_scores(scores: Array, patients: Patients) -> tuple[Array, Array]:
 
     A few extreme scores would otherwise set the threshold for all the nodes.
     """
-    among = scores.take(patients.positions, axis=1)
-    usable = (median_splits(among) != NEITHER).any(axis=1)
+    among = patients.standing(scores.take(patients.positions, axis=1))
+    usable = (sides_of_each(among, "median") != NEITHER).any(axis=1)
     if not usable.any():
         raise Refusal(f"No superset or set splits the patients with {SMALLEST_ARM:.0%} on each side.")
     ranks = np.zeros((usable.sum(), scores.shape[1]), np.float32)

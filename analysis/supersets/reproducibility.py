@@ -10,15 +10,15 @@ from scipy import special
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.compiling import tells_of_compiling
+from exprism.analysis.core.strata import shuffles
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import FollowUp, Progress, Result, silent
 from exprism.analysis.stored import Array
 from exprism.analysis.supersets.fit import FEWEST_STOPPING, STOPPING_SHARE
-from exprism.analysis.supersets.prognosis import LEVELS, median_splits
+from exprism.analysis.supersets.prognosis import LEVELS
 from exprism.analysis.supersets.result import SupersetResult
 from exprism.analysis.survival import OutcomeSettings, Patients, outcome_variables, select_patients, shuffling
-from exprism.analysis.survival.risk import RiskSets
-from exprism.analysis.survival.splits import HIGH
+from exprism.analysis.survival.splits import HIGH, sides_of_each
 from exprism.analysis.wording import counted
 
 TRAINING_SHARE = 0.6
@@ -57,8 +57,8 @@ class Reproducibility(Result):
             f"at its median and tested against {self.patients.title.lower()} by log-rank, there and in the "
             "other patients. We give the Jaccard index of the nodes with p < 0.05, counting as shared only "
             f"those with the same direction, beside its mean over {SHUFFLES} shuffles of the other "
-            "patients' survival."
-        )
+            f"patients' survival. {self.patients.selection}"
+        ).strip()
 
 
 def split_patients(event: Array, rng: np.random.Generator) -> Array:
@@ -69,10 +69,11 @@ def split_patients(event: Array, rng: np.random.Generator) -> Array:
     return training
 
 
-def hits(scores: Array, time: Array, event: Array, orders: Array) -> Array:
-    """Orders x nodes: the direction where the median split has p < 0.05 in that shuffle, and else 0."""
-    risk = RiskSets.of(time, event)
-    high = median_splits(scores)[:, risk.order] == HIGH
+def hits(scores: Array, patients: Patients, shuffled: int, rng: np.random.Generator) -> Array:
+    """Each node's direction where its median split has p < 0.05, else 0. Further rows are of shuffles."""
+    risk = patients.risk_sets()
+    high = sides_of_each(patients.standing(scores), "median")[:, risk.order] == HIGH
+    orders = np.vstack([np.arange(patients.n), shuffles(patients.n, shuffled, rng, risk.strata)])
     z = np.array([risk.log_rank_z(high[:, order]) for order in orders])
     return np.sign(z) * (np.abs(z) > shuffling.ORDINARY_CRITICAL)
 
@@ -128,13 +129,16 @@ def reproduce(
         reseeded = model.settings.model_copy(update={"seed": model.settings.seed + split})
         encoder = train(model.wiring, levels, mixed[n_stopping:], mixed[:n_stopping], reseeded).encoder
         set_scores = encoder.set_scores(model.wiring, levels)
-        orders = np.vstack([np.arange((~seen).sum()), shuffling.shuffles((~seen).sum(), SHUFFLES, rng)])
+        trained, others = (
+            patients.where(seen, "in the other part"),
+            patients.where(~seen, "in the other part"),
+        )
         rows = []
         for level, scores in zip(LEVELS, (encoder.superset_scores(set_scores), set_scores), strict=True):
-            first = hits(
-                scores[:, seen], patients.time[seen], patients.event[seen], np.arange(seen.sum())[None]
+            first, second = (
+                hits(scores[:, seen], trained, 0, rng),
+                hits(scores[:, ~seen], others, SHUFFLES, rng),
             )
-            second = hits(scores[:, ~seen], patients.time[~seen], patients.event[~seen], orders)
             rows.append({"split": split + 1, "level": level, **agreement(first[0], second)})
         part = pd.DataFrame(rows)
         parts.append(part.assign(published_p=published_p(*part[["shared", "training_hits"]].to_numpy().T)))
@@ -144,7 +148,7 @@ def reproduce(
 REPRODUCIBILITY = FollowUp(
     "superset-splits",
     "Reproducibility of supersets",
-    1,
+    2,
     ReproducibilitySettings,
     Reproducibility,
     reproduce,

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from exprism.analysis import variables
+from exprism.analysis.core.strata import centred_within
 from exprism.analysis.errors import Refusal
+from exprism.analysis.method import Result
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.survival import estimates
 from exprism.analysis.survival.comparison import Comparison
@@ -29,6 +32,41 @@ class Adjusted(Stored):
     """term, hazard_ratio, lower, upper, p_value, proportional_p. The comparison's groups come first."""
     patients: Patients
     remarks: tuple[str, ...]
+    covariates: tuple[str, ...]
+
+    def methods_paragraph(self) -> str:
+        """With its own patients, who are fewer than the curves' where a covariate is missing."""
+        patients = self.patients
+        beside = f"adjusted for {', '.join(self.covariates)}" if self.covariates else "with no covariates"
+        return (
+            f"A Cox model of the groups, {beside}, was fitted to the {patients.title.lower()} of "
+            f"{counted(patients.n, 'patient')} ({counted(patients.events, 'event')}), with Efron's rule for "
+            "ties. Proportional hazards were checked by the score test of Grambsch and Therneau. "
+            f"{patients.selection}"
+        ).strip()
+
+
+@dataclass(frozen=True, eq=False)
+class WithAdjusted(Result):
+    """A comparison or a signature, reported together with its Cox model."""
+
+    result: Result
+    adjusted: Adjusted
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return self.result.tables() | {"adjusted": self.adjusted.terms}
+
+    def summary(self) -> dict[str, Any]:
+        summary, model = self.result.summary(), self.adjusted
+        used = {
+            "covariates": list(model.covariates),
+            "patients": model.patients.n,
+            "events": model.patients.events,
+        }
+        return summary | {"adjusted": used, "remarks": [*summary["remarks"], *model.remarks]}
+
+    def methods_paragraph(self) -> str:
+        return f"{self.result.methods_paragraph()} {self.adjusted.methods_paragraph()}"
 
 
 def adjust(samples: pd.DataFrame, comparison: Comparison, covariates: Sequence[str]) -> Adjusted:
@@ -51,9 +89,13 @@ def adjust(samples: pd.DataFrame, comparison: Comparison, covariates: Sequence[s
             factors[name] = variables.reference_first(samples, name, patients.positions)
             columns |= _contrasts(name, factors[name])
     terms, design = list(columns), np.column_stack(list(columns.values())).astype(float)
+    if set(covariates) & set(within := patients.adjustment.within):
+        # A variable that is to have a ratio of its own cannot also be a stratum.
+        others = samples[[name for name in within if name not in covariates]]
+        patients = patients.stratified(others, design[:, :own])
     _require_estimable(patients, terms, design, factors)
 
-    logs, errors = estimates.cox(design, patients.time, patients.event)
+    logs, errors = estimates.cox(design, patients)
     is_own = np.arange(len(terms)) < own
     margin = np.where(is_own, comparison.critical, ORDINARY_CRITICAL) * errors
     p_value = np.array([math.erfc(abs(z) / math.sqrt(2)) for z in logs / errors])
@@ -65,9 +107,12 @@ def adjust(samples: pd.DataFrame, comparison: Comparison, covariates: Sequence[s
             "upper": np.exp(logs + margin),
         }
     table = pd.DataFrame({"term": terms, **ratios})
-    table["p_value"] = np.where(is_own & comparison.permuted, np.nan, p_value)
-    table["proportional_p"] = proportional_p(design, logs, patients.time, patients.event)
-    return Adjusted(table, patients, (*remarks, *_remarks(table, patients, comparison)))
+    # An ordinary p holds neither after a search nor for a small group.
+    small = factors[""].categories.isin(comparison.small_groups)
+    p_value[:own][small[0] | small[1:] | comparison.permuted] = np.nan
+    table["p_value"] = p_value
+    table["proportional_p"] = proportional_p(design, logs, patients)
+    return Adjusted(table, patients, (*remarks, *_remarks(table, patients, comparison)), tuple(covariates))
 
 
 def _contrasts(name: str, groups: pd.Categorical) -> dict[str, Array]:
@@ -88,16 +133,18 @@ def _require_estimable(
         )
     if len(terms) > MOST_TERMS:
         raise Refusal(f"The model would have {len(terms):,} terms, and can have {MOST_TERMS}. Merge groups.")
-    centred = design - design.mean(axis=0)
+    centred = centred_within(design.T, patients.strata).T
     unexplained = np.abs(np.diag(np.linalg.qr(centred, mode="r")))
-    repeats = (unexplained <= 1e-4 * np.linalg.norm(centred, axis=0)) | (np.ptp(design, axis=0) == 0)
+    repeats = (unexplained <= 1e-4 * design.std(axis=0) * np.sqrt(len(design))) | (
+        np.ptp(design, axis=0) == 0
+    )
     if repeats.any():
         raise Refusal(
-            f"“{terms[repeats.argmax()]}” is constant or follows from the other terms, so its effect cannot "
-            "be told from theirs. Leave that variable out."
+            f"“{terms[repeats.argmax()]}” is constant or follows from the other terms or the strata, so its "
+            "effect cannot be told from theirs. Leave that variable out."
         )
     for name, groups in factors.items():
-        finite = estimates.comparable(np.asarray(groups.codes, int), patients.time, patients.event)
+        finite = estimates.comparable(np.asarray(groups.codes, int), patients)
         if not finite.all():
             raise Refusal(
                 f"In {name or 'the groups'}, {listed(groups.categories[~finite])} cannot be compared with "
@@ -108,10 +155,8 @@ def _require_estimable(
 
 def _remarks(table: pd.DataFrame, patients: Patients, comparison: Comparison) -> list[str]:
     remarks = []
-    if comparison.permuted:
-        remarks.append(
-            "The groups have no p here: they need a permutation test, and this model's is not one."
-        )
+    if table["p_value"].isna().any():
+        remarks.append("A group without a p here needs a permutation test, and this model's is not one.")
     if comparison.critical > ORDINARY_CRITICAL:
         remarks.append(
             f"Their interval spans {comparison.critical:.2f} standard errors each way, as before, "

@@ -5,19 +5,20 @@ import math
 import numpy as np
 
 from exprism.analysis.stored import Array
+from exprism.analysis.survival.patients import Patients
 from exprism.analysis.survival.risk import RiskSets
 
 _MOST_STEPS = 8
 
 
-def converged(design: Array, coefficients: Array, time: Array, event: Array) -> bool:
+def converged(design: Array, coefficients: Array, risk: RiskSets) -> bool:
     """Whether one more Newton step would leave the coefficients be. Towards infinity, the steps stay long."""
-    return bool((np.abs(_newton_step(design, coefficients, RiskSets.of(time, event))) < 1e-4).all())
+    return bool((np.abs(_newton_step(design, coefficients, risk)) < 1e-4).all())
 
 
-def starting_point(design: Array, time: Array, event: Array) -> Array:
+def starting_point(design: Array, risk: RiskSets) -> Array:
     """The coefficients, where plain Newton steps soon reach them, and otherwise zeros."""
-    risk, coefficients = RiskSets.of(time, event), np.zeros(design.shape[1])
+    coefficients = np.zeros(design.shape[1])
     for _ in range(_MOST_STEPS):
         step = _newton_step(design, coefficients, risk)
         coefficients += step / design.std(axis=0)
@@ -35,14 +36,14 @@ def _newton_step(design: Array, coefficients: Array, risk: RiskSets) -> Array:
         return np.full(len(coefficients), np.nan)
 
 
-def proportional_p(design: Array, coefficients: Array, time: Array, event: Array) -> Array:
+def proportional_p(design: Array, coefficients: Array, patients: Patients) -> Array:
     """Grambsch and Therneau's score test of a trend in each coefficient, on the Kaplan-Meier time scale.
 
     lifelines takes the information to be the same at every event. This does not, and so equals `cox.zph`.
     """
-    risk = RiskSets.of(time, event)
+    risk = patients.risk_sets()
     residuals, variances = _schoenfeld(design, coefficients, risk)
-    trend = _share_failed(risk)
+    trend = _share_failed(patients, risk)
     trend -= trend.mean()
 
     score = residuals @ trend
@@ -66,15 +67,17 @@ def _schoenfeld(design: Array, coefficients: Array, risk: RiskSets) -> tuple[Arr
         """Weighted, over each event's risk set. Patients and events run along the last axis."""
         running = np.insert(np.cumsum(values * weights, axis=-1), 0, 0, axis=-1)
         share = risk.tie_share
-        return np.asarray((1 - share) * running[..., risk.at_risk] + share * running[..., risk.survivors])
+        ends = (1 - share) * running[..., risk.at_risk] + share * running[..., risk.survivors]
+        return np.asarray(ends - running[..., risk.starts])
 
     total = sums(np.ones(len(x)))
     means = sums(x.T) / total
     return x[risk.places].T - means, sums(x.T[:, None] * x.T) / total - means[:, None] * means
 
 
-def _share_failed(risk: RiskSets) -> Array:
-    """One less the Kaplan-Meier estimate, just before each event."""
-    at_risk, first, which = np.unique(risk.at_risk, return_index=True, return_inverse=True)
-    surviving = np.cumprod((risk.survivors[first] / at_risk)[::-1])[::-1]
-    return np.asarray(1 - np.append(surviving[1:], 1)[which])
+def _share_failed(patients: Patients, risk: RiskSets) -> Array:
+    """One less the Kaplan-Meier estimate of all strata together, just before each event."""
+    times, deaths = np.unique(patients.time[patients.event], return_counts=True)
+    at_risk = patients.n - np.searchsorted(np.sort(patients.time), times)
+    before = np.cumprod(np.r_[1, 1 - deaths / at_risk])
+    return np.asarray(1 - before[np.searchsorted(times, patients.time[risk.order[risk.places]])])

@@ -4,11 +4,13 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from exprism.analysis.deferred import lifelines
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stored import Array
 from exprism.analysis.survival.diagnostics import converged, starting_point
+from exprism.analysis.survival.patients import Patients
 
 _ROUNDING = 1e-8
 
@@ -53,24 +55,33 @@ def _halfway(time: Array, survival: Array) -> float:
     return float((reached[0] + passed[0]) / 2 if len(passed) else reached[0])
 
 
-def cox(design: Array, time: Array, event: Array) -> tuple[Array, Array]:
+def cox(design: Array, patients: Patients) -> tuple[Array, Array]:
     """The coefficients and standard errors of patients x terms, with Efron's rule for ties."""
-    table = pd.DataFrame(design.astype(float)).add_prefix("x").assign(time=time, event=event)
+    table = (
+        pd.DataFrame(design.astype(float)).add_prefix("x").assign(time=patients.time, event=patients.event)
+    )
+    risk, strata = patients.risk_sets(), {"stratum": patients.strata} if patients.strata.any() else {}
+    table = table.assign(**strata)
     # lifelines can stop short with only a warning, and warns of sound fits too, so the result is checked.
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         # Each of its steps is a loop over the patients.
-        start = starting_point(design.astype(float), time, event) * design.std(axis=0, ddof=1)
+        start = starting_point(design.astype(float), risk) * design.std(axis=0, ddof=1)
         for step in (0.95, 0.3, 0.02):
             options = {"step_size": step, "precision": 1e-9, "r_precision": 1e-14, "max_steps": 200}
             try:
                 fitted = lifelines.CoxPHFitter().fit(
-                    table, "time", "event", initial_point=start.copy(), fit_options=options
+                    table,
+                    "time",
+                    "event",
+                    strata=list(strata) or None,
+                    initial_point=start.copy(),
+                    fit_options=options,
                 )
             except lifelines.exceptions.ConvergenceError:
                 continue
             coefficients, errors = fitted.params_.to_numpy(), fitted.standard_errors_.to_numpy()
-            if (errors * design.std(axis=0) < 10).all() and converged(design, coefficients, time, event):
+            if (errors * design.std(axis=0) < 10).all() and converged(design, coefficients, risk):
                 return coefficients, errors
     raise Refusal(
         "The Cox model did not converge: some term all but decides who has the event first. "
@@ -78,26 +89,35 @@ def cox(design: Array, time: Array, event: Array) -> tuple[Array, Array]:
     )
 
 
-def comparable(codes: Array, time: Array, event: Array) -> Array:
+def comparable(codes: Array, patients: Patients) -> Array:
     """Which groups have a finite hazard ratio to group 0.
 
-    Each must have an event while the other is followed, directly or by way of further groups.
+    Each must have an event while the other is followed in its stratum, directly or by way of further groups.
     """
-    members = [codes == code for code in range(codes.max() + 1)]
-    first_event = np.array([time[group & event].min(initial=np.inf) for group in members])
-    last_seen = np.array([time[group].max() for group in members])
-    reaches = (first_event[:, None] <= last_seen) | np.eye(len(members), dtype=bool)
-    reaches = np.linalg.matrix_power(reaches, len(members))
+    first_event = np.full((patients.strata.max() + 1, codes.max() + 1), np.inf)
+    last_seen = -first_event
+    np.minimum.at(first_event, (patients.strata, codes), np.where(patients.event, patients.time, np.inf))
+    np.maximum.at(last_seen, (patients.strata, codes), patients.time)
+    reaches = (first_event[:, :, None] <= last_seen[:, None]).any(axis=0) | np.eye(
+        codes.max() + 1, dtype=bool
+    )
+    reaches = np.linalg.matrix_power(reaches, len(reaches))
     return np.asarray(reaches[0] & reaches[:, 0])
 
 
-def concordance(risk: Array, time: Array, event: Array) -> float:
-    """Harrell's C: how often, of two patients, the one with the higher risk has the event first."""
-    try:
-        return float(lifelines.utils.concordance_index(time, -risk, event))
-    except ZeroDivisionError:
-        return np.nan
+def concordance(risk: Array, patients: Patients) -> float:
+    """Harrell's C: how often, of two patients in a stratum, that with more risk has the event first."""
+    sets, agreeing = patients.risk_sets(), 0.0
+    pairs = np.bincount(sets.strata[sets.places], sets.survivors - sets.starts)
+    for stratum in np.flatnonzero(pairs):
+        own = patients.strata == stratum
+        share = lifelines.utils.concordance_index(patients.time[own], -risk[own], patients.event[own])
+        agreeing += pairs[stratum] * share
+    return float(agreeing / pairs.sum()) if pairs.any() else np.nan
 
 
-def log_rank_p(codes: Array, time: Array, event: Array) -> float:
-    return float(lifelines.statistics.multivariate_logrank_test(time, codes, event).p_value)
+def log_rank_p(codes: Array, patients: Patients) -> float:
+    """lifelines' test takes no strata."""
+    risk = patients.risk_sets()
+    statistic, freedom = risk.log_rank_chi_square(codes[risk.order] == np.unique(codes)[:, None])
+    return float(chdtrc(freedom, statistic)) if freedom else 1.0

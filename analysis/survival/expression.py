@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.strata import centred_within
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.preprocess.gene_filter import INCOMPLETE, left_out
 from exprism.analysis.stored import Array
@@ -25,11 +26,11 @@ def gene_flags(cohort: Cohort, patients: Patients) -> tuple[Array, Array]:
 
 
 def standardised(cohort: Cohort, patients: Patients, rows: Array) -> Array:
-    """Genes x patients: log expression with mean 0 and standard deviation 1. No outcome takes part."""
+    """Genes x patients: log expression in SDs from its stratum's mean. No outcome takes part."""
     logs = np.ascontiguousarray(complete_logs(cohort, rows)[:, patients.positions], np.float64)
     logs -= logs.mean(axis=1, keepdims=True)
     logs /= np.maximum(logs.std(axis=1, keepdims=True), 1e-12)
-    return logs
+    return centred_within(logs, patients.strata) if patients.strata.any() else logs
 
 
 def random_signatures(

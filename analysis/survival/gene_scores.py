@@ -1,14 +1,17 @@
-"""A gene or a gene set as one score per sample, and how it compares with random genes."""
+"""A gene or a gene set as one score per sample, and how it compares with other genes."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
-from exprism.analysis.preprocess.expression import log_expression
+from exprism.analysis.preprocess.expression import complete_logs, log_expression
+from exprism.analysis.stats.fdr import benjamini_hochberg
 from exprism.analysis.stored import Array
 from exprism.analysis.survival.expression import standardised
 from exprism.analysis.survival.patients import Patients
 from exprism.analysis.survival.screening import cox_z
+from exprism.analysis.survival.splits import HIGH, NEITHER, sides_of_each
 
 RANDOM_SETS = 400
 _POOL, _BLOCK = 3000, 256
@@ -45,3 +48,19 @@ def share_beaten(score: Array, strengths: Array, patients: Patients) -> float:
     """The share of `random_strengths` that are less prognostic than a score per sample."""
     own = abs(cox_z(score[None, patients.positions], patients)[0])
     return float(np.mean(strengths < own)) if len(strengths) else np.nan
+
+
+def split_p_values(cohort: Cohort, rows: Array, patients: Patients, split: str) -> Array:
+    """The log-rank p of each gene's high against its low patients. NaN where they cannot be split."""
+    risk, p_values = patients.risk_sets(), []
+    for block in np.array_split(rows, len(rows) // _BLOCK + 1):
+        logs = complete_logs(cohort, block).take(patients.positions, axis=1)
+        side = sides_of_each(patients.standing(logs), split)[:, risk.order]
+        z = risk.log_rank_z(side == HIGH, None if split == "median" else side != NEITHER)
+        p_values.append(np.where((side == HIGH).any(axis=1), 2 * ndtr(-np.abs(z)), np.nan))
+    return np.concatenate(p_values)
+
+
+def genome_wide_fdr(p_value: float, others: Array) -> float:
+    """Benjamini and Hochberg's, of one gene among all the others."""
+    return float(benjamini_hochberg(np.r_[p_value, others])[0])

@@ -12,15 +12,12 @@ from exprism.analysis.stored import Array
 from exprism.analysis.survival import estimates, shuffling
 from exprism.analysis.survival.comparison import Comparison, compare
 from exprism.analysis.survival.patients import FEWEST_EVENTS, Patients
-from exprism.analysis.survival.risk import RiskSets
 from exprism.analysis.survival.screening import screen
 from exprism.analysis.survival.shuffling import PERMUTATIONS, Shuffled
 from exprism.analysis.survival.splits import HIGH, LOW, NEITHER, SMALLEST_ARM, intended_sizes, sides
 from exprism.analysis.wording import counted
 
 MOST_GROUPS = 12
-FEWEST_EXPECTED = 5
-"""The events that each group's size must lead one to expect, for the chi-square law to hold."""
 
 
 def compare_variable(
@@ -30,7 +27,9 @@ def compare_variable(
     values, remarks = variables.variable(samples, name), outcome_remarks(samples, patients, name)
     patients = patients.where(values.notna().to_numpy()[patients.positions], f"no value of {name}")
     if variables.is_measurement(values):
-        found = compare_score(samples, patients, values.to_numpy(float), split)
+        score = values.to_numpy(float)
+        patients = patients.stratified(samples, score[patients.positions], name)
+        found = compare_score(samples, patients, score, split)
         return replace(found, remarks=(*remarks, *found.remarks))
 
     groups = variables.reference_first(samples, name, patients.positions)
@@ -39,7 +38,10 @@ def compare_variable(
         raise Refusal(f"Every patient has the same {name} ({names[0]}), so there is nothing to compare.")
     if len(names) > MOST_GROUPS:
         raise Refusal(f"“{name}” has {len(names):,} groups. Merge them into {MOST_GROUPS} or fewer.")
-    return compare(patients, codes, names, shuffled=_small_group_test(patients, codes), remarks=remarks)
+    patients = patients.stratified(samples, np.eye(len(names))[codes], name)
+    if patients.strata.any():
+        remarks.append("The curves pool the strata, so they can differ where the p and the ratios do not.")
+    return compare(patients, codes, names, remarks=remarks)
 
 
 def compare_score(
@@ -56,7 +58,7 @@ def compare_score(
         raise ValueError("score and family must have a row per sample of the cohort")
     scored = patients.where(np.isfinite(score[patients.positions]), "no score")
     values = score[scored.positions]
-    side = sides(values, split)
+    side = sides(scored.standing(values), split)
     if (side == NEITHER).all():
         tied = np.unique(values, return_counts=True)[1].max()
         raise Refusal(
@@ -64,14 +66,13 @@ def compare_score(
             f"needs at least {SMALLEST_ARM:.0%} of them."
         )
     remarks, sizes = [], (int((side == LOW).sum()), int((side == HIGH).sum()))
-    if sizes != intended_sizes(scored.n, split):
+    if sizes != intended_sizes(scored.n, split) and len(np.unique(values)) < scored.n:
         remarks.append(f"Tied values were kept together, which makes {sizes[0]:,} low and {sizes[1]:,} high.")
 
     compared = side != NEITHER
     patients, codes = scored.where(compared, "between the two groups"), side[compared].astype(int)
-    if family is None or patients.events < FEWEST_EVENTS:
-        shuffled = _small_group_test(patients, codes, seed)
-    else:
+    shuffled = None
+    if family is not None and patients.events >= FEWEST_EVENTS:
         shuffled = _family_test(scored, np.vstack([score, np.asarray(family, float).T]), split, seed)
         remarks.append("A score picked from many for its survival has a hazard ratio that flatters it.")
     return compare(
@@ -81,8 +82,9 @@ def compare_score(
         score=values[compared],
         shuffled=shuffled,
         # Over all patients, as the extremes alone would raise it.
-        concordance=estimates.concordance(values, scored.time, scored.event),
+        concordance=estimates.concordance(values, scored),
         remarks=remarks,
+        split=split,
     )
 
 
@@ -99,7 +101,7 @@ def _family_test(patients: Patients, scores: Array, split: str, seed: int) -> Sh
     """The first row's split against the largest |z| that the split of any row gives in each shuffle."""
     contrasts = np.zeros(scores.shape, np.float32)
     for contrast, score in zip(contrasts, scores, strict=True):
-        side = sides(score[patients.positions], split)
+        side = sides(patients.standing(score[patients.positions]), split)
         contrast[patients.positions] = (side == HIGH).astype(int) - (side == LOW)
     found = screen(contrasts, patients, seed)
     return Shuffled(
@@ -107,21 +109,5 @@ def _family_test(patients: Patients, scores: Array, split: str, seed: int) -> Sh
         f"A permutation log-rank test corrected for picking from {counted(len(scores) - 1, 'score')} "
         f"({PERMUTATIONS} shuffles)",
         max(found.threshold, shuffling.ORDINARY_CRITICAL),
-    )
-
-
-def _small_group_test(patients: Patients, codes: Array, seed: int = 0) -> Shuffled | None:
-    """The log-rank statistic against shuffles, where a group is too small for the chi-square law."""
-    risk = RiskSets.of(patients.time, patients.event)
-    members = codes[risk.order] == np.arange(codes.max() + 1)[:, None]
-    # Those censored before the first event tell nothing.
-    followed = members[:, : risk.at_risk.max(initial=0)]
-    if not patients.events or followed.mean(axis=1).min() * patients.events >= FEWEST_EXPECTED:
-        return None
-    orders = shuffling.shuffles(patients.n, PERMUTATIONS, np.random.default_rng(seed))
-    batches = shuffling.in_batches(orders, len(members))
-    null = np.concatenate([risk.log_rank_chi_square(members[:, batch].swapaxes(0, 1)) for batch in batches])
-    return Shuffled(
-        float(shuffling.permutation_p(risk.log_rank_chi_square(members[None])[0], null)),
-        f"A permutation log-rank test for small groups ({PERMUTATIONS} shuffles)",
+        searched=True,
     )

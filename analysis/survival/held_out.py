@@ -23,26 +23,26 @@ _TIED = 1e-9
 class Trial:
     """The patients' outcomes and folds, against which expression is tried.
 
-    Expression `x` is standardised genes x patients, and a signature of size m is its first m genes.
+    Expression `x` is `standardised` genes x patients, and a signature of size m is its first m genes.
     A shuffle moves the expression and leaves outcomes and folds in place, so risk sets are found once.
     """
 
     def __init__(self, patients: Patients, rng: np.random.Generator) -> None:
         patients.require_events("A fitted signature")
         self.n = patients.n
-        self.risk = RiskSets.of(patients.time, patients.event)
-        # Dealt in turn, so that every fold has its share of the events.
-        dealt = np.lexsort((rng.random(self.n), patients.event))
+        self.risk, self._pooled = patients.risk_sets(), RiskSets.of(patients.time, patients.event)
+        # Dealt in turn, so that every fold has its share of each stratum's events.
+        dealt = np.lexsort((rng.random(self.n), patients.strata, patients.event))
         self.fold = np.argsort(dealt) % FOLDS
         self._folds = []
         for fold in range(FOLDS):
             training = np.flatnonzero(self.fold != fold)
-            risk = RiskSets.of(patients.time[training], patients.event[training])
+            risk = patients.risk_sets(training)
             self._folds.append((training[risk.order], risk, np.flatnonzero(self.fold == fold)))
 
-    def coefficients(self, x: Array, sizes: Sequence[int], penalty: float = PENALTY) -> Array:
+    def coefficients(self, x: Array, sizes: Sequence[int]) -> Array:
         """Sizes x genes, fitted to all patients."""
-        return _fit(x.take(self.risk.order, axis=1), sizes, penalty, self.risk)
+        return ridge_cox(x.take(self.risk.order, axis=1), sizes, PENALTY, self.risk)
 
     def scores(self, x: Array, sizes: Sequence[int], scaled: bool = True) -> Array:
         """Sizes x patients: held-out risk above the training patients' median.
@@ -51,7 +51,7 @@ class Trial:
         """
         scores = np.empty((len(sizes), self.n))
         for training, risk, held_out in self._folds:
-            predicted = _fit(x.take(training, axis=1), sizes, PENALTY, risk) @ x
+            predicted = ridge_cox(x.take(training, axis=1), sizes, PENALTY, risk) @ x
             seen = predicted.take(training, axis=1)
             spread = np.maximum(seen.std(axis=1, keepdims=True), _TIED) if scaled else 1
             scores[:, held_out] = (predicted[:, held_out] - _median_cut(seen)) / spread
@@ -74,10 +74,10 @@ class Trial:
 
     def published_p(self, x: Array, sizes: Sequence[int]) -> Array:
         """The paper's procedure, which fits and tests on the same patients. It is no valid p."""
-        predicted = self.coefficients(x, sizes, _ALL_BUT_NONE) @ x
-        return np.array(
-            [math.erfc(abs(z) / math.sqrt(2)) for z in self.z(predicted - _median_cut(predicted))]
-        )
+        x = x.take(self._pooled.order, axis=1)
+        predicted = ridge_cox(x, sizes, _ALL_BUT_NONE, self._pooled) @ x
+        z = self._pooled.log_rank_z(predicted > _median_cut(predicted))
+        return np.array([math.erfc(abs(each) / math.sqrt(2)) for each in z])
 
 
 def compare_held_out(
@@ -98,16 +98,16 @@ def compare_held_out(
         ["Low risk", "High risk"],
         score=score,
         shuffled=test,
-        concordance=concordance(score, patients.time, patients.event),
+        concordance=concordance(score, patients),
         remarks=remarks,
     )
 
 
-def _fit(x: Array, sizes: Sequence[int], penalty: float, risk: RiskSets) -> Array:
+def ridge_cox(x: Array, sizes: Sequence[int], penalty: float, risk: RiskSets) -> Array:
     from exprism.analysis.survival.kernels import fit_nested
 
-    sets = risk.places, risk.at_risk, risk.survivors, risk.tie_share
-    return np.asarray(fit_nested(x, np.asarray(sizes), penalty, *sets))
+    sets = risk.places, risk.starts, risk.at_risk, risk.survivors, risk.tie_share
+    return np.asarray(fit_nested(x, np.asarray(sizes), penalty, sets))
 
 
 def _median_cut(predicted: Array) -> Array:

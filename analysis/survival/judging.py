@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.strata import crossed, shuffles
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.method import Progress, silent
@@ -83,8 +84,8 @@ def judge_ranking(
     """
     fold_rng, shuffle_rng, gene_rng = np.random.default_rng(seed).spawn(3)
     trial = Trial(patients, fold_rng)
-    strata = None if groups is None else pd.factorize(np.asarray(groups)[patients.positions])[0]
-    orders = shuffling.shuffles(patients.n, permutations, shuffle_rng, strata)
+    seen = np.zeros(patients.n, int) if groups is None else np.asarray(groups)[patients.positions]
+    orders = shuffles(patients.n, permutations, shuffle_rng, crossed(seen, patients.strata))
     usable, expressed = gene_flags(cohort, patients)
     leading = {name: np.asarray(rows, int)[usable[rows]][:LARGEST_SIZE] for name, rows in rankings.items()}
     for name, rows in leading.items():
@@ -110,7 +111,7 @@ def judge_ranking(
             "size": sizes,
             "genes": [" ".join(labels[rows[:size]]) for size in sizes],
             "z": z,
-            "concordance": [concordance(score, patients.time, patients.event) for score in scores],
+            "concordance": [concordance(score, patients) for score in scores],
             "p_value": [float(shuffling.permutation_p(z[i], null[:, i])) for i in range(len(z))],
             "percentile": [shuffling.percentile(z[i], random[:, i]) for i in range(len(z))],
             "best_size_p": float(shuffling.permutation_p(z.max(), null.max(axis=1))),
@@ -128,5 +129,5 @@ def judge_ranking(
         patients=patients,
         scores=np.vstack(all_scores),
         shuffled=np.vstack(nulls),
-        within_groups=strata is not None and len(np.unique(strata)) > 1,
+        within_groups=len(np.unique(seen)) > 1,
     )

@@ -8,6 +8,8 @@ from numba import njit
 
 from exprism.analysis.stored import Array
 
+Sets = tuple[Array, Array, Array, Array, Array]
+"""places, starts, at_risk, survivors and tie_share."""
 _MOST_STEPS = 60
 _CLOSE = 5e-3
 """A step this small, in squared standard errors, is the last: Newton's method squares the error again."""
@@ -17,22 +19,18 @@ _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc
 
 
 @_compiled
-def fit_nested(
-    x: Array, sizes: Array, penalty: float, places: Array, at_risk: Array, survivors: Array, tie_share: Array
-) -> Array:
+def fit_nested(x: Array, sizes: Array, penalty: float, sets: Sets) -> Array:
     """A row of coefficients for each size, of the model of that many leading genes. Sizes ascend."""
     genes, n = x.shape
     fitted, beta, step = np.zeros((len(sizes), genes)), np.zeros(genes), np.zeros(genes)
     gradient, information = np.zeros(genes), np.zeros((genes, genes))
-    means, work = np.zeros((genes, len(places))), np.zeros((5, n + 1))
+    means, work = np.zeros((genes, len(sets[0]))), np.zeros((5, n + 1))
     best = -np.inf
     for row in range(len(sizes)):
         # The derivatives that end one model also give the first step of the next, which halves the work.
         size, next_size = sizes[row], sizes[min(row + 1, len(sizes) - 1)]
         for steps_left in range(_MOST_STEPS, -1, -1):
-            likelihood = _derivatives(
-                x, beta, next_size, places, at_risk, survivors, tie_share, gradient, information, means, work
-            )
+            likelihood = _derivatives(x, beta, next_size, sets, gradient, information, means, work)
             for j in range(next_size):
                 likelihood -= penalty * beta[j] * beta[j] / 2
                 gradient[j] -= penalty * beta[j]
@@ -61,16 +59,14 @@ def _derivatives(
     x: Array,
     beta: Array,
     size: int,
-    places: Array,
-    at_risk: Array,
-    survivors: Array,
-    tie_share: Array,
+    sets: Sets,
     gradient: Array,
     information: Array,
     means: Array,
     work: Array,
 ) -> float:
     """Efron's log partial likelihood. Fills in its gradient and the lower triangle of its information."""
+    places, starts, at_risk, survivors, tie_share = sets
     n, events = x.shape[1], len(places)
     weight, running, expected, inverse, weighted = work[0], work[1], work[2], work[3], work[4]
     for i in range(n + 1):
@@ -90,10 +86,13 @@ def _derivatives(
         running[i + 1] = total
     for k in range(events):
         share = tie_share[k]
-        inverse[k] = 1 / ((1 - share) * running[at_risk[k]] + share * running[survivors[k]])
+        inverse[k] = 1 / (
+            (1 - share) * running[at_risk[k]] + share * running[survivors[k]] - running[starts[k]]
+        )
         likelihood += np.log(inverse[k])
         expected[at_risk[k]] += (1 - share) * inverse[k]
         expected[survivors[k]] += share * inverse[k]
+        expected[starts[k]] -= inverse[k]
     # A patient's expected events are its weight times the hazard of the risk sets that hold it.
     hazard = 0.0
     for i in range(n, 0, -1):
@@ -109,7 +108,8 @@ def _derivatives(
         slope = 0.0
         for k in range(events):
             share = tie_share[k]
-            means[j, k] = ((1 - share) * running[at_risk[k]] + share * running[survivors[k]]) * inverse[k]
+            held = (1 - share) * running[at_risk[k]] + share * running[survivors[k]] - running[starts[k]]
+            means[j, k] = held * inverse[k]
             slope += x[j, places[k]] - means[j, k]
         gradient[j] = slope
         for other in range(j + 1):

@@ -1,7 +1,7 @@
 """Choosing one tumour for each patient, and accounting for every other sample."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -10,9 +10,12 @@ import pandas as pd
 from exprism.analysis.core.design import Endpoint
 from exprism.analysis.core.outcomes import PER_YEAR, event_codes
 from exprism.analysis.core.specimens import FOR_SURVIVAL, specimen_variables, specimens
+from exprism.analysis.core.strata import Adjustment, members, strata_of, strata_variables
 from exprism.analysis.errors import Refusal
+from exprism.analysis.stats.ranks import average_ranks
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.survival.outcome import OutcomeSettings, chosen_endpoint, read_outcome
+from exprism.analysis.survival.risk import RiskSets
 from exprism.analysis.wording import counted, listed
 
 FEWEST_EVENTS = 10
@@ -27,11 +30,40 @@ class Patients(Stored):
     names: tuple[str, ...]
     """Of those samples."""
     time: Array
-    """Years, censored at the horizon."""
+    """Years, censored at the follow-up limit."""
     event: Array
     title: str
     endpoint: Endpoint
     accounting: str
+    excluded: dict[str, int] = field(default_factory=dict)
+    """The samples set aside for each reason. Unlike `accounting`, it names none."""
+    follow_up_limit: float = 0
+    stratum_codes: Array = field(default_factory=lambda: np.empty(0, int))
+    """None are held where there are no strata."""
+    adjustment: Adjustment = Adjustment()
+
+    @property
+    def strata(self) -> Array:
+        return self.stratum_codes if len(self.stratum_codes) else np.zeros(self.n, int)
+
+    @property
+    def stratification(self) -> str:
+        """In a sentence, or "" where there is none."""
+        names = " and ".join(self.adjustment.within)
+        return (
+            f"Patients were compared only within their own {names} (a stratified analysis)." if names else ""
+        )
+
+    @property
+    def selection(self) -> str:
+        """Who was left out and how long the others were followed, in words fit for a paper."""
+        counts = "; ".join(f"{why}, {number:,}" for why, number in self.excluded.items())
+        sentences = {
+            f"Samples were excluded as follows: {counts}.": counts,
+            f"Follow-up was censored at year {self.follow_up_limit:g}.": self.follow_up_limit,
+            self.stratification: self.stratification,
+        }
+        return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
     @property
     def n(self) -> int:
@@ -59,7 +91,26 @@ class Patients(Stored):
             time=self.time[keep],
             event=self.event[keep],
             accounting=f"{line} That leaves {_tally(self.event[keep])}.",
+            excluded=self.excluded | {why: self.excluded.get(why, 0) + int((~keep).sum())},
+            stratum_codes=self.strata[keep],
         )
+
+    def stratified(self, samples: pd.DataFrame, tested: Array, about: str = "") -> Self:
+        """By the declared stratum and batch, as far as `tested` (a row per patient) varies within them."""
+        codes, adjustment = strata_of(samples, self.positions, tested, about)
+        return replace(self, stratum_codes=codes, adjustment=adjustment)
+
+    def risk_sets(self, some: Array | slice = slice(None)) -> RiskSets:
+        return RiskSets.of(self.time[some], self.event[some], self.strata[some])
+
+    def standing(self, scores: Array) -> Array:
+        """Scores x patients on a scale that splits all strata alike: the share of its stratum below each."""
+        if not self.strata.any():
+            return scores
+        shares = np.empty(scores.shape)
+        for own in members(self.strata):
+            shares[..., own] = (average_ranks(scores[..., own]) + 0.5) / len(own)
+        return shares
 
     def require_events(self, what: str) -> None:
         if self.events < FEWEST_EVENTS:
@@ -73,6 +124,7 @@ def outcome_variables(samples: pd.DataFrame, settings: OutcomeSettings) -> list[
         settings.event,
         *chosen_endpoint(samples, settings).variables,
         *specimen_variables(samples),
+        *strata_variables(samples),
     }
     return [name for name in samples.columns if name in read]
 
@@ -82,7 +134,7 @@ def select_patients(
 ) -> Patients:
     """One tumour per patient, from the samples flagged in `among`. `why_not` describes the others."""
     endpoint = chosen_endpoint(samples, settings)
-    chosen, left_out = one_tumour_each(samples, endpoint, among, why_not)
+    chosen, left_out, excluded = one_tumour_each(samples, endpoint, among, why_not)
     if chosen.empty:
         raise Refusal(f"None of the {counted(len(samples), 'sample')} can be used for survival.{left_out}")
     time = chosen["time"].to_numpy()
@@ -108,13 +160,24 @@ def select_patients(
         years = np.minimum(years, settings.horizon)
         line += f" Censoring at year {settings.horizon:g} leaves {counted(int(event.sum()), 'event')}."
     positions = chosen.index.to_numpy()
-    return Patients(positions, tuple(chosen["name"]), years, event, endpoint.title, endpoint, line)
+    patients = Patients(
+        positions,
+        tuple(chosen["name"]),
+        years,
+        event,
+        endpoint.title,
+        endpoint,
+        line,
+        excluded,
+        settings.horizon,
+    )
+    return patients.stratified(samples, years)
 
 
 def one_tumour_each(
     samples: pd.DataFrame, endpoint: Endpoint, among: Array | None = None, why_not: str = ""
-) -> tuple[pd.DataFrame, str]:
-    """The chosen samples (name, time, event) by position, and sentences that account for the others."""
+) -> tuple[pd.DataFrame, str, dict[str, int]]:
+    """The chosen samples (name, time, event) by position, and the others in sentences and by reason."""
     table = pd.concat([specimens(samples), read_outcome(samples, endpoint)], axis=1).reset_index(drop=True)
     table["name"] = samples.index.astype(str)
     table["wanted"] = True if among is None else np.asarray(among, bool)
@@ -126,10 +189,10 @@ def one_tumour_each(
         why_not or "not chosen": ~table["wanted"],
         "no usable time or outcome": table["event"].isna() | ~table["time"].between(0, np.inf, "left"),
     }
-    line = ""
+    aside = {}
     for why, flags in reasons.items():
         out = flags[table.index]
-        line += _set_aside(why, table["name"][out].tolist())
+        aside[why] = table["name"][out].tolist()
         table = table[~out]
 
     records = table.drop_duplicates(["patient", "time", "event"])
@@ -142,13 +205,14 @@ def one_tumour_each(
     # Barcodes sort by kind of sample and then by vial.
     table = table.sort_values(["later", "barcode", "name"])
     further = table["patient"].duplicated()
-    line += _set_aside("a patient's further tumour", table["name"][further].tolist())
+    aside["a patient's further tumour"] = table["name"][further].tolist()
+    line = "".join(_set_aside(why, names) for why, names in aside.items())
     table = table[~further].sort_index()
     if table["later"].any():
         line += f" Kept, though a metastasis or recurrence: {table['later'].sum():,}."
     if anonymous.all():
         line += " With no patient column, each sample counts as a patient."
-    return table[["name", "time", "event"]], line
+    return table[["name", "time", "event"]], line, {why: len(names) for why, names in aside.items() if names}
 
 
 def _set_aside(why: str, names: Sequence[str]) -> str:

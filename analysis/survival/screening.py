@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exprism.analysis.stats.contrasts import precision_for
+from exprism.analysis.core.strata import centred_within, shuffles
 from exprism.analysis.stats.correlation import unit_rows
+from exprism.analysis.stats.max_t import precision_for
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.survival.patients import Patients
 from exprism.analysis.survival.risk import RiskSets
-from exprism.analysis.survival.shuffling import PERMUTATIONS, five_percent_point, permutation_p, shuffles
+from exprism.analysis.survival.shuffling import PERMUTATIONS, five_percent_point, permutation_p
 
 _BLOCK = 256
 
@@ -27,16 +28,16 @@ class Screen(Stored):
 def screen(scores: Array, patients: Patients, seed: int = 0) -> Screen:
     """Test each row of features x cohort samples."""
     patients.require_events("A prognostic screen")
-    risk = RiskSets.of(patients.time, patients.event)
-    orders = shuffles(patients.n, PERMUTATIONS, np.random.default_rng(seed))
-    residuals = _residuals(risk).astype(precision_for(patients.n))
+    risk = patients.risk_sets()
+    orders = shuffles(patients.n, PERMUTATIONS, np.random.default_rng(seed), risk.strata)
+    residuals = risk.martingale_residuals().astype(precision_for(patients.n))
     outcomes = np.vstack([residuals, residuals[orders]])
 
     z, largest = np.empty(len(scores)), np.zeros(PERMUTATIONS)
     for start in range(0, len(scores), _BLOCK):
         block = scores[start : start + _BLOCK].take(patients.positions[risk.order], axis=1).astype(float)
         complete = np.asarray(np.isfinite(block).all(axis=1))
-        products = unit_rows(np.where(complete[:, None], block, 0)).astype(outcomes.dtype) @ outcomes.T
+        products = _scaled(np.where(complete[:, None], block, 0), risk).astype(outcomes.dtype) @ outcomes.T
         z[start : start + _BLOCK] = np.where(complete, products[:, 0], np.nan)
         largest = np.maximum(largest, np.abs(products[:, 1:]).max(axis=0))
     p_value = np.where(np.isnan(z), np.nan, permutation_p(np.abs(z), largest))
@@ -45,10 +46,15 @@ def screen(scores: Array, patients: Patients, seed: int = 0) -> Screen:
 
 def cox_z(scores: Array, patients: Patients) -> Array:
     """The screen's z of each row of features x patients, without the shuffles that its p needs."""
-    risk = RiskSets.of(patients.time, patients.event)
-    return unit_rows(scores[:, risk.order]) @ _residuals(risk)
+    risk = patients.risk_sets()
+    return _scaled(scores[:, risk.order], risk) @ risk.martingale_residuals()
 
 
-def _residuals(risk: RiskSets) -> Array:
-    """Scaled so that a product with a feature of unit length has variance 1 over all shuffles."""
-    return np.asarray(unit_rows(risk.martingale_residuals()) * np.sqrt(len(risk.order) - 1))
+def _scaled(scores: Array, risk: RiskSets) -> Array:
+    """Centred, and such that a row's product with the residuals has variance 1 over all shuffles."""
+    centred = centred_within(unit_rows(scores), risk.strata)
+    spreads = np.bincount(risk.strata, risk.martingale_residuals() ** 2) / np.maximum(
+        np.bincount(risk.strata) - 1, 1
+    )
+    lengths = np.sqrt(centred**2 @ spreads[risk.strata])[:, None]
+    return np.asarray(np.divide(centred, lengths, out=np.zeros_like(centred), where=lengths > 1e-9))

@@ -20,16 +20,8 @@ class Shuffled:
     test: str
     critical: float = ORDINARY_CRITICAL
     """The standard errors on each side of an interval that allows for the same search or fit."""
-
-
-def shuffles(n: int, count: int, rng: np.random.Generator, strata: Array | None = None) -> Array:
-    """A row per shuffle of n patients. With strata, a patient only changes places with one of its own."""
-    orders = np.tile(np.arange(n), (count, 1))
-    if strata is None:
-        return rng.permuted(orders, axis=1, out=orders)
-    for stratum in np.unique(strata):
-        orders[:, strata == stratum] = rng.permuted(orders[:, strata == stratum], axis=1)
-    return orders
+    searched: bool = False
+    """Whether it differs from the ordinary test only in allowing for other scores that were offered."""
 
 
 def in_batches(orders: Array, rows: int) -> list[Array]:

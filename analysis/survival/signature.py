@@ -9,6 +9,7 @@ from pydantic import Field
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.compiling import tells_of_compiling
+from exprism.analysis.core.strata import shuffles
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.resolver import find
@@ -120,8 +121,9 @@ def fit(cohort: Cohort, settings: SignatureSettings, progress: Progress = silent
     scores = trial.scores(x, size)
     statistic = float(trial.z(scores)[0])
     rounds = settings.permutations + RANDOM_SIGNATURES
+    orders = shuffles(trial.n, settings.permutations, shuffle_rng, patients.strata)
     null = trial.z_of_each(
-        (x.take(order, axis=1) for order in shuffling.shuffles(trial.n, settings.permutations, shuffle_rng)),
+        (x.take(order, axis=1) for order in orders),
         size,
         lambda done: progress(0.05 + 0.9 * done / rounds, "Refitting on shuffled survival"),
     )
@@ -162,7 +164,7 @@ def _seconds(cohort: Cohort, settings: SignatureSettings) -> float:
 SIGNATURE = Method(
     name="signature",
     title="Survival signature",
-    version=2,
+    version=3,
     settings=SignatureSettings,
     result=SignatureResult,
     fit=fit,

@@ -6,9 +6,9 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.stored import Array
 
 SPLITS = {
-    "median": "Upper half against lower half",
-    "tertile": "Top third against bottom third",
-    "quartile": "Top quarter against bottom quarter",
+    "median": "Upper half vs lower half",
+    "tertile": "Top third vs bottom third",
+    "quartile": "Top quarter vs bottom quarter",
 }
 LOW, HIGH, NEITHER = 0, 1, -1
 SMALLEST_ARM = 0.1
@@ -30,13 +30,21 @@ def sides(score: Array, split: str) -> Array:
     Equal scores stay together: a cut that falls among them moves to the nearer end of the run.
     """
     present = np.isfinite(score)
-    ordered = np.sort(score[present])
-    low, high = intended_sizes(len(ordered), split)
-    cuts = np.flatnonzero(np.diff(ordered) > 0) + 1
     found = np.full(len(score), NEITHER, np.int8)
-    if len(cuts):
-        lower, upper = (cuts[np.abs(cuts - aim).argmin()] for aim in (low, len(ordered) - high))
-        if min(lower, len(ordered) - upper) >= SMALLEST_ARM * len(ordered):
-            found[present & (score < ordered[lower])] = LOW
-            found[present & (score >= ordered[upper])] = HIGH
+    found[present] = sides_of_each(score[None, present], split)[0]
+    return found
+
+
+def sides_of_each(scores: Array, split: str) -> Array:
+    """`sides` of each row of scores x patients, with none missing."""
+    n, found = scores.shape[1], np.full(scores.shape, NEITHER, np.int8)
+    low, high = intended_sizes(n, split)
+    if n < 2:
+        return found
+    ordered = np.sort(scores, axis=1)
+    rises, cuts, rows = np.diff(ordered, axis=1) > 0, np.arange(1, n), np.arange(len(scores))
+    lower, upper = (cuts[np.where(rises, np.abs(cuts - aim), n).argmin(axis=1)] for aim in (low, n - high))
+    usable = (rises.any(axis=1) & (np.minimum(lower, n - upper) >= SMALLEST_ARM * n))[:, None]
+    found[usable & (scores < ordered[rows, lower, None])] = LOW
+    found[usable & (scores >= ordered[rows, upper, None])] = HIGH
     return found

@@ -1,13 +1,14 @@
-"""The two sides of a trait, with one sample for each patient."""
+"""The two sides of a trait, in the patients that a sweep trained on and in those that it held out."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from exprism.analysis import variables
-from exprism.analysis.core.specimens import patient_codes, patient_variables
+from exprism.analysis.core.contrast import Contrast, contrast_variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Settings
 from exprism.analysis.stored import Array
@@ -30,24 +31,30 @@ class TraitSettings(Settings):
 @dataclass(frozen=True)
 class Sides:
     names: tuple[str, str]
-    is_case: Array
-    training: Array
-    """Positions of samples, as is `held_out`."""
-    held_out: Array
+    everyone: Contrast
+    is_held_out: Array
+    """A flag for each of its units."""
+
+    @cached_property
+    def training(self) -> Contrast:
+        return self.everyone.select(~self.is_held_out)
+
+    @cached_property
+    def held_out(self) -> Contrast:
+        return self.everyone.select(self.is_held_out)
 
     @property
     def confirmable(self) -> bool:
-        return bool(np.bincount(self.is_case[self.held_out], minlength=2).min() >= FEWEST_HELD_OUT)
+        return min(self.held_out.sizes) >= FEWEST_HELD_OUT
 
     @property
     def counts(self) -> tuple[int, int, int, int]:
         """Cases and controls in training, and then held out."""
-        training, held_out = self.is_case[self.training], self.is_case[self.held_out]
-        return int(training.sum()), int((~training).sum()), int(held_out.sum()), int((~held_out).sum())
+        return *self.training.sizes, *self.held_out.sizes
 
 
 def trait_variables(samples: pd.DataFrame, settings: TraitSettings) -> list[str]:
-    return [str(variables.variable(samples, settings.by).name), *patient_variables(samples)]
+    return [str(variables.variable(samples, settings.by).name), *contrast_variables(samples)]
 
 
 def trait_groups(samples: pd.DataFrame, settings: TraitSettings) -> pd.Categorical:
@@ -70,24 +77,18 @@ def trait_groups(samples: pd.DataFrame, settings: TraitSettings) -> pd.Categoric
 def choose_sides(
     samples: pd.DataFrame, held_out: Array, settings: TraitSettings, fewest: int, usable: Array | bool = True
 ) -> Sides:
-    """A patient with samples on both sides goes to the smaller: a permutation needs independent samples."""
+    """`held_out` flags the samples that the sweep did not see."""
     groups = trait_groups(samples, settings)
-    is_case = groups.codes == 0
-    known = np.random.default_rng(settings.seed).permutation(np.flatnonzero((groups.codes >= 0) & usable))
-    in_larger = is_case[known] == (2 * is_case[known].sum() > len(known))
-    known = known[np.argsort(in_larger, kind="stable")]
-    chosen = np.sort(known[np.unique(patient_codes(samples)[known], return_index=True)[1]])
     names = (groups.categories[0], groups.categories[1])
-    sides = Sides(names, is_case, chosen[~held_out[chosen]], chosen[held_out[chosen]])
+    is_case, is_control = ((groups.codes == code) & usable for code in (0, 1))
+    if not (is_case.any() and is_control.any()):
+        raise Refusal(f"There are {is_case.sum():,} {names[0]} and {is_control.sum():,} {names[1]} samples.")
+    everyone = Contrast.of(samples, is_case, is_control, settings.by)
+    seen = everyone.patient[everyone.sums(~held_out) > 0]
+    sides = Sides(names, everyone, ~np.isin(everyone.patient, seen))
     if min(sides.counts[:2]) < fewest:
         raise Refusal(
-            f"This needs {fewest} training patients on each side. With one sample each, there are "
+            f"This needs {fewest} training patients on each side. There are "
             f"{sides.counts[0]:,} {names[0]} and {sides.counts[1]:,} {names[1]}."
         )
     return sides
-
-
-def auroc(scores: Array, is_case: Array) -> float:
-    """The chance that a case scores above a control."""
-    ranks, cases = pd.Series(scores).rank().to_numpy(), int(is_case.sum())
-    return float((ranks[is_case].mean() - (cases + 1) / 2) / (len(ranks) - cases))

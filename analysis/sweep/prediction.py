@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,13 +12,19 @@ from scipy.special import expit
 
 from exprism.analysis import variables
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.contrast import Contrast
+from exprism.analysis.core.strata import Adjustment, centred_within
+from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, Result, silent
+from exprism.analysis.stats.cross_validation import deal_folds
+from exprism.analysis.stats.ranks import auroc, auroc_test
 from exprism.analysis.stored import Array
 from exprism.analysis.sweep import elastic_net
-from exprism.analysis.sweep.contrast import Sides, TraitSettings, auroc, choose_sides, trait_variables
+from exprism.analysis.sweep.contrast import TraitSettings, choose_sides, trait_variables
 from exprism.analysis.sweep.result import SweepResult
 from exprism.analysis.sweep.settings import ALGORITHMS, ModelSettings, Spec
+from exprism.analysis.variables import CIRCULAR
 from exprism.analysis.wording import listed
 
 SOURCES = {
@@ -35,6 +42,9 @@ INPUTS = {
 PENALTIES = ((0.3, 0.4), (0.3, 0.15), (0.1, 0.4), (0.1, 0.15), (0.03, 0.4))
 FOLDS, INNER_FOLDS, FEWEST_A_SIDE = 5, 3, 8
 CROSS_VALIDATED, HELD_OUT = "cross-validated", "held out"
+INFLATION = {CROSS_VALIDATED: 2, HELD_OUT: 1}
+"""Of an AUROC's variance. In cross-validation each of two patients helps to score the other, and so a chance
+likeness between them counts twice."""
 
 
 class PredictionSettings(TraitSettings, ModelSettings):
@@ -56,16 +66,38 @@ class Prediction(Result):
     """sample, patients, case, and a column of probabilities for each input."""
     kept: pd.DataFrame
     """`feature` (-1 for a covariate), its `name`, and its `weight` per standard deviation."""
+    adjustment: Adjustment = Adjustment()
+
+    @property
+    def circular(self) -> bool:
+        return variables.from_expression(self.settings.by)
+
+    @cached_property
+    def tested(self) -> pd.DataFrame:
+        """`performance`, with each AUROC's `lower`, `upper` and `p_value`. Circular groups have no p."""
+        sizes = {CROSS_VALIDATED: self.counts[:2], HELD_OUT: self.counts[2:]}
+        tests = [
+            auroc_test(row.auroc, *sizes[row.patients], INFLATION[row.patients])
+            for row in self.performance.itertuples()
+        ]
+        table = self.performance.join(pd.DataFrame(tests, columns=["lower", "upper", "p_value"]))
+        return table.assign(p_value=np.nan) if self.circular else table
+
+    @property
+    def verdict(self) -> Verdict:
+        """Of the features in cross-validation. The patients who were held out are too few to decide by."""
+        return Verdict.of(self.tested["p_value"].iloc[0], self.adjustment, self.circular)
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         settings = self.settings.renamed(names)
         return replace(self, settings=settings, names=settings.side_names if settings.case else self.names)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"performance": self.performance, "predictions": self.predictions}
+        return {"performance": self.tested, "predictions": self.predictions}
 
     def summary(self) -> dict[str, Any]:
-        return {**self.performance.to_dict("records")[0], "offered": self.offered, "kept": len(self.kept)}
+        counts = {"offered": self.offered, "kept": len(self.kept)}
+        return {**self.tested.to_dict("records")[0], "verdict": self.verdict, **counts}
 
     def methods_paragraph(self) -> str:
         covariates = f", with {listed(self.settings.covariates, 20)}" if self.settings.covariates else ""
@@ -74,8 +106,9 @@ class Prediction(Result):
             f"{self.counts[1]:,} {self.names[1]} training patients by {self.offered:,} standardised "
             f"features{covariates}. It was judged by {FOLDS}-fold cross-validation, with the penalty chosen "
             "inside each fold, and on the patients that the sweep held out. So were the raw genes, and the "
-            "features each permuted."
-        )
+            "features each permuted. AUROCs have Newcombe’s 95% score intervals, with the variance doubled "
+            f"in cross-validation. {CIRCULAR if self.circular else self.adjustment}"
+        ).strip()
 
 
 def prediction_variables(samples: pd.DataFrame, settings: PredictionSettings) -> list[str]:
@@ -101,29 +134,37 @@ def predict(
         raise Refusal(f"“{settings.by}” is what is predicted, so it cannot be a covariate.")
     known = cohort.samples[list(settings.covariates)].notna().all(axis=1).to_numpy()
     sides = choose_sides(cohort.samples, sweep.design.held_out, settings, FEWEST_A_SIDE, known)
-    used, rows = (
-        np.concatenate([sides.training, sides.held_out]),
-        source_rows(sweep, settings.source, settings.spec),
-    )
-    covariates, features = (
-        _columns(cohort.samples.iloc[used], settings.covariates),
-        sweep.scores(rows)[:, used],
-    )
+    units, rows = sides.everyone, source_rows(sweep, settings.source, settings.spec)
+    training_first = np.argsort(sides.is_held_out, kind="stable")
+
+    def prepared(values: Array) -> Array:
+        """Less each stratum's mean, which leaves a linear classifier no batch to learn."""
+        means = units.means(values)
+        return (centred_within(means, units.stratum) if units.stratum.any() else means)[:, training_first]
+
+    covariates, features = _columns(cohort.samples, settings.covariates), prepared(sweep.scores(rows))
     inputs = {
         "features": features,
-        "genes": sweep.design.scaled_cohort(cohort)[used].T,
+        "genes": prepared(sweep.design.scaled_cohort(cohort).T),
         "permuted": np.random.default_rng(settings.seed).permuted(features, axis=1),
     } | ({"covariates": features[:0]} if covariates.shape[1] else {})
 
-    patients = np.repeat([CROSS_VALIDATED, HELD_OUT], [len(sides.training), len(sides.held_out)])
-    table = pd.DataFrame(
-        {"sample": cohort.samples.index[used], "patients": patients, "case": sides.is_case[used]}
+    table = (
+        pd.DataFrame(
+            {
+                "sample": cohort.samples.index[units.first_samples],
+                "patients": np.where(sides.is_held_out, HELD_OUT, CROSS_VALIDATED),
+                "case": units.is_case,
+            }
+        )
+        .iloc[training_first]
+        .reset_index(drop=True)
     )
     weights = {}
     for position, (name, values) in enumerate(inputs.items()):
         progress(position / len(inputs), f"Cross-validating: {INPUTS[name].lower()}")
-        stacked = np.vstack([values, covariates.T], dtype=np.float32)
-        table[name], weights[name] = _judged(stacked, sides, settings.seed)
+        stacked = np.vstack([values, prepared(covariates.to_numpy().T)], dtype=np.float32)
+        table[name], weights[name] = _judged(stacked, sides.training, settings.seed)
     performance = [
         (name, kind, *_areas(own[name].to_numpy(), own["case"].to_numpy()))
         for kind, own in table.groupby("patients")
@@ -144,13 +185,18 @@ def predict(
         performance=pd.DataFrame(performance, columns=["input", "patients", "auroc", "aupr", "prevalence"]),
         predictions=table,
         kept=kept_table.sort_values("weight", key=np.abs, ascending=False, ignore_index=True),
+        adjustment=units.adjustment,
     )
 
 
-def _areas(chances: Array, is_case: Array) -> tuple[float, float, float]:
+def _areas(probabilities: Array, is_case: Array) -> tuple[float, float, float]:
     from sklearn.metrics import average_precision_score
 
-    return auroc(chances, is_case), average_precision_score(is_case, chances), is_case.mean()
+    return (
+        float(auroc(probabilities, is_case)),
+        average_precision_score(is_case, probabilities),
+        is_case.mean(),
+    )
 
 
 def _columns(samples: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:
@@ -164,14 +210,14 @@ def _columns(samples: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:
     return pd.concat([samples[[]], *parts], axis=1).astype(np.float32)
 
 
-def _judged(values: Array, sides: Sides, seed: int) -> tuple[Array, Array]:
+def _judged(values: Array, training: Contrast, seed: int) -> tuple[Array, Array]:
     """Each patient's probability from a classifier that never saw them, and the last classifier's weights."""
-    n, is_case = len(sides.training), sides.is_case[sides.training]
+    n, is_case, patient = len(training.is_case), training.is_case, training.patient
     spread = values[:, :n].std(axis=1, keepdims=True)
     values = (values - values[:, :n].mean(axis=1, keepdims=True)) / np.where(spread > 0, spread, np.inf)
     logits = np.zeros(values.shape[1])
-    for seen, unseen in [*_folds(is_case, FOLDS, seed), (np.arange(n), np.arange(n, len(logits)))]:
-        weights, intercept = _tuned(values.take(seen, axis=1), is_case[seen], seed)
+    for seen, unseen in [*_folds(is_case, patient, FOLDS, seed), (np.arange(n), np.arange(n, len(logits)))]:
+        weights, intercept = _tuned(values.take(seen, axis=1), is_case[seen], patient[seen], seed)
         # Folds differ a little in their share of cases, which alone would order the pooled patients.
         prior = np.log(is_case.mean() / (~is_case).mean()) - np.log(
             is_case[seen].mean() / (~is_case[seen]).mean()
@@ -180,16 +226,15 @@ def _judged(values: Array, sides: Sides, seed: int) -> tuple[Array, Array]:
     return expit(logits).round(6), weights
 
 
-def _tuned(values: Array, is_case: Array, seed: int) -> tuple[Array, float]:
+def _tuned(values: Array, is_case: Array, patient: Array, seed: int) -> tuple[Array, float]:
     """With the penalty of the best cross-validated AUROC, the strongest among equals."""
     areas = np.zeros(len(PENALTIES))
-    for seen, unseen in _folds(is_case, INNER_FOLDS, seed):
+    for seen, unseen in _folds(is_case, patient, INNER_FOLDS, seed):
         fits, rest = elastic_net.path(values.take(seen, axis=1), is_case[seen], PENALTIES), values[:, unseen]
-        areas += [auroc(weights @ rest, is_case[unseen]) for weights, _ in fits]
+        areas += np.nan_to_num(auroc(np.array([weights @ rest for weights, _ in fits]), is_case[unseen]))
     return list(elastic_net.path(values, is_case, PENALTIES[: areas.argmax() + 1]))[-1]
 
 
-def _folds(is_case: Array, count: int, seed: int) -> list[tuple[Array, Array]]:
-    from sklearn.model_selection import StratifiedKFold
-
-    return list(StratifiedKFold(count, shuffle=True, random_state=seed).split(is_case, is_case))
+def _folds(is_case: Array, patient: Array, count: int, seed: int) -> list[tuple[Array, Array]]:
+    folds = deal_folds(is_case.astype(int), patient, count, np.random.default_rng(seed))
+    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(count)]

@@ -9,10 +9,12 @@ import pandas as pd
 
 from exprism.analysis import variables
 from exprism.analysis.cohort import Cohort
-from exprism.analysis.deferred import stats
+from exprism.analysis.core.strata import Adjustment
+from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.method import Progress, Result, silent
-from exprism.analysis.stats.contrasts import welch_search
-from exprism.analysis.sweep.contrast import TraitSettings, auroc, choose_sides
+from exprism.analysis.stats.max_t import welch_search
+from exprism.analysis.stats.ranks import auroc, rank_sum_p
+from exprism.analysis.sweep.contrast import TraitSettings, choose_sides
 from exprism.analysis.sweep.result import SweepResult
 
 FEWEST_A_SIDE = 4
@@ -30,6 +32,11 @@ class Trait(Result):
     """The |t| that some feature passes in 5% of relabellings. None for groups found from expression."""
     held_out_p: float | None
     """Of the best feature alone, in the direction that training gave."""
+    adjustment: Adjustment = Adjustment()
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.of(self.best["p_value"].iloc[0], self.adjustment, self.threshold is None)
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         settings = self.settings.renamed(names)
@@ -39,7 +46,11 @@ class Trait(Result):
         return {"trait": self.best.drop(columns="feature").rename(columns={"unit": "feature"})}
 
     def summary(self) -> dict[str, Any]:
-        return {**self.tables()["trait"].to_dict("records")[0], "held_out_p_value": self.held_out_p}
+        return {
+            **self.tables()["trait"].to_dict("records")[0],
+            "held_out_p_value": self.held_out_p,
+            "verdict": self.verdict,
+        }
 
     def methods_paragraph(self) -> str:
         tests = (
@@ -51,8 +62,8 @@ class Trait(Result):
         )
         return (
             f"Welch’s t compared {self.counts[0]:,} {self.names[0]} with {self.counts[1]:,} {self.names[1]} "
-            f"training patients, one sample each, on all {self.searched:,} features. {tests}"
-        )
+            f"training patients on all {self.searched:,} features. {tests} {self.adjustment}"
+        ).strip()
 
 
 def find_trait(
@@ -60,11 +71,8 @@ def find_trait(
 ) -> Trait:
     sides = choose_sides(cohort.samples, sweep.design.held_out, settings, FEWEST_A_SIDE)
     progress(0.1, "Relabelling the patients")
-    in_case = sides.is_case[sides.training]
     # A t does not depend on the unit of the scores.
-    search = welch_search(
-        sweep.stored_scores, sides.training[in_case], sides.training[~in_case], settings.seed
-    )
+    search = welch_search(sweep.stored_scores, sides.training, settings.seed)
     tested = not variables.from_expression(settings.by)
     table = sweep.feature_table[["algorithm", "k", "seed", "unit"]].reset_index(names="feature")
     table = table.assign(t=search.t, p_value=search.p_values if tested else np.nan)
@@ -72,13 +80,13 @@ def find_trait(
         ["algorithm", "k"]
     )
 
-    unseen = sweep.scores(best["feature"].to_numpy())[:, sides.held_out] * np.sign(best[["t"]].to_numpy())
-    is_case, held_out_p = sides.is_case[sides.held_out], None
-    best["held_out_auroc"] = [auroc(row, is_case) if sides.confirmable else np.nan for row in unseen]
-    if tested and sides.confirmable:
-        held_out_p = float(
-            stats.mannwhitneyu(unseen[0, is_case], unseen[0, ~is_case], alternative="greater").pvalue
-        )
+    held_out, held_out_p = sides.held_out, None
+    unseen = held_out.means(sweep.scores(best["feature"].to_numpy())) * np.sign(best[["t"]].to_numpy())
+    best["held_out_auroc"] = (
+        auroc(unseen, held_out.is_case, held_out.stratum) if sides.confirmable else np.nan
+    )
+    if tested and best["held_out_auroc"].notna().any():
+        held_out_p = float(rank_sum_p(unseen[:1], held_out.is_case, held_out.blocks)[0])
     return Trait(
         settings=settings,
         names=sides.names,
@@ -87,4 +95,5 @@ def find_trait(
         best=best.reset_index(drop=True),
         threshold=search.threshold if tested else None,
         held_out_p=held_out_p,
+        adjustment=sides.training.adjustment,
     )

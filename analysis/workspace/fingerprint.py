@@ -19,9 +19,7 @@ def fingerprint(samples: pd.DataFrame, settings: Settings) -> dict[str, Any]:
     facts: dict[str, Any] = {f"variable {name}": pattern(samples[name]) for name in samples}
     facts |= {
         "patients": patient_codes(samples).tolist(),
-        "roles": {
-            role: name for role, name in design_of(samples).roles.items() if role in ("patient", "family")
-        },
+        "roles": design_of(samples).roles,
     }
     if settings.grouping in samples:
         labels = variables.as_text(samples[settings.grouping]).dropna().unique()

@@ -28,7 +28,8 @@ def analyse(name: str) -> None:
     )
     analysis = Analysis(store, record)
     for finding in findings(analysis.fits()):
-        click.echo(f"{finding.topic}: {finding.statement} {finding.control}")
+        verdict = f" {finding.verdict}." if finding.verdict else ""
+        click.echo(f"{finding.topic}: {finding.statement} {finding.control}{verdict}")
     left = [step for step in analysis.steps.values() if not step.done]
     for step in left:
         reason = failures.get(step.name) or step.obstacle or "It needs a step that did not finish."

@@ -15,6 +15,7 @@ from exprism.analysis.survival import (
     compare_variable,
     select_patients,
 )
+from exprism.analysis.survival.adjustment import WithAdjusted
 from exprism.analysis.workspace.fitting import Fit
 from exprism.dashboard.commands.common import open_cohort, out_option, run
 from exprism.dashboard.commands.fitting import comma_separated, options_for, write_result
@@ -59,9 +60,10 @@ def survival(name: str, by: str | None, split: str, covariates: list[str], out: 
         comparison = result.comparison
         if result.unknown:
             click.echo(f"Not in this cohort: {', '.join(result.unknown)}.")
-    tables = {"adjusted": adjust(samples, comparison, covariates).terms} if covariates else {}
-    write_result(out, result, settings, record, **tables)
-    click.echo("\n".join([comparison.patients.accounting, *comparison.remarks]))
+    if covariates:
+        result = WithAdjusted(result, adjust(samples, comparison, covariates))
+    click.echo(result.summary()["accounting"])
+    write_result(out, result, settings, record)
 
 
 survival.params += options_for(SIGNATURE.settings)

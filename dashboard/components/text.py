@@ -39,8 +39,8 @@ def bullets(items: Iterable[Any]) -> html.Ul | None:
     return html.Ul(entries, className="bullets") if entries else None
 
 
-def fold(summary: str, *children: Any) -> html.Details:
-    return html.Details([html.Summary(summary), html.Div(children)], className="fold")
+def fold(summary: str, *children: Any, unfolded: bool = False) -> html.Details:
+    return html.Details([html.Summary(summary), html.Div(children)], className="fold", open=unfolded or None)
 
 
 def menu(summary: str, *children: Any, **attributes: Any) -> html.Details:

@@ -120,7 +120,7 @@ def heatmap(impact: Impact, superset: int) -> Figure:
             "name": [superset_name(superset), *sets["set"], *labels(genes)],
         }
     )
-    order = np.concatenate([side[np.argsort(-score[side])] for side in (between.first, between.second)])
+    order = np.concatenate([side[np.argsort(-score[side])] for side in between.samples])
     shown = evenly_spaced(len(order), MOST_SAMPLES)
     values = np.vstack([score, impact.set_scores[sets.index], impact.levels[genes.index]])[:, order]
     values = (values - values.mean(axis=1, keepdims=True)) / np.maximum(
@@ -142,7 +142,7 @@ def heatmap(impact: Impact, superset: int) -> Figure:
     names = model.samples["sample"].to_numpy()[order]
     y_axis = {"tickvals": list(range(len(ticks))), "ticktext": ticks}
     figure = sample_heatmap(cells, list(names), shown, None, y_axis)
-    split = int((shown < len(between.first)).sum()) - 0.5
+    split = int((shown < len(between.samples[0])).sum()) - 0.5
     figure.layout["xaxis"]["title"] = "Samples of each group, in order of the superset"
     figure.add_rule(x=split, line={"color": INK, "width": 2})
     for row in (0.5, len(sets) + 0.5):

@@ -18,7 +18,7 @@ DIRECTIONS = {"": ("neither", NEUTRAL), "up": ("up", PALETTE[5]), "down": ("down
 
 
 def compared(between: Sides) -> str:
-    return f"{len(between.first):,} against {len(between.second):,} samples"
+    return "{:,} against {:,} samples".format(*map(len, between.samples))
 
 
 def difference_title(between: Sides) -> str:
@@ -65,8 +65,7 @@ def differences(model: SupersetResult, between: Sides, shift: float) -> Figure:
             f"Coloured supersets are shifted by more than {shift:g} SD, by the Mann-Whitney test at "
             f"{LEVEL:.0%} FDR. With the labels shuffled, {(control['direction'] != '').sum()} are."
         )
-    if between.repeats:
-        caption += f" Left out, as a patient’s further sample in one group: {between.repeats:,}."
+    caption = " ".join([caption, *between.contrast.adjustment.sentences])
     caption += " Click a point to open its superset."
     return Figure("Up- and down-supersets", compared(between), caption, table, figure, 400)
 

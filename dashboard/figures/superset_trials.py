@@ -5,6 +5,7 @@ import pandas as pd
 
 from exprism.analysis import variables
 from exprism.analysis.genes.sets import readable
+from exprism.analysis.stats.cross_validation import ACCURACY_LEVEL, guessing_rule
 from exprism.analysis.supersets import Classification, Prognosis, Reproducibility
 from exprism.analysis.supersets.classifier import MODELS
 from exprism.analysis.wording import counted, listed
@@ -119,10 +120,15 @@ def accuracy(found: Classification) -> Figure:
     figure.add_rule(x=100 * found.chance, line=_DOTTED)
     caption = (
         "Cross-validated by patient, with 95% intervals: models whose lines overlap widely cannot be told "
-        f"apart. The dotted line, {found.chance:.0%}, is what always naming the largest group scores."
+        f"apart. The dotted line, {found.chance:.0%}, is what always "
+        f"{guessing_rule(found.adjustment.within)} scores."
     )
     if variables.from_expression(found.variable):
         caption += " These groups were found in the same data, so a high accuracy is no evidence for them."
+    elif np.isfinite(found.p_value):
+        test = f"p = {found.p_value:.2g}, where {ACCURACY_LEVEL:g} is needed"
+        caption += f" Supersets vs guessing: {found.verdict.lower()} ({test})."
+    caption = " ".join([caption, *found.adjustment.doubts])
     if found.left_out:
         caption += f" Too small to learn: {listed(found.left_out)}."
     n = counted(len(found.predictions), "sample")

@@ -12,7 +12,7 @@ from exprism.analysis.survival import Adjusted, Comparison, Patients, SignatureR
 from exprism.analysis.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import thinned
-from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, RULE, Figure, log_axis, plain, plot, shortened
+from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, RULE, Figure, log_axis, plot, shortened
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 PER_YEAR = {"years": 1.0, "months": 12.0, "days": 365.25}
@@ -104,13 +104,14 @@ def curves(comparison: Comparison, title: str, unit: str, colours: Mapping[str, 
         legend={**LEGEND_ABOVE, "title": shortened(title, 44)},
         annotations=[
             {"text": "Number at risk", "x": 0, "y": rows, **paper},
-            {"text": plain(_test_line(comparison)), "x": 0.02, "y": rows + 0.2, **paper},
+            {"text": _test_line(comparison), "x": 0.02, "y": rows + 0.2, **paper},
         ],
     )
     caption = (
         "Each curve is the share of a group still free of the event. A tick is a patient whose follow-up "
-        f"ended{', and the band is a 95% interval' if len(names) <= MOST_BANDS else ''}. {remark}"
-    )
+        f"ended{', and the band is a 95% interval' if len(names) <= MOST_BANDS else ''}. {remark} "
+        f"{patients.stratification}"
+    ).strip()
     n = tally(patients)
     return Figure(
         title,
@@ -125,10 +126,9 @@ def curves(comparison: Comparison, title: str, unit: str, colours: Mapping[str, 
 
 
 def _test_line(comparison: Comparison) -> str:
-    kind = "Permutation" if comparison.permuted else "Log-rank"
-    return (
-        "Too few events to test" if np.isnan(comparison.p_value) else f"{kind} p = {comparison.p_value:.2g}"
-    )
+    if np.isnan(comparison.p_value):
+        return "Too few events to test"
+    return "<br>".join(f"{label} = {value:.2g}" for label, value in comparison.p_values.items())
 
 
 def forest(adjusted: Adjusted) -> Figure:
@@ -160,14 +160,22 @@ def forest(adjusted: Adjusted) -> Figure:
     figure.add_rule(x=1, line={"color": RULE, "width": 1, "dash": "dot"})
     caption = " ".join(
         [
-            "One Cox model of all the terms. To the right of 1 the event comes sooner, the other terms "
-            "being equal.",
+            f"One Cox model of the groups{''.join(f', {name}' for name in adjusted.covariates)}. To the "
+            "right of 1 the event comes sooner, the other terms being equal.",
+            *filter(None, [adjusted.patients.stratification]),
             *adjusted.remarks,
         ]
     )
     n = tally(adjusted.patients)
     return Figure(
-        "Adjusted hazard ratios", n, caption, terms, figure, 90 + 28 * len(rows), 0.22 + 0.06 * len(rows)
+        "Adjusted hazard ratios",
+        n,
+        caption,
+        terms,
+        figure,
+        90 + 28 * len(rows),
+        0.22 + 0.06 * len(rows),
+        methods=adjusted.methods_paragraph(),
     )
 
 

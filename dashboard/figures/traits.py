@@ -6,6 +6,7 @@ import pandas as pd
 from exprism.analysis.errors import Refusal
 from exprism.analysis.sweep import Prediction, SweepResult, Trait
 from exprism.analysis.sweep.prediction import INPUTS
+from exprism.analysis.variables import CIRCULAR
 from exprism.analysis.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, Figure, plot
@@ -36,8 +37,19 @@ def search(trait: Trait, sweep: SweepResult) -> Figure:
             f" With shuffled labels, the best of all {trait.searched:,} features passes the dashed line one "
             "time in twenty."
         )
+    caption = " ".join([caption, *([CIRCULAR] if trait.threshold is None else trait.adjustment.sentences)])
     table = trait.tables()["trait"].assign(top_genes=sweep.leading_genes(best["feature"].to_numpy(), 8))
     return Figure("The best feature at each size", sides(trait), caption, table, figure)
+
+
+def _conditions(prediction: Prediction) -> str:
+    """What a caption must add for its figure to be read rightly."""
+    covariates = prediction.settings.covariates
+    sentences = [
+        *([f"Every classifier was also given {', '.join(covariates)}."] if covariates else []),
+        *([CIRCULAR] if prediction.circular else prediction.adjustment.sentences),
+    ]
+    return "".join(f" {sentence}" for sentence in sentences)
 
 
 def _ranked(predictions: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -71,7 +83,7 @@ def curves(prediction: Prediction, patients: str, precision: bool) -> Figure:
     )
     caption = (
         f"The legend gives each area ({'AUPR' if precision else 'AUROC'}), and the dashed line is guessing. "
-        "No patient was scored by a classifier that had seen them."
+        f"No patient was scored by a classifier that had seen them.{_conditions(prediction)}"
     )
     title = "Precision and recall" if precision else "ROC curve"
     return Figure(
@@ -82,9 +94,16 @@ def curves(prediction: Prediction, patients: str, precision: bool) -> Figure:
 def performance(prediction: Prediction) -> Figure:
     caption = (
         f"The {sides(prediction, held_out=True)} held out had no part in the features either, but they are "
-        "few. Guessing gives an AUROC of 0.5, and an AUPR equal to the share of cases."
+        "few. Guessing gives an AUROC of 0.5, and an AUPR equal to the share of "
+        f"cases.{_conditions(prediction)}"
     )
-    return Figure("How well it predicts", sides(prediction), caption, prediction.performance)
+    return Figure(
+        "How well it predicts",
+        sides(prediction),
+        caption,
+        prediction.tested,
+        methods=prediction.methods_paragraph(),
+    )
 
 
 def kept(prediction: Prediction, sweep: SweepResult) -> Figure:

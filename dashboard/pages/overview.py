@@ -8,6 +8,7 @@ import pandas as pd
 from dash import html
 
 from exprism.analysis import variables
+from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.resolver import find
 from exprism.analysis.genes.typed import split_names
@@ -50,7 +51,7 @@ def page(view: View) -> list[Any]:
     if current_run(view, OVERVIEW) is None:
         view.store.prepare_overview(view.record.id)
     tab = view.choice("tab", TABS)
-    parts = [outdated(view, current_run(view, OVERVIEW)), _doubts(view), tabs(TABS, tab)]
+    parts = [outdated(view, current_run(view, OVERVIEW)), _doubts(view, tab == "quality"), tabs(TABS, tab)]
     if tab == "structure":
         parts += [colour_choice(view), side_by_side(pca(view), umap_or_offer(view))]
         parts += [side_by_side(later(component_links), later(variable_links)), variance(view)]
@@ -70,7 +71,7 @@ def _doubtful(view: View) -> dict[int, str]:
     return doubtful_samples(_result(view), view.cohort.samples)
 
 
-def _doubts(view: View) -> html.Div | None:
+def _doubts(view: View, unfolded: bool) -> html.Div | None:
     result, record = _result(view), view.record
     doubts = view.remembered(_doubtful)
     if not doubts:
@@ -87,6 +88,7 @@ def _doubts(view: View) -> html.Div | None:
             f"Worth a second look: {counted(len(doubts), 'sample')} ({names})",
             reasons,
             toolbar(exclude, choose),
+            unfolded=unfolded,
         ),
         "doubt",
     )
@@ -152,7 +154,8 @@ def _variables(view: View, fewest: int) -> list[pd.Series]:
 def component_links(view: View) -> Figure:
     scores = _result(view).scores.astype(float).iloc[:, :6]
     components = [scores[pc].rename(variables.derived_name(pc)) for pc in scores]
-    table = association_table([(values, pc) for values in _variables(view, 1) for pc in components])
+    pairs = [(values, pc) for values in _variables(view, 1) for pc in components]
+    table = association_table(pairs, patient_codes(view.cohort.samples))
     table["second"] = table["second"].str.removesuffix(variables.FROM_EXPRESSION)
     advice = "A technical variable that goes with a leading component is a batch effect."
     return figures.associations("Variables and components", table, len(scores), advice)
@@ -160,7 +163,8 @@ def component_links(view: View) -> Figure:
 
 @card("overview-variable_links")
 def variable_links(view: View) -> Figure:
-    table = association_table([(later, earlier) for earlier, later in combinations(_variables(view, 2), 2)])
+    pairs = [(later, earlier) for earlier, later in combinations(_variables(view, 2), 2)]
+    table = association_table(pairs, patient_codes(view.cohort.samples))
     advice = "The effects of two variables that go together cannot be told apart."
     return figures.associations("Variables with each other", table, view.record.samples, advice)
 

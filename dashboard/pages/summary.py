@@ -1,31 +1,35 @@
 """The Summary page: analysing everything, and the cohort's main findings."""
 
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from dash import html
 
-from exprism.analysis.across.findings import Finding, findings
+from exprism.analysis.across.findings import QUALITY, SURVIVAL, Finding, findings
 from exprism.analysis.overview import OVERVIEW
-from exprism.analysis.workspace.analysing import Analysis, Step, analysis_of
+from exprism.analysis.workspace.analysing import Analysis, Step
 from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.jobs import State
+from exprism.analysis.workspace.jobs import Job, State
 from exprism.dashboard.components.controls import download_button, drop_zone, link, tabs, toolbar
 from exprism.dashboard.components.job_panel import progress_bar, retry
 from exprism.dashboard.components.runs import (
     analyse,
+    chosen_analysis,
     current_run,
     finished_fits,
+    kept_runs,
     outdated_steps,
     required_run,
 )
 from exprism.dashboard.components.text import badge, duration, hint, panel, side_by_side, small_table
+from exprism.dashboard.components.verdict import verdict_badge
 from exprism.dashboard.pages import agreement, cohorts, overview
 from exprism.dashboard.pages.jobs import address_of
 from exprism.dashboard.sections import later, section
 from exprism.dashboard.view import View, all_records
 
 TABS = {"findings": "Findings", "agreement": "Where methods agree"}
-VERDICTS = {True: "Beyond chance", False: "As by chance"}
+_FOCUS = {SURVIVAL: {"tab": "signatures"}, QUALITY: {"tab": "quality"}}
 
 
 @section
@@ -49,7 +53,7 @@ def _findings(view: View) -> list[Finding]:
 
 @section
 def found(view: View) -> list[Any]:
-    analysis = analysis_of(view.store, view.record)
+    analysis = chosen_analysis(view)
     rows = [_row(view, analysis, finding) for finding in view.remembered(_findings)]
     table = html.Div(small_table(["", "Finding", "Control", ""], rows), className="findings")
     parts = [_progress(view, analysis), panel("Main findings", table) if rows else None]
@@ -58,16 +62,20 @@ def found(view: View) -> list[Any]:
     return [outdated_steps(view), *(parts[::-1] if settled else parts), later(first_look), _exports(view)]
 
 
+def _address(view: View, job: Job, finding: Finding) -> str:
+    """That of the very thing that the finding names."""
+    address = urlsplit(f"{address_of(view, job)}")
+    focus = {"tab": "spots", "at": finding.about} if finding.about else _FOCUS.get(finding.topic, {})
+    return address._replace(query=urlencode(dict(parse_qsl(address.query)) | focus)).geturl()
+
+
 def _row(view: View, analysis: Analysis, finding: Finding) -> list[Any]:
     step = analysis.steps[finding.source]
     job = step.shown
     assert job
-    address = f"{address_of(view, job)}"
-    address = address.replace("tab=rank", "tab=signatures") if finding.topic == "Survival" else address
-    beyond = finding.beyond_chance
-    verdict = None if beyond is None else badge(VERDICTS[beyond], "good" if beyond else "doubt")
+    verdict = verdict_badge(finding.verdict) if finding.verdict else None
     return [
-        link(finding.topic, address),
+        link(finding.topic, _address(view, job, finding)),
         finding.statement,
         finding.control,
         verdict if step.done else badge("Outdated", "doubt"),
@@ -114,7 +122,7 @@ def _exports(view: View) -> html.Section:
     buttons = [
         download_button("Report (HTML)", "cohort-report", "cohort-report.html", **cohort),
         download_button("Data and scores (h5ad)", "h5ad", "cohort.h5ad", **cohort),
-        link("Freeze as a reference", view.link("references"), "button"),
+        link("Freeze as a reference", view.link("references", **kept_runs(view)), "button"),
     ]
     return panel(
         "Take it with you", toolbar(*buttons, hint("Both files hold the samples’ names and variables."))

@@ -35,7 +35,8 @@ def test_every_method_runs_and_finds_the_planted_difference(analysed, fits):
     assert all(step.done for step in analysed.steps.values()) and len(analysed.steps) == 12
     assert fits.som.grid == 10
     found = {finding.topic: finding for finding in findings(fits)}
-    assert all(found[topic].beyond_chance for topic in ("Structure", "Prediction", "Differences", "Trait"))
+    assert all(found[topic].verdict == "Significant" for topic in ("Prediction", "Differences", "Trait"))
+    assert not any(found[topic].verdict for topic in ("Structure", "Latent space", "Gene sets"))
     assert "E2F TARGETS" in found["Gene sets"].statement
     assert all(finding.control for finding in found.values())
     cited = " ".join(citations(paragraphs(fits)))
@@ -140,7 +141,7 @@ def test_the_planted_set_is_found_and_random_ones_are_not(fits):
 
 
 def test_groups_that_do_not_differ_find_no_set(fits):
-    rank = replace(fits.rank, out_of_bag_error=0.45)
+    rank = replace(fits.rank, out_of_bag_p=0.4)
     compare = replace(fits.compare, genes=fits.compare.genes.assign(fdr=0.5))
     found = finders_of_set(Fits(fits.cohort, rank=rank, compare=compare), members("HALLMARK_E2F_TARGETS"))
     np.testing.assert_array_equal(found["p_value"], [np.nan, 1])

@@ -14,7 +14,7 @@ def test_the_example_sweep_leads_from_a_trait_to_gene_sets_and_survival(user):
     user.visit("Find a trait")
     user.choose("Group", "MSI")
     user.sees(re.compile("(higher|lower) in MSI than in not MSI"))
-    user.sees("Beyond chance, and confirmed")
+    user.sees("Significant. It was confirmed")
     user.press("Test against survival")
     user.sees("The p is corrected for this model’s")
     user.visit("Coverage")

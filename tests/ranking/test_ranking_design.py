@@ -112,3 +112,20 @@ def test_a_subsample_keeps_or_drops_a_patient_whole():
     kept = subsample(is_case, patient, np.random.default_rng(0))
     assert (is_case[kept].sum(), (~is_case[kept]).sum()) == (12, 12)
     assert not set(patient[kept]) & set(np.delete(patient, kept))
+
+
+@pytest.mark.parametrize("survival", [False, True])
+def test_each_batch_gives_as_many_of_each_group(survival):
+    rng = np.random.default_rng(0)
+    first = np.isin(np.arange(200), [*range(80), *range(180, 200)])
+    samples = pd.DataFrame({"group": np.repeat(["a", "b"], 100), "batch": np.where(first, "x", "y")}).rename(
+        str
+    )
+    if survival:
+        samples = samples.assign(os_days=rng.uniform(1, 900, 200), os_event=1.0 * (rng.random(200) < 0.6))
+    design = make_design(samples, RankingSettings(by="group", case="b", control="a"))
+    assert (samples.iloc[design.training].groupby(["batch", "group"]).size() == 20).all()
+    assert (
+        design.held_out == survival
+        and "Each batch gave the two groups in the same shares" in design.description
+    )

@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
-from exprism.analysis.ranking.forest import grow_forest
+from exprism.analysis.core.contrast import Contrast
+from exprism.analysis.ranking.forest import grow_forest, out_of_bag
 from exprism.analysis.ranking.trees import LEAF, grow_tree
 
 
@@ -74,16 +76,14 @@ def test_importance_and_its_error_match_a_loop_over_scikit_learn_trees():
 def test_planted_genes_come_first():
     forest = grow_forest(*planted(), np.arange(60), 4000, seed=0)
     assert set(np.argsort(-forest.importance)[:5]) == set(range(5))
-    assert forest.out_of_bag_error < 0.1
     assert forest.halves.mean(axis=0) == pytest.approx(forest.importance)
     assert not np.array_equal(*forest.halves)
 
 
-def test_shuffled_labels_give_chance_error_and_no_importance():
+def test_shuffled_labels_give_no_importance():
     values, is_case = planted()
     rng = np.random.default_rng(0)
     forests = [grow_forest(values, rng.permutation(is_case), np.arange(60), 500, seed) for seed in range(20)]
-    assert 0.45 < np.mean([forest.out_of_bag_error for forest in forests]) < 0.62
     assert abs(np.mean([forest.importance.sum() for forest in forests])) < 0.02
 
 
@@ -98,8 +98,31 @@ def test_a_patients_replicates_cannot_vouch_for_each_other():
     rng = np.random.default_rng(0)
     patient = np.repeat(np.arange(30), 3)
     values = rng.normal(size=(100, 30))[:, patient] + rng.normal(0, 0.05, (100, 90))
-    assert grow_forest(values, patient < 15, np.arange(90), 1000, seed=0).out_of_bag_error < 0.05
-    assert grow_forest(values, patient < 15, patient, 1000, seed=0).out_of_bag_error > 0.35
+    assert out_of_bag(values, Contrast.independent(patient < 15), 0)[0] < 0.05
+    known = Contrast.of(pd.DataFrame({"patient": patient.astype(str)}), patient < 15, patient >= 15)
+    assert out_of_bag(values, known, 0)[0] > 0.35
+
+
+@pytest.mark.parametrize(("cases", "controls"), [(3, 3), (4, 12)])
+def test_the_error_of_few_samples_is_unbiased(cases, controls):
+    rng, contrast = np.random.default_rng(0), Contrast.independent(np.arange(cases + controls) < cases)
+    null = [out_of_bag(rng.normal(size=(300, cases + controls)), contrast, seed)[0] for seed in range(30)]
+    assert np.mean(null) == pytest.approx(0.5, abs=0.08)
+    values = rng.normal(size=(300, cases + controls))
+    values[:30] += 6 * contrast.is_case
+    assert out_of_bag(values, contrast, 0)[0] == 0
+
+
+def test_a_lopsided_batch_does_not_pass_for_the_groups():
+    rng = np.random.default_rng(0)
+    is_case, second = np.arange(60) < 30, np.isin(np.arange(60), [*range(24), *range(54, 60)])
+    *others, values = rng.normal(size=(16, 100, 60)) + rng.normal(0, 2, (100, 1)) * second
+    assert out_of_bag(values, Contrast.independent(is_case), 0)[1] < 0.01
+    contrast = Contrast.of(pd.DataFrame({"batch": np.where(second, "y", "x")}), is_case, ~is_case)
+    errors, p_values = np.array([out_of_bag(each, contrast, 0) for each in others]).T
+    assert errors.mean() == pytest.approx(0.5, abs=0.07) and (p_values <= 0.01).sum() <= 2
+    values[:10] += 3 * is_case
+    assert out_of_bag(values, contrast, 0)[1] < 0.01
 
 
 def test_the_seed_decides_the_result_and_the_number_of_threads_does_not():

@@ -76,3 +76,14 @@ def test_a_lopsided_batch_gets_back_the_scores_that_centring_moved(som, simulate
     plain, centred = (som.apply(lopsided, classifier=classifier, centre=c).samples for c in (False, True))
     assert centred["predicted"].tolist() == lopsided.samples["group"].tolist()
     np.testing.assert_allclose(centred["probability"], plain["probability"], atol=0.05)
+
+
+def test_a_lopsided_batch_does_not_make_a_classifier(som, reference):
+    rng, batch = np.random.default_rng(0), np.where(reference.samples["group"] == "a", "first", "second")
+    noise = [np.where((batch == "first") == (rng.random(60) < 0.85), "x", "y") for _ in range(6)]
+    assert (
+        sum(fit_classifier(som, labelled(reference, noise=each), "noise").informative for each in noise) >= 5
+    )
+    found = [fit_classifier(som, labelled(reference, noise=each, batch=batch), "noise") for each in noise]
+    assert sum(each.informative for each in found) <= 1
+    assert found[0].chance > 0.75 and "largest group of each batch" in found[0].methods_paragraph()

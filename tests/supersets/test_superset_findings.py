@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import members
 from exprism.analysis.supersets import Sides, compare_scores, screen_nodes
@@ -19,7 +20,7 @@ def test_the_shifted_test_is_rs():
     """wilcox.test(a, b, mu = 0.5 * sd, alternative = "greater", exact = FALSE), with sd over n."""
     a, b = [3.1, 4.7, 2.2, 5.9, 4.1, 6.3, 3.8, 5.0], [0, 0, 1.2, 2.9, 0.4, 3.3, 1.7, 0, 2.0]
     scores = np.array([a + b, np.negative(a + b), np.zeros(17)])
-    table = compare_scores(scores, Sides(np.arange(8), np.arange(8, 17), ("a", "b"), False), 0.5)
+    table = compare_scores(scores, Sides(Contrast.independent(np.arange(17) < 8), ("a", "b"), False), 0.5)
     np.testing.assert_allclose(table["p_value"], [2 * 0.005290556, 2 * 0.005290556, 1], rtol=1e-5)
     assert table["direction"].tolist() == ["up", "down", ""]
     assert table["auc"][0] == pytest.approx(stats.mannwhitneyu(a, b).statistic / 72)
@@ -35,7 +36,9 @@ def test_the_shifted_test_is_scipys(decimals, first, shift):
         stats.mannwhitneyu(high - gap, low, alternative="greater", axis=1, method="asymptotic").pvalue
         for high, low in ((a, b), (b, a))
     ]
-    table = compare_scores(scores, Sides(np.arange(first), np.arange(first, 40), ("a", "b"), False), shift)
+    table = compare_scores(
+        scores, Sides(Contrast.independent(np.arange(40) < first), ("a", "b"), False), shift
+    )
     np.testing.assert_allclose(table["p_value"], np.minimum(2 * np.minimum(*tails), 1))
 
 
@@ -61,7 +64,8 @@ def test_groups_from_expression_get_effects_and_no_p(model, tumours, impact):
 def test_a_patient_counts_once_in_a_group():
     samples = pd.DataFrame({"patient": list("ppqrspqt"), "group": [*"aaaa", *"bbb", None]})
     between = Sides.of_groups(samples, "group", "a", None)
-    assert (between.first.tolist(), between.second.tolist(), between.repeats) == ([0, 2, 3], [4, 5, 6], 1)
+    assert between.contrast.sizes == (3, 3)
+    assert between.difference(np.array([[0.0, 6, 3, 3, 1, 1, 1, 9]])) == pytest.approx(2)
     with pytest.raises(Refusal, match="“a” has 2 patients"):
         Sides.of_groups(samples.drop(3), "group", "a", "b")
 
@@ -77,7 +81,7 @@ def test_the_planted_set_leads_the_top_superset_and_ordinary_enrichment(impact):
 
 
 def test_gs_scores_are_the_obvious_loop(impact, model):
-    first, second = impact.between.first, impact.between.second
+    first, second = impact.between.samples
     for superset in (impact.effects.argmax(), impact.effects.argmin()):
         weights, sets = model.encoder.set_weights[superset].astype(float), impact.sets(superset).sort_index()
         expected = np.array(

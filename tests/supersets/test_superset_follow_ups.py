@@ -18,6 +18,7 @@ from exprism.analysis.supersets import (
 from exprism.analysis.supersets.embedding import find_clusters
 from exprism.analysis.supersets.reproducibility import agreement, hits, published_p
 from exprism.analysis.supersets.separation import separation
+from exprism.analysis.survival import OutcomeSettings, select_patients
 
 
 def test_the_indices_on_points_worked_by_hand_and_against_scikit_learn():
@@ -42,7 +43,7 @@ def test_clusters_are_numbered_from_the_largest():
 def test_hits_are_lifelines(tumours, impact):
     time, event = tumours.samples["os_days"].to_numpy(), tumours.samples["os_event"].to_numpy() == 1
     scores = impact.model.scores[:14]
-    found = hits(scores, time, event, np.arange(160)[None])[0]
+    found = hits(scores, select_patients(tumours.samples, OutcomeSettings()), 0, np.random.default_rng(0))[0]
     halves = [score > np.median(score) for score in scores]
     expected = [
         logrank_test(time[high], time[~high], event[high], event[~high]).p_value < 0.05 for high in halves
@@ -80,7 +81,7 @@ def test_real_survival_is_found_again_and_shuffled_survival_is_not(model, tumour
 
 def test_folds_keep_patients_together_and_spread_each_class():
     labels, patients = np.r_[np.zeros(100, int), np.ones(10, int)], np.r_[np.arange(100), np.arange(10)]
-    folds = classifier.deal_folds(labels, patients, np.random.default_rng(0))
+    folds = classifier.deal_folds(labels, patients, 10, np.random.default_rng(0))
     np.testing.assert_array_equal(folds[100:], folds[:10])
     assert sorted(folds[100:]) == list(range(10))
     assert np.bincount(folds).tolist() == [11] * 10

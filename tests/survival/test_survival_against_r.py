@@ -56,7 +56,7 @@ def test_log_rank(trial, patients, arms):
     assert arms.p_value == pytest.approx(0.07773168271, rel=1e-8)
     risk = RiskSets.of(patients.time, patients.event)
     members = trial["arm"].to_numpy()[risk.order] == np.array(list("abc"), object)[:, None]
-    assert risk.log_rank_chi_square(members[None])[0] == pytest.approx(5.10898469572)
+    assert risk.log_rank_chi_square(members) == pytest.approx((5.10898469572, 2))
 
 
 def test_median_split(trial, patients):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
+from exprism.analysis.core.strata import shuffles
 from exprism.analysis.errors import Refusal
 from exprism.analysis.survival import (
     Comparison,
@@ -17,7 +18,7 @@ from exprism.analysis.survival import (
 from exprism.analysis.survival.grouping import _family_test
 from exprism.analysis.survival.risk import RiskSets
 from exprism.analysis.survival.screening import cox_z
-from exprism.analysis.survival.shuffling import five_percent_point, permutation_p, shuffles
+from exprism.analysis.survival.shuffling import five_percent_point, permutation_p
 from exprism.analysis.survival.splits import HIGH, NEITHER, sides
 
 

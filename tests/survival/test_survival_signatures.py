@@ -8,6 +8,7 @@ from lifelines import CoxPHFitter
 from lifelines.statistics import logrank_test
 from numpy.testing import assert_allclose
 
+from exprism.analysis.core.strata import shuffles
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import silent
 from exprism.analysis.survival import (
@@ -20,8 +21,8 @@ from exprism.analysis.survival import (
     judge_ranking,
     select_patients,
 )
-from exprism.analysis.survival.held_out import Trial
-from exprism.analysis.survival.shuffling import permutation_p, shuffles
+from exprism.analysis.survival.held_out import Trial, ridge_cox
+from exprism.analysis.survival.shuffling import permutation_p
 
 
 @pytest.fixture(autouse=True)
@@ -52,11 +53,12 @@ def test_fast_cox_equals_lifelines_with_ties(simulate, effect, penalty):
     cohort = simulate(effect)
     cohort.samples["os_days"] //= 30
     patients, trial, x = prepared(cohort, 20)
-    nested = trial.coefficients(x, range(1, 21), penalty)
+    ordered = x.take(trial.risk.order, axis=1)
+    nested = ridge_cox(ordered, range(1, 21), penalty, trial.risk)
     for size in (1, 2, 7, 20):
         expected = lifelines_cox(x[:size], patients, penalty)
         assert_allclose(nested[size - 1, :size], expected, atol=2e-3)
-        assert_allclose(trial.coefficients(x[:size], [size], penalty)[0], expected, atol=2e-3)
+        assert_allclose(ridge_cox(ordered[:size], [size], penalty, trial.risk)[0], expected, atol=2e-3)
 
 
 def test_a_gene_with_one_wild_value_or_a_twin_still_converges(simulate):

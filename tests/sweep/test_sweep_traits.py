@@ -6,6 +6,7 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.sweep import PREDICTION, TRAIT, elastic_net
@@ -58,11 +59,12 @@ def test_groups_found_from_expression_get_no_p(sweep, cohort):
     assert trait.best["p_value"].isna().all() and trait.threshold is trait.held_out_p is None
 
 
-def test_each_patient_counts_once_and_on_the_smaller_side(cohort):
+def test_each_patient_counts_once_on_a_side(cohort):
     samples = cohort.samples.assign(patient=[f"P{i // 2}" for i in range(120)])
     sides = choose_sides(samples, np.zeros(120, bool), TRAIT.settings(by="group", case="low"), 4)
-    assert sides.counts == (20, 40, 0, 0)
-    with pytest.raises(Refusal, match="0 absent and 60 not absent"):
+    assert sides.counts == (60, 40, 0, 0)
+    assert (sides.training.adjustment.replicated, sides.training.adjustment.pairs) == (20, 40)
+    with pytest.raises(Refusal, match="0 absent and 120 not absent"):
         choose_sides(samples, np.zeros(120, bool), TRAIT.settings(by="group", case="absent"), 4)
 
 
@@ -105,3 +107,39 @@ def test_shuffled_labels_are_predicted_at_chance_unless_a_covariate_tells_them(s
         settings.model_copy(update={"covariates": ("site",)}),
     )
     assert (told.performance["auroc"] == 1).all() and told.kept["name"][0].startswith("site: ")
+
+
+def test_a_lopsided_batch_is_no_trait_and_predicts_nothing(sweep, cohort):
+    rng, batch = np.random.default_rng(0), cohort.samples["group"]
+    plain, declared = [], []
+    for _ in range(8):
+        noise = np.where((batch == "high") == (rng.random(120) < 0.8), "x", "y")
+        for verdicts, each in (
+            (plain, labelled(cohort, noise=noise)),
+            (declared, labelled(cohort, noise=noise, batch=batch)),
+        ):
+            verdicts += [
+                work.run(sweep, each, work.settings(by="noise", case="x", **more)).verdict
+                for work, more in ((TRAIT, {}), (PREDICTION, {"k": 4}))
+            ]
+    assert plain.count(Verdict.SIGNIFICANT) >= 14 and declared.count(Verdict.SIGNIFICANT) <= 2
+    twin = labelled(cohort, batch=batch)
+    assert TRAIT.run(sweep, twin, TRAIT.settings(by="group", case="high")).verdict is Verdict.CONFOUNDED
+
+
+def test_a_real_trait_is_found_across_batches(sweep, cohort):
+    batched = labelled(cohort, batch=np.where(cohort.samples["muscle"] > 2, "x", "y"))
+    for work, more in ((TRAIT, {}), (PREDICTION, {"k": 4})):
+        result = work.run(sweep, batched, work.settings(by="group", case="high", **more))
+        assert result.verdict is Verdict.SIGNIFICANT and "within each batch" in result.methods_paragraph()
+
+
+def test_a_prediction_of_groups_from_expression_is_flagged_and_has_no_p(sweep, cohort):
+    name = f"cluster{FROM_EXPRESSION}"
+    result = PREDICTION.run(
+        sweep,
+        labelled(cohort, **{name: cohort.samples["group"]}),
+        PREDICTION.settings(by=name, case="high", k=4),
+    )
+    assert result.verdict is Verdict.CIRCULAR and result.tested["p_value"].isna().all()
+    assert "by construction" in result.methods_paragraph()

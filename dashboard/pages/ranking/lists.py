@@ -38,7 +38,10 @@ def tab(view: View) -> list[Any]:
         f"cannot order them, so a forest’s top {TOP} is a near-arbitrary pick among them."
     )
     return [
-        hint(f"{result.design} The forest’s out-of-bag error is {result.out_of_bag_error:.0%}."),
+        hint(
+            f"{result.design} The forest’s out-of-bag error is {result.out_of_bag_error:.0%}; guessing "
+            "makes 50%."
+        ),
         notice(MARKERS, "doubt") if result.settings.circular else None,
         notice(ties, "doubt") if result.perfect_separators > TOP else None,
         top_lists(view),

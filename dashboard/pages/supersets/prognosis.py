@@ -46,7 +46,7 @@ def tab(view: View) -> list[Any]:
 @section
 def results(view: View) -> list[Any]:
     return [
-        hint(_found(view).patients.accounting),
+        hint(f"{_found(view).patients.accounting} {_found(view).patients.stratification}"),
         side_by_side(screen(view), curves(view)),
         side_by_side(supersets(view), sets(view)),
     ]

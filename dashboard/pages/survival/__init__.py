@@ -9,13 +9,11 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.survival import adjust
 from exprism.analysis.wording import counted
-from exprism.analysis.workspace.fitting import Fit
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import chips, chosen_chips, link, select, tabs, toolbar
 from exprism.dashboard.components.editing import substages_offer
 from exprism.dashboard.components.latent import on_sweep
 from exprism.dashboard.components.outcome import outcome_selects
-from exprism.dashboard.components.runs import outdated
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import bullets, facts, fold, hint, notice, side_by_side, small_table
 from exprism.dashboard.figures import survival as figures
@@ -71,25 +69,18 @@ def chooser(view: View) -> list[Any] | None:
 def results(view: View) -> list[Any]:
     subject, tab = _subject(view), view.choice("tab", KINDS)
     return [
-        *(
-            outdated(view, view.job(key))
-            for key in view.used
-            if isinstance(view.job(key).request, Fit) and tab != "feature"
-        ),
         substages_offer(view, subjects.variable_name(view)) if tab == "variable" else None,
         side_by_side(curves(view), numbers(view)),
         side_by_side(among_random(view), weights(view)) if tab == "signature" else None,
         later(adjusted) if tab != "ranked" else None,
-        fold(
-            "Methods", html.P(subject.methods or subject.comparison.methods_paragraph(), className="methods")
-        ),
+        fold("Methods", html.P(subject.paragraph, className="methods")),
     ]
 
 
 @card("survival-curves")
 def curves(view: View) -> Figure:
     subject = _subject(view)
-    return figures.curves(subject.comparison, subject.title, _unit(view), subject.colours, subject.remark)
+    return subject.curves(_unit(view))
 
 
 def _with_interval(middle: float, lower: float, upper: float, absent: str) -> list[Any]:
@@ -111,9 +102,9 @@ def _numbers(view: View, figure: Figure) -> list[Any]:
         ]
         for i, row in enumerate(figure.table.to_dict("records"))
     ]
-    p_value, concordance = comparison.p_value, comparison.concordance
+    concordance = comparison.concordance
     shown = {
-        "p": "cannot tell" if np.isnan(p_value) else f"{p_value:.2g}",
+        **{label: "cannot tell" if np.isnan(p) else f"{p:.2g}" for label, p in comparison.p_values.items()},
         "Concordance (0.5 is chance)": "cannot tell" if np.isnan(concordance) else f"{concordance:.2f}",
     }
     header = ["Group", "Patients", "Events", f"Median, {unit}", "Hazard ratio"]
@@ -127,7 +118,11 @@ def numbers(view: View) -> Figure:
     table = comparison.groups.copy()
     table[["median", "median_lower", "median_upper"]] *= PER_YEAR[unit]
     table = table.assign(unit=unit, p_value=comparison.p_value, test=comparison.test)
-    return Figure("The numbers", "with 95% intervals", comparison.patients.accounting, table)
+    table = table.assign(
+        **{name: p for name in ("uncorrected_p", "fdr") if np.isfinite(p := getattr(comparison, name))}
+    )
+    caption = f"{comparison.patients.accounting} {comparison.patients.stratification}".strip()
+    return Figure("The numbers", "with 95% intervals", caption, table, methods=_subject(view).paragraph)
 
 
 @card("survival-among_random")

@@ -15,6 +15,7 @@ from exprism.analysis.genes.resolver import find, find_one
 from exprism.analysis.genes.sets import readable, rows_in_set
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.methods import METHODS
+from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.ranking import METHOD_TITLES, RANKING
 from exprism.analysis.som import SOM
 from exprism.analysis.stored import Array
@@ -27,7 +28,13 @@ from exprism.analysis.survival import (
     compare_variable,
 )
 from exprism.analysis.survival.expression import gene_flags
-from exprism.analysis.survival.gene_scores import gene_score, random_strengths, share_beaten
+from exprism.analysis.survival.gene_scores import (
+    gene_score,
+    genome_wide_fdr,
+    random_strengths,
+    share_beaten,
+    split_p_values,
+)
 from exprism.analysis.survival.grouping import MOST_GROUPS
 from exprism.analysis.wording import counted, listed
 from exprism.analysis.workspace.fitting import Fit
@@ -37,7 +44,8 @@ from exprism.dashboard.components.gene_sets import chosen_set, set_select
 from exprism.dashboard.components.latent import chosen_feature, feature_select, model_selects, sweep
 from exprism.dashboard.components.outcome import chosen_patients, known_endpoints, outcome
 from exprism.dashboard.components.runs import current_run, required_run, run_result
-from exprism.dashboard.figures.figure import group_colour
+from exprism.dashboard.figures import survival as figures
+from exprism.dashboard.figures.figure import Figure, group_colour
 from exprism.dashboard.view import View
 
 
@@ -49,6 +57,14 @@ class Subject:
     colours: dict[str, str] = field(default_factory=dict)
     methods: str = ""
     """Where the comparison's own paragraph is not the whole of it."""
+
+    @property
+    def paragraph(self) -> str:
+        return self.methods or self.comparison.methods_paragraph()
+
+    def curves(self, unit: str) -> Figure:
+        figure = figures.curves(self.comparison, self.title, unit, self.colours, self.remark)
+        return replace(figure, methods=self.paragraph)
 
 
 def _split(view: View) -> str:
@@ -109,21 +125,19 @@ def _strengths(view: View, size: int) -> Array:
     return random_strengths(view.cohort, view.remembered(_expressed), size, chosen_patients(view))
 
 
-def _by_genes(view: View, title: str, rows: Array, random_ones: str) -> Subject:
+def _genome(view: View) -> pd.Series:
+    """The p of each expressed gene, by its row."""
+    rows = np.flatnonzero(view.remembered(_expressed))
+    return pd.Series(split_p_values(view.cohort, rows, chosen_patients(view), _split(view)), rows).dropna()
+
+
+def _by_genes(view: View, title: str, rows: Array) -> Subject:
     cohort, patients = view.cohort, chosen_patients(view)
     score = gene_score(cohort, rows, patients)
     comparison = compare_score(cohort.samples, patients, score, _split(view))
-    remark = "The p holds for a choice made beforehand: try twenty, and one will pass by chance."
-    if np.isnan(comparison.p_value):
-        return Subject(title, comparison)
-    scored = patients.where(np.isfinite(score[patients.positions]), "no score")
-    if scored is patients:
-        strengths = view.remembered(_strengths, len(rows))
-    else:
-        strengths = random_strengths(cohort, gene_flags(cohort, scored)[1], len(rows), scored)
-    if np.isfinite(beaten := share_beaten(score, strengths, scored)):
-        remark += f" Unsplit, the score goes with survival more strongly than {beaten:.1%} of {random_ones}."
-    return Subject(title, comparison, remark)
+    scoring = "expression" if len(rows) == 1 else f"mean z-score of {counted(len(rows), 'gene')}"
+    methods = f"Patients were scored by {title}: its {scoring}, in {log_label(cohort.units)}."
+    return Subject(title, comparison, methods=f"{methods} {comparison.methods_paragraph()}")
 
 
 def _gene(view: View) -> Subject:
@@ -132,8 +146,18 @@ def _gene(view: View) -> Subject:
         raise Refusal("Type one gene’s symbol or id. For several, use Gene list.")
     rows = np.array([find_one(genes, names[0])])
     label, full_name = labels(genes.iloc[rows]).iat[0], full_names(genes.iloc[rows]).iat[0]
-    subject = _by_genes(view, label, rows, "random genes")
-    return replace(subject, remark=f"{label}: {full_name}. {subject.remark}") if full_name else subject
+    subject = _by_genes(view, label, rows)
+    remark = f"{label}: {full_name}." if full_name else ""
+    if np.isnan(p_value := subject.comparison.p_value):
+        return replace(subject, remark=remark)
+    others = view.remembered(_genome).drop(rows, errors="ignore").to_numpy()
+    genes = f"{len(others) + 1:,} expressed genes"
+    return replace(
+        subject,
+        comparison=replace(subject.comparison, fdr=genome_wide_fdr(p_value, others)),
+        remark=f"{remark} The p holds for a gene chosen beforehand. The FDR allows for all {genes}.".strip(),
+        methods=f"{subject.methods} The FDR is Benjamini-Hochberg over the same test of {genes}.",
+    )
 
 
 def _gene_set_controls(view: View) -> list[Any]:
@@ -147,37 +171,67 @@ def _gene_set(view: View) -> Subject:
     rows = rows_in_set(view.cohort.genes, name)
     if not len(rows):
         raise Refusal(f"This cohort has none of the genes of {readable(name)}.")
-    return _by_genes(view, readable(name), rows, f"random sets of {counted(len(rows), 'gene')}")
+    subject, patients = _by_genes(view, readable(name), rows), chosen_patients(view)
+    if np.isnan(subject.comparison.p_value):
+        return subject
+    score = gene_score(view.cohort, rows, patients)
+    scored = patients.where(np.isfinite(score[patients.positions]), "no score")
+    if scored is patients:
+        strengths = view.remembered(_strengths, len(rows))
+    else:
+        strengths = random_strengths(view.cohort, gene_flags(view.cohort, scored)[1], len(rows), scored)
+    remark = "The p holds for a set chosen beforehand: try twenty, and one will pass by chance."
+    if np.isfinite(beaten := share_beaten(score, strengths, scored)):
+        remark += (
+            f" Unsplit, the score goes with survival more strongly than {beaten:.1%} of random sets of "
+            f"{counted(len(rows), 'gene')}."
+        )
+    return replace(subject, remark=remark)
 
 
-def _scores(view: View) -> list[pd.DataFrame]:
-    """A table for each finished method that yields scores. Each is one search, to be corrected for."""
-    scoring = [method for method in METHODS.values() if method.result.yields_scores()]
-    runs = [(method, current_run(view, method)) for method in scoring]
-    tables = [
-        view.result(job, method.result).sample_scores()
-        for method, job in runs
-        if job and job.state is State.DONE
-    ]
-    if not (tables := [table for table in tables if table.shape[1]]):
+def _families(view: View) -> dict[str, pd.DataFrame]:
+    """The scores of each finished method that yields any, by kind. Each kind is one search."""
+    families: dict[str, pd.DataFrame] = {}
+    for method in METHODS.values():
+        job = current_run(view, method) if method.result.yields_scores() else None
+        if job and job.state is State.DONE:
+            result = view.result(job, method.result)
+            scores = result.sample_scores()
+            offered = result.score_families() or {method.title: list(scores)}
+            families |= {title: scores[names] for title, names in offered.items() if names}
+    if not families:
         if job := current_run(view, SOM):
             view.finished(job)
         raise Refusal("No method has yielded scores for this cohort yet. Train a map on the Portraits page.")
-    return tables
+    return families
 
 
-def _score_names(view: View) -> tuple[list[str], str]:
-    names = [name for table in view.remembered(_scores) for name in table]
-    return names, view.label("score", names, names[0])
+def _chosen_score(view: View) -> tuple[str, str]:
+    """The family and the name. A score in the address decides its family."""
+    families = view.remembered(_families)
+    family_of = {name: title for title, scores in families.items() for name in scores}
+    first = families[view.label("family", families, next(iter(families)))].columns[0]
+    name = view.label("score", family_of, first)
+    return family_of[name], name
+
+
+def _score_controls(view: View) -> list[Any]:
+    families, (family, name) = view.remembered(_families), _chosen_score(view)
+    return [
+        label_select("Kind", "family", families, family, clears="score"),
+        label_select("Score", "score", families[family], name),
+        _split_select(view),
+    ]
 
 
 def _score(view: View) -> Subject:
-    name = _score_names(view)[1]
-    family = next(table for table in view.remembered(_scores) if name in table)
-    score, patients = family[name].to_numpy(), chosen_patients(view)
-    comparison = compare_score(view.cohort.samples, patients, score, _split(view), family.to_numpy())
+    title, name = _chosen_score(view)
+    family, patients = view.remembered(_families)[title], chosen_patients(view)
+    comparison = compare_score(
+        view.cohort.samples, patients, family[name].to_numpy(), _split(view), family.to_numpy()
+    )
     return Subject(
-        name, comparison, f"The p is corrected for having {family.shape[1]} such scores to pick from."
+        name, comparison, f"The p is corrected for the {family.shape[1]} scores of this kind on offer."
     )
 
 
@@ -221,15 +275,16 @@ def _signature(view: View) -> Subject:
 
 
 def _ranked(view: View) -> Subject:
-    judged = run_result(view, RANKING).judged
+    ranking = run_result(view, RANKING)
+    judged = ranking.judged
     if judged is None:
         raise Refusal("That ranking was not judged against survival.")
     rows = {f"{row.method}-{row.size}": row for row in judged.signatures.itertuples()}
     row = rows[view.choice("top", rows)]
     remark = f"Genes: {row.genes}. Each patient was put in a group by a model fitted to other patients."
-    return Subject(
-        f"{METHOD_TITLES[row.method]}, top {row.size}", judged.curves(row.method, row.size), remark
-    )
+    comparison = judged.curves(row.method, row.size)
+    methods = f"{ranking.methods_paragraph()} {comparison.methods_paragraph()}"
+    return Subject(f"{METHOD_TITLES[row.method]}, top {row.size}", comparison, remark, methods=methods)
 
 
 class Kind(NamedTuple):
@@ -251,11 +306,7 @@ KINDS = {
         _signature,
     ),
     "set": Kind("Gene set", _gene_set_controls, _gene_set),
-    "score": Kind(
-        "Spot or superset",
-        lambda view: [label_select("Score", "score", *_score_names(view)), _split_select(view)],
-        _score,
-    ),
+    "score": Kind("Spot or superset", _score_controls, _score),
     "feature": Kind(
         "Latent feature",
         lambda view: [*model_selects(view), feature_select(view), _split_select(view)],

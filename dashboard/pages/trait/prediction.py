@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import pandas as pd
 from dash import html
 
+from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.sweep import PREDICTION, Prediction
 from exprism.analysis.sweep.prediction import CROSS_VALIDATED, HELD_OUT, INPUTS, SOURCES
+from exprism.analysis.variables import CIRCULAR
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import (
     chips,
@@ -19,6 +22,7 @@ from exprism.dashboard.components.latent import chosen_model, model_selects, swe
 from exprism.dashboard.components.runs import follow_up_offer, follow_up_result
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import fold, side_by_side, small_table
+from exprism.dashboard.components.verdict import verdict_notice
 from exprism.dashboard.figures import traits as figures
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.pages.trait import choices
@@ -80,6 +84,7 @@ def classifier(view: View) -> list[Any]:
     methods = html.P(_prediction(view).methods_paragraph(), className="methods")
     patients = select("Curves of", "among", _PATIENTS, view.choice("among", _PATIENTS))
     return [
+        _verdict(_prediction(view)),
         performance(view),
         toolbar(patients),
         side_by_side(roc(view), precision(view)),
@@ -88,14 +93,33 @@ def classifier(view: View) -> list[Any]:
     ]
 
 
+def _verdict(prediction: Prediction) -> html.Div:
+    own = prediction.tested.iloc[0]
+    area = (
+        f"AUROC {own['auroc']:.2f} in cross-validation (95% interval {own['lower']:.2f} to {own['upper']:.2f}"
+    )
+    if prediction.circular:
+        return verdict_notice(prediction.verdict, f"{area}). {CIRCULAR}")
+    beats = (
+        "cannot be told from guessing" if prediction.verdict is Verdict.NOT_SIGNIFICANT else "beats guessing"
+    )
+    finding = f"The classifier {beats}: {area}, p = {own['p_value']:.2g})."
+    return verdict_notice(prediction.verdict, " ".join([finding, *prediction.adjustment.doubts]))
+
+
 def _areas(view: View, figure: Figure) -> html.Div:
     areas = figure.table.set_index(["input", "patients"])
-    columns = [(kind, area) for kind in figure.table["patients"].unique() for area in ("auroc", "aupr")]
+    kinds = figure.table["patients"].unique()
+
+    def cells(own: pd.Series) -> list[Any]:
+        interval = html.Small(f"{own['lower']:.2f} to {own['upper']:.2f}")
+        return [[f"{own['auroc']:.2f}", interval], f"{own['aupr']:.2f}"]
+
     rows = [
-        [INPUTS[name], *(f"{areas.at[(name, kind), area]:.2f}" for kind, area in columns)]
+        [INPUTS[name], *(cell for kind in kinds for cell in cells(areas.loc[name, kind]))]
         for name in figure.table["input"].unique()
     ]
-    return small_table(["From", *(f"{area.upper()}, {kind}" for kind, area in columns)], rows)
+    return small_table(["From", *(f"{area}, {kind}" for kind in kinds for area in ("AUROC", "AUPR"))], rows)
 
 
 @card("trait-prediction-performance", body=_areas)

@@ -6,15 +6,18 @@ import numpy as np
 import pandas as pd
 from dash import html
 
+from exprism.analysis.core.verdict import LEVEL, Verdict
 from exprism.analysis.sweep import TRAIT, Trait
 from exprism.analysis.sweep.contrast import trait_groups
+from exprism.analysis.variables import CIRCULAR
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import (
     go_button,
 )
 from exprism.dashboard.components.latent import sweep, sweep_job
 from exprism.dashboard.components.runs import follow_up_result
-from exprism.dashboard.components.text import facts, fold, hint, notice, panel, side_by_side
+from exprism.dashboard.components.text import Tone, facts, fold, hint, panel, side_by_side
+from exprism.dashboard.components.verdict import verdict_notice
 from exprism.dashboard.figures import features as feature_figures
 from exprism.dashboard.figures import traits as figures
 from exprism.dashboard.figures.figure import NEUTRAL, Figure, group_colour
@@ -49,18 +52,18 @@ def tab(view: View) -> list[Any]:
 def _verdict(view: View, found: Trait) -> html.Section:
     best, held_out = found.best.iloc[0], figures.sides(found, held_out=True)
     shown = {"t": f"{best['t']:.1f}"}
-    if found.threshold is None:
-        verdict = notice(
-            "These groups were found from expression, so they differ in it by construction: no p."
-        )
-    elif best["p_value"] > 0.05:
-        verdict = notice("No feature separates these groups better than the search would by chance.", "doubt")
+    tone: Tone | None = None
+    if found.verdict is Verdict.CIRCULAR:
+        reason = CIRCULAR
+    elif found.verdict is Verdict.NOT_SIGNIFICANT:
+        reason = "No feature separates these groups better than the search would by chance."
     elif found.held_out_p is None:
-        verdict = notice(f"Beyond chance. Too few were held out to confirm it: {held_out}.")
-    elif found.held_out_p > 0.05:
-        verdict = notice(f"Beyond chance in training, but not confirmed on the {held_out} held out.", "doubt")
+        reason = f"Too few were held out to confirm it: {held_out}."
+    elif found.held_out_p > LEVEL:
+        reason, tone = f"That is in training. It was not confirmed on the {held_out} held out.", "doubt"
     else:
-        verdict = notice(f"Beyond chance, and confirmed on the {held_out} held out.", "good")
+        reason = f"It was confirmed on the {held_out} held out."
+    verdict = verdict_notice(found.verdict, " ".join([reason, *found.adjustment.doubts]), tone)
     if found.threshold is not None:
         shown["p, whole search"] = f"{best['p_value']:.2g}"
     if np.isfinite(best["held_out_auroc"]):

@@ -1,0 +1,46 @@
+"""Folds that keep a patient together, and whether cross-validated predictions beat guessing."""
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.core.strata import shuffles
+from exprism.analysis.stored import Array
+
+ACCURACY_LEVEL = 0.01
+"""Stricter than usual: folds share training samples, so their results are not quite independent."""
+_SHUFFLES = 1999
+
+
+def deal_folds(labels: Array, patients: Array, count: int, rng: np.random.Generator) -> Array:
+    """Patients are dealt round the folds class by class, each by the rarest class among their samples."""
+    people, person = np.unique(patients, return_inverse=True)
+    rarity = np.argsort(np.argsort(np.bincount(labels), kind="stable"))
+    classes = pd.Series(rarity[labels]).groupby(person).min().to_numpy()
+    folds = np.empty(len(people), int)
+    folds[np.lexsort((rng.random(len(people)), classes))] = np.arange(len(people)) % count
+    return folds[person]
+
+
+def guessing_accuracy(labels: Array, strata: Array) -> float:
+    """That of always naming the largest class of a sample's stratum."""
+    return float(pd.crosstab(strata, labels).max(axis=1).sum() / len(labels))
+
+
+def guessing_rule(within: tuple[str, ...]) -> str:
+    """What `guessing_accuracy` scores, in words."""
+    return "naming the largest group" + (f" of each {' and '.join(within)}" if within else "")
+
+
+def accuracy_p_value(
+    labels: Array, predicted: Array, patients: Array, strata: Array, rng: np.random.Generator
+) -> float:
+    """Of a balanced accuracy as high as this, were the predictions unrelated to the classes within strata.
+
+    A patient's replicates are one piece of evidence.
+    """
+    _, kept = np.unique(np.column_stack([patients, labels]), axis=0, return_index=True)
+    labels, predicted = labels[kept], predicted[kept]
+    worth = 1 / np.bincount(labels)[labels]
+    shuffled = predicted[shuffles(len(kept), _SHUFFLES, rng, strata[kept])]
+    as_good = (shuffled == labels) @ worth >= (predicted == labels) @ worth - 1e-9
+    return float((as_good.sum() + 1) / (len(as_good) + 1))

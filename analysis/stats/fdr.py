@@ -1,0 +1,14 @@
+"""The false discovery rate."""
+
+import numpy as np
+
+from exprism.analysis.stored import Array
+
+
+def benjamini_hochberg(p_values: Array) -> Array:
+    """NaN stays NaN, and does not count as a test."""
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    scaled = p_values[order] * len(order) / np.arange(1, len(order) + 1)
+    rates = np.full(len(p_values), np.nan)
+    rates[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return rates

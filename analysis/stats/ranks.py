@@ -1,0 +1,64 @@
+"""Ranks, and what two groups' ranks give: the rank-sum test and the AUROC."""
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from exprism.analysis.core.strata import members
+from exprism.analysis.stored import Array
+
+_STEPS = 2001
+
+
+def average_ranks(values: Array) -> Array:
+    """Along the last axis, from 0. Ties share their mean: breaking them would invent signal among zeros."""
+    order = np.argsort(values)
+    ascending = np.take_along_axis(values, order, axis=-1)
+    begins = np.ones(values.shape, bool)
+    begins[..., 1:] = ascending[..., 1:] != ascending[..., :-1]
+    edges, length = np.flatnonzero(np.append(begins, True)), max(values.shape[-1], 1)
+    ties = np.diff(edges)
+    ranks = np.empty(values.shape)
+    np.put_along_axis(
+        ranks, order, np.repeat(edges[:-1] % length + (ties - 1) / 2, ties).reshape(values.shape), -1
+    )
+    return ranks
+
+
+def rank_sum_p(values: Array, is_case: Array, blocks: Array) -> Array:
+    """For each row, the one-sided p of the cases lying higher: asymptotic, with a continuity correction.
+
+    This is van Elteren's test: Mann and Whitney's within each block, and so the sign test of pairs.
+    """
+    excess, variance, step = np.zeros(len(values)), np.zeros(len(values)), 1.0
+    for own in members(blocks):
+        n, cases = len(own), int(is_case[own].sum())
+        if 0 < cases < n:
+            ranks = (average_ranks(values[:, own]) - (n - 1) / 2) / (n + 1)
+            excess += ranks @ is_case[own]
+            variance += cases * (n - cases) / (n * (n - 1)) * np.square(ranks).sum(axis=1)
+            step = min(step, 1 / (n + 1))
+    return np.where(variance > 0, ndtr((step / 2 - excess) / np.sqrt(np.maximum(variance, 1e-300))), 1)
+
+
+def auroc(scores: Array, is_case: Array, strata: Array | None = None) -> Array:
+    """Along the last axis, the probability that a case scores above a control of its own stratum."""
+    wins, pairs = np.zeros(scores.shape[:-1]), 0
+    for own in members(np.zeros(len(is_case)) if strata is None else strata):
+        cases = int(is_case[own].sum())
+        wins = wins + average_ranks(scores[..., own]) @ is_case[own] - cases * (cases - 1) / 2
+        pairs += cases * (len(own) - cases)
+    return np.asarray(wins / (pairs or np.nan))
+
+
+def auroc_test(area: float, cases: int, controls: int, inflation: float = 1) -> tuple[float, float, float]:
+    """Its 95% interval, and the p of its lying above 0.5, doubled so that the two agree.
+
+    This is the score interval of Newcombe (2006, method 5), which stays wide at an area of 1.
+    `inflation` multiplies the variance.
+    """
+    true = np.linspace(0, 1, _STEPS)
+    shared = ((cases + controls) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+    errors = np.sqrt(inflation * true * (1 - true) * (1 + shared) / (cases * controls))
+    plausible = np.append(true[np.abs(area - true) <= ndtri(0.975) * errors], area)
+    p_value = min(2 * ndtr((0.5 - area) / errors[_STEPS // 2]), 1)
+    return float(plausible.min()), float(plausible.max()), float(p_value)
