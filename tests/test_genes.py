@@ -106,9 +106,9 @@ def test_species_meet_through_orthologues_and_it_is_said():
 def test_own_gene_sets_meet_a_cohort_by_id_symbol_or_orthologue():
     plant = annotate(["AT5G52310", "AT2G42540", "AT1G01010"], ["RD29A", "COR15A", ""])
     for written in (["AT5G52310", "AT2G42540"], ["RD29A", "COR15A"]):
-        assert Collection.from_sets({"a": written}).symbols_of(plant).tolist() == [*written, ""]
+        assert Collection.from_sets({"a": written}).symbols_of(plant).tolist() == [*written, "AT1G01010"]
     sets = Collection.from_sets({"a": ["Trp53", "Car9", "Actb"]})
-    assert sets.symbols_of(annotate(["CA9", "KRAS"])).tolist() == ["Car9", ""]
+    assert sets.symbols_of(annotate(["CA9", "KRAS"])).tolist() == ["Car9", "KRAS"]
     assert not collection("hallmark").symbols_of(plant).any()
 
 

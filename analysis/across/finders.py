@@ -1,23 +1,21 @@
-"""Which methods found a gene set: the richest of each one's gene lists, against chance."""
+"""Which methods found a gene set: the richest of each one's gene lists, tested as on its own page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from exprism.analysis.across.components import Components, of_spots, of_supersets
+from exprism.analysis.across.components import of_spots, of_supersets
 from exprism.analysis.across.fits import Fits
-from exprism.analysis.deferred import stats
-from exprism.analysis.differential import DifferentialResult
 from exprism.analysis.differential.fdr import LEVEL
-from exprism.analysis.genes.enrichment import matched_tails
+from exprism.analysis.genes.enrichment import Background
 from exprism.analysis.genes.identifiers import identities
-from exprism.analysis.ranking import METHOD_TITLES, RankingResult
-from exprism.analysis.som import SomResult
+from exprism.analysis.genes.sets import Collection, collection, collection_of
+from exprism.analysis.ranking import METHOD_TITLES
 from exprism.analysis.stored import Array
-from exprism.analysis.sweep import SweepResult
 
 RANKED_TOP = 100
 
@@ -32,106 +30,97 @@ class Richest(NamedTuple):
     list_size: int
     by_chance: float
     p_value: float
+    """Corrected for the number of lists."""
     lists_found: float
     lists: int
+    list_p_value: float
+    fdr: float
+    """These two are the set's in that list's own table of the collection."""
 
 
-def finders_of_set(fits: Fits, symbols: Sequence[str]) -> pd.DataFrame:
-    """For each method that has been run, its gene list that is richest in the set, by Fisher's test.
-
-    `symbols` are human. The p is corrected for the number of that method's lists. `lists_found` counts
-    those that pass.
-    """
-    rows = []
-    if fits.som:
-        rows.append(_richest_spot(fits.som, symbols))
-    if fits.sweep:
-        rows.append(_richest_feature(fits.sweep, symbols))
-    if fits.supersets:
-        rows.append(_richest_side(of_supersets(fits.supersets), symbols))
-    if fits.rank:
-        rows.append(_richest_ranking(fits.rank, fits.cohort.genes, symbols))
-    if fits.compare:
-        rows.append(_richest_change(fits.compare, fits.cohort.genes, symbols))
-    return pd.DataFrame([row for row in rows if row], columns=Richest._fields)
+class _Lists(NamedTuple):
+    method: str
+    names: Sequence[str]
+    ids: Array
+    flags: Array | sparse.csr_array
+    """Lists x genes."""
+    genes: pd.DataFrame
+    tested: bool = True
+    noise: Array | None = None
 
 
-def _richest(
-    method: str, names: Sequence[str], ids: Array, lists: Array, genes: pd.DataFrame, symbols: Sequence[str]
-) -> Richest | None:
-    if not lists.shape[0]:
+def finders_of_set(fits: Fits, gene_set: str | Sequence[str]) -> pd.DataFrame:
+    """A row of `Richest` for each method that can test a shipped set, or a list of human symbols."""
+    if isinstance(gene_set, str):
+        name, sets = gene_set, collection(collection_of(gene_set))
+    else:
+        name, sets = "", Collection.from_pairs([("", list(gene_set))], str)
+    rows = {lists.method: _richest(lists, sets, name) for lists in _lists(fits) if lists.flags.shape[0]}
+    if fits.sweep and (row := rows.get("sweep")):
+        rows["sweep"] = row._replace(best=fits.sweep.feature_title(int(row.id)))
+    return pd.DataFrame([row for row in rows.values() if row], columns=Richest._fields)
+
+
+def _richest(lists: _Lists, sets: Collection, name: str) -> Richest | None:
+    background, flags = Background.of(sets.symbols_of(lists.genes), sets), sparse.csr_array(lists.flags)
+    if name not in background.names:
         return None
-    known, inside = (
-        (genes["human_symbol"] != "").to_numpy(np.int32),
-        genes["human_symbol"].isin(symbols).to_numpy(np.int32),
-    )
-    overlaps, sizes, total = lists @ inside, lists @ known, max(known.sum(), 1)
-    pairs, pair_of = np.unique(np.stack([overlaps, sizes]), axis=1, return_inverse=True)
-    tails = stats.hypergeom.sf(pairs[0] - 1, total, inside.sum(), pairs[1])[pair_of.ravel()]
-    return _best(method, names, ids, overlaps, sizes, sizes * inside.sum() / total, tails)
-
-
-def _best(
-    method: str, names: Sequence[str], ids: Array, overlaps: Array, sizes: Array, chance: Array, tails: Array
-) -> Richest:
+    row = [background.names.get_loc(name)]
+    alone = replace(background, names=background.names[row], membership=background.membership[row])
+    if lists.noise is None:
+        drawn = background.lists(flags)
+        tails = background.tails(drawn @ alone.membership.toarray()[0], alone.sizes, drawn.sum(axis=1))
+    else:
+        tails = np.array([alone.test(each, lists.noise)["p_value"][0] for each in flags.toarray()])
     p_values, i = np.minimum(tails * len(tails), 1), int(tails.argmin())
-    passed = int((p_values < 0.05).sum())
-    return Richest(
-        method, names[i], str(ids[i]), overlaps[i], sizes[i], chance[i], p_values[i], passed, len(tails)
+    own = background.test(flags[[i]].toarray()[0], lists.noise).set_index("set").loc[name]
+    found = Richest(
+        lists.method,
+        lists.names[i],
+        str(lists.ids[i]),
+        overlap=int(own["overlap"]),
+        list_size=int(flags[[i]].sum()),
+        by_chance=own["expected"],
+        p_value=p_values[i],
+        lists_found=int((p_values < LEVEL).sum()),
+        lists=len(tails),
+        list_p_value=own["p_value"],
+        fdr=own["fdr"],
     )
-
-
-def _richest_spot(som: SomResult, symbols: Sequence[str]) -> Richest | None:
-    """Against genes that are as noisy: even on noise spots gather those, and some sets are rich in them."""
-    spots, known = of_spots(som), (som.genes["human_symbol"] != "").to_numpy()
-    if not (spots.names and known.any()):
-        return None
-    genes, lists = som.genes[known], spots.weights[:, known] > 0
-    inside, noise = genes["human_symbol"].isin(symbols).to_numpy(), genes["deviation"].to_numpy()
-    chance, tails = np.hstack([matched_tails(spot, inside[None], noise) for spot in lists])
-    return _best(
-        "som", spots.names, spots.ids, (lists & inside).sum(axis=1), lists.sum(axis=1), chance, tails
+    untested = dict.fromkeys(
+        () if lists.tested else ("p_value", "lists_found", "list_p_value", "fdr"), np.nan
     )
+    return found._replace(**untested)  # type: ignore[arg-type]
 
 
-def _richest_feature(sweep: SweepResult, symbols: Sequence[str]) -> Richest | None:
-    features, top = sweep.top_genes.shape
-    entries = (
-        np.ones(features * top, np.int32),
-        sweep.top_genes.ravel().astype(int),
-        np.arange(features + 1) * top,
-    )
-    lists, rows = sparse.csr_array(entries, (features, len(sweep.design.genes))), np.arange(features)
-    row = _richest("sweep", [""] * features, rows, lists, sweep.design.genes, symbols)
-    return row and row._replace(best=sweep.feature_title(int(row.id)))
-
-
-def _richest_side(components: Components, symbols: Sequence[str]) -> Richest | None:
-    """With no test: supersets are wired from gene sets, so their top genes are rich in sets even on noise."""
-    names = [f"{name}, {side} weights" for side in ("positive", "negative") for name in components.names]
-    lists = np.vstack([components.leading(1), components.leading(-1)])
-    row = _richest(components.method, names, np.tile(components.ids, 2), lists, components.genes, symbols)
-    return _untested(row)
-
-
-def _untested(row: Richest | None) -> Richest | None:
-    return row and row._replace(p_value=np.nan, lists_found=np.nan)
-
-
-def _richest_ranking(rank: RankingResult, known: pd.DataFrame, symbols: Sequence[str]) -> Richest | None:
-    genes = identities(known, rank.ranking.drop_duplicates("gene"))
-    lists = np.array([genes["gene"].isin(rank.top(method, RANKED_TOP)["gene"]) for method in rank.methods])
-    names = [f"{METHOD_TITLES[method]}, top {RANKED_TOP}" for method in rank.methods]
-    row = _richest("rank", names, np.array(rank.methods), lists, genes, symbols)
-    return _untested(row) if rank.doubt else row
-
-
-def _richest_change(
-    result: DifferentialResult, known: pd.DataFrame, symbols: Sequence[str]
-) -> Richest | None:
-    settings = result.settings
-    change = result.genes["log2_fold_change"].where((result.genes["fdr"] < LEVEL) | settings.circular)
-    lists = np.array([side & (side.cumsum() <= 5 * RANKED_TOP) for side in (change > 0, change < 0)])
-    names = [f"Most clearly higher in {name}" for name in (settings.case, settings.control)]
-    row = _richest("compare", names, np.array(["", ""]), lists, identities(known, result.genes), symbols)
-    return _untested(row) if settings.circular else row
+def _lists(fits: Fits) -> Iterator[_Lists]:
+    if fits.som:
+        # Even on noise spots gather noisy genes, and some sets are rich in those.
+        spots, noise = of_spots(fits.som), fits.som.genes["deviation"].to_numpy()
+        yield _Lists("som", spots.names, spots.ids, spots.weights > 0, spots.genes, noise=noise)
+    if sweep := fits.sweep:
+        features, top = sweep.top_genes.shape
+        entries = (
+            np.ones(features * top, np.int32),
+            sweep.top_genes.ravel().astype(int),
+            np.arange(features + 1) * top,
+        )
+        flags = sparse.csr_array(entries, (features, len(sweep.design.genes)))
+        yield _Lists("sweep", [""] * features, np.arange(features), flags, sweep.design.genes)
+    if fits.supersets:
+        # Supersets are wired from gene sets, so their top genes are rich in sets even on noise.
+        parts = of_supersets(fits.supersets)
+        names = [f"{name}, {side} weights" for side in ("positive", "negative") for name in parts.names]
+        flags = np.vstack([parts.leading(1), parts.leading(-1)])
+        yield _Lists(parts.method, names, np.tile(parts.ids, 2), flags, parts.genes, tested=False)
+    if rank := fits.rank:
+        genes = identities(fits.cohort.genes, rank.ranking.drop_duplicates("gene"))
+        flags = np.array([genes["gene"].isin(rank.top(each, RANKED_TOP)["gene"]) for each in rank.methods])
+        names = [f"{METHOD_TITLES[method]}, top {RANKED_TOP}" for method in rank.methods]
+        yield _Lists("rank", names, np.array(rank.methods), flags, genes, tested=not rank.doubt)
+    if result := fits.compare:
+        settings, genes = result.settings, identities(fits.cohort.genes, result.genes)
+        change = result.genes["log2_fold_change"].where((result.genes["fdr"] < LEVEL) | settings.circular)
+        flags = np.array([side & (side.cumsum() <= 5 * RANKED_TOP) for side in (change > 0, change < 0)])
+        names = [f"Most clearly higher in {name}" for name in (settings.case, settings.control)]
+        yield _Lists("compare", names, np.array(["", ""]), flags, genes, tested=not settings.circular)

@@ -14,8 +14,8 @@ from scipy import sparse
 
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.annotation import annotate
-from exprism.analysis.genes.identifiers import match, species_of
-from exprism.analysis.genes.species import catalogue, human_genes
+from exprism.analysis.genes.identifiers import labels, match, species_of
+from exprism.analysis.genes.species import Catalogue, Species, catalogue, human_genes
 from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted, listed
@@ -64,7 +64,7 @@ class Collection:
         codes, symbols = pd.factorize(np.array(list(map(current, written)), object))
         rows = np.repeat(np.arange(len(coded), dtype=np.int32), [len(genes) for genes in coded.values()])
         columns = codes.astype(np.int32)[np.concatenate(list(coded.values()))]
-        counts = sparse.csr_array((np.ones(len(rows), np.int32), (rows, columns)))
+        counts = sparse.csr_array((np.ones(len(rows), np.int32), (rows, columns)), (len(coded), len(symbols)))
         return cls(pd.Index(list(coded)), pd.Index(symbols), counts.sign())
 
     def symbols_of(self, genes: pd.DataFrame) -> pd.Series:
@@ -72,7 +72,17 @@ class Collection:
         if self.genes is None:
             return genes["human_symbol"]
         rows = match(genes, self.genes)
-        return pd.Series(np.where(rows >= 0, self.symbols[rows], ""), genes.index, dtype=object)
+        human = (
+            genes["human_symbol"] if species_of(self.genes) is Species.HUMAN else pd.Series("", genes.index)
+        )
+        others = human.where(human != "", labels(genes))
+        others = others.where(~others.isin(self.symbols), "")
+        return pd.Series(np.where(rows >= 0, self.symbols[rows], others), genes.index, dtype=object)
+
+    @property
+    def catalogue(self) -> Catalogue:
+        """That of the species whose symbols these are."""
+        return human_genes() if self.genes is None else catalogue(species_of(self.genes))
 
     def require_overlap(self, genes: pd.DataFrame) -> None:
         """Refuse to test the sets on genes that are hardly among them."""
@@ -84,6 +94,15 @@ class Collection:
                 f"{listed(self.symbols[:3])}. Upload gene sets that use the cohort’s identifiers, or the "
                 "cohort again with a table of its probes or orthologues."
             )
+
+    def untested(self, tested: Iterable[str]) -> str:
+        """A sentence that names those of a user's sets which a test passed over, or ""."""
+        if self.genes is None or (names := self.names[~self.names.isin(list(tested))]).empty:
+            return ""
+        return (
+            f"{len(names):,} of your {counted(len(self.names), 'set')} could not be tested, having too "
+            f"few (or too many) of the genes analysed: {listed(names, 30)}."
+        )
 
     def over(self, symbols: pd.Index) -> sparse.csr_array:
         """Sets x these symbols."""
@@ -109,12 +128,16 @@ def set_names(short_name: str) -> list[str]:
     return [line.partition("\t")[0] for line in _lines(short_name)]
 
 
-def members(name: str) -> list[str]:
-    """The genes of a shipped set, whichever collection holds it."""
+def collection_of(name: str) -> str:
+    """The shipped collection that holds a set."""
     for short_name in COLLECTIONS:
         if name in set_names(short_name):
-            return collection(short_name).members(name)
+            return short_name
     raise NotFound(f"There is no gene set “{name}”.")
+
+
+def members(name: str) -> list[str]:
+    return collection(collection_of(name)).members(name)
 
 
 def readable(name: str) -> str:

@@ -68,12 +68,13 @@ def sets_in(grid: Grid) -> GeneSets:
         for row, cells in zip(part, grid.text(part), strict=True):
             # Enrichr writes a weight after each gene.
             genes = [cell.partition(",")[0] for cell in cells[first_gene : grid.lengths[row]] if cell]
-            if genes and (cells[0] in sets or not cells[0]):
+            if genes and (sets.get(cells[0]) or not cells[0]):
                 raise Refusal(
                     f"Cell {grid.address(row, 0)} is blank or repeats a set's name. Give it its own."
                 )
-            if genes:
+            # A set without genes is kept, so that it is named among those that cannot be tested.
+            if genes or (cells[0] and cells[0] not in sets and not cells[0].startswith("#")):
                 sets[cells[0]] = list(dict.fromkeys(genes))
-    if not sets:
+    if not any(sets.values()):
         raise Refusal("No gene sets were found. A GMT file has, on each line: name, description, genes.")
     return GeneSets(sets)

@@ -15,7 +15,7 @@ from exprism.analysis.sweep.settings import ALGORITHMS, ModelSettings, Spec, Swe
 from exprism.analysis.sweep.trait import Trait, find_trait
 
 COVERAGE = FollowUp(
-    "coverage", "Gene-set labels", 1, CoverageSettings, Coverage, label, uses=("shelf", "collections")
+    "coverage", "Gene-set labels", 2, CoverageSettings, Coverage, label, uses=("shelf", "collections")
 )
 WEIGHTS = FollowUp("weights", "Weights of a latent model", 1, ModelSettings, Model, refit, uses=("shelf",))
 TRAIT = FollowUp(

@@ -71,11 +71,8 @@ class Coverage(Result):
 
     @cached_property
     def captured(self) -> pd.DataFrame:
-        """The sets that an algorithm, pooled over sizes and seeds, captures: where best, and by which."""
-        found = pd.concat(
-            captures(own, len(self.sets), self.published)
-            for _, own in self.features.groupby("algorithm", sort=False)
-        )
+        """The sets that the whole sweep captures: where best, and by which algorithms."""
+        found = captures(self.features, len(self.sets), self.published).sort_index(kind="stable")
         finders = found.groupby("set")["algorithm"].unique().map(" ".join).rename("found_by")
         best = found.sort_values("z", key=np.abs, ascending=False, kind="stable").drop_duplicates("set")
         table = best.join(finders, on="set").reset_index(names="feature").astype({"z": float}).round(2)
@@ -98,7 +95,7 @@ class Coverage(Result):
 
     def methods_paragraph(self) -> str:
         test = (
-            "against ten degree-preserving rewirings, with p below 0.05/k as published"
+            "against ten degree-preserving rewirings, with p below 0.05/k"
             if self.published
             else "on the normal scores of its weights, against the closed-form mean and variance of all "
             "degree-preserving rewirings, with Bonferroni’s correction over the features and sets searched"
@@ -113,24 +110,27 @@ class Coverage(Result):
 
 def captures(features: pd.DataFrame, sets: int, published: bool) -> pd.DataFrame:
     """The features that capture a `set` with some `z`, when all of these are searched."""
-    passed = _passing(features, sets, published)
+    passed = _passing(features, len(features) * sets, published)
     sides = (features[rows].rename(columns={side: "set", f"{side}_z": "z"}) for side, rows in passed.items())
     return pd.concat(side[["algorithm", "k", "seed", "unit", "set", "z"]] for side in sides)
 
 
-def _passing(features: pd.DataFrame, sets: int, published: bool) -> dict[str, Array]:
+def _passing(features: pd.DataFrame, tests: int, published: bool) -> dict[str, Array]:
     sizes, size_of = np.unique(features["k"], return_inverse=True)
-    limits = np.array([critical_z(k if published else len(features) * sets) for k in sizes])[size_of]
+    limits = np.array([critical_z(k if published else tests) for k in sizes])[size_of]
     return {"high": features["high_z"].to_numpy() > limits, "low": features["low_z"].to_numpy() < -limits}
 
 
 def coverage_table(features: pd.DataFrame, sets: int, published: bool) -> pd.DataFrame:
-    """Scope `model` is one seed, `ensemble` all seeds of a size, and `all` every size up to k as well."""
+    """Scope `model` is one seed, `ensemble` all seeds of a size, and `all` every size up to k as well.
+
+    Every part of scope `all` is held to the bar of the whole sweep, so that none can capture more than it.
+    """
     rows = []
 
-    def add(searched: pd.DataFrame, *keys: object) -> None:
-        passed = _passing(searched, sets, published)
-        found = np.union1d(*(searched[side].to_numpy()[flags] for side, flags in passed.items()))
+    def add(pool: pd.DataFrame, searched: int, *keys: object) -> None:
+        passed = _passing(pool, searched * sets, published)
+        found = np.union1d(*(pool[side].to_numpy()[flags] for side, flags in passed.items()))
         rows.append((*keys, len(found), len(found) / sets))
 
     for data, every in features.groupby("data", sort=False):
@@ -138,7 +138,7 @@ def coverage_table(features: pd.DataFrame, sets: int, published: bool) -> pd.Dat
             for k, ensemble in own.groupby("k"):
                 if algorithm != EVERY_ALGORITHM:
                     for seed, model in ensemble.groupby("seed"):
-                        add(model, algorithm, k, "model", data, seed)
-                    add(ensemble, algorithm, k, "ensemble", data, None)
-                add(own[own["k"] <= k], algorithm, k, "all", data, None)
+                        add(model, len(model), algorithm, k, "model", data, seed)
+                    add(ensemble, len(ensemble), algorithm, k, "ensemble", data, None)
+                add(own[own["k"] <= k], len(every), algorithm, k, "all", data, None)
     return pd.DataFrame(rows, columns=["algorithm", "k", "scope", "data", "seed", "captured", "coverage"])

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+from scipy import special
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.compiling import tells_of_compiling
-from exprism.analysis.deferred import stats
 from exprism.analysis.genes.sets import Collection, collection
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.shelf import Shelf
@@ -98,9 +97,9 @@ def extremes(z: Array) -> dict[str, Array]:
 
 def most_over_represented(network: Network, weights: Array) -> dict[str, Array]:
     """Per feature, the set most over-represented among its high-weight genes of one sign, with Fisher's p."""
-    sides, total = high_weights(weights)[:, network.genes], len(network.genes)
-    hits = sparse.csr_array(np.vstack([sides > 0, sides < 0]), dtype=np.float32)
-    overlaps = (hits @ network.edges[: len(network.names)].T).tocoo()
+    sides, background = high_weights(weights), network.background
+    hits, total = background.lists(np.vstack([sides > 0, sides < 0])), background.size
+    overlaps = (hits @ background.membership.T).tocoo()
     overlap, size, drawn = (
         overlaps.data.astype(int),
         network.sizes[overlaps.col],
@@ -120,7 +119,5 @@ def most_over_represented(network: Network, weights: Array) -> dict[str, Array]:
     found, at = best.index.to_numpy(int), best.to_numpy(int)
     sets, signs, log_p = np.full(len(weights), -1), np.zeros(len(weights), int), np.zeros(len(weights))
     sets[found], signs[found] = overlaps.col[at], np.where(overlaps.row[at] < len(weights), 1, -1)
-    log_p[found] = np.log10(
-        np.maximum(stats.hypergeom.sf(overlap[at] - 1, total, size[at], drawn[at]), 1e-300)
-    )
+    log_p[found] = np.log10(np.maximum(background.tails(overlap[at], size[at], drawn[at]), 1e-300))
     return {"enriched": sets, "enriched_side": signs, "enriched_log_p": log_p.round(2)}

@@ -9,20 +9,18 @@ import pandas as pd
 from scipy import sparse, special
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.enrichment import Background
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.genes.sets import SMALLEST_SET, Collection
 from exprism.analysis.stored import Array
 from exprism.analysis.sweep.design import Design
-
-FEW_SETS = 20
-"""Fewer are set against all genes: among themselves, one set's rise would be the others' fall."""
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
     """The sets that can be tested, joined to the genes of a sweep."""
 
-    names: pd.Index
+    background: Background
     genes: Array
     """Those of the sweep that take part."""
     edges: sparse.csr_array
@@ -32,25 +30,24 @@ class Network:
 
     @classmethod
     def of(cls, sets: Collection, design: Design) -> Self:
-        names = sets.symbols_of(design.genes)
-        columns = np.where(names.duplicated(), -1, sets.symbols.get_indexer(names))
-        known = np.flatnonzero(columns >= 0)
-        edges = sets.membership[:, columns[known]]
-        tested = edges.sum(axis=1) >= SMALLEST_SET
-        if not tested.any():
+        background = Background.of(sets.symbols_of(design.genes), sets)
+        if background.names.empty:
             raise Refusal(
                 f"No set of this collection has {SMALLEST_SET} of the sweep’s genes "
                 f"({', '.join(labels(design.genes).head(3))} …). Upload gene sets that use the cohort’s "
                 "identifiers."
             )
-        edges = edges[np.flatnonzero(tested)]
-        used = np.flatnonzero(edges.sum(axis=0))
-        edges, rows = edges[:, used], known[used]
-        if tested.sum() < FEW_SETS and len(others := np.setdiff1d(np.arange(len(names)), rows)):
-            edges = sparse.block_diag([edges, sparse.csr_array(np.ones((1, len(others))))])
-            rows = np.concatenate([rows, others])
+        places, rows = np.unique(background.places, return_index=True)
+        edges, rows = background.membership, rows[places >= 0]
+        if (others := edges.sum(axis=0) == 0).any():
+            edges = sparse.vstack([edges, sparse.csr_array(others[None])])
         moments = np.array([design.means, design.genes["sd"] / design.genes["range"]])
-        return cls(sets.names[tested], rows, sparse.csr_array(edges, dtype=np.float32), moments[:, rows])
+        edges = sparse.csr_array(edges, dtype=np.float32).sorted_indices()
+        return cls(background, rows, edges, moments[:, rows])
+
+    @property
+    def names(self) -> pd.Index:
+        return self.background.names
 
     @property
     def sizes(self) -> Array:

@@ -1,6 +1,8 @@
 """An owner's uploaded gene-set collections, beside the shipped ones."""
 
 import json
+from collections import Counter
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
@@ -25,10 +27,16 @@ class Collections:
         return target.name
 
     def titles(self) -> dict[str, str]:
-        """Of the shipped collections by short name, and then the uploaded ones by id."""
-        ids = sorted(files.entry_ids(self.folder))
+        """Of the shipped collections by short name, and then the uploaded ones by id. No two are the same."""
+        paths = {id_: self.folder / id_ / "name" for id_ in files.entry_ids(self.folder)}
+        added = {
+            id_: datetime.fromtimestamp(path.stat().st_mtime).astimezone() for id_, path in paths.items()
+        }
+        names = {id_: paths[id_].read_text(encoding="utf-8") for id_ in sorted(added, key=added.__getitem__)}
+        uses = Counter([*sets.COLLECTIONS.values(), *names.values()])
         return sets.COLLECTIONS | {
-            id_: (self.folder / id_ / "name").read_text(encoding="utf-8") for id_ in ids
+            id_: f"{name} ({added[id_]:%Y-%m-%d %H:%M}, {id_[:4]})" if uses[name] > 1 else name
+            for id_, name in names.items()
         }
 
     def get(self, name: str) -> sets.Collection:

@@ -7,11 +7,10 @@ import click
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import COLLECTIONS
-from exprism.analysis.output import write_folder
 from exprism.analysis.sweep import COVERAGE, SWEEP, Coverage, CoverageSettings, SweepResult
 from exprism.analysis.workspace.cohorts import provenance
 from exprism.analysis.workspace.fitting import Fit, Follow
-from exprism.dashboard.commands.common import open_cohort, out_option, run
+from exprism.dashboard.commands.common import open_cohort, out_option, run, write_output
 from exprism.dashboard.commands.fitting import options_for
 
 
@@ -37,9 +36,10 @@ def coverage(name: str, sets: str, null: str, out: Path, **options: Any) -> None
     about = {
         "settings": settings.model_dump() | {"sets": sets, "null": null},
         "seed": settings.seed,
+        "remarks": list(filter(None, [store.collections.get(collection).untested(result.sets["set"])])),
         "methods": f"{sweep.methods_paragraph()} {result.methods_paragraph()}",
     }
-    write_folder(out, result.tables() | {"features": features}, result.summary() | about | provenance(record))
+    write_output(out, result.tables() | {"features": features}, result.summary() | about | provenance(record))
 
 
 coverage.params += [option for option in options_for(CoverageSettings) if option.name == "null"]

@@ -1,12 +1,14 @@
 """Choosing a collection of gene sets, shipped or the user's own, and uploading one."""
 
+from collections.abc import Iterable
+
 from dash import html
 
 from exprism.analysis.genes.sets import COLLECTIONS, Collection
 from exprism.analysis.workspace.store import Store
 from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.controls import drop_zone, select
-from exprism.dashboard.components.text import fold
+from exprism.dashboard.components.text import fold, notice
 from exprism.dashboard.view import View
 
 
@@ -24,6 +26,11 @@ def chosen_collection(view: View) -> Collection:
 
 def chosen_sets(view: View) -> str:
     return view.choice("sets", view.ask(_titles))
+
+
+def untested_sets(view: View, tested: Iterable[str]) -> html.Div | None:
+    text = "" if chosen_sets(view) in COLLECTIONS else chosen_collection(view).untested(tested)
+    return notice(text, "doubt") if text else None
 
 
 def collection_select(view: View, clears: str = "") -> html.Label:

@@ -9,7 +9,7 @@ from dash import html
 from exprism.analysis.genes.sets import COLLECTIONS, readable
 from exprism.analysis.genes.typed import search_sets
 from exprism.analysis.wording import counted
-from exprism.dashboard.components.collections import chosen_sets
+from exprism.dashboard.components.collections import chosen_sets, untested_sets
 from exprism.dashboard.components.controls import select
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.figures.figure import Figure
@@ -20,14 +20,15 @@ MOST_LISTED = 200
 
 def set_rows(view: View, table: pd.DataFrame, headers: Mapping[str, str]) -> Any:
     """The best sets. A shipped one leads to its place on the map."""
-    table = table.head(MOST_LISTED)
+    untested, table = untested_sets(view, table["set"]), table.head(MOST_LISTED)
     to_map: dict[str, object] = {"page": "portraits", "tab": "locate", "find": ""}
     leads_to = (
         [{**to_map, "set": name} for name in table["set"]] if chosen_sets(view) in COLLECTIONS else None
     )
     shown = table.assign(set=table["set"].map(readable))
     tests = {"p_value": "p", "fdr": "FDR"} if table["p_value"].notna().any() else {}
-    return data_table(shown, {"set": "Gene set", **headers, **tests}, leads_to, wide=("set",))
+    rows = data_table(shown, {"set": "Gene set", **headers, **tests}, leads_to, wide=("set",))
+    return [untested, rows]
 
 
 def enrichment_rows(view: View, figure: Figure) -> Any:

@@ -24,7 +24,7 @@ _SCOPES = {
     ),
     "all": (
         "All sizes up to k",
-        "The same for every model up to that size, corrected for all their features.",
+        "The same for every model up to that size, corrected for all the features of the sweep.",
     ),
 }
 
@@ -91,7 +91,7 @@ def one_set(coverage: Coverage, sweep: SweepResult, row: int) -> Figure:
     caption = (
         "How strongly any feature of that algorithm and size weighs the set. Above the dashed line it "
         "passes "
-        f"{'the paper’s threshold' if coverage.published else 'the correction for features and sets'}. "
+        f"{'the threshold of Way et al.' if coverage.published else 'the correction for features and sets'}. "
         "Click a point to open the feature."
     )
     return Figure(readable(name), counted(size, "gene"), caption, table, figure, height=420)

@@ -29,8 +29,5 @@ def enrichment(
         test = "The FDR is taken over the collection. The exported table also has the plain Fisher’s test."
     if doubt:
         table, test = table.assign(p_value=np.nan, fdr=np.nan), doubt
-    caption = (
-        f"“By chance” is the overlap expected of a random list of {alike}. {test} {remark} Click a set "
-        "to see it on the map."
-    )
+    caption = f"“By chance” is the overlap expected of a random list of {alike}. {test} {remark}"
     return Figure(title, sets_found(table), caption, table)

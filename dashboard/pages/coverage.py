@@ -10,7 +10,7 @@ from exprism.analysis.genes.typed import has_words, search_sets
 from exprism.analysis.sweep import ALGORITHMS
 from exprism.analysis.wording import counted, listed
 from exprism.dashboard.components.card import card, graph
-from exprism.dashboard.components.collections import collection_select, own_sets
+from exprism.dashboard.components.collections import collection_select, own_sets, untested_sets
 from exprism.dashboard.components.controls import search_box, select, tabs, toolbar
 from exprism.dashboard.components.gene_sets import MOST_LISTED
 from exprism.dashboard.components.labels import NULLS, coverage, labelling_offer
@@ -24,8 +24,8 @@ from exprism.dashboard.view import View
 
 TABS = {"curves": "Coverage", "sets": "Captured sets", "set": "One gene set", "models": "Two models"}
 _PUBLISHED = (
-    "This is the paper’s test, shown for comparison. Ten rewirings and no correction for the number of "
-    "sets give nearly every feature a label, as the permuted curves show."
+    "This is the test of Way et al. (2020), shown for comparison. Ten rewirings and no correction for the "
+    "number of sets give nearly every feature a label, as the permuted curves show."
 )
 
 
@@ -47,16 +47,17 @@ def page(view: View) -> list[Any]:
 def labelled(view: View) -> list[Any]:
     tab, methods = view.choice("tab", TABS), html.P(coverage(view).methods_paragraph(), className="methods")
     draw = {"curves": curves, "sets": captured, "set": one_set, "models": two_models}[tab]
-    return [tabs(TABS, tab), draw(view), fold("Method of labelling", methods)]
+    untested = untested_sets(view, coverage(view).sets["set"])
+    return [untested, tabs(TABS, tab), draw(view), fold("Method of labelling", methods)]
 
 
 @section
 def curves(view: View) -> list[Any]:
     summary = coverage(view).summary()
     headline = hint(
-        f"Together, the {summary['features']:,} features capture {summary['coverage']:.1%} of the "
-        f"{counted(summary['sets'], 'set')} that can be tested. Those of permuted data capture "
-        f"{summary['permuted_coverage']:.1%}."
+        f"Together, the {summary['features']:,} features capture {len(coverage(view).captured):,} of the "
+        f"{counted(summary['sets'], 'set')} that can be tested ({summary['coverage']:.1%}). Those of "
+        f"permuted data capture {summary['permuted_coverage']:.1%}."
     )
     pooled = side_by_side(later(all_sizes), later(best_sizes))
     if sweep(view).seeds == 1:
@@ -155,7 +156,7 @@ def one_set(view: View) -> Figure:
 def _both_selects(view: View) -> list[Any]:
     return [
         *model_selects(view),
-        html.Span("against", className="between"),
+        html.Span("vs", className="between"),
         *model_selects(view, "versus", "vae"),
     ]
 

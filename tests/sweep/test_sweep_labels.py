@@ -67,9 +67,9 @@ def test_every_algorithm_captures_the_planted_sets_and_permuted_data_next_to_non
 
 
 def test_coverage_is_what_a_plain_loop_counts(coverage, sweep, models, network):
-    def covered(specs):
+    def covered(specs, searched=None):
         z = [network.feature_z(row, spec.algorithm) for spec in specs for row in models.get(spec).weights]
-        limit = stats.norm.isf(0.025 / (len(z) * len(network.names)))
+        limit = stats.norm.isf(0.025 / ((searched or len(z)) * len(network.names)))
         found = {each.argmax() for each in z if each.max() > limit} | {
             each.argmin() for each in z if each.min() < -limit
         }
@@ -79,7 +79,8 @@ def test_coverage_is_what_a_plain_loop_counts(coverage, sweep, models, network):
     up_to_4 = [spec for spec in sweep.specs if spec.data == "real" and spec.k <= 4]
     nmf = [spec for spec in up_to_4 if spec.algorithm == "nmf"]
     assert rows["scope"].tolist() == ["model", "ensemble", "all", "all"]
-    assert rows["coverage"].tolist() == [covered(each) for each in (nmf[2:3], nmf[2:], nmf, up_to_4)]
+    pooled = [covered(each, len(coverage.features)) for each in (nmf, up_to_4)]
+    assert rows["coverage"].tolist() == [covered(nmf[2:3]), covered(nmf[2:]), *pooled]
 
 
 def test_each_features_enriched_set_is_that_of_fishers_test(coverage, sweep, models):

@@ -8,7 +8,7 @@ from dash import html
 
 from exprism.analysis.across.finders import finders_of_set
 from exprism.analysis.errors import NotFound, Refusal
-from exprism.analysis.genes.sets import COLLECTIONS, members, readable, rows_in_set, set_names
+from exprism.analysis.genes.sets import COLLECTIONS, collection_of, members, readable, rows_in_set
 from exprism.analysis.methods import METHODS
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.som import SOM
@@ -17,11 +17,12 @@ from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, link, toolbar
 from exprism.dashboard.components.gene_sets import chosen_set, set_select
 from exprism.dashboard.components.leads import lead_to
-from exprism.dashboard.components.runs import analysis_steps, finished_fits, outdated_steps, start
+from exprism.dashboard.components.runs import analysis_steps, finished_fits, kept_runs, outdated_steps, start
 from exprism.dashboard.components.text import badge, hint, side_by_side, small_table
 from exprism.dashboard.figures import portraits
 from exprism.dashboard.figures import survival as survival_figures
 from exprism.dashboard.figures.figure import Figure, shortened
+from exprism.dashboard.figures.gene_sets import FDR_LEVEL
 from exprism.dashboard.pages.lookup import parts
 from exprism.dashboard.pages.survival.subjects import KINDS
 from exprism.dashboard.sections import later, section
@@ -39,11 +40,13 @@ def _set(view: View) -> str:
 @section
 def page(view: View) -> list[Any]:
     name = _set(view)
-    genes, source = members(name), next(short for short in COLLECTIONS if name in set_names(short))
+    genes, source = members(name), collection_of(name)
     here = len(set(genes).intersection(view.cohort.genes["human_symbol"]))
     about = hint(f"{COLLECTIONS[source]} · {counted(len(genes), 'gene')}, of which this cohort has {here:,}")
     by_size = link(
-        "Its score by algorithm and size", view.link("coverage", tab="set", sets=source, find=name), "button"
+        "Its score by algorithm and size",
+        view.link("coverage", tab="set", sets=source, find=name, **kept_runs(view)),
+        "button",
     )
     return [
         html.Div([html.H2(readable(name)), about]),
@@ -57,49 +60,61 @@ def page(view: View) -> list[Any]:
 
 def _test_cells(row: pd.Series) -> list[Any]:
     if pd.isna(row["p_value"]):
-        return [badge("Cannot tell"), "", "", ""]
-    verdict = badge("Found", "good") if row["p_value"] < 0.05 else badge("Not found")
-    passed = f"{row['lists_found']:,.0f} of {row['lists']:,}"
-    return [verdict, f"{row['by_chance']:.1f}", f"{row['p_value']:.2g}", passed]
+        return [badge("Cannot tell"), *[""] * 4]
+    verdict = badge("Not enriched")
+    if row["fdr"] < FDR_LEVEL:
+        verdict = (
+            badge("Enriched", "good") if row["p_value"] < FDR_LEVEL else badge("Enriched, weakly", "doubt")
+        )
+    searched = [f"{row['p_value']:.2g}", html.Small(counted(row["lists"], "list"))]
+    return [verdict, f"{row['by_chance']:.1f}", f"{row['list_p_value']:.2g}", f"{row['fdr']:.2g}", searched]
 
 
 def _finder_rows(view: View, figure: Figure) -> html.Div:
     steps, found, rows = analysis_steps(view), figure.table.set_index("method"), []
     for name in _FINDERS:
         step, title = steps[name], METHODS[name].title
-        if step.job and name in found.index:
-            row = found.loc[name]
-            best = link(row["best"], view.link(**lead_to(name, row["id"]), **{name: step.job.key}))
+        if step.shown and name in found.index:
+            row, runs = found.loc[name], kept_runs(view) | {name: step.shown.key}
+            best = link(
+                row["best"], view.link(**lead_to(name, row["id"]), **runs, sets=collection_of(_set(view)))
+            )
             verdict, *test = _test_cells(row)
             rows.append([title, verdict, best, f"{row['overlap']} of {row['list_size']:,}", *test])
+        elif step.shown:
+            rows.append(
+                [title, badge("Cannot tell"), html.Small("It has too few of the set’s genes."), *[""] * 5]
+            )
         elif step.request and not step.job:
             rows.append(
                 [
                     title,
                     start.button("Run it", method=name, fixed=step.request.model_dump()["settings"]),
-                    *[""] * 5,
+                    *[""] * 6,
                 ]
             )
         else:
-            rows.append([title, "", html.Small(step.obstacle or "No result yet. See Jobs."), *[""] * 4])
+            rows.append([title, "", html.Small(step.obstacle or "No result yet. See Jobs."), *[""] * 5])
     return small_table(
-        ["Method", "", "Its richest list", "In the set", "By chance", "p", "Lists that pass"], rows
+        ["Method", "", "Its richest list", "In the set", "By chance", "p", "FDR", "Corrected p"], rows
     )
 
 
 @card("lookup-gene_set-finders", body=_finder_rows)
 def finders(view: View) -> Figure:
-    table = finders_of_set(finished_fits(view, _FINDERS), members(_set(view)))
+    table = finders_of_set(finished_fits(view, _FINDERS), _set(view))
     caption = (
         "Each method gives lists of genes: spots, the top genes of features or supersets, the heads of "
-        "rankings. Fisher’s test, corrected for the number of lists, for a set that was chosen beforehand. "
-        "A spot is set against genes as noisy as its own. "
+        "rankings. The p is Fisher’s, but a spot is set against genes as noisy as its own. The FDR is over "
+        "the set’s collection, as on a spot’s or a ranking’s own page. The "
+        "last p is corrected for the number of lists: "
+        "a set that fails only that is enriched weakly. "
         "Supersets are built from gene sets, so are rich in them even on noise, and get no test. Nor does a "
         "ranking of groups that cannot be told apart, or that were found in the expression data."
     )
     return Figure(
         "Which methods found it",
-        f"{(table['p_value'] < 0.05).sum()} of {table['p_value'].count()}",
+        f"{(table['fdr'] < FDR_LEVEL).sum()} of {table['p_value'].count()}",
         caption,
         table,
     )
