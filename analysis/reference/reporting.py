@@ -65,7 +65,6 @@ def report(
 
     groups = reference.clinical.groups.iloc[:, 0] if reference.clinical and reference.classifier else None
     latent = reference.latent
-    models = [reference, som, projection, reference.outliers, reference.supersets]
     return SampleReport(
         reference=reference.label,
         receipt=reading.receipt,
@@ -85,12 +84,29 @@ def report(
         classifier=projection.classifier,
         risk_evidence=reference.risk.evidence if reference.risk else "",
         notes=(*projection.notes, *notes),
-        methods=(
-            *(model.methods_paragraph() for model in models if model),
-            *([latent.methods] if latent else []),
-        ),
+        methods=_methods(reference, projection, samples),
         software=f"Exprism {version('exprism')}",
     )
+
+
+def _methods(reference: Reference, projection: Projection, samples: pd.DataFrame) -> tuple[str, ...]:
+    """Only of the models that gave some sample a result."""
+    paragraphs = [model.methods_paragraph() for model in (reference, reference.som, projection)]
+    frozen = "New samples were scored without refitting."
+    if reference.outliers and samples["searched"].any():
+        paragraphs.append(f"{reference.outliers.methods_paragraph()} {frozen}")
+    if reference.supersets and (samples["supersets_note"] == "").any():
+        paragraphs.append(f"{reference.supersets.methods_paragraph()} {frozen}")
+    if reference.latent and (samples["features_note"] == "").any():
+        paragraphs.append(
+            f"{reference.latent.methods} Its model {reference.latent.model.spec.title} was used. {frozen}"
+        )
+    if reference.risk and (samples["risk"] != "").any():
+        paragraphs.append(
+            f"{reference.risk.evidence} It was then fitted to all patients, and a new sample that scored "
+            "above their median was called high risk."
+        )
+    return tuple(paragraphs)
 
 
 def _by_sample(positions: Array, columns: list[str], table_of: Callable[[int], pd.DataFrame]) -> pd.DataFrame:

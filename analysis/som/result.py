@@ -16,7 +16,15 @@ from exprism.analysis.som.baseline import Baseline
 from exprism.analysis.som.lattice import coordinates, neighbour_distance, neighbourhood_means
 from exprism.analysis.som.portraits import group_portraits, metagene_table
 from exprism.analysis.som.settings import SomSettings
-from exprism.analysis.som.spots import DEFAULT_SPOTS, SPOT_KINDS, Spots, lettered, peak_spots, score_name
+from exprism.analysis.som.spots import (
+    DEFAULT_SPOTS,
+    PEAK_LEVEL,
+    SPOT_KINDS,
+    Spots,
+    lettered,
+    peak_spots,
+    score_name,
+)
 from exprism.analysis.som.supporting import SUPPORTING_MAPS, entropy
 from exprism.analysis.som.tissue import Tissues
 from exprism.analysis.som.variation import Variation
@@ -199,5 +207,6 @@ class SomResult(NodeSums, Result):
             "on the first two principal components and ending with a Gaussian neighbourhood of "
             f"σ = {self.settings.sigma:.2g} nodes (quantisation error {self.quantisation_error:.3g}, "
             f"topographic error {self.topographic_error:.3f}). A sample's portrait shows its value in each "
-            "metagene, as in oposSOM (Löffler-Wirth et al. 2015)."
+            "metagene, as in oposSOM (Löffler-Wirth et al. 2015). Overexpression spots were connected "
+            f"regions above {PEAK_LEVEL:.0%} of a portrait's maximum."
         )

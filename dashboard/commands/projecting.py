@@ -10,10 +10,10 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.outliers import OUTLIERS, NewOutliers
 from exprism.analysis.outliers.counts import require_counts
-from exprism.analysis.output import write_folder
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.som import SOM, Projection, SomResult
+from exprism.analysis.som.tissue import OTHER
 from exprism.analysis.units import Units
 from exprism.analysis.wording import counted
 from exprism.analysis.workspace import references
@@ -31,8 +31,9 @@ from exprism.dashboard.commands.common import (
     read_files,
     receipt_lines,
     run,
+    write_output,
 )
-from exprism.dashboard.commands.references import candidates_option, write_report
+from exprism.dashboard.commands.references import candidates_option, report_files
 
 
 @click.command()
@@ -91,7 +92,6 @@ def project(
     if found:
         settings = found.settings.model_dump()
         about["outliers"] = found.summary() | {"settings": settings, "methods": found.methods_paragraph()}
-    write_folder(out, tables, projection.summary() | about)
     models = run(store, references.as_it_stands(Analysis(store, record), request))
     report = Report(
         reference=models,
@@ -99,18 +99,18 @@ def project(
         projection=store.key(request),
         candidates=tuple(split_names(candidates)),
     )
-    write_report(out, store.jobs.result(run(store, report), SampleReport))
+    pages = report_files(store.jobs.result(run(store, report), SampleReport))
+    click.echo("\n".join(receipt_lines(reading.receipt)))
+    write_output(out, tables, projection.summary() | about, pages)
     tally = [
         f"{count:,} {verdict}" for verdict, count in projection.samples["verdict"].value_counts().items()
     ]
+    if doubted := int((projection.samples["tissue"] == OTHER).sum()):
+        tally[-1] += f". {counted(doubted, 'sample')} may be other tissue: samples.tsv says which"
     advice = (
         ["If these samples come from another platform, try --centre."] if projection.suggest_centring else []
     )
-    click.echo(
-        "\n".join(
-            [*receipt_lines(reading.receipt), *projection.notes, f"{', '.join(tally)}.", *advice, *finding]
-        )
-    )
+    click.echo("\n".join([f"{', '.join(tally)}.", *advice, *finding]))
 
 
 def _outliers(
@@ -126,7 +126,7 @@ def _outliers(
         found = store.jobs.result(run(store, request), NewOutliers)
     except Refusal as refusal:
         return None, [f"No outliers are called. {refusal}"]
-    lines = [f"{counted(found.n_calls, 'aberrant gene')} called.", *found.notes]
+    lines = [f"{counted(found.n_calls, 'aberrant gene')} called."]
     if withheld := int(found.samples["calls"].isna().sum()):
         lines.append(f"Calls are withheld for {counted(withheld, 'sample')}: outlier_samples.tsv says why.")
     return found, lines

@@ -67,7 +67,7 @@ def weak_gene(
     def rows_of(source: Scored, count: Array | float) -> pd.DataFrame:
         table = source.samples[["sample", "size_factor"]].assign(count=count, statistic=1.0)
         return table.assign(
-            aberrant=table.index.isin(source.switched_on.query("row == @row")["column"]),
+            aberrant=table.index.isin(source.switched_on["column"][source.switched_on["row"] == row]),
             chosen=(table.index == column) & (source is scored),
         )
 

@@ -13,12 +13,15 @@ from exprism.analysis.reference import SampleReport
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.jobs import Job
 from exprism.analysis.workspace.reads import Read
+from exprism.analysis.workspace.requests import Project
 from exprism.analysis.workspace.spanning import Report
 from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import download_button, field, link, select, submit, toolbar
 from exprism.dashboard.components.job_panel import job_panel
+from exprism.dashboard.components.runs import kept_runs
 from exprism.dashboard.components.text import fold, panel
+from exprism.dashboard.pages.new_sample.choices import projection_params
 from exprism.dashboard.sections import section
 from exprism.dashboard.view import Pending, View
 
@@ -30,36 +33,67 @@ def _reading(view: View) -> Job:
 
 
 def _report(view: View) -> Job:
-    key, reading = view.get("reference"), _reading(view).key
-    kept = (job for job in references.reports(view.store, key) if job.request_as(Report).reading == reading)
-    return next(kept, None) or view.store.ensure(Report(reference=key, reading=reading))
+    """The one that the address names; without a name, the first that was made of the upload."""
+    key, reading = view.get("reference"), _reading(view)
+    made = {job.key: job for job in references.reports(view.store, key)}
+    if named := made.get(view.get("report")):
+        return _on_reading(view, named, reading)
+    kept = (job for job in reversed(made.values()) if job.request_as(Report).reading == reading.key)
+    job = next(kept, None) or view.store.ensure(Report(reference=key, reading=reading.key))
+    if not view.get("report"):
+        view.pin("report", job.key)
+    return job
+
+
+def _on_reading(view: View, report: Job, reading: Job) -> Job:
+    """Once a sample table or an answer has changed how its files are read: the same report on those."""
+    store, request = view.store, report.request_as(Report)
+    if request.reading == reading.key:
+        return report
+    if store.jobs.get(request.reading).request_as(Read).expression != reading.request_as(Read).expression:
+        raise NotFound("That report is of other samples.")
+    changed: dict[str, str] = {"reading": reading.key}
+    if request.projection:
+        projection = store.jobs.get(request.projection).request_as(Project)
+        changed["projection"] = store.ensure(projection.model_copy(update=changed)).key
+    return store.ensure(request.model_copy(update=changed))
 
 
 @Action
 def name_candidates(view: View, fields: Fields) -> Outcome:
     if len(names := split_names(fields["names"])) > MOST_CANDIDATES:
         raise Refusal(f"That is {len(names):,} names. A list may have {MOST_CANDIDATES}.")
-    old = _report(view)
-    if (
-        view.store.submit(old.request_as(Report).model_copy(update={"candidates": tuple(names)})).key
-        != old.key
-    ):
-        view.store.delete_job(old.key)
-    return Outcome()
+    store, old = view.store, _report(view)
+    request = old.request_as(Report)
+    others = [job for job in references.reports(store, request.reference) if job.key != old.key]
+    new = store.submit(request.model_copy(update={"candidates": tuple(names)}))
+    # The old one's address leads on to the new one only while the upload has no other.
+    if new.key != old.key and request.reading not in (job.request_as(Report).reading for job in others):
+        store.delete_job(old.key)
+    return Outcome(params={"report": new.key})
 
 
 @Action
 def delete(view: View, fields: Fields) -> Outcome:
-    back = _back(view)
+    back = _back(view, to_upload=False)
     view.store.discard_readings(_reading(view).request_as(Read))
-    return Outcome("Deleted.", back.partition("&reading")[0])
+    return Outcome("Deleted.", back)
 
 
-def _back(view: View) -> str:
+def _back(view: View, report: Job | None = None, to_upload: bool = True) -> str:
+    """To the projection as the report has it, or else to the reference."""
     if (job := view.store.jobs.find(view.get("reference"))) and job.request.cohort:
-        return view.link("new-sample", cohort=job.request.cohort, reading=view.get("reading"))
+        upload = {"reading": view.get("reading"), "new": view.get("new")} if to_upload else {}
+        return view.link("new-sample", cohort=job.request.cohort, **_options(view, report), **upload)
+    cohort = view.get("cohort") if view.store.cohorts.find(view.get("cohort")) else ""
     still_there = job or _reference(view)
-    return view.link("references", cohort=view.get("cohort"), reference=still_there and view.get("reference"))
+    return view.link("references", cohort=cohort, reference=still_there and view.get("reference"))
+
+
+def _options(view: View, report: Job | None) -> dict[str, str]:
+    if not (job := report and view.find_job(report.request_as(Report).projection or "")):
+        return kept_runs(view)
+    return kept_runs(view) | projection_params(view, job.request_as(Project))
 
 
 def _reference(view: View) -> references.Card | None:
@@ -75,7 +109,8 @@ def _reference(view: View) -> references.Card | None:
 def page(view: View) -> list[Any]:
     job = _reading(view)
     warning = "Delete these files with their reports? This cannot be undone."
-    leave = [link("Back", _back(view), "button"), delete.button("Delete", "danger", warning)]
+    remove = delete.button("Delete", "danger", warning)
+    leave = [link("Back", _back(view), "button"), remove]
     try:
         reading = view.result(job, Reading)
     except Pending as pending:
@@ -94,20 +129,21 @@ def page(view: View) -> list[Any]:
             select("Sample", "new", names, str(position)) if len(names) > 1 else None,
             download_button("Download", "report", "report.html", "primary", key=made.key, position=position),
             html.Button("Print", type="button", className="button", **printing),
-            *leave,
+            link("Back", _back(view, made), "button"),
+            remove,
         ),
         _candidates(made) if reference and reference.finds_outliers else None,
         html.Iframe(
-            srcDoc=report.html(position),
+            srcDoc=report.html(position, view.caution()),
             title="Sample report",
             className="sheet",
             sandbox="allow-same-origin allow-modals",
         ),
         fold(
-            "Receipt and sample table",
+            "Import summary and sample table",
             *read,
-            receipt.revise(reading.receipt.questions),
-            receipt.sample_table_zone(job.request_as(Read)),
+            reference and receipt.revise(reading.receipt.questions),
+            reference and receipt.sample_table_zone(job.request_as(Read)),
         ),
     ]
 

@@ -9,8 +9,12 @@ from scipy import stats
 
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.method import silent
-from exprism.analysis.outliers import CANDIDATES, NewOutliers, OutlierResult, answer
+from exprism.analysis.outliers import CANDIDATES, OUTLIERS, NewOutliers, OutlierResult, answer
 from exprism.analysis.outliers.comparing import agreement
+from exprism.analysis.workspace.fitting import Fit
+from exprism.dashboard import shell
+from exprism.dashboard.components.card import FIGURES
+from exprism.dashboard.view import View
 
 OFF = 599
 """The row of a gene with next to no reads."""
@@ -71,3 +75,22 @@ def test_weak_genes_with_long_tails_raise_no_calls(simulate, fit, n):
     result = fit(cohort.select(range(n)))
     assert result.switched_on.empty
     assert result.apply(cohort.select(range(n, n + 100))).switched_on["column"].nunique() <= 1
+
+
+def test_the_pages_show_it(cohort, store, add_cohort, finish, caplog):
+    on = switched(cohort, 7)
+    record = add_cohort(
+        store, "study", pd.DataFrame(on.values.astype(int), on.genes["gene"], on.samples.index)
+    )
+    finish(store, Fit.of(OUTLIERS, record))
+    drawn = FIGURES["outliers-by_gene-ranked_counts"](View(store, f"outliers?sample=7&row={OFF}")).table
+    assert drawn.query("aberrant and chosen")["count"].tolist() == [900]
+    name = on.genes["gene"][OFF]
+    for address in ("outliers?sample=7", f"outliers?tab=gene&sample=7&row={OFF}", "outliers?tab=cohort"):
+        shell.page(View(store, address))
+    assert not caplog.records
+    for figure, address in (
+        ("lookup-gene-outliers", f"gene?gene={name}"),
+        ("lookup-sample-outliers", "?sample=7"),
+    ):
+        assert FIGURES[figure](View(store, address)).table["count"].tolist() == [900]

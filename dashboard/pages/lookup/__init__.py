@@ -7,6 +7,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.resolver import Resolver, name_of
 from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.controls import text_field
+from exprism.dashboard.components.runs import kept_runs
 from exprism.dashboard.view import View
 
 
@@ -16,13 +17,14 @@ def find(view: View, fields: Fields) -> Outcome:
     if not (text := fields["text"].strip()[:200]):
         raise Refusal("Type a gene, words from a gene set’s name, or a sample.")
     kind, position = search(view.cohort, text)
+    kept = {"by": view.get("by"), **kept_runs(view)}
     if kind == "gene":
         several = len(Resolver(view.cohort.genes).meanings(text)) > 1
         name = text if several else name_of(view.cohort.genes, position)
-        return Outcome(address=view.link("gene", gene=name, by=view.get("by")))
+        return Outcome(address=view.link("gene", gene=name, **kept))
     if kind == "sample":
-        return Outcome(address=view.link("sample", sample=str(position), by=view.get("by")))
-    return Outcome(address=view.link("gene-set", find=text, by=view.get("by")))
+        return Outcome(address=view.link("sample", sample=str(position), **kept))
+    return Outcome(address=view.link("gene-set", find=text, **kept))
 
 
 def search_form() -> html.Form:

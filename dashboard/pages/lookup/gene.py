@@ -23,7 +23,7 @@ from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, link
 from exprism.dashboard.components.gene_sets import MOST_LISTED
 from exprism.dashboard.components.leads import lead_to
-from exprism.dashboard.components.runs import outdated_steps
+from exprism.dashboard.components.runs import kept_runs, outdated_steps
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, side_by_side, small_table
 from exprism.dashboard.figures import portraits
@@ -76,7 +76,7 @@ def page(view: View) -> list[Any]:
 @card("lookup-gene-expression", lambda view: [grouping_select(view)])
 def expression(view: View) -> Figure:
     values = log_expression(view.cohort, np.array([_row(view)]))[0]
-    caption = "Each point is a sample. To test a difference, use the two-group comparison under Gene ranking."
+    caption = "Each point is a sample. To test a difference, use Differential expression under Gene ranking."
     unit = f"{shortened(_name(view), 16)}, {log_label(view.cohort.units)}"
     return parts.by_group(view, f"Expression of {_name(view)}", values, unit, caption)
 
@@ -167,7 +167,10 @@ def _rank_rows(view: View, figure: Figure) -> html.Div:
     run = parts.step(view, RANKING).shown
     rows = [
         [
-            link(METHOD_TITLES[row.method], view.link(**lead_to("rank", row.method), rank=run and run.key)),
+            link(
+                METHOD_TITLES[row.method],
+                view.link(**lead_to("rank", row.method), rank=run and run.key, **kept_runs(view)),
+            ),
             f"{row.rank:,} of {row.among:,}",
         ]
         for row in figure.table.itertuples()
@@ -182,7 +185,7 @@ def ranks(view: View) -> Figure:
         raise Refusal(f"{_name(view)} was not ranked.")
     change = table["log2_fold_change"].iloc[0]
     caption = f"Its log2 fold change is {change:+.2f}. Past the first few hundred, a forest’s order is noise."
-    return Figure("Its ranks", f"{rank.settings.case} against {rank.settings.control}", caption, table)
+    return Figure("Its ranks", f"{rank.settings.case} vs {rank.settings.control}", caption, table)
 
 
 @section
@@ -201,7 +204,7 @@ def call_rows(table: pd.DataFrame, header: str, links: list[Any]) -> html.Div:
 def _outlier_rows(view: View, figure: Figure) -> html.Div:
     names = figure.table["sample"].head(12)
     links = [
-        link(name, view.link("outliers", tab="gene", row=str(_row(view)), sample=str(i)))
+        link(name, view.link("outliers", tab="gene", row=str(_row(view)), sample=str(i), **kept_runs(view)))
         for i, name in names.items()
     ]
     return call_rows(figure.table, "Sample", links)

@@ -21,7 +21,7 @@ from exprism.analysis.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, link
 from exprism.dashboard.components.leads import lead_to
-from exprism.dashboard.components.runs import outdated_steps
+from exprism.dashboard.components.runs import kept_runs, outdated_steps
 from exprism.dashboard.components.text import facts, notice, panel, side_by_side, small_table
 from exprism.dashboard.figures import portraits
 from exprism.dashboard.figures.figure import Figure
@@ -32,8 +32,7 @@ from exprism.dashboard.view import View
 
 MOST_VARIABLES = 24
 _READING = (
-    "z is in standard deviations of the cohort. “As far out” is the share of samples that reach it on some "
-    "{kind}."
+    "z is in standard deviations of the cohort. The percentile is among each sample’s most extreme {kind}."
 )
 
 
@@ -98,11 +97,11 @@ def _extreme_rows(method: str, table: pd.DataFrame) -> html.Div:
         [
             [go_button(row.name, "cell-link", **lead_to(method, row.Index)), html.Small(row.about)],
             f"{row.z:+.1f}",
-            f"{row.usual:.0%}",
+            f"{100 * (1 - row.usual):.0f}",
         ]
         for row in table.itertuples()
     ]
-    return small_table(["", "z", "As far out"], rows)
+    return small_table(["", "z", "Percentile"], rows)
 
 
 @section
@@ -144,7 +143,7 @@ def in_outliers(view: View) -> Any:
 def _outlier_rows(view: View, figure: Figure) -> html.Div:
     names, sample = labels(figure.table.head(20)), str(_position(view))
     links = [
-        link(name, view.link("outliers", tab="gene", row=str(row), sample=sample))
+        link(name, view.link("outliers", tab="gene", row=str(row), sample=sample, **kept_runs(view)))
         for row, name in names.items()
     ]
     return call_rows(figure.table, "Gene", links)

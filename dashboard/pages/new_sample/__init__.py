@@ -15,7 +15,7 @@ from exprism.dashboard.components.job_panel import job_panel
 from exprism.dashboard.components.runs import current_run, outdated
 from exprism.dashboard.components.text import bullets, fold, hint, notice, panel
 from exprism.dashboard.pages.new_sample import batch, choices, one_sample, uploads
-from exprism.dashboard.pages.portraits.choices import offer_training, trained_map
+from exprism.dashboard.pages.portraits.choices import classifier_job, offer_training, trained_map
 from exprism.dashboard.sections import section
 from exprism.dashboard.view import Pending, View
 
@@ -39,7 +39,7 @@ def page(view: View) -> list[Any]:
     if (job := current_run(view, SOM)) is None:
         return [offer_training(view)]
     trained_map(view)
-    choices.classifier_job(view)
+    classifier_job(view)  # Started now, so that it is ready by the time that a file is dropped.
     return [outdated(view, job), *(_uploaded(view) if view.get("reading") else _before_upload(view))]
 
 
@@ -73,7 +73,7 @@ def _uploaded(view: View) -> list[Any]:
     ]
     if reading.receipt.samples >= FEWEST_TO_CENTRE or view.get("centre"):
         options.append(select("Centre on", "centre", choices.CENTRES, view.choice("centre", choices.CENTRES)))
-    summary = f"Receipt: {reading.receipt.genes:,} genes; {reading.receipt.units.label}"
+    summary = f"Import summary: {reading.receipt.genes:,} genes; {reading.receipt.units.label}"
     return [
         toolbar(*options, *leave),
         fold(summary, *read, receipt.revise(reading.receipt.questions), receipt.more_files_zone(request)),

@@ -1,22 +1,14 @@
 """From the address to a projection: the jobs that it needs, in order."""
 
 from exprism.analysis.som import SOM, Projection
-from exprism.analysis.workspace.jobs import Job
 from exprism.analysis.workspace.requests import FitClassifier, FitSupSom, Project
 from exprism.dashboard.components.runs import required_run
 from exprism.dashboard.pages.new_sample.uploads import reading_job
-from exprism.dashboard.view import Pending, View
+from exprism.dashboard.pages.portraits.choices import classifier_job
+from exprism.dashboard.view import Pending, View, opaque
 
 METHODS = {"exsom": "exSOM (exact)", "supsom": "supSOM (regression)"}
 CENTRES = {"reference": "The reference’s mean", "batch": "This batch’s own mean"}
-
-
-def classifier_job(view: View) -> Job | None:
-    """Started when the page opens, so that it is ready by the time that a file is dropped."""
-    if not (grouping := view.grouping()):
-        return None
-    on_map = {"cohort": view.record.id, "map": required_run(view, SOM).key}
-    return view.ensure(FitClassifier(**on_map, variable=grouping[0], revision=view.record.revision))
 
 
 def projection_request(view: View) -> Project:
@@ -37,6 +29,17 @@ def projection_request(view: View) -> Project:
         supsom=supsom and supsom.key,
         centre=view.choice("centre", CENTRES) == "batch",
     )
+
+
+def projection_params(view: View, request: Project) -> dict[str, str]:
+    """The parts of the address that ask for this projection."""
+    classifier = view.find_job(request.classifier or "")
+    return {
+        "som": request.map,
+        "by": opaque(classifier.request_as(FitClassifier).variable) if classifier else view.get("by"),
+        "method": "supsom" if request.supsom else "",
+        "centre": "batch" if request.centre else "",
+    }
 
 
 def projection(view: View) -> Projection:

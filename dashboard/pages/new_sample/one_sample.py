@@ -9,20 +9,21 @@ from dash import html
 from exprism.analysis.readers import Reading
 from exprism.analysis.som import VERDICTS
 from exprism.analysis.som.images import shared_limit
+from exprism.analysis.som.tissue import OTHER, SAME
 from exprism.analysis.som.verdict import NOT_COMPARABLE
 from exprism.analysis.units import Units
 from exprism.analysis.workspace import references
-from exprism.analysis.workspace.analysing import analysis_of
 from exprism.analysis.workspace.spanning import Report
 from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, link, toolbar
+from exprism.dashboard.components.runs import chosen_analysis, kept_runs
 from exprism.dashboard.components.text import Tone, facts, hint, notice, panel, side_by_side
 from exprism.dashboard.figures import portraits
 from exprism.dashboard.figures import projection as figures
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.pages.new_sample import choices, uploads
-from exprism.dashboard.pages.portraits.choices import required_grouping, trained_map
+from exprism.dashboard.pages.portraits.choices import classifier_job, required_grouping, trained_map
 from exprism.dashboard.sections import later, section
 from exprism.dashboard.view import View
 
@@ -32,15 +33,16 @@ _TONES: dict[str, Tone] = dict(zip(VERDICTS, ("good", "doubt", "bad"), strict=Tr
 @Action
 def open_report(view: View, fields: Fields) -> Outcome:
     store, projection = view.store, choices.projection_request(view)
-    reference = store.submit(references.as_it_stands(analysis_of(store, view.record), projection)).key
-    request = Report(reference=reference, reading=projection.reading, projection=store.key(projection))
-    for old in references.reports(store, reference):
-        if (kept := old.request_as(Report)).reading == request.reading:
-            request = request.model_copy(update={"candidates": kept.candidates})
-            if request != kept:
-                store.delete_job(old.key)
-    store.submit(request)
-    return Outcome(params={"page": "report", "reference": reference})
+    reference = store.submit(references.as_it_stands(chosen_analysis(view), projection)).key
+    earlier = (job.request for job in store.jobs.own() if isinstance(job.request, Report))
+    latest = next((each for each in earlier if each.reading == projection.reading), None)
+    request = Report(
+        reference=reference,
+        reading=projection.reading,
+        projection=store.submit(projection).key,
+        candidates=latest.candidates if latest else (),
+    )
+    return Outcome(params={"page": "report", "reference": reference, "report": store.submit(request).key})
 
 
 @section
@@ -48,8 +50,8 @@ def report(view: View) -> list[Any]:
     projection = choices.projection(view)
     sample = projection.samples.iloc[choices.position(view)]
     figures_shown = {"Map genes measured": f"{sample['genes_measured']:.1%}"}
-    if sample.get("resembles"):
-        figures_shown["Closest atlas profile"] = sample["resembles"].capitalize()
+    tissues = {SAME: "As the reference’s", OTHER: f"May be {sample.get('resembles')}"}
+    figures_shown["Tissue"] = tissues.get(sample.get("tissue"), "Not checked")
     if pd.notna(sample["agreement"]):
         figures_shown["Agreement of supSOM with exSOM"] = f"r = {sample['agreement']:.3f}"
     active = sample["active_spots"].split()
@@ -76,13 +78,13 @@ def _to_outliers(view: View) -> html.A | None:
     reading = uploads.reading_job(view)
     if not (view.record.units is view.result(reading, Reading).receipt.units is Units.COUNTS):
         return None
-    address = view.link("outliers", reading=reading.key, new=choices.position(view))
+    address = view.link("outliers", reading=reading.key, new=choices.position(view), **kept_runs(view))
     return link("Aberrant genes in this sample", address, "button")
 
 
 def _prediction(view: View, sample: pd.Series, classifier: dict[str, Any] | None) -> list[Any]:
     if classifier is None:
-        job = choices.classifier_job(view)
+        job = classifier_job(view)
         return [hint(f"No group is predicted. {job.error if job else 'The reference has no groups.'}")]
     title = f"Predicted {classifier['variable']}"
     if not sample["predicted"]:
@@ -103,7 +105,8 @@ def _prediction(view: View, sample: pd.Series, classifier: dict[str, Any] | None
         f"The accuracy is that on {classifier['n_samples']:,} reference samples, predicted while held out. "
         f"Always naming the largest group would score {classifier['chance']:.0%}."
     )
-    return [facts(shown), hint(control)]
+    address = view.link("portraits", tab="groups", by=view.get("by"), predict=1, **kept_runs(view))
+    return [facts(shown), hint([control, " ", link("By group", address)])]
 
 
 @card("new_sample-one_sample-portrait")

@@ -8,7 +8,7 @@ from dash import html
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.outliers import CANDIDATES, CandidateList, answer
-from exprism.analysis.outliers.candidates import ANSWERS, MOST_CANDIDATES
+from exprism.analysis.outliers.candidates import ABERRANT, ANSWERS, MOST_CANDIDATES
 from exprism.analysis.outliers.verdict import COMPARABLE
 from exprism.analysis.workspace.fitting import Follow
 from exprism.dashboard.actions import Action, Fields, Outcome
@@ -69,7 +69,8 @@ def numbers(gene: pd.Series) -> dict[str, str]:
     def shown(name: str, form: str, missing: str = "") -> str:
         return missing if pd.isna(gene[name]) else form.format(gene[name])
 
-    unseen = "" if pd.isna(gene["expected"]) else "none"
+    switched_on = gene["answer"] == ABERRANT and gene[["fall", "rise"]].isna().all()
+    unseen = "" if pd.isna(gene["expected"]) or switched_on else "none"
     return {
         "Observed": shown("count", "{:,.0f}" if gene["count"] % 1 == 0 else "{:,.2f}"),
         "Expected": shown("expected", "{:,.0f}" if gene["expected"] >= 10 else "{:.1f}"),

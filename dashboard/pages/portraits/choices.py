@@ -6,8 +6,10 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.som import DEFAULT_SPOTS, SOM, SPOT_KINDS, SomResult, Spots
 from exprism.analysis.som.images import shared_limit
 from exprism.analysis.stored import Array
+from exprism.analysis.workspace.jobs import Job
+from exprism.analysis.workspace.requests import FitClassifier
 from exprism.dashboard.components.controls import select
-from exprism.dashboard.components.runs import first_run, run_result
+from exprism.dashboard.components.runs import first_run, required_run, run_result
 from exprism.dashboard.figures.mosaic import SCALES
 from exprism.dashboard.figures.samples import Grouping
 from exprism.dashboard.view import View
@@ -23,6 +25,13 @@ def offer_training(view: View) -> html.Section:
         "Each sample then has a portrait, and new samples can be placed on the same map."
     )
     return first_run(view, SOM, f"{view.record.name} has no map yet", explanation, "Train the map")
+
+
+def classifier_job(view: View) -> Job | None:
+    if not (grouping := view.grouping()):
+        return None
+    on_map = {"cohort": view.record.id, "map": required_run(view, SOM).key}
+    return view.ensure(FitClassifier(**on_map, variable=grouping[0], revision=view.record.revision))
 
 
 def spot_kind(view: View) -> str:

@@ -2,13 +2,17 @@
 
 from typing import Any
 
+from dash import html
+
+from exprism.analysis.som import Classifier
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.contrast import contrast, contrast_selects
-from exprism.dashboard.components.controls import grouping_select
-from exprism.dashboard.components.text import side_by_side
+from exprism.dashboard.components.controls import go_button, grouping_select, toolbar
+from exprism.dashboard.components.text import side_by_side, small_table
 from exprism.dashboard.figures import portraits as figures
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.pages.portraits.choices import (
+    classifier_job,
     required_grouping,
     scale_select,
     shares_scale,
@@ -21,7 +25,32 @@ from exprism.dashboard.view import View
 @section
 def tab(view: View) -> list[Any]:
     required_grouping(view)
-    return [group_portraits(view), side_by_side(later(difference), later(silhouettes))]
+    cards = [group_portraits(view), side_by_side(later(difference), later(silhouettes))]
+    if view.get("predict"):
+        return [prediction(view), *cards]
+    return [toolbar(go_button("How well do the genes predict these groups?", predict="1")), *cards]
+
+
+def _confusion_rows(view: View, figure: Figure) -> html.Div:
+    counts = figure.table.pivot_table("samples", "group", "predicted", "sum", sort=False)
+    rows = [
+        [
+            group,
+            *(html.Strong(f"{n:,}") if name == group else f"{n:,}" for name, n in row.items()),
+            f"{row[group] / row.sum():.0%}",
+        ]
+        for group, row in counts.iterrows()
+    ]
+    return small_table(["True group", *(f"Predicted {name}" for name in counts), "Sensitivity"], rows)
+
+
+@card("portraits-groups-prediction", lambda view: [grouping_select(view)], _confusion_rows)
+def prediction(view: View) -> Figure:
+    name, job = required_grouping(view)[0], classifier_job(view)
+    assert job
+    found = view.result(job, Classifier)
+    n = f"{found.accuracy:.0%} of {found.n_samples:,} held-out samples"
+    return Figure(f"Predicting {name}", n, found.methods_paragraph(), found.tables()["confusion"])
 
 
 @card("portraits-groups-group_portraits", lambda view: [grouping_select(view), scale_select(view)])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from exprism.analysis import variables
 from exprism.analysis.cohort import Cohort
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.sweep import Spec
 from exprism.analysis.sweep.transfer import LEAST_OVERLAP, Transfer, transfer
 from exprism.dashboard.components.card import card
@@ -45,9 +45,12 @@ def _others(view: View) -> dict[str, str]:
 
 def _other(view: View) -> tuple[str, Cohort]:
     others = _others(view)
-    other = view.choice("other", others)
     if not view.get("other"):
-        view.pin("other", other)
+        view.pin("other", next(iter(others)))
+    if (other := view.get("other")) not in others:
+        raise NotFound(
+            "The other cohort in this address was deleted, or is no longer shared with you. Choose one."
+        )
     return others[other], view.ask(load_cohort, other)
 
 
@@ -64,8 +67,10 @@ def _transfer(view: View, spec: Spec) -> Transfer:
 @section
 def tab(view: View) -> list[Any]:
     others = _others(view)
+    if (other := view.get("other") or next(iter(others))) not in others:
+        others = {other: "Choose…", **others}
     controls = toolbar(
-        select("Other cohort", "other", others, view.choice("other", others), "theirs"),
+        select("Other cohort", "other", others, other, "theirs"),
         *model_selects(view),
         feature_select(view),
         select("Scaling", "scaling", _SCALINGS, view.choice("scaling", _SCALINGS)),
