@@ -20,6 +20,7 @@ from exprism.analysis.across.methods_text import citations, paragraphs
 from exprism.analysis.errors import NotFound
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.sets import collection, members
+from exprism.analysis.genes.species import human_genes
 from exprism.analysis.workspace import analysing
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.jobs import State
@@ -130,7 +131,8 @@ def test_the_planted_set_is_found_and_random_ones_are_not(fits):
     assert (found.loc[["som", "sweep", "rank", "compare"], "p_value"] < 1e-4).all()
     assert np.isnan(found["p_value"]["supersets"]) and found["overlap"]["supersets"] > 0
     top, genes = found.loc["rank"], fits.rank.ranking.drop_duplicates("gene")["symbol"]
-    size = genes.isin(members("HALLMARK_E2F_TARGETS")).sum()
+    inside = genes.isin(members("HALLMARK_E2F_TARGETS"))
+    size, genes = inside.sum(), genes[inside | genes.map(human_genes().is_coding)]
     tail = stats.hypergeom.sf(top["overlap"] - 1, len(genes), size, top["list_size"])
     assert top["p_value"] == pytest.approx(tail * top["lists"], abs=0, rel=1e-6)
     rng = np.random.default_rng(0)
