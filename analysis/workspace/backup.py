@@ -25,10 +25,9 @@ def back_up(workspace: Workspace, target: Path) -> None:
     if target.exists() and target.stat().st_size and not _is_backup_of(workspace, target):
         raise Refusal(f"{target} exists, and is not a backup of this Exprism. Choose another name.")
     with files.exporting(target) as file, zipfile.ZipFile(file, "w") as archive:
-        ledgers = [path for each in workspace.ledgers for path in (each.path, files.copy_of(each.path))]
-        for path in filter(
-            Path.exists, [workspace.home / "workspace.json", workspace.home / "secret", *ledgers]
-        ):
+        top = [workspace.home / "workspace.json", workspace.home / "secret"]
+        top += [path for each in workspace.ledgers for path in (each.path, files.copy_of(each.path))]
+        for path in filter(Path.exists, top):
             archive.writestr(path.name, path.read_bytes())
         for store in workspace.stores():
             for path, content in _contents(store):
@@ -75,11 +74,13 @@ def _opened(path: Path) -> IO[bytes]:
 
 def restore(source: Path, home: Path) -> Workspace:
     home = home.expanduser().resolve()
-    files.clear_abandoned(home)
-    if home.exists() and any(path.name != "lost+found" for path in home.iterdir()):
+    if home.exists() and any(
+        not path.name.startswith(("lost+found", ".scratch-")) for path in home.iterdir()
+    ):
         raise Refusal(
             f"{home} is not empty. Set EXPRISM_HOME to a new folder, so that nothing is overwritten."
         )
+    files.clear_abandoned(home)
     try:
         with zipfile.ZipFile(source) as archive:
             check_format(archive.read("workspace.json"), source)

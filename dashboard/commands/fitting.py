@@ -19,8 +19,8 @@ def command_for(method: Method[Any, Any]) -> click.Command:
     def fit(name: str, out: Path, **options: Any) -> None:
         settings = method.settings.parse(options)
         store, record = open_cohort(name)
-        result = store.jobs.result(run(store, Fit.of(method, record, settings)), method.result)
-        write_result(out, result, settings, record)
+        key = run(store, Fit.of(method, record, settings))
+        write_result(out, store.jobs.result(key, method.result), settings, record, key)
 
     fit.params += options_for(method.settings)
     return fit
@@ -43,8 +43,15 @@ def options_for(settings: type[Settings]) -> list[click.Parameter]:
 
 
 def write_result(
-    out: Path, result: Result, settings: Settings, record: CohortRecord, **tables: pd.DataFrame
+    out: Path,
+    result: Result,
+    settings: Settings,
+    record: CohortRecord,
+    key: str = "",
+    /,
+    **tables: pd.DataFrame,
 ) -> None:
     chosen = settings.model_dump()
     about = {"settings": chosen, "seed": chosen["seed"], "methods": result.methods_paragraph()}
+    about |= {"run": key} if key else {}
     write_output(out, result.tables() | tables, result.summary() | about | provenance(record))

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from exprism.analysis.errors import Refusal
 from exprism.analysis.files import write_atomically
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.reference import SampleReport
@@ -42,10 +43,21 @@ def _describe(store: Store, key: str) -> None:
 @reference.command()
 @click.argument("cohort")
 @click.option("--name", help="Of the reference. One that exists gets a new version.  [default: the cohort's]")
-def freeze(cohort: str, name: str | None) -> None:
+@click.option(
+    "--run",
+    "runs",
+    multiple=True,
+    metavar="KEY",
+    help="Take this run of its method, as its summary.json names it, and not the newest.",
+)
+def freeze(cohort: str, name: str | None, runs: tuple[str, ...]) -> None:
     """Freeze the finished models of COHORT, and print the earlier calls that a new version would change."""
     store, record = open_cohort(cohort)
-    _describe(store, key := run(store, references.next_version(Analysis(store, record), name or record.name)))
+    analysis = Analysis(store, record, runs)
+    frozen = references.next_version(analysis, name or record.name)
+    if unusable := [key for key in runs if key not in frozen.fits.values()]:
+        raise Refusal(f"{unusable[0]} is not a current run of {record.name} that a reference can hold.")
+    _describe(store, key := run(store, frozen))
     for row in references.changed_calls(store, key, lambda request: run(store, request)).itertuples():
         click.echo(
             f"{row.sample}: {row.call} was {row.before} in version {row.version}, and would be {row.after}."

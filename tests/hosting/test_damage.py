@@ -104,6 +104,9 @@ def test_a_killed_backup_leaves_nothing_in_the_data_folder_and_keeps_the_last_on
     backup.back_up(lab, file)
     assert list(disk.iterdir()) == [file]
 
+    files.scratch_path(tmp_path / "half restored" / "restored").mkdir(parents=True)
+    assert not list(backup.restore(file, tmp_path / "half restored").home.glob(".scratch-*"))
+
     (left := files.scratch_path(lab.cache / "snapshot")).mkdir()
     (left / "values.npy").write_text("as the first release left it")
     Workspace(lab.home)

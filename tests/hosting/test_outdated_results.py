@@ -122,6 +122,15 @@ def test_a_reference_takes_the_chosen_models_and_not_the_newest(ada, visit, fini
     assert (frozen.som.grid, frozen.classifier.variable) == (10, "dose")
 
 
+def test_the_freeze_command_takes_the_run_that_it_is_told(ada, exprism, tmp_path):
+    for grid in (10, 12):
+        exprism(ada.workspace, "som", "study", "--grid", grid, "--out", tmp_path / str(grid), user="ada")
+    first = json.loads((tmp_path / "10" / "summary.json").read_text())["run"]
+    exprism(ada.workspace, "reference", "freeze", "study", "--run", "0" * 24, user="ada", status=2)
+    exprism(ada.workspace, "reference", "freeze", "study", "--run", first, user="ada")
+    assert ada.for_scoring(references.named(ada, "study").key)[1].som.grid == 10
+
+
 def test_a_command_prints_the_remarks_of_its_summary(tmp_path, capsys):
     summary = {
         "remarks": ["Few events."],
