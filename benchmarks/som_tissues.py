@@ -3,24 +3,36 @@
 The limits were chosen on the cases marked *. The other tissues and cohorts were held out.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from common import fit, load, report, run
 from som_projection import split, where
 
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.method import silent
 from exprism.analysis.som import SomResult
+from exprism.analysis.supersets import SUPERSETS
 
 DRAWS = 10
 
 
 def judged(som: SomResult, batch: Cohort, centre: bool = False) -> pd.DataFrame:
-    return som.apply(batch, centre=centre).samples
+    """`before` is the verdict with no tissue check, which shows what that gains and costs."""
+    samples, unchecked = som.apply(batch, centre=centre).samples, replace(som)
+    vars(unchecked)["tissues"] = None
+    return samples.assign(before=None if centre else unchecked.apply(batch).samples["verdict"])
 
 
 def tally(what: str, samples: pd.DataFrame, target: str = "", met: bool = True) -> None:
     comparable, classed = (samples["verdict"] == "comparable").mean(), samples["classifiable"].mean()
-    report(f"  {what}", f"{len(samples)}: {comparable:.1%} comparable, {classed:.1%} classed", target, met)
+    measured = f"{len(samples)}: {comparable:.1%} comparable, {classed:.1%} classed"
+    if (before := samples["before"]).notna().all():
+        measured += (
+            f" (unchecked {(before == 'comparable').mean():.1%}, {(before != 'not comparable').mean():.1%})"
+        )
+    report(f"  {what}", measured, target, met)
 
 
 def lungs(name: str) -> tuple[Cohort, Cohort]:
@@ -69,6 +81,18 @@ def main() -> None:
         tally("normal stomach, centred" + " *" * (own == "colon"), judged(som, organ("stomach"), True))
         others = sorted(set(load("multitissue").samples["tissue"]) - {own, "stomach"})
         tally("ten other organs, each centred", pd.concat(judged(som, organ(o), True) for o in others))
+
+    reference, held = split(luad)
+    model = SUPERSETS.fit(reference, SUPERSETS.settings(epochs=1), silent)
+    print("Comparable on the supersets of tcga_luad tumours, whose verdict owes nothing to training")
+    for what, each in (
+        ("checked", model),
+        ("unchecked", replace(model, yardstick=replace(model.yardstick, tissues=None))),
+    ):
+        shares = [
+            (each.apply(batch).samples["verdict"] == "comparable").mean() for batch in (held, luad_normals)
+        ]
+        report(f"  {what}: held-out tumours, normal lung", "{:.1%}, {:.1%}".format(*shares))
 
     print("Another platform or study of the same tissue, centred")
     gliomas = ("glioma_phillips", "glioma_freije", "tcga_gbm")

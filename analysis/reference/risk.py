@@ -86,8 +86,8 @@ def passed_signature(fits: Fits) -> Risk | None:
         f"A Cox signature of {counted(len(x), 'gene')} for {patients.title.lower()}. Among {patients.n:,} "
         f"held-out patients, the high-risk half had a hazard ratio of {high['hazard_ratio']:.2g} "
         f"({high['lower']:.2g} to {high['upper']:.2g}); permutation p = {p_value:.2g}, allowing for "
-        f"{counted(len(tried), 'signature')} tried."
-    )
+        f"{counted(len(tried), 'signature')} tried. {patients.selection}"
+    ).strip()
     return Risk(
         genes.assign(mean=mean, sd=sd, coefficient=coefficients),
         np.sort(((logs.T - mean) / sd) @ coefficients),

@@ -15,8 +15,9 @@ from exprism.analysis.preprocess.gene_filter import (
     left_out,
     usable_rows,
 )
-from exprism.analysis.preprocess.quantiles import average_ranks, mean_quantiles, to_quantiles
+from exprism.analysis.preprocess.quantiles import mean_quantiles, to_quantiles
 from exprism.analysis.som.portraits import paired_correlations
+from exprism.analysis.stats.ranks import average_ranks
 from exprism.analysis.stored import Array, Stored
 from exprism.analysis.units import Units
 

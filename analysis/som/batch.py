@@ -8,9 +8,9 @@ import pandas as pd
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
+from exprism.analysis.genes.tissue import OTHER, check_tissues
 from exprism.analysis.preprocess.scale import Scale
 from exprism.analysis.som.result import SomResult
-from exprism.analysis.som.tissue import OTHER, check_tissues
 from exprism.analysis.stored import Array
 from exprism.analysis.units import Units
 

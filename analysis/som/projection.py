@@ -8,6 +8,7 @@ import pandas as pd
 
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.genes.identifiers import species_remark
+from exprism.analysis.genes.tissue import UNCHECKED
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.som.batch import FEWEST_TO_CENTRE, Prepared, prepare
 from exprism.analysis.som.classifier import FLATTERED, Classifier
@@ -15,8 +16,8 @@ from exprism.analysis.som.lattice import sum_by
 from exprism.analysis.som.portraits import metagene_table, paired_correlations
 from exprism.analysis.som.result import NodeSums, SomResult
 from exprism.analysis.som.supsom import SupSom
-from exprism.analysis.som.tissue import UNCHECKED
 from exprism.analysis.som.verdict import FEWEST_TO_JUDGE, NOT_COMPARABLE, VERDICTS, judge
+from exprism.analysis.stats.cross_validation import guessing_rule
 from exprism.analysis.stats.repeats import repeats
 from exprism.analysis.stored import Array
 from exprism.analysis.wording import counted, listed
@@ -152,7 +153,9 @@ def project(
         samples=samples,
         notes=tuple(notes),
         suggest_centring=bool(shifted and not centre and not prepared.other_batch),
-        classifier=classifier.summary() if classifier else None,
+        classifier=classifier.summary() | {"guess": guessing_rule(classifier.adjustment.within)}
+        if classifier
+        else None,
         model_methods=tuple(model.methods_paragraph() for model in (supsom, classifier) if model),
         steps=_steps(som, prepared, centre and bool(classifier)),
     )
@@ -200,6 +203,7 @@ def _predictions(
         )
     if not classifier.informative:
         notes.append(f"In the reference, predictions of “{classifier.variable}” cannot be told from guesses.")
+    notes += classifier.adjustment.doubts
     if classifier.circular:
         notes.append(FLATTERED)
     if classifier.left_out:

@@ -10,6 +10,8 @@ import pandas as pd
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes import identifiers
+from exprism.analysis.genes.atlas import rows_in_atlas
+from exprism.analysis.genes.tissue import Tissues
 from exprism.analysis.method import Result
 from exprism.analysis.preprocess.expression import complete_values, log_label
 from exprism.analysis.som.baseline import Baseline
@@ -26,7 +28,6 @@ from exprism.analysis.som.spots import (
     score_name,
 )
 from exprism.analysis.som.supporting import SUPPORTING_MAPS, entropy
-from exprism.analysis.som.tissue import Tissues
 from exprism.analysis.som.variation import Variation
 from exprism.analysis.stored import Array
 from exprism.analysis.units import Units
@@ -83,7 +84,11 @@ class SomResult(NodeSums, Result):
 
     @cached_property
     def tissues(self) -> Tissues | None:
-        return Tissues.of(self.genes, self.baseline.means, self.sums / self.population.clip(1)[:, None])
+        """A map keeps no sample's values, so a gene's is taken as its mean plus that of its node's genes."""
+        rows = rows_in_atlas(self.genes)
+        nodes = self.genes["node"].to_numpy()[rows]
+        levels = self.baseline.means[rows, None] + self.sums[nodes] / self.population[nodes, None]
+        return Tissues.of(self.genes.iloc[rows], levels)
 
     def portraits_of(self, sums: Array) -> Array:
         return neighbourhood_means(sums, self.population, self.grid, self.settings.sigma)

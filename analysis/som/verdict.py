@@ -6,13 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from exprism.analysis.genes import atlas
+from exprism.analysis.genes.tissue import OTHER, SAME, Tissues
 from exprism.analysis.som.batch import LEAST_LEVEL_R, LEAST_OVERLAP, Prepared
 from exprism.analysis.som.result import SomResult
-from exprism.analysis.som.tissue import OTHER, SAME
 from exprism.analysis.som.variation import Placed, Variation
 from exprism.analysis.stored import Array
-from exprism.analysis.wording import listed
 
 COMPARABLE, UNUSUAL, NOT_COMPARABLE = VERDICTS = ("comparable", "unusual", "not comparable")
 FEWEST_TO_JUDGE = 10
@@ -49,13 +47,12 @@ def judge(prepared: Prepared, placed: Placed, som: SomResult, centred: bool) -> 
         }
     ).join(prepared.tissues)
     variation, shared, noisiness = som.variation, [], 1.0
-    own = listed(map(atlas.title, som.tissues.profiles if som.tissues else ()), 3)
     if prepared.unit_problem:
         shared.append(Finding(NOT_COMPARABLE, prepared.unit_problem))
-    if centred and prepared.other_batch:
+    if centred and prepared.other_batch and som.tissues:
         usual = checks["resembles"][checks["tissue_lead"] > 0].mode()[0]
-        reason = f"The batch resembles {usual} more than the reference’s {own}, which centring would hide."
-        shared.append(Finding(NOT_COMPARABLE, reason))
+        reason = f"The batch resembles {usual} more than the reference’s {som.tissues.title}"
+        shared.append(Finding(NOT_COMPARABLE, f"{reason}, which centring would hide."))
     calibrated = len(variation.misfits) >= FEWEST_TO_JUDGE
     if calibrated and centred:
         # Another platform has its own level of noise, so a sample is set against the rest of its batch.
@@ -64,7 +61,7 @@ def judge(prepared: Prepared, placed: Placed, som: SomResult, centred: bool) -> 
 
     rows = []
     for sample in checks.itertuples():
-        findings = _of_input(sample) + shared + _of_tissue(sample, own)
+        findings = _of_input(sample) + shared + _of_tissue(sample, som.tissues)
         findings += [_explained(doubt, sample) for doubt in doubts]
         findings.append(_of_fit(sample, variation, noisiness) if calibrated else _uncalibrated(sample, som))
         worst = max(findings, key=lambda finding: (VERDICTS.index(finding.verdict), finding.may_be_other))
@@ -87,14 +84,10 @@ def _of_input(sample: Any) -> list[Finding]:
     return []
 
 
-def _of_tissue(sample: Any, own: str) -> list[Finding]:
-    if sample.tissue != OTHER:
+def _of_tissue(sample: Any, own: Tissues | None) -> list[Finding]:
+    if not own or sample.tissue != OTHER:
         return []
-    reason = (
-        f"It may be other tissue: it resembles {sample.resembles} more than the reference’s {own} "
-        f"(Spearman’s ρ is higher by {sample.tissue_lead:.2f})."
-    )
-    return [Finding(UNUSUAL, reason, may_be_other=True)]
+    return [Finding(UNUSUAL, own.doubt(sample.resembles, sample.tissue_lead), may_be_other=True)]
 
 
 def _uncalibrated(sample: Any, som: SomResult) -> Finding:

@@ -9,9 +9,10 @@ import pandas as pd
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
+from exprism.analysis.genes.tissue import OTHER, UNCHECKED, Tissues, check_tissues
 from exprism.analysis.method import Result
 from exprism.analysis.stored import Array
-from exprism.analysis.supersets.verdict import LEAST_MEASURED, NOT_COMPARABLE, VERDICTS
+from exprism.analysis.supersets.verdict import LEAST_MEASURED, NOT_COMPARABLE, UNUSUAL, VERDICTS
 from exprism.analysis.units import Units
 from exprism.analysis.wording import counted, listed
 
@@ -62,12 +63,26 @@ def score(model: "SupersetResult", batch: Cohort) -> Scored:
         )
     levels = model.scale.levels(values)
     samples = model.yardstick.judge(levels - model.encoder.means[:, None])
+    _doubt_other_tissue(samples, model.yardstick.tissues, genes, levels)
     if remark := identifiers.species_remark(genes, batch.genes):
         samples["reason"] += f" {remark}"
     samples.insert(0, "sample", batch.samples.index.to_numpy())
     scores = model.encoder.superset_scores(model.encoder.set_scores(model.wiring, levels))
     scores[:, samples["verdict"] == NOT_COMPARABLE] = np.nan
     return Scored(samples, scores)
+
+
+def _doubt_other_tissue(
+    samples: pd.DataFrame, own: Tissues | None, genes: pd.DataFrame, levels: Array
+) -> None:
+    checked, scored = check_tissues(own, genes, levels)[0], samples["verdict"] != NOT_COMPARABLE
+    samples.loc[scored & (checked["tissue"] == UNCHECKED), "reason"] += " Its tissue could not be checked."
+    for sample in checked[scored & (checked["tissue"] == OTHER)].itertuples():
+        assert own
+        samples.loc[sample.Index, ["verdict", "reason"]] = (
+            UNUSUAL,
+            own.doubt(sample.resembles, sample.tissue_lead),
+        )
 
 
 def _check_units(reference: Units, new: Units) -> None:

@@ -9,6 +9,7 @@ from exprism.analysis.cohort import Cohort
 from exprism.analysis.compiling import tells_of_compiling
 from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.tissue import Tissues
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.preprocess.describing import filtering
 from exprism.analysis.preprocess.expression import complete_logs, complete_values
@@ -96,7 +97,7 @@ def fit(cohort: Cohort, settings: SupersetSettings, progress: Progress = silent)
         wiring=wiring,
         scale=scale,
         encoder=encoder,
-        yardstick=Yardstick.fit(centred, training, settings.seed),
+        yardstick=Yardstick.fit(centred, training, settings.seed, Tissues.of(wiring.genes, levels)),
         scores=scores,
         leading=_leading_sets(encoder.set_weights, set_scores, scores),
         dead=dead_supersets(scores[:, held_out]),

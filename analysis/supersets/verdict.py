@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.genes.tissue import Tissues
 from exprism.analysis.stats.clustering import evenly_spaced
 from exprism.analysis.stats.pca import principal_components
 from exprism.analysis.stored import Array, Stored
@@ -30,9 +31,10 @@ class Yardstick(Stored):
     """Those genes x the principal components of their z-scores."""
     usual: Array
     """The `sizes` of the samples that took no part in the above."""
+    tissues: Tissues | None = None
 
     @classmethod
-    def fit(cls, centred: Array, training: Array, seed: int) -> Self:
+    def fit(cls, centred: Array, training: Array, seed: int, tissues: Tissues | None = None) -> Self:
         rows = evenly_spaced(len(centred), _GENES)
         seen = centred[np.ix_(rows, training)]
         variances = seen.var(axis=1)
@@ -40,7 +42,7 @@ class Yardstick(Stored):
         spreads = np.sqrt(variances + variances.mean() / 10 + 1e-9)
         n = min(_COMPONENTS, len(training) // 3, len(rows) // 20)
         axes = principal_components(seen / spreads[:, None], n, seed)[0]
-        unscaled = cls(rows, spreads, axes.astype(np.float16), np.empty(0))
+        unscaled = cls(rows, spreads, axes.astype(np.float16), np.empty(0), tissues)
         return replace(unscaled, usual=unscaled.sizes(np.delete(centred, training, axis=1)))
 
     def sizes(self, centred: Array) -> Array:

@@ -7,13 +7,13 @@ import click
 
 from exprism.analysis.core.describing import groups_of_interest
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.tissue import OTHER
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.outliers import OUTLIERS, NewOutliers
 from exprism.analysis.outliers.counts import require_counts
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.som import SOM, Projection, SomResult
-from exprism.analysis.som.tissue import OTHER
 from exprism.analysis.units import Units
 from exprism.analysis.wording import counted
 from exprism.analysis.workspace import references

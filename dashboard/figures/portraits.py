@@ -256,8 +256,9 @@ def prognosis(found: Screen, patients: Patients, spots: Spots) -> Figure:
     )
     caption = (
         "Where the map is red, patients with high expression do worse. With survival shuffled, the "
-        f"strongest node anywhere reaches |z| = {found.threshold:.2f} one time in twenty. {finding}"
-    )
+        f"strongest node anywhere reaches |z| = {found.threshold:.2f} one time in twenty. {finding} "
+        f"{patients.stratification}"
+    ).strip()
     n = tally(patients)
     figure = Mosaic(found.z[:, None], ["z"], colours, titled=False, overlays=overlays).figure(
         "Prognostic map", n, caption, 420

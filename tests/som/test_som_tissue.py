@@ -10,9 +10,12 @@ from scipy import stats
 from exprism.analysis.cohort import Cohort
 from exprism.analysis.genes import atlas
 from exprism.analysis.genes.annotation import annotate
+from exprism.analysis.genes.tissue import Tissues
+from exprism.analysis.method import silent
 from exprism.analysis.readers.examples import read_example
 from exprism.analysis.som import fit_classifier
 from exprism.analysis.som.verdict import _in_tail
+from exprism.analysis.supersets import SUPERSETS
 from exprism.analysis.units import Units
 
 
@@ -116,6 +119,15 @@ def test_a_reference_of_several_tissues_knows_each(fit):
     found = som.apply(samples_of(["LUSC", "lung", "liver", "kidney"])).samples
     assert found["tissue"].tolist() == ["same", "same", "same", "other"]
     assert found["resembles"][3] == "normal kidney"
+
+
+def test_the_supersets_doubt_other_tissue_too(colon):
+    model = SUPERSETS.fit(colon[2], SUPERSETS.settings(sets="hallmark", supersets=4, epochs=2), silent)
+    assert set(model.yardstick.tissues.profiles) <= {"COAD", "READ"}
+    of_lung = replace(model, yardstick=replace(model.yardstick, tissues=Tissues(("LUSC",), 1)))
+    own, other = (each.apply(colon[1]).samples for each in (model, of_lung))
+    assert own["reason"].str.contains("may be other tissue").mean() <= 0.05
+    assert (own["verdict"] == "comparable").mean() > 0.8 and (other["verdict"] == "comparable").mean() < 0.1
 
 
 def test_a_tail_is_tested_among_too_few_samples_to_rank():

@@ -27,7 +27,6 @@ from exprism.dashboard.components.runs import kept_runs, outdated_steps
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, side_by_side, small_table
 from exprism.dashboard.figures import portraits
-from exprism.dashboard.figures import survival as survival_figures
 from exprism.dashboard.figures.figure import Figure, shortened
 from exprism.dashboard.pages.lookup import parts
 from exprism.dashboard.pages.survival.subjects import KINDS
@@ -226,5 +225,5 @@ def outliers(view: View) -> Figure:
 @card("lookup-gene-survival")
 def survival(view: View) -> Figure:
     subject = view.remembered(KINDS["gene"].subject)
-    figure = survival_figures.curves(subject.comparison, subject.title, "years", {}, subject.remark)
+    figure = subject.curves("years")
     return replace(figure, title=f"Survival by {subject.title}")

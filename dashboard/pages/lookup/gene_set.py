@@ -20,7 +20,6 @@ from exprism.dashboard.components.leads import lead_to
 from exprism.dashboard.components.runs import analysis_steps, finished_fits, kept_runs, outdated_steps, start
 from exprism.dashboard.components.text import badge, hint, side_by_side, small_table
 from exprism.dashboard.figures import portraits
-from exprism.dashboard.figures import survival as survival_figures
 from exprism.dashboard.figures.figure import Figure, shortened
 from exprism.dashboard.figures.gene_sets import FDR_LEVEL
 from exprism.dashboard.pages.lookup import parts
@@ -148,5 +147,5 @@ def place(view: View) -> Figure:
 @card("lookup-gene_set-survival")
 def survival(view: View) -> Figure:
     subject = view.remembered(KINDS["set"].subject)
-    figure = survival_figures.curves(subject.comparison, subject.title, "years", {}, subject.remark)
+    figure = subject.curves("years")
     return replace(figure, title="Survival by the set")

@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 from dash import html
 
+from exprism.analysis.genes.tissue import OTHER, SAME
 from exprism.analysis.readers import Reading
 from exprism.analysis.som import VERDICTS
 from exprism.analysis.som.images import shared_limit
-from exprism.analysis.som.tissue import OTHER, SAME
 from exprism.analysis.som.verdict import NOT_COMPARABLE
 from exprism.analysis.units import Units
 from exprism.analysis.workspace import references
@@ -103,7 +103,8 @@ def _prediction(view: View, sample: pd.Series, classifier: dict[str, Any] | None
     }
     control = (
         f"The accuracy is that on {classifier['n_samples']:,} reference samples, predicted while held out. "
-        f"Always naming the largest group would score {classifier['chance']:.0%}."
+        f"Always {classifier.get('guess', 'naming the largest group')} would score "
+        f"{classifier['chance']:.0%}."
     )
     address = view.link("portraits", tab="groups", by=view.get("by"), predict=1, **kept_runs(view))
     return [facts(shown), hint([control, " ", link("By group", address)])]

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from exprism.analysis import variables
+from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.errors import Refusal
 from exprism.analysis.outliers import OUTLIERS, OutlierResult
 from exprism.analysis.stats.association import association_table
@@ -82,7 +83,8 @@ def scatter(view: View) -> Figure:
 def links(view: View) -> Figure:
     codes = _codes(view).set_axis(view.cohort.samples.index).astype(float)
     table = association_table(
-        [(values, codes[name]) for values in _variables(view).values() for name in codes]
+        [(values, codes[name]) for values in _variables(view).values() for name in codes],
+        patient_codes(view.cohort.samples),
     )
     advice = (
         "A variable that the network has learnt, such as sex or batch, is allowed for in the expected counts."

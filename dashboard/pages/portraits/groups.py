@@ -9,6 +9,7 @@ from exprism.dashboard.components.card import card
 from exprism.dashboard.components.contrast import contrast, contrast_selects
 from exprism.dashboard.components.controls import go_button, grouping_select, toolbar
 from exprism.dashboard.components.text import side_by_side, small_table
+from exprism.dashboard.components.verdict import verdict_badge
 from exprism.dashboard.figures import portraits as figures
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.pages.portraits.choices import (
@@ -31,7 +32,7 @@ def tab(view: View) -> list[Any]:
     return [toolbar(go_button("How well do the genes predict these groups?", predict="1")), *cards]
 
 
-def _confusion_rows(view: View, figure: Figure) -> html.Div:
+def _confusion_rows(view: View, figure: Figure) -> list[Any]:
     counts = figure.table.pivot_table("samples", "group", "predicted", "sum", sort=False)
     rows = [
         [
@@ -41,16 +42,22 @@ def _confusion_rows(view: View, figure: Figure) -> html.Div:
         ]
         for group, row in counts.iterrows()
     ]
-    return small_table(["True group", *(f"Predicted {name}" for name in counts), "Sensitivity"], rows)
+    table = small_table(["True group", *(f"Predicted {name}" for name in counts), "Sensitivity"], rows)
+    return [html.P(verdict_badge(_classifier(view).verdict)), table]
+
+
+def _classifier(view: View) -> Classifier:
+    required_grouping(view)
+    job = classifier_job(view)
+    assert job
+    return view.result(job, Classifier)
 
 
 @card("portraits-groups-prediction", lambda view: [grouping_select(view)], _confusion_rows)
 def prediction(view: View) -> Figure:
-    name, job = required_grouping(view)[0], classifier_job(view)
-    assert job
-    found = view.result(job, Classifier)
+    found = _classifier(view)
     n = f"{found.accuracy:.0%} of {found.n_samples:,} held-out samples"
-    return Figure(f"Predicting {name}", n, found.methods_paragraph(), found.tables()["confusion"])
+    return Figure(f"Predicting {found.variable}", n, found.methods_paragraph(), found.tables()["confusion"])
 
 
 @card("portraits-groups-group_portraits", lambda view: [grouping_select(view), scale_select(view)])

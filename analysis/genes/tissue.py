@@ -12,6 +12,7 @@ import pandas as pd
 
 from exprism.analysis.genes import atlas
 from exprism.analysis.stored import Array
+from exprism.analysis.wording import listed
 
 SAME, OTHER, UNCHECKED = "same", "other", "not checked"
 LEAD_LIMIT = 0.1
@@ -35,12 +36,11 @@ class Tissues:
     """By which the limits widen where over a twentieth of the reference's own samples would pass them."""
 
     @classmethod
-    def of(cls, genes: pd.DataFrame, means: Array, node_means: Array) -> Self | None:
-        """From what every stored map holds: a gene's value is its mean plus that of its node's genes."""
-        rows, n = atlas.rows_in_atlas(genes), node_means.shape[1]
-        chosen = np.random.default_rng(0).permutation(n)[:_MOST_SAMPLES]
-        values = means[rows, None] + node_means[:, chosen][genes["node"].to_numpy()[rows]]
-        r = atlas.correlations(genes.iloc[rows], values)
+    def of(cls, genes: pd.DataFrame, levels: Array) -> Self | None:
+        """Given the reference's genes x samples. None if the atlas does not know it."""
+        rows = atlas.rows_in_atlas(genes)
+        chosen = np.random.default_rng(0).permutation(levels.shape[1])[:_MOST_SAMPLES]
+        r = atlas.correlations(genes.iloc[rows], levels[np.ix_(rows, chosen)])
         if len(rows) < atlas.FEWEST_GENES or r.max(axis=1).median() < LEAST_R:
             return None
         matches = r.idxmax(axis=1).value_counts()
@@ -53,7 +53,17 @@ class Tissues:
             own.append(beyond.index[0])
         else:
             own = list(dict.fromkeys([*own, *matches.index[matches > 1]]))
-        return cls(tuple(own), max(1, _leads(r, own)["excess"].quantile(0.95, interpolation="lower")))
+        return cls(tuple(own), max(1, float(_leads(r, own)["excess"].quantile(0.95, interpolation="lower"))))
+
+    @property
+    def title(self) -> str:
+        return listed(map(atlas.title, self.profiles), 3)
+
+    def doubt(self, resembles: str, lead: float) -> str:
+        return (
+            f"It may be other tissue: it resembles {resembles} more than the reference’s {self.title} "
+            f"(Spearman’s ρ is higher by {lead:.2f})."
+        )
 
 
 def check_tissues(tissues: Tissues | None, genes: pd.DataFrame, levels: Array) -> tuple[pd.DataFrame, bool]:
