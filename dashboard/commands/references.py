@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.files import write_atomically
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.workspace import references
@@ -133,8 +132,3 @@ def report_files(made: SampleReport) -> dict[str, str]:
     """One file of all the samples and, where there are several, one of each, numbered as they came."""
     positions = range(len(made.samples)) if len(made.samples) > 1 else ()
     return {"report.html": made.html()} | {f"report-{i + 1}.html": made.html(i) for i in positions}
-
-
-def write_report(out: Path, made: SampleReport) -> None:
-    for name, text in report_files(made).items():
-        write_atomically(out / name, text)
