@@ -140,8 +140,7 @@ def _ranking(rank: RankingResult) -> Iterator[Finding]:
     yield Finding("rank", "Gene ranking", statement, control, Verdict.CIRCULAR if circular else None)
     if rank.judged:
         tried = rank.judged.signatures
-        best = tried.sort_values(["best_size_p", "z"], ascending=[True, False]).iloc[0]
-        p_value = min(best["best_size_p"] * tried["method"].nunique(), 1)
+        best, p_value = tried.loc[tried["z"].idxmax()], rank.judged.overall_p
         statement = (
             f"The top {best['size']} by {METHOD_TITLES[best['method']]} predict survival in held-out "
             "patients."

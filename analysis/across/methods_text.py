@@ -36,6 +36,10 @@ _CITATIONS = {
     "[Gg]ene.sets?|Hallmark": (
         "Liberzon A, et al. (2011). Molecular signatures database (MSigDB) 3.0. Bioinformatics 27:1739."
     ),
+    "Liu et al": (
+        "Liu Y, Hayes DN, Nobel A, Marron JS (2008). Statistical significance of clustering for "
+        "high-dimension, low-sample size data. J Am Stat Assoc 103:1281."
+    ),
     "Löffler-Wirth et al": (
         "Löffler-Wirth H, Kalcher M, Binder H (2015). oposSOM: R-package for high-dimensional portraying of"
         " genome-wide expression landscapes on Bioconductor. Bioinformatics 31:3225."

@@ -112,6 +112,7 @@ class RankingResult(Result):
             "out_of_bag_error": self.out_of_bag_error,
             "top": {method: self.top(method)["gene"].tolist() for method in self.methods},
             "best_size_p": best_size_p,
+            "overall_p": self.judged and self.judged.overall_p,
         }
 
     def methods_paragraph(self) -> str:
@@ -134,6 +135,6 @@ class RankingResult(Result):
             f"{text} The leading 1 to {self.judged.signatures['size'].max()} genes of each ranking were "
             f"fitted to {self.judged.patients.title.lower()} by ridge Cox regression in {FOLDS}-fold "
             "cross-validation, and held-out patients were split at the training median. P-values come from "
-            f"repeating this on {self.judged.shuffled.shape[1]:,} shuffles of survival{among}, and are not "
-            f"corrected for there being four rankings. {self.judged.patients.selection}"
+            f"repeating this on {self.judged.shuffled.shape[1]:,} shuffles of survival{among}; the best "
+            f"signature of all was set against the best in each shuffle. {self.judged.patients.selection}"
         ).strip()

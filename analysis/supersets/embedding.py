@@ -1,6 +1,6 @@
 """The samples laid out by genes, by gene sets and by supersets, with the clusters of each layout."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ from exprism.analysis.cohort import Cohort
 from exprism.analysis.method import FollowUp, Progress, Result, Settings, silent
 from exprism.analysis.stats.embedding import umap_layout
 from exprism.analysis.stats.pca import principal_components
+from exprism.analysis.stats.sigclust import DRAWS, sigclust_p
 from exprism.analysis.stored import Array
 from exprism.analysis.supersets.result import SupersetResult
 from exprism.analysis.supersets.separation import separation
@@ -35,6 +36,11 @@ class Embedding(Result):
     """`SPACES` x samples x 2."""
     codes: Array
     """`SPACES` x `PERCENTS` x samples: the cluster, from 0 for the largest, or -1 for none."""
+    p_values: Array = field(default_factory=lambda: np.full((len(SPACES), len(PERCENTS)), np.nan))
+    """`SPACES` x `PERCENTS`: SigClust's, for that many clusters. NaN for fewer than two."""
+
+    def p_value(self, space: str, percent: int = PERCENTS[0]) -> float:
+        return float(self.p_values[list(SPACES).index(space), PERCENTS.index(percent)])
 
     def layout(self, space: str) -> Array:
         return self.points[list(SPACES).index(space)]
@@ -68,7 +74,8 @@ class Embedding(Result):
             f"Samples were laid out by {LAYOUTS[self.settings.layout]} from up to {COMPONENTS} principal "
             "components of their genes, gene-set scores or superset scores, and each layout was clustered by "
             "HDBSCAN. As a control, the same was done to points drawn from one normal distribution with the "
-            "supersets' covariance."
+            f"supersets' covariance. The clustering of the components was tested against {DRAWS} normal "
+            "clouds by SigClust (Liu et al. 2008)."
         )
 
 
@@ -87,9 +94,12 @@ def embed(
         umap = settings.layout == "umap"
         points.append(umap_layout(scores, 15, seed, watch) if umap else _tsne(scores, seed, watch))
     codes = [[find_clusters(layout, percent) for percent in PERCENTS] for layout in points]
-    return Embedding(
-        settings, tuple(cohort.samples.index), np.array(points, np.float32), np.array(codes, np.int16)
-    )
+    p_values = np.full((len(SPACES), len(PERCENTS)), np.nan)
+    for row, scores, counts in zip(p_values, spaces, np.max(codes, axis=2) + 1, strict=True):
+        for k in np.unique(counts[counts > 1]):
+            row[counts == k] = sigclust_p(scores, k, seed)
+    samples = tuple(cohort.samples.index)
+    return Embedding(settings, samples, np.array(points, np.float32), np.array(codes, np.int16), p_values)
 
 
 def _components(values: Array, seed: int) -> Array:
@@ -115,4 +125,4 @@ def find_clusters(points: Array, percent: int) -> Array:
     return np.append(np.argsort(by_size), -1)[labels]
 
 
-EMBEDDING = FollowUp("superset-map", "Samples in superset space", 1, EmbeddingSettings, Embedding, embed)
+EMBEDDING = FollowUp("superset-map", "Samples in superset space", 2, EmbeddingSettings, Embedding, embed)

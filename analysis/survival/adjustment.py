@@ -34,16 +34,16 @@ class Adjusted(Stored):
     remarks: tuple[str, ...]
     covariates: tuple[str, ...]
 
-    def methods_paragraph(self) -> str:
+    @property
+    def description(self) -> str:
         """With its own patients, who are fewer than the curves' where a covariate is missing."""
         patients = self.patients
         beside = f"adjusted for {', '.join(self.covariates)}" if self.covariates else "with no covariates"
         return (
             f"A Cox model of the groups, {beside}, was fitted to the {patients.title.lower()} of "
             f"{counted(patients.n, 'patient')} ({counted(patients.events, 'event')}), with Efron's rule for "
-            "ties. Proportional hazards were checked by the score test of Grambsch and Therneau. "
-            f"{patients.selection}"
-        ).strip()
+            "ties. Proportional hazards were checked by the score test of Grambsch and Therneau."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class WithAdjusted(Result):
         return summary | {"adjusted": used, "remarks": [*summary["remarks"], *model.remarks]}
 
     def methods_paragraph(self) -> str:
-        return f"{self.result.methods_paragraph()} {self.adjusted.methods_paragraph()}"
+        return f"{self.result.methods_paragraph()} {self.adjusted.description}"
 
 
 def adjust(samples: pd.DataFrame, comparison: Comparison, covariates: Sequence[str]) -> Adjusted:

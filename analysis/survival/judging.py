@@ -36,6 +36,11 @@ class Judged(Stored):
     within_groups: bool
     """Whether survival was shuffled within the ranked groups, so that p asks what the genes add to them."""
 
+    @property
+    def overall_p(self) -> float:
+        """Of the best signature of any ranking and size, against the best in each shuffle."""
+        return float(shuffling.permutation_p(self.signatures["z"].max(), self.shuffled.max(axis=0)))
+
     def curves(self, method: str, size: int) -> Comparison:
         rows = np.flatnonzero((self.signatures["method"] == method) & (self.signatures["size"] == size))
         if not len(rows):

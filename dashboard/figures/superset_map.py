@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.supersets import Embedding
 from exprism.analysis.supersets.embedding import LAYOUTS, SPACES
 from exprism.analysis.variables import from_expression
@@ -29,6 +30,11 @@ def _points(embedding: Embedding, space: str, grouping: Grouping | None, title: 
     return Figure(title, n, caption, table, thinned(figure, len(x)), 420, 0.95)
 
 
+def clustering_test(p_value: float) -> str:
+    told = "are more clustered than" if p_value <= LEVEL else "cannot be told from"
+    return f"Before the layout, the samples {told} a single cloud (SigClust p = {p_value:.2g})."
+
+
 def clusters(embedding: Embedding, space: str, percent: int) -> Figure:
     groups = embedding.groups(space, percent)
     found, control = len(groups.categories), len(embedding.groups("control", percent).categories)
@@ -37,6 +43,8 @@ def clusters(embedding: Embedding, space: str, percent: int) -> Figure:
         caption += "These points were drawn from one cloud, so any cluster here is made by the method."
     else:
         caption += f"In the control, a single cloud with no subtypes in it, it finds {control or 'none'}."
+    if np.isfinite(embedding.p_value(space, percent)):
+        caption += f" {clustering_test(embedding.p_value(space, percent))}"
     figure = _points(embedding, space, ("", groups), f"{SPACES[space]}: clusters", caption)
     assert figure.plot
     for trace in figure.plot.data:

@@ -175,7 +175,6 @@ def forest(adjusted: Adjusted) -> Figure:
         figure,
         90 + 28 * len(rows),
         0.22 + 0.06 * len(rows),
-        methods=adjusted.methods_paragraph(),
     )
 
 

@@ -4,6 +4,8 @@ CHANCE = {
     "Held out": "Samples hidden from a model while it learns, so that they can test it fairly.",
     "Shuffled, permuted": "The same analysis on scrambled data. It shows what chance alone gives.",
     "FDR": "Of all the findings at least this strong, the share that are expected to be false.",
+    "Confounded": "The groups differ in batch or cancer type too, so the cause of a difference is unknown.",
+    "Circular": "The groups were made from the expression data, so a test of that would prove nothing.",
 }
 OVERVIEW = {
     "Principal component (PC)": "A pattern of many genes. PC1 is the one in which the samples differ most.",
@@ -55,7 +57,8 @@ OUTLIERS = {
 SURVIVAL = {
     "Event, censored": "The outcome, such as death. A patient last seen without it is censored.",
     "Hazard ratio": "How many times as fast events come in one group as in another. 1 is no difference.",
-    "Log-rank p": "The chance of curves this far apart, if the groups truly fared alike.",
+    "Log-rank p": "The chance of curves this far apart, if the groups truly survived alike.",
+    "Stratified": "Patients are compared only with others of their own cancer type or batch.",
     "Concordance": "How often, of two patients, the one with the higher score has the event first.",
     "Signature": "A risk score made from several genes by a Cox model.",
     **CHANCE,

@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn import metrics
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.stats.sigclust import sigclust_p
 from exprism.analysis.supersets import (
     CLASSIFIER,
     REPRODUCIBILITY,
@@ -105,3 +106,10 @@ def test_every_classifier_learns_the_planted_groups_and_none_a_coin(model, tumou
     )
     with pytest.raises(Refusal, match="measurements"):
         CLASSIFIER.run(model, tumours, ClassifierSettings(by="os_days"))
+
+
+def test_one_long_cloud_is_not_clustered_and_three_are():
+    rng, spreads = np.random.default_rng(0), np.geomspace(5, 0.5, 8)
+    assert sum(sigclust_p(rng.normal(0, spreads, (90, 8)), 3, seed) <= 0.05 for seed in range(12)) <= 1
+    centres = np.repeat([[0, 8], [7, -4], [-7, -4]], 30, axis=0)
+    assert sigclust_p(np.hstack([centres, np.zeros((90, 6))]) + rng.normal(size=(90, 8)), 3, 0) == 0.01

@@ -30,7 +30,7 @@ def tab(view: View) -> list[Any]:
     accounting, shown = _judged(view).patients.accounting, bool(view.get("published"))
     label = f"{'Hide' if shown else 'Show'} the paper’s same-patient procedure"
     return [
-        hint(f"{ranked(view).design} {accounting}"),
+        hint(f"{ranked(view).design} {accounting} {_judged(view).patients.stratification}"),
         honest(view),
         toolbar(go_button(label, published="" if shown else "1")),
         published(view) if shown else None,
@@ -49,7 +49,9 @@ def _with_best(view: View, figure: Figure) -> list[Any]:
         fixed = [to_curves(whole), f"{whole['p_value']:.2g}", f"{whole['percentile']:.1f}%"]
         rows.append([*fixed, to_curves(best), f"{best['best_size_p']:.2g}"])
     header = ["Whole signature", "p", "Random ones beaten", "Best size", "p, corrected for picking it"]
-    caution = "The p is not corrected for there being four rankings."
+    caution = (
+        f"For the best signature of all four rankings and every size, p is {_judged(view).overall_p:.2g}."
+    )
     if _judged(view).within_groups:
         caution += " The rankings saw these patients’ groups, so it asks whether the genes add to the groups."
     return [graph(figure), small_table(header, rows), hint(caution)]

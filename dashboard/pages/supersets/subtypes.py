@@ -8,6 +8,7 @@ from dash import html
 
 from exprism.analysis import variables
 from exprism.analysis.core.editing import add_groups
+from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.supersets import EMBEDDING, Embedding
 from exprism.analysis.supersets.embedding import LAYOUTS, PERCENTS, SPACES
@@ -17,6 +18,7 @@ from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, select, submit, text_field, toolbar
 from exprism.dashboard.components.runs import follow_up_result
 from exprism.dashboard.components.text import fold, hint, panel, side_by_side, small_table
+from exprism.dashboard.components.verdict import verdict_notice
 from exprism.dashboard.figures import superset_map as figures
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.pages.supersets import choices
@@ -75,7 +77,9 @@ def tab(view: View) -> list[Any]:
 def maps(view: View) -> list[Any]:
     methods = html.P(_embedding(view).methods_paragraph(), className="methods")
     known = bool(view.grouping()) and _space(view) != "control"
+    p_value = _embedding(view).p_value(_space(view), _percent(view))
     return [
+        None if np.isnan(p_value) else verdict_notice(Verdict.of(p_value), figures.clustering_test(p_value)),
         side_by_side(clusters(view), *([by_group(view)] if known else [])),
         side_by_side(cluster_quality(view), *([group_quality(view)] if known else [])),
         saving(view),

@@ -1,5 +1,6 @@
 """The Survival page."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -178,4 +179,5 @@ def _forest_with_checks(view: View, figure: Figure) -> html.Div:
 )
 def adjusted(view: View) -> Figure:
     chosen = chosen_chips(view, "adjust", _covariates(view))
-    return figures.forest(adjust(view.cohort.samples, _subject(view).comparison, chosen))
+    model = adjust(view.cohort.samples, _subject(view).comparison, chosen)
+    return replace(figures.forest(model), methods=f"{_subject(view).paragraph} {model.description}")

@@ -1,0 +1,26 @@
+"""Whether samples fall into clusters at all (SigClust; Liu et al. 2008)."""
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from exprism.analysis.stats.clustering import evenly_spaced
+from exprism.analysis.stored import Array
+
+DRAWS = 99
+_MOST_SAMPLES = 1000
+
+
+def sigclust_p(components: Array, k: int, seed: int) -> float:
+    """Of k-means leaving so little of the variance, were samples x principal components one normal cloud."""
+    from sklearn.cluster import KMeans
+
+    def left(points: Array) -> float:
+        return float(KMeans(k, n_init=2, random_state=seed).fit(points).inertia_ / points.var(axis=0).sum())
+
+    real, rng = (
+        components[evenly_spaced(len(components), _MOST_SAMPLES)].astype(float),
+        np.random.default_rng(seed),
+    )
+    with threadpool_limits(1):
+        clouds = [left(rng.normal(0, real.std(axis=0), real.shape)) for _ in range(DRAWS)]
+        return (1 + int((np.array(clouds) <= left(real)).sum())) / (1 + DRAWS)
