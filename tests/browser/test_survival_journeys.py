@@ -15,9 +15,16 @@ def test_curves_for_a_variable_a_spot_and_a_gene_list(user):
     user.press("age")
     expect(user.card("Adjusted").get_by_role("row", name=re.compile("^age"))).to_be_visible()
 
-    user.visit("Portraits")
+    user.visit("Summary")
+    spot = re.search(r"Spot \w+", user.page.get_by_role("row", name="Portraits").inner_text())[0]
+    user.page.locator(".findings").get_by_role("link", name="Portraits").click()
+    expect(user.card(f"^{spot}: expression")).to_be_visible()
+    shown = user.table("^Spots:")["spot"].nunique()
     user.page.get_by_role("link", name="Survival by this spot").click()
-    user.sees("The p is corrected for having")
+    user.sees(f"The p is corrected for the {shown} scores")
+    expect(user.page.get_by_role("combobox", name="Score").locator("option:enabled")).to_have_count(shown)
+    numbers = user.table("The numbers")
+    assert numbers["uncorrected_p"][0] < numbers["p_value"][0]
 
     user.press("Gene list")
     user.page.get_by_label("Paste symbols").fill("CDKN2A\nTIMP1\nNAT1\nnot-a-gene")

@@ -55,3 +55,15 @@ def test_a_gene_set_is_its_mean_z_and_a_planted_one_beats_random_sets(store, add
     strengths = random_strengths(cohort, gene_flags(cohort, patients)[1], 5, patients)
     assert share_beaten(score, strengths, patients) > 0.9
     assert share_beaten(np.random.default_rng(0).permutation(score), strengths, patients) < 0.5
+
+
+def test_a_gene_has_its_genome_wide_fdr_and_every_figure_its_methods(store, add_cohort, study, follow_up):
+    counts, samples = study(60)
+    add_cohort(store, "followed", counts, samples.assign(**follow_up(samples), age=[np.nan, *range(30, 89)]))
+    address = f"tab=gene&gene={counts.index[-1]}&split=tertile&horizon=5&adjust={opaque('age')}"
+    table = numbers(store, address)
+    assert table["p_value"][0] <= table["fdr"][0] <= 1
+    forest = FIGURES[registered_name(survival.adjusted)](View(store, f"survival?{address}"))
+    assert "the groups, age" in forest.caption
+    for fact in ("top third vs bottom third", "censored at year 5", "adjusted for age", "Benjamini-Hochberg"):
+        assert fact in forest.methods
