@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from common import load, report, run
 
 from exprism.analysis.across.components import of_spots
@@ -23,14 +24,16 @@ def main() -> None:
         for kind, cohort in (("real", real), ("shuffled", shuffled)):
             som = SOM.fit(cohort, SomSettings(), silent)
             symbols, noise, spots = (
-                som.genes["symbol"],
+                som.genes["human_symbol"],
                 som.genes["deviation"].to_numpy(),
                 of_spots(som).weights > 0,
             )
             for short_name in ("hallmark", "reactome", "cgp"):
                 sets = collection(short_name)
-                tried = map(sets.members, sets.names[:: max(len(sets.names) // MOST_SETS, 1)])
-                found = [finders_of_set(Fits(cohort, som=som), genes)["p_value"][0] < 0.05 for genes in tried]
+                tried = sets.names[:: max(len(sets.names) // MOST_SETS, 1)]
+                tables = (finders_of_set(Fits(cohort, som=som), each) for each in tried)
+                tests = pd.concat(table for table in tables if len(table))
+                found = (tests["p_value"] < 0.05) & (tests["fdr"] < 0.05)
                 rich, plain = (
                     [over_representation(symbols[s], symbols, sets, by)["fdr"].min() < 0.05 for s in spots]
                     for by in (noise, None)

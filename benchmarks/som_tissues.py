@@ -99,7 +99,7 @@ def main() -> None:
     for name in gliomas:
         som = fit(load(name))
         for other in (each for each in gliomas if each != name):
-            mark = " *" * ("glioma_freije" not in (name, other))
+            mark = " *" * ("glioma_freije" not in (name, other) or other == "tcga_gbm")
             tally(f"{other} on {name}{mark}", judged(som, load(other), True))
     for name in ("kidney", "uterus"):
         tally(f"TCGA {name} on GTEx {name}", judged(fit(organ(name, "GTEx")), organ(name, "TCGA"), True))
@@ -113,7 +113,7 @@ def main() -> None:
     print("References of other kinds, on their held-out fifth")
     for name in ("multitissue", "tcga_luad", "geuvadis"):
         reference, held = split(load(name))
-        tally(name, judged(fit(reference), held))
+        tally(name + " *" * (name == "multitissue"), judged(fit(reference), held))
 
 
 if __name__ == "__main__":
