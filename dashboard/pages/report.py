@@ -140,7 +140,7 @@ def page(view: View) -> list[Any]:
             sandbox="allow-same-origin allow-modals",
         ),
         fold(
-            "Import summary and sample table",
+            "Receipt and sample table",
             *read,
             reference and receipt.revise(reading.receipt.questions),
             reference and receipt.sample_table_zone(job.request_as(Read)),

@@ -79,7 +79,7 @@ def thursday(user):
         user.visit(page)
         expect(user.card(title)).to_be_visible(timeout=180_000)
     user.search("interferon gamma response")
-    expect(user.card("Which methods found it").get_by_role("row", name="Latent")).to_contain_text("Found")
+    expect(user.card("Which methods found it").get_by_role("row", name="Latent")).to_contain_text("Enriched")
     user.choose("Cohort", "example-colon")
     user.visit("Gene ranking")
     user.press("Against survival")

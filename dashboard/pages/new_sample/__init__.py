@@ -73,7 +73,7 @@ def _uploaded(view: View) -> list[Any]:
     ]
     if reading.receipt.samples >= FEWEST_TO_CENTRE or view.get("centre"):
         options.append(select("Centre on", "centre", choices.CENTRES, view.choice("centre", choices.CENTRES)))
-    summary = f"Import summary: {reading.receipt.genes:,} genes; {reading.receipt.units.label}"
+    summary = f"Receipt: {reading.receipt.genes:,} genes; {reading.receipt.units.label}"
     return [
         toolbar(*options, *leave),
         fold(summary, *read, receipt.revise(reading.receipt.questions), receipt.more_files_zone(request)),

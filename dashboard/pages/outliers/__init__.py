@@ -105,7 +105,7 @@ def one_sample(view: View) -> list[Any]:
                 receipt.ask(asked),
                 panel("This is how the files were read", *facts),
             ]
-        summary = f"Import summary: {reading.receipt.genes:,} genes; {reading.receipt.units.label}"
+        summary = f"Receipt: {reading.receipt.genes:,} genes; {reading.receipt.units.label}"
         read = fold(summary, *facts, receipt.revise(reading.receipt.questions))
     try:
         choose = choices.sample_select(view, clears="" if tab == "gene" else "row")
