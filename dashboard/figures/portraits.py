@@ -157,7 +157,7 @@ def difference(
     if circular:
         caption += CIRCULAR
     elif np.isnan(found.p_value).all():
-        caption += "These groups have too few patients to test."
+        caption += "These groups are too small to test."
     elif differs.any():
         caption += (
             f"The {counted(int(differs.sum()), 'node')} inside the lines differ more than any node does in "
