@@ -18,6 +18,7 @@ from exprism.analysis.workspace import staleness
 from exprism.analysis.workspace.cohorts import CohortRecord
 from exprism.analysis.workspace.jobs import Job, State
 from exprism.analysis.workspace.requests import AnyRequest
+from exprism.analysis.workspace.snapshot import snapshot
 from exprism.analysis.workspace.store import Store
 from exprism.dashboard.memory import Answer, Memories, Memory
 
@@ -139,13 +140,22 @@ class View:
         key = question, *(each.model_dump_json() if isinstance(each, BaseModel) else each for each in args)
         told = {} if self._told is None else self._told
         try:
-            value = told[key] if key in told else told.setdefault(key, question(self._store, *args))
+            value = told[key] if key in told else told.setdefault(key, self._answer(told, question, args))
         except Exception:
             self._traced = False
             raise
         if key not in self._answers:
             self._answers[key] = Answer.of(question, args, value)
         return cast(T, value)
+
+    def _answer(self, told: dict[Hashable, Any], question: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+        """The questions that only read share one snapshot. Any other may change the store, and so ends it."""
+        if question in _READING:
+            with snapshot(told.setdefault(snapshot, {})):
+                return question(self._store, *args)
+        if question not in (_result, load_cohort):
+            told.pop(snapshot, None)
+        return question(self._store, *args)
 
     def job(self, key: str) -> Job:
         return self.find_job(key) or self.store.jobs.get(key)
@@ -278,3 +288,6 @@ def _ensure(store: Store, request: AnyRequest) -> Job:
 
 def _result(store: Store, key: str, kind: type[Result]) -> Result:
     return store.jobs.result(key, kind)
+
+
+_READING = {_record, all_records, _find_job, _fits, _is_current, _is_superseded, _causes}

@@ -21,6 +21,7 @@ from exprism.analysis.units import Normalisation, Units
 from exprism.analysis.variables import LONGEST_NAME
 from exprism.analysis.wording import listed
 from exprism.analysis.workspace.accounts import EXAMPLES_OWNER
+from exprism.analysis.workspace.snapshot import once_per_snapshot
 
 _READABLE = {"id", "owner", "name", "created", "genes", "samples", "units", "expression_hash"}
 
@@ -114,6 +115,7 @@ class Cohorts:
         except (NotFound, FileNotFoundError):
             return None
 
+    @once_per_snapshot
     def record(self, cohort_id: str) -> CohortRecord:
         record = files.read_record(self._folder(cohort_id) / "record.json", parse_record, "That cohort")
         return record if record.owner in (self.owner, EXAMPLES_OWNER) else record.for_readers()
@@ -257,6 +259,7 @@ class Cohorts:
         record = self.owned(cohort_id).model_copy(update=changes)
         files.write_record(self._folder(cohort_id) / "record.json", record.model_dump_json())
 
+    @once_per_snapshot
     def _folder(self, cohort_id: str) -> Path:
         try:
             return files.entry(self.folder, cohort_id, "cohort")

@@ -20,6 +20,7 @@ from exprism.analysis.method import R, Result
 from exprism.analysis.workspace.queue import Queue
 from exprism.analysis.workspace.requests import AnyRequest, Request
 from exprism.analysis.workspace.retired import StoredRequest
+from exprism.analysis.workspace.snapshot import once_per_snapshot, snapshot
 from exprism.analysis.workspace.space import DISK_FULL
 
 POLL_SECONDS = 0.02
@@ -89,10 +90,12 @@ class Jobs:
         self._lendable = lendable
         self._renamed = renamed
 
+    @snapshot()
     def own(self) -> list[Job]:
         """Newest first."""
         return _newest_first([self._renamed(job)[0] for job in _read_all(self.folder)])
 
+    @snapshot()
     def all(self) -> list[Job]:
         """Newest first."""
         lenders = self._lenders()
@@ -105,6 +108,7 @@ class Jobs:
         distinct = {job.key: job for job in (*lent, *_read_all(self.folder))}
         return _newest_first([self._renamed(job)[0] for job in distinct.values()])
 
+    @snapshot()
     def get(self, key: str) -> Job:
         return self._renamed(self._locate(key)[0])[0]
 
@@ -302,6 +306,7 @@ class Jobs:
             self._queue.remove(self.owner, job.key)
 
 
+@once_per_snapshot
 def _read(folder: Path, key: str) -> Job | None:
     if files.is_id(key):
         with suppress(FileNotFoundError, files.Damaged):
@@ -314,6 +319,7 @@ def parse_job(text: bytes) -> Job:
     return Job.model_validate_json(text)
 
 
+@once_per_snapshot
 def _read_all(folder: Path) -> list[Job]:
     return [job for key in files.entry_ids(folder) if (job := _read(folder, key))]
 

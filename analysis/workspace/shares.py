@@ -9,6 +9,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.files import Damaged, digest
 from exprism.analysis.workspace.accounts import EXAMPLES_OWNER, local_number
 from exprism.analysis.workspace.ledger import Ledger
+from exprism.analysis.workspace.snapshot import once_per_snapshot
 
 Kind = Literal["cohort", "reference"]
 
@@ -41,6 +42,7 @@ class Shares:
         """The owner of each, by id."""
         return {g.id: g.owner for g in self._grants() if g.kind == kind and g.reaches(user)}
 
+    @once_per_snapshot
     def _grants(self) -> list[Grant]:
         """While the list is damaged, everything is private."""
         try:

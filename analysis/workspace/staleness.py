@@ -9,6 +9,7 @@ from exprism.analysis.wording import listed
 from exprism.analysis.workspace.jobs import Job, State
 from exprism.analysis.workspace.request import TableRequest
 from exprism.analysis.workspace.requests import AnyRequest, parse_request, with_ids
+from exprism.analysis.workspace.snapshot import snapshot
 
 if TYPE_CHECKING:
     from exprism.analysis.workspace.store import Store
@@ -23,6 +24,7 @@ class Cause(NamedTuple):
     reason: str
 
 
+@snapshot()
 def causes(store: "Store", job: Job) -> list[Cause]:
     """None for a result that is current."""
     inherited = [cause for need in _needs(store, job) for cause in causes(store, need)]
@@ -39,6 +41,7 @@ def caution(found: Iterable[Cause]) -> str:
     return " ".join(f"Outdated: {listed(names, 12)}. {reason}" for reason, names in titles.items())
 
 
+@snapshot()
 def own_reason(store: "Store", job: Job) -> str:
     request = job.request
     record = store.cohorts.find(request.cohort) if request.cohort else None

@@ -28,6 +28,7 @@ from exprism.dashboard.server.access import LARGEST_REQUEST, LOOPBACK_HOSTS
 from exprism.dashboard.server.sign_in import LaunchToken, SignIn, sign_in_for
 
 _M_ARENA_MAX = -8
+_SECONDS_FOR_THE_FIRST_PAGE = 1.5
 _THREADS = 24
 """A page can hold one for a second or two, waiting for a quick job."""
 
@@ -71,11 +72,16 @@ def serve(host: str, port: int, open_browser: bool) -> None:
     # A page's matrix products are small, and beside a running job more threads only slow them.
     threadpool_limits(1)
     with server_worker(workspace):
+        if isinstance(way, LaunchToken):
+            warming = threading.Timer(_SECONDS_FOR_THE_FIRST_PAGE, _warm_up)
+            warming.daemon = True
+            warming.start()
+        else:
+            _warm_up()  # Beside a lab's requests, these imports take far longer and hold them all up.
         print(f"Exprism is running. Open {printed}", flush=True)
         print(f"Your work is kept in {workspace.home}. Press Ctrl-C to stop.", flush=True)
         if not (disk := lasting_disk(workspace)).ok:
             log.warning(disk.detail)
-        threading.Thread(target=_warm_up, daemon=True).start()
         threading.Thread(target=_return_free_memory, daemon=True).start()
         if open_browser:
             threading.Thread(target=webbrowser.open, args=(opened,), daemon=True).start()
@@ -101,8 +107,7 @@ def _check_fit_for_a_network(workspace: Workspace, way: SignIn, host: str) -> No
 
 
 def _warm_up() -> None:
-    """Load what the first clicks will need, once the first page is out."""
-    time.sleep(1.5)
+    """Load what the first clicks will need."""
     collection("hallmark")
     for library in LIBRARIES:
         library.load()

@@ -3,11 +3,14 @@
 import io
 import re
 import zipfile
+from collections import Counter
 from dataclasses import replace
 
 import pytest
 
+from exprism.analysis import files
 from exprism.analysis.differential import DIFFERENTIAL
+from exprism.analysis.errors import NotFound
 from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.readers import Source
 from exprism.analysis.som import SOM
@@ -203,3 +206,16 @@ def test_the_admin_gets_a_new_folder_once_a_user_has_taken_the_old_one(store, ex
         assert before in exprism(store.workspace, "user", "remove", user, status=2)
         exprism(store.workspace, "user", "remove", user, "--yes")
         assert names() == [after]
+
+
+def test_a_drawing_reads_each_record_once_and_the_next_reads_it_afresh(lab, monkeypatch):
+    read, original = Counter(), files.read_record
+    monkeypatch.setattr(
+        files, "read_record", lambda path, *more: read.update([str(path)]) or original(path, *more)
+    )
+    view = View(lab.cleo, f"?cohort={lab.cohort}", told={})
+    view.causes(job.key for method in (OVERVIEW, SOM) for job in view.fits(method))
+    assert len(read) > 20 and max(count for path, count in read.items() if path.endswith("job.json")) == 1
+    lab.ada.share(lab.cohort)
+    with pytest.raises(NotFound):
+        View(lab.cleo, f"?cohort={lab.cohort}", told={}).fits(SOM)
