@@ -85,7 +85,7 @@ def thursday(user):
     user.press("Against survival")
     expect(user.card("Signatures against")).to_contain_text("random")
     user.search("REG4")
-    expect(user.card("Survival by REG4")).to_contain_text("random")
+    expect(user.card("Survival by REG4")).to_contain_text("The FDR allows for all")
 
 
 def friday(user):
