@@ -143,7 +143,7 @@ def test_the_same_upload_is_no_cache_hit_for_another_user(lab):
 
 def test_a_reader_sees_the_cohort_and_its_results_by_the_owners_links_but_nothing_else(lab, visit, tree):
     cleo, before = visit(lab, "cleo"), tree(lab.ada.folder)
-    hers, owners = (Analysis(each, each.cohorts.record(lab.cohort)).finished for each in (lab.cleo, lab.ada))
+    hers, owners = (Analysis(each, each.cohorts.record(lab.cohort)).shown for each in (lab.cleo, lab.ada))
     assert hers == owners and hers.keys() >= {"som", "sweep", "compare"}
     som = lab.ada.fits(lab.cohort, SOM)[0].key
     assert "SecretPatient1" in cleo.page(f"portraits?cohort={lab.cohort}&som={som}&tab=gallery")
