@@ -201,7 +201,7 @@ def strata():
     rows = np.flatnonzero(gene_flags(cohort, select_patients(cohort.samples, OutcomeSettings()))[1])
     for ignored in (False, True):
         shares, signatures = [], []
-        for order in shuffles(cohort.n_samples, 10 if ignored else DRAWS, rng, everyone.strata):
+        for order in shuffles(cohort.n_samples, 10 if ignored else 5 * DRAWS, rng, everyone.strata):
             samples = cohort.samples.copy()
             samples[["os_days", "os_event"]] = samples[["os_days", "os_event"]].to_numpy()[order]
             each = replace(cohort, samples=samples.drop(columns=["project"] * ignored))

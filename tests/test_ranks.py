@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from exprism.analysis.stats.ranks import auroc, auroc_test, average_ranks, rank_sum_p
+from exprism.analysis.stats.ranks import auroc, auroc_test, average_ranks, pooled_strata, rank_sum_p
 
 
 def test_ranks_and_areas_with_ties_are_scipys_and_scikit_learns():
@@ -27,7 +27,19 @@ def test_the_rank_sum_test_of_pairs_is_the_sign_test():
 def test_the_interval_of_an_auroc_covers_it(cases, controls, shift):
     is_case = np.arange(cases + controls) < cases
     areas = auroc(np.random.default_rng(0).normal(shift * is_case, size=(1000, len(is_case))), is_case)
-    lower, upper, p_value = np.array([auroc_test(area, cases, controls) for area in areas]).T
+    lower, upper, p_value = np.array([auroc_test(area, is_case, 0 * is_case) for area in areas]).T
     true = stats.norm.cdf(shift / np.sqrt(2))
     assert 0.93 <= ((lower <= true) & (true <= upper)).mean() <= 0.995
     assert ((p_value < 0.05) == (lower > 0.5)).all()
+
+
+def test_strata_are_pooled_into_a_curve_of_their_own_area_and_error_rate():
+    rng, strata = np.random.default_rng(0), np.repeat([0, 1], 80)
+    is_case = np.isin(np.arange(160), [*range(64), *range(144, 160)])
+    scores = rng.normal(is_case - 3 * strata)
+    placed, weights = pooled_strata(scores, is_case, strata)
+    assert roc_auc_score(is_case, placed, sample_weight=weights) == pytest.approx(
+        auroc(scores, is_case, strata), abs=0.01
+    )
+    null = auroc(rng.normal(-3 * strata, size=(1000, 160)), is_case, strata)
+    assert 0.015 < np.mean([auroc_test(area, is_case, strata)[2] < 0.05 for area in null]) < 0.04

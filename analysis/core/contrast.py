@@ -73,6 +73,13 @@ class Contrast:
         """The units among the cases, and among the controls."""
         return int(self.is_case.sum()), int((~self.is_case).sum())
 
+    @property
+    def matches(self) -> int:
+        """The size of the smaller group, counted stratum by stratum."""
+        return int(
+            np.minimum(*(np.bincount(self.stratum, side) for side in (self.is_case, ~self.is_case))).sum()
+        )
+
     @cached_property
     def first_samples(self) -> Array:
         """The position in the cohort of each unit's first sample."""

@@ -50,15 +50,35 @@ def auroc(scores: Array, is_case: Array, strata: Array | None = None) -> Array:
     return np.asarray(wins / (pairs or np.nan))
 
 
-def auroc_test(area: float, cases: int, controls: int, inflation: float = 1) -> tuple[float, float, float]:
+def auroc_test(
+    area: float, is_case: Array, strata: Array, inflation: float = 1
+) -> tuple[float, float, float]:
     """Its 95% interval, and the p of its lying above 0.5, doubled so that the two agree.
 
     This is the score interval of Newcombe (2006, method 5), which stays wide at an area of 1.
     `inflation` multiplies the variance.
     """
-    true = np.linspace(0, 1, _STEPS)
-    shared = ((cases + controls) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
-    errors = np.sqrt(inflation * true * (1 - true) * (1 + shared) / (cases * controls))
+    cases, controls = np.bincount(strata, is_case), np.bincount(strata, ~is_case)
+    pairs, true = cases * controls, np.linspace(0, 1, _STEPS)
+    overlap = pairs @ ((cases + controls) / 2 - 1) / pairs.sum()
+    shared = overlap * ((1 - true) / (2 - true) + true / (1 + true))
+    errors = np.sqrt(inflation * true * (1 - true) * (1 + shared) / pairs.sum())
     plausible = np.append(true[np.abs(area - true) <= ndtri(0.975) * errors], area)
     p_value = min(2 * ndtr((0.5 - area) / errors[_STEPS // 2]), 1)
     return float(plausible.min()), float(plausible.max()), float(p_value)
+
+
+def pooled_strata(scores: Array, is_case: Array, strata: Array) -> tuple[Array, Array]:
+    """Scores and weights whose ROC curve is the mean of the strata's own, each weighed by its pairs.
+
+    A score becomes the share of its stratum's controls that lie below it. Each group keeps its total weight.
+    """
+    if not np.ptp(strata):
+        return scores, np.ones(len(scores))
+    placed, weights = np.zeros((2, len(scores)))
+    for own in members(strata):
+        controls = np.sort(scores[own][~is_case[own]])
+        below = np.searchsorted(controls, scores[own]) + np.searchsorted(controls, scores[own], "right")
+        placed[own] = below / max(2 * len(controls), 1)
+        weights[own] = np.where(is_case[own], len(controls), is_case[own].sum())
+    return placed, weights * (np.bincount(is_case) / np.bincount(is_case, weights))[is_case.astype(int)]

@@ -14,7 +14,7 @@ from exprism.analysis.method import Settings
 from exprism.analysis.stored import Array
 
 FEWEST_HELD_OUT = 3
-"""On each side, for the held-out samples to say anything."""
+"""On each side and in the same strata, for the held-out samples to say anything."""
 
 
 class TraitSettings(Settings):
@@ -45,7 +45,7 @@ class Sides:
 
     @property
     def confirmable(self) -> bool:
-        return min(self.held_out.sizes) >= FEWEST_HELD_OUT
+        return self.held_out.matches >= FEWEST_HELD_OUT
 
     @property
     def counts(self) -> tuple[int, int, int, int]:
@@ -86,9 +86,10 @@ def choose_sides(
     everyone = Contrast.of(samples, is_case, is_control, settings.by)
     seen = everyone.patient[everyone.sums(~held_out) > 0]
     sides = Sides(names, everyone, ~np.isin(everyone.patient, seen))
-    if min(sides.counts[:2]) < fewest:
+    if sides.training.matches < fewest:
+        within = f", matched by {' and '.join(everyone.design.within)}" if everyone.design.within else ""
         raise Refusal(
-            f"This needs {fewest} training patients on each side. There are "
+            f"This needs {fewest} training patients on each side{within}. There are "
             f"{sides.counts[0]:,} {names[0]} and {sides.counts[1]:,} {names[1]}."
         )
     return sides

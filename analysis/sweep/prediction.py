@@ -18,7 +18,7 @@ from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.stats.cross_validation import deal_folds
-from exprism.analysis.stats.ranks import auroc, auroc_test
+from exprism.analysis.stats.ranks import auroc, auroc_test, pooled_strata
 from exprism.analysis.stored import Array
 from exprism.analysis.sweep import elastic_net
 from exprism.analysis.sweep.contrast import TraitSettings, choose_sides, trait_variables
@@ -63,7 +63,7 @@ class Prediction(Result):
     performance: pd.DataFrame
     """input, patients (cross-validated or held out), auroc, aupr, prevalence."""
     predictions: pd.DataFrame
-    """sample, patients, case, and a column of probabilities for each input."""
+    """sample, patients, case, stratum, and a column of probabilities for each input."""
     kept: pd.DataFrame
     """`feature` (-1 for a covariate), its `name`, and its `weight` per standard deviation."""
     adjustment: Adjustment = Adjustment()
@@ -75,13 +75,29 @@ class Prediction(Result):
     @cached_property
     def tested(self) -> pd.DataFrame:
         """`performance`, with each AUROC's `lower`, `upper` and `p_value`. Circular groups have no p."""
-        sizes = {CROSS_VALIDATED: self.counts[:2], HELD_OUT: self.counts[2:]}
         tests = [
-            auroc_test(row.auroc, *sizes[row.patients], INFLATION[row.patients])
+            auroc_test(row.auroc, *self._labels(row.patients), INFLATION[row.patients])
             for row in self.performance.itertuples()
         ]
         table = self.performance.join(pd.DataFrame(tests, columns=["lower", "upper", "p_value"]))
         return table.assign(p_value=np.nan) if self.circular else table
+
+    def curve(self, name: str, patients: str) -> pd.DataFrame:
+        """input, threshold, recall, false_positive_rate and precision, from the highest score down."""
+        is_case, strata = self._labels(patients)
+        own = self.predictions.loc[self.predictions["patients"] == patients, name].to_numpy()
+        scores, weights = pooled_strata(own, is_case, strata)
+        table = pd.DataFrame({"cases": weights * is_case, "controls": weights * ~is_case})[weights > 0]
+        counts = table.groupby(scores[weights > 0]).sum()[::-1].cumsum()
+        cases, controls = counts.to_numpy().T
+        rates = {"recall": cases / cases[-1], "false_positive_rate": controls / controls[-1]}
+        return pd.DataFrame(
+            {"input": name, "threshold": counts.index, **rates, "precision": cases / (cases + controls)}
+        )
+
+    def _labels(self, patients: str) -> tuple[Array, Array]:
+        own = self.predictions[self.predictions["patients"] == patients]
+        return own["case"].to_numpy(), np.asarray(own.get("stratum", np.zeros(len(own), int)))
 
     @property
     def verdict(self) -> Verdict:
@@ -155,6 +171,7 @@ def predict(
                 "sample": cohort.samples.index[units.first_samples],
                 "patients": np.where(sides.is_held_out, HELD_OUT, CROSS_VALIDATED),
                 "case": units.is_case,
+                "stratum": units.stratum,
             }
         )
         .iloc[training_first]
@@ -166,7 +183,7 @@ def predict(
         stacked = np.vstack([values, prepared(covariates.to_numpy().T)], dtype=np.float32)
         table[name], weights[name] = _judged(stacked, sides.training, settings.seed)
     performance = [
-        (name, kind, *_areas(own[name].to_numpy(), own["case"].to_numpy()))
+        (name, kind, *_areas(own[name].to_numpy(), own["case"].to_numpy(), own["stratum"].to_numpy()))
         for kind, own in table.groupby("patients")
         if kind == CROSS_VALIDATED or sides.confirmable
         for name in inputs
@@ -189,14 +206,12 @@ def predict(
     )
 
 
-def _areas(probabilities: Array, is_case: Array) -> tuple[float, float, float]:
+def _areas(probabilities: Array, is_case: Array, strata: Array) -> tuple[float, float, float]:
     from sklearn.metrics import average_precision_score
 
-    return (
-        float(auroc(probabilities, is_case)),
-        average_precision_score(is_case, probabilities),
-        is_case.mean(),
-    )
+    scores, weights = pooled_strata(probabilities, is_case, strata)
+    precision = average_precision_score(is_case, scores, sample_weight=weights)
+    return float(auroc(probabilities, is_case, strata)), precision, is_case.mean()
 
 
 def _columns(samples: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:

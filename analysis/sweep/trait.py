@@ -85,7 +85,7 @@ def find_trait(
     best["held_out_auroc"] = (
         auroc(unseen, held_out.is_case, held_out.stratum) if sides.confirmable else np.nan
     )
-    if tested and best["held_out_auroc"].notna().any():
+    if tested and sides.confirmable:
         held_out_p = float(rank_sum_p(unseen[:1], held_out.is_case, held_out.blocks)[0])
     return Trait(
         settings=settings,

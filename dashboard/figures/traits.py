@@ -52,22 +52,16 @@ def _conditions(prediction: Prediction) -> str:
     return "".join(f" {sentence}" for sentence in sentences)
 
 
-def _ranked(predictions: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The rates among patients at or above each probability."""
-    counts = predictions.groupby(name)["case"].agg(["sum", "size"])[::-1].cumsum()
-    cases, controls = counts["sum"].to_numpy(), (counts["size"] - counts["sum"]).to_numpy()
-    rates = {"recall": cases / cases[-1], "false_positive_rate": controls / controls[-1]}
-    return pd.DataFrame(
-        {"input": name, "threshold": counts.index, **rates, "precision": cases / (cases + controls)}
-    )
-
-
 def curves(prediction: Prediction, patients: str, precision: bool) -> Figure:
     areas = prediction.performance[prediction.performance["patients"] == patients].set_index("input")
     if areas.empty:
         raise Refusal(f"Too few were held out to tell: {sides(prediction, held_out=True)}.")
     own = prediction.predictions[prediction.predictions["patients"] == patients]
-    tables, share, traces = [_ranked(own, name) for name in areas.index], areas["prevalence"].iloc[0], []
+    tables, share, traces = (
+        [prediction.curve(name, patients) for name in areas.index],
+        areas["prevalence"].iloc[0],
+        [],
+    )
     for name, table in zip(areas.index, tables, strict=True):
         x, y = table[["recall", "precision"] if precision else ["false_positive_rate", "recall"]].to_numpy().T
         line = {"color": _COLOURS[name], "width": 1.6, "shape": "vh" if precision else "linear"}
