@@ -16,7 +16,6 @@ from exprism.analysis.across.findings import findings_table
 from exprism.analysis.across.fits import Fits
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.resolver import find, find_one
-from exprism.analysis.genes.sets import members
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.methods import METHODS
 from exprism.analysis.readers import Reading, sources
@@ -82,7 +81,7 @@ class Study:
     def gene_set(self, genes: str | Sequence[str]) -> pd.DataFrame:
         """Which methods found a shipped set, or a list of symbols."""
         if isinstance(genes, str):
-            return finders_of_set(self.fits, members(genes))
+            return finders_of_set(self.fits, genes)
         known = self.store.cohorts.load(self.id).genes
         symbols = known["human_symbol"].iloc[find(known, genes)[0]]
         return finders_of_set(self.fits, symbols[symbols != ""].tolist())
