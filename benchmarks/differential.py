@@ -63,14 +63,14 @@ def against_r(cohort: Cohort) -> None:
     report("CPU seconds: ours / R", f"{seconds:.1f} / {r_seconds:.1f} ({r_seconds / seconds:.1f} times)")
 
 
-def whole_cohort(cohort: Cohort, covariates: tuple[str, ...], collections: tuple[str, ...] = ()) -> None:
+def whole_cohort(cohort: Cohort, pairing: str, collections: tuple[str, ...] = ()) -> None:
     settings = DifferentialSettings(
-        by="group", case="tumour", control="normal", covariates=covariates, test="deseq2"
+        by="group", case="tumour", control="normal", pairing=pairing, test="deseq2"
     )
     result, seconds = timed(lambda: DIFFERENTIAL.fit(cohort, settings, silent))
     figures = result.summary()
     report(
-        f"{result.n_case} against {result.n_control}, adjusted for {', '.join(covariates) or 'nothing'}",
+        f"{result.n_case} against {result.n_control}, {pairing}",
         f"{seconds:.0f} s; {figures['tested']:,} tested, {figures['up'] + figures['down']:,} under 5% FDR; "
         f"shuffled: {figures['shuffled_hits']}",
     )
@@ -105,8 +105,8 @@ def main() -> None:
     gene_sets(load("colon"), "subtype", "MSI", "CIN")
     cohort = load("tcga_lusc")
     against_r(cohort)
-    whole_cohort(cohort, ())
-    whole_cohort(cohort, ("patient",), ("hallmark", "go_process"))
+    whole_cohort(cohort, "unpaired")
+    whole_cohort(cohort, "paired", ("hallmark", "go_process"))
 
 
 if __name__ == "__main__":
