@@ -41,6 +41,8 @@ class Coverage(Result):
     set_units: Array
     """Which feature that is, from 1."""
     curves: pd.DataFrame
+    one_bar: bool = False
+    """Whether `curves` hold every algorithm to the bar of the whole sweep, and not each to its own."""
 
     @property
     def published(self) -> bool:
@@ -72,7 +74,9 @@ class Coverage(Result):
     @cached_property
     def captured(self) -> pd.DataFrame:
         """The sets that the whole sweep captures: where best, and by which algorithms."""
-        found = captures(self.features, len(self.sets), self.published).sort_index(kind="stable")
+        pools = [self.features] if self.one_bar else [own for _, own in self.features.groupby("algorithm")]
+        found = pd.concat(captures(pool, len(self.sets), self.published) for pool in pools)
+        found = found.sort_index(kind="stable")
         finders = found.groupby("set")["algorithm"].unique().map(" ".join).rename("found_by")
         best = found.sort_values("z", key=np.abs, ascending=False, kind="stable").drop_duplicates("set")
         table = best.join(finders, on="set").reset_index(names="feature").astype({"z": float}).round(2)

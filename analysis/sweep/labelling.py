@@ -62,6 +62,7 @@ def label(
         set_z=set_z,
         set_units=set_units,
         curves=coverage_table(features, len(network.names), published),
+        one_bar=True,
     )
 
 
