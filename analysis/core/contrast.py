@@ -11,6 +11,7 @@ from scipy import sparse
 from exprism.analysis.core.roles import role
 from exprism.analysis.core.specimens import patient_codes, patient_variables
 from exprism.analysis.core.strata import Adjustment, crossed, level_codes, strata_variables, stratify
+from exprism.analysis.errors import Refusal
 from exprism.analysis.stored import Array
 
 FEWEST_PATIENTS = 2
@@ -39,6 +40,10 @@ class Contrast:
     @classmethod
     def of(cls, samples: pd.DataFrame, is_case: Array, is_control: Array, about: str = "") -> Self:
         """Given flags for each sample, and the variable that they come from."""
+        if not (is_case.any() and is_control.any()):
+            raise Refusal(
+                f"Each group needs a sample. These have {is_case.sum():,} and {is_control.sum():,}."
+            )
         positions = np.flatnonzero(is_case | is_control)
         cases, patients = is_case[positions], patient_codes(samples)[positions]
         people = [np.unique(patients[side]) for side in (cases, ~cases)]

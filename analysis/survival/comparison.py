@@ -61,13 +61,8 @@ class Comparison(Result):
         """By label: the p, and whatever stands beside it."""
         if np.isfinite(self.uncorrected_p):
             return {"Corrected p": self.p_value, "Uncorrected p": self.uncorrected_p}
-        kind = (
-            "Permutation"
-            if self.permuted
-            else "Stratified log-rank"
-            if self.patients.strata.any()
-            else "Log-rank"
-        )
+        ordinary = "Stratified log-rank" if self.patients.strata.any() else "Log-rank"
+        kind = "Permutation" if self.permuted else ordinary
         return {f"{kind} p": self.p_value} | ({"Genome-wide FDR": self.fdr} if np.isfinite(self.fdr) else {})
 
     def at_risk(self, times: Sequence[float] | Array) -> pd.DataFrame:
@@ -189,9 +184,8 @@ def _ordinary(patients: Patients, codes: Array, small: Array) -> tuple[float, st
     """The p of groups that were chosen beforehand, and the test's name."""
     if small.any():
         return small_group_test(patients, codes, small)
-    return estimates.log_rank_p(
-        codes, patients
-    ), f"The {'stratified ' * bool(patients.strata.any())}log-rank test"
+    test = "The stratified log-rank test" if patients.strata.any() else "The log-rank test"
+    return estimates.log_rank_p(codes, patients), test
 
 
 def _log_hazard_ratios(patients: Patients, codes: Array) -> tuple[Array, Array]:

@@ -81,8 +81,6 @@ def choose_sides(
     groups = trait_groups(samples, settings)
     names = (groups.categories[0], groups.categories[1])
     is_case, is_control = ((groups.codes == code) & usable for code in (0, 1))
-    if not (is_case.any() and is_control.any()):
-        raise Refusal(f"There are {is_case.sum():,} {names[0]} and {is_control.sum():,} {names[1]} samples.")
     everyone = Contrast.of(samples, is_case, is_control, settings.by)
     seen = everyone.patient[everyone.sums(~held_out) > 0]
     sides = Sides(names, everyone, ~np.isin(everyone.patient, seen))

@@ -64,7 +64,7 @@ def test_each_patient_counts_once_on_a_side(cohort):
     sides = choose_sides(samples, np.zeros(120, bool), TRAIT.settings(by="group", case="low"), 4)
     assert sides.counts == (60, 40, 0, 0)
     assert (sides.training.adjustment.replicated, sides.training.adjustment.pairs) == (20, 40)
-    with pytest.raises(Refusal, match="0 absent and 120 not absent"):
+    with pytest.raises(Refusal, match="These have 0 and 120"):
         choose_sides(samples, np.zeros(120, bool), TRAIT.settings(by="group", case="absent"), 4)
 
 
