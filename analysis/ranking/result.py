@@ -125,9 +125,13 @@ class RankingResult(Result):
             "ways, after Wenric and Shemirani (2018): by out-of-bag permutation importance in a random "
             f"forest of {settings.trees:,} trees; by their standardised difference between extreme "
             f"pseudo-samples, averaged over {NETWORKS} small variational autoencoders; by the size of the "
-            f"{test}; and by the size of the log fold change. The out-of-bag error is that of another "
-            f"{JUDGING_TREES:,} trees, each grown on equal numbers of the two groups."
+            f"{test}; and by the size of the log fold change."
         )
+        if np.isfinite(self.out_of_bag_p):
+            text += (
+                f" The out-of-bag error is that of another {JUDGING_TREES:,} trees, each grown on equal "
+                "numbers of the two groups."
+            )
         if self.judged is None:
             return text
         among = " within the ranked groups" if self.judged.within_groups else ""

@@ -70,12 +70,12 @@ class Embedding(Result):
         return {"clusters": {space: int(self.clusters(space).max()) + 1 for space in SPACES}}
 
     def methods_paragraph(self) -> str:
+        tested = f" Clustering was tested against {DRAWS} normal clouds by SigClust (Liu et al. 2008)."
         return (
             f"Samples were laid out by {LAYOUTS[self.settings.layout]} from up to {COMPONENTS} principal "
             "components of their genes, gene-set scores or superset scores, and each layout was clustered by "
             "HDBSCAN. As a control, the same was done to points drawn from one normal distribution with the "
-            f"supersets' covariance. The clustering of the components was tested against {DRAWS} normal "
-            "clouds by SigClust (Liu et al. 2008)."
+            f"supersets' covariance.{tested if np.isfinite(self.p_values).any() else ''}"
         )
 
 
