@@ -10,6 +10,7 @@ import pandas as pd
 from exprism.analysis import variables
 from exprism.analysis.across.fits import Fits
 from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.identifiers import IDENTITY
 from exprism.analysis.preprocess.expression import complete_logs
@@ -19,8 +20,6 @@ from exprism.analysis.survival import Comparison
 from exprism.analysis.survival.expression import gene_flags, standardised
 from exprism.analysis.survival.held_out import Trial
 from exprism.analysis.wording import counted
-
-LEVEL = 0.05
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ import pandas as pd
 from exprism.analysis import variables
 from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.strata import centred_within, shuffles
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.deferred import stats
 from exprism.analysis.differential.fdr import SMALLEST_P
 from exprism.analysis.errors import Refusal
@@ -19,7 +20,6 @@ from exprism.analysis.survival.splits import HIGH, LOW, sides
 from exprism.analysis.wording import counted
 
 FEWEST_IN_GROUP = 3
-LEVEL = 0.05
 USUAL_SHIFT = 0.5
 
 

@@ -38,7 +38,7 @@ class Factors:
     """Each array but `bias` has a row per feature.
 
     Scores are `(x - means) @ encoder.T + offset`, which a network then rectifies; NMF has no encoder. They
-    give back `scores @ decoder + bias`, which a network passes through a sigmoid.
+    reconstruct `scores @ decoder + bias`, which a network passes through a sigmoid.
     """
 
     weights: Array

@@ -12,6 +12,7 @@ from exprism.analysis import som
 from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.core.strata import shuffles, strata_of
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SomResult, Spots
 from exprism.analysis.som.images import DIVERGING, shared_limit
@@ -26,7 +27,6 @@ from exprism.dashboard.figures.mosaic import Mosaic, node_table, outline, scale_
 from exprism.dashboard.figures.samples import Grouping, boxes, correlation_heatmap, with_group
 from exprism.dashboard.figures.survival import tally
 
-LEVEL = 0.05
 MOST_COMPARED_SAMPLES = 600
 HOW_TO_READ = (
     "Each cell is a cluster of genes, in the same place in every portrait: red is above the cohort’s mean, "

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.genes.sets import readable
 from exprism.analysis.supersets import Impact, Sides, SupersetResult, compare_scores, superset_name
-from exprism.analysis.supersets.contrast import LEVEL
 from exprism.analysis.supersets.impact import CHANGED_SHARE
 from exprism.analysis.variables import CIRCULAR
 from exprism.analysis.wording import counted

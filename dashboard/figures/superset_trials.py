@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis import variables
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.genes.sets import readable
 from exprism.analysis.stats.cross_validation import ACCURACY_LEVEL, guessing_rule
 from exprism.analysis.supersets import Classification, Prognosis, Reproducibility
@@ -15,7 +16,6 @@ from exprism.dashboard.figures.samples import LEGEND_ABOVE
 from exprism.dashboard.figures.superset_model import COLOURS
 from exprism.dashboard.figures.survival import tally
 
-LEVEL = 0.05
 TITLES = {"superset": "Supersets", "set": "Gene sets"}
 _DOTTED = {"color": RULE, "width": 1, "dash": "dot"}
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from dash import html
 
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.survival import adjust
@@ -24,8 +25,6 @@ from exprism.dashboard.pages.survival import subjects
 from exprism.dashboard.pages.survival.subjects import KINDS, Subject
 from exprism.dashboard.sections import later, section
 from exprism.dashboard.view import Pending, View
-
-LEVEL = 0.05
 
 
 def _subject(view: View) -> Subject:
