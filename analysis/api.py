@@ -8,25 +8,25 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import pandas as pd
 
-from exprism.analysis import files
-from exprism.analysis.across import lookup
-from exprism.analysis.across.annotated import to_anndata
-from exprism.analysis.across.finders import finders_of_set
-from exprism.analysis.across.findings import findings_table
-from exprism.analysis.across.fits import Fits
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.resolver import find, find_one
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.methods import METHODS
 from exprism.analysis.readers import Reading, sources
 from exprism.analysis.reference import SampleReport
+from exprism.analysis.summary import lookup
+from exprism.analysis.summary.annotated import to_anndata
+from exprism.analysis.summary.finders import finders_of_set
+from exprism.analysis.summary.findings import findings_table
+from exprism.analysis.summary.fits import Fits
+from exprism.analysis.util import files
 from exprism.analysis.workspace import examples, references
 from exprism.analysis.workspace.analysing import Analysis, run_everything
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.spanning import Report
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.worker import run_now
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.workers.worker import run_now
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -8,10 +8,10 @@ from typing import Any, Generic, Literal, Protocol, Self, TypeAlias, TypeVar, ru
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.checkpoints import Checkpoints
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Stored
 from exprism.analysis.errors import Refusal
-from exprism.analysis.shelf import Shelf
-from exprism.analysis.stored import Stored
 
 Progress: TypeAlias = Callable[[float, str], None]
 """Told the share done, from 0 to 1, and what is happening now."""
@@ -121,8 +121,8 @@ class FollowUp(Generic[Parent, S, R]):
     """Only for a second or two of work: uploads wait behind it."""
     private: bool = False
     """It is about a patient, so it is not shared with the cohort."""
-    uses: tuple[Literal["shelf", "collections"], ...] = ()
-    """What else a workspace gives `run`, by keyword: the fit's `Shelf`, or a getter of any collection."""
+    uses: tuple[Literal["checkpoints", "collections"], ...] = ()
+    """What else a workspace gives `run`, by keyword: the fit's checkpoints, or a getter of collections."""
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ class Method(Generic[S, R]):
     memory: Callable[[Cohort, S], float] = usual_memory
     """Bytes at the fit's peak, rather too many than too few. A job that would not fit is declined."""
     follow_ups: tuple[FollowUp[R, Any, Any], ...] = ()
-    shelf_spans: tuple[str, ...] = ()
-    """With any, a workspace gives `fit` a `shelf`, shared by all fits that differ only in these settings."""
-    assist: Callable[[Cohort, S, Shelf], object] | None = None
-    """Makes parts of a running fit on its shelf, so that idle workers can shorten it."""
+    checkpoints_span: tuple[str, ...] = ()
+    """With any, `fit` is given `checkpoints`, shared by all fits that differ only in these settings."""
+    assist: Callable[[Cohort, S, Checkpoints], object] | None = None
+    """Makes parts of a running fit on its checkpoints, so that idle workers can shorten it."""

@@ -7,9 +7,9 @@ from exprism.analysis.method import FollowUp, Method
 from exprism.analysis.outliers import OUTLIERS
 from exprism.analysis.overview import OVERVIEW, UMAP
 from exprism.analysis.ranking import RANKING
+from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.som import SOM
 from exprism.analysis.supersets import SUPERSETS
-from exprism.analysis.survival import SIGNATURE
 from exprism.analysis.sweep import SWEEP
 
 METHODS: dict[str, Method[Any, Any]] = {

@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.units import Units
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.method import silent
 from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.som import SOM, SomResult, SomSettings
-from exprism.analysis.units import Units
 
 T = TypeVar("T")
 _EXAMPLES = {"colon": Units.LOG, "geuvadis": Units.COUNTS}

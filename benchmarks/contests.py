@@ -18,18 +18,19 @@ from ranking_common import TUMOUR, training_set
 from supersets_training import dense_twin
 
 from exprism.analysis import sweep
-from exprism.analysis.cohort import Cohort
-from exprism.analysis.differential import size_factors, two_group_test
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
+from exprism.analysis.differential import two_group_test
 from exprism.analysis.outliers import planting
 from exprism.analysis.preprocess.expression import log_expression
+from exprism.analysis.preprocess.size_factors import size_factors
 from exprism.analysis.ranking import RankingSettings
 from exprism.analysis.ranking.forest import grow_forest
 from exprism.analysis.ranking.training import Training
 from exprism.analysis.som.baseline import Baseline, choose_genes
 from exprism.analysis.som.training import map_errors
-from exprism.analysis.stored import Array
 from exprism.analysis.supersets import SupersetSettings
-from exprism.analysis.supersets.wiring import Wiring, wire
+from exprism.analysis.supersets.autoencoder.wiring import Wiring, wire
 from exprism.analysis.survival import OutcomeSettings, Patients, select_patients
 from exprism.analysis.survival.estimates import concordance
 from exprism.analysis.survival.expression import gene_flags, standardised
@@ -151,8 +152,8 @@ def _supersets(cohort: Cohort) -> Contest:
 def _superset_steps(wiring: Wiring, inputs: Array, dense: bool) -> tuple[float, float]:
     import torch
 
-    from exprism.analysis.supersets.network import Autoencoder
-    from exprism.analysis.supersets.training import BATCH, optimiser_for, step
+    from exprism.analysis.supersets.autoencoder.network import Autoencoder
+    from exprism.analysis.supersets.autoencoder.training import BATCH, optimiser_for, step
 
     torch.manual_seed(0)
     network, batch = (

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from common import load, report, run, run_r, timed
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings, preranked, two_group_test
-from exprism.analysis.differential.fdr import benjamini_hochberg
 from exprism.analysis.method import silent
+from exprism.analysis.stats.fdr import benjamini_hochberg
 
 RANDOM_LABELLINGS = 20
 R_SCRIPT = """

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from common import fit, load, report, run
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.group_names import substages
 from exprism.analysis.core.strata import shuffles
@@ -22,14 +22,9 @@ from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.ranking.forest import out_of_bag
 from exprism.analysis.ranking.training import Training
+from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.som import fit_classifier
-from exprism.analysis.survival import (
-    SIGNATURE,
-    OutcomeSettings,
-    compare_score,
-    compare_variable,
-    select_patients,
-)
+from exprism.analysis.survival import OutcomeSettings, compare_score, compare_variable, select_patients
 from exprism.analysis.survival.expression import gene_flags
 from exprism.analysis.survival.gene_scores import split_p_values
 from exprism.analysis.survival.small_groups import small_group_test, small_groups

@@ -18,10 +18,10 @@ from hosting_common import Lab, Visitor, lab, until
 
 from exprism.analysis.readers import cohort_tables
 from exprism.analysis.som import SOM, SomResult
-from exprism.analysis.workspace import integrity
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.jobs import State
+from exprism.analysis.workspace.admin import integrity
+from exprism.analysis.workspace.jobs.folder import State
 from exprism.analysis.workspace.store import Store
+from exprism.analysis.workspace.tasks.fitting import Fit
 
 LONGEST_PAUSE_SECONDS = 6
 

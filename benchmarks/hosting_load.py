@@ -17,10 +17,13 @@ from common import report
 from hosting_common import Lab, Visitor, lab, until
 
 from exprism.analysis.sweep import SWEEP
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.jobs import State
-from exprism.dashboard.pages import coverage, overview, portraits, ranking, supersets, sweep
-from exprism.dashboard.view import opaque
+from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.dashboard.framework.view import opaque
+from exprism.dashboard.pages import ranking, supersets, sweep
+from exprism.dashboard.pages.overview import tabs as overview
+from exprism.dashboard.pages.som import portraits
+from exprism.dashboard.pages.sweep import coverage
 
 USERS, SECONDS = 30, 120
 TABS = {

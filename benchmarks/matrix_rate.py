@@ -17,7 +17,8 @@ from torch.utils.flop_counter import FlopCounterMode
 from exprism.analysis.method import silent
 from exprism.analysis.ranking import RANKING, eps, scores, stability
 from exprism.analysis.ranking import fit as ranking
-from exprism.analysis.sweep import ALGORITHMS, Spec, SweepSettings, nmf
+from exprism.analysis.sweep import ALGORITHMS, Spec, SweepSettings
+from exprism.analysis.sweep.algorithms import nmf
 from exprism.analysis.sweep.design import plan
 from exprism.analysis.sweep.models import Models
 from exprism.analysis.sweep.settings import NETWORKS, REAL, SEEDS, SIZES

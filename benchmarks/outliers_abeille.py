@@ -8,9 +8,9 @@ from outliers_common import auprc, cohort, draws, fitted, svd_scores, table
 
 from exprism.analysis.method import silent
 from exprism.analysis.outliers import OUTLIERS, OutlierSettings
-from exprism.analysis.outliers.deciding import published_tree
-from exprism.analysis.outliers.divergence import delta_count, divergence_score, regression
-from exprism.analysis.outliers.trees import anomaly_score, isolation_forest
+from exprism.analysis.outliers.abeille.deciding import published_tree
+from exprism.analysis.outliers.abeille.divergence import delta_count, divergence_score, regression
+from exprism.analysis.outliers.abeille.trees import anomaly_score, isolation_forest
 
 
 def cost():

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
-from exprism.analysis.differential.sizes import size_factors
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.units import Units
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.outliers import OutlierSettings, planting
 from exprism.analysis.outliers.callers import fit_caller
 from exprism.analysis.outliers.checks import precision_by_rank
-from exprism.analysis.units import Units
+from exprism.analysis.preprocess.size_factors import size_factors
 
 FILES = {
     "Kremer": "kremer/counts.tsv.gz",

@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.units import Normalisation
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.readers import read_cohort, sources
-from exprism.analysis.units import Normalisation
 
 GENES, PLANTED, DRAWS, SIZES = 4000, 200, 10, (3, 10, 30, 100)
 

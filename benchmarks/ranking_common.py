@@ -3,10 +3,10 @@
 import numpy as np
 from common import load
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.ranking import TOP, RankingSettings
 from exprism.analysis.ranking.design import make_design
 from exprism.analysis.ranking.training import Training
-from exprism.analysis.stored import Array
 
 TUMOUR = RankingSettings(by="group", case="tumour", control="normal")
 HARD = RankingSettings(by="subtype", case="Classical", control="Neural")

@@ -9,9 +9,9 @@ from common import report, run, run_r, timed
 from ranking_common import HARD, TUMOUR, shared, training_set
 
 from exprism.analysis.core.contrast import Contrast
+from exprism.analysis.core.stored import Array
 from exprism.analysis.ranking.forest import grow_forest, out_of_bag
 from exprism.analysis.ranking.training import Training
-from exprism.analysis.stored import Array
 
 TREES = 10_000
 RANGER = """

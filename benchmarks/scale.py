@@ -18,17 +18,17 @@ from resampled import resampled, write
 
 from exprism.analysis.outliers import HELD_OUT, OUTLIERS, OutlierSettings
 from exprism.analysis.overview import UMAP
+from exprism.analysis.signature import SIGNATURE, SignatureSettings
 from exprism.analysis.supersets import CLASSIFIER, EMBEDDING, REPRODUCIBILITY
-from exprism.analysis.survival import SIGNATURE, SignatureSettings
 from exprism.analysis.sweep import LATENT_UMAP, PREDICTION
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.fitting import Fit, Follow
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.requests import AnyRequest, FitSupSom
-from exprism.analysis.workspace.spanning import Report
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.worker import run_now
+from exprism.analysis.workspace.tasks.fitting import Fit, Follow
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import AnyRequest, FitSupSom
+from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.workers.worker import run_now
 
 NAME, USUAL, TENFOLD, PAN_CANCER = "big", 550, 5_500, 11_000
 EVERY_JOB = (

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from common import load, report, run
 
-from exprism.analysis.across.components import of_spots
-from exprism.analysis.across.finders import finders_of_set
-from exprism.analysis.across.fits import Fits
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.method import silent
 from exprism.analysis.som import SOM, SomSettings
+from exprism.analysis.summary.components import of_spots
+from exprism.analysis.summary.finders import finders_of_set
+from exprism.analysis.summary.fits import Fits
 
 MOST_SETS = 150
 

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from common import fit, load, report, run, timed
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.identifiers import match
 from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.som import fit_classifier
 from exprism.analysis.som.portraits import portrait_correlations
-from exprism.analysis.stored import Array
 
 TO_BEAT = {"glioma_freije": 49, "tcga_gbm": 79}
 

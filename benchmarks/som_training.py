@@ -12,11 +12,11 @@ import numpy as np
 from common import fit, load, report, run, run_r, timed
 from resampled import resampled
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.som.baseline import Baseline
 from exprism.analysis.som.lattice import coordinates
 from exprism.analysis.som.training import map_errors, portray, train
 from exprism.analysis.stats.pca import principal_components
-from exprism.analysis.stored import Array
 
 GRID, FIRST_SIGMA, LAST_SIGMA, BATCH_EPOCHS, ONLINE_EPOCHS = 40, 12, 2, 10, 2
 

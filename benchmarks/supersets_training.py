@@ -8,9 +8,9 @@ import numpy as np
 from common import report, run, timed
 from supersets_common import fit, tumours
 
-from exprism.analysis.stored import Array
+from exprism.analysis.core.stored import Array
 from exprism.analysis.supersets import SupersetResult
-from exprism.analysis.supersets.wiring import Wiring
+from exprism.analysis.supersets.autoencoder.wiring import Wiring
 
 
 def errors(what: str, model: SupersetResult, judged: bool = True) -> None:
@@ -25,8 +25,8 @@ def dense_twin(network: Any, wiring: Wiring, batch: Any) -> tuple[Callable[[], f
     """The network as masked dense layers in plain torch: its step, weights and edges."""
     import torch
 
-    from exprism.analysis.supersets.network import HEADROOM
-    from exprism.analysis.supersets.training import RATES
+    from exprism.analysis.supersets.autoencoder.network import HEADROOM
+    from exprism.analysis.supersets.autoencoder.training import RATES
 
     mask = torch.tensor(wiring.matrix().toarray())
     edges = mask.nonzero(as_tuple=True)
@@ -54,8 +54,8 @@ def steps(model: SupersetResult, inputs: Array) -> None:
     """Forward, backward and fused Adam on 32 samples, from the same weights."""
     import torch
 
-    from exprism.analysis.supersets.network import Autoencoder
-    from exprism.analysis.supersets.training import BATCH, optimiser_for, step
+    from exprism.analysis.supersets.autoencoder.network import Autoencoder
+    from exprism.analysis.supersets.autoencoder.training import BATCH, optimiser_for, step
 
     network = Autoencoder(model.wiring, len(model.scores), inputs)
     optimiser, batch = optimiser_for(network), torch.tensor(inputs[:, :BATCH].copy())

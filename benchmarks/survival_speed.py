@@ -5,10 +5,9 @@ from common import load, report, run, timed
 
 from exprism.analysis.core.strata import shuffles
 from exprism.analysis.method import silent
+from exprism.analysis.signature import SIGNATURE, SignatureSettings
 from exprism.analysis.survival import (
-    SIGNATURE,
     OutcomeSettings,
-    SignatureSettings,
     adjust,
     compare_score,
     compare_variable,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from common import load
 
-from exprism.analysis.shelf import Shelf
+from exprism.analysis.core.checkpoints import Checkpoints
 from exprism.analysis.sweep import SweepResult, SweepSettings, fit
 from exprism.analysis.sweep.models import Models
 
@@ -16,6 +16,6 @@ from exprism.analysis.sweep.models import Models
 @contextmanager
 def full_sweep(name: str) -> Iterator[tuple[SweepResult, Models]]:
     with tempfile.TemporaryDirectory() as scratch:
-        shelf = Shelf(Path(sys.argv[2] if sys.argv[2:] else scratch) / name)
-        sweep = fit(load(name), SweepSettings(preset="full"), shelf=shelf)
-        yield sweep, Models(load(name), sweep.settings, sweep.design, shelf)
+        checkpoints = Checkpoints(Path(sys.argv[2] if sys.argv[2:] else scratch) / name)
+        sweep = fit(load(name), SweepSettings(preset="full"), checkpoints=checkpoints)
+        yield sweep, Models(load(name), sweep.settings, sweep.design, checkpoints)

@@ -46,7 +46,11 @@ def gene_sets(name: str, sweep: SweepResult, models: Models) -> None:
     sets = {"reactome": collection("reactome"), "xcell": xcell}
     pathways, cells = (
         label(
-            sweep, load(name), CoverageSettings(sets=each), shelf=models.shelf, collections=sets.__getitem__
+            sweep,
+            load(name),
+            CoverageSettings(sets=each),
+            checkpoints=models.checkpoints,
+            collections=sets.__getitem__,
         )
         for each in sets
     )

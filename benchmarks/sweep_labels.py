@@ -63,7 +63,7 @@ def main() -> None:
                     sweep,
                     load("tcga_lusc"),
                     CoverageSettings(),
-                    shelf=models.shelf,
+                    checkpoints=models.checkpoints,
                     collections=lambda _: each,
                 )
             )

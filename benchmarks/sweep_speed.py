@@ -11,7 +11,7 @@ from common import load, report, run, timed
 from scipy.special import expit
 from sklearn.decomposition import NMF, PCA, FastICA
 
-from exprism.analysis.shelf import Shelf
+from exprism.analysis.core.checkpoints import Checkpoints
 from exprism.analysis.sweep import ALGORITHMS, Spec, SweepSettings
 from exprism.analysis.sweep.design import plan
 from exprism.analysis.sweep.models import Models
@@ -24,7 +24,7 @@ def baseline(models: Models, algorithm: str, k: int) -> tuple[float, float]:
     """The seconds of the fit alone, and its held-out error."""
     training, unseen = models.training(REAL), models.values[models.design.held_out].astype(float)
     if algorithm in NETWORKS:
-        from exprism.analysis.sweep import published
+        from exprism.analysis.sweep.algorithms import published
 
         factors, seconds = timed(partial(getattr(published, algorithm), training, k, 0))
         codes = np.maximum((unseen - training.means) @ factors.encoder.T + factors.offset, 0)
@@ -44,7 +44,7 @@ def main() -> None:
     cohort, settings = load("tcga_lusc"), SweepSettings()
     with tempfile.TemporaryDirectory() as folder:
         design, planning = timed(lambda: plan(cohort, settings))
-        models = Models(cohort, settings, design, Shelf(Path(folder)))
+        models = Models(cohort, settings, design, Checkpoints(Path(folder)))
 
         def fit(preset: str, data: str) -> float:
             return timed(lambda: [models.get(spec).r2 for spec in grid(preset, 200) if spec.data == data])[1]

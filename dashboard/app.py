@@ -8,7 +8,8 @@ from flask import Flask, has_request_context
 
 from exprism.analysis.shipped import ROOT
 from exprism.analysis.workspace.store import Workspace
-from exprism.dashboard import actions, follower, sections, shell
+from exprism.dashboard import shell
+from exprism.dashboard.framework import actions, follower, sections
 from exprism.dashboard.server import access, downloads, exports, health, uploads
 from exprism.dashboard.server.sign_in import LaunchToken, SignIn, current_way
 

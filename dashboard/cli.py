@@ -8,14 +8,14 @@ from typing import Any
 
 import click
 
-from exprism.analysis import faults
 from exprism.analysis.errors import Refusal
 from exprism.analysis.methods import METHODS
-from exprism.analysis.survival import SIGNATURE
-from exprism.analysis.workspace.broker import Broker
-from exprism.analysis.workspace.space import DISK_FULL, is_full_disk
+from exprism.analysis.signature import SIGNATURE
+from exprism.analysis.util import faults
+from exprism.analysis.workspace.storage.space import DISK_FULL, is_full_disk
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.worker import Worker
+from exprism.analysis.workspace.workers.broker import Broker
+from exprism.analysis.workspace.workers.worker import Worker
 from exprism.dashboard.commands import (
     analysing,
     cohorts,

@@ -5,16 +5,16 @@ from typing import Any
 from dash import html
 
 from exprism.analysis.errors import NotFound
-from exprism.analysis.wording import counted
-from exprism.analysis.workspace import space
+from exprism.analysis.util.wording import counted
+from exprism.analysis.workspace.storage import space
 from exprism.dashboard.components.card import plotly_loader
 from exprism.dashboard.components.controls import link, select, toolbar
 from exprism.dashboard.components.runs import kept_runs
 from exprism.dashboard.components.text import empty_state, facts, menu, notice
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages import FIRST_PAGE, PAGES, glossary
 from exprism.dashboard.pages.lookup import search_form
-from exprism.dashboard.sections import later, section
-from exprism.dashboard.view import View
 
 
 def layout() -> html.Div:

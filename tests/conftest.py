@@ -14,8 +14,8 @@ import pytest
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.genes.species import human_genes
 from exprism.analysis.sweep.settings import SEEDS, SIZES
-from exprism.analysis.workspace.reads import Read
 from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.tasks.imports import Read
 
 # Compiled code outlives a test's workspace.
 os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parent.parent / "build" / "numba"))
@@ -116,7 +116,7 @@ def brief_sweep():
             patch.setitem(SIZES, "preview", (2, 8))
             patch.setitem(SIZES, "full", (2, 4, 8, 200))
             patch.setitem(SEEDS, "full", 2)
-            patch.setattr("exprism.analysis.sweep.networks.STEPS", 20)
+            patch.setattr("exprism.analysis.sweep.algorithms.networks.STEPS", 20)
             yield
 
     return brief

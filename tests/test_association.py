@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from exprism.analysis.core.variables import derived_name
 from exprism.analysis.stats.association import association, association_table
-from exprism.analysis.variables import derived_name
 
 N = 200
 

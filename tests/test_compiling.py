@@ -2,7 +2,7 @@ import runpy
 
 import numba
 
-from exprism.analysis.compiling import EACH_TIME, ONCE, tells_of_compiling
+from exprism.analysis.util.compiling import EACH_TIME, ONCE, tells_of_compiling
 
 
 def test_compiling_is_told_unless_the_cache_has_the_code(tmp_path, monkeypatch):

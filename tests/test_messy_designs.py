@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.contrast import Contrast
+from exprism.analysis.core.units import Units
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
@@ -25,7 +26,6 @@ from exprism.analysis.survival import (
     compare_variable,
     select_patients,
 )
-from exprism.analysis.units import Units
 
 SIDES = {"by": "group", "case": "b", "control": "a"}
 

@@ -3,13 +3,14 @@ import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.units import Normalisation, Units
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes import sex
 from exprism.analysis.genes.annotation import annotate
-from exprism.analysis.overview import OVERVIEW, UMAP, sex
+from exprism.analysis.overview import OVERVIEW, UMAP
 from exprism.analysis.overview.doubts import doubtful_samples
 from exprism.analysis.overview.heatmap import gene_heatmap
-from exprism.analysis.units import Normalisation, Units
 
 
 def cohort_of(values, samples, units=Units.COUNTS):

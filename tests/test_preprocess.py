@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exprism.analysis.cohort import Cohort
-from exprism.analysis.differential import DIFFERENTIAL, size_factors
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.units import Normalisation, Units
+from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.outliers import OUTLIERS
@@ -15,14 +16,14 @@ from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.overview.doubts import doubtful_samples
 from exprism.analysis.preprocess.expression import complete_values, log_expression, preprocessed
 from exprism.analysis.preprocess.gene_filter import left_out
+from exprism.analysis.preprocess.size_factors import size_factors
 from exprism.analysis.ranking.training import Training
 from exprism.analysis.readers.examples import read_example
 from exprism.analysis.som import SOM
 from exprism.analysis.supersets import SupersetSettings
-from exprism.analysis.supersets.wiring import wire
+from exprism.analysis.supersets.autoencoder.wiring import wire
 from exprism.analysis.sweep import SWEEP
 from exprism.analysis.sweep.design import plan
-from exprism.analysis.units import Normalisation, Units
 
 CASE = np.arange(40) >= 20
 SIDES = DIFFERENTIAL.settings(by="group", case="b", control="a")

@@ -10,9 +10,9 @@ from scipy import sparse
 
 from exprism.analysis.core.roles import role
 from exprism.analysis.core.specimens import patient_codes, patient_variables
+from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import Adjustment, crossed, level_codes, strata_variables, stratify
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stored import Array
 
 FEWEST_PATIENTS = 2
 """In each group. With one, its samples are all the replication that there is."""

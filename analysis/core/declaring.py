@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.core.design import Endpoint, StudyDesign, declare, declared
 from exprism.analysis.core.group_names import in_order
 from exprism.analysis.core.outcomes import OVERALL, event_flags, event_values, guess_endpoints, is_event
 from exprism.analysis.core.roles import guess_roles
 from exprism.analysis.core.specimens import tissues
-from exprism.analysis.variables import as_text, is_measurement
+from exprism.analysis.core.variables import as_text, is_measurement
 
 
 def design_of(samples: pd.DataFrame) -> StudyDesign:

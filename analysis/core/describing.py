@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.core.declaring import design_of
 from exprism.analysis.core.group_names import substages
 from exprism.analysis.core.specimens import specimens
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 _MOST_GROUPINGS = 4
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.core.declaring import carried_over, design_of, with_copies
 from exprism.analysis.core.design import ROLES, Role, declare
 from exprism.analysis.core.group_names import plain_label, substages
 from exprism.analysis.core.outcomes import MOST_CODES, PER_YEAR, describe, event_codes, guess_endpoints
+from exprism.analysis.core.variables import LONGEST_NAME, as_text, groups, is_measurement, variable
 from exprism.analysis.errors import NotFound, Refusal
-from exprism.analysis.variables import LONGEST_NAME, as_text, groups, is_measurement, variable
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 
 
 def spelling(samples: pd.DataFrame, name: str, label: str, besides: Sequence[str] = ()) -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from exprism.analysis import files
+from exprism.analysis.util import files
 
 _STAGING = ".migration-"
 

@@ -7,7 +7,7 @@ from itertools import compress
 import pandas as pd
 
 from exprism.analysis.core.design import Endpoint, declared
-from exprism.analysis.variables import as_text, is_measurement, named, plain_name
+from exprism.analysis.core.variables import as_text, is_measurement, named, plain_name
 
 OVERALL, UNNAMED, _SPECIFIC = "Overall survival", "Survival", "Disease-specific survival"
 PER_YEAR = {"days": 365.25, "months": 12.0, "years": 1.0}

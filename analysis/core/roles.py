@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import pandas as pd
 
 from exprism.analysis.core.design import Role, declared
-from exprism.analysis.variables import as_text, is_measurement, plain_name
+from exprism.analysis.core.variables import as_text, is_measurement, plain_name
 
 _ID = "(id|barcode|no|nr|num|number|code|name)"
 _PERSON = "(patient|donor|subject|individual|participant|volunteer)"

@@ -7,8 +7,8 @@ import pandas as pd
 
 from exprism.analysis.core.design import StudyDesign, Tissue, declared
 from exprism.analysis.core.roles import role
-from exprism.analysis.stored import Array
-from exprism.analysis.variables import as_text, named, plain_name
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.variables import as_text, named, plain_name
 
 _BARCODE = re.compile(r"(?i)^TCGA[\W_](?P<site>\w\w)[\W_](?P<person>[^\W_]{4})(?:$|[\W_](?P<kind>\d\d)?)")
 _BARCODE_COLUMN = r"(bcr)?(sample|aliquot|cases?)?(submitterid)|(bcr)?(sample|aliquot)?(id|barcode)"

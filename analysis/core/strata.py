@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core.roles import role
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted
+from exprism.analysis.core.stored import Array
+from exprism.analysis.util.wording import counted
 
 MOST_INFLATION = 50
 """By which an adjustment may multiply the variance of an effect."""

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.differential import dispersion, glm, outliers
-from exprism.analysis.differential.fdr import SMALLEST_P, filtered_fdr
+from exprism.analysis.differential.fdr import filtered_fdr
 from exprism.analysis.differential.linear import Design, Weighted
 from exprism.analysis.differential.prior import Prior, fit_prior
-from exprism.analysis.differential.sizes import size_factors
 from exprism.analysis.method import Progress, silent
-from exprism.analysis.stored import Array
+from exprism.analysis.preprocess.size_factors import size_factors
+from exprism.analysis.stats.fdr import SMALLEST_P
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import MOST_INFLATION
 from exprism.analysis.differential.linear import Design
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 
 MOST_COLUMNS = 60
 """Coefficients, not counting those of the covariate with the most groups."""

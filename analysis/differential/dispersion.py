@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.differential.glm import SMALLEST_MEAN, regress
 from exprism.analysis.differential.likelihood import CoxReid
 from exprism.analysis.differential.linear import Design
 from exprism.analysis.differential.prior import SMALLEST_DISPERSION, Prior
-from exprism.analysis.stored import Array
 
 _STRIDE = 0.5
 _FINE_STRIDE = 0.05

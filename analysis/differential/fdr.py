@@ -2,13 +2,10 @@
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.differential.smoothing import lowess
 from exprism.analysis.stats.fdr import benjamini_hochberg
-from exprism.analysis.stored import Array
-
-LEVEL = 0.05
-SMALLEST_P = float(np.finfo(float).tiny)
-"""Reported in place of a p-value that underflows, so that its logarithm can be drawn."""
 
 
 def filtered_fdr(p_values: Array, means: Array) -> Array:

@@ -5,18 +5,20 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from exprism.analysis import variables
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core import variables
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.contrast import Contrast, contrast_variables
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Normalisation, Units
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.differential.deseq import deseq
 from exprism.analysis.differential.design import shuffled
-from exprism.analysis.differential.fdr import LEVEL
 from exprism.analysis.differential.linear import Design
 from exprism.analysis.differential.moderated import moderated_t
 from exprism.analysis.differential.outliers import REPLICATES_TO_JUDGE
 from exprism.analysis.differential.plan import Plan, make_plan
 from exprism.analysis.differential.result import COLUMNS, DifferentialResult, TestName, has_trend, test_name
-from exprism.analysis.differential.settings import FEWEST_IN_GROUP, DifferentialSettings, contrast_masks
+from exprism.analysis.differential.settings import DifferentialSettings
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Progress, silent
 from exprism.analysis.preprocess.describing import filtering, normalising
@@ -24,9 +26,8 @@ from exprism.analysis.preprocess.expression import complete_values, preprocessed
 from exprism.analysis.preprocess.flaws import require_reads
 from exprism.analysis.preprocess.gene_filter import CONTROL, INCOMPLETE, UNEXPRESSED, left_out
 from exprism.analysis.preprocess.scale import Factors
-from exprism.analysis.stored import Array
-from exprism.analysis.units import Normalisation, Units
-from exprism.analysis.wording import counted
+from exprism.analysis.stats.two_groups import FEWEST_IN_GROUP, contrast_masks
+from exprism.analysis.util.wording import counted
 
 FEWEST_GENES = 10
 

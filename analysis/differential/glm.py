@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.differential.linear import Design, Weighted
-from exprism.analysis.stored import Array
 
 SMALLEST_MEAN = 0.5
 """DESeq2's floor on an expected count. It keeps the fold change finite where a group has no reads."""

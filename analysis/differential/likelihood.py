@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import gammaln
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.differential.linear import Design, Weighted
-from exprism.analysis.stored import Array
 
 _RAISED_TO = 16
 """From here on, two terms of Stirling's series give ln Γ to within 1e-9, several times faster than scipy."""

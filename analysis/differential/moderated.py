@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import digamma, polygamma, stdtr
 
-from exprism.analysis.differential.fdr import SMALLEST_P
+from exprism.analysis.core.stored import Array
 from exprism.analysis.differential.linear import Design, Weighted
 from exprism.analysis.differential.smoothing import spline_basis
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stats.fdr import benjamini_hochberg
-from exprism.analysis.stored import Array
+from exprism.analysis.stats.fdr import SMALLEST_P, benjamini_hochberg
 
 
 def moderated_t(logs: Array, design: Design, trend: bool) -> pd.DataFrame:

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import fdtri
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.differential.linear import Design
-from exprism.analysis.stored import Array
 
 REPLICATES_TO_JUDGE = 3
 REPLICATES_TO_REPLACE = 7

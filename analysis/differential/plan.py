@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.roles import role
 from exprism.analysis.core.specimens import patient_codes
+from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import Adjustment, level_codes
 from exprism.analysis.differential.design import design_matrix
 from exprism.analysis.differential.linear import Design
-from exprism.analysis.differential.settings import FEWEST_IN_GROUP, DifferentialSettings, contrast_masks
+from exprism.analysis.differential.settings import DifferentialSettings
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.stats.two_groups import FEWEST_IN_GROUP, contrast_masks
+from exprism.analysis.util.wording import counted, listed
 
 AMPLE_PAIRS = 10
 """With fewer, pairing is given up where it would set aside most of the patients."""

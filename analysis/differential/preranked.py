@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from exprism.analysis.cohort import Cohort
-from exprism.analysis.differential.fdr import LEVEL
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.differential.moderated import moderated_t
 from exprism.analysis.differential.plan import make_plan
 from exprism.analysis.differential.result import DifferentialResult
@@ -20,8 +21,7 @@ from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.stats.fdr import benjamini_hochberg
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 
 VERSION = 4
 SMALLEST_SET = 15

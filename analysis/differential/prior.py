@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtr, polygamma
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.differential.smoothing import local_lines
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stored import Array
 
 SMALLEST_DISPERSION = 1e-8
 SMALLEST_VARIANCE = 0.25

@@ -8,13 +8,12 @@ from typing import Any, Literal, Self, TypeAlias
 import pandas as pd
 
 from exprism.analysis.core.strata import Adjustment
-from exprism.analysis.core.verdict import Verdict
-from exprism.analysis.differential.fdr import LEVEL
+from exprism.analysis.core.units import Units
+from exprism.analysis.core.variables import CIRCULAR
+from exprism.analysis.core.verdict import LEVEL, Verdict
 from exprism.analysis.differential.settings import DifferentialSettings
 from exprism.analysis.method import Result
 from exprism.analysis.preprocess.expression import log_label
-from exprism.analysis.units import Units
-from exprism.analysis.variables import CIRCULAR
 
 TestName: TypeAlias = Literal["deseq2", "moderated_t"]
 TEST_TITLES: dict[str, str] = {"deseq2": "DESeq2", "moderated_t": "Moderated t test"}

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.shipped import PRECOMPUTED
-from exprism.analysis.stored import Array
 
 FEWEST_GENES = 500
 CANCERS = {

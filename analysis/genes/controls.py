@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.stored import Array
+from exprism.analysis.core.stored import Array
 
 _CONTROLS = (
     r"(gSpikein_)?(ERCC[-_. ]\d{5}.*|phiX(174)?)|SIRV(ome.*|\d+)|"  # spike-ins

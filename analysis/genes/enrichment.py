@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from exprism.analysis.deferred import stats
+from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.sets import SMALLEST_SET, Collection
-from exprism.analysis.stored import Array
+from exprism.analysis.util.deferred import stats
 
 NOISE_STRATA = 20
 FEW_SETS = 20

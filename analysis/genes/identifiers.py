@@ -9,8 +9,8 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.species import STABLE_IDS, Species, catalogue, human_genes
-from exprism.analysis.stored import Array
 
 IDENTITY = ["gene", "symbol", "human_symbol", "species"]
 """The user's identifier; the gene's symbol in its own species; that of its human orthologue; the species."""

@@ -8,7 +8,7 @@ import pandas as pd
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.identifiers import full_names, labels, plain_id, species_of
 from exprism.analysis.genes.species import catalogue, human_genes
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 
 
 @dataclass(frozen=True)

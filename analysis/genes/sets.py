@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.identifiers import labels, match, species_of
 from exprism.analysis.genes.species import Catalogue, Species, catalogue, human_genes
 from exprism.analysis.shipped import PRECOMPUTED
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 COLLECTIONS = {
     "hallmark": "Hallmark",

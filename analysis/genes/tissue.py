@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.genes import atlas
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 
 SAME, OTHER, UNCHECKED = "same", "other", "not checked"
 LEAD_LIMIT = 0.1

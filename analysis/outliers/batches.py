@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core.roles import role
-from exprism.analysis.outliers.noise import log_counts, unlogged
-from exprism.analysis.stored import Array
+from exprism.analysis.core.stored import Array
+from exprism.analysis.outliers.ridge.noise import log_counts, unlogged
 
 LARGEST_BATCH = 8
 _EVIDENT = 2.5

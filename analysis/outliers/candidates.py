@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.genes.resolver import Meaning, Resolver
@@ -16,8 +17,7 @@ from exprism.analysis.outliers.counts import GAPS, LEAST_MEAN_COUNT, NO_GENE, WE
 from exprism.analysis.outliers.result import OutlierResult
 from exprism.analysis.outliers.scored import Scored
 from exprism.analysis.outliers.verdict import NOT_COMPARABLE
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 
 ABERRANT, IN_RANGE, TOO_WEAK, ABSENT = ANSWERS = (
     "aberrant",

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import digamma, stdtr
 
-from exprism.analysis.differential.fdr import SMALLEST_P, benjamini_hochberg
-from exprism.analysis.stored import Array, Stored
+from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.stats.fdr import SMALLEST_P, benjamini_hochberg
 
 
 @dataclass(frozen=True, eq=False)

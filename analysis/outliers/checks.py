@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.method import FollowUp, Progress, Result, Settings
 from exprism.analysis.outliers import planting
 from exprism.analysis.outliers.callers import fit_caller
@@ -14,8 +15,7 @@ from exprism.analysis.outliers.cells import Cells
 from exprism.analysis.outliers.families import folds
 from exprism.analysis.outliers.new import score_new
 from exprism.analysis.outliers.result import OutlierResult
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 
 FOLD_CHANGES = {"halved": 0.5, "cut to a fifth": 0.2, "doubled": 2.0}
 SHIFTS = {"2 SD": 2.0, "3 SD": 3.0, "4 SD": 4.0, "6 SD": 6.0}

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.outliers.divergence import log_ratios
+from exprism.analysis.core.stored import Array
+from exprism.analysis.outliers.abeille.divergence import log_ratios
 from exprism.analysis.outliers.result import OutlierResult
-from exprism.analysis.stored import Array
 
 
 def agreement(ridge: OutlierResult, abeille: OutlierResult) -> pd.DataFrame:

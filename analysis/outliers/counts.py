@@ -7,15 +7,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
-from exprism.analysis.differential.sizes import FEWEST_REFERENCE_GENES, size_factors
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IDENTITY
-from exprism.analysis.outliers.noise import counting_variance, log_counts
+from exprism.analysis.outliers.ridge.noise import counting_variance, log_counts
 from exprism.analysis.preprocess.gene_filter import CONTROL, INCOMPLETE, left_out
+from exprism.analysis.preprocess.size_factors import FEWEST_REFERENCE_GENES, size_factors
 from exprism.analysis.stats.repeats import repeats
-from exprism.analysis.stored import Array, Stored
-from exprism.analysis.units import Units
 
 LEAST_MEAN_COUNT = 10
 WEAK, GAPS, NO_GENE = "weakly expressed", "missing values", "a spike-in"

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from exprism.analysis.core.roles import role
 from exprism.analysis.core.specimens import patient_codes, patient_variables
-from exprism.analysis.stored import Array
+from exprism.analysis.core.stored import Array
 
 _MOST_FOUND_TOGETHER = 4
 """More samples than this that are all alike are a batch or a tissue."""

@@ -5,12 +5,13 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.roles import role
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Progress, silent, usual_memory
 from exprism.analysis.outliers import verdict
-from exprism.analysis.outliers.abeille import Abeille
+from exprism.analysis.outliers.abeille.caller import Abeille
+from exprism.analysis.outliers.abeille.trees import isolation_forest
 from exprism.analysis.outliers.batches import outside_batches, recorded_batches
 from exprism.analysis.outliers.callers import fit_caller, fit_seconds
 from exprism.analysis.outliers.candidates import CANDIDATES
@@ -19,13 +20,12 @@ from exprism.analysis.outliers.counts import GAPS, LEAST_MEAN_COUNT, choose_gene
 from exprism.analysis.outliers.families import family_variables, recorded_families
 from exprism.analysis.outliers.other_calls import OTHER_CALLS
 from exprism.analysis.outliers.result import OutlierResult
-from exprism.analysis.outliers.ridge import Ridge
+from exprism.analysis.outliers.ridge.caller import Ridge
 from exprism.analysis.outliers.settings import ENOUGH_SAMPLES, FEWEST_GENES, FEWEST_SAMPLES, OutlierSettings
 from exprism.analysis.outliers.switched_on import Background, no_calls
-from exprism.analysis.outliers.trees import isolation_forest
 from exprism.analysis.preprocess.expression import complete_values
 from exprism.analysis.preprocess.flaws import require_reads
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 
 
 def check(cohort: Cohort) -> None:

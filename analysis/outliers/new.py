@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.outliers import verdict
-from exprism.analysis.outliers.abeille import Abeille
+from exprism.analysis.outliers.abeille.caller import Abeille
 from exprism.analysis.outliers.cells import Cells
-from exprism.analysis.outliers.ridge import Ridge
+from exprism.analysis.outliers.ridge.caller import Ridge
 from exprism.analysis.outliers.scored import Scored
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 
 Caller: TypeAlias = Ridge | Abeille
 _PER_GENE = ("expected", "divergence", "delta", "statistic", "error")

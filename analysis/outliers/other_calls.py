@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.method import FollowUp, Progress, Result, Settings
 from exprism.analysis.outliers.candidates import CandidateList, answer, with_rows
 from exprism.analysis.outliers.result import OutlierResult
 from exprism.analysis.outliers.scored import Scored
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 
 OTHER_ONLY, OURS_ONLY, BOTH = SIDES = ("the other tool only", "Exprism only", "both")
 

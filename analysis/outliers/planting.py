@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from exprism.analysis.stored import Array
+from exprism.analysis.core.stored import Array
 
 RATE = 1e-3
 """The share of cells that get one."""

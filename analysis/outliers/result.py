@@ -8,16 +8,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.genes.identifiers import match, species_remark
 from exprism.analysis.genes.resolver import Resolver
 from exprism.analysis.outliers import describing
-from exprism.analysis.outliers.abeille import Abeille
+from exprism.analysis.outliers.abeille.caller import Abeille
+from exprism.analysis.outliers.abeille.deciding import rules
 from exprism.analysis.outliers.cells import Cells
 from exprism.analysis.outliers.counts import require_counts
-from exprism.analysis.outliers.deciding import rules
 from exprism.analysis.outliers.new import Caller, NewOutliers, score_new
-from exprism.analysis.outliers.ridge import Ridge
+from exprism.analysis.outliers.ridge.caller import Ridge
 from exprism.analysis.outliers.scored import Scored
 from exprism.analysis.outliers.settings import CALLERS
 from exprism.analysis.outliers.switched_on import Background, no_calls

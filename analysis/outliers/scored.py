@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.method import Result
+from exprism.analysis.outliers.abeille.trees import Trees, anomaly_score
 from exprism.analysis.outliers.cells import Cells, false_discovery_rates, rates_of_calls
 from exprism.analysis.outliers.counts import tested_rows
 from exprism.analysis.outliers.settings import OutlierSettings
 from exprism.analysis.outliers.switched_on import no_calls
-from exprism.analysis.outliers.trees import Trees, anomaly_score
-from exprism.analysis.stored import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from exprism.analysis.cohort import Cohort
-from exprism.analysis.differential.fdr import SMALLEST_P
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.genes.species import human_genes
 from exprism.analysis.outliers.cells import dependence_factor
 from exprism.analysis.outliers.counts import WEAK, few_samples
 from exprism.analysis.outliers.settings import OutlierSettings
-from exprism.analysis.stored import Array, Stored
+from exprism.analysis.stats.fdr import SMALLEST_P
 
 GAP = 10
 """A gene is on at so many times its highest background count plus one."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted
+from exprism.analysis.core.stored import Array
+from exprism.analysis.util.wording import counted
 
 COMPARABLE, UNUSUAL, NOT_COMPARABLE = VERDICTS = ("comparable", "unusual", "not comparable")
 NOISY, UNLIKE = 2.5, 5.0

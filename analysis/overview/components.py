@@ -3,11 +3,11 @@
 import numpy as np
 from pydantic import Field
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Settings
 from exprism.analysis.stats.pca import principal_components
-from exprism.analysis.stored import Array
 
 FEWEST_GENES = 10
 

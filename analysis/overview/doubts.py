@@ -6,9 +6,9 @@ from operator import itemgetter
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.overview import sex
+from exprism.analysis.core.units import Units
+from exprism.analysis.genes import sex
 from exprism.analysis.overview.quality import OverviewResult
-from exprism.analysis.units import Units
 
 SHALLOW_SHARE = 0.2
 FAR_IN_SDS = 5

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from pydantic import Field
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.method import Method, Progress, Result, silent
 from exprism.analysis.overview.components import ComponentSettings, most_variable, require, scores_and_shares
 from exprism.analysis.preprocess.describing import described

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.preprocess.gene_filter import CONSTANT, left_out
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
-from exprism.analysis.stored import Array
 
 MOST_GENES = 150
 MOST_SAMPLES = 1500

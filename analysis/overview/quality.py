@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
+from exprism.analysis.genes.sex import sex_markers
 from exprism.analysis.method import Method, Progress, Result, silent
 from exprism.analysis.overview.components import ComponentSettings, most_variable, require, scores_and_shares
-from exprism.analysis.overview.sex import sex_markers
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.preprocess.expression import complete_logs, log_expression, log_label
 from exprism.analysis.preprocess.flaws import flawed_samples
 from exprism.analysis.preprocess.gene_filter import usable_rows
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
 from exprism.analysis.stats.correlation import unit_rows
-from exprism.analysis.stored import Array
-from exprism.analysis.units import Units
 
 COMPONENTS = 10
 MOST_CORRELATED_SAMPLES = 600

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.units import Normalisation, Units
 from exprism.analysis.preprocess.expression import preprocessed
 from exprism.analysis.preprocess.gene_filter import (
     CONSTANT,
@@ -13,8 +14,7 @@ from exprism.analysis.preprocess.gene_filter import (
     fewest_expressing,
     left_out,
 )
-from exprism.analysis.units import Normalisation, Units
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 
 
 def normalising(cohort: Cohort) -> str:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
 from exprism.analysis.preprocess.scale import Factors, Scale
-from exprism.analysis.stored import Array
-from exprism.analysis.units import Units
 
 Rows = Array | slice
 

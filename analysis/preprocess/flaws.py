@@ -4,11 +4,11 @@ import hashlib
 
 import numpy as np
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.ranks import average_ranks
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 
 _FEWEST_GENES, _FEWEST_RANKS, _PROBED_GENES = 10, 50, 2000
 

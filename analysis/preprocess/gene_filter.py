@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
 from exprism.analysis.genes.controls import is_control
 from exprism.analysis.preprocess.expression import preprocessed
-from exprism.analysis.stored import Array
-from exprism.analysis.units import Units
 
 UNEXPRESSED, CONSTANT, INCOMPLETE, CONTROL = "unexpressed", "constant", "incomplete", "control"
 LEAST_READS = 10

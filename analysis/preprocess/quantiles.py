@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.stats.ranks import average_ranks
-from exprism.analysis.stored import Array
 
 
 def mean_quantiles(values: Array) -> Array:

@@ -12,11 +12,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core.units import Normalisation, Units
 from exprism.analysis.genes.controls import is_control
 from exprism.analysis.genes.identifiers import IDENTITY, match
-from exprism.analysis.stored import Array, Stored
-from exprism.analysis.units import Normalisation, Units
 
 MOST_ANCHORS = 8000
 _ANCHORS_IN_BIN, _MOST_BINS = 125, 20

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.outcomes import restating
 from exprism.analysis.core.specimens import patient_codes, specimen_variables
+from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import strata_variables
-from exprism.analysis.differential import contrast_masks
 from exprism.analysis.errors import Refusal
 from exprism.analysis.ranking.settings import RankingSettings
-from exprism.analysis.stored import Array
+from exprism.analysis.stats.two_groups import contrast_masks
 from exprism.analysis.survival import Patients, endpoints, outcome_variables, select_patients
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 FEWEST_IN_GROUP = 3
 FEWEST_TRAINING = 10

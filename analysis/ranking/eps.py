@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.stats.pca import principal_components
-from exprism.analysis.stored import Array
 
 NETWORKS = 80
 COMPONENTS = 100

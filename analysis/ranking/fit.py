@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
-from exprism.analysis.compiling import tells_of_compiling
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Progress, silent
 from exprism.analysis.preprocess.describing import described
@@ -16,8 +16,8 @@ from exprism.analysis.ranking.result import RankingResult
 from exprism.analysis.ranking.scores import Scores, score_genes, within
 from exprism.analysis.ranking.settings import RankingSettings
 from exprism.analysis.ranking.training import FEWEST_GENES, Training
-from exprism.analysis.stored import Array
 from exprism.analysis.survival import judge_ranking
+from exprism.analysis.util.compiling import tells_of_compiling
 
 
 @tells_of_compiling

@@ -7,9 +7,9 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from exprism.analysis.core.contrast import Contrast
+from exprism.analysis.core.stored import Array
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.stats.cross_validation import accuracy_p_value
-from exprism.analysis.stored import Array
 
 MOST_IN_BATCH = 1000
 JUDGING_TREES = 2000

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core.strata import Adjustment
+from exprism.analysis.core.units import Units
+from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.differential import TEST_TITLES
 from exprism.analysis.method import Result
 from exprism.analysis.ranking.eps import NETWORKS
@@ -18,8 +20,6 @@ from exprism.analysis.ranking.settings import RankingSettings
 from exprism.analysis.stats.cross_validation import ACCURACY_LEVEL
 from exprism.analysis.survival import Judged
 from exprism.analysis.survival.held_out import FOLDS
-from exprism.analysis.units import Units
-from exprism.analysis.variables import CIRCULAR
 
 METHOD_TITLES: dict[str, str] = {
     "forest": "Random forest",

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.differential import test_name, two_group_test
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.ranking.eps import Eps, extreme_pseudo_samples
 from exprism.analysis.ranking.forest import Forest, grow_forest
 from exprism.analysis.ranking.training import Training
-from exprism.analysis.stored import Array
 
 TOP = 20
 

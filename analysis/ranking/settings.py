@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from exprism.analysis.differential import ContrastSettings
+from exprism.analysis.stats.two_groups import ContrastSettings
 from exprism.analysis.survival import OutcomeSettings
 
 

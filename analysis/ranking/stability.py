@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.method import Progress
 from exprism.analysis.ranking.scores import TOP, Scores, best_first, score_genes
 from exprism.analysis.ranking.settings import RankingSettings
 from exprism.analysis.ranking.training import Training
-from exprism.analysis.stored import Array
 
 SHARE_KEPT = 0.8
 FEWEST_PATIENTS = 5

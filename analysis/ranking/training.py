@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.preprocess.expression import complete_logs, preprocessed
 from exprism.analysis.preprocess.flaws import require_reads
 from exprism.analysis.preprocess.gene_filter import left_out
-from exprism.analysis.stored import Array
-from exprism.analysis.units import Units
 
 FEWEST_GENES = 50
 

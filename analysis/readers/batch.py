@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress
 from exprism.analysis.readers.archives import each_file
@@ -16,8 +17,7 @@ from exprism.analysis.readers.h5ad import is_h5ad, read_h5ad
 from exprism.analysis.readers.limits import check_size
 from exprism.analysis.readers.matrix import Matrix
 from exprism.analysis.readers.receipt import FileRecord, Log
-from exprism.analysis.units import Units
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 
 MOST_EXTRAS = 20
 

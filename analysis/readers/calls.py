@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.files import Source, choose_sheet, open_sheets
 from exprism.analysis.readers.grid import Grid, NoTable
 from exprism.analysis.readers.names import named
 from exprism.analysis.readers.numbers import is_missing, matches
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.stored import Array
 
 MOST_CALLS = 20_000
 MOST_BYTES = 20 * 2**20

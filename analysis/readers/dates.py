@@ -8,10 +8,10 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.variables import as_text, plain_name
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.numbers import is_missing, matches
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.variables import as_text, plain_name
 
 _START = (
     "diagnos|^(dateof)?dx|randomi|enrol|surgery|operat|resect|inclusion|entry|baseline|start|biopsy|first"

@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow
 from pyarrow import csv
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Stored
 from exprism.analysis.readers import Reading, Receipt, Source, read_cohort
 from exprism.analysis.shipped import PRECOMPUTED
-from exprism.analysis.stored import Stored
 
 _FOLDER = PRECOMPUTED / "examples"
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.files import stem
 from exprism.analysis.readers.geo import GEO
@@ -28,9 +30,7 @@ from exprism.analysis.readers.names import (
 from exprism.analysis.readers.numbers import is_missing, matches
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.readers.values import read_numbers, read_values
-from exprism.analysis.stored import Array
-from exprism.analysis.units import Units
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 
 _TOTAL = r"((grand|column|col)[ _.]?)?(totals?|sums?|mean|average|median)"
 _NO_GENE = (

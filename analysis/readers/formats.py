@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.gct import gct_layout
 from exprism.analysis.readers.geo import geo_layout
@@ -12,8 +13,7 @@ from exprism.analysis.readers.layout import Layout, plain_layout
 from exprism.analysis.readers.lookups import check_not_lookup, check_not_platform
 from exprism.analysis.readers.measures import measures_of, star_layout, tool_layout
 from exprism.analysis.readers.names import CLINICAL, STATISTIC, gene_evidence, named
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 
 _MOST_LONG_COLUMNS = 10
 

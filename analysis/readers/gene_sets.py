@@ -12,7 +12,7 @@ from exprism.analysis.readers.files import Source, open_sheets
 from exprism.analysis.readers.grid import Grid
 from exprism.analysis.readers.numbers import is_number, matches
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 
 MOST_SETS = 20_000
 MOST_GMT_BYTES = 50 * 2**20

@@ -8,6 +8,7 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.controls import is_control
 from exprism.analysis.genes.identifiers import IdType, id_type, plain_id
@@ -17,8 +18,7 @@ from exprism.analysis.readers.matrix import Matrix, Rows, row_blocks
 from exprism.analysis.readers.names import mostly
 from exprism.analysis.readers.numbers import matches
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.units import Units
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 _MONTHS = {"mar": 3, "mrz": 3, "mär": 3, "sep": 9, "dec": 12, "dez": 12}
 _MONTH = f"({'|'.join(_MONTHS)})"

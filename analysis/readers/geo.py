@@ -5,12 +5,12 @@ from collections import defaultdict
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.grid import Grid, NoTable, joined
 from exprism.analysis.readers.layout import Layout
 from exprism.analysis.readers.numbers import matches
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 GEO = "GEO series matrix"
 _DESCRIBES_SAMPLE = r"title|description|platform_id|(source_name|organism|characteristics)_ch\d"

@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
-from exprism.analysis.output import FORMULA_START
 from exprism.analysis.readers.limits import check_size
 from exprism.analysis.readers.names import named
 from exprism.analysis.readers.numbers import is_number, matches
-from exprism.analysis.stored import Array
+from exprism.analysis.util.output import FORMULA_START
 
 BETWEEN_CELLS = "\x1f"
 """ASCII's unit separator, which Python and Arrow both count as white space."""

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
+from exprism.analysis.core.variables import as_text
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers import limits
 from exprism.analysis.readers.files import Source, unpacked
 from exprism.analysis.readers.matrix import Matrix, narrowed
 from exprism.analysis.readers.names import are_symbols, gene_evidence, named, row_numbers
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.stored import Array
-from exprism.analysis.units import Units
-from exprism.analysis.variables import as_text
 
 _LARGEST_LOG1P = 30
 

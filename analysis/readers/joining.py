@@ -7,6 +7,7 @@ from contextlib import suppress
 import pandas as pd
 
 from exprism.analysis.core.roles import PATIENT_NAMES
+from exprism.analysis.core.variables import as_text
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.batch import Extra
 from exprism.analysis.readers.grid import NoTable
@@ -15,7 +16,6 @@ from exprism.analysis.readers.pairing import pair_leftovers
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.readers.sample_ids import choose_table
 from exprism.analysis.readers.samples import variables_of
-from exprism.analysis.variables import as_text
 
 _SAMPLE_NAME = r"sample(submitter)?(id|name|barcode)?(column[a-z]+)?"
 _LINK = rf"{PATIENT_NAMES}|{_SAMPLE_NAME}|(cases?)?submitterid|title"

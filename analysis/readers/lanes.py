@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
 from exprism.analysis.readers.matrix import Matrix
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.stored import Array
-from exprism.analysis.units import Units
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 _LANE = re.compile(r"(?i)(?<=.)[._ -](L00[1-8]|lane[._ -]?0*[1-8])(_R1)?(_001)?(?=$|[._ -])")
 _MOST_DISPERSION = 3

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IdType, id_type
 from exprism.analysis.readers.grid import Grid, NoTable
@@ -23,7 +24,6 @@ from exprism.analysis.readers.names import (
     surely_genes,
 )
 from exprism.analysis.readers.numbers import is_missing, is_number, matches
-from exprism.analysis.stored import Array
 
 _SHAPE = "Upload CSV, TSV or Excel with a header, a column of gene ids and a column of numbers per sample."
 

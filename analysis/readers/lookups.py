@@ -9,13 +9,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.identifiers import IdType, id_type, is_rodent, plain_id
 from exprism.analysis.genes.species import human_genes
 from exprism.analysis.readers.grid import Grid, NoTable, joined
 from exprism.analysis.readers.layout import Layout
 from exprism.analysis.readers.names import TRANSCRIPT, gene_evidence, mostly, named
 from exprism.analysis.readers.numbers import is_missing, matches
-from exprism.analysis.stored import Array
 
 _NO_VALUES = "This table describes genes and holds no expression values. Upload it with the expression files."
 _PLATFORM_LINE = r"\^(platform|annotation|database).*|!(platform|annotation)_.*|#ID =.*|\[Heading\]"

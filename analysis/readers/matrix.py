@@ -9,13 +9,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import plain_id
 from exprism.analysis.readers.limits import check_size
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.stored import Array
-from exprism.analysis.units import Units
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 _BLOCK_CELLS = 2**20
 

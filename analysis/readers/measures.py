@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
+from exprism.analysis.core.variables import plain_name
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.grid import Grid
 from exprism.analysis.readers.layout import Layout
 from exprism.analysis.readers.names import named
 from exprism.analysis.readers.numbers import is_number, matches, parse
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.stored import Array
-from exprism.analysis.units import Units
-from exprism.analysis.variables import plain_name
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 
 STAR = "STAR"
 _STRANDS = ("unstranded", "forward", "reverse")

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.identifiers import IdType, guess_species, id_type, plain_id, spread
 from exprism.analysis.genes.species import Species, catalogue, human_genes
 from exprism.analysis.readers.numbers import is_missing, matches
-from exprism.analysis.stored import Array
 
 _SOURCE, _FEATURE = "(ensembl|entrez|ncbi|hugo|hgnc|mgi|external|official)", "(gene|feature|probe|probeset)s?"
 GENE_ID = (

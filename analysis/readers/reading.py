@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.declaring import carried_over, with_design
 from exprism.analysis.core.describing import design_lines
 from exprism.analysis.core.outcomes import endpoints
+from exprism.analysis.core.units import Normalisation, Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IdType, id_type, species_of
 from exprism.analysis.method import Progress, Result, silent
@@ -27,8 +28,7 @@ from exprism.analysis.readers.scale import choose_normalisation, choose_units, r
 from exprism.analysis.readers.survival import count_survival, settle_survival
 from exprism.analysis.readers.symbols import describe
 from exprism.analysis.readers.variables import read_variables
-from exprism.analysis.units import Normalisation, Units
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 
 _MOST_FLAWS = 20
 Tables = Source | Sequence[Source] | None

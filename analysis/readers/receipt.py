@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from exprism.analysis.core.outcomes import named_values
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IdType
 from exprism.analysis.genes.species import Species
-from exprism.analysis.units import Units
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 T = TypeVar("T")
 _LONG_NAME = 30

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.files import choose_sheet
 from exprism.analysis.readers.grid import Grid, NoTable, letter
@@ -13,8 +14,7 @@ from exprism.analysis.readers.matching import Matches, key, match_samples
 from exprism.analysis.readers.names import SAMPLE_ID, named
 from exprism.analysis.readers.numbers import matches
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 
 MOST_VARIABLES = 2000
 MOST_SAMPLE_CELLS = 5_000_000

@@ -8,6 +8,7 @@ import pandas as pd
 
 from exprism.analysis.core.group_names import plain_label
 from exprism.analysis.core.outcomes import GDC_DEATH, GDC_FOLLOW_UP, GDC_STATUS, OUTCOME
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.matching import barcode, patient_of
 from exprism.analysis.readers.names import named
@@ -15,8 +16,7 @@ from exprism.analysis.readers.numbers import MISSING, is_number, matches
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.readers.sample_ids import Table
 from exprism.analysis.readers.variables import read_variable
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 
 _PRIMARY = {".*diagnosisisprimarydisease": "true", ".*classificationoftumor": "primary"}
 _MOST_VARYING = 0.1

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Normalisation, Units, usual_normalisation
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.matrix import Matrix, Rows, row_blocks
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.stored import Array
-from exprism.analysis.units import Normalisation, Units, usual_normalisation
 
 _LARGEST_USUAL_LOG = 25
 _LARGEST_LOG = 100

@@ -23,14 +23,14 @@ from exprism.analysis.core.outcomes import (
     is_event,
 )
 from exprism.analysis.core.specimens import FOR_SURVIVAL, specimens
+from exprism.analysis.core.variables import named, plain_name
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.dates import Intervals, intervals
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.readers.tumours import choose_tumours
 from exprism.analysis.survival.outcome import read_outcome
 from exprism.analysis.survival.patients import one_tumour_each
-from exprism.analysis.variables import named, plain_name
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 LATER = "later"
 _LATER = {LATER: "None of these, or decide later"}

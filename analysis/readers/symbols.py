@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.identifiers import IdType, guess_species, id_type, labels, species_of
 from exprism.analysis.genes.species import Species, human_genes
@@ -13,7 +14,6 @@ from exprism.analysis.readers.batch import Extra
 from exprism.analysis.readers.lookups import Lookup, find_lookup
 from exprism.analysis.readers.matrix import Matrix, Rows, row_blocks
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.stored import Array
 
 
 def describe(matrix: Matrix, extras: Sequence[Extra], log: Log) -> tuple[pd.DataFrame, list[Extra]]:

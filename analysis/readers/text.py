@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
-from exprism.analysis.deferred import clevercsv
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.grid import BETWEEN_CELLS, Grid, joined
 from exprism.analysis.readers.limits import check_size
+from exprism.analysis.util.deferred import clevercsv
 
 _SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", " ": "space"}
 _PIECE = 2**18

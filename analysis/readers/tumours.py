@@ -4,7 +4,7 @@ import pandas as pd
 
 from exprism.analysis.core.specimens import FOR_SURVIVAL, specimens
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 
 def choose_tumours(samples: pd.DataFrame, log: Log) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.grid import letter
 from exprism.analysis.readers.layout import Layout
@@ -9,7 +10,6 @@ from exprism.analysis.readers.matrix import fits_float32
 from exprism.analysis.readers.names import DATE
 from exprism.analysis.readers.numbers import decimal_mark, matches, parse
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.stored import Array
 
 
 def read_numbers(layout: Layout, columns: Array, key: str, log: Log, by_column: bool = False) -> Array:

@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from exprism.analysis.core.group_names import plain_label
 from exprism.analysis.core.roles import holds_codes
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.variables import as_text
 from exprism.analysis.readers.numbers import MISSING, decimal_mark, is_missing, is_number, matches, parse
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.stored import Array
-from exprism.analysis.variables import as_text
 
 
 def read_variables(text: pd.DataFrame, samples: Sequence[str], log: Log) -> pd.DataFrame:

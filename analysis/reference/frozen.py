@@ -7,27 +7,27 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
-from exprism.analysis import variables
-from exprism.analysis.across.extremes import described_features
-from exprism.analysis.across.fits import Fits
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core import variables
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core.variables import LONGEST_NAME
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes import sex
 from exprism.analysis.genes.identifiers import IDENTITY, match
 from exprism.analysis.method import Result
 from exprism.analysis.outliers import OutlierResult
-from exprism.analysis.overview import sex
 from exprism.analysis.preprocess.expression import complete_values, log_expression, preprocessed
 from exprism.analysis.preprocess.gene_filter import INCOMPLETE, left_out
 from exprism.analysis.preprocess.scale import Scale
-from exprism.analysis.reference.risk import Risk, passed_signature
-from exprism.analysis.reference.small_groups import nameless, only_classes
+from exprism.analysis.signature.risk import Risk, passed_signature
 from exprism.analysis.som import Classifier, SomResult
-from exprism.analysis.stored import Array, Stored
+from exprism.analysis.som.small_groups import nameless, only_classes
+from exprism.analysis.stats.extremes import described_features
+from exprism.analysis.summary.fits import Fits
 from exprism.analysis.supersets import SupersetResult
 from exprism.analysis.sweep import Model
 from exprism.analysis.sweep.design import Design
-from exprism.analysis.variables import LONGEST_NAME
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 
 _LEVEL_GENES = 2000
 

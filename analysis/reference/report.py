@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.across.methods_text import citations
+from exprism.analysis.core.stored import Array
 from exprism.analysis.method import Result
 from exprism.analysis.readers import Receipt
 from exprism.analysis.reference.frozen import Label
-from exprism.analysis.reference.small_groups import nameless, only_classes, without_names
 from exprism.analysis.som.images import portrait_image
-from exprism.analysis.stored import Array
+from exprism.analysis.som.small_groups import nameless, only_classes, without_names
+from exprism.analysis.summary.methods_text import citations
 
 MOST_CALLS_SHOWN = 30
 _CLOUD_CELLS, _FEWEST_IN_CELL = 16, 3

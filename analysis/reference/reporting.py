@@ -6,23 +6,23 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.across.extremes import described_supersets, extremes
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.specimens import specimens
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes import sex
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.outliers import CANDIDATES, answer
-from exprism.analysis.overview import sex
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference.frozen import Reference
 from exprism.analysis.reference.report import SampleReport
 from exprism.analysis.som import Projection, group_portraits, portrait_correlations, project
 from exprism.analysis.som.images import shared_limit
 from exprism.analysis.som.verdict import NOT_COMPARABLE
-from exprism.analysis.stored import Array
+from exprism.analysis.stats.extremes import described_supersets, extremes
 from exprism.analysis.sweep.transfer import transfer
-from exprism.analysis.units import Units
 
 NEAREST = 5
 MOST_CLOUD = 800

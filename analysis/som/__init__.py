@@ -1,7 +1,7 @@
 """SOM portraits of a cohort, and the projection of new samples onto its map."""
 
 from exprism.analysis.som.batch import FEWEST_TO_CENTRE
-from exprism.analysis.som.classifier import Classifier, fit_classifier
+from exprism.analysis.som.classification.classifier import Classifier, fit_classifier
 from exprism.analysis.som.fit import SOM
 from exprism.analysis.som.portraits import (
     Difference,

@@ -5,7 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core.units import Units
 from exprism.analysis.preprocess.expression import complete_logs, complete_values
 from exprism.analysis.preprocess.gene_filter import (
     CONSTANT,
@@ -18,8 +20,6 @@ from exprism.analysis.preprocess.gene_filter import (
 from exprism.analysis.preprocess.quantiles import mean_quantiles, to_quantiles
 from exprism.analysis.som.portraits import paired_correlations
 from exprism.analysis.stats.ranks import average_ranks
-from exprism.analysis.stored import Array, Stored
-from exprism.analysis.units import Units
 
 _KEPT_ORDERS = 32
 

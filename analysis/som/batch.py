@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.tissue import OTHER, check_tissues
 from exprism.analysis.preprocess.scale import Scale
 from exprism.analysis.som.result import SomResult
-from exprism.analysis.stored import Array
-from exprism.analysis.units import Units
 
 FEWEST_TO_CENTRE = 10
 LEAST_OVERLAP = 0.2

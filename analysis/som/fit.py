@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Progress, silent
 from exprism.analysis.preprocess.describing import filtering
@@ -16,7 +17,6 @@ from exprism.analysis.som.settings import FEWEST_GENES, FEWEST_SAMPLES, SomSetti
 from exprism.analysis.som.spots import find_spots
 from exprism.analysis.som.training import map_errors, train
 from exprism.analysis.som.variation import Variation
-from exprism.analysis.stored import Array
 
 
 def check(cohort: Cohort) -> None:

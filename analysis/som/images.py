@@ -7,12 +7,9 @@ import math
 import numpy as np
 from PIL import Image, ImageColor
 
-from exprism.analysis.stored import Array
+from exprism.analysis.core.stored import Array
+from exprism.analysis.util.colours import DIVERGING
 
-DIVERGING = (
-    "#053061", "#2166AC", "#4393C3", "#92C5DE", "#D1E5F0", "#F7F7F7",
-    "#FDDBC7", "#F4A582", "#D6604D", "#B2182B", "#67001F",
-)  # fmt: skip
 _STOPS = np.array([ImageColor.getrgb(colour) for colour in DIVERGING])
 _RAMP = np.stack(
     [np.interp(np.linspace(0, 1, 255), np.linspace(0, 1, len(_STOPS)), channel) for channel in _STOPS.T],

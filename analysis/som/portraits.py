@@ -7,10 +7,10 @@ import pandas as pd
 
 from exprism.analysis.core import strata
 from exprism.analysis.core.contrast import Contrast
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.stats.max_t import max_t_p_values
-from exprism.analysis.stored import Array
 
 
 class Difference(NamedTuple):

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.identifiers import species_remark
 from exprism.analysis.genes.tissue import UNCHECKED
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.som.batch import FEWEST_TO_CENTRE, Prepared, prepare
-from exprism.analysis.som.classifier import FLATTERED, Classifier
+from exprism.analysis.som.classification.classifier import FLATTERED, Classifier
 from exprism.analysis.som.lattice import sum_by
 from exprism.analysis.som.portraits import metagene_table, paired_correlations
 from exprism.analysis.som.result import NodeSums, SomResult
@@ -19,8 +20,7 @@ from exprism.analysis.som.supsom import SupSom
 from exprism.analysis.som.verdict import FEWEST_TO_JUDGE, NOT_COMPARABLE, VERDICTS, judge
 from exprism.analysis.stats.cross_validation import guessing_rule
 from exprism.analysis.stats.repeats import repeats
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 VERSION = 2
 """Part of a projection's cache key: raise it whenever the same map and samples would give another."""

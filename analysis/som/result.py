@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.atlas import rows_in_atlas
@@ -29,9 +31,7 @@ from exprism.analysis.som.spots import (
 )
 from exprism.analysis.som.supporting import SUPPORTING_MAPS, entropy
 from exprism.analysis.som.variation import Variation
-from exprism.analysis.stored import Array
-from exprism.analysis.units import Units
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 
 if TYPE_CHECKING:
     from exprism.analysis.som.projection import Projection

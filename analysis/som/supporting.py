@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exprism.analysis.stored import Array
+from exprism.analysis.core.stored import Array
 
 
 class SupportingMap(NamedTuple):

@@ -9,12 +9,12 @@ import pandas as pd
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.som.lattice import coordinates, sum_by
 from exprism.analysis.som.result import SomResult
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 
 GAMMA, COST, EPSILON = 0.05, 30.0, 0.05
 """For standardised genes and metagenes; gamma is divided by the number of genes that a node sees."""

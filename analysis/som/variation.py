@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.stats.pca import leading_eigenvectors, principal_components
-from exprism.analysis.stored import Array, Stored
 
 MOST_COMPONENTS = 100
 LEADING = 10

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.tissue import OTHER, SAME, Tissues
 from exprism.analysis.som.batch import LEAST_LEVEL_R, LEAST_OVERLAP, Prepared
 from exprism.analysis.som.result import SomResult
 from exprism.analysis.som.variation import Placed, Variation
-from exprism.analysis.stored import Array
 
 COMPARABLE, UNUSUAL, NOT_COMPARABLE = VERDICTS = ("comparable", "unusual", "not comparable")
 FEWEST_TO_JUDGE = 10

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import crossed, level_codes
-from exprism.analysis.deferred import stats
-from exprism.analysis.stored import Array
-from exprism.analysis.variables import from_expression, is_measurement
+from exprism.analysis.core.variables import from_expression, is_measurement
+from exprism.analysis.util.deferred import stats
 
 PERMUTATIONS = 1999
 _FEWEST_EXPECTED = 5

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from exprism.analysis.deferred import hierarchy
-from exprism.analysis.stored import Array
+from exprism.analysis.core.stored import Array
+from exprism.analysis.util.deferred import hierarchy
 
 
 def cluster_order(rows: Array) -> Array:

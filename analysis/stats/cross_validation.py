@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import shuffles
-from exprism.analysis.stored import Array
 
 ACCURACY_LEVEL = 0.01
 """Stricter than usual: folds share training samples, so their results are not quite independent."""

@@ -4,9 +4,9 @@ import warnings
 
 import numpy as np
 
-from exprism.analysis.compiling import tells_of_compiling
+from exprism.analysis.core.stored import Array
 from exprism.analysis.method import Progress
-from exprism.analysis.stored import Array
+from exprism.analysis.util.compiling import tells_of_compiling
 
 _APPROXIMATES_FROM = 4096
 """UMAP's approximate search for neighbours takes longer to compile than the exact one does to run."""

@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from exprism.analysis.stored import Array
+from exprism.analysis.core.stored import Array
+
+SMALLEST_P = float(np.finfo(float).tiny)
+"""Reported in place of a p-value that underflows, so that its logarithm can be drawn."""
 
 
 def benjamini_hochberg(p_values: Array) -> Array:

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import members
-from exprism.analysis.stored import Array
 
 _STEPS = 2001
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.stats.clustering import evenly_spaced
-from exprism.analysis.stored import Array
 
 NEARER = 0.25
 """As a share of the squared distance between neighbours."""

@@ -3,8 +3,8 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.stats.clustering import evenly_spaced
-from exprism.analysis.stored import Array
 
 DRAWS = 99
 _MOST_SAMPLES = 1000

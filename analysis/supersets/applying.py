@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.tissue import OTHER, UNCHECKED, Tissues, check_tissues
 from exprism.analysis.method import Result
-from exprism.analysis.stored import Array
 from exprism.analysis.supersets.verdict import LEAST_MEASURED, NOT_COMPARABLE, UNUSUAL, VERDICTS
-from exprism.analysis.units import Units
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 if TYPE_CHECKING:
     from exprism.analysis.supersets.result import SupersetResult

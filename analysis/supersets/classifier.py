@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from exprism.analysis import variables
-from exprism.analysis.cohort import Cohort
-from exprism.analysis.compiling import tells_of_compiling
+from exprism.analysis.core import variables
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.contrast import contrast_variables
 from exprism.analysis.core.specimens import patient_codes
+from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import Adjustment, crossed, strata_of
 from exprism.analysis.core.verdict import Verdict
-from exprism.analysis.deferred import stats
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import FollowUp, Progress, Result, Settings, silent
 from exprism.analysis.stats.cross_validation import (
@@ -24,9 +23,10 @@ from exprism.analysis.stats.cross_validation import (
     deal_folds,
     guessing_accuracy,
 )
-from exprism.analysis.stored import Array
 from exprism.analysis.supersets.result import SupersetResult
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.compiling import tells_of_compiling
+from exprism.analysis.util.deferred import stats
+from exprism.analysis.util.wording import counted, listed
 
 FOLDS = 10
 SMALLEST_CLASS = 5

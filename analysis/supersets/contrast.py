@@ -7,17 +7,17 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.core.contrast import Contrast
+from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import centred_within, shuffles
 from exprism.analysis.core.verdict import LEVEL
-from exprism.analysis.deferred import stats
-from exprism.analysis.differential.fdr import SMALLEST_P
 from exprism.analysis.errors import Refusal
+from exprism.analysis.stats.fdr import SMALLEST_P
 from exprism.analysis.stats.ranks import auroc, rank_sum_p
-from exprism.analysis.stored import Array
 from exprism.analysis.survival.splits import HIGH, LOW, sides
-from exprism.analysis.wording import counted
+from exprism.analysis.util.deferred import stats
+from exprism.analysis.util.wording import counted
 
 FEWEST_IN_GROUP = 3
 USUAL_SHIFT = 0.5

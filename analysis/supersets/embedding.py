@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.method import FollowUp, Progress, Result, Settings, silent
 from exprism.analysis.stats.embedding import umap_layout
 from exprism.analysis.stats.pca import principal_components
 from exprism.analysis.stats.sigclust import DRAWS, sigclust_p
-from exprism.analysis.stored import Array
 from exprism.analysis.supersets.result import SupersetResult
 from exprism.analysis.supersets.separation import separation
 

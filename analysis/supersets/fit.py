@@ -5,22 +5,22 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
-from exprism.analysis.compiling import tells_of_compiling
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.specimens import patient_codes
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.tissue import Tissues
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.preprocess.describing import filtering
 from exprism.analysis.preprocess.expression import complete_logs, complete_values
 from exprism.analysis.stats.pca import principal_components
-from exprism.analysis.stored import Array
-from exprism.analysis.supersets.encoder import Scale
+from exprism.analysis.supersets.autoencoder.encoder import Scale
+from exprism.analysis.supersets.autoencoder.wiring import wire
 from exprism.analysis.supersets.result import SupersetResult
 from exprism.analysis.supersets.settings import FEWEST_GENES, FEWEST_PATIENTS, SupersetSettings
 from exprism.analysis.supersets.verdict import Yardstick
-from exprism.analysis.supersets.wiring import wire
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.compiling import tells_of_compiling
+from exprism.analysis.util.wording import counted, listed
 
 HELD_OUT_SHARE, STOPPING_SHARE = 0.1, 0.05
 FEWEST_HELD_OUT, FEWEST_STOPPING = 5, 3
@@ -74,7 +74,7 @@ def fit(cohort: Cohort, settings: SupersetSettings, progress: Progress = silent)
     levels = scale.levels(complete_values(cohort, rows))
 
     progress(0.1, "Building the network")
-    from exprism.analysis.supersets.training import train
+    from exprism.analysis.supersets.autoencoder.training import train
 
     trained = train(
         wiring, levels, training, stopping, settings, lambda done, step: progress(0.2 + 0.7 * done, step)

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.sets import collection
-from exprism.analysis.stored import Array
 from exprism.analysis.supersets.contrast import USUAL_SHIFT, Sides, by_blocks, compare_scores
 from exprism.analysis.supersets.result import SupersetResult
 

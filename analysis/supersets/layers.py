@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.method import FollowUp, Progress, Result, Settings, silent
 from exprism.analysis.preprocess.expression import complete_values
-from exprism.analysis.stored import Array
 from exprism.analysis.supersets.result import SupersetResult
 
 _SAMPLES_AT_A_TIME = 64

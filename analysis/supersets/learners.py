@@ -13,12 +13,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.neural.training import seeded, train
 from exprism.analysis.stats.pca import principal_components
-from exprism.analysis.stored import Array
-from exprism.analysis.supersets.network import HEADROOM, DenseLayer, SetLayer
-from exprism.analysis.supersets.training import BATCH, columns
-from exprism.analysis.supersets.wiring import Wiring
+from exprism.analysis.supersets.autoencoder.network import HEADROOM, DenseLayer, SetLayer
+from exprism.analysis.supersets.autoencoder.training import BATCH, columns
+from exprism.analysis.supersets.autoencoder.wiring import Wiring
 
 EPOCHS, FEWEST_STEPS, RATE = 10, 60, 1e-3
 MOST_COMPONENTS = 500

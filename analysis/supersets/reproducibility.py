@@ -8,18 +8,18 @@ import pandas as pd
 from pydantic import Field
 from scipy import special
 
-from exprism.analysis.cohort import Cohort
-from exprism.analysis.compiling import tells_of_compiling
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import shuffles
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import FollowUp, Progress, Result, silent
-from exprism.analysis.stored import Array
 from exprism.analysis.supersets.fit import FEWEST_STOPPING, STOPPING_SHARE
 from exprism.analysis.supersets.prognosis import LEVELS
 from exprism.analysis.supersets.result import SupersetResult
 from exprism.analysis.survival import OutcomeSettings, Patients, outcome_variables, select_patients, shuffling
 from exprism.analysis.survival.splits import HIGH, sides_of_each
-from exprism.analysis.wording import counted
+from exprism.analysis.util.compiling import tells_of_compiling
+from exprism.analysis.util.wording import counted
 
 TRAINING_SHARE = 0.6
 FEWEST_PATIENTS, FEWEST_EVENTS = 50, 25
@@ -113,7 +113,7 @@ def check_patients(patients: Patients) -> None:
 def reproduce(
     model: SupersetResult, cohort: Cohort, settings: ReproducibilitySettings, progress: Progress = silent
 ) -> Reproducibility:
-    from exprism.analysis.supersets.training import train
+    from exprism.analysis.supersets.autoencoder.training import train
 
     patients = select_patients(cohort.samples, settings)
     check_patients(patients)

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
 from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.method import Result
 from exprism.analysis.preprocess.expression import complete_values, log_label
-from exprism.analysis.stored import Array
 from exprism.analysis.supersets.applying import Scored, score, score_table
-from exprism.analysis.supersets.encoder import Encoder, Scale
+from exprism.analysis.supersets.autoencoder.encoder import Encoder, Scale
+from exprism.analysis.supersets.autoencoder.wiring import KAPPA_LEVEL, LARGEST_SET, SMALLEST_SET, Wiring
 from exprism.analysis.supersets.settings import SupersetSettings
 from exprism.analysis.supersets.verdict import Yardstick
-from exprism.analysis.supersets.wiring import KAPPA_LEVEL, LARGEST_SET, SMALLEST_SET, Wiring
-from exprism.analysis.units import Units
 
 
 def superset_name(position: int) -> str:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.stats.clustering import evenly_spaced
-from exprism.analysis.stored import Array
 
 MOST_POINTS = 2000
 

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.genes.tissue import Tissues
 from exprism.analysis.stats.clustering import evenly_spaced
 from exprism.analysis.stats.pca import principal_components
-from exprism.analysis.stored import Array, Stored
 
 COMPARABLE, UNUSUAL, NOT_COMPARABLE = VERDICTS = ("comparable", "unusual", "not comparable")
 LEAST_MEASURED, WELL_MEASURED = 0.5, 0.9

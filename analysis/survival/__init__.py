@@ -9,13 +9,10 @@ from exprism.analysis.survival.judging import Judged, judge_ranking
 from exprism.analysis.survival.outcome import OutcomeSettings
 from exprism.analysis.survival.patients import FEWEST_EVENTS, Patients, outcome_variables, select_patients
 from exprism.analysis.survival.screening import Screen, screen
-from exprism.analysis.survival.signature import MOST_GENES, SIGNATURE, SignatureResult, SignatureSettings
 from exprism.analysis.survival.splits import SPLITS
 
 __all__ = [
     "FEWEST_EVENTS",
-    "MOST_GENES",
-    "SIGNATURE",
     "SPLITS",
     "Adjusted",
     "Comparison",
@@ -24,8 +21,6 @@ __all__ = [
     "OutcomeSettings",
     "Patients",
     "Screen",
-    "SignatureResult",
-    "SignatureSettings",
     "adjust",
     "compare_score",
     "compare_variable",

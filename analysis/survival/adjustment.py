@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
+from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.core.strata import centred_within
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Result
-from exprism.analysis.stored import Array, Stored
 from exprism.analysis.survival import estimates
 from exprism.analysis.survival.comparison import Comparison
 from exprism.analysis.survival.diagnostics import proportional_p
 from exprism.analysis.survival.grouping import outcome_remarks
 from exprism.analysis.survival.patients import Patients
 from exprism.analysis.survival.shuffling import ORDINARY_CRITICAL
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 FEWEST_EVENTS_PER_TERM = 5
 AMPLE_EVENTS_PER_TERM = 10

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Result
-from exprism.analysis.output import without_nan
-from exprism.analysis.stored import Array
 from exprism.analysis.survival import estimates
 from exprism.analysis.survival.patients import FEWEST_EVENTS, Patients
 from exprism.analysis.survival.shuffling import ORDINARY_CRITICAL, Shuffled
 from exprism.analysis.survival.small_groups import small_group_test, small_groups
 from exprism.analysis.survival.splits import SPLITS
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.output import without_nan
+from exprism.analysis.util.wording import counted, listed
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from exprism.analysis.stored import Array
+from exprism.analysis.core.stored import Array
 from exprism.analysis.survival.patients import Patients
 from exprism.analysis.survival.risk import RiskSets
 

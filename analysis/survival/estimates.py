@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from exprism.analysis.deferred import lifelines
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stored import Array
 from exprism.analysis.survival.diagnostics import converged, starting_point
 from exprism.analysis.survival.patients import Patients
+from exprism.analysis.util.deferred import lifelines
 
 _ROUNDING = 1e-8
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import centred_within
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.preprocess.gene_filter import INCOMPLETE, left_out
-from exprism.analysis.stored import Array
 from exprism.analysis.survival.patients import Patients
 
 RANDOM_SIGNATURES = 1000

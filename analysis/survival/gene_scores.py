@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.special import ndtr
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.preprocess.expression import complete_logs, log_expression
 from exprism.analysis.stats.fdr import benjamini_hochberg
-from exprism.analysis.stored import Array
 from exprism.analysis.survival.expression import standardised
 from exprism.analysis.survival.patients import Patients
 from exprism.analysis.survival.screening import cox_z

@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.core.outcomes import endpoints, restating
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stored import Array
 from exprism.analysis.survival import estimates, shuffling
 from exprism.analysis.survival.comparison import Comparison, compare
 from exprism.analysis.survival.patients import FEWEST_EVENTS, Patients
 from exprism.analysis.survival.screening import screen
 from exprism.analysis.survival.shuffling import PERMUTATIONS, Shuffled
 from exprism.analysis.survival.splits import HIGH, LOW, NEITHER, SMALLEST_ARM, intended_sizes, sides
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 
 MOST_GROUPS = 12
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stored import Array
 from exprism.analysis.survival import shuffling
 from exprism.analysis.survival.comparison import Comparison, compare
 from exprism.analysis.survival.estimates import concordance

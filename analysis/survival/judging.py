@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.core.strata import crossed, shuffles
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.method import Progress, silent
-from exprism.analysis.stored import Array, Stored
 from exprism.analysis.survival import shuffling
 from exprism.analysis.survival.comparison import Comparison
 from exprism.analysis.survival.estimates import concordance

@@ -16,10 +16,10 @@ from exprism.analysis.core.outcomes import (
     event_flags,
     named_values,
 )
+from exprism.analysis.core.variables import variable
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Settings
-from exprism.analysis.variables import variable
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 
 
 class OutcomeSettings(Settings):

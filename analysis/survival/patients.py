@@ -10,13 +10,13 @@ import pandas as pd
 from exprism.analysis.core.design import Endpoint
 from exprism.analysis.core.outcomes import PER_YEAR, event_codes
 from exprism.analysis.core.specimens import FOR_SURVIVAL, specimen_variables, specimens
+from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.core.strata import Adjustment, members, strata_of, strata_variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.ranks import average_ranks
-from exprism.analysis.stored import Array, Stored
 from exprism.analysis.survival.outcome import OutcomeSettings, chosen_endpoint, read_outcome
 from exprism.analysis.survival.risk import RiskSets
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 FEWEST_EVENTS = 10
 """With fewer, nothing is tested."""

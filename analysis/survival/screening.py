@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.core.strata import centred_within, shuffles
 from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.stats.max_t import precision_for
-from exprism.analysis.stored import Array, Stored
 from exprism.analysis.survival.patients import Patients
 from exprism.analysis.survival.risk import RiskSets
 from exprism.analysis.survival.shuffling import PERMUTATIONS, five_percent_point, permutation_p

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exprism.analysis.stored import Array
+from exprism.analysis.core.stored import Array
 
 PERMUTATIONS = 999
 ORDINARY_CRITICAL = 1.959963984540054

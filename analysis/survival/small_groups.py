@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import shuffles
-from exprism.analysis.stored import Array
 from exprism.analysis.survival import estimates
 from exprism.analysis.survival.patients import Patients
 from exprism.analysis.survival.shuffling import PERMUTATIONS, in_batches, permutation_p

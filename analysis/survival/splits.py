@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stored import Array
 
 SPLITS = {
     "median": "Upper half vs lower half",

@@ -15,9 +15,11 @@ from exprism.analysis.sweep.settings import ALGORITHMS, ModelSettings, Spec, Swe
 from exprism.analysis.sweep.trait import Trait, find_trait
 
 COVERAGE = FollowUp(
-    "coverage", "Gene-set labels", 2, CoverageSettings, Coverage, label, uses=("shelf", "collections")
+    "coverage", "Gene-set labels", 2, CoverageSettings, Coverage, label, uses=("checkpoints", "collections")
 )
-WEIGHTS = FollowUp("weights", "Weights of a latent model", 1, ModelSettings, Model, refit, uses=("shelf",))
+WEIGHTS = FollowUp(
+    "weights", "Weights of a latent model", 1, ModelSettings, Model, refit, uses=("checkpoints",)
+)
 TRAIT = FollowUp(
     "trait", "Search for a trait", 2, TraitSettings, Trait, find_trait, trait_variables, quick=True
 )
@@ -36,7 +38,7 @@ SWEEP = Method(
     seconds=seconds,
     variables=used_variables,
     follow_ups=(COVERAGE, WEIGHTS, TRAIT, PREDICTION, LATENT_UMAP),
-    shelf_spans=("preset",),
+    checkpoints_span=("preset",),
     assist=fit_models,
 )
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.core.contrast import Contrast, contrast_variables
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Settings
-from exprism.analysis.stored import Array
 
 FEWEST_HELD_OUT = 3
 """On each side and in the same strata, for the held-out samples to say anything."""

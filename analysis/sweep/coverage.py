@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.sets import COLLECTIONS, SMALLEST_SET
 from exprism.analysis.method import Result, Settings
-from exprism.analysis.stored import Array
 from exprism.analysis.sweep.projection import critical_z, two_sided_p
 from exprism.analysis.sweep.settings import REAL
 

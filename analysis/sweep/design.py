@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from exprism.analysis import variables
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core import variables
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.describing import main_grouping
 from exprism.analysis.core.specimens import patient_codes, patient_variables
+from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IDENTITY, species_of
 from exprism.analysis.genes.species import CODING, catalogue
 from exprism.analysis.preprocess.expression import log_expression, preprocessed
 from exprism.analysis.preprocess.gene_filter import usable_rows
 from exprism.analysis.preprocess.scale import Scale
-from exprism.analysis.stored import Array, Stored
 from exprism.analysis.sweep.settings import SweepSettings
 
 HELD_OUT_SHARE = 0.1

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.special import expit
 
-from exprism.analysis.stored import Array
+from exprism.analysis.core.stored import Array
 
 Penalty = tuple[float, float]
 """Its strength, and its L1 share."""

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.checkpoints import Checkpoints
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.preprocess.describing import described
-from exprism.analysis.shelf import Shelf
-from exprism.analysis.stored import Array
 from exprism.analysis.sweep.design import SAMPLES_PER_FEATURE, plan
 from exprism.analysis.sweep.models import Models
 from exprism.analysis.sweep.result import SweepResult
@@ -27,25 +27,28 @@ _FITTING_SHARE = 0.92
 
 
 def fit(
-    cohort: Cohort, settings: SweepSettings, progress: Progress = silent, shelf: Shelf | None = None
+    cohort: Cohort,
+    settings: SweepSettings,
+    progress: Progress = silent,
+    checkpoints: Checkpoints | None = None,
 ) -> SweepResult:
-    """Models already on the shelf are not fitted again."""
-    if shelf is None:
+    """Models that have a checkpoint are not fitted again."""
+    if checkpoints is None:
         with tempfile.TemporaryDirectory() as folder:
-            return fit(cohort, settings, progress, Shelf(Path(folder)))
-    models, specs = fit_models(cohort, settings, shelf, progress)
+            return fit(cohort, settings, progress, Checkpoints(Path(folder)))
+    models, specs = fit_models(cohort, settings, checkpoints, progress)
     progress(_FITTING_SHARE, "Comparing the models")
     order = list(ALGORITHMS)
     specs.sort(key=lambda spec: (spec.data != REAL, order.index(spec.algorithm), spec.k, spec.seed))
-    return _gather(models, specs, shelf.folder)
+    return _gather(models, specs, checkpoints.folder)
 
 
 def fit_models(
-    cohort: Cohort, settings: SweepSettings, shelf: Shelf, progress: Progress = silent
+    cohort: Cohort, settings: SweepSettings, checkpoints: Checkpoints, progress: Progress = silent
 ) -> tuple[Models, list[Spec]]:
     """Any number of processes can run this at once: each fits what no other has taken."""
     progress(0, "Choosing genes and held-out samples")
-    models = Models(cohort, settings, plan(cohort, settings), shelf)
+    models = Models(cohort, settings, plan(cohort, settings), checkpoints)
     specs = grid(settings.preset, min(models.design.largest_k, len(models.training(REAL).axes)))
     if not specs:
         raise Refusal("The samples are too alike to compress: they differ in only one way.")
@@ -53,7 +56,7 @@ def fit_models(
     for position, spec in enumerate(specs):
         step = f"Model {position + 1:,} of {len(specs):,}: {spec.title}, {spec.data} data"
         progress(_FITTING_SHARE * costs[:position].sum() / costs.sum(), step)
-        shelf.offer(spec.name, partial(models.fit, spec))
+        checkpoints.offer(spec.name, partial(models.fit, spec))
     return models, specs
 
 

@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from exprism.analysis.cohort import Cohort
-from exprism.analysis.compiling import tells_of_compiling
+from exprism.analysis.core.checkpoints import Checkpoints
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.sets import Collection, collection
 from exprism.analysis.method import Progress, silent
-from exprism.analysis.shelf import Shelf
-from exprism.analysis.stored import Array
 from exprism.analysis.sweep.coverage import Coverage, CoverageSettings, coverage_table
 from exprism.analysis.sweep.model import high_weights
 from exprism.analysis.sweep.models import Models
 from exprism.analysis.sweep.projection import Network
 from exprism.analysis.sweep.result import SweepResult
 from exprism.analysis.sweep.settings import REAL
+from exprism.analysis.util.compiling import tells_of_compiling
 
 PUBLISHED_REWIRINGS = 10
 Scorer = Callable[[Array, str], Array]
@@ -30,14 +30,14 @@ def label(
     cohort: Cohort,
     settings: CoverageSettings,
     progress: Progress = silent,
-    shelf: Shelf | None = None,
+    checkpoints: Checkpoints | None = None,
     collections: Callable[[str], Collection] = collection,
 ) -> Coverage:
     progress(0, "Joining the sets to the genes")
     network = Network.of(collections(settings.sets), sweep.design)
     published = settings.null == "published"
     score = by_rewiring(network, PUBLISHED_REWIRINGS, settings.seed) if published else closed_form(network)
-    models, real = Models(cohort, sweep.settings, sweep.design, shelf), sweep.models["data"] == REAL
+    models, real = Models(cohort, sweep.settings, sweep.design, checkpoints), sweep.models["data"] == REAL
     set_z = np.zeros((real.sum(), len(network.names)), np.float16)
     set_units, parts = np.zeros(set_z.shape, np.uint8), []
     for position, spec in enumerate(sweep.specs):

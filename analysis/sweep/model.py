@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.method import Result
-from exprism.analysis.stored import Array, Stored
+from exprism.analysis.sweep.algorithms.factors import Factors, Training
+from exprism.analysis.sweep.algorithms.nmf import nonnegative_scores
 from exprism.analysis.sweep.design import Design
-from exprism.analysis.sweep.factors import Factors, Training
-from exprism.analysis.sweep.nmf import nonnegative_scores
 from exprism.analysis.sweep.settings import NETWORKS, REAL, Spec
 
 DEAD = 1e-3

@@ -1,26 +1,28 @@
-"""The models of one sweep: taken from the shelf, or else fitted."""
+"""The models of one sweep: loaded from their checkpoints, or else fitted."""
 
 from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.checkpoints import Checkpoints
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, silent
-from exprism.analysis.shelf import Shelf
-from exprism.analysis.stored import Array
-from exprism.analysis.sweep import linear, nmf
+from exprism.analysis.sweep.algorithms import linear, nmf
+from exprism.analysis.sweep.algorithms.factors import Factors, Training
 from exprism.analysis.sweep.design import Design
-from exprism.analysis.sweep.factors import Factors, Training
 from exprism.analysis.sweep.model import Model, assess
 from exprism.analysis.sweep.result import SweepResult
 from exprism.analysis.sweep.settings import NETWORKS, REAL, ModelSettings, Spec, SweepSettings
 
 
 class Models:
-    def __init__(self, cohort: Cohort, settings: SweepSettings, design: Design, shelf: Shelf | None) -> None:
-        self.cohort, self.settings, self.design, self.shelf = cohort, settings, design, shelf
+    def __init__(
+        self, cohort: Cohort, settings: SweepSettings, design: Design, checkpoints: Checkpoints | None
+    ) -> None:
+        self.cohort, self.settings, self.design, self.checkpoints = cohort, settings, design, checkpoints
         self._training: dict[str, Training] = {}
 
     @cached_property
@@ -37,7 +39,11 @@ class Models:
         return self._training[data]
 
     def get(self, spec: Spec) -> Model:
-        return self.shelf.get(spec.name, Model, lambda: self.fit(spec)) if self.shelf else self.fit(spec)
+        return (
+            self.checkpoints.get(spec.name, Model, lambda: self.fit(spec))
+            if self.checkpoints
+            else self.fit(spec)
+        )
 
     def fit(self, spec: Spec) -> Model:
         seed = int(np.random.SeedSequence([self.settings.seed, spec.seed, spec.k]).generate_state(1)[0])
@@ -63,7 +69,7 @@ class Models:
     def _algorithm(self, name: str) -> Callable[[Training, int, int], Factors]:
         if name not in NETWORKS:
             return {"pca": linear.pca, "ica": linear.ica, "nmf": nmf.nmf}[name]
-        from exprism.analysis.sweep import networks, published
+        from exprism.analysis.sweep.algorithms import networks, published
 
         module = published if self.settings.networks == "published" else networks
         return module.dae if name == "dae" else module.vae
@@ -74,7 +80,7 @@ def refit(
     cohort: Cohort,
     settings: ModelSettings,
     progress: Progress = silent,
-    shelf: Shelf | None = None,
+    checkpoints: Checkpoints | None = None,
 ) -> Model:
     progress(0.1, f"Fitting {settings.spec.title} again")
-    return Models(cohort, sweep.settings, sweep.design, shelf).behind(sweep, settings.spec)
+    return Models(cohort, sweep.settings, sweep.design, checkpoints).behind(sweep, settings.spec)

@@ -10,22 +10,22 @@ import pandas as pd
 from pydantic import Field
 from scipy.special import expit
 
-from exprism.analysis import variables
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core import variables
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.contrast import Contrast
+from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import Adjustment, centred_within
+from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.stats.cross_validation import deal_folds
 from exprism.analysis.stats.ranks import auroc, auroc_test, pooled_strata
-from exprism.analysis.stored import Array
 from exprism.analysis.sweep import elastic_net
 from exprism.analysis.sweep.contrast import TraitSettings, choose_sides, trait_variables
 from exprism.analysis.sweep.result import SweepResult
 from exprism.analysis.sweep.settings import ALGORITHMS, ModelSettings, Spec
-from exprism.analysis.variables import CIRCULAR
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 
 SOURCES = {
     "model": "One model",

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import Background
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.genes.sets import SMALLEST_SET, Collection
-from exprism.analysis.stored import Array
 from exprism.analysis.sweep.design import Design
 
 

@@ -1,4 +1,4 @@
-"""A finished sweep: all that its pages show. The weights, too large to ship, stay on the shelf."""
+"""A finished sweep: all that its pages show. The weights, too large to ship, stay in checkpoints."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import NotFound
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.method import Result
-from exprism.analysis.stored import Array
 from exprism.analysis.sweep.design import Design
 from exprism.analysis.sweep.model import Model
 from exprism.analysis.sweep.settings import ALGORITHMS, REAL, SEEDS, SIZES, Spec, SweepSettings
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 
 _SAME_SCORES = 0.1
 """Scores that differ by less than this share of their variance (r about 0.95) are of one feature."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from exprism.analysis.deferred import optimize
-from exprism.analysis.stored import Array
+from exprism.analysis.core.stored import Array
+from exprism.analysis.util.deferred import optimize
 
 SPECTRUM = 0.98
 SAME_FEATURE = 0.9

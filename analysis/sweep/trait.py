@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis import variables
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core import variables
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.strata import Adjustment
 from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.method import Progress, Result, silent

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import match
 from exprism.analysis.preprocess.gene_filter import MOST_MISSING
-from exprism.analysis.stored import Array
 from exprism.analysis.sweep.design import Design
 from exprism.analysis.sweep.model import Model, encode
-from exprism.analysis.units import Units
 
 LEAST_OVERLAP = 0.3
 """Of the genes for a model to be scored, and of its squared weight for a feature."""

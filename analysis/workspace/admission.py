@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from exprism.analysis.config import GB
 from exprism.analysis.errors import Refusal
-from exprism.analysis.workspace import space
-from exprism.analysis.workspace.request import Request
+from exprism.analysis.workspace.storage import space
+from exprism.analysis.workspace.tasks.request import Request
 
 if TYPE_CHECKING:
     from exprism.analysis.workspace.store import Store

@@ -8,31 +8,31 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from exprism.analysis import variables
-from exprism.analysis.across.components import TITLES
-from exprism.analysis.across.fits import Fits
 from exprism.analysis.config import GB
+from exprism.analysis.core import variables
 from exprism.analysis.core.describing import main_grouping
 from exprism.analysis.differential import DIFFERENTIAL
-from exprism.analysis.differential.settings import contrast_masks, usual_contrast
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import FollowUp, Method, Progress, silent
 from exprism.analysis.outliers import OUTLIERS, PLANTED
 from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.ranking import RANKING
+from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.som import SOM
+from exprism.analysis.stats.two_groups import contrast_masks, usual_contrast
+from exprism.analysis.summary.components import TITLES
+from exprism.analysis.summary.fits import Fits
 from exprism.analysis.supersets import SUPERSETS
-from exprism.analysis.survival import SIGNATURE
 from exprism.analysis.sweep import COVERAGE, SWEEP, TRAIT
 from exprism.analysis.workspace.admission import fitting_memory
-from exprism.analysis.workspace.cohorts import CohortRecord
-from exprism.analysis.workspace.fitting import Fit, Follow
-from exprism.analysis.workspace.jobs import Job, State
-from exprism.analysis.workspace.request import Request
-from exprism.analysis.workspace.requests import AnyRequest, FitClassifier
-from exprism.analysis.workspace.spanning import Agree, load_fits
+from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
-from exprism.analysis.workspace.worker import run_now
+from exprism.analysis.workspace.tasks.fitting import Fit, Follow
+from exprism.analysis.workspace.tasks.registry import AnyRequest, FitClassifier
+from exprism.analysis.workspace.tasks.reports import Agree, load_fits
+from exprism.analysis.workspace.tasks.request import Request
+from exprism.analysis.workspace.workers.worker import run_now
 
 _FOLLOW_UP_SECONDS = 6
 _FIXED: dict[str, dict[str, Any]] = {OUTLIERS.name: {"method": "ridge"}}
@@ -292,7 +292,7 @@ def run_everything(store: Store, cohort: str, progress: Progress = silent) -> di
         if stopped.is_set():
             raise KeyboardInterrupt  # Only the main thread gets the real one.
 
-    def lane(slowest: bool) -> None:
+    def slot(slowest: bool) -> None:
         """One works up from the quickest, and the other down from the slowest, so that they end together."""
         while True:
             with lock:
@@ -306,10 +306,10 @@ def run_everything(store: Store, cohort: str, progress: Progress = silent) -> di
     config = store.workspace.config
     steps = Analysis(store, store.cohorts.record(cohort)).steps.values()
     largest = sorted(step.request.memory(store) for step in steps if isinstance(step.request, Fit))[-2:]
-    lanes = 2 if config.jobs > 1 and sum(largest) <= config.memory_gb * GB else 1
-    with ThreadPoolExecutor(lanes) as pool:
+    slots = 2 if config.jobs > 1 and sum(largest) <= config.memory_gb * GB else 1
+    with ThreadPoolExecutor(slots) as pool:
         try:
-            list(pool.map(lane, (False, True)[:lanes]))
+            list(pool.map(slot, (False, True)[:slots]))
         except KeyboardInterrupt:
             stopped.set()
             raise

@@ -10,7 +10,6 @@ from typing import Any
 
 from filelock import FileLock
 
-from exprism.analysis import files
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.method import FollowUp, Method
 from exprism.analysis.outliers import HELD_OUT, OUTLIERS, PLANTED
@@ -21,12 +20,13 @@ from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.som import SOM
 from exprism.analysis.supersets import CLASSIFIER, EMBEDDING, REPRODUCIBILITY, SUPERSETS
 from exprism.analysis.sweep import COVERAGE, LATENT_UMAP, SWEEP, TRAIT, SweepResult
-from exprism.analysis.workspace.accounts import EXAMPLES_OWNER, local_number
-from exprism.analysis.workspace.cohorts import CohortRecord
-from exprism.analysis.workspace.fitting import Fit, Follow
-from exprism.analysis.workspace.shares import Grant
+from exprism.analysis.util import files
+from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.worker import run_now
+from exprism.analysis.workspace.tasks.fitting import Fit, Follow
+from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER, local_number
+from exprism.analysis.workspace.users.shares import Grant
+from exprism.analysis.workspace.workers.worker import run_now
 
 EXAMPLES = {
     "colon": "Colon adenocarcinomas from TCGA, with subtype, stage and survival",

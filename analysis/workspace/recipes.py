@@ -11,22 +11,22 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from pydantic import BaseModel, ValidationError
 
-from exprism.analysis import files
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.design import StudyDesign, declare
+from exprism.analysis.core.units import Normalisation
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.readers import Receipt, sources
-from exprism.analysis.units import Normalisation
+from exprism.analysis.util import files
 from exprism.analysis.workspace import examples
-from exprism.analysis.workspace.accounts import LOCAL_OWNER
-from exprism.analysis.workspace.cohorts import CohortRecord
-from exprism.analysis.workspace.jobs import Job
-from exprism.analysis.workspace.request import Request, TableRequest
-from exprism.analysis.workspace.requests import ID, AnyRequest, with_ids
+from exprism.analysis.workspace.jobs.folder import Job
 from exprism.analysis.workspace.sample_tables import exported_design
 from exprism.analysis.workspace.staleness import EDITED, own_reason
+from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.xena import Download
+from exprism.analysis.workspace.tasks.registry import ID, AnyRequest, with_ids
+from exprism.analysis.workspace.tasks.request import Request, TableRequest
+from exprism.analysis.workspace.tasks.xena import Download
+from exprism.analysis.workspace.users.accounts import LOCAL_OWNER
 
 
 class Table(BaseModel):

@@ -8,18 +8,24 @@ from typing import IO
 
 import pandas as pd
 
-from exprism.analysis import files
+from exprism.analysis.core.units import Units
+from exprism.analysis.core.variables import LONGEST_NAME
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.reference import Label, Reference, SampleReport, changes, read_label, write_reference
-from exprism.analysis.units import Units
-from exprism.analysis.variables import LONGEST_NAME
-from exprism.analysis.wording import listed
+from exprism.analysis.util import files
+from exprism.analysis.util.wording import listed
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.jobs import Job, State
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.requests import Project
-from exprism.analysis.workspace.spanning import Freeze, ImportReference, NewReference, Report, fingerprint
+from exprism.analysis.workspace.jobs.folder import Job, State
 from exprism.analysis.workspace.store import Store
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import Project
+from exprism.analysis.workspace.tasks.reports import (
+    Freeze,
+    ImportReference,
+    NewReference,
+    Report,
+    fingerprint,
+)
 
 FROZEN = ("som", "classifier", "outliers", "sweep", "coverage", "supersets", "rank")
 """The steps that a reference draws on."""

@@ -5,18 +5,17 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from exprism.analysis import variables
-from exprism.analysis.cohort import Cohort
-from exprism.analysis.core import editing
+from exprism.analysis.core import editing, variables
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.declaring import design_of, inherited, with_copies
 from exprism.analysis.core.design import Role, StudyDesign, declare
 from exprism.analysis.core.group_names import substages
+from exprism.analysis.core.units import Normalisation
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers import Receipt, SampleTable, Source, read_samples
 from exprism.analysis.readers.restating import with_table
-from exprism.analysis.units import Normalisation
-from exprism.analysis.wording import counted, listed
-from exprism.analysis.workspace.cohorts import Cohorts
+from exprism.analysis.util.wording import counted, listed
+from exprism.analysis.workspace.storage.cohorts import Cohorts
 
 
 def joined_to(

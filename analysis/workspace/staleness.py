@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.wording import listed
-from exprism.analysis.workspace.jobs import Job, State
-from exprism.analysis.workspace.request import TableRequest
-from exprism.analysis.workspace.requests import AnyRequest, parse_request, with_ids
-from exprism.analysis.workspace.snapshot import snapshot
+from exprism.analysis.util.wording import listed
+from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.workspace.storage.snapshot import snapshot
+from exprism.analysis.workspace.tasks.registry import AnyRequest, parse_request, with_ids
+from exprism.analysis.workspace.tasks.request import TableRequest
 
 if TYPE_CHECKING:
     from exprism.analysis.workspace.store import Store

@@ -13,28 +13,29 @@ from typing import Any
 
 from filelock import FileLock
 
-from exprism.analysis import files
 from exprism.analysis.config import Config
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method import SUPERSEDED, Method
 from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import Reference
-from exprism.analysis.workspace import damage, space, staleness
-from exprism.analysis.workspace.accounts import Accounts
+from exprism.analysis.util import files
+from exprism.analysis.workspace import staleness
 from exprism.analysis.workspace.admission import admit
-from exprism.analysis.workspace.cohorts import CohortRecord, Cohorts
-from exprism.analysis.workspace.collections import Collections
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.jobs import Job, Jobs, State
-from exprism.analysis.workspace.queue import Queue
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.request import Request
-from exprism.analysis.workspace.requests import AnyRequest
-from exprism.analysis.workspace.shares import Grant, Shares
-from exprism.analysis.workspace.spanning import NewReference
-from exprism.analysis.workspace.upgrades import WORKSPACE_FORMAT
-from exprism.analysis.workspace.uploads import Uploads
+from exprism.analysis.workspace.jobs.folder import Job, Jobs, State
+from exprism.analysis.workspace.jobs.queue import Queue
+from exprism.analysis.workspace.storage import damage, space
+from exprism.analysis.workspace.storage.cohorts import CohortRecord, Cohorts
+from exprism.analysis.workspace.storage.collections import Collections
+from exprism.analysis.workspace.storage.upgrades import WORKSPACE_FORMAT
+from exprism.analysis.workspace.storage.uploads import Uploads
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import AnyRequest
+from exprism.analysis.workspace.tasks.reports import NewReference
+from exprism.analysis.workspace.tasks.request import Request
+from exprism.analysis.workspace.users.accounts import Accounts
+from exprism.analysis.workspace.users.shares import Grant, Shares
 
 FORMAT_VERSION = WORKSPACE_FORMAT.version
 ABANDONED_AFTER_SECONDS = 24 * 3600
@@ -156,7 +157,7 @@ class Store:
             partial(staleness.with_todays_names, self),
         )
         self.collections = Collections(self.folder / "collections")
-        self.shelves = self.folder / "shelves"
+        self.checkpoints = self.folder / "shelves"
 
     def _lenders(self, part: str) -> dict[str, Path]:
         lent = self.workspace.shares.lent_to(self.owner, "cohort")
@@ -330,7 +331,7 @@ class Store:
         self.jobs.restore_tickets()
         self.drop_orphans()
         self._expire_new_samples()
-        self._remove_unused_shelves()
+        self._remove_unused_checkpoints()
         limit = time.time() - ABANDONED_AFTER_SECONDS
         if not damage.count(self):  # Or the files that a damaged job was made from would count as unused.
             self.remove_unused(
@@ -352,16 +353,16 @@ class Store:
             with suppress(NotFound):
                 self.jobs.remove(job.key)
         self.remove_unused({upload for job in jobs for upload in job.request.uploads()})
-        self._remove_unused_shelves()
+        self._remove_unused_checkpoints()
 
-    def shelves_in_use(self) -> dict[Path, str]:
+    def checkpoints_in_use(self) -> dict[Path, str]:
         """Each with its cohort."""
-        fits = [r for job in self.jobs.own() if isinstance(r := job.request, Fit) and r.work.shelf_spans]
-        return {fit.shelf(self).folder: fit.cohort for fit in fits if self.cohorts.find(fit.cohort)}
+        fits = [r for job in self.jobs.own() if isinstance(r := job.request, Fit) and r.work.checkpoints_span]
+        return {fit.checkpoints(self).folder: fit.cohort for fit in fits if self.cohorts.find(fit.cohort)}
 
-    def _remove_unused_shelves(self) -> None:
-        if kept := {self.shelves / name for name in files.entry_ids(self.shelves)}:
-            for folder in kept - set(self.shelves_in_use()):
+    def _remove_unused_checkpoints(self) -> None:
+        if kept := {self.checkpoints / name for name in files.entry_ids(self.checkpoints)}:
+            for folder in kept - set(self.checkpoints_in_use()):
                 files.remove(folder)
 
     def remove_unused(self, uploads: set[str]) -> None:

@@ -6,12 +6,12 @@ from typing import cast
 
 import click
 
-from exprism.analysis.across.findings import findings
 from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.summary.findings import findings
 from exprism.analysis.workspace import recipes
 from exprism.analysis.workspace.analysing import Analysis, run_everything
-from exprism.analysis.workspace.cohorts import provenance
-from exprism.analysis.workspace.requests import AnyRequest
+from exprism.analysis.workspace.storage.cohorts import provenance
+from exprism.analysis.workspace.tasks.registry import AnyRequest
 from exprism.dashboard.commands.common import FILE, open_cohort, out_option, run, write_output
 
 
@@ -51,10 +51,10 @@ def figure(name: str, recipe: Path, files: tuple[Path, ...], out: Path) -> None:
     RECIPE is the recipe.json of its bundle, which holds the sample table to use. FILES are any new samples
     or gene sets that it read.
     """
-    from exprism.dashboard.bundle import table_digest
     from exprism.dashboard.components.card import FIGURES
+    from exprism.dashboard.exports.bundle import table_digest
+    from exprism.dashboard.framework.view import Pending, View
     from exprism.dashboard.pages import PAGES  # noqa: F401 (its modules register the figures)
-    from exprism.dashboard.view import Pending, View
 
     (store, record), wanted = open_cohort(name), recipes.Recipe.read(recipe)
     if wanted.figure not in FIGURES:

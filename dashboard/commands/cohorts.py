@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from exprism.analysis.across.annotated import to_anndata
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers import Reading, cohort_tables
+from exprism.analysis.summary.annotated import to_anndata
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.cohorts import provenance
 from exprism.analysis.workspace.sample_tables import exported_design
+from exprism.analysis.workspace.storage.cohorts import provenance
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.xena import Download
+from exprism.analysis.workspace.tasks.xena import Download
 from exprism.dashboard.commands.common import (
     answer_options,
     file_options,
@@ -81,7 +81,7 @@ def export(name: str, report: bool, h5ad: bool, out: Path) -> None:
     cohort = store.cohorts.load(record.id)
     files: dict[str, Any] = {"design.json": exported_design(cohort.samples).model_dump_json(indent=2)}
     if h5ad or report:
-        from exprism.dashboard.cohort_report import cohort_report
+        from exprism.dashboard.exports.cohort_report import cohort_report
 
         fits = Analysis(store, record).fits()
         about["remarks"] = [fits.caution] if fits.caution else []

@@ -9,17 +9,17 @@ from typing import Any, TypeVar
 import click
 import pandas as pd
 
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
-from exprism.analysis.output import Files, write_folder
 from exprism.analysis.readers import Question, Reading, Receipt, sources
-from exprism.analysis.units import Units
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.output import Files, write_folder
+from exprism.analysis.util.wording import counted, listed
 from exprism.analysis.workspace import examples
-from exprism.analysis.workspace.cohorts import CohortRecord
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.requests import AnyRequest
+from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.worker import run_now
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import AnyRequest
+from exprism.analysis.workspace.workers.worker import run_now
 
 F = TypeVar("F", bound=Callable[..., Any])
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

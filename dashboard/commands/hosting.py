@@ -10,12 +10,12 @@ import click
 
 from exprism.analysis.config import Config
 from exprism.analysis.errors import NotFound
-from exprism.analysis.workspace import backup as backups
-from exprism.analysis.workspace import health, integrity
-from exprism.analysis.workspace.broker import Broker
-from exprism.analysis.workspace.health import Check
-from exprism.analysis.workspace.jobs import State
+from exprism.analysis.workspace.admin import backup as backups
+from exprism.analysis.workspace.admin import health, integrity
+from exprism.analysis.workspace.admin.health import Check
+from exprism.analysis.workspace.jobs.folder import State
 from exprism.analysis.workspace.store import FORMAT_VERSION, Workspace
+from exprism.analysis.workspace.workers.broker import Broker
 from exprism.dashboard.commands.common import FILE
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from exprism.analysis.core.describing import groups_of_interest
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.tissue import OTHER
 from exprism.analysis.genes.typed import split_names
@@ -14,16 +15,15 @@ from exprism.analysis.outliers.counts import require_counts
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.som import SOM, Projection, SomResult
-from exprism.analysis.units import Units
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.cohorts import CohortRecord, provenance
-from exprism.analysis.workspace.fitting import Apply, Fit
-from exprism.analysis.workspace.jobs import State
-from exprism.analysis.workspace.requests import FitClassifier, FitSupSom, Project
-from exprism.analysis.workspace.spanning import Report
+from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.storage.cohorts import CohortRecord, provenance
 from exprism.analysis.workspace.store import Store
+from exprism.analysis.workspace.tasks.fitting import Apply, Fit
+from exprism.analysis.workspace.tasks.registry import FitClassifier, FitSupSom, Project
+from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.commands.common import (
     file_options,
     open_cohort,

@@ -10,8 +10,8 @@ from exprism.analysis.genes.typed import split_names
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.spanning import Report
 from exprism.analysis.workspace.store import Store, Workspace
+from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.commands.common import (
     FILE,
     file_options,

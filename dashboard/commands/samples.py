@@ -11,11 +11,11 @@ from pydantic import ValidationError
 from exprism.analysis.core.describing import design_lines
 from exprism.analysis.core.design import ROLES, Role, StudyDesign
 from exprism.analysis.core.outcomes import PER_YEAR, named_values
+from exprism.analysis.core.units import Normalisation
+from exprism.analysis.core.variables import groups
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.readers import sources
-from exprism.analysis.units import Normalisation
-from exprism.analysis.variables import groups
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 from exprism.analysis.workspace.sample_tables import Editor, joined_to
 from exprism.dashboard.commands.common import (
     FILE,

@@ -7,16 +7,10 @@ import click
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Result
-from exprism.analysis.survival import (
-    SIGNATURE,
-    SPLITS,
-    OutcomeSettings,
-    adjust,
-    compare_variable,
-    select_patients,
-)
+from exprism.analysis.signature import SIGNATURE
+from exprism.analysis.survival import SPLITS, OutcomeSettings, adjust, compare_variable, select_patients
 from exprism.analysis.survival.adjustment import WithAdjusted
-from exprism.analysis.workspace.fitting import Fit
+from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.commands.common import open_cohort, out_option, run
 from exprism.dashboard.commands.fitting import comma_separated, options_for, write_result
 

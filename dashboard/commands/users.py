@@ -5,8 +5,8 @@ import sys
 import click
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.wording import listed
-from exprism.analysis.workspace import space
+from exprism.analysis.util.wording import listed
+from exprism.analysis.workspace.storage import space
 from exprism.analysis.workspace.store import Workspace
 
 _stdin_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")

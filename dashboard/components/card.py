@@ -17,9 +17,9 @@ from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import badge, menu
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.printing import NARROWEST_MM, WIDEST_MM
-from exprism.dashboard.memory import Memories
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.cache import Memories
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
 
 DrawFigure = Callable[[View], Figure]
 FIGURES: dict[str, DrawFigure] = {}

@@ -6,10 +6,10 @@ from dash import html
 
 from exprism.analysis.genes.sets import COLLECTIONS, Collection
 from exprism.analysis.workspace.store import Store
-from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.controls import drop_zone, select
 from exprism.dashboard.components.text import fold, notice
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.view import View
 
 
 def _titles(store: Store) -> dict[str, str]:

@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from exprism.analysis.variables import first_contrast
+from exprism.analysis.core.variables import first_contrast
 from exprism.dashboard.components.controls import label_select
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.view import View
 
 
 def contrast(view: View, groups: pd.Categorical) -> tuple[str, str | None]:

@@ -8,8 +8,8 @@ import dash_bootstrap_components as dbc
 from dash import html
 
 from exprism.analysis.config import Config
-from exprism.analysis.workspace.uploads import upload_limit
-from exprism.dashboard.view import View, opaque
+from exprism.analysis.workspace.storage.uploads import upload_limit
+from exprism.dashboard.framework.view import View, opaque
 
 
 def toolbar(*controls: Any) -> html.Div:

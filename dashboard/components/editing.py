@@ -2,13 +2,13 @@
 
 from dash import html
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.core.group_names import substages
-from exprism.analysis.wording import listed
+from exprism.analysis.util.wording import listed
 from exprism.analysis.workspace.sample_tables import Editor
-from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.text import notice
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.view import View
 
 
 def editor(view: View) -> Editor:

@@ -8,12 +8,12 @@ from dash import html
 
 from exprism.analysis.genes.sets import COLLECTIONS, readable
 from exprism.analysis.genes.typed import search_sets
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.collections import chosen_sets, untested_sets
 from exprism.dashboard.components.controls import select
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.view import View
 
 MOST_LISTED = 200
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from dash import html
 
-from exprism.analysis.workspace.jobs import Job, State
+from exprism.analysis.workspace.jobs.folder import Job, State
 from exprism.analysis.workspace.store import Store
-from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.text import hint, notice
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.view import View
 
 
 @Action

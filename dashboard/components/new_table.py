@@ -7,12 +7,12 @@ from dash import html
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers import Question, SampleTable
 from exprism.analysis.workspace import sample_tables
-from exprism.analysis.workspace.reads import stored
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.workspace.tasks.imports import stored
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import drop_zone, submit, toolbar
 from exprism.dashboard.components.text import bullets, notice, panel, side_by_side
-from exprism.dashboard.view import View, opaque
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.view import View, opaque
 
 _DONE = {"table": "", "adding": "", "answered": ""}
 

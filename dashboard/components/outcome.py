@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.survival import Endpoint, OutcomeSettings, Patients, endpoints, select_patients
 from exprism.dashboard.components.controls import chips, chosen_chips, label_select, select
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.view import View
 
 OTHER_COLUMNS = "Other columns…"
 HORIZONS = {"0": "All follow-up", "1": "1 year"} | {str(years): f"{years} years" for years in (2, 3, 5, 10)}

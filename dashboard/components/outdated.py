@@ -7,11 +7,11 @@ from urllib.parse import parse_qsl, urlsplit
 from dash import html
 
 from exprism.analysis.workspace import staleness
-from exprism.analysis.workspace.fitting import Fit
 from exprism.analysis.workspace.store import Store
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.components.controls import go_button
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.view import View
 
 
 @Action

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.units import Units
 from exprism.analysis.readers import Question, Receipt
 from exprism.analysis.readers.survival import LATER
-from exprism.analysis.units import Units
-from exprism.analysis.wording import listed
-from exprism.analysis.workspace.jobs import Job
-from exprism.analysis.workspace.reads import Read, stored
-from exprism.analysis.workspace.xena import Download
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.util.wording import listed
+from exprism.analysis.workspace.jobs.folder import Job
+from exprism.analysis.workspace.tasks.imports import Read, stored
+from exprism.analysis.workspace.tasks.xena import Download
 from exprism.dashboard.components.controls import drop_zone, select_field, submit, tick_list, toolbar
 from exprism.dashboard.components.text import bullets, facts, notice, side_by_side, small_table
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.view import View
 
 _ANSWER = "answer:"
 

@@ -9,7 +9,7 @@ from exprism.analysis.genes.resolver import Ambiguous, Meaning
 from exprism.analysis.genes.typed import search_sets
 from exprism.dashboard.components.controls import go_button, link
 from exprism.dashboard.components.text import notice
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.view import View
 
 _GENE_PARAMS = ("gene", "genes", "find")
 

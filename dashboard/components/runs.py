@@ -8,20 +8,20 @@ from typing import Any, get_args, get_type_hints
 
 from dash import html
 
-from exprism.analysis.across.fits import Fits
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method import FollowUp, Method, R
 from exprism.analysis.methods import FOLLOW_UPS, METHODS
+from exprism.analysis.summary.fits import Fits
 from exprism.analysis.workspace.analysing import Analysis, Step, analysis_of
-from exprism.analysis.workspace.fitting import Fit, Follow
-from exprism.analysis.workspace.jobs import Job, State
+from exprism.analysis.workspace.jobs.folder import Job, State
 from exprism.analysis.workspace.store import Store
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.workspace.tasks.fitting import Fit, Follow
 from exprism.dashboard.components.controls import select, submit
 from exprism.dashboard.components.outdated import outdated_notice
 from exprism.dashboard.components.settings_form import settings_fields, typed_settings
 from exprism.dashboard.components.text import duration, empty_state, fold, hint
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.view import View
 
 _KEPT = ("som", "sweep", "supersets", "outliers")
 

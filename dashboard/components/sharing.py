@@ -2,11 +2,11 @@
 
 from dash import html
 
-from exprism.analysis.workspace.cohorts import CohortRecord
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.dashboard.components.controls import submit, tick_list
 from exprism.dashboard.components.text import hint, panel
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.view import View
 
 _LAB = "lab"
 

@@ -9,7 +9,7 @@ import pandas as pd
 from dash import html
 
 from exprism.dashboard.components.controls import go_button, select, toolbar
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.view import View
 
 _ROW_PIXELS, _MOST_ROWS_SHOWN = 32, 11
 _MOST_PAGE_BUTTONS = 10

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures.figure import Figure
 
 FDR_LEVEL = 0.05

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from plotly.colors import hex_to_rgb
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stored import Array
-from exprism.analysis.survival import Adjusted, Comparison, Patients, SignatureResult
-from exprism.analysis.wording import counted
+from exprism.analysis.signature import SignatureResult
+from exprism.analysis.survival import Adjusted, Comparison, Patients
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import thinned
 from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, RULE, Figure, log_axis, plot, shortened

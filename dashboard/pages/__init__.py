@@ -4,27 +4,25 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages import (
     account,
     cohorts,
-    coverage,
     jobs,
-    new_sample,
     outliers,
-    overview,
-    portraits,
     ranking,
     references,
     report,
     samples,
-    summary,
     supersets,
     survival,
     sweep,
-    trait,
 )
 from exprism.dashboard.pages.lookup import gene, gene_set, sample
-from exprism.dashboard.view import View
+from exprism.dashboard.pages.overview import tabs as overview
+from exprism.dashboard.pages.som import new_sample, portraits
+from exprism.dashboard.pages.summary import findings as summary
+from exprism.dashboard.pages.sweep import coverage, trait
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from typing import Any
 import dash_bootstrap_components as dbc
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.workspace import space
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.workspace.storage import space
 from exprism.dashboard.components.controls import field, submit
 from exprism.dashboard.components.text import facts, hint, panel
-from exprism.dashboard.sections import section
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.server.sign_in import Passwords, current_way
-from exprism.dashboard.view import View
 
 
 @Action

@@ -5,21 +5,21 @@ from typing import Any
 
 from dash import html
 
+from exprism.analysis.core.variables import LONGEST_NAME
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers import Reading, tcga
-from exprism.analysis.variables import LONGEST_NAME
-from exprism.analysis.workspace.cohorts import CohortRecord
 from exprism.analysis.workspace.examples import EXAMPLES
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.xena import Download
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.workspace.storage.cohorts import CohortRecord
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.xena import Download
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import drop_zone, link, select_field, submit, text_field, toolbar
 from exprism.dashboard.components.job_panel import job_panel
 from exprism.dashboard.components.sharing import audience, sharing_panel
 from exprism.dashboard.components.text import bullets, hint, notice, panel, side_by_side, small_table
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import Pending, View
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import Pending, View
 
 
 @Action

@@ -6,14 +6,13 @@ from typing import Any
 from dash import html
 
 from exprism.analysis.som import SOM
-from exprism.analysis.wording import counted
-from exprism.analysis.workspace import damage
-from exprism.analysis.workspace.fitting import Apply, Fit, Follow
-from exprism.analysis.workspace.jobs import Job, State
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.requests import FitClassifier, Project
-from exprism.analysis.workspace.spanning import Agree, NewReference, Report
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.util.wording import counted
+from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.workspace.storage import damage
+from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import FitClassifier, Project
+from exprism.analysis.workspace.tasks.reports import Agree, NewReference, Report
 from exprism.dashboard.components.controls import link, toolbar
 from exprism.dashboard.components.job_panel import cancel, progress_bar, retry
 from exprism.dashboard.components.runs import changed_settings
@@ -27,8 +26,9 @@ from exprism.dashboard.components.text import (
     panel,
     small_table,
 )
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View, opaque
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View, opaque
 
 MOST_SHOWN = 200
 _TONES: dict[State, Tone] = {State.DONE: "good", State.FAILED: "bad", State.CANCELLED: "doubt"}

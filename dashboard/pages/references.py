@@ -5,15 +5,14 @@ from typing import Any
 from dash import html
 
 from exprism.analysis.errors import NotFound, Refusal
-from exprism.analysis.files import Damaged
 from exprism.analysis.reference import Reference
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.files import Damaged
+from exprism.analysis.util.wording import counted, listed
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis, Step
-from exprism.analysis.workspace.jobs import Job, State
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.requests import FitClassifier
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import FitClassifier
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import (
     download_button,
@@ -30,9 +29,10 @@ from exprism.dashboard.components.runs import chosen_analysis, described_run, ke
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import badge, facts, hint, notice, panel, side_by_side, small_table
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.jobs import address_of
-from exprism.dashboard.sections import later, section
-from exprism.dashboard.view import View
 
 _DELETING = "Delete this version, with your reports and uploads against it? This cannot be undone."
 

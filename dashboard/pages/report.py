@@ -11,19 +11,19 @@ from exprism.analysis.outliers.candidates import MOST_CANDIDATES
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.workspace import references
-from exprism.analysis.workspace.jobs import Job
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.requests import Project
-from exprism.analysis.workspace.spanning import Report
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.workspace.jobs.folder import Job
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import Project
+from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import download_button, field, link, select, submit, toolbar
 from exprism.dashboard.components.job_panel import job_panel
 from exprism.dashboard.components.runs import kept_runs
 from exprism.dashboard.components.text import fold, panel
-from exprism.dashboard.pages.new_sample.choices import projection_params
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import Pending, View
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import Pending, View
+from exprism.dashboard.pages.som.new_sample.choices import projection_params
 
 
 def _reading(view: View) -> Job:

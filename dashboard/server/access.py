@@ -7,7 +7,7 @@ from flask_login import LoginManager, current_user
 from werkzeug.exceptions import SecurityError
 from werkzeug.wrappers import Response as AnyResponse
 
-from exprism.analysis.files import digest
+from exprism.analysis.util.files import digest
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.dashboard.server.sign_in.way import SignIn, csrf_token, plain, same
 

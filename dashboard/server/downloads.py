@@ -5,18 +5,18 @@ import tempfile
 from flask import Blueprint, Response, jsonify, request, send_file
 from pydantic import BaseModel, ValidationError
 
-from exprism.analysis import files
-from exprism.analysis.across.annotated import to_anndata
 from exprism.analysis.errors import NotFound
 from exprism.analysis.reference import SampleReport
+from exprism.analysis.summary.annotated import to_anndata
+from exprism.analysis.util import files
 from exprism.analysis.workspace import references, staleness
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.spanning import Report
-from exprism.dashboard.cohort_report import cohort_report
+from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.components.runs import chosen_runs
+from exprism.dashboard.exports.cohort_report import cohort_report
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.server.access import current_store
 from exprism.dashboard.server.refusals import answer_errors
-from exprism.dashboard.view import View
 
 routes = Blueprint("downloads", __name__, url_prefix="/download")
 answer_errors(routes)

@@ -10,14 +10,14 @@ from flask import Blueprint, Response, jsonify, request
 from pydantic import BaseModel, Field, ValidationError
 
 from exprism.analysis.errors import NotFound
-from exprism.analysis.output import to_tsv
-from exprism.dashboard.bundle import bundle
+from exprism.analysis.util.output import to_tsv
 from exprism.dashboard.components.card import FIGURES
+from exprism.dashboard.exports.bundle import bundle
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.printing import NARROWEST_MM, WIDEST_MM, convert, print_layout
+from exprism.dashboard.framework.view import Pending, View
 from exprism.dashboard.server.access import current_store
 from exprism.dashboard.server.refusals import answer_errors
-from exprism.dashboard.view import Pending, View
 
 routes = Blueprint("exports", __name__, url_prefix="/export")
 answer_errors(routes)

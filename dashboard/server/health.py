@@ -2,9 +2,9 @@
 
 from flask import Blueprint, Response, jsonify
 
-from exprism.analysis.workspace import health
-from exprism.analysis.workspace.broker import Broker
+from exprism.analysis.workspace.admin import health
 from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.workers.broker import Broker
 
 
 def routes(workspace: Workspace) -> Blueprint:

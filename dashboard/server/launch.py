@@ -13,17 +13,17 @@ import pyarrow
 import waitress
 from threadpoolctl import threadpool_limits
 
-from exprism.analysis.deferred import LIBRARIES
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import collection
+from exprism.analysis.util.deferred import LIBRARIES
 from exprism.analysis.workspace import examples
-from exprism.analysis.workspace.accounts import EXAMPLES_OWNER
-from exprism.analysis.workspace.broker import server_worker
-from exprism.analysis.workspace.health import lasting_disk
+from exprism.analysis.workspace.admin.health import lasting_disk
+from exprism.analysis.workspace.storage.uploads import upload_limit
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.uploads import upload_limit
+from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER
+from exprism.analysis.workspace.workers.broker import server_worker
 from exprism.dashboard.app import create_app
-from exprism.dashboard.follower import start_processes_safely
+from exprism.dashboard.framework.follower import start_processes_safely
 from exprism.dashboard.server.access import LARGEST_REQUEST, LOOPBACK_HOSTS
 from exprism.dashboard.server.sign_in import LaunchToken, SignIn, sign_in_for
 

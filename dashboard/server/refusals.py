@@ -3,9 +3,9 @@
 from flask import Blueprint, Response, jsonify
 from werkzeug.exceptions import HTTPException
 
-from exprism.analysis import faults
 from exprism.analysis.errors import Refusal
-from exprism.analysis.workspace.space import DISK_FULL, is_full_disk
+from exprism.analysis.util import faults
+from exprism.analysis.workspace.storage.space import DISK_FULL, is_full_disk
 
 
 def explained(error: Exception, doing: str) -> str:

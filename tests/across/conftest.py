@@ -5,8 +5,8 @@ from exprism.analysis.ranking import RANKING
 from exprism.analysis.som import SOM
 from exprism.analysis.supersets import SUPERSETS
 from exprism.analysis.workspace import analysing
-from exprism.analysis.workspace.fitting import Fit
 from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.tasks.fitting import Fit
 
 
 @pytest.fixture(scope="session")

@@ -9,22 +9,22 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from exprism.analysis.across import lookup
-from exprism.analysis.across.agreement import agree
-from exprism.analysis.across.annotated import to_anndata
-from exprism.analysis.across.components import Components, of_supersets
-from exprism.analysis.across.finders import finders_of_set
-from exprism.analysis.across.findings import findings
-from exprism.analysis.across.fits import Fits
-from exprism.analysis.across.methods_text import citations, paragraphs
 from exprism.analysis.errors import NotFound
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.sets import collection, members
 from exprism.analysis.genes.species import human_genes
+from exprism.analysis.summary import lookup
+from exprism.analysis.summary.agreement import agree
+from exprism.analysis.summary.annotated import to_anndata
+from exprism.analysis.summary.components import Components, of_supersets
+from exprism.analysis.summary.finders import finders_of_set
+from exprism.analysis.summary.findings import findings
+from exprism.analysis.summary.fits import Fits
+from exprism.analysis.summary.methods_text import citations, paragraphs
 from exprism.analysis.workspace import analysing
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.jobs import State
-from exprism.analysis.workspace.supervising import supervise
+from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.workers.supervising import supervise
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,6 @@ import pytest
 from plotly.io.json import to_json_plotly
 from scipy import stats
 
-from exprism.analysis.across.finders import finders_of_set
-from exprism.analysis.across.fits import Fits
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.sets import Collection
@@ -13,17 +11,19 @@ from exprism.analysis.genes.species import human_genes
 from exprism.analysis.outliers import OUTLIERS
 from exprism.analysis.readers import Source
 from exprism.analysis.som import SOM
+from exprism.analysis.summary.finders import finders_of_set
+from exprism.analysis.summary.fits import Fits
 from exprism.analysis.sweep import COVERAGE, SWEEP, Coverage
 from exprism.analysis.workspace import examples, references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.fitting import Fit, Follow
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.spanning import Report
 from exprism.analysis.workspace.store import Store, Workspace
+from exprism.analysis.workspace.tasks.fitting import Fit, Follow
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard import shell
 from exprism.dashboard.components.card import FIGURES
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages import lookup, report
-from exprism.dashboard.view import View
 
 
 def drawn(store, address):

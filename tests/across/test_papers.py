@@ -11,15 +11,15 @@ from pathlib import Path
 import pytest
 from plotly.io.json import to_json_plotly
 
-from exprism.analysis.across.components import of_supersets
 from exprism.analysis.errors import Refusal
-from exprism.analysis.output import to_tsv
+from exprism.analysis.summary.components import of_supersets
+from exprism.analysis.util.output import to_tsv
 from exprism.analysis.workspace import recipes
 from exprism.dashboard import shell
-from exprism.dashboard.bundle import bundle
-from exprism.dashboard.cohort_report import SHOWN, cohort_report
 from exprism.dashboard.components.card import FIGURES
-from exprism.dashboard.view import View
+from exprism.dashboard.exports.bundle import bundle
+from exprism.dashboard.exports.cohort_report import SHOWN, cohort_report
+from exprism.dashboard.framework.view import View
 
 
 def test_the_pages_and_their_tables_draw_with_names_as_text(analysed, caplog):

@@ -11,19 +11,19 @@ import pytest
 from plotly.io.json import to_json_plotly
 
 from exprism.analysis.reference import Reference, SampleReport, write_reference
+from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.som import SOM
 from exprism.analysis.supersets import SUPERSETS
-from exprism.analysis.survival import SIGNATURE
 from exprism.analysis.sweep import SWEEP
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.requests import FitClassifier, Project
-from exprism.analysis.workspace.spanning import Report
 from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import FitClassifier, Project
+from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard import shell
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.view import View
 
 MARK = "PRIVATE"
 LONE = f"{MARK} diagnosis"

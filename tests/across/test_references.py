@@ -12,13 +12,13 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.outliers import OUTLIERS
 from exprism.analysis.preprocess.expression import preprocessed
 from exprism.analysis.reference import Reference, SampleReport, changes, portable
-from exprism.analysis.reference.risk import passed_signature
-from exprism.analysis.survival import SIGNATURE
+from exprism.analysis.signature import SIGNATURE
+from exprism.analysis.signature.risk import passed_signature
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.spanning import Report
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.reports import Report
 
 
 @pytest.fixture(scope="module")

@@ -6,12 +6,12 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
+from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.som import SOM
-from exprism.analysis.survival import SIGNATURE
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.fitting import Fit
 from exprism.analysis.workspace.sample_tables import Editor
+from exprism.analysis.workspace.tasks.fitting import Fit
 
 PASSWORD = "a long password"
 

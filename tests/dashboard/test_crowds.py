@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from exprism.dashboard.components.table import data_table, paged
-from exprism.dashboard.figures import draw, overview, quality
+from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import CROWD
-from exprism.dashboard.figures.features import scores
 from exprism.dashboard.figures.figure import plot
 from exprism.dashboard.figures.printing import print_layout
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.overview.figures import quality
+from exprism.dashboard.pages.overview.figures import structure as overview
+from exprism.dashboard.pages.sweep.figures.features import scores
 
 N = 4 * CROWD
 NAMES = [f"S{i}" for i in range(N)]

@@ -8,17 +8,18 @@ import pytest
 from plotly.io.json import to_json_plotly
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.outliers import HELD_OUT, OUTLIERS, PLANTED, checks, deciding
-from exprism.analysis.output import to_tsv
-from exprism.analysis.workspace.fitting import Fit, Follow
-from exprism.analysis.workspace.reads import Read
+from exprism.analysis.outliers import HELD_OUT, OUTLIERS, PLANTED, checks
+from exprism.analysis.outliers.abeille import deciding
+from exprism.analysis.util.output import to_tsv
 from exprism.analysis.workspace.store import Store, Workspace
+from exprism.analysis.workspace.tasks.fitting import Fit, Follow
+from exprism.analysis.workspace.tasks.imports import Read
 from exprism.dashboard import shell
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.figures.printing import print_layout
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages import outliers
 from exprism.dashboard.pages.outliers import by_gene, candidates, other_tool
-from exprism.dashboard.view import View
 
 MARKUP = '<a href="x">'
 OWN = {name: draw for name, draw in FIGURES.items() if name.startswith("outliers-")}

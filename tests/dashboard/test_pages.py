@@ -8,18 +8,21 @@ from plotly.io.json import to_json_plotly
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.methods import METHODS
-from exprism.analysis.output import to_tsv
 from exprism.analysis.sweep import PREDICTION, SWEEP
-from exprism.analysis.workspace.fitting import Fit, Follow
-from exprism.analysis.workspace.jobs import State
-from exprism.analysis.workspace.reads import Read
+from exprism.analysis.util.output import to_tsv
+from exprism.analysis.workspace.jobs.folder import State
 from exprism.analysis.workspace.store import Store, Workspace
+from exprism.analysis.workspace.tasks.fitting import Fit, Follow
+from exprism.analysis.workspace.tasks.imports import Read
 from exprism.dashboard import shell
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.outcome import OTHER_COLUMNS
 from exprism.dashboard.figures.printing import print_layout
-from exprism.dashboard.pages import PAGES, coverage, overview, portraits, ranking, survival, sweep
-from exprism.dashboard.view import Pending, View, opaque
+from exprism.dashboard.framework.view import Pending, View, opaque
+from exprism.dashboard.pages import PAGES, ranking, survival, sweep
+from exprism.dashboard.pages.overview import tabs as overview
+from exprism.dashboard.pages.som import portraits
+from exprism.dashboard.pages.sweep import coverage
 
 MARKUP = '<a href="x">'
 SUBJECTS = "gene=AK2&genes=AK2+ANP32E&find=e2f+targets&top=forest-3&model=ica-2-0&sample=1"

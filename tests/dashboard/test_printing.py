@@ -8,8 +8,8 @@ from pypdf import PdfReader
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som.images import portrait_image
-from exprism.dashboard.figures.mosaic import Mosaic, signed
 from exprism.dashboard.figures.printing import FONT_FAMILY, PIXELS_PER_MM, POINTS_PER_MM, convert
+from exprism.dashboard.pages.som.figures.mosaic import Mosaic, signed
 
 SIDE = 89 * PIXELS_PER_MM
 

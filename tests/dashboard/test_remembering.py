@@ -8,10 +8,10 @@ import pytest
 from exprism.analysis.core import editing
 from exprism.analysis.errors import NotFound
 from exprism.analysis.methods import METHODS
-from exprism.analysis.workspace.fitting import Fit
+from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.components.runs import current_run, run_result
-from exprism.dashboard.memory import Memories
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.cache import Memories
+from exprism.dashboard.framework.view import View
 
 OVERVIEW = METHODS["overview"]
 

@@ -10,23 +10,23 @@ from plotly.io.json import to_json_plotly
 
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import Refusal
-from exprism.analysis.output import to_tsv
 from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.ranking import RANKING
 from exprism.analysis.som import SOM, Classifier
 from exprism.analysis.supersets import CLASSIFIER, REPRODUCIBILITY, SUPERSETS, classifier, embedding, learners
-from exprism.analysis.workspace.fitting import Fit, Follow
-from exprism.analysis.workspace.jobs import State
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.requests import FitClassifier
+from exprism.analysis.util.output import to_tsv
+from exprism.analysis.workspace.jobs.folder import State
 from exprism.analysis.workspace.store import Store, Workspace
+from exprism.analysis.workspace.tasks.fitting import Fit, Follow
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import FitClassifier
 from exprism.dashboard import shell
 from exprism.dashboard.cli import main
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.outcome import outcome
 from exprism.dashboard.figures.printing import print_layout
+from exprism.dashboard.framework.view import Pending, View, opaque
 from exprism.dashboard.pages import supersets
-from exprism.dashboard.view import Pending, View, opaque
 
 MARKUP = '<a href="x">'
 SETTINGS = {"sets": "hallmark", "supersets": 12, "epochs": 15}

@@ -9,9 +9,9 @@ from exprism.analysis.survival import OutcomeSettings, select_patients
 from exprism.analysis.survival.expression import gene_flags
 from exprism.analysis.survival.gene_scores import gene_score, random_strengths, share_beaten
 from exprism.dashboard.components.card import FIGURES
-from exprism.dashboard.naming import registered_name
+from exprism.dashboard.framework.naming import registered_name
+from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages import survival
-from exprism.dashboard.view import View, opaque
 
 
 def numbers(store, query=""):

@@ -4,12 +4,12 @@ import pytest
 from plotly.io.json import to_json_plotly
 
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.jobs import State
+from exprism.analysis.workspace.jobs.folder import State
 from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard import shell
-from exprism.dashboard.pages import summary
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.summary import findings as summary
 
 CAUSE = "It ran out of memory."
 

@@ -6,20 +6,19 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from exprism.analysis.core.units import Normalisation, Units
 from exprism.analysis.differential import (
     DIFFERENTIAL,
-    ContrastSettings,
     DifferentialResult,
     DifferentialSettings,
-    contrast_masks,
-    size_factors,
     two_group_test,
 )
 from exprism.analysis.differential.design import shuffled
 from exprism.analysis.differential.linear import Design
 from exprism.analysis.differential.prior import fit_prior
 from exprism.analysis.errors import Refusal
-from exprism.analysis.units import Normalisation, Units
+from exprism.analysis.preprocess.size_factors import size_factors
+from exprism.analysis.stats.two_groups import ContrastSettings, contrast_masks
 
 BOTH_TESTS = pytest.mark.parametrize("units", [Units.COUNTS, Units.LINEAR])
 

@@ -7,14 +7,14 @@ import pandas as pd
 import pytest
 from scipy import sparse, stats
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.units import Units
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings, Preranked, preranked
 from exprism.analysis.differential.preranked import set_scores
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.method import silent
-from exprism.analysis.units import Units
 
 PLANTED = "HALLMARK_E2F_TARGETS"
 

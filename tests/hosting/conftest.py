@@ -124,7 +124,8 @@ class Client:
 @pytest.fixture
 def visit(monkeypatch):
     """Gives a client of the workspace's one app, signed in if a name is given."""
-    monkeypatch.setattr("exprism.dashboard.view.PATIENCE_SECONDS", 0)  # There is no worker to wait for.
+    # There is no worker to wait for.
+    monkeypatch.setattr("exprism.dashboard.framework.view.PATIENCE_SECONDS", 0)
     apps = {}
 
     def client(workspace, name=None):

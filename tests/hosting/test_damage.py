@@ -9,11 +9,13 @@ import zipfile
 import pandas as pd
 import pytest
 
-from exprism.analysis import files, output
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SOM
-from exprism.analysis.workspace import backup, damage, health, integrity, references
-from exprism.analysis.workspace.jobs import State
+from exprism.analysis.util import files, output
+from exprism.analysis.workspace import references
+from exprism.analysis.workspace.admin import backup, health, integrity
+from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.storage import damage
 from exprism.analysis.workspace.store import Workspace
 from exprism.dashboard.pages import PAGES
 

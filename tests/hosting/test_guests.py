@@ -8,26 +8,26 @@ from dataclasses import replace
 
 import pytest
 
-from exprism.analysis import files
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import NotFound
 from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.readers import Source
 from exprism.analysis.som import SOM
+from exprism.analysis.util import files
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.requests import FitClassifier, Project
 from exprism.analysis.workspace.sample_tables import Editor
-from exprism.analysis.workspace.spanning import Report
 from exprism.analysis.workspace.store import Workspace
-from exprism.dashboard.bundle import bundle
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import FitClassifier, Project
+from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.sharing import share
+from exprism.dashboard.exports.bundle import bundle
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages import PAGES
 from exprism.dashboard.pages.jobs import address_of
-from exprism.dashboard.view import View
 
 MARKER = re.compile(rb"Zzyzx[A-Z][a-z]+")
 

@@ -10,14 +10,14 @@ from exprism.analysis.config import GB
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SOM
 from exprism.analysis.sweep import SWEEP
-from exprism.analysis.workspace import space
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.jobs import State
-from exprism.analysis.workspace.processes import Runner
-from exprism.analysis.workspace.scheduling import turns
-from exprism.analysis.workspace.supervising import supervise
-from exprism.analysis.workspace.worker import Worker
+from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.storage import space
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.workers.processes import Runner
+from exprism.analysis.workspace.workers.scheduling import turns
+from exprism.analysis.workspace.workers.supervising import supervise
+from exprism.analysis.workspace.workers.worker import Worker
 
 
 def configure(lab, **settings):
@@ -29,9 +29,9 @@ def queue_map(lab, store, seed):
 
 
 @pytest.fixture
-def shelf(lab):
+def checkpoints(lab):
     """Two megabytes that can be computed again."""
-    folder = lab.ada.fits(lab.cohort, SWEEP)[0].request.shelf(lab.ada).folder
+    folder = lab.ada.fits(lab.cohort, SWEEP)[0].request.checkpoints(lab.ada).folder
     folder.mkdir()
     (folder / "model").write_bytes(bytes(2**21))
     return folder
@@ -96,24 +96,24 @@ def test_a_job_that_outgrows_the_memory_is_stopped(lab):
     assert "passing the 10 MB of memory" in lab.ada.jobs.get(key).error
 
 
-def test_at_the_quota_only_what_can_be_recomputed_is_evicted(lab, shelf, tree):
+def test_at_the_quota_only_what_can_be_recomputed_is_evicted(lab, checkpoints, tree):
     kept = {path: content for path, content in tree(lab.ada.folder).items() if "shelves" not in path.parts}
     configure(lab, quota_gb=space.used(lab.ada.folder) / GB)
     with pytest.raises(Refusal, match="quota"):
         lab.ada.uploads.add(io.BytesIO(bytes(2**22)), "large", 2**22)
-    assert shelf.exists()
+    assert checkpoints.exists()
     lab.ada.uploads.add(io.BytesIO(bytes(2**20)), "small", 2**20)
-    assert not shelf.exists()
+    assert not checkpoints.exists()
     assert kept.items() <= tree(lab.ada.folder).items()
     lab.ben.uploads.add(io.BytesIO(bytes(2**21)), "his own quota", 2**21)
 
 
-def test_a_shelf_is_not_evicted_under_anyones_unfinished_job(lab, shelf):
+def test_checkpoints_are_not_evicted_under_anyones_unfinished_job(lab, checkpoints):
     queue_map(lab, lab.cleo, 1)
     configure(lab, quota_gb=space.used(lab.ada.folder) / GB)
     with pytest.raises(Refusal, match="quota"):
         space.make_room(lab.ada, 2**20)
-    assert shelf.exists()
+    assert checkpoints.exists()
 
 
 def test_a_full_disk_is_named_everywhere_and_deleting_still_works(lab, visit, monkeypatch):
@@ -130,7 +130,7 @@ def test_a_full_disk_is_named_everywhere_and_deleting_still_works(lab, visit, mo
     def no_space(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("exprism.analysis.files._flush", no_space)
+    monkeypatch.setattr("exprism.analysis.util.files._flush", no_space)
     subset = lab.ada.cohorts.named("Private subset").id
     assert ada.act("cohorts-rename", f"?cohort={subset}", name="other")["error"] == space.DISK_FULL
     assert lab.ada.cohorts.record(subset).name == "Private subset"

@@ -9,18 +9,18 @@ import zipfile
 import anndata
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.output import to_tsv
 from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.som import SOM
+from exprism.analysis.util.output import to_tsv
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.spanning import Report
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.figures.printing import print_layout
-from exprism.dashboard.view import Pending, View
+from exprism.dashboard.framework.view import Pending, View
 
 ODD = "=A1<a href=x>/../$(id)'\\"
 

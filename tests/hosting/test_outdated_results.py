@@ -11,24 +11,25 @@ from pathlib import Path
 
 import pytest
 
+from exprism.analysis.core.units import Normalisation
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.reference import Reference
+from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.som import SOM
-from exprism.analysis.survival import SIGNATURE
-from exprism.analysis.units import Normalisation
-from exprism.analysis.workspace import references, spanning, staleness
+from exprism.analysis.workspace import references, staleness
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.requests import FitClassifier, Project, RankSets
 from exprism.analysis.workspace.sample_tables import Editor
-from exprism.analysis.workspace.spanning import Report
-from exprism.dashboard.bundle import bundle
+from exprism.analysis.workspace.tasks import reports as spanning
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import FitClassifier, Project, RankSets
+from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.commands.common import write_output
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.outdated import run_again
+from exprism.dashboard.exports.bundle import bundle
+from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages.jobs import address_of
-from exprism.dashboard.view import View, opaque
 
 
 @pytest.fixture

@@ -13,16 +13,16 @@ from exprism.analysis.reference import Reference, SampleReport
 from exprism.analysis.som import SOM
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.fitting import Fit, Follow
-from exprism.analysis.workspace.jobs import State
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.spanning import Report
-from exprism.dashboard.actions import _ACTIONS
+from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.tasks.fitting import Fit, Follow
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.components.card import FIGURES
-from exprism.dashboard.follower import start_processes_safely
+from exprism.dashboard.framework.actions import _ACTIONS
+from exprism.dashboard.framework.follower import start_processes_safely
+from exprism.dashboard.framework.sections import _SECTIONS
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.jobs import address_of
-from exprism.dashboard.sections import _SECTIONS
-from exprism.dashboard.view import View
 
 SHELL = "shell-page"
 

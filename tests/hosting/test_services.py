@@ -12,8 +12,8 @@ from click.testing import CliRunner
 
 from exprism.analysis.som import SOM
 from exprism.analysis.sweep import SWEEP, SweepResult
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.jobs import State
+from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.cli import main
 
 ROOT = Path(__file__).parents[2]
@@ -40,10 +40,10 @@ def test_two_celery_workers_share_a_sweep_and_outlast_redis_and_each_other(lab, 
     until(lambda: len(lab.queue.workers()) == 2)
 
     request = Fit.of(SWEEP, record, SWEEP.settings(genes=50, seed=1))
-    key, shelf, writers = lab.ada.submit(request).key, request.shelf(lab.ada).folder, set()
+    key, checkpoints, writers = lab.ada.submit(request).key, request.checkpoints(lab.ada).folder, set()
     while jobs.get(key).state.unfinished:
         assert all(worker.poll() is None for worker in workers)
-        writers |= {w.pid for w in workers if holds_a_claim(w, shelf)}
+        writers |= {w.pid for w in workers if holds_a_claim(w, checkpoints)}
         time.sleep(0.2)
     assert len(writers) == 2
     spread, alone = jobs.result(key, SweepResult), SWEEP.fit(request.input(lab.ada), request.parsed)
@@ -62,12 +62,12 @@ def test_two_celery_workers_share_a_sweep_and_outlast_redis_and_each_other(lab, 
     assert (job.state, job.interruptions) == (State.DONE, 1)
 
 
-def holds_a_claim(worker, shelf):
+def holds_a_claim(worker, checkpoints):
     try:
         files = [file for child in psutil.Process(worker.pid).children() for file in child.open_files()]
     except psutil.Error:
         return False
-    return any(Path(file.path).parent == shelf / ".claims" for file in files)
+    return any(Path(file.path).parent == checkpoints / ".claims" for file in files)
 
 
 def test_the_procfile_serves_once_there_is_a_sign_in(tmp_path, start, free_port, until):

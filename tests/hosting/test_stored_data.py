@@ -8,13 +8,14 @@ from click.testing import CliRunner
 from exprism.analysis.errors import Refusal
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.som import SOM
-from exprism.analysis.workspace import backup, integrity, references
-from exprism.analysis.workspace.fitting import Fit
+from exprism.analysis.workspace import references
+from exprism.analysis.workspace.admin import backup, integrity
 from exprism.analysis.workspace.store import FORMAT_VERSION, Workspace
+from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard import shell
 from exprism.dashboard.cli import main
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.jobs import address_of
-from exprism.dashboard.view import View
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

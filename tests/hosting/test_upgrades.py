@@ -14,15 +14,15 @@ from plotly.io.json import to_json_plotly
 from exprism.analysis import api
 from exprism.analysis.core import migrations
 from exprism.analysis.core.declaring import design_of
+from exprism.analysis.core.stored import Stored
 from exprism.analysis.errors import Refusal
 from exprism.analysis.reference import portable
-from exprism.analysis.stored import Stored
-from exprism.analysis.workspace import backup, integrity
+from exprism.analysis.workspace.admin import backup, integrity
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.store import FORMAT_VERSION, Workspace
 from exprism.dashboard import shell
 from exprism.dashboard.components.card import FIGURES
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.view import View
 
 FORMATS = Path(__file__).parent / "formats"
 

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.units import Units
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.species import human_genes
 from exprism.analysis.outliers import OUTLIERS, OutlierSettings
-from exprism.analysis.units import Units
 
 SYMBOLS = list(human_genes().table.query("type == 'protein-coding'").index[:3000])
 

@@ -6,19 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Settings, silent
-from exprism.analysis.outliers import (
-    HELD_OUT,
-    OUTLIERS,
-    PLANTED,
-    OutlierResult,
-    OutlierSettings,
-    checks,
-    deciding,
-)
+from exprism.analysis.outliers import HELD_OUT, OUTLIERS, PLANTED, OutlierResult, OutlierSettings, checks
+from exprism.analysis.outliers.abeille import deciding
 from exprism.analysis.outliers.comparing import agreement, correlations
-from exprism.analysis.units import Units
 
 
 def test_the_planted_fall_and_rise_head_the_calls(result, cohort):
@@ -103,7 +96,7 @@ def test_many_cells_are_saved_rather_than_recomputed(result, tmp_path, monkeypat
 
 
 def test_abeille_finds_outliers_from_the_leading_components_alone(cohort, fit, monkeypatch):
-    monkeypatch.setattr("exprism.analysis.outliers.network.MOST_COMPONENTS", 8)
+    monkeypatch.setattr("exprism.analysis.outliers.abeille.network.MOST_COMPONENTS", 8)
     monkeypatch.setattr(deciding, "PLANTED", 10)
     result = fit(cohort, method="abeille", epochs=50)
     assert result.abeille.axes.shape == (40, 8)

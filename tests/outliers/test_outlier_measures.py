@@ -11,13 +11,13 @@ from sklearn.ensemble import IsolationForest
 from sklearn.metrics import average_precision_score
 from sklearn.tree import DecisionTreeClassifier
 
-from exprism.analysis.outliers import divergence
-from exprism.analysis.outliers.blend import Blend
+from exprism.analysis.outliers.abeille import divergence
+from exprism.analysis.outliers.abeille.deciding import published_tree
+from exprism.analysis.outliers.abeille.network import rotation
+from exprism.analysis.outliers.abeille.training import PublishedVae
+from exprism.analysis.outliers.abeille.trees import Trees, anomaly_score, isolation_forest
 from exprism.analysis.outliers.checks import precision_by_rank
-from exprism.analysis.outliers.deciding import published_tree
-from exprism.analysis.outliers.network import rotation
-from exprism.analysis.outliers.training import PublishedVae
-from exprism.analysis.outliers.trees import Trees, anomaly_score, isolation_forest
+from exprism.analysis.outliers.ridge.leave_one_out import Blend
 
 
 def test_divergence_delta_and_diagnostics_are_those_of_r():

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import silent
 from exprism.analysis.outliers import CANDIDATES, NewOutliers, answer
-from exprism.analysis.units import Units
 
 
 @pytest.fixture

@@ -11,10 +11,10 @@ from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.method import silent
 from exprism.analysis.outliers import CANDIDATES, OUTLIERS, NewOutliers, OutlierResult, answer
 from exprism.analysis.outliers.comparing import agreement
-from exprism.analysis.workspace.fitting import Fit
+from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard import shell
 from exprism.dashboard.components.card import FIGURES
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.view import View
 
 OFF = 599
 """The row of a gene with next to no reads."""

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.units import Units
 from exprism.analysis.differential import two_group_test
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
@@ -16,7 +17,6 @@ from exprism.analysis.ranking import METHOD_TITLES, RANKING, RankingResult, Rank
 from exprism.analysis.ranking.scores import best_first
 from exprism.analysis.ranking.training import Training
 from exprism.analysis.survival import judge_ranking
-from exprism.analysis.units import Units
 
 SETTINGS = RankingSettings(by="group", case="tumour", control="normal", trees=1000, subsamples=2)
 PLANTED = {f"G{i}" for i in range(30, 50)}

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers import Source, read_cohort, read_gene_sets
-from exprism.analysis.units import Units
 
 TP53, EGFR = "ENSG00000141510.1", "ENSG00000146648.2"
 RSEM = (

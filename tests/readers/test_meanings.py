@@ -12,9 +12,9 @@ import pytest
 from exprism.analysis.core.declaring import design_of
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.species import Species, catalogue, human_genes
-from exprism.analysis.output import to_tsv
 from exprism.analysis.readers import cohort_tables, read_cohort, read_gene_sets
 from exprism.analysis.survival import OutcomeSettings, select_patients
+from exprism.analysis.util.output import to_tsv
 
 GENES = human_genes().table.query("type == 'protein-coding' and ensembl != ''")[::50][:300]
 NAMES = ["c1", "c2", "c3", "t1", "t2", "t3"]

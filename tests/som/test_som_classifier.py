@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.som import Classifier, fit_classifier, logistic
+from exprism.analysis.som import Classifier, fit_classifier
+from exprism.analysis.som.classification import logistic
 
 
 def labelled(cohort, **columns):

@@ -6,13 +6,13 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SOM, SPOT_KINDS, SUPPORTING_MAPS, SomResult
 from exprism.analysis.som.lattice import coordinates
 from exprism.analysis.som.spots import spot_name
 from exprism.analysis.som.training import map_errors
-from exprism.analysis.units import Units
 
 
 def plain_update(values, nodes, grid, sigma):

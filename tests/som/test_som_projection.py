@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.species import human_genes
 from exprism.analysis.som import Projection, SupSom, fit_supsom, supsom
 from exprism.analysis.som.lattice import coordinates
 from exprism.analysis.som.portraits import paired_correlations
-from exprism.analysis.units import Units
 
 LENGTHS = np.random.default_rng(0).lognormal(7, 1, 1500)
 

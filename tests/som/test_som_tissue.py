@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.units import Units
 from exprism.analysis.genes import atlas
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.tissue import Tissues
@@ -16,7 +17,6 @@ from exprism.analysis.readers.examples import read_example
 from exprism.analysis.som import fit_classifier
 from exprism.analysis.som.verdict import _in_tail
 from exprism.analysis.supersets import SUPERSETS
-from exprism.analysis.units import Units
 
 
 @pytest.fixture(scope="module")

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.units import Units
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.supersets import SUPERSETS, Impact, Sides, SupersetSettings
-from exprism.analysis.units import Units
 
 
 @pytest.fixture(scope="session")

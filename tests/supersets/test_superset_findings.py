@@ -6,12 +6,12 @@ import pytest
 from scipy import stats
 
 from exprism.analysis.core.contrast import Contrast
+from exprism.analysis.core.variables import derived_name
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import members
 from exprism.analysis.supersets import Sides, compare_scores, screen_nodes
 from exprism.analysis.supersets.prognosis import ranked_scores
 from exprism.analysis.survival import OutcomeSettings, screen, select_patients
-from exprism.analysis.variables import derived_name
 
 PLANTED = "HALLMARK_HYPOXIA"
 

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from sklearn.decomposition import PCA
 
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.species import human_genes
 from exprism.analysis.supersets import SupersetResult
+from exprism.analysis.supersets.autoencoder.training import train as train_network
 from exprism.analysis.supersets.fit import dead_supersets, roles
-from exprism.analysis.supersets.training import train as train_network
-from exprism.analysis.units import Units
 
 
 def test_it_stops_early_and_beats_ten_components_with_no_dead_supersets(model):

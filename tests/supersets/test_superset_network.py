@@ -7,9 +7,10 @@ from scipy import sparse, stats
 from sklearn.metrics import cohen_kappa_score
 
 from exprism.analysis.genes.sets import members
-from exprism.analysis.supersets import SupersetSettings, training
-from exprism.analysis.supersets.network import Autoencoder
-from exprism.analysis.supersets.wiring import kappas, representatives, wire
+from exprism.analysis.supersets import SupersetSettings
+from exprism.analysis.supersets.autoencoder import training
+from exprism.analysis.supersets.autoencoder.network import Autoencoder
+from exprism.analysis.supersets.autoencoder.wiring import kappas, representatives, wire
 
 
 @pytest.mark.parametrize("published", [False, True])

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.units import Units
 from exprism.analysis.genes.annotation import annotate
-from exprism.analysis.units import Units
 
 
 @pytest.fixture(scope="session")

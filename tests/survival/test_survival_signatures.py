@@ -11,16 +11,8 @@ from numpy.testing import assert_allclose
 from exprism.analysis.core.strata import shuffles
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import silent
-from exprism.analysis.survival import (
-    SIGNATURE,
-    Judged,
-    OutcomeSettings,
-    SignatureResult,
-    SignatureSettings,
-    expression,
-    judge_ranking,
-    select_patients,
-)
+from exprism.analysis.signature import SIGNATURE, SignatureResult, SignatureSettings
+from exprism.analysis.survival import Judged, OutcomeSettings, expression, judge_ranking, select_patients
 from exprism.analysis.survival.held_out import Trial, ridge_cox
 from exprism.analysis.survival.shuffling import permutation_p
 

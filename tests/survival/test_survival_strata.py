@@ -13,8 +13,8 @@ from numpy.testing import assert_allclose
 from scipy.stats import false_discovery_control
 
 from exprism.analysis.preprocess.expression import log_expression
+from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.survival import (
-    SIGNATURE,
     OutcomeSettings,
     adjust,
     compare_score,

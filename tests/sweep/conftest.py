@@ -2,14 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.checkpoints import Checkpoints
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.units import Units
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.sets import collection
-from exprism.analysis.shelf import Shelf
 from exprism.analysis.sweep import SWEEP
 from exprism.analysis.sweep.models import Models
 from exprism.analysis.sweep.settings import REAL
-from exprism.analysis.units import Units
 
 PROGRAMMES = ("HALLMARK_E2F_TARGETS", "HALLMARK_MYOGENESIS", "HALLMARK_INTERFERON_GAMMA_RESPONSE")
 
@@ -41,16 +41,16 @@ def cohort(simulate):
 
 
 @pytest.fixture(scope="session")
-def shelf(tmp_path_factory):
-    return Shelf(tmp_path_factory.mktemp("shelf"))
+def checkpoints(tmp_path_factory):
+    return Checkpoints(tmp_path_factory.mktemp("checkpoints"))
 
 
 @pytest.fixture(scope="session")
-def sweep(cohort, shelf, brief_sweep, tmp_path_factory):
+def sweep(cohort, checkpoints, brief_sweep, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sweep")
     with brief_sweep(), pytest.MonkeyPatch.context() as patch:
-        patch.setattr("exprism.analysis.sweep.networks.STEPS", 80)
-        SWEEP.fit(cohort, SWEEP.settings(preset="full"), shelf=shelf).save(folder)
+        patch.setattr("exprism.analysis.sweep.algorithms.networks.STEPS", 80)
+        SWEEP.fit(cohort, SWEEP.settings(preset="full"), checkpoints=checkpoints).save(folder)
     return SWEEP.result.load(folder)
 
 
@@ -61,8 +61,8 @@ def _brief(brief_sweep):
 
 
 @pytest.fixture(scope="session")
-def models(cohort, sweep, shelf):
-    return Models(cohort, sweep.settings, sweep.design, shelf)
+def models(cohort, sweep, checkpoints):
+    return Models(cohort, sweep.settings, sweep.design, checkpoints)
 
 
 @pytest.fixture(scope="session")

@@ -18,9 +18,9 @@ def network(sweep):
 
 
 @pytest.fixture(scope="module")
-def coverage(sweep, cohort, shelf, tmp_path_factory):
+def coverage(sweep, cohort, checkpoints, tmp_path_factory):
     folder = tmp_path_factory.mktemp("coverage")
-    COVERAGE.run(sweep, cohort, COVERAGE.settings(), shelf=shelf).save(folder)
+    COVERAGE.run(sweep, cohort, COVERAGE.settings(), checkpoints=checkpoints).save(folder)
     return COVERAGE.result.load(folder)
 
 

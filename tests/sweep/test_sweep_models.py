@@ -9,15 +9,16 @@ from scipy.special import expit
 from sklearn.decomposition import NMF, PCA, FastICA
 from sklearn.linear_model import LogisticRegression
 
+from exprism.analysis.core.checkpoints import Checkpoints
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
-from exprism.analysis.shelf import Shelf
-from exprism.analysis.sweep import ALGORITHMS, SWEEP, Spec, networks, nmf, published
+from exprism.analysis.sweep import ALGORITHMS, SWEEP, Spec
+from exprism.analysis.sweep.algorithms import networks, nmf, published
 from exprism.analysis.sweep.design import plan, split
 from exprism.analysis.sweep.model import assess
 from exprism.analysis.sweep.models import Models
 from exprism.analysis.sweep.stability import Comparison
 from exprism.analysis.sweep.transfer import transfer
-from exprism.analysis.units import Units
 
 
 def test_the_split_keeps_patients_whole_and_groups_in_proportion():
@@ -144,10 +145,10 @@ def test_a_stopped_sweep_resumes_and_the_full_one_reuses_the_preview(cohort, tmp
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        SWEEP.fit(cohort, SWEEP.settings(), stop, Shelf(tmp_path))
+        SWEEP.fit(cohort, SWEEP.settings(), stop, Checkpoints(tmp_path))
     assert len(fitted) == 7
-    preview = SWEEP.fit(cohort, SWEEP.settings(), shelf=Shelf(tmp_path))
-    full = SWEEP.fit(cohort, SWEEP.settings(preset="full"), shelf=Shelf(tmp_path))
+    preview = SWEEP.fit(cohort, SWEEP.settings(), checkpoints=Checkpoints(tmp_path))
+    full = SWEEP.fit(cohort, SWEEP.settings(preset="full"), checkpoints=Checkpoints(tmp_path))
     assert len(fitted) == len(set(fitted)) == len(full.models)
     np.testing.assert_array_equal(preview.stored_scores, SWEEP.fit(cohort, SWEEP.settings()).stored_scores)
 
@@ -156,7 +157,7 @@ def test_weights_are_recovered_only_if_they_give_the_stored_scores(cohort, sweep
     shipped, spec = sweep.compacted(), Spec("ica", 8)
     assert shipped.stored_scores.dtype == np.int8
     original, turned = models.get(spec).weights, np.linalg.qr(np.random.default_rng(0).normal(size=(8, 8)))[0]
-    monkeypatch.setattr("exprism.analysis.sweep.linear._independent", lambda *_: turned)
+    monkeypatch.setattr("exprism.analysis.sweep.algorithms.linear._independent", lambda *_: turned)
     elsewhere = Models(cohort, sweep.settings.model_copy(update={"seed": 5}), sweep.design, None)
     assert shipped.aligned(elsewhere.get(spec)) is None
     recovered = elsewhere.behind(shipped, spec).weights

@@ -6,12 +6,12 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from exprism.analysis.core.variables import FROM_EXPRESSION
 from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.sweep import PREDICTION, TRAIT, elastic_net
 from exprism.analysis.sweep.contrast import choose_sides
-from exprism.analysis.variables import FROM_EXPRESSION
 
 
 def labelled(cohort, **columns):

@@ -4,17 +4,16 @@ import stat
 import numpy as np
 import pytest
 
-from exprism.analysis import variables
-from exprism.analysis.core import editing
+from exprism.analysis.core import editing, variables
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SOM, SomSettings
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.jobs import Job
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.requests import FitClassifier, Project
+from exprism.analysis.workspace.jobs.folder import Job
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import FitClassifier, Project
 
 
 @pytest.fixture

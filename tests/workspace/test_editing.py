@@ -5,16 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from exprism.analysis.across.findings import findings
+from exprism.analysis.core.units import Normalisation
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SOM
+from exprism.analysis.summary.findings import findings
 from exprism.analysis.sweep import SWEEP
-from exprism.analysis.units import Normalisation
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.fitting import Fit
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.tasks.fitting import Fit
 
 
 @pytest.fixture

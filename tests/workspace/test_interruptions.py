@@ -7,10 +7,10 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SOM
 from exprism.analysis.workspace import analysing, references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.jobs import State
-from exprism.analysis.workspace.supervising import supervise
-from exprism.analysis.workspace.worker import run_now
+from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.workers.supervising import supervise
+from exprism.analysis.workspace.workers.worker import run_now
 from exprism.dashboard.cli import main
 
 

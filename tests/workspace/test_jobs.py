@@ -4,12 +4,12 @@ import pytest
 
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.som import SOM, SomResult, SomSettings
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.jobs import State
-from exprism.analysis.workspace.processes import Runner
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.supervising import MOST_INTERRUPTIONS, supervise
-from exprism.analysis.workspace.worker import Worker, run_now
+from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.workers.processes import Runner
+from exprism.analysis.workspace.workers.supervising import MOST_INTERRUPTIONS, supervise
+from exprism.analysis.workspace.workers.worker import Worker, run_now
 
 
 @pytest.fixture

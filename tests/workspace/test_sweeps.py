@@ -5,25 +5,27 @@ from click.testing import CliRunner
 
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.sweep import SWEEP
-from exprism.analysis.workspace.fitting import Fit
+from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.cli import main
 
 
-def test_a_shelf_is_shared_by_grids_and_goes_with_the_last_of_them(
+def test_checkpoints_are_shared_by_grids_and_go_with_the_last_of_them(
     store, study, add_cohort, finish, brief_sweep
 ):
     record = add_cohort(store, "study", *study())
     preview, full, other = (
         Fit.of(SWEEP, record, SWEEP.settings(**each)) for each in ({}, {"preset": "full"}, {"genes": 99})
     )
-    assert preview.shelf(store).folder == full.shelf(store).folder != other.shelf(store).folder
+    assert (
+        preview.checkpoints(store).folder == full.checkpoints(store).folder != other.checkpoints(store).folder
+    )
     with brief_sweep():
         key = finish(store, preview)
     store.ensure(full)
     store.delete_job(key)
-    assert len(list(full.shelf(store).folder.glob("[!.]*"))) == 20
+    assert len(list(full.checkpoints(store).folder.glob("[!.]*"))) == 20
     store.delete_cohort(record.id)
-    assert not any(store.shelves.iterdir())
+    assert not any(store.checkpoints.iterdir())
 
 
 def test_the_commands_label_a_sweep_with_a_file_of_gene_sets(

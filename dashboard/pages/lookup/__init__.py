@@ -2,13 +2,13 @@
 
 from dash import html
 
-from exprism.analysis.across.lookup import search
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.resolver import Resolver, name_of
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.summary.lookup import search
 from exprism.dashboard.components.controls import text_field
 from exprism.dashboard.components.runs import kept_runs
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.view import View
 
 
 @Action

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from exprism.analysis.across import lookup
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.resolver import find_one
@@ -16,9 +15,10 @@ from exprism.analysis.outliers import OUTLIERS
 from exprism.analysis.preprocess.expression import log_expression, log_label
 from exprism.analysis.ranking import METHOD_TITLES, RANKING
 from exprism.analysis.som import SOM
+from exprism.analysis.summary import lookup
 from exprism.analysis.supersets import SUPERSETS
 from exprism.analysis.sweep import SWEEP
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, link
 from exprism.dashboard.components.gene_sets import MOST_LISTED
@@ -26,12 +26,12 @@ from exprism.dashboard.components.leads import lead_to
 from exprism.dashboard.components.runs import kept_runs, outdated_steps
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, side_by_side, small_table
-from exprism.dashboard.figures import portraits
 from exprism.dashboard.figures.figure import Figure, shortened
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.lookup import parts
+from exprism.dashboard.pages.som.figures import portraits
 from exprism.dashboard.pages.survival.subjects import KINDS
-from exprism.dashboard.sections import later, section
-from exprism.dashboard.view import View
 
 
 def _find(view: View) -> int:

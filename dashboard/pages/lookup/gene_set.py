@@ -6,26 +6,26 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from exprism.analysis.across.finders import finders_of_set
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.sets import COLLECTIONS, collection_of, members, readable, rows_in_set
 from exprism.analysis.methods import METHODS
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.som import SOM
-from exprism.analysis.wording import counted
+from exprism.analysis.summary.finders import finders_of_set
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, link, toolbar
 from exprism.dashboard.components.gene_sets import chosen_set, set_select
 from exprism.dashboard.components.leads import lead_to
 from exprism.dashboard.components.runs import analysis_steps, finished_fits, kept_runs, outdated_steps, start
 from exprism.dashboard.components.text import badge, hint, side_by_side, small_table
-from exprism.dashboard.figures import portraits
 from exprism.dashboard.figures.figure import Figure, shortened
 from exprism.dashboard.figures.gene_sets import FDR_LEVEL
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.lookup import parts
+from exprism.dashboard.pages.som.figures import portraits
 from exprism.dashboard.pages.survival.subjects import KINDS
-from exprism.dashboard.sections import later, section
-from exprism.dashboard.view import View
 
 _FINDERS = ("som", "sweep", "supersets", "rank", "compare")
 

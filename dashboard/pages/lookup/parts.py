@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 from dash import html
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.analysing import Step
-from exprism.analysis.workspace.fitting import Fit
+from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.components.runs import analysis_steps, start
 from exprism.dashboard.components.text import duration, hint, panel
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.samples import boxes, with_group
-from exprism.dashboard.view import Pending, View
+from exprism.dashboard.framework.view import Pending, View
 
 
 def step(view: View, method: Method[Any, Any]) -> Step:

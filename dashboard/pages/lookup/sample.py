@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from exprism.analysis import variables
-from exprism.analysis.across import lookup
+from exprism.analysis.core import variables
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.outliers import OUTLIERS
@@ -15,20 +14,21 @@ from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.overview.doubts import doubtful_samples
 from exprism.analysis.som import SOM
 from exprism.analysis.som.images import shared_limit
+from exprism.analysis.summary import lookup
 from exprism.analysis.supersets import SUPERSETS
 from exprism.analysis.sweep import SWEEP
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, link
 from exprism.dashboard.components.leads import lead_to
 from exprism.dashboard.components.runs import kept_runs, outdated_steps
 from exprism.dashboard.components.text import facts, notice, panel, side_by_side, small_table
-from exprism.dashboard.figures import portraits
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.lookup import parts
 from exprism.dashboard.pages.lookup.gene import call_rows
-from exprism.dashboard.sections import later, section
-from exprism.dashboard.view import View
+from exprism.dashboard.pages.som.figures import portraits
 
 MOST_VARIABLES = 24
 _READING = (

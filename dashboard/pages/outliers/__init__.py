@@ -2,16 +2,18 @@
 
 from typing import Any
 
+from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.outliers import CALLERS, OUTLIERS
 from exprism.analysis.readers import Reading
-from exprism.analysis.units import Units
+from exprism.dashboard.components import new_samples as uploads
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import link, select, tabs, toolbar
 from exprism.dashboard.components.job_panel import job_panel
 from exprism.dashboard.components.runs import current_run, first_run, outdated, run_settings
 from exprism.dashboard.components.text import empty_state, fold, hint, notice, panel
-from exprism.dashboard.pages.new_sample import uploads
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import Pending, View
 from exprism.dashboard.pages.outliers import (
     by_gene,
     by_sample,
@@ -21,8 +23,6 @@ from exprism.dashboard.pages.outliers import (
     latent,
     other_tool,
 )
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import Pending, View
 
 TABS = {
     "sample": "By sample",

@@ -10,15 +10,15 @@ from exprism.analysis.genes.identifiers import full_names, labels
 from exprism.analysis.genes.resolver import find_one, name_of
 from exprism.analysis.outliers import CandidateList, answer
 from exprism.analysis.outliers.counts import GAPS, WEAK
-from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import submit, text_field
 from exprism.dashboard.components.text import facts, hint, panel, side_by_side
-from exprism.dashboard.figures import outlier_genes as figures
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.outliers import by_sample, candidates, choices
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
+from exprism.dashboard.pages.outliers.figures import genes as figures
 
 
 @Action

@@ -8,18 +8,18 @@ from dash import html
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.identifiers import identities, labels
 from exprism.analysis.outliers.verdict import VERDICTS
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.collections import chosen_collection, collection_select
 from exprism.dashboard.components.gene_sets import enrichment_rows
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import Tone, hint, notice, side_by_side
-from exprism.dashboard.figures import outlier_samples as figures
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.gene_sets import enrichment
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.outliers.choices import Subject, gene_scores, subject
-from exprism.dashboard.sections import later, section
-from exprism.dashboard.view import View
+from exprism.dashboard.pages.outliers.figures import samples as figures
 
 ENRICHED_TOP = 50
 _HEADINGS = dict(

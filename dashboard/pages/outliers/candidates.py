@@ -10,16 +10,16 @@ from exprism.analysis.genes.typed import split_names
 from exprism.analysis.outliers import CANDIDATES, CandidateList, answer
 from exprism.analysis.outliers.candidates import ABERRANT, ANSWERS, MOST_CANDIDATES
 from exprism.analysis.outliers.verdict import COMPARABLE
-from exprism.analysis.workspace.fitting import Follow
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.workspace.tasks.fitting import Follow
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import field, go_button, submit
 from exprism.dashboard.components.text import Tone, badge, hint, small_table
-from exprism.dashboard.figures import outlier_samples as figures
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.outliers import by_sample, choices
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
+from exprism.dashboard.pages.outliers.figures import samples as figures
 
 _TONES: dict[str, Tone] = dict(zip(ANSWERS, ("bad", "good", "doubt", "plain"), strict=True))
 

@@ -9,22 +9,22 @@ from typing import Any
 import pandas as pd
 from dash import html
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import FollowUp
 from exprism.analysis.outliers import CALLERS, OUTLIERS, NewOutliers, OutlierResult, OutlierSettings, Scored
 from exprism.analysis.outliers.counts import require_counts
 from exprism.analysis.outliers.verdict import NOT_COMPARABLE
 from exprism.analysis.readers import Reading
-from exprism.analysis.stored import Array
-from exprism.analysis.wording import counted
-from exprism.analysis.workspace.fitting import Apply, Fit, Follow
-from exprism.analysis.workspace.jobs import Job, State
-from exprism.analysis.workspace.reads import Read
-from exprism.dashboard.actions import Outcome
+from exprism.analysis.util.wording import counted
+from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
+from exprism.analysis.workspace.tasks.imports import Read
 from exprism.dashboard.components.controls import select
+from exprism.dashboard.components.new_samples import reading_job
 from exprism.dashboard.components.runs import required_run
-from exprism.dashboard.pages.new_sample.uploads import reading_job
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.actions import Outcome
+from exprism.dashboard.framework.view import View
 
 _USUAL = OutlierSettings()
 FIXED: dict[str, dict[str, Any]] = {

@@ -4,23 +4,24 @@ from typing import Any
 
 from dash import html
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.method import FollowUp
 from exprism.analysis.outliers import CALLERS, HELD_OUT, OUTLIERS, PLANTED, OutlierResult, checks, comparing
+from exprism.analysis.outliers.abeille.deciding import rules
 from exprism.analysis.outliers.callers import fit_seconds
-from exprism.analysis.outliers.deciding import rules
-from exprism.analysis.stored import Array
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import grouping_select, toolbar
 from exprism.dashboard.components.runs import first_run, follow_up_offer, follow_up_result
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import bullets, duration, hint, panel, side_by_side, small_table
-from exprism.dashboard.figures import outlier_checks, outlier_cohort
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.outliers import choices
-from exprism.dashboard.sections import later, section
-from exprism.dashboard.view import View
+from exprism.dashboard.pages.outliers.figures import checks as outlier_checks
+from exprism.dashboard.pages.outliers.figures import cohort as outlier_cohort
 
 UNASKED_SECONDS = 15
 """A control that is quicker than this starts when it is looked at."""

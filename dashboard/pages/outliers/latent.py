@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.errors import Refusal
 from exprism.analysis.outliers import OUTLIERS, OutlierResult
@@ -13,12 +13,12 @@ from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, label_select, select
 from exprism.dashboard.components.runs import first_run
 from exprism.dashboard.components.text import side_by_side
-from exprism.dashboard.figures import outlier_cohort as figures
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.figures.overview import associations
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.outliers import choices
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
+from exprism.dashboard.pages.outliers.figures import cohort as figures
+from exprism.dashboard.pages.overview.figures.structure import associations
 
 
 def _codes(view: View) -> pd.DataFrame:

@@ -5,17 +5,17 @@ from typing import Any
 from exprism.analysis.errors import Refusal
 from exprism.analysis.outliers.other_calls import OTHER_CALLS, OtherCalls, beside
 from exprism.analysis.readers import read_calls
-from exprism.analysis.wording import listed
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.util.wording import listed
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import drop_zone, toolbar
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, notice
-from exprism.dashboard.figures import outlier_samples as figures
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.outliers import by_sample, choices
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
+from exprism.dashboard.pages.outliers.figures import samples as figures
 
 
 @Action

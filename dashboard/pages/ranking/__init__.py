@@ -6,9 +6,10 @@ from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.ranking import RANKING
 from exprism.dashboard.components.controls import tabs, toolbar
 from exprism.dashboard.components.runs import current_run, first_run, outdated, run_settings
-from exprism.dashboard.pages.ranking import choices, comparison, lists, signatures
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.differential import comparison
+from exprism.dashboard.pages.ranking import choices, lists, signatures
 
 TABS = {
     "rank": ("Rankings", lists.tab),

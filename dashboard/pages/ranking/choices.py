@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.differential import DIFFERENTIAL
-from exprism.analysis.differential.settings import usual_contrast
 from exprism.analysis.errors import Refusal
 from exprism.analysis.ranking import RANKING, RankingResult
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.jobs import Job
+from exprism.analysis.stats.two_groups import usual_contrast
+from exprism.analysis.workspace.jobs.folder import Job
+from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.components.controls import label_select
 from exprism.dashboard.components.runs import run_result
-from exprism.dashboard.view import View, opaque
+from exprism.dashboard.framework.view import View, opaque
 
 _SIDES = ("by", "case", "control")
 _RUNS = f"{RANKING.name} {DIFFERENTIAL.name}"

@@ -5,23 +5,23 @@ from typing import Any
 
 from dash import html
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.identifiers import identities, labels
 from exprism.analysis.ranking import METHOD_TITLES, TOP
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.collections import chosen_collection, collection_select, own_sets
 from exprism.dashboard.components.controls import go_button, select
 from exprism.dashboard.components.gene_sets import enrichment_rows
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, notice, panel, side_by_side, small_table
-from exprism.dashboard.figures import ranking as figures
 from exprism.dashboard.figures.figure import Figure, group_colour
 from exprism.dashboard.figures.gene_sets import enrichment
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.ranking import figures
 from exprism.dashboard.pages.ranking.choices import ranked
-from exprism.dashboard.sections import later, section
-from exprism.dashboard.view import View
 
 ENRICHED_TOP = 100
 MARKERS = (

@@ -11,11 +11,11 @@ from exprism.analysis.survival import Judged
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import go_button, toolbar
 from exprism.dashboard.components.text import hint, small_table
-from exprism.dashboard.figures import ranking as figures
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.ranking import figures
 from exprism.dashboard.pages.ranking.choices import ranked
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
 
 
 def _judged(view: View) -> Judged:

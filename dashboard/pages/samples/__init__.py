@@ -4,14 +4,14 @@ from typing import Any
 
 from dash import html
 
-from exprism.analysis.wording import counted
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.components import new_table, receipt
 from exprism.dashboard.components.controls import submit, text_field, toolbar
 from exprism.dashboard.components.text import bullets, hint, notice, panel, side_by_side
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.samples import design, groups, table
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
 
 
 @Action

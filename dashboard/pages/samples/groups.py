@@ -5,8 +5,7 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from exprism.analysis import variables
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.core import variables
 from exprism.dashboard.components.controls import (
     label_select,
     select_field,
@@ -17,9 +16,10 @@ from exprism.dashboard.components.controls import (
 )
 from exprism.dashboard.components.editing import editor, substages_offer
 from exprism.dashboard.components.text import hint, panel
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.samples.table import GRID
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
 
 
 @Action

@@ -5,19 +5,19 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.errors import Refusal
-from exprism.analysis.wording import counted
-from exprism.analysis.workspace.cohorts import CohortRecord
+from exprism.analysis.util.wording import counted
+from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
-from exprism.dashboard.actions import Action, Fields, Outcome
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import select_field, submit
 from exprism.dashboard.components.editing import editor
 from exprism.dashboard.components.table import data_table, paged
 from exprism.dashboard.components.text import hint, panel
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.view import View
 
 GRID = "sample-grid"
 MOST_CELLS = 100_000

@@ -6,6 +6,8 @@ from exprism.analysis.supersets import SUPERSETS
 from exprism.dashboard.components.controls import tabs
 from exprism.dashboard.components.runs import current_run, first_run, outdated, run_settings
 from exprism.dashboard.components.text import notice
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.supersets import (
     anatomy,
     choices,
@@ -16,8 +18,6 @@ from exprism.dashboard.pages.supersets import (
     subtypes,
     trials,
 )
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
 
 TABS = {
     "model": ("Model", model.tab),

@@ -6,17 +6,18 @@ from exprism.analysis.genes.sets import readable
 from exprism.analysis.supersets import Impact, Sides, superset_name
 from exprism.analysis.supersets.contrast import USUAL_SHIFT
 from exprism.analysis.supersets.impact import HIGH_IMPACT_SDS
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, select, toolbar
 from exprism.dashboard.components.outcome import known_endpoints
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import side_by_side
-from exprism.dashboard.figures import superset_anatomy, superset_groups
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages.supersets import choices
-from exprism.dashboard.sections import later, section
-from exprism.dashboard.view import View, opaque
+from exprism.dashboard.pages.supersets.figures import anatomy as superset_anatomy
+from exprism.dashboard.pages.supersets.figures import groups as superset_groups
 
 CONTRASTS = {"groups": "Two groups of samples", "halves": "Its own high and low halves"}
 

@@ -7,11 +7,11 @@ from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import select, toolbar
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import side_by_side
-from exprism.dashboard.figures import superset_groups as figures
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.supersets import choices
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
+from exprism.dashboard.pages.supersets.figures import groups as figures
 
 SHIFTS = {"0": "None"} | {f"{shift:g}": f"{shift:g} SD" for shift in (0.25, USUAL_SHIFT, 1)}
 

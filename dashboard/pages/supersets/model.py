@@ -3,15 +3,15 @@
 from typing import Any
 
 from exprism.analysis.genes.sets import COLLECTIONS, readable
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import facts, side_by_side
-from exprism.dashboard.figures import superset_model as figures
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.supersets import choices
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
+from exprism.dashboard.pages.supersets.figures import model as figures
 
 
 @section

@@ -8,21 +8,22 @@ from dash import html
 from exprism.analysis.readers import Reading
 from exprism.analysis.supersets import Scored
 from exprism.analysis.supersets.verdict import NOT_COMPARABLE, VERDICTS
-from exprism.analysis.wording import counted
-from exprism.analysis.workspace.fitting import Apply
-from exprism.analysis.workspace.reads import Read
+from exprism.analysis.util.wording import counted
+from exprism.analysis.workspace.tasks.fitting import Apply
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.dashboard.components import new_samples as uploads
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, grouping_select, toolbar
+from exprism.dashboard.components.new_samples import reading_job
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import Tone, fold, hint, notice, panel, side_by_side, small_table
-from exprism.dashboard.figures import superset_model as figures
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.pages.new_sample import TRIALS, trial, uploads
-from exprism.dashboard.pages.new_sample.uploads import reading_job
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.som.new_sample import TRIALS, trial
 from exprism.dashboard.pages.supersets import choices
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
+from exprism.dashboard.pages.supersets.figures import model as figures
 
 _TONES: dict[str, Tone] = dict(zip(VERDICTS, ("good", "doubt", "bad"), strict=True))
 

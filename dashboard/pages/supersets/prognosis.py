@@ -6,17 +6,18 @@ import pandas as pd
 
 from exprism.analysis.genes.sets import readable
 from exprism.analysis.supersets import Prognosis, screen_nodes
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import go_button, toolbar
 from exprism.dashboard.components.outcome import chosen_patients, outcome_selects
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, side_by_side
-from exprism.dashboard.figures import superset_trials, survival
+from exprism.dashboard.figures import survival
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.supersets import choices
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
+from exprism.dashboard.pages.supersets.figures import trials as superset_trials
 
 MOST_LISTED = 200
 

@@ -6,24 +6,24 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.core.editing import add_groups
 from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.supersets import EMBEDDING, Embedding
 from exprism.analysis.supersets.embedding import LAYOUTS, PERCENTS, SPACES
-from exprism.analysis.wording import counted
-from exprism.dashboard.actions import Action, Fields, Outcome
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, select, submit, text_field, toolbar
 from exprism.dashboard.components.runs import follow_up_result
 from exprism.dashboard.components.text import fold, hint, panel, side_by_side, small_table
 from exprism.dashboard.components.verdict import verdict_notice
-from exprism.dashboard.figures import superset_map as figures
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages.supersets import choices
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View, opaque
+from exprism.dashboard.pages.supersets.figures import embedding as figures
 
 SMALLEST = {str(percent): f"{percent}% of the samples" for percent in sorted(PERCENTS)}
 

@@ -15,13 +15,13 @@ from exprism.dashboard.components.outcome import chosen_patients, outcome, outco
 from exprism.dashboard.components.runs import follow_up_offer, follow_up_result
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import fold, side_by_side
-from exprism.dashboard.figures import superset_trials as figures
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.survival import tally
-from exprism.dashboard.pages.portraits.choices import required_grouping
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.som.portraits.choices import required_grouping
 from exprism.dashboard.pages.supersets import choices
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
+from exprism.dashboard.pages.supersets.figures import trials as figures
 
 
 def _asked_for(view: View, follow_up: FollowUp[Any, Any, R], **settings: Any) -> R:

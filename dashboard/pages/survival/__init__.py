@@ -10,21 +10,21 @@ from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.survival import adjust
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import chips, chosen_chips, link, select, tabs, toolbar
 from exprism.dashboard.components.editing import substages_offer
-from exprism.dashboard.components.latent import on_sweep
 from exprism.dashboard.components.outcome import outcome_selects
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import bullets, facts, fold, hint, notice, side_by_side, small_table
 from exprism.dashboard.figures import survival as figures
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.survival import PER_YEAR, number
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import Pending, View
 from exprism.dashboard.pages.survival import subjects
 from exprism.dashboard.pages.survival.subjects import KINDS, Subject
-from exprism.dashboard.sections import later, section
-from exprism.dashboard.view import Pending, View
+from exprism.dashboard.pages.sweep.latent import on_sweep
 
 
 def _subject(view: View) -> Subject:

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from exprism.analysis import variables
+from exprism.analysis.core import variables
 from exprism.analysis.core.outcomes import restating
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import full_names, labels
 from exprism.analysis.genes.resolver import find, find_one
@@ -17,16 +18,9 @@ from exprism.analysis.genes.typed import split_names
 from exprism.analysis.methods import METHODS
 from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.ranking import METHOD_TITLES, RANKING
+from exprism.analysis.signature import SIGNATURE, SignatureResult
 from exprism.analysis.som import SOM
-from exprism.analysis.stored import Array
-from exprism.analysis.survival import (
-    SIGNATURE,
-    SPLITS,
-    Comparison,
-    SignatureResult,
-    compare_score,
-    compare_variable,
-)
+from exprism.analysis.survival import SPLITS, Comparison, compare_score, compare_variable
 from exprism.analysis.survival.expression import gene_flags
 from exprism.analysis.survival.gene_scores import (
     gene_score,
@@ -36,17 +30,17 @@ from exprism.analysis.survival.gene_scores import (
     split_p_values,
 )
 from exprism.analysis.survival.grouping import MOST_GROUPS
-from exprism.analysis.wording import counted, listed
-from exprism.analysis.workspace.fitting import Fit
-from exprism.analysis.workspace.jobs import Job, State
+from exprism.analysis.util.wording import counted, listed
+from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.components.controls import label_select, paste_box, search_box, select
 from exprism.dashboard.components.gene_sets import chosen_set, set_select
-from exprism.dashboard.components.latent import chosen_feature, feature_select, model_selects, sweep
 from exprism.dashboard.components.outcome import chosen_patients, known_endpoints, outcome
 from exprism.dashboard.components.runs import current_run, required_run, run_result
 from exprism.dashboard.figures import survival as figures
 from exprism.dashboard.figures.figure import Figure, group_colour
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.sweep.latent import chosen_feature, feature_select, model_selects, sweep
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from typing import Any
 
 from exprism.dashboard.components.controls import tabs
-from exprism.dashboard.components.latent import on_sweep
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.sweep import features, reconstruction, samples, stability, transfer
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
+from exprism.dashboard.pages.sweep.latent import on_sweep
 
 TABS = {
     "reconstruction": ("Reconstruction", reconstruction.tab),

@@ -6,36 +6,36 @@ import numpy as np
 import pandas as pd
 from dash import html
 
+from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.resolver import find
 from exprism.analysis.genes.sets import readable
 from exprism.analysis.genes.typed import has_words, split_names
-from exprism.analysis.stored import Array
 from exprism.analysis.sweep import ALGORITHMS, Coverage
 from exprism.analysis.sweep.model import HIGH_WEIGHT, high_weights
 from exprism.analysis.sweep.projection import Network
-from exprism.analysis.wording import counted
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.collections import chosen_collection, collection_select
 from exprism.dashboard.components.controls import go_button, grouping_select, search_box, select, toolbar
 from exprism.dashboard.components.gene_sets import MOST_LISTED
 from exprism.dashboard.components.job_panel import progress_bar
-from exprism.dashboard.components.labels import coverage
-from exprism.dashboard.components.latent import (
+from exprism.dashboard.components.table import data_table
+from exprism.dashboard.components.text import hint, side_by_side
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.gene_sets import sets_found
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import Pending, View
+from exprism.dashboard.pages.sweep.figures import features as figures
+from exprism.dashboard.pages.sweep.labels import coverage
+from exprism.dashboard.pages.sweep.latent import (
     chosen_feature,
     chosen_model,
     fitted_model,
     model_selects,
     sweep,
 )
-from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import hint, side_by_side
-from exprism.dashboard.figures import features as figures
-from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.figures.gene_sets import sets_found
-from exprism.dashboard.sections import later, section
-from exprism.dashboard.view import Pending, View
 
 _SIDES = {"high": "Highest weights", "low": "Lowest weights"}
 

@@ -7,17 +7,17 @@ from dash import html
 from exprism.analysis.sweep import SWEEP, SweepResult
 from exprism.analysis.sweep.design import SAMPLES_PER_FEATURE
 from exprism.analysis.sweep.settings import REAL
-from exprism.analysis.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, grouping_select, select, toolbar
-from exprism.dashboard.components.latent import chosen_model, model_selects, sweep
 from exprism.dashboard.components.runs import start
 from exprism.dashboard.components.text import duration, facts, hint, panel, side_by_side
-from exprism.dashboard.figures import sweep as figures
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.figures.sizes import model_id
-from exprism.dashboard.sections import later, section
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.sweep.figures import models as figures
+from exprism.dashboard.pages.sweep.figures.sizes import model_id
+from exprism.dashboard.pages.sweep.latent import chosen_model, model_selects, sweep
 
 _SAMPLES = {"held_out": "Held out", "training": "Training"}
 

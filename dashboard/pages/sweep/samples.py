@@ -7,12 +7,12 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.sweep import LATENT_UMAP
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import colour_select, toolbar
-from exprism.dashboard.components.latent import chosen_model, model_selects, sweep_job
 from exprism.dashboard.components.runs import follow_up_offer, follow_up_result
-from exprism.dashboard.figures import overview as figures
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.overview.figures import structure as figures
+from exprism.dashboard.pages.sweep.latent import chosen_model, model_selects, sweep_job
 
 _OFFER = (
     "A map of the samples as this model sees them, which keeps neighbours together. It takes about 20 s, "

@@ -3,13 +3,13 @@
 from typing import Any
 
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.latent import chosen_model, model_selects, sweep
 from exprism.dashboard.components.text import empty_state, side_by_side
-from exprism.dashboard.figures import sweep as figures
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.sweep.figures import models as figures
+from exprism.dashboard.pages.sweep.latent import chosen_model, model_selects, sweep
 from exprism.dashboard.pages.sweep.reconstruction import full_sweep_offer
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View
 
 
 @section

@@ -6,29 +6,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis import variables
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core import variables
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.sweep import Spec
 from exprism.analysis.sweep.transfer import LEAST_OVERLAP, Transfer, transfer
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import label_select, select, toolbar
 from exprism.dashboard.components.gene_sets import MOST_LISTED
-from exprism.dashboard.components.latent import (
+from exprism.dashboard.components.table import data_table
+from exprism.dashboard.components.text import notice, side_by_side
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.samples import Grouping
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View, all_records, load_cohort
+from exprism.dashboard.pages.sweep import features
+from exprism.dashboard.pages.sweep.figures import features as figures
+from exprism.dashboard.pages.sweep.latent import (
     chosen_feature,
     feature_select,
     fitted_model,
     model_selects,
     sweep,
 )
-from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import notice, side_by_side
-from exprism.dashboard.figures import features as figures
-from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.figures.samples import Grouping
-from exprism.dashboard.pages.sweep import features
-from exprism.dashboard.sections import section
-from exprism.dashboard.view import View, all_records, load_cohort
 
 _SCALINGS = {"auto": "Automatic", "training": "As the training samples", "standard": "Standardise each gene"}
 

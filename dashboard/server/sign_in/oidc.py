@@ -5,9 +5,9 @@ from typing import Any
 from flask import Flask
 from werkzeug.wrappers import Response
 
-from exprism.analysis import faults
 from exprism.analysis.errors import NotFound, Refusal
-from exprism.analysis.workspace.accounts import Account
+from exprism.analysis.util import faults
+from exprism.analysis.workspace.users.accounts import Account
 from exprism.dashboard.server.sign_in.way import SignIn
 
 

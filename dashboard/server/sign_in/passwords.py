@@ -9,8 +9,8 @@ from flask_login import login_user
 from werkzeug.wrappers import Response
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.workspace.accounts import Account, folded
 from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.users.accounts import Account, folded
 from exprism.dashboard.server.sign_in.way import SignIn, csrf_token, same
 
 WINDOW_MINUTES = 15

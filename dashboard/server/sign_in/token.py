@@ -6,8 +6,8 @@ from flask import redirect, request, session
 from flask_login import current_user
 from werkzeug.wrappers import Response
 
-from exprism.analysis.workspace.accounts import LOCAL_OWNER
 from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.users.accounts import LOCAL_OWNER
 from exprism.dashboard.server.sign_in.way import SignIn, User, plain, same
 
 

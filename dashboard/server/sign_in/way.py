@@ -11,8 +11,8 @@ from flask import Flask, current_app, redirect, render_template_string, request,
 from flask_login import UserMixin, login_user, logout_user
 from werkzeug.wrappers import Response
 
-from exprism.analysis.workspace.accounts import Account
 from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.users.accounts import Account
 
 
 @dataclass(eq=False)

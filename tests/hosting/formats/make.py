@@ -20,13 +20,13 @@ from exprism.analysis.genes.species import human_genes
 from exprism.analysis.outliers import CANDIDATES, OUTLIERS
 from exprism.analysis.reference import portable
 from exprism.analysis.sweep import COVERAGE, PREDICTION, WEIGHTS
-from exprism.analysis.workspace import integrity
+from exprism.analysis.workspace.admin import integrity
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.fitting import Apply, Follow
-from exprism.analysis.workspace.reads import Read
-from exprism.analysis.workspace.requests import FitSupSom, Project, RankSets
 from exprism.analysis.workspace.store import FORMAT_VERSION, Workspace
-from exprism.analysis.workspace.worker import run_now
+from exprism.analysis.workspace.tasks.fitting import Apply, Follow
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import FitSupSom, Project, RankSets
+from exprism.analysis.workspace.workers.worker import run_now
 
 PASSWORD = "a long password"
 

@@ -1,0 +1,74 @@
+"""A cohort: an expression matrix, what is known of its genes, and its sample variables."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.core import variables
+from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core.units import Normalisation, Units
+from exprism.analysis.errors import Refusal
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort(Stored):
+    values: Array
+    """Genes x samples, exactly as uploaded: float32 where that is lossless, else float64. NaN is missing."""
+    genes: pd.DataFrame
+    """A row per gene, as `annotate` gives it, with `length` where the file had one."""
+    samples: pd.DataFrame
+    """A row per sample, indexed by name. It carries the study's design; see `variables` and `core.design`."""
+    units: Units
+    normalisation: Normalisation = Normalisation.MEDIAN_RATIO
+
+    def __post_init__(self) -> None:
+        if self.values.shape != (len(self.genes), len(self.samples)):
+            raise ValueError("values must have a row per gene and a column per sample")
+
+    @property
+    def n_genes(self) -> int:
+        return len(self.genes)
+
+    @property
+    def n_samples(self) -> int:
+        return len(self.samples)
+
+    @cached_property
+    def expression_hash(self) -> str:
+        """Identifies the expression data, the same on every machine. Sample variables take no part."""
+        labels = [self.units, self.genes["gene"].tolist(), self.samples.index.tolist()]
+        if "length" in self.genes:
+            labels.append(self.genes["length"].tolist())
+        digest = hashlib.sha256(json.dumps(labels).encode())
+        for start in range(0, self.n_genes, 1024):
+            digest.update(np.ascontiguousarray(self.values[start : start + 1024], dtype="<f8").tobytes())
+        return digest.hexdigest()
+
+    @property
+    def blocks(self) -> list[Array]:
+        """The values, a few genes at a time, for work that makes copies."""
+        return np.array_split(self.values, self.values.size // 200_000 + 1)
+
+    @cached_property
+    def totals(self) -> Array:
+        """Each sample's sum."""
+        totals = np.asarray(sum(np.nansum(block, axis=0, dtype=np.float64) for block in self.blocks))
+        totals.setflags(write=False)
+        return totals
+
+    @cached_property
+    def groupings(self) -> list[str]:
+        return variables.groupings(self.samples)
+
+    def select(self, positions: Sequence[int] | Array) -> Self:
+        """The cohort of the samples at these positions."""
+        if len(positions) == 0:
+            raise Refusal("That would leave no samples.")
+        columns = np.asarray(positions)
+        return replace(self, values=self.values[:, columns], samples=self.samples.iloc[columns])

@@ -1,0 +1,153 @@
+"""Sample variables: which are quantities, and which divide samples into groups.
+
+A variable is a column of `Cohort.samples`: float64 with NaN, or text with None, where a value is missing.
+A few whole numbers are read as groups; float32 marks those that the user has declared to be a quantity.
+"""
+
+import re
+
+import pandas as pd
+
+from exprism.analysis.core.design import StudyDesign, declared
+from exprism.analysis.core.group_names import in_order, usual_reference
+from exprism.analysis.core.stored import Array
+from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.util.wording import listed
+
+MOST_GROUPS = 60
+MOST_CODED_GROUPS = 6
+"""A column of whole numbers with no more values than this (batch 1, 2, 3) is read as groups."""
+LONGEST_NAME = 80
+FROM_EXPRESSION = " (from expression)"
+"""Ends the name of a variable that was found in the expression data, and so survives edits and exports."""
+CIRCULAR = (
+    "These groups were found in the expression data and differ in it by construction, so there is no p."
+)
+_USUAL_GROUPINGS = (
+    "group",
+    "condition",
+    "subtype",
+    "sample.?type(?!.?id)",
+    "diagnosis",
+    "treatment",
+    "genotype",
+    "tissue",
+    "class",
+)
+
+
+def variable(samples: pd.DataFrame, name: str) -> pd.Series:
+    if name not in samples.columns:
+        known = f"It has: {listed(samples.columns, 20)}." if len(samples.columns) else "It has none."
+        raise NotFound(f"The sample table has no variable “{name}”. {known}")
+    return samples[name]
+
+
+def from_expression(name: str) -> bool:
+    """Whether its groups differ in expression by construction, which makes a test of that circular."""
+    return name.endswith(FROM_EXPRESSION)
+
+
+def derived_name(name: str) -> str:
+    """The name of a variable that was found in the expression data."""
+    name, longest = name.strip().removesuffix(FROM_EXPRESSION), LONGEST_NAME - len(FROM_EXPRESSION)
+    if not 0 < len(name) <= longest:
+        raise Refusal(f"Give the variable a name of 1 to {longest} characters.")
+    return name + FROM_EXPRESSION
+
+
+def is_measurement(values: pd.Series) -> bool:
+    """Whether a variable is a quantity, such as age, rather than a label."""
+    if not pd.api.types.is_numeric_dtype(values):
+        return False
+    present = values.dropna()
+    return bool(
+        values.dtype == "float32" or present.nunique() > MOST_CODED_GROUPS or (present % 1 != 0).any()
+    )
+
+
+def not_numbers(values: pd.Series) -> pd.Series:
+    """The values that would be lost if the variable were made a quantity."""
+    return values[as_numbers(values).isna()].dropna()
+
+
+def retyped(samples: pd.DataFrame) -> list[str]:
+    """The variables that are not of the type that their values, written out, would be read as."""
+
+    def differs(values: pd.Series) -> bool:
+        numbers = as_numbers(values)
+        return is_measurement(numbers) != is_measurement(values) and as_text(numbers).equals(as_text(values))
+
+    return [name for name in samples.columns if differs(samples[name])]
+
+
+def as_numbers(values: pd.Series) -> pd.Series:
+    numbers = pd.to_numeric(values, errors="coerce").astype(float)
+    return numbers.where(numbers.abs() < float("inf"))
+
+
+def as_text(values: pd.Series) -> pd.Series:
+    """The values as labels, None where missing."""
+    if pd.api.types.is_numeric_dtype(values):
+        values = values.map("{:.15g}".format, na_action="ignore")
+    return values.astype(object).where(values.notna(), None)
+
+
+def groups(samples: pd.DataFrame, name: str) -> pd.Categorical:
+    """Each sample's group. The categories are in the declared order, or else as a person would list them."""
+    labels = as_text(variable(samples, name))
+    present = in_order(labels.dropna().unique())
+    chosen = [
+        label for label in (declared(samples) or StudyDesign()).orders.get(name, ()) if label in present
+    ]
+    return pd.Categorical(labels, categories=list(dict.fromkeys([*chosen, *present])))
+
+
+def reference(samples: pd.DataFrame, name: str, among: pd.Categorical | None = None) -> str:
+    """The group that the others are compared with: of all the samples, or `among` some of them."""
+    present = groups(samples, name) if among is None else among.remove_unused_categories()
+    chosen = (declared(samples) or StudyDesign()).references.get(name)
+    return str(chosen) if chosen in present.categories else usual_reference(present)
+
+
+def reference_first(samples: pd.DataFrame, name: str, positions: Array) -> pd.Categorical:
+    """The groups of some samples, as a model takes them."""
+    present = groups(samples, name)[positions].remove_unused_categories()
+    first = reference(samples, name, present)
+    return present.reorder_categories([first, *present.categories.drop(first)])
+
+
+def groupings(samples: pd.DataFrame) -> list[str]:
+    """The variables that divide the samples into groups, the likeliest to be of interest first."""
+
+    def divides(values: pd.Series) -> bool:
+        sizes = values.value_counts()
+        return not is_measurement(values) and 2 <= len(sizes) <= MOST_GROUPS and sizes.max() > 1
+
+    design = declared(samples) or StudyDesign()
+    outcomes, nuisances = {*design.copies, *design.outcome_variables}, design.nuisances
+
+    def interest(name: str) -> tuple[bool, bool, int]:
+        usual = [rank for rank, word in enumerate(_USUAL_GROUPINGS) if re.search(word, name.lower())]
+        return name in nuisances, name in outcomes, min(usual, default=len(_USUAL_GROUPINGS))
+
+    return sorted((name for name in samples.columns if divides(samples[name])), key=interest)
+
+
+def first_contrast(groups: pd.Categorical) -> tuple[str, str | None]:
+    """The two sides to show first. None stands for all the other groups."""
+    names = list(groups.remove_unused_categories().categories)
+    return (names[1], names[0]) if len(names) == 2 else (usual_reference(groups), None)
+
+
+def measurements(samples: pd.DataFrame) -> list[str]:
+    return [name for name in samples.columns if is_measurement(samples[name])]
+
+
+def named(samples: pd.DataFrame, pattern: str) -> list[str]:
+    """The variables whose names fit, whatever their case and punctuation."""
+    return [name for name in samples.columns if re.fullmatch(pattern, plain_name(name))]
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()

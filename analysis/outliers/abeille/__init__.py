@@ -1,0 +1,1 @@
+"""ABEILLE (Labory et al. 2022): a variational autoencoder and a decision tree."""

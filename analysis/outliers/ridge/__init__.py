@@ -1,0 +1,1 @@
+"""The default caller: leave-one-out ridge regression, and a moderated t test."""

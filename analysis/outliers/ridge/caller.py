@@ -1,0 +1,200 @@
+"""The default caller: a leave-one-out ridge expectation, and a moderated t test against it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.method import Progress
+from exprism.analysis.outliers.abeille.divergence import (
+    RatioMoments,
+    delta_against,
+    delta_count,
+    divergence_score,
+)
+from exprism.analysis.outliers.batches import unbatched, with_batch_effects
+from exprism.analysis.outliers.cells import Cells, Column, dependence_factor, two_sided
+from exprism.analysis.outliers.counts import Reference
+from exprism.analysis.outliers.families import shared_families, with_lookalikes
+from exprism.analysis.outliers.ridge.leave_one_out import Blend
+from exprism.analysis.outliers.ridge.noise import (
+    PSEUDOCOUNT,
+    Noise,
+    counting_variance,
+    log_counts,
+    sample_noise,
+    unlogged,
+)
+from exprism.analysis.outliers.ridge.skew import even_power, residual_at, t_statistic
+
+PASSES = 3
+FIRST_CLIP, LATER_CLIP = 4.0, 2.5
+"""In standard deviations: of the gene at first, then of the cell. An outlier must not bend a blend."""
+_SIBLINGS = 3
+_LEAST_EXPECTED = float(np.log(PSEUDOCOUNT + 0.5))
+
+
+@dataclass(frozen=True, eq=False)
+class Ridge(Stored):
+    """It keeps what went into the last pass, from which every expectation follows."""
+
+    reference: Reference
+    families: Array
+    clipped: Array
+    """Which cells were clipped, as packed bits."""
+    clipped_to: Array
+    scale: Array
+    blend_noise: Array
+    noise: Noise
+    power: float
+    moments: RatioMoments
+    fdr: float
+    batches: Array = field(default_factory=unbatched)
+
+    @classmethod
+    def fit(
+        cls, reference: Reference, families: Array, batches: Array, fdr: float, progress: Progress
+    ) -> Self:
+        sizes, logs = reference.sizes, log_counts(reference.counts, reference.sizes)
+        blend = _first_blend(logs)
+        families = with_lookalikes(families, blend.lookalikes() | reference.own_repeats())
+        shared = shared_families(families)
+        for done in range(PASSES):
+            progress(done / PASSES, "Predicting each sample from the others")
+            expected = blend.expected(shared).clip(_LEAST_EXPECTED)
+            noise, counting = Noise.fit(logs, expected, sizes), counting_variance(expected, sizes)
+            if done < PASSES - 1:
+                scale = np.sqrt(noise.variance)
+                reach = LATER_CLIP * scale[:, None] * np.sqrt(noise.inflation(counting, noise.samples))
+                blend = Blend(_clip(logs, expected, reach), scale, noise.samples)
+        clipped = blend.logs != logs
+        ridge = cls(
+            reference=reference,
+            families=families,
+            clipped=np.packbits(clipped),
+            clipped_to=blend.logs[clipped],
+            scale=blend.scale,
+            blend_noise=blend.noise,
+            noise=noise,
+            power=even_power(logs - expected, noise.errors(logs - expected, counting, shared)),
+            moments=RatioMoments.of(reference.counts, unlogged(expected, sizes)),
+            fdr=fdr,
+            batches=batches,
+        )
+        vars(ridge)["_blend"] = blend  # As it would be made again, at a quarter of the fit's cost.
+        return ridge
+
+    @cached_property
+    def _logs(self) -> Array:
+        logs = log_counts(self.reference.counts, self.reference.sizes)
+        logs[np.unpackbits(self.clipped, count=logs.size).view(bool).reshape(logs.shape)] = self.clipped_to
+        return logs
+
+    @cached_property
+    def _blend(self) -> Blend:
+        return Blend(self._logs, self.scale, self.blend_noise)
+
+    @cached_property
+    def cells(self) -> Cells:
+        counts, sizes, shared = self.reference.counts, self.reference.sizes, shared_families(self.families)
+        fitted = self._blend.expected(shared).clip(_LEAST_EXPECTED)
+        residuals, expected = log_counts(counts, sizes) - fitted, unlogged(fitted, sizes)
+        error = self.noise.errors(residuals, counting_variance(fitted, sizes), shared)
+        if (
+            moved := with_batch_effects(counts, expected, sizes, self.batches, self.families)
+        ) is not expected:
+            residuals, expected = log_counts(counts, sizes) - log_counts(moved, sizes), moved
+        others = len(sizes) - np.bincount(self.families)[self.families]
+        return Cells(
+            counts=counts,
+            expected=expected,
+            divergence=divergence_score(counts, expected),
+            delta=delta_count(counts, expected),
+            statistic=t_statistic(residuals, error, self.power),
+            error=error,
+            sizes=sizes,
+            noise=self.noise.samples,
+            df=others - 1 + self.noise.prior_df,
+        )
+
+    def calls(self) -> Array:
+        columns = zip(self.cells.statistic.T, self.cells.df, strict=True)
+        return np.stack([np.abs(t) >= self._critical(t, df) for t, df in columns], axis=1)
+
+    def score(self, counts: Array, rows: Array, size: float) -> Column:
+        """A new sample, from its counts of the genes at `rows`."""
+        sizes, noise, n = np.array([size], np.float32), self.noise, len(self.families)
+        logs, whole = log_counts(counts, sizes), len(rows) == len(self.scale)
+        blend = self._blend if whole else Blend(self._logs[rows], self.scale[rows], self.blend_noise)
+        clipped = _clip(logs, blend.centre, FIRST_CLIP * blend.spread)
+        alike = blend.lookalikes_of(clipped) | self.reference.repeated_by(counts[:, None], sizes, rows)[0]
+        alike = np.isin(self.families, self.families[alike])
+        set_aside = np.flatnonzero(alike & (alike.sum() <= n / 2))
+        for _ in range(PASSES):
+            fitted = blend.expected_of(clipped, set_aside).clip(_LEAST_EXPECTED)
+            counting = counting_variance(fitted, sizes)[:, None]
+            own = (
+                sample_noise((logs - fitted)[:, None] ** 2, noise.biological[rows], counting) / noise.typical
+            )
+            error = np.sqrt(noise.variance[rows] * noise.inflation(counting, own, rows)[:, 0])
+            clipped = _clip(logs, fitted, LATER_CLIP * error)
+        statistic, df = t_statistic(logs - fitted, error, self.power), n - 1 + noise.prior_df
+        expected = unlogged(fitted, sizes)
+        return Column(
+            expected=expected,
+            divergence=self.moments.divergence_of(counts, expected, rows),
+            delta=delta_against(self.reference.totals[rows] / n, expected),
+            statistic=statistic,
+            error=error,
+            aberrant=np.abs(statistic) >= self._critical(statistic, df),
+            noise=float(own[0]),
+            df=df,
+            lookalikes=len(set_aside),
+        )
+
+    def limits(self, cells: Cells, column: int, rows: Array) -> tuple[Array, Array]:
+        """The counts at or beyond which these genes would be called, the rest staying as they are.
+
+        NaN where no count would be.
+        """
+        t, sizes = cells.statistic[:, column], cells.sizes[column]
+        ordered = np.sort(np.abs(t[~np.isnan(t)]))[::-1]
+        steps = self._steps(len(ordered), int((ordered > 1.5).sum()) + 1, cells.df[column])
+        critical = np.empty(len(rows))
+        for i, own in enumerate(np.abs(t[rows])):
+            others = np.delete(ordered, np.argmax(ordered == own))[: len(steps) - 1]
+            critical[i] = steps[np.flatnonzero(np.r_[True, others >= steps[1:]])[-1]]
+        fitted = log_counts(cells.expected[rows, column], sizes)
+        low, high = (
+            unlogged(fitted + residual_at(side * critical, cells.error[rows, column], self.power), sizes)
+            for side in (-1, 1)
+        )
+        return np.where(low >= 0, low, np.nan), high
+
+    def _steps(self, tests: int, ranks: int, df: float) -> Array:
+        """The |t| that Benjamini and Yekutieli ask of the first gene, the second and so on."""
+        levels = np.arange(1, min(ranks, tests) + 1) * self.fdr / (tests * dependence_factor(tests))
+        return np.asarray(-stdtrit(df, levels / 2))
+
+    def _critical(self, statistic: Array, df: float) -> float:
+        """The least |t| that is called in a sample. Only the far tail needs p-values for this."""
+        tests = len(statistic)
+        step = self.fdr / (tests * dependence_factor(tests))
+        tail = np.sort(np.abs(statistic[np.abs(statistic) >= -stdtrit(df, tests * step / 2)]))[::-1]
+        passed = tail[two_sided(tail, df) <= step * np.arange(1, len(tail) + 1)]
+        return float(passed[-1]) if len(passed) else np.inf
+
+
+def _first_blend(logs: Array) -> Blend:
+    """A gene is clipped by its spread without its most extreme samples, such as siblings who lost it."""
+    n, middle = logs.shape[1], np.median(logs, axis=1, keepdims=True)
+    ordinary = np.sort(np.square(logs - middle), axis=1)[:, : n - min(_SIBLINGS, n // 5)]
+    clipped = _clip(logs, middle, FIRST_CLIP * np.sqrt(ordinary.mean(axis=1, keepdims=True)))
+    return Blend(clipped, clipped.std(axis=1).clip(1e-3), np.ones(n))
+
+
+def _clip(values: Array, centre: Array, reach: Array) -> Array:
+    return np.asarray(np.clip(values, centre - reach, centre + reach), np.float32)

@@ -1,0 +1,125 @@
+"""How far a count may stray from its expectation: by gene, by sample, and by the chance of counting.
+
+Residuals are on the scale ln(count / size factor + 8), as genes x samples.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import chdtr, digamma, polygamma
+
+from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.util.deferred import optimize
+
+PSEUDOCOUNT = 8.0
+_FEWEST_READS = 3.0
+"""Where fewer are expected the delta method fails, and would make much of a handful of reads."""
+_LARGEST_SQUARE = 36.0
+"""In judging a sample's noise, no gene counts for more than six standard deviations."""
+_NOISE_BOUNDS = (0.05, 1e4)
+_LEAST_VARIANCE = 1e-6
+_MOST_PRIOR_DF = 200.0
+
+
+def log_counts(counts: Array, sizes: Array) -> Array:
+    return np.asarray(np.log(counts / sizes + PSEUDOCOUNT), np.float32)
+
+
+def unlogged(logs: Array, sizes: Array) -> Array:
+    return np.asarray(sizes * (np.exp(logs) - PSEUDOCOUNT))
+
+
+def counting_variance(expected: Array, sizes: Array) -> Array:
+    """Poisson variance on the log scale, by the delta method."""
+    mean = sizes * np.maximum(np.exp(expected) - PSEUDOCOUNT, _FEWEST_READS)
+    return np.asarray(mean / (mean + PSEUDOCOUNT * sizes) ** 2)
+
+
+def sample_noise(squares: Array, biological: Array, counting: Array) -> Array:
+    """For each column, the factor on the biological variance that explains its residuals (Fisher scoring)."""
+    noise = np.ones(squares.shape[1], np.float32)
+    for _ in range(30):
+        share = biological[:, None] * noise
+        total = share + counting
+        share /= total
+        excess = np.minimum(squares / total, _LARGEST_SQUARE) - 1
+        step = np.einsum("ji,ji->i", share, excess) / np.einsum("ji,ji->i", share, share)
+        before, noise = noise, np.clip(noise * np.clip(1 + step, 0.2, 20), *_NOISE_BOUNDS)
+        if np.abs(noise / before - 1).max() < 0.01:
+            break
+    return noise
+
+
+@dataclass(frozen=True, eq=False)
+class Noise(Stored):
+    samples: Array
+    """Each sample's biological variance, as a multiple of the median sample's."""
+    typical: float
+    """What `sample_noise` gave the median sample."""
+    biological: Array
+    usual: Array
+    """Each gene's biological variance plus its mean counting variance."""
+    cap: Array
+    """No sample adds more than this to a gene's variance, so that one outlier cannot hide another."""
+    kept: float
+    """The share of a normal variance that the cap leaves."""
+    pooled: Array
+    """Each gene's capped squares, summed with those that its prior is worth."""
+    prior_df: float
+
+    @classmethod
+    def fit(cls, logs: Array, expected: Array, sizes: Array) -> Self:
+        n = logs.shape[1]
+        squares, counting = np.square(logs - expected), counting_variance(expected, sizes)
+        variance = np.minimum(squares.mean(axis=1), 4.4 * np.median(squares, axis=1)).clip(_LEAST_VARIANCE)
+        mean_counting = counting.mean(axis=1)
+        biological = np.maximum(variance - mean_counting, 0.2 * variance)
+        noise = sample_noise(squares, biological, counting)
+        typical, usual = float(np.median(noise)), biological + mean_counting
+        squares *= usual[:, None] / (biological[:, None] * noise / typical + counting)
+        limit = float(np.clip(n / 4, 4, 16))
+        kept = float(chdtr(3, limit) + limit * (1 - chdtr(1, limit)))
+        for _ in range(2):
+            cap = limit * variance
+            variance = (np.minimum(squares, cap[:, None]).mean(axis=1) / kept).clip(_LEAST_VARIANCE)
+        prior, prior_df = _prior(variance, logs.mean(axis=1), expected.var(axis=1), n - 1)
+        per_gene = (biological, usual, cap, prior_df * prior + n * variance)
+        biological, usual, cap, pooled = (values.astype(np.float32) for values in per_gene)
+        return cls(noise / typical, typical, biological, usual, cap, kept, pooled, prior_df)
+
+    @property
+    def variance(self) -> Array:
+        """Each gene's moderated variance, in a typical sample."""
+        return self.pooled / (self.prior_df + len(self.samples))
+
+    def inflation(self, counting: Array, noise: Array, rows: Array | slice = slice(None)) -> Array:
+        """Each cell's variance over that of its gene in a typical sample."""
+        return np.asarray((self.biological[rows, None] * noise + counting) / self.usual[rows, None])
+
+    def errors(self, residuals: Array, counting: Array, families: list[Array]) -> Array:
+        """Each cell's standard error, from the samples outside its family."""
+        inflation = self.inflation(counting, self.samples)
+        own = np.minimum(np.square(residuals) / inflation, self.cap[:, None]) / self.kept
+        others = np.full(len(self.samples), len(self.samples) - 1)
+        for members in families:
+            own[:, members] = own[:, members].sum(axis=1, keepdims=True)
+            others[members] -= len(members) - 1
+        rest = np.maximum(self.pooled[:, None] - own, _LEAST_VARIANCE)
+        return np.asarray(np.sqrt(inflation * rest / (self.prior_df + others).astype(np.float32)))
+
+
+def _prior(variance: Array, level: Array, explained: Array, df: int) -> tuple[Array, float]:
+    """Each gene's prior variance and the degrees of freedom that it is worth, by moments (Smyth 2004).
+
+    The prior follows a gene's level, and how much of it the other genes explain.
+    """
+    x, u = (v.astype(float) - v.mean() for v in (level, np.log(explained + _LEAST_VARIANCE)))
+    basis = np.stack([np.ones_like(x), x, x**2, x**3, u, u**2, u * x], axis=1)
+    logs = np.log(variance) - digamma(df / 2) + np.log(df / 2)
+    centre = basis @ np.linalg.lstsq(basis, logs)[0]
+    excess = np.square(logs - centre).sum() / (len(logs) - basis.shape[1]) - polygamma(1, df / 2)
+    half = _MOST_PRIOR_DF / 2
+    if excess > polygamma(1, half):
+        half = optimize.brentq(lambda value: polygamma(1, value) - excess, 1e-3, half)
+    return np.exp(centre + digamma(half) - np.log(half)), float(2 * half)

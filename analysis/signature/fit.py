@@ -1,0 +1,174 @@
+"""A gene list as a fitted Cox signature, judged on held-out patients."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.strata import shuffles
+from exprism.analysis.core.units import Units
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes import identifiers
+from exprism.analysis.genes.resolver import find
+from exprism.analysis.method import Method, Progress, Result, silent
+from exprism.analysis.preprocess.describing import described
+from exprism.analysis.preprocess.expression import log_label
+from exprism.analysis.survival import shuffling
+from exprism.analysis.survival.comparison import Comparison
+from exprism.analysis.survival.expression import (
+    RANDOM_SIGNATURES,
+    gene_flags,
+    random_signatures,
+    standardised,
+)
+from exprism.analysis.survival.held_out import FOLDS, PENALTY, Trial, compare_held_out
+from exprism.analysis.survival.outcome import OutcomeSettings
+from exprism.analysis.survival.patients import FEWEST_EVENTS, outcome_variables, select_patients
+from exprism.analysis.util.compiling import tells_of_compiling
+from exprism.analysis.util.output import without_nan
+from exprism.analysis.util.wording import counted, listed
+
+MOST_GENES = 100
+
+
+class SignatureSettings(OutcomeSettings):
+    genes: tuple[str, ...] = Field(
+        (), title="Genes", description=f"The signature's symbols or identifiers, {MOST_GENES} at most."
+    )
+    permutations: int = Field(
+        shuffling.PERMUTATIONS,
+        ge=99,
+        le=9999,
+        title="Permutations",
+        description="How often to repeat the whole fit on shuffled survival. 999 allows a p down to 0.001.",
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class SignatureResult(Result):
+    settings: SignatureSettings
+    units: Units
+    comparison: Comparison
+    """Of held-out groups, with the permutation p."""
+    genes: pd.DataFrame
+    """gene, symbol, coefficient: the log hazard ratio per standard deviation, fitted to all patients."""
+    unknown: tuple[str, ...]
+    statistic: float
+    """The signed log-rank z of the held-out groups. It does not follow the normal law."""
+    random: Array
+    """The same of random signatures of this size. Empty if the cohort has too few genes."""
+
+    @property
+    def percentile(self) -> float:
+        return shuffling.percentile(self.statistic, self.random)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        random = pd.DataFrame({"statistic": self.random})
+        return self.comparison.tables() | {"genes": self.genes, "random_signatures": random}
+
+    def summary(self) -> dict[str, Any]:
+        return self.comparison.summary() | {
+            "genes": len(self.genes),
+            "unknown": list(self.unknown),
+            "statistic": self.statistic,
+            "percentile": without_nan(self.percentile),
+        }
+
+    def methods_paragraph(self) -> str:
+        random = f" It was also ranked among {len(self.random):,} random signatures of its size."
+        return (
+            f"{self.preprocessing} "
+            f"A ridge Cox model (penalty {PENALTY:g}) of {counted(len(self.genes), 'gene')}, as standardised "
+            f"{log_label(self.units)}, was cross-validated in {FOLDS} folds. A held-out patient was called "
+            "high risk above the median of the training patients. The whole procedure was repeated on each "
+            f"shuffle of survival.{random if len(self.random) else ''} {self.comparison.methods_paragraph()}"
+        ).lstrip()
+
+
+@tells_of_compiling
+def fit(cohort: Cohort, settings: SignatureSettings, progress: Progress = silent) -> SignatureResult:
+    found, unknown = find(cohort.genes, settings.genes)
+    if not settings.genes:
+        raise Refusal("Name at least one gene.")
+    if not found:
+        raise Refusal(f"The cohort has none of these genes: {listed(unknown)}.")
+    if len(found) > MOST_GENES:
+        raise Refusal(
+            f"A fitted signature can have {MOST_GENES} genes at most, and this has {len(found):,}. "
+            "Shorten the list, or score it as a gene set."
+        )
+    patients = select_patients(cohort.samples, settings)
+    fold_rng, shuffle_rng, gene_rng = np.random.default_rng(settings.seed).spawn(3)
+    trial = Trial(patients, fold_rng)
+
+    usable, expressed = gene_flags(cohort, patients)
+    rows = np.array([row for row in found if usable[row]], int)
+    unusable = identifiers.labels(cohort.genes).iloc[[row for row in found if not usable[row]]]
+    if not len(rows):
+        raise Refusal(f"These genes do not vary among the patients, or lack values: {listed(unusable)}.")
+    remarks = (
+        [f"Left out for not varying or for lacking values: {listed(unusable)}."] if len(unusable) else []
+    )
+    if patients.events < 5 * len(rows):
+        remarks.append("With under 5 events a gene the coefficients are unsteady, though the p still holds.")
+
+    progress(0.02, "Fitting the signature")
+    x, size = standardised(cohort, patients, rows), [len(rows)]
+    scores = trial.scores(x, size)
+    statistic = float(trial.z(scores)[0])
+    rounds = settings.permutations + RANDOM_SIGNATURES
+    orders = shuffles(trial.n, settings.permutations, shuffle_rng, patients.strata)
+    null = trial.z_of_each(
+        (x.take(order, axis=1) for order in orders),
+        size,
+        lambda done: progress(0.05 + 0.9 * done / rounds, "Refitting on shuffled survival"),
+    )
+    random = trial.z_of_each(
+        random_signatures(cohort, patients, expressed, len(rows), gene_rng),
+        size,
+        lambda done: progress(0.05 + 0.9 * (settings.permutations + done) / rounds, "Trying random genes"),
+    )
+    if not len(random):
+        remarks.append("The cohort has too few expressed genes to draw random signatures from.")
+    genes = cohort.genes.iloc[rows][["gene", "symbol"]].reset_index(drop=True)
+    return SignatureResult(
+        settings=settings,
+        units=cohort.units,
+        comparison=compare_held_out(patients, scores[0], null[:, 0], statistic, remarks),
+        genes=genes.assign(coefficient=trial.coefficients(x, size)[0]),
+        unknown=tuple(unknown),
+        statistic=statistic,
+        random=random[:, 0],
+        preprocessing=described(cohort),
+    )
+
+
+def _check(cohort: Cohort) -> None:
+    """Whether there is an outcome depends on the settings, so `fit` sees to that."""
+    if cohort.n_samples < FEWEST_EVENTS:
+        raise Refusal(
+            f"A survival signature needs at least {FEWEST_EVENTS} patients with an event. "
+            f"This cohort has {counted(cohort.n_samples, 'sample')}."
+        )
+
+
+def _seconds(cohort: Cohort, settings: SignatureSettings) -> float:
+    per_round = 5e-4 + cohort.n_samples * (min(len(settings.genes), MOST_GENES) + 10) ** 2 * 2.5e-9
+    return 3 + (settings.permutations + RANDOM_SIGNATURES) * per_round
+
+
+SIGNATURE = Method(
+    name="signature",
+    title="Survival signature",
+    version=3,
+    settings=SignatureSettings,
+    result=SignatureResult,
+    fit=fit,
+    check=_check,
+    seconds=_seconds,
+    variables=outcome_variables,
+)

@@ -1,0 +1,1 @@
+"""Predicting a sample’s group from a map’s genes."""

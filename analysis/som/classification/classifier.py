@@ -1,0 +1,201 @@
+"""Predicting a sample's group from its genes, with an accuracy that was measured on unseen patients."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.core import variables
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.roles import role
+from exprism.analysis.core.specimens import patient_codes
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.strata import Adjustment, strata_of
+from exprism.analysis.core.verdict import Verdict
+from exprism.analysis.errors import Refusal
+from exprism.analysis.method import Progress, Result, silent
+from exprism.analysis.som.classification.logistic import FOLDS, fit_logistic, folds, sharpness, softmax
+from exprism.analysis.som.classification.mixture import Mixture
+from exprism.analysis.som.result import SomResult
+from exprism.analysis.stats.cross_validation import (
+    ACCURACY_LEVEL,
+    accuracy_p_value,
+    guessing_accuracy,
+    guessing_rule,
+)
+from exprism.analysis.util.wording import counted, listed
+
+SMALLEST_CLASS = 4
+"""In patients. Fewer cannot be both learnt and tested."""
+MOST_SAMPLES = 1500
+FLATTERED = (
+    "The groups were found in the reference's own expression, so the accuracy is no evidence for them."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier(Result):
+    variable: str
+    classes: tuple[str, ...]
+    left_out: tuple[str, ...]
+    """Classes too small to learn. A sample of one of them will be given another."""
+    patient_variable: str | None
+    rows: Array
+    """The genes used, as rows of the map's `genes`."""
+    weights: Array
+    """Those genes x classes."""
+    intercepts: Array
+    mixture: Mixture
+    confusion: Array
+    """True x predicted class, cross-validated."""
+    p_value: float
+    """Of a balanced accuracy this high, were the predictions unrelated to the classes. NaN if circular."""
+    adjustment: Adjustment = Adjustment()
+    stratified_chance: float = 0
+
+    @property
+    def n_samples(self) -> int:
+        return int(self.confusion.sum())
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.confusion.trace() / self.n_samples)
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return float(np.mean(self.confusion.diagonal() / self.confusion.sum(axis=1)))
+
+    @property
+    def chance(self) -> float:
+        """The accuracy of always naming the largest class, of each stratum if there are any."""
+        return max(float(self.confusion.sum(axis=1).max() / self.n_samples), self.stratified_chance)
+
+    @property
+    def circular(self) -> bool:
+        return variables.from_expression(self.variable)
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.of(self.p_value, self.adjustment, self.circular, ACCURACY_LEVEL)
+
+    @property
+    def informative(self) -> bool:
+        """Whether it tells the classes apart. Where they are confounded, `adjustment` says with what."""
+        return self.accuracy > self.chance if self.circular else self.p_value <= ACCURACY_LEVEL
+
+    def probabilities(self, centred: Array, centred_on: Array | None = None) -> Array:
+        """Samples x classes, from the map's genes x samples with no value missing.
+
+        Where a batch was centred on its own mean, `centred_on` marks the samples that made that mean.
+        """
+        scores = centred[self.rows].T.astype(np.float64) @ self.weights + self.intercepts
+        if centred_on is not None:
+            scores += self.mixture.shift(scores[centred_on])
+        return softmax(scores)
+
+    def weight_measured(self, measured: Array) -> Array:
+        """Per sample, the share of the squared weights that falls on genes that it measured."""
+        importance = (self.weights.astype(np.float64) ** 2).sum(axis=1) + 1e-30
+        return importance @ measured[self.rows] / importance.sum()
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        classes, left_out = (
+            tuple(names.get(name, name) for name in each) for each in (self.classes, self.left_out)
+        )
+        return replace(self, classes=classes, left_out=left_out)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        pairs = pd.MultiIndex.from_product([self.classes, self.classes], names=["group", "predicted"])
+        return {"confusion": pairs.to_frame(index=False).assign(samples=self.confusion.ravel())}
+
+    def summary(self) -> dict[str, Any]:
+        names = (
+            "variable",
+            "n_samples",
+            "accuracy",
+            "balanced_accuracy",
+            "chance",
+            "p_value",
+            "informative",
+            "verdict",
+        )
+        lists = {"classes": list(self.classes), "left_out": list(self.left_out)}
+        return {name: getattr(self, name) for name in names} | lists
+
+    def methods_paragraph(self) -> str:
+        split = f", split by {self.patient_variable}" if self.patient_variable else ""
+        return (
+            f"“{self.variable}” was predicted by ridge logistic regression on "
+            f"{counted(len(self.rows), 'gene')}. In {FOLDS}-fold cross-validation of "
+            f"{counted(self.n_samples, 'reference sample')}{split}, with genes chosen inside the folds, its "
+            f"accuracy was {self.accuracy:.0%} (balanced {self.balanced_accuracy:.0%}); always "
+            f"{guessing_rule(self.adjustment.within)} scores {self.chance:.0%}."
+            + "".join(f" {doubt}" for doubt in self.adjustment.doubts)
+            + ("" if self.informative else " This cannot be told from guessing.")
+            + (f" {FLATTERED}" if self.circular else "")
+            + (f" Too small to learn: {listed(self.left_out)}." if self.left_out else "")
+        )
+
+
+def fit_classifier(som: SomResult, cohort: Cohort, variable: str, progress: Progress = silent) -> Classifier:
+    if variables.is_measurement(variables.variable(cohort.samples, variable)):
+        raise Refusal(f"“{variable}” holds measurements, not groups, so it cannot be predicted.")
+    groups = variables.groups(cohort.samples, variable)
+    patients = patient_codes(cohort.samples)
+    repeated = len(set(patients)) < len(patients)
+    patient_variable = role(cohort.samples, "patient") or ("patient" if repeated else None)
+    sizes = pd.Series(patients).groupby(groups, observed=False).nunique()
+    classes = [name for name, size in sizes.items() if size >= SMALLEST_CLASS]
+    if not 2 <= len(classes) <= variables.MOST_GROUPS:
+        raise Refusal(
+            f"To predict “{variable}”, 2 to {variables.MOST_GROUPS} of its groups must each hold at least "
+            f"{SMALLEST_CLASS} {'patients' if patient_variable else 'samples'}. It has {len(classes)} such."
+        )
+
+    progress(0, "Normalising")
+    rng = np.random.default_rng(som.settings.seed)
+    labels = groups.set_categories(classes).codes.astype(int)
+    # Samples without a class are not learnt from, but a centred batch may hold their like.
+    kinds = np.where(labels >= 0, labels, len(classes))
+    used, others = _thinned(labels, rng), np.flatnonzero(labels < 0)
+    centred = som.centred_values(cohort).T
+    values, labels, patients = centred[used], labels[used], patients[used]
+
+    strata, adjustment = strata_of(cohort.samples, used, np.eye(len(classes))[labels], variable)
+    scores, fold_of = np.zeros((len(labels), len(classes))), folds(labels, patients, rng)
+    for fold in np.unique(fold_of):
+        progress((fold + 1) / (FOLDS + 2), "Cross-validating")
+        seen = fold_of != fold
+        scores[~seen] = fit_logistic(values[seen], labels[seen], len(classes), strata[seen]).scores(
+            values[~seen]
+        )
+    predicted, factor = scores.argmax(axis=1), sharpness(scores, labels)
+    confusion = np.zeros((len(classes), len(classes)), int)
+    np.add.at(confusion, (labels, predicted), 1)
+    model = fit_logistic(values, labels, len(classes), strata)
+    unseen = factor * np.vstack([scores, model.scores(centred[others])])
+    return Classifier(
+        variable=variable,
+        classes=tuple(classes),
+        left_out=tuple(name for name in sizes.index if name not in classes),
+        patient_variable=patient_variable,
+        rows=model.rows,
+        weights=(factor * model.weights).astype(np.float32),
+        intercepts=factor * model.intercepts,
+        mixture=Mixture.fit(unseen, kinds[np.r_[used, others]], np.bincount(kinds) / len(kinds)),
+        confusion=confusion,
+        p_value=np.nan
+        if variables.from_expression(variable)
+        else accuracy_p_value(labels, predicted, patients, strata, rng),
+        adjustment=adjustment,
+        stratified_chance=guessing_accuracy(labels, strata),
+    )
+
+
+def _thinned(labels: Array, rng: np.random.Generator) -> Array:
+    """The samples that have a class, or in a very large cohort an equal share of each class."""
+    share = MOST_SAMPLES / (labels >= 0).sum()
+    members = [rng.permutation(np.flatnonzero(labels == label)) for label in range(labels.max() + 1)]
+    return np.sort(np.concatenate([rows[: max(round(len(rows) * share), 50)] for rows in members]))

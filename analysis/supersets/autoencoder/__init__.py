@@ -1,0 +1,1 @@
+"""The gene superset autoencoder."""

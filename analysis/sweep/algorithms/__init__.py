@@ -1,0 +1,1 @@
+"""PCA, ICA, NMF, and the denoising and variational autoencoders."""

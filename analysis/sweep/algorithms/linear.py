@@ -1,0 +1,52 @@
+"""PCA and ICA, both rotations of the shared principal components."""
+
+import warnings
+
+import numpy as np
+
+from exprism.analysis.core.stored import Array
+from exprism.analysis.sweep.algorithms.factors import Factors, Training
+
+
+def pca(training: Training, k: int, seed: int) -> Factors:
+    axes = training.axes[:k] * _tail_signs(training.axes[:k])
+    return Factors(axes, axes, np.zeros(k, np.float32), axes, training.means)
+
+
+def ica(training: Training, k: int, seed: int) -> Factors:
+    spread = np.sqrt(training.variances[:k])
+    whitened = training.scores[:, :k] / spread
+    try:
+        rotation = _independent(whitened, seed)
+    except np.linalg.LinAlgError:
+        # Single precision can fail on a nearly singular step, or on the last SVD's equal singular values.
+        rotation = _independent(whitened.astype(np.float64), seed)
+    unmixing = (rotation / spread)[np.argsort(-np.square(rotation * spread).sum(axis=1))]
+    return unmixed(training, unmixing * _tail_signs(unmixing @ training.axes[:k]))
+
+
+def _independent(whitened: Array, seed: int) -> Array:
+    from sklearn.decomposition import FastICA
+    from sklearn.exceptions import ConvergenceWarning
+
+    with warnings.catch_warnings():
+        # Near-Gaussian directions have no best rotation, so most large models never settle.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        rotation = np.asarray(FastICA(whiten=False, random_state=seed).fit(whitened).components_)
+    if not np.allclose(rotation @ rotation.T, np.eye(len(rotation)), atol=0.05):
+        raise np.linalg.LinAlgError("FastICA gave no rotation")
+    return rotation
+
+
+def unmixed(training: Training, unmixing: Array) -> Factors:
+    """`unmixing` takes the leading components' scores to as many features."""
+    axes, unmixing = training.axes[: len(unmixing)], unmixing.astype(np.float32)
+    weights, mixing = unmixing @ axes, np.linalg.inv(unmixing).T @ axes
+    return Factors(weights, weights, np.zeros(len(axes), np.float32), mixing, training.means)
+
+
+def _tail_signs(weights: Array) -> Array:
+    """The sign of a feature is arbitrary. These make its longer tail of weights the positive one."""
+    return np.where(
+        (weights * weights * weights).sum(axis=1, keepdims=True) < 0, np.float32(-1), np.float32(1)
+    )

@@ -1,0 +1,119 @@
+"""Writing results as TSV tables with a summary of how they came about."""
+
+import json
+import math
+import re
+import shutil
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.util import files
+from exprism.analysis.util.wording import listed
+
+Files = Mapping[str, str | Callable[[Path], object]]
+"""By name: the text of each, or what writes it."""
+_SUMMARY = "summary.json"
+FORMULA_START = r"'*[=+\-@\t\r]"
+"""With any apostrophes of its own, so that taking one off always gives the text back."""
+_FORMULA = re.compile(FORMULA_START)
+_LIBRARIES = (
+    "exprism",
+    "numpy",
+    "pandas",
+    "scipy",
+    "scikit-learn",
+    "umap-learn",
+    "lifelines",
+    "torch",
+    "gseapy",
+)
+
+
+def to_tsv(table: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers are untouched."""
+    columns = [_written(table.iloc[:, i]) for i in range(table.shape[1])]
+    header = [_inert(str(name)) for name in table.columns]
+    return str(pd.concat(columns, axis=1).to_csv(sep="\t", index=False, header=header, lineterminator="\n"))
+
+
+def _written(column: pd.Series) -> pd.Series:
+    if pd.api.types.is_float_dtype(column):
+        whole = ((column.abs() < 2**53) & (column.round() == column)) | column.isna()
+        return column.astype("Int64") if whole.all() else column
+    if pd.api.types.is_numeric_dtype(column):
+        return column
+    return column.astype(object).map(lambda cell: _inert(cell) if isinstance(cell, str) else cell)
+
+
+def _inert(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in _LIBRARIES}
+
+
+def write_folder(
+    out: Path, tables: Mapping[str, pd.DataFrame], summary: Mapping[str, Any], more: Files | None = None
+) -> None:
+    """All of it or, if that fails, nothing. It replaces earlier output, but never a file of the user's."""
+    texts = {f"{stem}.tsv": partial(_write_table, table) for stem, table in tables.items()}
+    contents = {**texts, **(more or {})}
+    described = {**summary, "files": list(contents), "versions": versions()}
+    contents[_SUMMARY] = text = json.dumps(without_nan(described), indent=2) + "\n"
+    if not (earlier := _earlier_summary(out)) and (
+        theirs := [name for name in contents if (out / name).exists()]
+    ):
+        raise Refusal(f"{out} holds {listed(theirs)}, which Exprism did not write. Choose another folder.")
+    out.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(staging := out / "unfinished.partial", ignore_errors=True)  # All that a kill can leave.
+    staging.mkdir()
+    try:
+        for name, content in contents.items():
+            if isinstance(content, str):
+                (staging / name).write_bytes(content.encode())
+            else:
+                content(staging / name)
+        files.flush_all(staging)
+        stale = _superseded(earlier, json.loads(text)) - set(contents)
+        for path in [path for path in out.iterdir() if path.name in stale]:
+            path.unlink()
+        for name in contents:
+            (staging / name).replace(out / name)
+    finally:
+        shutil.rmtree(staging)
+
+
+def _write_table(table: pd.DataFrame, path: Path) -> None:
+    path.write_bytes(to_tsv(table).encode())
+
+
+def _earlier_summary(folder: Path) -> dict[str, Any]:
+    with suppress(*files.UNREADABLE, TypeError):
+        if "exprism" in (summary := json.loads((folder / _SUMMARY).read_bytes()))["versions"]:
+            return dict(summary)
+    return {}
+
+
+def _superseded(earlier: Mapping[str, Any], summary: Mapping[str, Any]) -> set[str]:
+    """What the same command wrote for other input, such as a third patient's report, would pass for new."""
+    command, data, settings = (
+        earlier.get(key) == summary.get(key) for key in ("command", "input_hash", "settings")
+    )
+    return set(earlier.get("files", ())) if command and not (data and settings) else set()
+
+
+def without_nan(value: Any) -> Any:
+    """JSON has no NaN, and strict readers refuse a file that holds one."""
+    if isinstance(value, Mapping):
+        return {key: without_nan(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_nan(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,104 @@
+"""Whether an installation can do its work: quick checks for a monitor, and slower ones for its admin."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+from filelock import FileLock, Timeout
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.outliers import OUTLIERS, OutlierResult
+from exprism.analysis.som import SOM, SomResult
+from exprism.analysis.util import files
+from exprism.analysis.workspace import examples
+from exprism.analysis.workspace.storage import space
+from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.users.accounts import LOCAL_OWNER
+from exprism.analysis.workspace.workers.broker import Broker
+from exprism.analysis.workspace.workers.worker import run_now
+
+_PASSING_DISKS = ("tmpfs", "ramfs", "overlay")
+
+
+class Check(NamedTuple):
+    name: str
+    ok: bool
+    detail: str
+
+
+def vital_signs(workspace: Workspace, broker: Broker | None) -> Iterator[Check]:
+    try:
+        files.write_atomically(workspace.cache / "writable", "yes")
+        yield Check("folder", True, f"{workspace.home} can be written.")
+    except OSError as error:
+        yield Check("folder", False, f"{workspace.home} cannot be written: {error.strerror}.")
+    free = space.free(workspace)
+    yield Check("disk", free > 0, f"{space.size_text(free + space.RESERVE)} free.")
+    if broker:
+        answers = broker.answers()
+        yield Check("broker", answers, "It answers." if answers else "It does not answer, so long jobs wait.")
+
+
+def workers(workspace: Workspace) -> Check:
+    count = len(workspace.queue.workers())
+    return Check("workers", count > 0, f"{count} running.")
+
+
+def folder_checks(workspace: Workspace) -> Iterator[Check]:
+    open_to_others = [
+        name for name in ("owners", "cache", "secret") if (workspace.home / name).stat().st_mode & 0o077
+    ]
+    remedy = f"Other accounts can read {', '.join(open_to_others)}. Run chmod go-rwx on each."
+    yield Check(
+        "privacy", not open_to_others, remedy if open_to_others else "Only this account can read the data."
+    )
+    try:
+        with FileLock(probe := workspace.cache / ".probe.lock"), FileLock(probe, blocking=False):
+            yield Check("locks", False, "This file system ignores locks, so two workers could take one job.")
+    except Timeout:
+        yield Check("locks", True, "File locks hold.")
+    yield lasting_disk(workspace)
+
+
+def lasting_disk(workspace: Workspace) -> Check:
+    mounts = [m for m in psutil.disk_partitions(all=True) if workspace.home.is_relative_to(m.mountpoint)]
+    kind = max(mounts, key=lambda mount: len(mount.mountpoint)).fstype if mounts else "unknown"
+    if kind in _PASSING_DISKS:
+        return Check(
+            "persistence", False, f"The data folder is on {kind}, which a restart or a new container wipes."
+        )
+    return Check("persistence", True, f"The data folder is on {kind}.")
+
+
+def known_results() -> Iterator[Check]:
+    """Fits an example again, as a job in a workspace of its own, and compares with the shipped results."""
+    with tempfile.TemporaryDirectory() as home:
+        store = Workspace(Path(home)).store(LOCAL_OWNER)
+        record = examples.named(store, "example-geuvadis")
+
+        def both(request: Fit) -> tuple[SomResult | OutlierResult, ...]:
+            # Read from a copy, as its arrays are maps of files that are about to go.
+            store.jobs.result(key := store.key(request), kind := request.work.result).save(Path(home, key))
+            store.delete_job(key)
+            return kind.load(Path(home, key)), store.jobs.result(run_now(store, request), kind)
+
+        try:
+            shipped, here = both(Fit.of(SOM, record))
+            assert isinstance(shipped, SomResult) and isinstance(here, SomResult)
+            r = np.corrcoef(shipped.metagenes.ravel(), here.metagenes.ravel())[0, 1]
+            yield Check(
+                "map", bool(r > 0.99), f"Trained again, the example’s portraits agree at r = {r:.4f}."
+            )
+            shipped, here = both(Fit.of(OUTLIERS, record))
+            assert isinstance(shipped, OutlierResult) and isinstance(here, OutlierResult)
+            old, new = set(shipped.calls.index), set(here.calls.index)
+            same = len(old & new) / len(old | new)
+            yield Check(
+                "outliers", same > 0.98, f"Called again, {same:.0%} of the example’s calls are the same."
+            )
+        except Refusal as refusal:
+            yield Check("jobs", False, str(refusal))

@@ -1,0 +1,1 @@
+"""The queue and the folders of jobs. A request is opaque here."""

@@ -1,0 +1,1 @@
+"""What an owner keeps on disk: uploads, cohorts and gene sets."""

@@ -1,0 +1,305 @@
+"""Stored cohorts. The expression data never change; each edit of the sample table is a new revision."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock
+from pydantic import BaseModel, ConfigDict
+
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.declaring import with_design
+from exprism.analysis.core.units import Normalisation, Units
+from exprism.analysis.core.variables import LONGEST_NAME
+from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.readers import Receipt
+from exprism.analysis.readers.restating import restated
+from exprism.analysis.util import files
+from exprism.analysis.util.wording import listed
+from exprism.analysis.workspace.storage.snapshot import once_per_snapshot
+from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER
+
+_READABLE = {"id", "owner", "name", "created", "genes", "samples", "units", "expression_hash"}
+
+
+class Edit(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    revision: str
+    description: str
+
+
+class Revision(BaseModel):
+    """What goes with one state of the sample table."""
+
+    model_config = ConfigDict(frozen=True)
+
+    receipt: Receipt
+    normalisation: Normalisation
+
+
+class CohortRecord(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    owner: str
+    name: str
+    created: datetime
+    genes: int
+    samples: int
+    units: Units
+    expression_hash: str
+    receipt: Receipt
+    """Of the files that it came from, or its first ancestor did, and of its sample table as it is now."""
+    uploads: tuple[str, ...] = ()
+    sample_tables: tuple[str, ...] | None = None
+    """Which of `uploads` are sample tables, where that was recorded."""
+    lineage: tuple[str, ...] = ()
+    """How it was derived from the cohort on the receipt, a sentence a step."""
+    edits: tuple[Edit, ...] = ()
+    undone: tuple[Edit, ...] = ()
+    """Those that can be redone, the next one last."""
+    example: str | None = None
+
+    @property
+    def revision(self) -> str | None:
+        return self.edits[-1].revision if self.edits else None
+
+    @property
+    def changes(self) -> list[str]:
+        return [*self.lineage, *(edit.description for edit in self.edits if edit.description)]
+
+    def for_readers(self) -> "CohortRecord":
+        """The cohort as it is, without its past: files, notes and edits name what is no longer in it."""
+        return CohortRecord(
+            **self.model_dump(include=_READABLE),
+            receipt=self.receipt.without_sources(self.samples),
+            lineage=("Derived from another cohort.",) if self.lineage else (),
+            edits=tuple(Edit(revision=edit.revision, description="") for edit in self.edits[-1:]),
+        )
+
+
+class Cohorts:
+    """One owner's cohorts and, to read only, those of others. `lenders` gives the folder that holds each."""
+
+    def __init__(
+        self,
+        folder: Path,
+        owner: str,
+        lenders: Callable[[], dict[str, Path]],
+        make_room: Callable[[int], None],
+    ) -> None:
+        self.folder = folder
+        self.owner = owner
+        self.lock = FileLock(folder / ".lock")
+        self._lenders = lenders
+        self._make_room = make_room
+
+    def own(self) -> list[CohortRecord]:
+        return self._records(files.entry_ids(self.folder))
+
+    def all(self) -> list[CohortRecord]:
+        """The shared ones and then the owner's, each from the oldest."""
+        return self._records(self._lenders()) + self.own()
+
+    def _records(self, ids: Iterable[str]) -> list[CohortRecord]:
+        return sorted(filter(None, map(self.find, ids)), key=lambda record: record.created)
+
+    def find(self, cohort_id: str) -> CohortRecord | None:
+        try:
+            return self.record(cohort_id)
+        except (NotFound, FileNotFoundError):
+            return None
+
+    @once_per_snapshot
+    def record(self, cohort_id: str) -> CohortRecord:
+        record = files.read_record(self._folder(cohort_id) / "record.json", parse_record, "That cohort")
+        return record if record.owner in (self.owner, EXAMPLES_OWNER) else record.for_readers()
+
+    def exists(self, cohort_id: str) -> bool:
+        """Within reach, even if it is damaged."""
+        return (self._lenders().get(cohort_id, self.folder) / cohort_id).exists()
+
+    def owned(self, cohort_id: str) -> CohortRecord:
+        """For whatever only its owner may do."""
+        if (record := self.record(cohort_id)).owner != self.owner:
+            remedy = "Derive a cohort of your own from it." if record.example else "Ask its owner."
+            raise Refusal(f"{record.name} is shared with you, so you cannot change it. {remedy}")
+        return record
+
+    def check_copyable(self, cohort_id: str) -> None:
+        """A copy would outlast its owner's deleting it."""
+        if (record := self.record(cohort_id)).owner != self.owner and not record.example:
+            raise Refusal(
+                f"Only the owner of {record.name} can derive a cohort or freeze a reference from it."
+            )
+
+    def named(self, name: str) -> CohortRecord:
+        records = self.all()
+        alike = [record for record in records if record.name.casefold() == name.strip().casefold()]
+        if len(alike) > 1 and alike[-1].owner != self.owner:
+            raise Refusal(f"Several users have shared a cohort named “{name}”. Ask one of them to rename it.")
+        if alike:
+            return alike[-1]
+        known = f" There are: {listed((record.name for record in records), 20)}." if records else ""
+        raise NotFound(f"There is no cohort named “{name}”.{known}")
+
+    def load(self, cohort_id: str) -> Cohort:
+        return self.load_revision(cohort_id, self.record(cohort_id).revision)
+
+    def load_revision(self, cohort_id: str, revision: str | None) -> Cohort:
+        return _load(self._folder(cohort_id), revision)
+
+    def first_receipt(self, cohort_id: str) -> Receipt:
+        """As it was before any edit."""
+        return _revision(self._folder(self.owned(cohort_id).id), None).receipt
+
+    def free_name(self, name: str, keeping: str | None = None) -> str:
+        """The name tidied, if no cohort other than `keeping` has it."""
+        name = " ".join(name.split())
+        if not 0 < len(name) <= LONGEST_NAME:
+            raise Refusal(f"Give the cohort a name of 1 to {LONGEST_NAME} characters.")
+        if any(other.name.casefold() == name.casefold() and other.id != keeping for other in self.own()):
+            raise Refusal(f"There is already a cohort named “{name}”. Choose another name.")
+        return name
+
+    def add(self, name: str, cohort: Cohort, receipt: Receipt, **origin: Any) -> CohortRecord:
+        """`origin` gives the record's `uploads`, `sample_tables`, `lineage` or `example`."""
+        self._make_room(cohort.values.nbytes)
+        with self.lock:
+            record = CohortRecord(
+                id=files.new_id(),
+                owner=self.owner,
+                name=self.free_name(name),
+                created=datetime.now(UTC),
+                genes=cohort.n_genes,
+                samples=cohort.n_samples,
+                units=cohort.units,
+                expression_hash=cohort.expression_hash,
+                receipt=receipt,
+                **origin,
+            )
+            with files.scratch_folder(self.folder / record.id) as scratch:
+                replace(cohort, samples=with_design(cohort.samples)).save(scratch / "data")
+                first = Revision(receipt=receipt, normalisation=cohort.normalisation)
+                revision_file(scratch, None).write_text(first.model_dump_json(), encoding="utf-8")
+                files.write_record(scratch / "record.json", record.model_dump_json())
+                files.publish(scratch, self.folder / record.id)
+        return record
+
+    def derive(self, cohort_id: str, name: str, ticked: list[int], *, keep: bool) -> CohortRecord:
+        """A new cohort of only the ticked samples, or of all but them. It records which."""
+        self.check_copyable(cohort_id)
+        parent, cohort = self.record(cohort_id), self.load(cohort_id)
+        if not ticked:
+            raise Refusal("Tick at least one sample.")
+        chosen = set(ticked)
+        derived = cohort.select([i for i in range(cohort.n_samples) if (i in chosen) == keep])
+        names = listed(cohort.samples.index[sorted(chosen)], 12)
+        step = f"{'Kept' if keep else 'Excluded'} {len(chosen):,} of the {parent.samples:,} samples"
+        return self.add(
+            name,
+            derived,
+            restated(parent.receipt, derived),
+            lineage=(*parent.changes, f"{step} of {parent.name}: {names}."),
+        )
+
+    def rename(self, cohort_id: str, name: str) -> None:
+        with self.lock:
+            self._update(cohort_id, name=self.free_name(name, keeping=cohort_id))
+
+    def edit(self, cohort_id: str, change: Callable[[Cohort, Receipt], tuple[Cohort, Receipt, str]]) -> str:
+        """`change` is given the cohort as it is now, and no other edit comes between. It describes itself."""
+        with self.lock:
+            record, folder = self.owned(cohort_id), self._folder(cohort_id)
+            cohort, receipt, description = change(self.load(cohort_id), record.receipt)
+            edit = Edit(revision=files.new_id(), description=description)
+            state = Revision(receipt=restated(receipt, cohort), normalisation=cohort.normalisation)
+            files.write_atomically(folder / f"{edit.revision}.parquet", cohort.samples.to_parquet())
+            files.write_atomically(revision_file(folder, edit.revision), state.model_dump_json())
+            self._move(cohort_id, (*record.edits, edit), ())
+        return description
+
+    def edit_samples(
+        self, cohort_id: str, change: Callable[[pd.DataFrame], pd.DataFrame], description: str
+    ) -> str:
+        return self.edit(
+            cohort_id, lambda old, receipt: (replace(old, samples=change(old.samples)), receipt, description)
+        )
+
+    def undo_edit(self, cohort_id: str) -> Edit:
+        with self.lock:
+            if not (record := self.owned(cohort_id)).edits:
+                raise Refusal("There is no edit to undo.")
+            self._move(cohort_id, record.edits[:-1], (*record.undone, record.edits[-1]))
+        return record.edits[-1]
+
+    def redo_edit(self, cohort_id: str) -> Edit:
+        with self.lock:
+            if not (record := self.owned(cohort_id)).undone:
+                raise Refusal("There is no edit to redo.")
+            self._move(cohort_id, (*record.edits, record.undone[-1]), record.undone[:-1])
+        return record.undone[-1]
+
+    def _move(self, cohort_id: str, edits: tuple[Edit, ...], undone: tuple[Edit, ...]) -> None:
+        state = _revision(self._folder(cohort_id), edits[-1].revision if edits else None)
+        self._update(cohort_id, edits=edits, undone=undone, receipt=state.receipt)
+
+    def remove(self, cohort_id: str) -> None:
+        with self.lock:
+            _load.cache_clear()
+            _as_imported.cache_clear()
+            files.remove(self.folder / self.owned(cohort_id).id)
+
+    def _update(self, cohort_id: str, **changes: Any) -> None:
+        record = self.owned(cohort_id).model_copy(update=changes)
+        files.write_record(self._folder(cohort_id) / "record.json", record.model_dump_json())
+
+    @once_per_snapshot
+    def _folder(self, cohort_id: str) -> Path:
+        try:
+            return files.entry(self.folder, cohort_id, "cohort")
+        except NotFound:
+            return files.entry(self._lenders().get(cohort_id, self.folder), cohort_id, "cohort")
+
+
+@lru_cache(maxsize=256)
+def parse_record(text: bytes) -> CohortRecord:
+    return CohortRecord.model_validate_json(text)
+
+
+def revision_file(folder: Path, revision: str | None) -> Path:
+    return folder / f"{revision or 'imported'}.json"
+
+
+def _revision(folder: Path, revision: str | None) -> Revision:
+    return Revision.model_validate_json(revision_file(folder, revision).read_bytes())
+
+
+@lru_cache(maxsize=16)
+def _as_imported(folder: Path) -> Cohort:
+    return Cohort.load(folder / "data")
+
+
+@lru_cache(maxsize=32)
+def _load(folder: Path, revision: str | None) -> Cohort:
+    if not revision:
+        return _as_imported(folder)
+    samples = pd.read_parquet(folder / f"{revision}.parquet")
+    return replace(
+        _as_imported(folder), samples=samples, normalisation=_revision(folder, revision).normalisation
+    )
+
+
+def provenance(record: CohortRecord) -> dict[str, Any]:
+    """What `summary.json` says of the cohort."""
+    return {
+        "cohort": record.name,
+        "input_hash": record.expression_hash,
+        "receipt": record.receipt.model_dump(mode="json"),
+        "changes": record.changes,
+    }

@@ -1,0 +1,107 @@
+"""The request to read uploaded files."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import Field
+
+from exprism.analysis.core.units import Units
+from exprism.analysis.errors import NotFound
+from exprism.analysis.method import Progress
+from exprism.analysis.readers import Reading, Source, read_cohort
+from exprism.analysis.readers.receipt import changes_the_table, following, is_about_samples
+from exprism.analysis.util.wording import listed
+from exprism.analysis.workspace.tasks.request import QuickRequest
+
+if TYPE_CHECKING:
+    from exprism.analysis.workspace.store import Store
+
+READER_VERSION = 3
+"""Part of the cache key: raise it whenever the same files would be read differently."""
+
+
+class Read(QuickRequest):
+    """Read uploaded files, as a cohort to be or, with `cohort`, as new samples for that cohort."""
+
+    kind: Literal["read"] = "read"
+    expression: tuple[str, ...]
+    samples: str | tuple[str, ...] | None = None
+    """One sample table, or several."""
+    answers: dict[str, str] = Field(default_factory=dict)
+    reference: str | None = None
+    """Or as new samples for this frozen reference, with which they are deleted."""
+
+    def needs(self) -> set[str]:
+        return {self.reference} if self.reference else set()
+
+    @property
+    def expires(self) -> bool:
+        return bool(self.cohort or self.reference)
+
+    @property
+    def if_rekeyed(self) -> str:
+        return ""
+
+    @property
+    def sample_tables(self) -> tuple[str, ...]:
+        return (self.samples,) if isinstance(self.samples, str) else self.samples or ()
+
+    def answered(self, shown: Mapping[str, str], given: Mapping[str, str], confirm: bool) -> Self:
+        """With the answers that differ from those `shown`, or with `confirm` all that were `given`.
+
+        An answer that changes the table voids those after it, which were given of another table.
+        """
+        changed = {key: answer for key, answer in given.items() if answer != shown.get(key)}
+        answers, order = self.answers | (dict(given) if confirm else {}), list(shown)
+        first = next(
+            (i for i, key in enumerate(order) if key in changed and changes_the_table(key)), len(order)
+        )
+        void = {*order[first:], *(["units"] if first < len(order) else [])}
+        void |= {later for key in {*changed, *void} for later in following(key)}
+        return self.model_copy(
+            update={"answers": {k: a for k, a in answers.items() if k not in void} | changed}
+        )
+
+    def with_sample_tables(self, uploads: Sequence[str]) -> Self:
+        """What was said of the old tables, such as which code means death, is not taken for the new."""
+        answers = {key: answer for key, answer in self.answers.items() if not is_about_samples(key)}
+        return self.model_copy(update={"samples": tuple(uploads) or None, "answers": answers})
+
+    def with_files(self, uploads: Sequence[str]) -> Self:
+        return self.model_copy(update={"expression": tuple(dict.fromkeys(uploads)), "answers": {}})
+
+    def is_stranded(self, store: "Store") -> bool:
+        """Whether the cohort or reference for which it was uploaded is out of reach."""
+        if self.reference:
+            return not store.reaches_reference(self.reference)
+        return bool(self.cohort and not store.cohorts.find(self.cohort))
+
+    def uploads(self) -> set[str]:
+        return {*self.expression, *self.sample_tables}
+
+    def identity(self, store: "Store") -> dict[str, Any]:
+        return {**self.model_dump(), "version": READER_VERSION}
+
+    def file_names(self, store: "Store") -> str:
+        return listed((source.name for source in stored(store, self.expression)), 2)
+
+    def title(self, store: "Store") -> str:
+        return f"Read {self.file_names(store)}"
+
+    def run(self, store: "Store", progress: Progress) -> Reading:
+        expression, samples = stored(store, self.expression), stored(store, self.sample_tables)
+        return read_cohort(expression, samples, self.answers, progress, self._expected_units(store))
+
+    def _expected_units(self, store: "Store") -> Units | None:
+        """An upload can still be read once its cohort or reference is out of reach."""
+        with suppress(NotFound):
+            if self.reference:
+                return store.for_scoring(self.reference)[1].som.units
+            if self.cohort:
+                return store.cohorts.record(self.cohort).units
+        return None
+
+
+def stored(store: "Store", uploads: tuple[str, ...]) -> list[Source]:
+    return [store.uploads.source(upload) for upload in uploads]

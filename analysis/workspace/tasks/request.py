@@ -1,0 +1,123 @@
+"""The shape of every request. The kinds are listed in `requests.py`."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.declaring import successors
+from exprism.analysis.core.variables import is_measurement
+from exprism.analysis.method import SUPERSEDED, Progress, Result
+
+if TYPE_CHECKING:
+    from exprism.analysis.workspace.store import Store
+
+RENAMED = "Its groups have been renamed since, or an earlier version of Exprism made it."
+
+
+class Request(BaseModel, ABC):
+    model_config = ConfigDict(frozen=True)
+
+    cohort: str | None = None
+    """The job is deleted with this cohort."""
+
+    @property
+    def quick(self) -> bool:
+        """Quick requests have worker slots of their own, so that an upload never waits for a long fit."""
+        return False
+
+    @property
+    def shared(self) -> bool:
+        """Whether those who may read the cohort see the result too. Never where it holds other data."""
+        return False
+
+    @property
+    def expires(self) -> bool:
+        """Whether it holds a patient's data, which an admin can have deleted after some days."""
+        return False
+
+    @property
+    def outlasts_models(self) -> bool:
+        """Whether its result stays when another user takes away the cohort or the models behind it."""
+        return False
+
+    @property
+    def if_rekeyed(self) -> str:
+        """Why its result is outdated once the same request has another key. Blank if it never is."""
+        return SUPERSEDED
+
+    @property
+    def spreads(self) -> bool:
+        """Whether idle workers can `assist`."""
+        return False
+
+    def today(self, store: "Store") -> tuple[Self, dict[str, str]]:
+        """The same request as it would be made now, and the new names of its groups."""
+        return self, {}
+
+    def assist(self, store: "Store") -> None:
+        """Do parts of the work while another process runs it."""
+
+    def check(self, store: "Store") -> None:
+        """Refuse what this owner may not ask for."""
+
+    def memory(self, store: "Store") -> float:
+        """Bytes at the job's peak, where that can be much."""
+        return 0
+
+    def needs(self) -> set[str]:
+        """The jobs whose results it reads. It is deleted with them."""
+        return set()
+
+    def uploads(self) -> set[str]:
+        return set()
+
+    @abstractmethod
+    def identity(self, store: "Store") -> dict[str, Any]:
+        """Everything that the result depends on. With the owner and the cohort, this is the cache key."""
+
+    @abstractmethod
+    def title(self, store: "Store") -> str: ...
+
+    @abstractmethod
+    def run(self, store: "Store", progress: Progress) -> Result: ...
+
+
+class QuickRequest(Request, ABC):
+    @property
+    def quick(self) -> bool:
+        return True
+
+
+class TableRequest(Request, ABC):
+    """One that reads a cohort's sample table."""
+
+    cohort: str
+    revision: str | None = None
+    """The sample table as it stood when the request was made."""
+
+    @property
+    @abstractmethod
+    def grouping(self) -> str:
+        """The variable whose groups the result names, or ""."""
+
+    def today(self, store: "Store") -> tuple[Self, dict[str, str]]:
+        return self.on_todays_table(store)
+
+    def on_todays_table(self, store: "Store") -> tuple[Self, dict[str, str]]:
+        revision, names = store.cohorts.record(self.cohort).revision, {}
+        if self.grouping and revision != self.revision:
+            then, now = (store.cohorts.load_revision(self.cohort, each) for each in (self.revision, revision))
+            names = _renames(then, now, self.grouping)
+        return self.model_copy(update={"revision": revision}), names
+
+
+def _renames(then: Cohort, now: Cohort, name: str) -> dict[str, str]:
+    if name not in then.samples or name not in now.samples or is_measurement(now.samples[name]):
+        return {}
+    return (
+        {}
+        if then.samples[name].equals(now.samples[name])
+        else successors(then.samples[name], now.samples[name])
+    )

@@ -1,0 +1,1 @@
+"""Taking jobs from the queue, and running each in a fresh process."""

@@ -1,0 +1,88 @@
+"""The process that runs one job and ends.
+
+It starts before its job is known and loads what most jobs need, so a small job takes a fraction of a second.
+The worker then names the job on standard input. When that pipe closes the worker is gone, and this ends.
+"""
+
+import io
+import os
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import pandas as pd
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.annotation import annotate
+from exprism.analysis.util import faults, files
+from exprism.analysis.workspace.storage.space import DISK_FULL, is_full_disk
+from exprism.analysis.workspace.store import Store, Workspace
+
+_PROGRESS_SECONDS = 0.2
+
+
+def run(store: Store, key: str) -> None:
+    """Leave `result/` in the job's folder, or `error.txt` with the cause."""
+    folder, reported, last_step = store.jobs.path(key), 0.0, ""
+
+    def progress(done: float, step: str) -> None:
+        nonlocal reported, last_step
+        if step != last_step or time.monotonic() - reported > _PROGRESS_SECONDS:
+            reported, last_step = time.monotonic(), step
+            store.jobs.report_progress(key, done, step)
+
+    try:
+        request = store.jobs.get(key).request
+        _give_way(request.quick)
+        with files.scratch_folder(folder / "temporary") as temporary:
+            tempfile.tempdir = str(temporary)  # Unpacked data stay in the workspace, and go with the job.
+            result = request.run(store, progress)
+            with files.scratch_folder(folder / "result") as scratch:
+                result.save(scratch)
+                files.publish(scratch, folder / "result")
+    except Refusal as refusal:
+        files.write_atomically(folder / "error.txt", str(refusal))
+    except Exception as error:
+        if is_full_disk(error):
+            return files.write_atomically(folder / "error.txt", DISK_FULL)
+        files.write_atomically(folder / "traceback.txt", faults.where(error))
+        files.write_atomically(folder / "error.txt", f"Unexpected {type(error).__name__}: {error}")
+
+
+def _give_way(quick: bool) -> None:
+    """To pages and to quick jobs, for which someone is waiting."""
+    if not quick and hasattr(os, "nice"):
+        os.nice(15)
+
+
+def _end_with_the_worker() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def _warm_up() -> None:
+    """Pay for the gene table and for each library's first call while nobody is waiting."""
+    pd.read_parquet(io.BytesIO(annotate(["TP53"]).to_parquet()))
+
+
+def main() -> None:
+    _warm_up()
+    if not (order := sys.stdin.readline().split()):
+        return
+    threading.Thread(target=_end_with_the_worker, daemon=True).start()
+    for stream in (sys.stdout, sys.stderr):  # A library's warning can name a sample, and these are the log.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    owner, key, role = order
+    store = Workspace(Path(sys.argv[1])).store(owner)
+    if role == "assist":
+        _give_way(quick=False)
+        store.jobs.get(key).request.assist(store)
+    else:
+        run(store, key)
+    os._exit(0)  # An orderly shutdown of the interpreter would take longer than a small job.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The files that hold more than one figure or table."""

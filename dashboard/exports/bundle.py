@@ -1,0 +1,122 @@
+"""A figure for a paper: with its table, its methods, where its data came from, and how to make it again."""
+
+import hashlib
+import io
+import json
+import shlex
+import zipfile
+from collections.abc import Mapping
+
+from exprism.analysis.method import Result
+from exprism.analysis.preprocess.describing import described
+from exprism.analysis.preprocess.expression import log_label
+from exprism.analysis.summary.methods_text import citations
+from exprism.analysis.util.output import to_tsv, versions
+from exprism.analysis.util.wording import counted
+from exprism.analysis.workspace import recipes
+from exprism.analysis.workspace.examples import NAME_PREFIX
+from exprism.analysis.workspace.jobs.folder import Job
+from exprism.analysis.workspace.storage.cohorts import CohortRecord, provenance
+from exprism.analysis.workspace.store import Store
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.printing import convert
+from exprism.dashboard.framework.view import View
+
+
+def table_digest(figure: Figure) -> str:
+    return hashlib.sha256(to_tsv(figure.table).encode()).hexdigest()
+
+
+def bundle(view: View, name: str, figure: Figure, drawn: bytes) -> bytes:
+    """A zip. `view` is the one that made the figure, and `drawn` the browser's SVG of its plot."""
+    record, jobs = view.record, recipes.with_needs(view.store, map(view.store.jobs.get, view.used))
+    recipe = recipes.recipe(view.store, record, name, view.address, jobs, table_digest(figure))
+    used = recipe.tables[record.id][0][1].samples(view.cohort.samples.index)
+    members: dict[str, str | bytes] = {
+        "table.tsv": to_tsv(figure.table),
+        "samples.tsv": to_tsv(used.rename_axis("sample").reset_index(allow_duplicates=True)),
+        "methods.txt": _methods(view, figure, jobs),
+        "receipt.json": json.dumps(provenance(record), indent=2),
+        "versions.json": json.dumps(versions(), indent=2),
+        "recipe.json": recipe.model_dump_json(indent=2),
+        "reproduce.sh": _commands(view.store, record, recipe),
+    }
+    if figure.plot:
+        members |= {
+            "figure.pdf": convert(drawn, "pdf"),
+            "figure.svg": convert(drawn, "svg"),
+            "figure.png": convert(drawn, "png"),
+        }
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for member, content in members.items():
+            archive.writestr(member, content)
+    return file.getvalue()
+
+
+def _result(view: View, job: Job) -> Result | None:
+    """Of a job that the figure read, or of the fit behind one."""
+    kind = job.request.work.result if isinstance(job.request, Fit) else view.used.get(job.key)
+    return view.store.jobs.result(job.key, kind) if kind else None
+
+
+def _methods(view: View, figure: Figure, jobs: list[Job]) -> str:
+    record, results = view.record, [result for job in jobs if (result := _result(view, job))]
+    data = (
+        f"Expression of {counted(record.genes, 'gene')} in {counted(record.samples, 'sample')}, as "
+        f"{record.units.label}, was analysed with Exprism {versions()['exprism']}. Unless stated, values "
+        f"were taken as {log_label(record.units)}."
+    )
+    about = "" if results else described(view.cohort)
+    paragraphs = [data, about, *(result.methods_paragraph() for result in results), figure.methods]
+    legend = f"{figure.title} ({figure.n}). {figure.legend}"
+    parts = [
+        view.caution(),
+        "LEGEND",
+        legend,
+        "METHODS",
+        *paragraphs,
+        "REFERENCES",
+        *citations([*paragraphs, legend]),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _commands(store: Store, record: CohortRecord, recipe: recipes.Recipe) -> str:
+    """No user's text is put in a comment, where a line break would end it."""
+    lines, name = ["#!/bin/sh", "set -e", 'cd "$(dirname "$0")"'], '"$name"'
+    if record.example:
+        name = NAME_PREFIX + record.example
+    else:
+        advice, words = _importing(store, record)
+        lines += [
+            *advice,
+            'name="reproduced $(date +%s) $$"',
+            f"exprism import {name} {shlex.join(words)}",
+            f"trap 'exprism delete {name} --yes' EXIT",
+        ]
+    more = shlex.join(f"./{file}" for file in recipe.files.values())
+    return "\n".join([*lines, f"exprism figure {name} recipe.json {more}".rstrip() + " --out reproduced", ""])
+
+
+def _importing(store: Store, record: CohortRecord) -> tuple[list[str], list[str]]:
+    """What the user must do first, and the arguments of `import`. The recipe has the sample table."""
+    tables = record.sample_tables or ()
+    as_it_is = {"species": record.receipt.species, "controls": "keep", "lanes": "keep"}
+    as_it_is |= {"normalise": store.cohorts.load(record.id).normalisation}
+    as_it_is |= {"log_base": "2"} if record.units.logged else {}
+    if record.sample_tables is None or not set(record.uploads) > set(tables):
+        advice = [
+            "# This cohort was derived, downloaded or shared. First write it out where it lies, with",
+            "# `exprism export NAME --out cohort`, and put that folder here.",
+        ]
+        return advice, ["cohort/expression.tsv", f"--units={record.units}", *_answers(as_it_is), "--yes"]
+    paths = {upload: f"./{store.uploads.source(upload).name}" for upload in record.uploads}
+    given = {question.id: question.answer for question in store.cohorts.first_receipt(record.id).questions}
+    words = [f"--samples={path}" if upload in tables else path for upload, path in paths.items()]
+    return ["# Put the files that the import below names in this folder."], words + _answers(as_it_is | given)
+
+
+def _answers(answers: Mapping[str, str]) -> list[str]:
+    return [f"--answer={question}={answer}" for question, answer in answers.items()]

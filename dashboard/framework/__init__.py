@@ -1,0 +1,1 @@
+"""What makes a function of the address into a live page."""

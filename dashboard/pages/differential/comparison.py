@@ -1,0 +1,81 @@
+"""The Two-group comparison tab."""
+
+from typing import Any
+
+from exprism.analysis.core.variables import CIRCULAR
+from exprism.analysis.differential import DIFFERENTIAL, DifferentialResult, Preranked
+from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.workspace.tasks.registry import RankSets
+from exprism.dashboard.components.card import card
+from exprism.dashboard.components.collections import chosen_sets, collection_select, own_sets
+from exprism.dashboard.components.controls import toolbar
+from exprism.dashboard.components.gene_sets import set_rows
+from exprism.dashboard.components.runs import required_run, run_result
+from exprism.dashboard.components.table import data_table, paged
+from exprism.dashboard.components.text import bullets, notice, side_by_side
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.gene_sets import sets_found
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.differential import figures
+from exprism.dashboard.pages.ranking.choices import contrast
+
+GENES_A_PAGE = 30_000
+
+
+def _result(view: View) -> DifferentialResult:
+    return run_result(view, DIFFERENTIAL, **contrast(view))
+
+
+@section
+def tab(view: View) -> list[Any]:
+    remarks = _result(view).remarks
+    return [
+        notice(bullets(remarks), "doubt") if remarks else None,
+        side_by_side(volcano(view), later(genes)),
+        toolbar(collection_select(view)),
+        later(gene_sets),
+        own_sets(view),
+    ]
+
+
+@card("ranking-comparison-volcano")
+def volcano(view: View) -> Figure:
+    return figures.volcano(_result(view))
+
+
+def _gene_rows(view: View, figure: Figure) -> Any:
+    page, pager = paged(view, "rows", len(figure.table), GENES_A_PAGE, "Genes")
+    table = figure.table.assign(label=labels(figure.table)).iloc[page].round({"log2_fold_change": 3})
+    headers = {"label": "Gene", "log2_fold_change": "log2 FC"}
+    headers |= {} if _result(view).settings.circular else {"p_value": "p", "fdr": "FDR"}
+    return [pager, data_table(table, headers, filters=True)]
+
+
+@card("ranking-comparison-genes", body=_gene_rows)
+def genes(view: View) -> Figure:
+    result = _result(view)
+    caption = (
+        f"A positive fold change is higher in {result.settings.case}. Filter a column to find a gene. A "
+        f"blank was not tested. {result.model}"
+    ).strip()
+    return Figure("All genes", figures.compared(result), caption, result.genes)
+
+
+@card(
+    "ranking-comparison-gene_sets",
+    body=lambda view, figure: set_rows(view, figure.table, {"size": "Genes", "nes": "Enrichment score"}),
+)
+def gene_sets(view: View) -> Figure:
+    comparison = required_run(view, DIFFERENTIAL, **contrast(view)).key
+    request = RankSets(cohort=view.record.id, comparison=comparison, collection=chosen_sets(view))
+    found = view.result(view.ensure(request), Preranked)
+    tests = (
+        "A set must stand out from the other genes, by GSEA, and its mean must differ between the groups of "
+        "samples. The p is the larger of those two."
+    )
+    caption = (
+        f"Preranked GSEA. A positive score is a set that is higher in {_result(view).settings.case}. "
+        f"{CIRCULAR if _result(view).settings.circular else tests} {_result(view).model}"
+    ).strip()
+    return Figure("Gene sets along the whole ranking", sets_found(found.table), caption, found.table)

@@ -1,0 +1,191 @@
+"""A cohort's outliers as a whole, and ABEILLE's latent space."""
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.core import variables
+from exprism.analysis.core.stored import Array
+from exprism.analysis.outliers import CALLERS, OutlierResult, comparing
+from exprism.analysis.outliers.verdict import COMPARABLE
+from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
+from exprism.analysis.util.colours import DIVERGING
+from exprism.analysis.util.wording import counted
+from exprism.dashboard.figures import draw, samples
+from exprism.dashboard.figures.crowds import thinned
+from exprism.dashboard.figures.figure import PALETTE, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.samples import LEGEND_ABOVE, Grouping
+
+MOST_IN_HEATMAP = 200
+MOST_DISAGREEMENTS = 2000
+
+
+def calls_per_sample(result: OutlierResult) -> Figure:
+    table = result.samples.sort_values("calls", ascending=False, kind="stable")
+    sound, places = (table["verdict"] == COMPARABLE).to_numpy(), np.arange(len(table))
+    texts = np.array(
+        [
+            f"{name}<br>{counted(calls, 'call')}, noise {noise:.1f}"
+            for name, calls, noise in zip(
+                plain_all(table["sample"]), table["calls"], table["noise"], strict=True
+            )
+        ]
+    )
+    traces = [
+        draw.scatter(
+            x=places[rows],
+            y=table["calls"][rows],
+            name=name,
+            mode="markers",
+            marker={"color": colour},
+            cliponaxis=False,
+            hovertext=texts[rows],
+            hoverinfo="text",
+            customdata=table.index[rows].astype(str).tolist(),
+        )
+        for rows, name, colour in ((sound, "sound", PALETTE[0]), (~sound, "noisy as a whole", PALETTE[1]))
+    ]
+    figure = plot(
+        traces,
+        click={"tab": "sample", "sample": None, "reading": "", "row": ""},
+        xaxis=samples.sample_axis(list(table["sample"]), "Samples, most calls first"),
+        yaxis={
+            "title": "Aberrant genes",
+            "rangemode": "tozero",
+            "dtick": 1 if table["calls"].max() < 6 else None,
+        },
+        legend=LEGEND_ABOVE,
+    )
+    caption = (
+        f"{counted(int(table['calls'].sum()), 'call')} in all, and {table['calls'].median():g} in the "
+        f"median sample. Noisy as a whole: {counted(int((~sound).sum()), 'sample')}. Click a sample to see "
+        "its calls."
+    )
+    return Figure(
+        "Calls per sample",
+        counted(len(table), "sample"),
+        caption,
+        table,
+        thinned(figure, len(table)),
+        280,
+        0.5,
+        183,
+    )
+
+
+def agreement(ridge: OutlierResult, abeille: OutlierResult) -> Figure:
+    table, other = comparing.agreement(ridge, abeille), CALLERS[abeille.settings.caller]
+    first, second = table["ridge_aberrant"], table["abeille_aberrant"]
+    kinds = {"both": first & second, "Ridge only": first & ~second, f"{other} only": second & ~first}
+    table["called_by"] = np.select(list(kinds.values()), list(kinds), "")
+    texts = table["symbol"].where(table["symbol"] != "", table["gene"]) + " in " + table["sample"]
+    traces = [
+        draw.scatter(
+            x=table["ridge_score"][rows],
+            y=table["abeille_score"][rows],
+            name=f"{name} ({rows.sum():,})",
+            mode="markers",
+            marker={"color": colour, "size": 5, "opacity": 0.75},
+            hovertext=plain_all(texts[rows]),
+            hoverinfo="text",
+        )
+        for (name, rows), colour in zip(kinds.items(), (PALETTE[2], PALETTE[6], PALETTE[1]), strict=True)
+    ]
+    figure = plot(
+        traces, xaxis={"title": "Ridge score"}, yaxis={"title": f"{other} score"}, legend=LEGEND_ABOVE
+    )
+    caption = (
+        "Each point is a gene in a sample that at least one caller called. The table lists those that only "
+        "one did."
+    )
+    if (first != second).sum() > MOST_DISAGREEMENTS:
+        caption += f" It shows the strongest {MOST_DISAGREEMENTS:,}, and the export has them all."
+    if untested := int(table["ridge_score"].isna().sum()):
+        caption += f" {untested:,} are in genes too weakly expressed for the ridge caller, and are not drawn."
+    return Figure(
+        "Agreement of the two callers",
+        counted(len(table), "call"),
+        caption,
+        table,
+        thinned(figure, len(ridge.samples)),
+        400,
+        0.85,
+    )
+
+
+def correlated_samples(result: OutlierResult) -> Array:
+    return evenly_spaced(len(result.samples), MOST_IN_HEATMAP)
+
+
+def correlation(
+    result: OutlierResult, correlations: tuple[Array, Array], grouping: Grouping | None, corrected: bool
+) -> Figure:
+    """`correlations` are those of the `correlated_samples`, before and after."""
+    names, shown, (before, after) = list(result.samples["sample"]), correlated_samples(result), correlations
+    order, apart = cluster_order(before), ~np.eye(len(shown), dtype=bool)
+    r, limit = after if corrected else before, float(np.abs(before[apart]).max())
+    figure, table = samples.correlation_heatmap(
+        np.where(apart, r, np.nan)[np.ix_(order, order)],
+        names,
+        shown[order],
+        grouping,
+        zmin=-limit,
+        zmax=limit,
+        colorscale=DIVERGING,
+        hoverongaps=False,
+    )
+    caption = (
+        "Log ratios of observed to expected, in the same order and colours. Blocks that remain are patterns "
+        "that the caller missed."
+        if corrected
+        else "Centred log counts. Blocks are batches and other shared patterns, which would hide outliers."
+    )
+    return Figure(
+        f"Correlation {'after' if corrected else 'before'} correction",
+        counted(len(shown), "sample"),
+        f"{caption} The mean size of r is {np.abs(r[apart]).mean():.2f}.",
+        table,
+        figure,
+        400,
+        0.9,
+    )
+
+
+def latent_heatmap(latent: pd.DataFrame, grouping: Grouping | None) -> Figure:
+    codes, shown = (latent - latent.mean()).to_numpy(), evenly_spaced(len(latent), 3 * MOST_IN_HEATMAP)
+    order, limit = shown[cluster_order(codes[shown])], float(np.quantile(np.abs(codes), 0.99))
+    heatmap = draw.heatmap(
+        z=codes[order].T,
+        zmin=-limit,
+        zmax=limit,
+        colorscale=DIVERGING,
+        colorbar={"title": "Code, centred"},
+        hovertemplate="%{z:.2f}<extra></extra>",
+    )
+    ticks = range(0, latent.shape[1], latent.shape[1] // 20 + 1)
+    y_axis = {"tickvals": list(ticks), "ticktext": [latent.columns[i] for i in ticks], "title": "Dimension"}
+    figure = samples.sample_heatmap(heatmap, list(latent.index), order, grouping, y_axis)
+    caption = "Each sample’s code in ABEILLE’s network. The dimension that varies most is at the top."
+    return Figure(
+        "Latent space", counted(len(shown), "sample"), caption, latent.reset_index(), figure, 420, 0.9
+    )
+
+
+def latent_scatter(latent: pd.DataFrame, x: str, y: str, colour: pd.Series) -> Figure:
+    points = latent[x].to_numpy(), latent[y].to_numpy(), list(latent.index)
+    table, legend = latent[list(dict.fromkeys([x, y]))].reset_index(), {}
+    if variables.is_measurement(colour):
+        traces, table = samples.measured_points(*points, colour), table.assign(value=colour.to_numpy())
+    else:
+        grouping = str(colour.name), variables.groups(colour.to_frame(), str(colour.name))
+        traces, table = samples.grouped_points(*points, grouping), samples.with_group(table, grouping)
+        legend = {"title": shortened(colour.name)}
+    figure = plot(traces, xaxis={"title": x}, yaxis={"title": y}, legend=legend)
+    caption = "Samples that lie close together get similar expected counts."
+    return Figure(
+        "Two latent dimensions",
+        counted(len(latent), "sample"),
+        caption,
+        table,
+        thinned(figure, len(table)),
+        420,
+    )

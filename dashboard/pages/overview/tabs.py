@@ -1,0 +1,206 @@
+"""The Overview page."""
+
+from itertools import combinations, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from exprism.analysis.core import variables
+from exprism.analysis.core.specimens import patient_codes
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes import sex
+from exprism.analysis.genes.resolver import find
+from exprism.analysis.genes.typed import split_names
+from exprism.analysis.overview import OVERVIEW, UMAP, OverviewResult
+from exprism.analysis.overview.doubts import doubtful_samples
+from exprism.analysis.overview.heatmap import gene_heatmap
+from exprism.analysis.stats.association import association_table
+from exprism.analysis.util.wording import counted, listed
+from exprism.dashboard.components.card import card
+from exprism.dashboard.components.controls import (
+    colour_select,
+    grouping_select,
+    link,
+    paste_box,
+    select,
+    tabs,
+    toolbar,
+)
+from exprism.dashboard.components.runs import current_run, first_run, outdated, run_result, run_settings
+from exprism.dashboard.components.text import bullets, fold, notice, side_by_side
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.overview.figures import quality
+from exprism.dashboard.pages.overview.figures import structure as figures
+from exprism.dashboard.pages.samples import derive
+
+TABS = {"structure": "Structure", "quality": "Sample quality", "genes": "Gene heatmap"}
+MOST_VARIABLES = 25
+DEFAULT_GENES = 30
+MOST_DOUBTS = 60
+
+
+def _result(view: View) -> OverviewResult:
+    return run_result(view, OVERVIEW)
+
+
+@section
+def page(view: View) -> list[Any]:
+    if current_run(view, OVERVIEW) is None:
+        view.store.prepare_overview(view.record.id)
+    tab = view.choice("tab", TABS)
+    parts = [outdated(view, current_run(view, OVERVIEW)), _doubts(view, tab == "quality"), tabs(TABS, tab)]
+    if tab == "structure":
+        parts += [colour_choice(view), side_by_side(pca(view), umap_or_offer(view))]
+        parts += [side_by_side(later(component_links), later(variable_links)), variance(view)]
+    elif tab == "quality":
+        sizes = [] if view.record.units.logged else [library_sizes(view)]
+        parts += [grouping_choice(view), side_by_side(*sizes, distributions(view))]
+        parts += [side_by_side(later(correlation), later(sex_check))]
+    else:
+        parts += [heatmap(view)]
+    return [
+        *parts,
+        run_settings(view, OVERVIEW, "Run again"),
+    ]
+
+
+def _doubtful(view: View) -> dict[int, str]:
+    return doubtful_samples(_result(view), view.cohort.samples)
+
+
+def _doubts(view: View, unfolded: bool) -> html.Div | None:
+    result, record = _result(view), view.record
+    doubts = view.remembered(_doubtful)
+    if not doubts:
+        return None
+    lines = [f"{result.samples['sample'].iat[i]}: {why}." for i, why in islice(doubts.items(), MOST_DOUBTS)]
+    more = len(doubts) - len(lines)
+    reasons = bullets([*lines, *([f"And {more:,} more. Each sample’s own page says why."] if more else [])])
+    name = f"{record.name[:60]} without {len(doubts)}"
+    exclude = derive.button("Derive a cohort without them", name=name, ticked=list(doubts), keep=False)
+    choose = link("Choose which to exclude", view.link("samples"), "button")
+    names = listed(result.samples["sample"].iloc[list(doubts)], 3)
+    return notice(
+        fold(
+            f"Worth a second look: {counted(len(doubts), 'sample')} ({names})",
+            reasons,
+            toolbar(exclude, choose),
+            unfolded=unfolded,
+        ),
+        "doubt",
+    )
+
+
+@section
+def colour_choice(view: View) -> html.Div | None:
+    return toolbar(choice) if (choice := colour_select(view)) else None
+
+
+@section
+def grouping_choice(view: View) -> html.Div | None:
+    return toolbar(choice) if (choice := grouping_select(view)) else None
+
+
+def _axes(view: View) -> list[str]:
+    names = list(_result(view).scores)
+    return [view.choice("x", names), view.choice("y", names, names[min(1, len(names) - 1)])]
+
+
+def _axis_controls(view: View) -> list[Any]:
+    options, (x, y) = {name: name for name in _result(view).scores}, _axes(view)
+    return [select("Across", "x", options, x), select("Up", "y", options, y)]
+
+
+@card("overview-pca", _axis_controls)
+def pca(view: View) -> Figure:
+    return figures.pca(_result(view), _axes(view), view.colour())
+
+
+@section
+def umap_or_offer(view: View) -> list[Any]:
+    if current_run(view, UMAP) is None:
+        explanation = (
+            "A map of the samples that keeps neighbours together. Its first run on a machine takes two "
+            "minutes more."
+        )
+        return [first_run(view, UMAP, "UMAP", explanation, "Compute UMAP")]
+    return [outdated(view, current_run(view, UMAP)), umap(view)]
+
+
+@card("overview-umap", lambda view: [run_settings(view, UMAP, "Compute again")])
+def umap(view: View) -> Figure:
+    return figures.umap(run_result(view, UMAP).positions, view.colour())
+
+
+@card("overview-variance")
+def variance(view: View) -> Figure:
+    return figures.variance(_result(view))
+
+
+def _variables(view: View, fewest: int) -> list[pd.Series]:
+    samples = view.cohort.samples.reset_index(drop=True)
+    names = [*view.cohort.groupings, *variables.measurements(samples)][:MOST_VARIABLES]
+    if len(names) < fewest:
+        raise Refusal(
+            f"Links between variables need a sample table with at least {counted(fewest, 'variable')}."
+        )
+    return [samples[name] for name in names]
+
+
+@card("overview-component_links")
+def component_links(view: View) -> Figure:
+    scores = _result(view).scores.astype(float).iloc[:, :6]
+    components = [scores[pc].rename(variables.derived_name(pc)) for pc in scores]
+    pairs = [(values, pc) for values in _variables(view, 1) for pc in components]
+    table = association_table(pairs, patient_codes(view.cohort.samples))
+    table["second"] = table["second"].str.removesuffix(variables.FROM_EXPRESSION)
+    advice = "A technical variable that goes with a leading component is a batch effect."
+    return figures.associations("Variables and components", table, len(scores), advice)
+
+
+@card("overview-variable_links")
+def variable_links(view: View) -> Figure:
+    pairs = [(later, earlier) for earlier, later in combinations(_variables(view, 2), 2)]
+    table = association_table(pairs, patient_codes(view.cohort.samples))
+    advice = "The effects of two variables that go together cannot be told apart."
+    return figures.associations("Variables with each other", table, view.record.samples, advice)
+
+
+@card("overview-library_sizes")
+def library_sizes(view: View) -> Figure:
+    return quality.library_sizes(_result(view), view.grouping())
+
+
+@card("overview-distributions")
+def distributions(view: View) -> Figure:
+    return quality.distributions(_result(view))
+
+
+@card("overview-correlation")
+def correlation(view: View) -> Figure:
+    return quality.correlation(_result(view), view.grouping())
+
+
+@card("overview-sex_check")
+def sex_check(view: View) -> Figure:
+    result = _result(view)
+    return quality.sex_check(sex.sex_check(result.samples, view.cohort.samples), result.units)
+
+
+def _gene_controls(view: View) -> list[Any]:
+    return [*paste_box("Paste symbols or ids", "genes", view.get("genes"), "Draw"), grouping_select(view)]
+
+
+@card("overview-heatmap", _gene_controls)
+def heatmap(view: View) -> Figure:
+    cohort, names = view.cohort, split_names(view.get("genes"))
+    rows, unknown = find(cohort.genes, names)
+    if names and not rows:
+        raise Refusal(f"None of these is a gene of this cohort: {listed(unknown)}.")
+    chosen = np.array(rows) if names else _result(view).variable_genes[:DEFAULT_GENES]
+    title = "Your genes" if names else "The most variable genes"
+    return figures.gene_heatmap(cohort, gene_heatmap(cohort, chosen), view.grouping(), title, unknown)

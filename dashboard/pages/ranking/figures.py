@@ -1,0 +1,247 @@
+"""Figures of the four gene rankings, and of their signatures against survival."""
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.ranking import METHOD_TITLES, TOP, RankingResult
+from exprism.analysis.survival import Judged
+from exprism.analysis.util.wording import counted
+from exprism.dashboard.figures import draw
+from exprism.dashboard.figures.crowds import thinned
+from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.samples import LEGEND_ABOVE
+from exprism.dashboard.figures.survival import tally
+
+COLOURS = {
+    "forest": PALETTE[2],
+    "eps": PALETTE[3],
+    "deseq2": PALETTE[0],
+    "moderated_t": PALETTE[0],
+    "fold_change": PALETTE[1],
+}
+SCORES = {
+    "forest": "Fall in out-of-bag accuracy when shuffled",
+    "eps": "Weight in the pseudo-samples’ separator",
+    "deseq2": "Absolute Wald statistic",
+    "moderated_t": "Absolute moderated t",
+    "fold_change": "Absolute log2 fold change",
+}
+
+
+def _stacked(method: str) -> str:
+    """A title narrow enough for a column of a plot."""
+    return "<br>".join(textwrap.wrap(METHOD_TITLES[method], 10))
+
+
+def _trained_on(result: RankingResult) -> str:
+    return f"{result.n_case:,} against {result.n_control:,} samples"
+
+
+def top_lists(result: RankingResult) -> Figure:
+    caption = (
+        f"An arrow shows whether the gene is higher or lower in {result.settings.case}. A dot marks one that "
+        "alone splits the training samples perfectly. Export gives every gene’s rank."
+    )
+    return Figure(f"The top {TOP} of each ranking", _trained_on(result), caption, result.ranking)
+
+
+def scores(result: RankingResult, method: str) -> Figure:
+    table = result.top(method)
+    chosen = ["" if np.isnan(share) else f"{share:.0%}" for share in table["selected"]]
+    errors = {"array": 1.96 * table["error"], "color": "#4A5361", "thickness": 1.2, "width": 0}
+    bars = draw.bar(
+        x=table["score"],
+        y=table["rank"],
+        orientation="h",
+        error_x=errors,
+        marker={"color": COLOURS[method]},
+        hoverinfo="x",
+    )
+    axis = {"tickvals": table["rank"], "range": [len(table) + 0.6, 0.4], "ticks": ""}
+    figure = plot(
+        [bars, draw.scatter(x=[None], y=[None], yaxis="y2")],
+        xaxis={"title": SCORES[method], "exponentformat": "power"},
+        yaxis={**axis, "ticktext": [shortened(name, 18) for name in labels(table)]},
+        yaxis2={
+            **axis,
+            "ticktext": chosen,
+            "overlaying": "y",
+            "side": "right",
+            "showline": False,
+            "tickmode": "array",
+            "title": f"In the top {TOP} of subsamples",
+        },
+        showlegend=False,
+    )
+    caption = (
+        "Where there are lines, they are 95% intervals: of the seed’s effect or, for fold change, of the "
+        "estimate. Genes whose lines overlap could swap places. The figures on the right show how often a "
+        "gene stays at the top when a fifth of the patients are left out."
+    )
+    return Figure(f"{METHOD_TITLES[method]}: scores", _trained_on(result), caption, table, figure, 620, 1.15)
+
+
+def overlap(result: RankingResult) -> Figure:
+    tops = [set(result.top(method)["gene"]) for method in result.methods]
+    shared = np.array([[len(first & second) for second in tops] for first in tops])
+    titles = [METHOD_TITLES[method] for method in result.methods]
+    scale = [[0, "#F1F4F8"], [1, "#08306B"]]
+    heatmap = draw.heatmap(
+        z=shared,
+        x=[_stacked(method) for method in result.methods],
+        y=titles,
+        zmin=0,
+        zmax=TOP,
+        colorscale=scale,
+        texttemplate="%{z}",
+        showscale=False,
+        hoverinfo="skip",
+    )
+    bare = {"showline": False, "ticks": ""}
+    n_genes = result.n_genes
+    caption = (
+        f"Genes that two rankings share in their top {TOP}. Two random lists would share "
+        f"{TOP * TOP / n_genes:.2g}."
+    )
+    table = pd.DataFrame(shared, columns=result.methods).assign(method=result.methods)[
+        ["method", *result.methods]
+    ]
+    figure = plot([heatmap], xaxis={**bare, "tickangle": 0}, yaxis={**bare, "autorange": "reversed"})
+    return Figure("Overlap", counted(n_genes, "ranked gene"), caption, table, figure, 280)
+
+
+def stability(result: RankingResult) -> Figure:
+    table = result.stability
+    kinds = {"rerun": ("other seeds", NEUTRAL), "subsample": ("subsamples", PALETTE[0])}
+    traces = [
+        draw.bar(
+            x=rows["method"].map(_stacked),
+            y=rows["shared"],
+            name=kinds[kind][0],
+            marker={"color": kinds[kind][1]},
+            texttemplate="%{y:.3~g}",
+        )
+        for kind, rows in table.groupby("kind")
+    ]
+    figure = plot(
+        traces,
+        xaxis={"tickangle": 0},
+        yaxis={"title": f"Genes shared, of {TOP}", "range": [0, TOP]},
+        legend=LEGEND_ABOVE,
+        showlegend=True,
+    )
+    caption = (
+        f"How much of each top {TOP} comes back with other random seeds, and from a part of the samples. A "
+        "short bar means that the order at the top is largely luck."
+    )
+    return Figure("Stability", _trained_on(result), caption, table, figure, 280, 0.7)
+
+
+def latent_space(result: RankingResult, colours: dict[str, str]) -> Figure:
+    table = result.latent
+    traces = [
+        draw.scatter(
+            x=rows["x"],
+            y=rows["y"],
+            name=shortened(group),
+            mode="markers",
+            marker={"color": colours.get(group)},
+            hovertext=plain_all(rows["sample"]),
+            hoverinfo="text",
+        )
+        for group, rows in table.groupby("group")
+    ]
+    extreme = table[table["extreme"]]
+    ring = {"symbol": "circle-open", "size": 13, "color": PALETTE[5]}
+    traces.append(
+        draw.scatter(
+            x=extreme["x"], y=extreme["y"], name="extreme", mode="markers", marker=ring, hoverinfo="skip"
+        )
+    )
+    figure = plot(
+        traces,
+        xaxis={"title": "Distance from the separator", "zeroline": True},
+        yaxis={"title": "Leading direction along it"},
+        legend=LEGEND_ABOVE,
+    )
+    caption = (
+        "The training samples in the autoencoder’s latent space. Pseudo-samples are drawn around the "
+        "ringed ones, so the ranking describes those most of all. The separator was fitted to these same "
+        "samples: a gap here is no test."
+    )
+    return Figure("The latent space", _trained_on(result), caption, table, thinned(figure, len(table)), 420)
+
+
+def _by_size(rows: pd.DataFrame, method: str, y: pd.Series, **more: object) -> draw.Trace:
+    return draw.scatter(
+        x=rows["size"],
+        y=y,
+        name=METHOD_TITLES[method],
+        mode="lines+markers",
+        line={"color": COLOURS[method], "width": 1.8},
+        **more,
+    )
+
+
+def signatures(judged: Judged) -> Figure:
+    band, table = judged.band, judged.signatures.drop(columns="published_p")
+    edge = {"x": band["size"], "mode": "lines", "hoverinfo": "skip"}
+    traces = [
+        draw.scatter(y=band["high"], line={"width": 0}, showlegend=False, **edge),
+        draw.scatter(
+            y=band["low"],
+            line={"width": 0},
+            fill="tonexty",
+            fillcolor="rgba(154,161,172,0.28)",
+            name="90% of random signatures",
+            **edge,
+        ),
+    ]
+    for method, rows in table.groupby("method", sort=False):
+        told = [
+            f"Top {row.size}: p = {row.p_value:.2g}, above {row.percentile:.1f}% of random"
+            for row in rows.itertuples()
+        ]
+        keys = [f"{method}-{size}" for size in rows["size"]]
+        traces.append(_by_size(rows, method, rows["z"], customdata=keys, hovertext=told, hoverinfo="text"))
+    figure = plot(
+        traces,
+        click={"page": "survival", "tab": "ranked", "top": None},
+        xaxis={"title": "Top genes in the signature"},
+        yaxis={"title": "Held-out log-rank z", "zeroline": True},
+        legend={**LEGEND_ABOVE, "traceorder": "normal"},
+    )
+    caption = (
+        "Higher means that the signature tells the fates of unseen patients apart better. Inside the grey "
+        "band it does no better than random genes. Click a point for its curves."
+    )
+    return Figure(
+        "Signatures against survival",
+        tally(judged.patients),
+        caption,
+        table.merge(band),
+        figure,
+        420,
+        0.5,
+        183,
+    )
+
+
+def published(judged: Judged) -> Figure:
+    table = judged.signatures[["method", "size", "published_p"]]
+    traces = [
+        _by_size(rows, method, -np.log10(rows["published_p"]), hoverinfo="skip")
+        for method, rows in table.groupby("method", sort=False)
+    ]
+    title = "−log10 p, fitted and tested on the same patients"
+    figure = plot(
+        traces, xaxis={"title": "Top genes in the signature"}, yaxis={"title": title}, legend=LEGEND_ABOVE
+    )
+    caption = (
+        "For reproducing the paper only. These are not valid p-values: the model has seen the patients "
+        "that it is tested on, so the lines rise with the number of genes even when survival is shuffled."
+    )
+    return Figure("The paper’s procedure", tally(judged.patients), caption, table, figure, 380, 0.55, 183)

@@ -1,0 +1,275 @@
+"""Figures of a map and its portraits. Those of groups serve reference and projected samples alike."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis import som
+from exprism.analysis.core.contrast import Contrast
+from exprism.analysis.core.specimens import patient_codes
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.strata import shuffles, strata_of
+from exprism.analysis.core.variables import CIRCULAR, from_expression
+from exprism.analysis.core.verdict import LEVEL
+from exprism.analysis.errors import Refusal
+from exprism.analysis.som import SomResult, Spots
+from exprism.analysis.som.images import shared_limit
+from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
+from exprism.analysis.survival import Patients, Screen
+from exprism.analysis.util.colours import DIVERGING
+from exprism.analysis.util.wording import counted
+from exprism.dashboard.figures import draw
+from exprism.dashboard.figures.figure import INK, RULE, SEQUENTIAL, Figure
+from exprism.dashboard.figures.samples import Grouping, boxes, correlation_heatmap, with_group
+from exprism.dashboard.figures.survival import tally
+from exprism.dashboard.pages.som.figures.mosaic import (
+    Mosaic,
+    node_table,
+    outline,
+    scale_sentence,
+    signed,
+    unsigned,
+)
+
+MOST_COMPARED_SAMPLES = 600
+HOW_TO_READ = (
+    "Each cell is a cluster of genes, in the same place in every portrait: red is above the cohort’s mean, "
+    "blue below."
+)
+
+
+def spot_overlays(spots: Spots, only: Sequence[str] | None = None) -> list[draw.Trace]:
+    """The border of each spot, or of those named, and its letter on the node nearest its middle."""
+    regions = {name: spots.labels == i for i, name in enumerate(spots.names) if only is None or name in only}
+    if not regions:
+        return []
+    regions = dict(sorted(regions.items(), key=lambda region: region[1].sum()))
+    grid, places = math.isqrt(len(spots.labels)), np.empty((0, 2))
+    for inside in regions.values():
+        nodes = np.stack(np.divmod(np.flatnonzero(inside), grid)[::-1], axis=1).clip(
+            grid / 60, grid * 59 / 60 - 1
+        )
+        # The smallest spots choose first, and the rest keep clear of their letters.
+        crowded = (np.linalg.norm(nodes[:, None] - places, axis=2) < grid / 22).any(axis=1)
+        cost = np.linalg.norm(nodes - nodes.mean(axis=0), axis=1) + grid * crowded
+        places = np.vstack([places, nodes[cost.argmin()]])
+    x, y = places.T
+    letters = draw.scatter(
+        x=x,
+        y=y,
+        text=list(regions),
+        mode="markers+text",
+        marker={"color": "#FFFFFF", "size": 14, "opacity": 0.8},
+        textfont={"color": INK, "weight": 600},
+        hoverinfo="skip",
+        showlegend=False,
+        cliponaxis=False,
+    )
+    return [*(outline(inside, color="rgba(27,34,48,0.55)") for inside in regions.values()), letters]
+
+
+def node_extremes(result: SomResult, low: bool) -> Array:
+    return np.quantile(result.metagenes, 0.02 if low else 0.98, axis=1)
+
+
+def spot_map(extreme: Array, kind: str, spots: Spots, chosen: Array) -> Figure:
+    low = kind == "underexpression"
+    name = f"{'2nd' if low else '98th'} percentile"
+    overlays = [*spot_overlays(spots), outline(chosen, color="#FFC400", width=2.5)]
+    colours = unsigned(f"Centred log expression, {name}", DIVERGING[:6] if low else DIVERGING[5:])
+    drawn = Mosaic(
+        extreme[:, None], [name], colours, titled=False, overlays=overlays, click={"at": None, "only": ""}
+    )
+    caption = (
+        f"Colour shows how far each cluster of genes {'falls' if low else 'rises'} in its most extreme "
+        "samples. Letters mark the spots, and the yellow border your choice. Click a spot, or any node."
+    )
+    figure = drawn.figure(f"Spots: {som.SPOT_KINDS[kind]}", counted(len(spots.names), "spot"), caption, 350)
+    figure.table["spot"] = np.array([*spots.names, ""])[spots.labels]
+    return figure
+
+
+def region_expression(
+    result: SomResult, name: str, nodes: Array, grouping: Grouping | None, threshold: float
+) -> Figure:
+    if not (n_genes := int(result.population[nodes].sum())):
+        raise Refusal(f"{name} holds no genes. Its colour comes from the nodes around it.")
+    values = result.node_expression(nodes)
+    figure = boxes(values, result.samples, grouping, f"{name}, centred log expression")
+    caption = (
+        f"Each point is one sample’s mean over the {counted(n_genes, 'gene')}; zero is the cohort’s mean."
+    )
+    if np.isfinite(threshold):
+        figure.add_rule(y=threshold, line={"dash": "dot", "color": RULE, "width": 1})
+        active = counted(int((values > threshold).sum()), "sample")
+        caption += f" Above the dotted line the spot counts as active, as it does in {active}."
+    table = with_group(pd.DataFrame({"sample": result.samples, "expression": values}), grouping)
+    return Figure(f"{name}: expression by group", counted(len(values), "sample"), caption, table, figure, 380)
+
+
+def sample_portrait(
+    name: str, portrait: Array, limit: float | None, spots: Spots, active: Sequence[str]
+) -> Figure:
+    drawn = Mosaic(portrait[:, None], [name], signed(limit), overlays=spot_overlays(spots, active))
+    caption = f"{HOW_TO_READ} Letters mark the active spots. Click anywhere for the genes there."
+    return drawn.figure(f"Portrait of {name}", "1 sample", caption, 360)
+
+
+def sample_portraits(
+    portraits: Array,
+    names: Sequence[str],
+    notes: Sequence[str],
+    limit: float | None,
+    columns: int,
+    total: int,
+) -> Figure:
+    drawn = Mosaic(portraits, names, signed(limit), columns, notes)
+    n = counted(total, "sample") if total == len(names) else f"{len(names)} of {total:,} samples"
+    return drawn.figure("Sample portraits", n, f"{HOW_TO_READ} {scale_sentence(limit)}", 130, 183)
+
+
+def group_portraits(
+    metagenes: Array, grouping: Grouping, shared: bool, columns: int, whose: str = "Group"
+) -> Figure:
+    name, groups = grouping
+    means, sizes = som.group_portraits(metagenes, groups), pd.Series(groups).value_counts()
+    limit = shared_limit(means.to_numpy()) if shared else None
+    notes = [f"n = {sizes[group]:,}" for group in means]
+    drawn = Mosaic(means.to_numpy(), list(means), signed(limit), columns, notes)
+    caption = (
+        f"The mean portrait of each group. {HOW_TO_READ} {scale_sentence(limit)} A small group’s mean is "
+        "noisy."
+    )
+    width = 183 if len(notes) > 3 else 89
+    return drawn.figure(
+        f"{whose} portraits by {name}", counted(int(sizes.sum()), "sample"), caption, 170, width
+    )
+
+
+def difference(
+    metagenes: Array, grouping: Grouping, first: str, second: str | None, samples: pd.DataFrame
+) -> Figure:
+    """`second` is None for all the other groups. `samples` is the table that says who and what each is."""
+    variable, groups = grouping
+    in_a = np.asarray(groups == first)
+    in_b = np.asarray(groups == second) if second is not None else ~in_a & (groups.codes >= 0)
+    contrast = Contrast.of(samples, in_a, in_b, about=variable)
+    found, name = som.difference_portrait(metagenes, contrast), f"{first} − {second or 'the rest'}"
+    circular = from_expression(variable)
+    differs = (found.p_value < LEVEL) & (not circular)
+    caption = f"Red genes are higher in {first}, and blue ones lower. "
+    if circular:
+        caption += CIRCULAR
+    elif np.isnan(found.p_value).all():
+        caption += "These groups are too small to test."
+    elif differs.any():
+        caption += (
+            f"The {counted(int(differs.sum()), 'node')} inside the lines differ more than any node does in "
+            f"{1 - LEVEL:.0%} of label shuffles."
+        )
+        if differs.mean() > 0.5:
+            caption += " As that is most of the map, small islands are the nodes that do not differ."
+    else:
+        caption += "No node differs more than shuffled labels allow, so this pattern is not significant."
+    caption = f"{caption} {contrast.adjustment}".strip()
+    colours = signed(float(np.abs(found.difference).max()) or 1.0, "Difference in log expression")
+    drawn = Mosaic(found.difference[:, None], [name], colours, overlays=[outline(differs)])
+    figure = drawn.figure("Difference portrait", f"{in_a.sum():,} vs {in_b.sum():,} samples", caption, 320)
+    if not circular:
+        figure.table["corrected_p_value"] = found.p_value
+    return figure
+
+
+def silhouettes(result: SomResult, grouping: Grouping, samples: pd.DataFrame) -> Figure:
+    groups, patients = grouping[1], patient_codes(samples)
+    labelled = np.flatnonzero(groups.codes >= 0)
+    indicators = np.eye(len(groups.categories))[groups.codes[labelled]]
+    strata, adjustment = strata_of(samples, labelled, indicators, about=grouping[0])
+    order = np.arange(len(groups))
+    order[labelled] = labelled[shuffles(len(labelled), 1, np.random.default_rng(0), strata)[0]]
+    scores, shuffled = (som.silhouettes(result.metagenes, each, patients) for each in (groups, groups[order]))
+    if np.isnan(scores).all():
+        raise Refusal("This needs two groups, one of them with at least two patients.")
+    scored, grouping_scored = np.isfinite(scores), (grouping[0], grouping[1][np.isfinite(scores)])
+    names = np.array(result.samples)[scored]
+    figure = boxes(scores[scored], list(names), grouping_scored, "Silhouette (difference in r)")
+    caption = (
+        "Above zero, a sample’s portrait is more like its own group’s than any other’s. That holds for "
+        f"{np.mean(scores[scored] > 0):.0%} of the samples, and for "
+        f"{np.mean(shuffled[np.isfinite(shuffled)] > 0):.0%} once the labels are shuffled"
+        + (f" within each {' and '.join(adjustment.within)}." if adjustment.within else ".")
+    )
+    if len(set(patients)) < len(patients):
+        caption += " A sample is compared only with other patients’."
+    caption = " ".join([caption, *adjustment.doubts])
+    if from_expression(grouping[0]):
+        caption += " These groups were found in the expression data, so they are bound to do well."
+    table = with_group(pd.DataFrame({"sample": names, "silhouette": scores[scored]}), grouping_scored)
+    return Figure(
+        "How well the groups hold together", counted(len(names), "sample"), caption, table, figure, 400
+    )
+
+
+def similarity(result: SomResult, grouping: Grouping | None) -> Figure:
+    shown = evenly_spaced(len(result.samples), MOST_COMPARED_SAMPLES)
+    r = som.portrait_correlations(result.metagenes[:, shown], result.metagenes[:, shown])
+    order = cluster_order(r)
+    figure, table = correlation_heatmap(
+        r[np.ix_(order, order)], result.samples, shown[order], grouping, colorscale=DIVERGING, zmin=-1, zmax=1
+    )
+    caption = (
+        "Correlation between portraits. Red blocks are samples with the same pattern, and blue ones the "
+        "opposite pattern. The clustering does not see the groups."
+    )
+    if len(shown) < len(result.samples):
+        caption += f" It shows {len(shown):,} of the samples, taken at even steps."
+    return Figure("Sample similarity", counted(len(shown), "sample"), caption, table, figure, 620, 0.95)
+
+
+def supporting_map(result: SomResult, name: str) -> Figure:
+    about, values = som.SUPPORTING_MAPS[name], result.supporting_map(name)
+    drawn = Mosaic(values[:, None], [about.title], unsigned(about.unit, SEQUENTIAL))
+    figure = drawn.figure(about.title, counted(len(values), "node"), about.reading, 340)
+    return replace(figure, table=node_table(values[:, None], [name]))
+
+
+def located(result: SomResult, name: str, rows: Sequence[int], spots: Spots, remark: str) -> Figure:
+    counts = np.bincount(result.genes["node"].to_numpy()[list(rows)], minlength=result.grid**2)
+    most = int(counts.max())
+    first = 1 / (most + 1)  # Where the band of no genes ends.
+    scale = [[0, "#F1F4F8"], [first, "#F1F4F8"], [first, "#F6B26B"], [1, "#8E1B0B"]]
+    colours: dict[str, Any] = unsigned("Genes on the node", scale) | {"zmin": -0.5, "zmax": most + 0.5}
+    colours["colorbar"]["dtick"] = max(most // 5, 1)
+    drawn = Mosaic(counts[:, None], [name], colours, overlays=spot_overlays(spots))
+    caption = (
+        "Where these genes lie. Genes that gather in one part of the map rise and fall together in this "
+        f"cohort; scattered ones do not. {remark}"
+    )
+    figure = drawn.figure(name, counted(len(rows), "gene"), caption, 380)
+    return replace(figure, table=node_table(counts[:, None], ["genes"]))
+
+
+def prognosis(found: Screen, patients: Patients, spots: Spots) -> Figure:
+    beyond = found.p_value < LEVEL
+    colours = signed(max(float(np.nanmax(np.abs(found.z))), found.threshold), "Cox z (red: worse outcome)")
+    overlays = [*spot_overlays(spots), outline(beyond, width=2.5)]
+    finding = (
+        f"The {counted(int(beyond.sum()), 'node')} inside the thick line pass it."
+        if beyond.any()
+        else "No node passes it, so this pattern is not significant."
+    )
+    caption = (
+        "Where the map is red, patients with high expression do worse. With survival shuffled, the "
+        f"strongest node anywhere reaches |z| = {found.threshold:.2f} one time in twenty. {finding} "
+        f"{patients.stratification}"
+    ).strip()
+    n = tally(patients)
+    figure = Mosaic(found.z[:, None], ["z"], colours, titled=False, overlays=overlays).figure(
+        "Prognostic map", n, caption, 420
+    )
+    figure.table["corrected_p_value"] = found.p_value
+    return figure

@@ -1,0 +1,102 @@
+"""The New sample page: uploading samples for a cohort's map, and the options of their projection."""
+
+from typing import Any
+
+from dash import html
+
+from exprism.analysis.readers import Reading
+from exprism.analysis.shipped import PRECOMPUTED
+from exprism.analysis.som import FEWEST_TO_CENTRE, SOM
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.dashboard.components import new_samples as uploads
+from exprism.dashboard.components import receipt
+from exprism.dashboard.components.controls import go_button, grouping_select, select, toolbar
+from exprism.dashboard.components.job_panel import job_panel
+from exprism.dashboard.components.runs import current_run, outdated
+from exprism.dashboard.components.text import bullets, fold, hint, notice, panel
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import Pending, View
+from exprism.dashboard.pages.som.new_sample import batch, choices, one_sample
+from exprism.dashboard.pages.som.portraits.choices import classifier_job, offer_training, trained_map
+
+TRIALS = {
+    "one": ("Try one tumour", "colon_one_tumour.tsv", None),
+    "six": ("Try six, with their sample table", "colon_six_tumours.tsv", "colon_six_tumours_samples.tsv"),
+}
+
+
+@Action
+def trial(view: View, fields: Fields) -> Outcome:
+    _, expression, samples = TRIALS[fields["which"]]
+    add = view.store.uploads.add_file
+    return uploads.show(
+        view, [add(PRECOMPUTED / "try" / expression)], samples and add(PRECOMPUTED / "try" / samples)
+    )
+
+
+@section
+def page(view: View) -> list[Any]:
+    if (job := current_run(view, SOM)) is None:
+        return [offer_training(view)]
+    trained_map(view)
+    classifier_job(view)  # Started now, so that it is ready by the time that a file is dropped.
+    return [outdated(view, job), *(_uploaded(view) if view.get("reading") else _before_upload(view))]
+
+
+def _before_upload(view: View) -> list[Any]:
+    record, trials = view.record, None
+    advice = f"One sample or many, in one file or a file each. The map was made from {record.units.label}."
+    if record.example == "colon":
+        buttons = [trial.button(label, which=which) for which, (label, *_) in TRIALS.items()]
+        trials = toolbar(*buttons, hint("These tumours were left out of the example cohort."))
+    earlier = uploads.earlier(view, "new-sample", som=view.get("som"))
+    return [panel(f"Project onto the map of {record.name}", uploads.zone(advice), trials), earlier]
+
+
+def _uploaded(view: View) -> list[Any]:
+    job = uploads.reading_job(view)
+    request = job.request_as(Read)
+    leave = [
+        go_button("Project other samples", reading="", new="", centre=""),
+        uploads.delete_button(job.key),
+    ]
+    try:
+        reading = view.result(job, Reading)
+    except Pending as pending:
+        return [job_panel(view.store, pending.job), *receipt.remedies(view, pending.job), toolbar(*leave)]
+    read = [*receipt.receipt_facts(reading.receipt), receipt.corner(reading.cohort)]
+    if asked := receipt.unsettled(job, reading.receipt, view.record.units):
+        return [receipt.ask(asked), panel("This is how the files were read", *read), toolbar(*leave)]
+    options = [
+        grouping_select(view),
+        select("Method", "method", choices.METHODS, view.choice("method", choices.METHODS)),
+    ]
+    if reading.receipt.samples >= FEWEST_TO_CENTRE or view.get("centre"):
+        options.append(select("Centre on", "centre", choices.CENTRES, view.choice("centre", choices.CENTRES)))
+    summary = f"Receipt: {reading.receipt.genes:,} genes; {reading.receipt.units.label}"
+    return [
+        toolbar(*options, *leave),
+        fold(summary, *read, receipt.revise(reading.receipt.questions), receipt.more_files_zone(request)),
+        results(view),
+        receipt.sample_table_zone(request) if reading.receipt.samples > 1 else None,
+    ]
+
+
+@section
+def results(view: View) -> list[Any]:
+    projection = choices.projection(view)
+    advice = [
+        "Most of these samples do not fit the reference. If they are the same tissue measured on another "
+        "platform, centring them on their own mean removes that shift, and with it whatever they all share.",
+        go_button("Centre this batch on its own mean", "button primary", centre="batch"),
+    ]
+    many = len(projection.samples) > 1
+    return [
+        notice(advice, "doubt") if projection.suggest_centring else None,
+        notice(bullets(projection.notes)) if projection.notes else None,
+        batch.verdicts(view) if many else None,
+        one_sample.report(view),
+        batch.groups(view) if many else None,
+        fold("Methods", html.P(projection.methods_paragraph(), className="methods")),
+    ]

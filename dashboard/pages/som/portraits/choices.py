@@ -1,0 +1,86 @@
+"""What the address says of the map: which run, which kind of spots, which colour scale."""
+
+from dash import html
+
+from exprism.analysis.core.stored import Array
+from exprism.analysis.errors import Refusal
+from exprism.analysis.som import DEFAULT_SPOTS, SOM, SPOT_KINDS, SomResult, Spots
+from exprism.analysis.som.images import shared_limit
+from exprism.analysis.workspace.jobs.folder import Job
+from exprism.analysis.workspace.tasks.registry import FitClassifier
+from exprism.dashboard.components.controls import select
+from exprism.dashboard.components.runs import first_run, required_run, run_result
+from exprism.dashboard.figures.samples import Grouping
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.som.figures.mosaic import SCALES
+
+
+def trained_map(view: View) -> SomResult:
+    return run_result(view, SOM)
+
+
+def offer_training(view: View) -> html.Section:
+    explanation = (
+        "A self-organising map lays the genes out so that those which behave alike are neighbours. "
+        "Each sample then has a portrait, and new samples can be placed on the same map."
+    )
+    return first_run(view, SOM, f"{view.record.name} has no map yet", explanation, "Train the map")
+
+
+def classifier_job(view: View) -> Job | None:
+    if not (grouping := view.grouping()):
+        return None
+    on_map = {"cohort": view.record.id, "map": required_run(view, SOM).key}
+    return view.ensure(FitClassifier(**on_map, variable=grouping[0], revision=view.record.revision))
+
+
+def spot_kind(view: View) -> str:
+    return view.choice("spots", SPOT_KINDS, DEFAULT_SPOTS)
+
+
+def spots(view: View) -> Spots:
+    return view.remembered(_spots)
+
+
+def spot_expression(view: View) -> Array:
+    return view.remembered(_spot_expression)
+
+
+def activity_threshold(view: View) -> float:
+    return view.remembered(_activity_threshold)
+
+
+def _spot_expression(view: View) -> Array:
+    return trained_map(view).spot_expression(spots(view))
+
+
+def _activity_threshold(view: View) -> float:
+    return trained_map(view).activity_threshold(spots(view))
+
+
+def _shared_limit(view: View) -> float:
+    return shared_limit(trained_map(view).metagenes)
+
+
+def _spots(view: View) -> Spots:
+    kind = spot_kind(view)
+    grouping = view.grouping() if kind == "group" else None
+    return trained_map(view).spots(kind, grouping[1] if grouping else None)
+
+
+def required_grouping(view: View) -> Grouping:
+    if grouping := view.grouping():
+        return grouping
+    raise Refusal("This needs a variable that divides the samples into groups. Add one on the Samples page.")
+
+
+def shares_scale(view: View) -> bool:
+    return view.choice("scale", SCALES) == "shared"
+
+
+def colour_limit(view: View) -> float | None:
+    return view.remembered(_shared_limit) if shares_scale(view) else None
+
+
+def scale_select(view: View) -> html.Label:
+    return select("Colour scale", "scale", SCALES, view.choice("scale", SCALES))

@@ -1,0 +1,161 @@
+"""The Spots tab: choose a spot or a node, and read its genes, gene sets and expression."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from exprism.analysis.core.stored import Array
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.enrichment import over_representation
+from exprism.analysis.genes.identifiers import full_names, labels
+from exprism.analysis.genes.sets import readable
+from exprism.analysis.som import SPOT_KINDS
+from exprism.analysis.som.spots import score_name
+from exprism.analysis.util.wording import counted
+from exprism.dashboard.components.card import card, graph
+from exprism.dashboard.components.collections import chosen_collection, collection_select, own_sets
+from exprism.dashboard.components.controls import go_button, grouping_select, link, select
+from exprism.dashboard.components.gene_sets import enrichment_rows
+from exprism.dashboard.components.outcome import known_endpoints
+from exprism.dashboard.components.table import data_table
+from exprism.dashboard.components.text import side_by_side
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.gene_sets import FDR_LEVEL, enrichment
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View, opaque
+from exprism.dashboard.pages.som.figures import portraits as figures
+from exprism.dashboard.pages.som.portraits import choices
+
+
+class Region(NamedTuple):
+    name: str
+    nodes: Array
+    """Whether each node is in it."""
+    spot: str
+    """The spot that it is, or that it lies in."""
+    node: int | None
+    """The node that was clicked."""
+
+    @property
+    def is_spot(self) -> bool:
+        return self.name.startswith("Spot")
+
+
+def region(view: View) -> Region:
+    """`at` is a spot's letter or a node. A node in a spot stands for the spot, unless `only` is set."""
+    return view.remembered(_region)
+
+
+def _region(view: View) -> Region:
+    result, spots = choices.trained_map(view), choices.spots(view)
+    node = view.position("at", result.grid**2)
+    if node is None and spots.names:
+        strongest = spots.names[int(choices.spot_expression(view).std(axis=1).argmax())]
+        name = view.choice("at", spots.names, strongest)
+        return Region(f"Spot {name}", spots.labels == spots.names.index(name), name, None)
+    node = int(result.metagenes.std(axis=1).argmax()) if node is None else node
+    spot = spots.names[spots.labels[node]] if spots.labels[node] >= 0 else ""
+    if spot and not view.get("only"):
+        return Region(f"Spot {spot}", spots.labels == spots.labels[node], spot, node)
+    return Region(f"Node {node}", np.arange(result.grid**2) == node, spot, node)
+
+
+@section
+def tab(view: View) -> list[Any]:
+    return [side_by_side(spot_map(view), expression(view)), gene_sets(view), genes(view)]
+
+
+def _map_controls(view: View) -> list[Any]:
+    return [select("Kind of spots", "spots", SPOT_KINDS, choices.spot_kind(view), clears="at only")]
+
+
+def _map_with_letters(view: View, figure: Figure) -> list[Any]:
+    chosen = region(view)
+    buttons = [
+        go_button(name, pressed=chosen.is_spot and name == chosen.spot, at=name, only="")
+        for name in choices.spots(view).names
+    ]
+    if chosen.is_spot and chosen.node is not None:
+        buttons.append(go_button(f"Only node {chosen.node}", only="node"))
+    return [graph(figure), html.Div(buttons, className="chips")]
+
+
+def _extremes(view: View, low: bool) -> Array:
+    return figures.node_extremes(choices.trained_map(view), low)
+
+
+@card("portraits-spots-spot_map", _map_controls, _map_with_letters)
+def spot_map(view: View) -> Figure:
+    kind = choices.spot_kind(view)
+    extremes = view.remembered(_extremes, kind == "underexpression")
+    return figures.spot_map(extremes, kind, choices.spots(view), region(view).nodes)
+
+
+def _plot_with_digest(view: View, figure: Figure) -> list[Any]:
+    """The heads of the two tables below, so that a click answers without scrolling."""
+    tested = view.remembered(_enrichment)
+    sets = tested["set"][tested["fdr"] < FDR_LEVEL].head(2).map(readable)
+    digest = {"Typical genes": labels(_members(view)).head(6), "Enriched": sets}
+    lines: list[Any] = [[html.Small(f"{name}: "), ", ".join(top) or "none"] for name, top in digest.items()]
+    chosen, kind = region(view), choices.spot_kind(view)
+    if chosen.is_spot and kind != "group" and known_endpoints(view):
+        score = opaque(score_name(kind, chosen.spot))
+        lines.append(
+            link(
+                "Survival by this spot", view.link("survival", som=view.get("som"), tab="score", score=score)
+            )
+        )
+    return [graph(figure), html.Div([html.P(line) for line in lines])]
+
+
+@card("portraits-spots-expression", lambda view: [grouping_select(view)], _plot_with_digest)
+def expression(view: View) -> Figure:
+    result, chosen = choices.trained_map(view), region(view)
+    threshold = choices.activity_threshold(view) if chosen.is_spot else np.nan
+    return figures.region_expression(result, chosen.name, chosen.nodes, view.grouping(), threshold)
+
+
+def _members(view: View) -> pd.DataFrame:
+    genes, chosen = choices.trained_map(view).genes, region(view)
+    members = genes[chosen.nodes[genes["node"].to_numpy()]]
+    if members.empty:
+        raise Refusal(f"{chosen.name} holds no genes.")
+    return members.sort_values("r", ascending=False, ignore_index=True)
+
+
+def _enrichment(view: View) -> pd.DataFrame:
+    sets, mapped = chosen_collection(view), choices.trained_map(view).genes
+    sets.require_overlap(mapped)
+    symbols = sets.symbols_of(mapped)
+    inside = mapped["gene"].isin(_members(view)["gene"])
+    return over_representation(symbols[inside], symbols, sets, mapped["deviation"].to_numpy())
+
+
+@card("portraits-spots-gene_sets", lambda view: [collection_select(view), own_sets(view)], enrichment_rows)
+def gene_sets(view: View) -> Figure:
+    remark = "Genes of a spot are correlated, so read the FDR as a ranking of themes."
+    return enrichment(
+        f"{region(view).name}: gene sets",
+        view.remembered(_enrichment),
+        choices.trained_map(view).genes,
+        remark,
+    )
+
+
+def _gene_rows(view: View, figure: Figure) -> Any:
+    table = figure.table.assign(label=labels(figure.table))
+    leads_to: list[dict[str, object]] = [
+        {"tab": "locate", "find": label, "set": ""} for label in table["label"]
+    ]
+    headers = {"label": "Gene", "name": "Name", "gene": "Your id", "node": "Node", "r": "r"}
+    return data_table(table, headers, leads_to, wide=("name",))
+
+
+@card("portraits-spots-genes", body=_gene_rows)
+def genes(view: View) -> Figure:
+    members = _members(view)
+    table = members[["gene", "symbol", "node", "r"]].assign(name=full_names(members))
+    caption = "r is the correlation of a gene with its node’s metagene: the first genes are the most typical."
+    return Figure(f"{region(view).name}: genes", counted(len(table), "gene"), caption, table)

@@ -1,0 +1,67 @@
+"""The Summary page's tab on where methods agree."""
+
+from typing import Any
+
+from dash import html
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.sets import readable
+from exprism.analysis.summary.agreement import Agreement
+from exprism.analysis.summary.components import TITLES
+from exprism.analysis.workspace.tasks.reports import Agree
+from exprism.dashboard.components.card import card
+from exprism.dashboard.components.controls import link
+from exprism.dashboard.components.leads import lead_to
+from exprism.dashboard.components.runs import analysis_steps
+from exprism.dashboard.components.text import fold, small_table
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.summary import figures
+
+
+def _request(view: View) -> Agree:
+    finished = {name: step.job.key for name, step in analysis_steps(view).items() if step.job and step.done}
+    if len(parts := {name: finished[name] for name in TITLES if name in finished}) < 2:
+        raise Refusal(
+            "This compares portraits, the latent sweep and supersets. Run two of them, or analyse everything."
+        )
+    return Agree(cohort=view.record.id, fits=parts)
+
+
+def _agreement(view: View) -> Agreement:
+    return view.result(view.ensure(_request(view)), Agreement)
+
+
+@section
+def tab(view: View) -> list[Any]:
+    methods = html.P(_agreement(view).methods_paragraph(), className="methods")
+    return [against_chance(view), programmes(view), fold("Methods", methods)]
+
+
+@card("agreement-against_chance")
+def against_chance(view: View) -> Figure:
+    return figures.against_chance(_agreement(view))
+
+
+def _rows(view: View, figure: Figure) -> html.Div:
+    runs, rows = _request(view).fits, []
+    for row in _agreement(view).programmes.to_dict("records"):
+        members = [
+            row[name]
+            and link(
+                row[name].rpartition(", ")[2].capitalize() if name == "sweep" else row[name],
+                view.link(**lead_to(name, row[f"{name}_id"]), **{name: runs[name]}),
+            )
+            for name in TITLES
+        ]
+        label = row["gene_set"] and link(
+            readable(row["gene_set"]).capitalize(), view.link("gene-set", set=row["gene_set"])
+        )
+        rows.append([row["genes"], label, *members, f"{row['weakest_r']:.2f}"])
+    return small_table(["Shared genes", "Hallmark", "Spot", "Latent feature", "Superset", "Least |r|"], rows)
+
+
+@card("agreement-programmes", body=_rows)
+def programmes(view: View) -> Figure:
+    return figures.programmes(_agreement(view))

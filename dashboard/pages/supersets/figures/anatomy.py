@@ -1,0 +1,160 @@
+"""One superset opened up: its high-impact gene sets and their genes."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.genes.sets import readable
+from exprism.analysis.stats.clustering import evenly_spaced
+from exprism.analysis.supersets import Impact, superset_name
+from exprism.analysis.supersets.impact import HIGH_IMPACT_SDS
+from exprism.analysis.util.colours import DIVERGING
+from exprism.dashboard.figures import draw
+from exprism.dashboard.figures.figure import INK, PALETTE, RULE, Figure, plain, plot, shortened
+from exprism.dashboard.figures.samples import sample_heatmap
+from exprism.dashboard.pages.supersets.figures.groups import compared, difference_title
+
+SHOWN_SETS, GENES_IN_TREE, GENES_IN_HEATMAP = 8, 6, 3
+MOST_SAMPLES = 600
+_SET_AT, _GENES_FROM, _GENE_STEP = 0.13, 0.55, 0.082
+
+
+def high_impact_sets(impact: Impact, superset: int) -> pd.DataFrame:
+    sets = impact.sets(superset)
+    if not sets["high_impact"].any():
+        raise Refusal(
+            f"No gene set lies {HIGH_IMPACT_SDS} standard deviations out: {superset_name(superset)} owes "
+            "this difference to no set in particular."
+        )
+    return sets[sets["high_impact"]]
+
+
+def _branch(start: float, end: float, width: float, positive: bool) -> draw.Trace:
+    along = np.linspace(0, 1, 16)
+    line = {"color": RULE if positive else PALETTE[1], "width": width}
+    y = start + (end - start) * along**2 * (3 - 2 * along)
+    return draw.scatter(x=_SET_AT * along, y=y, mode="lines", line=line, hoverinfo="skip")
+
+
+def _set_label(name: str) -> dict[str, str]:
+    """One line sits on the set's branch, and two straddle it."""
+    lines = textwrap.wrap(readable(name), 30, max_lines=2, placeholder="…")
+    return {
+        "text": "<br>".join(map(plain, lines)),
+        "align": "left",
+        "yanchor": "middle" if lines[1:] else "bottom",
+    }
+
+
+def tree(impact: Impact, superset: int) -> Figure:
+    every = high_impact_sets(impact, superset)
+    sets, name = every.head(SHOWN_SETS), superset_name(superset)
+    middle, widest = (len(sets) - 1) / 2, sets["gs_score"].abs().max()
+    nodes = [(0.0, middle, 26, impact.effects[superset], name)]
+    above: dict[str, Any] = {"yanchor": "bottom", "yshift": 6}
+    notes = [{"x": 0, "y": middle, "text": name.replace(" ", "<br>"), "xanchor": "right", "xshift": -16}]
+    traces, parts = [], []
+    for row, found in enumerate(sets.itertuples()):
+        genes = impact.genes(found.Index).head(GENES_IN_TREE)
+        places = _GENES_FROM + _GENE_STEP * np.arange(len(genes))
+        thin = {"mode": "lines", "line": {"color": RULE, "width": 0.8}, "hoverinfo": "skip"}
+        traces.append(_branch(middle, row, 1 + 5 * abs(found.gs_score) / widest, found.weight > 0))
+        traces.append(draw.scatter(x=[_SET_AT, places[-1]], y=[row, row], **thin))
+        nodes.append((_SET_AT, row, 17, found.effect, readable(found.set)))
+        notes.append({"x": _SET_AT, "y": row, "xanchor": "left", "xshift": 10, **_set_label(found.set)})
+        for x, label, effect in zip(places, labels(genes), genes["effect"], strict=True):
+            nodes.append((x, row, 12, effect, label))
+            notes.append({"x": x, "y": row, "text": f"<i>{shortened(label, 10)}</i>", **above})
+        about = {
+            "set": found.set,
+            "gs_score": found.gs_score,
+            "weight": found.weight,
+            "set_effect": found.effect,
+        }
+        parts.append(genes.assign(**about)[[*about, *genes.columns]])
+    x, y, size, effect, text = zip(*nodes, strict=True)
+    limit = max(map(abs, effect))
+    marker = {
+        "size": size,
+        "color": effect,
+        "colorscale": DIVERGING,
+        "cmin": -limit,
+        "cmax": limit,
+        "opacity": 1,
+        "line": {"color": RULE, "width": 1},
+        "colorbar": {"title": difference_title(impact.between)},
+    }
+    hover = [f"{plain(label)}: {value:+.2f}" for label, value in zip(text, effect, strict=True)]
+    figure = plot(
+        [*traces, draw.scatter(x=x, y=y, mode="markers", marker=marker, hovertext=hover, hoverinfo="text")],
+        xaxis={"visible": False, "range": [-0.1, 1.01], "fixedrange": True},
+        yaxis={"visible": False, "range": [len(sets) - 0.6, -0.75], "fixedrange": True},
+        annotations=notes,
+        showlegend=False,
+    )
+    caption = (
+        f"The superset, the {len(sets)} of its {len(every)} high-impact sets that do most for its "
+        "difference, and the genes that do most for each set’s. Red is higher in "
+        f"{impact.between.names[0]}. A thicker branch is a larger gsScore; an amber one has a negative "
+        "weight, so the superset rises when that set falls."
+    )
+    table, rows = pd.concat(parts, ignore_index=True), max(len(sets), 5)
+    title = f"{name}: its sets and their genes"
+    return Figure(
+        title, compared(impact.between), caption, table, figure, 30 + 46 * rows, 0.04 + 0.045 * rows, 183
+    )
+
+
+def heatmap(impact: Impact, superset: int) -> Figure:
+    model, between = impact.model, impact.between
+    sets, score = high_impact_sets(impact, superset).head(SHOWN_SETS), model.scores[superset]
+    genes = pd.concat(impact.genes(position).head(GENES_IN_HEATMAP) for position in sets.index)
+    genes = genes.drop_duplicates("gene").sort_values("effect", ascending=False)
+    rows = pd.DataFrame(
+        {
+            "kind": ["superset"] + ["set"] * len(sets) + ["gene"] * len(genes),
+            "name": [superset_name(superset), *sets["set"], *labels(genes)],
+        }
+    )
+    order = np.concatenate([side[np.argsort(-score[side])] for side in between.samples])
+    shown = evenly_spaced(len(order), MOST_SAMPLES)
+    values = np.vstack([score, impact.set_scores[sets.index], impact.levels[genes.index]])[:, order]
+    values = (values - values.mean(axis=1, keepdims=True)) / np.maximum(
+        values.std(axis=1, keepdims=True), 1e-9
+    )
+    cells = draw.heatmap(
+        z=values[:, shown],
+        zmin=-3,
+        zmax=3,
+        colorscale=DIVERGING,
+        colorbar={"title": "Standard deviations from the row’s mean"},
+        hovertemplate="%{y}: %{z:.2f}<extra></extra>",
+    )
+    ticks = [
+        f"<b>{superset_name(superset)}</b>",
+        *(shortened(readable(name), 40) for name in sets["set"]),
+        *(f"<i>{shortened(name)}</i>" for name in labels(genes)),
+    ]
+    names = model.samples["sample"].to_numpy()[order]
+    y_axis = {"tickvals": list(range(len(ticks))), "ticktext": ticks}
+    figure = sample_heatmap(cells, list(names), shown, None, y_axis)
+    split = int((shown < len(between.samples[0])).sum()) - 0.5
+    figure.layout["xaxis"]["title"] = "Samples of each group, in order of the superset"
+    figure.add_rule(x=split, line={"color": INK, "width": 2})
+    for row in (0.5, len(sets) + 0.5):
+        figure.add_rule(y=row, line={"color": INK, "width": 1})
+    for group, x in zip(between.names, (split / 2, (split + len(shown)) / 2), strict=True):
+        figure.annotate(x=x, y=1, yref="paper", yanchor="bottom", text=shortened(group))
+    figure.layout["margin"] = {"t": 24}
+    caption = "The superset, those sets and the leading genes of each, standardised by row."
+    if len(shown) < len(order):
+        caption += f" It shows {len(shown):,} of the samples, taken at even steps."
+    table = pd.concat([rows, pd.DataFrame(values, columns=names)], axis=1)
+    height = 90 + 15 * len(rows)
+    return Figure(
+        "Heatmap by group", compared(between), caption, table, figure, height, 0.1 + len(rows) / 60, 183
+    )

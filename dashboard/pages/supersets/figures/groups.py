@@ -1,0 +1,136 @@
+"""Supersets between two groups, and the checks on a superset's high-impact sets."""
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.core.variables import CIRCULAR
+from exprism.analysis.core.verdict import LEVEL
+from exprism.analysis.genes.sets import readable
+from exprism.analysis.supersets import Impact, Sides, SupersetResult, compare_scores, superset_name
+from exprism.analysis.supersets.impact import CHANGED_SHARE
+from exprism.analysis.util.wording import counted
+from exprism.dashboard.figures import draw
+from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, RULE, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.samples import LEGEND_ABOVE
+
+COMPARED_SUPERSETS = 10
+DIRECTIONS = {"": ("neither", NEUTRAL), "up": ("up", PALETTE[5]), "down": ("down", PALETTE[0])}
+
+
+def compared(between: Sides) -> str:
+    return "{:,} against {:,} samples".format(*map(len, between.samples))
+
+
+def difference_title(between: Sides) -> str:
+    return f"{shortened(between.names[0], 18)} − {shortened(between.names[1], 18)} (SD)"
+
+
+def differences(model: SupersetResult, between: Sides, shift: float) -> Figure:
+    scores = model.scores[model.alive]
+    table = compare_scores(scores, between, shift)
+    table.insert(0, "superset", model.alive + 1)
+    table = table.sort_values("effect", ascending=False, ignore_index=True)
+    control = compare_scores(scores, between.shuffled(model.settings.seed), shift)
+    traces = [
+        draw.scatter(
+            x=rows.index + 1,
+            y=rows["effect"],
+            name=f"{name} ({len(rows)})",
+            mode="markers",
+            marker={"color": colour},
+            customdata=rows["superset"],
+            hovertemplate="Superset %{customdata}: %{y:.2f}<extra></extra>",
+        )
+        for direction, (name, colour) in DIRECTIONS.items()
+        for rows in [table[table["direction"] == direction]]
+    ]
+    by_chance = control["effect"].sort_values(ascending=False)
+    line = {"color": RULE, "dash": "dot"}
+    traces.append(
+        draw.scatter(
+            x=table.index + 1, y=by_chance, name="shuffled", mode="lines", line=line, hoverinfo="skip"
+        )
+    )
+    figure = plot(
+        traces,
+        {"tab": "one", "node": None, "of": "groups"},
+        xaxis={"title": "Supersets, in order of their difference"},
+        yaxis={"title": difference_title(between), "zeroline": True},
+        legend=LEGEND_ABOVE,
+    )
+    if between.circular:
+        caption = f"Coloured supersets differ by more than {shift:g} SD. {CIRCULAR}"
+    else:
+        caption = (
+            f"Coloured supersets are shifted by more than {shift:g} SD, by the Mann-Whitney test at "
+            f"{LEVEL:.0%} FDR. With the labels shuffled, {(control['direction'] != '').sum()} are."
+        )
+    caption = " ".join([caption, *between.contrast.adjustment.sentences])
+    caption += " Click a point to open its superset."
+    return Figure("Up- and down-supersets", compared(between), caption, table, figure, 400)
+
+
+def overlap(impact: Impact, superset: int) -> Figure:
+    others = impact.strongest[impact.strongest != superset][: COMPARED_SUPERSETS - 1]
+    chosen = np.r_[superset, others]
+    shared, numbers = impact.overlap(chosen), [str(position + 1) for position in chosen]
+    heatmap = draw.heatmap(
+        z=shared,
+        x=numbers,
+        y=numbers,
+        zmin=0,
+        colorscale=[[0, "#F1F4F8"], [1, "#08306B"]],
+        texttemplate="%{z}",
+        showscale=False,
+        hoverinfo="skip",
+    )
+    axis = {"type": "category", "title": "Superset", "showline": False, "ticks": ""}
+    table = pd.DataFrame(shared, columns=[f"superset_{number}" for number in numbers])
+    table.insert(0, "superset", chosen + 1)
+    by_chance = shared.diagonal().mean() ** 2 / len(impact.model.wiring.sets)
+    caption = (
+        f"High-impact sets shared by {superset_name(superset)} and the others that differ most between these "
+        f"groups. The diagonal is each one’s own count. Two random lists would share {by_chance:.1f}, but "
+        "some excess is built in, as every gsScore starts from the same differences."
+    )
+    figure = plot([heatmap], xaxis=axis, yaxis={**axis, "autorange": "reversed"})
+    return Figure(
+        "Overlap between supersets", counted(len(chosen), "superset"), caption, table, figure, 380, 0.95
+    )
+
+
+def cross_check(impact: Impact, superset: int) -> Figure:
+    table = impact.sets(superset)[["set", "gs_score", "high_impact"]].join(impact.enrichment, on="set")
+    high = table["high_impact"]
+    traces = [
+        draw.scatter(
+            x=rows["gs_score"],
+            y=rows["fold"],
+            name=name,
+            mode="markers",
+            marker=marker,
+            hovertext=plain_all(rows["set"].map(readable)),
+            hoverinfo="text",
+        )
+        for rows, name, marker in (
+            (table[~high], "other sets", {"color": NEUTRAL, "size": 3.5, "opacity": 0.5}),
+            (table[high], "high-impact sets", {"color": PALETTE[5]}),
+        )
+    ]
+    figure = plot(
+        traces,
+        xaxis={"title": "gsScore", "zeroline": True},
+        yaxis={"title": "Fold enrichment", "rangemode": "tozero"},
+        legend=LEGEND_ABOVE,
+    )
+    figure.add_rule(y=1, line={"color": RULE, "width": 1, "dash": "dot"})
+    if impact.between.circular:
+        found, what = table["rank"] <= len(table) / 10, "are in the most enriched tenth"
+    else:
+        found, what = table["fdr"] < LEVEL, f"are enriched at {LEVEL:.0%} FDR"
+    caption = (
+        f"Each set’s over-representation in the {CHANGED_SHARE:.0%} of genes that differ most, which needs "
+        f"no network. Of the {high.sum()} high-impact sets {found[high].sum()} {what}; of as many sets "
+        f"picked at random, {found.mean() * high.sum():.1f} would be."
+    )
+    return Figure("Against ordinary enrichment", counted(len(table), "set"), caption, table, figure, 380)

@@ -1,0 +1,169 @@
+"""Supersets put to the test: against survival, in a second set of patients, and as a classifier."""
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.core import variables
+from exprism.analysis.core.verdict import LEVEL
+from exprism.analysis.genes.sets import readable
+from exprism.analysis.stats.cross_validation import ACCURACY_LEVEL, guessing_rule
+from exprism.analysis.supersets import Classification, Prognosis, Reproducibility
+from exprism.analysis.supersets.classifier import MODELS
+from exprism.analysis.util.wording import counted, listed
+from exprism.dashboard.figures import draw
+from exprism.dashboard.figures.figure import NEUTRAL, RULE, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.samples import LEGEND_ABOVE
+from exprism.dashboard.figures.survival import tally
+from exprism.dashboard.pages.supersets.figures.model import COLOURS
+
+TITLES = {"superset": "Supersets", "set": "Gene sets"}
+_DOTTED = {"color": RULE, "width": 1, "dash": "dot"}
+
+
+def survival_screen(found: Prognosis) -> Figure:
+    table, rng = found.table, np.random.default_rng(0)
+    passed = table["p_value"] <= LEVEL
+    traces, ticks = [], []
+    for place, (level, title) in enumerate(TITLES.items()):
+        rows = table[table["level"] == level]
+        hit = passed[rows.index]
+        ticks.append(f"{title}<br>{hit.sum():,} of {len(rows):,} pass")
+        for part, marker in (
+            (rows[~hit], {"color": NEUTRAL, "size": 4, "opacity": 0.6}),
+            (rows[hit], {"color": COLOURS[level]}),
+        ):
+            traces.append(
+                draw.scatter(
+                    x=place + rng.uniform(-0.38, 0.38, len(part)),
+                    y=part["z"],
+                    mode="markers",
+                    marker=marker,
+                    customdata=part.index,
+                    hovertext=plain_all(part["name"].map(readable)),
+                    hoverinfo="text",
+                )
+            )
+    figure = plot(
+        traces,
+        {"pick": None},
+        xaxis={"tickvals": [0, 1], "ticktext": ticks, "ticks": "", "range": [-0.5, 1.5]},
+        yaxis={"title": "z (above 0, a high score fares worse)", "zeroline": True},
+        showlegend=False,
+    )
+    for side in (-1, 1):
+        figure.add_rule(y=side * found.threshold, line=_DOTTED)
+    caption = (
+        "With survival shuffled, any point at all crosses a dotted line in only 5% of runs. "
+        + ("" if passed.any() else "None does here, so none can be told from chance. ")
+        + "Click a point for its curves."
+    )
+    exported = table.drop(columns="position").rename(columns={"p_value": "corrected_p_value"})
+    return Figure("Survival screen", tally(found.patients), caption, exported, figure, 436)
+
+
+def reproducibility(found: Reproducibility) -> Figure:
+    table = found.table
+    jaccard = table.pivot(index="split", columns="level", values="jaccard")[list(TITLES)]
+    means, chance = (np.array(list(found.means(column).values())) for column in ("jaccard", "chance_jaccard"))
+    titles = list(TITLES.values())
+    traces = [
+        draw.bar(x=titles, y=means, marker={"color": list(COLOURS.values())}, showlegend=False, width=0.5)
+    ]
+    traces += [
+        draw.scatter(
+            x=titles,
+            y=row,
+            mode="lines+markers",
+            line={"color": RULE},
+            name="one split",
+            showlegend=split == 1,
+            hoverinfo="y",
+        )
+        for split, row in jaccard.iterrows()
+    ]
+    dash = {"symbol": "line-ew", "size": 60, "line": {"color": "#D55E00", "width": 2.5}}
+    traces.append(draw.scatter(x=titles, y=chance, mode="markers", marker=dash, name="survival shuffled"))
+    y_axis = {"title": "Jaccard index of the two lists", "rangemode": "tozero", "hoverformat": ".3f"}
+    figure = plot(traces, yaxis=y_axis, legend=LEGEND_ABOVE)
+    caption = (
+        "A model is trained on 60% of the patients, and the nodes with log-rank p < 0.05 are listed there "
+        f"and in the other 40%. On average the lists agree by {means[0]:.3f} for supersets and "
+        f"{means[1]:.3f} for gene sets (bars), where chance gives {chance[0]:.3f} and {chance[1]:.3f}. "
+        f"Supersets are ahead in {(jaccard['superset'] > jaccard['set']).sum()} of "
+        f"{counted(len(jaccard), 'split')}."
+    )
+    return Figure("Found again in other patients", tally(found.patients), caption, table, figure, 380)
+
+
+def accuracy(found: Classification) -> Figure:
+    table = found.accuracies()
+    share = 100 * table[["accuracy", "lower", "upper"]]
+    errors = {"array": share["upper"] - share["accuracy"], "arrayminus": share["accuracy"] - share["lower"]}
+    points = draw.scatter(
+        x=share["accuracy"],
+        y=[f"{MODELS[row.model]}<br><b>{row.accuracy:.1%}</b>" for row in table.itertuples()],
+        error_x={**errors, "color": RULE, "thickness": 1.5, "width": 0},
+        mode="markers",
+        marker={"color": [*COLOURS.values(), NEUTRAL, NEUTRAL, NEUTRAL], "size": 10},
+        customdata=table["model"],
+        hoverinfo="y",
+    )
+    figure = plot(
+        [points],
+        {"model": None},
+        xaxis={
+            "title": "Held-out samples called rightly (%)",
+            "range": [max(100 * min(found.chance, table["lower"].min()) - 8, 0), 101],
+        },
+        yaxis={"autorange": "reversed", "ticks": ""},
+    )
+    figure.add_rule(x=100 * found.chance, line=_DOTTED)
+    caption = (
+        "Cross-validated by patient, with 95% intervals: models whose lines overlap widely cannot be told "
+        f"apart. The dotted line, {found.chance:.0%}, is what always "
+        f"{guessing_rule(found.adjustment.within)} scores."
+    )
+    if variables.from_expression(found.variable):
+        caption += " These groups were found in the same data, so a high accuracy is no evidence for them."
+    elif np.isfinite(found.p_value):
+        test = f"p = {found.p_value:.2g}, where {ACCURACY_LEVEL:g} is needed"
+        caption += f" Supersets vs guessing: {found.verdict.lower()} ({test})."
+    caption = " ".join([caption, *found.adjustment.doubts])
+    if found.left_out:
+        caption += f" Too small to learn: {listed(found.left_out)}."
+    n = counted(len(found.predictions), "sample")
+    return Figure(f"Predicting {found.variable}", n, caption, table, figure, 380, 0.6)
+
+
+def confusion(found: Classification, model: str) -> Figure:
+    counts = found.confusion(model)
+    heatmap = draw.heatmap(
+        z=counts / counts.sum(axis=1, keepdims=True),
+        text=counts,
+        texttemplate="%{text}",
+        zmin=0,
+        zmax=1,
+        colorscale=[[0, "#F1F4F8"], [1, "#08306B"]],
+        showscale=False,
+        hovertemplate="%{z:.0%} of the row<extra></extra>",
+    )
+    ticks = [shortened(name, 16) for name in found.classes]
+    axis = {"tickvals": list(range(len(ticks))), "ticktext": ticks, "showline": False, "ticks": ""}
+    figure = plot(
+        [heatmap],
+        xaxis={**axis, "title": "Predicted"},
+        yaxis={**axis, "title": "True", "autorange": "reversed"},
+    )
+    pairs = pd.MultiIndex.from_product([found.classes] * 2, names=["group", "predicted"]).to_frame(
+        index=False
+    )
+    balanced = found.accuracies().set_index("model")["balanced_accuracy"][model]
+    caption = f"Right calls lie on the diagonal. With every group weighted alike, {balanced:.0%} are right."
+    n, height = counted(int(counts.sum()), "sample"), max(320, 100 + 22 * len(ticks))
+    right, others = np.diag(counts), counts.sum() - counts.sum(axis=1)
+    table = pairs.assign(
+        samples=counts.ravel(),
+        group_sensitivity=np.repeat(right / counts.sum(axis=1), len(ticks)),
+        group_specificity=np.repeat(1 - (counts.sum(axis=0) - right) / others, len(ticks)),
+    )
+    return Figure("Confusion matrix", n, caption, table, figure, height)

@@ -1,0 +1,175 @@
+"""The Coverage page."""
+
+from typing import Any
+
+from dash import html
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.sets import COLLECTIONS, readable
+from exprism.analysis.genes.typed import has_words, search_sets
+from exprism.analysis.sweep import ALGORITHMS
+from exprism.analysis.util.wording import counted, listed
+from exprism.dashboard.components.card import card, graph
+from exprism.dashboard.components.collections import collection_select, own_sets, untested_sets
+from exprism.dashboard.components.controls import search_box, select, tabs, toolbar
+from exprism.dashboard.components.gene_sets import MOST_LISTED
+from exprism.dashboard.components.table import data_table
+from exprism.dashboard.components.text import fold, hint, notice, side_by_side
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.sweep.figures import coverage as figures
+from exprism.dashboard.pages.sweep.labels import NULLS, coverage, labelling_offer
+from exprism.dashboard.pages.sweep.latent import chosen_model, model_selects, on_sweep, sweep
+
+TABS = {"curves": "Coverage", "sets": "Captured sets", "set": "One gene set", "models": "Two models"}
+_PUBLISHED = (
+    "This is the test of Way et al. (2020), shown for comparison. Ten rewirings and no correction for the "
+    "number of sets give nearly every feature a label, as the permuted curves show."
+)
+
+
+@section
+def page(view: View) -> list[Any]:
+    def content() -> list[Any]:
+        null = view.choice("null", NULLS)
+        return [
+            toolbar(collection_select(view, "row"), select("Null", "null", NULLS, null)),
+            notice(_PUBLISHED, "doubt") if null == "published" else None,
+            labelling_offer(view) or labelled(view),
+            own_sets(view),
+        ]
+
+    return on_sweep(view, content)
+
+
+@section
+def labelled(view: View) -> list[Any]:
+    tab, methods = view.choice("tab", TABS), html.P(coverage(view).methods_paragraph(), className="methods")
+    draw = {"curves": curves, "sets": captured, "set": one_set, "models": two_models}[tab]
+    untested = untested_sets(view, coverage(view).sets["set"])
+    return [untested, tabs(TABS, tab), draw(view), fold("Method of labelling", methods)]
+
+
+@section
+def curves(view: View) -> list[Any]:
+    summary = coverage(view).summary()
+    headline = hint(
+        f"Together, the {summary['features']:,} features capture {len(coverage(view).captured):,} of the "
+        f"{counted(summary['sets'], 'set')} that can be tested ({summary['coverage']:.1%}). Those of "
+        f"permuted data capture {summary['permuted_coverage']:.1%}."
+    )
+    pooled = side_by_side(later(all_sizes), later(best_sizes))
+    if sweep(view).seeds == 1:
+        return [headline, one_model(view), pooled]
+    return [headline, side_by_side(one_model(view), ensembles(view)), pooled]
+
+
+@card("coverage-one_model")
+def one_model(view: View) -> Figure:
+    return figures.curves(coverage(view), "model")
+
+
+@card("coverage-ensembles")
+def ensembles(view: View) -> Figure:
+    return figures.curves(coverage(view), "ensemble")
+
+
+@card("coverage-all_sizes")
+def all_sizes(view: View) -> Figure:
+    return figures.curves(coverage(view), "all")
+
+
+@card("coverage-best_sizes")
+def best_sizes(view: View) -> Figure:
+    return figures.best_sizes(coverage(view), sweep(view).sizes)
+
+
+def _only(view: View) -> str:
+    return view.choice("only", ALGORITHMS, "")
+
+
+def _only_select(view: View) -> list[Any]:
+    counts = coverage(view).captured["found_by"].value_counts()
+    options = {name: f"Only {title} ({counts.get(name, 0):,})" for name, title in ALGORITHMS.items()}
+    return [select("Captured by", "only", {"-": "Any algorithm", **options}, _only(view) or "-")]
+
+
+def _set_rows(view: View, table: Any, headers: dict[str, str]) -> Any:
+    rows = {name: row for row, name in enumerate(coverage(view).sets["set"])}
+    leads_to: list[dict[str, object]] = [
+        {"tab": "set", "row": rows[name], "find": ""} for name in table["set"]
+    ]
+    shown = table.assign(set=table["set"].map(readable))
+    return data_table(
+        shown, {"set": "Gene set", **headers}, leads_to, wide=("set",), filters=len(headers) > 2
+    )
+
+
+def _captured_rows(view: View, figure: Figure) -> list[Any]:
+    table = figure.table.head(10 * MOST_LISTED)
+    shown = table.assign(algorithm=table["algorithm"].str.upper(), found_by=table["found_by"].str.upper())
+    headers = {"size": "Genes", "algorithm": "Best in", "k": "At k", "z": "z", "found_by": "Captured by"}
+    more = (
+        hint(f"These are the first {len(table):,}. Export gives all.")
+        if len(table) < len(figure.table)
+        else None
+    )
+    return [_set_rows(view, shown, headers), more]
+
+
+@card("coverage-captured", _only_select, _captured_rows)
+def captured(view: View) -> Figure:
+    return figures.captured_sets(coverage(view), _only(view))
+
+
+def _offered_sets(view: View) -> dict[str, str]:
+    """By row: the sets that the search finds or, without one, those best captured."""
+    found, text = coverage(view), view.get("find")
+    names = found.sets["set"]
+    if text:
+        rows = sorted(names.index[[has_words(name, text) for name in names]], key=lambda row: len(names[row]))
+    else:
+        rows = list(abs(found.set_z.astype(float)).max(axis=0).argsort()[::-1])
+    chosen = view.position("row", len(names))
+    rows = rows[:MOST_LISTED] + ([] if chosen is None else [chosen])
+    return {str(row): readable(names[row]) for row in rows}
+
+
+def _set_controls(view: View) -> list[Any]:
+    offered = _offered_sets(view)
+    box = search_box("Words from a set’s name", "find", view.get("find"), "interferon", "row")
+    return [*box, select("Gene set", "row", offered, view.choice("row", offered)) if offered else None]
+
+
+@card("coverage-one_set", _set_controls)
+def one_set(view: View) -> Figure:
+    if not (offered := _offered_sets(view)):
+        others = list(dict.fromkeys(COLLECTIONS[name] for name, _ in search_sets(view.get("find"))))
+        elsewhere = (
+            f" {counted(len(others), 'collection')} with such names: {listed(others, 9)}." if others else ""
+        )
+        raise Refusal(f"No set that can be tested here has those words in its name.{elsewhere}")
+    return figures.one_set(coverage(view), sweep(view), int(view.choice("row", offered)))
+
+
+def _both_selects(view: View) -> list[Any]:
+    return [
+        *model_selects(view),
+        html.Span("vs", className="between"),
+        *model_selects(view, "versus", "vae"),
+    ]
+
+
+def _with_differences(view: View, figure: Figure) -> html.Div:
+    rows = _set_rows(view, figure.table.head(MOST_LISTED), {"first": "First", "second": "Second"})
+    return side_by_side(
+        graph(figure), html.Div([hint("The sets on which they differ most"), rows], className="section")
+    )
+
+
+@card("coverage-two_models", _both_selects, _with_differences)
+def two_models(view: View) -> Figure:
+    return figures.two_models(
+        coverage(view), sweep(view), chosen_model(view), chosen_model(view, "versus", "vae")
+    )

@@ -1,0 +1,115 @@
+"""Finding a trait among the features of a sweep, and predicting it from them."""
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.core.variables import CIRCULAR
+from exprism.analysis.errors import Refusal
+from exprism.analysis.sweep import Prediction, SweepResult, Trait
+from exprism.analysis.sweep.prediction import INPUTS
+from exprism.analysis.util.wording import counted
+from exprism.dashboard.figures import draw
+from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, Figure, plot
+from exprism.dashboard.figures.samples import LEGEND_ABOVE
+from exprism.dashboard.pages.sweep.figures.sizes import dashed, size_plot
+
+_COLOURS = dict(zip(INPUTS, (PALETTE[0], PALETTE[1], NEUTRAL, PALETTE[2]), strict=True))
+
+
+def sides(result: Trait | Prediction, held_out: bool = False) -> str:
+    cases, controls = result.counts[2:] if held_out else result.counts[:2]
+    return f"{cases:,} against {controls:,} patients"
+
+
+def search(trait: Trait, sweep: SweepResult) -> Figure:
+    best = trait.best.assign(size=trait.best["t"].abs(), target=trait.best["feature"])
+    axis = {"title": "|t| of the best feature", "rangemode": "tozero"}
+    figure = size_plot(best, "size", axis, {"feature": None})
+    caption = (
+        "Each point is the feature of that algorithm and size that best separates the groups. Click one."
+    )
+    if trait.threshold is not None:
+        ends = [sweep.sizes[0], sweep.sizes[-1]]
+        figure.data.append(
+            draw.scatter(x=ends, y=[trait.threshold] * 2, mode="lines", line=dashed(), name="chance")
+        )
+        caption += (
+            f" With shuffled labels, the best of all {trait.searched:,} features passes the dashed line one "
+            "time in twenty."
+        )
+    caption = " ".join([caption, *([CIRCULAR] if trait.threshold is None else trait.adjustment.sentences)])
+    table = trait.tables()["trait"].assign(top_genes=sweep.leading_genes(best["feature"].to_numpy(), 8))
+    return Figure("The best feature at each size", sides(trait), caption, table, figure)
+
+
+def _conditions(prediction: Prediction) -> str:
+    """What a caption must add for its figure to be read rightly."""
+    covariates = prediction.settings.covariates
+    sentences = [
+        *([f"Every classifier was also given {', '.join(covariates)}."] if covariates else []),
+        *([CIRCULAR] if prediction.circular else prediction.adjustment.sentences),
+    ]
+    return "".join(f" {sentence}" for sentence in sentences)
+
+
+def curves(prediction: Prediction, patients: str, precision: bool) -> Figure:
+    areas = prediction.performance[prediction.performance["patients"] == patients].set_index("input")
+    if areas.empty:
+        raise Refusal(f"Too few were held out to tell: {sides(prediction, held_out=True)}.")
+    own = prediction.predictions[prediction.predictions["patients"] == patients]
+    tables, share, traces = (
+        [prediction.curve(name, patients) for name in areas.index],
+        areas["prevalence"].iloc[0],
+        [],
+    )
+    for name, table in zip(areas.index, tables, strict=True):
+        x, y = table[["recall", "precision"] if precision else ["false_positive_rate", "recall"]].to_numpy().T
+        line = {"color": _COLOURS[name], "width": 1.6, "shape": "vh" if precision else "linear"}
+        label = f"{INPUTS[name]} {areas.at[name, 'aupr' if precision else 'auroc']:.2f}"
+        start = y[0] if precision else 0
+        traces.append(draw.scatter(x=np.r_[0, x], y=np.r_[start, y], mode="lines", name=label, line=line))
+    chance = [share, share] if precision else [0, 1]
+    traces.append(draw.scatter(x=[0, 1], y=chance, mode="lines", line=dashed(), showlegend=False))
+    x_title, y_title = ("Recall", "Precision") if precision else ("False positive rate", "True positive rate")
+    axis = {"range": [-0.01, 1.02], "hoverformat": ".2f"}
+    figure = plot(
+        traces, xaxis={"title": x_title, **axis}, yaxis={"title": y_title, **axis}, legend=LEGEND_ABOVE
+    )
+    caption = (
+        f"The legend gives each area ({'AUPR' if precision else 'AUROC'}), and the dashed line is guessing. "
+        f"No patient was scored by a classifier that had seen them.{_conditions(prediction)}"
+    )
+    title = "Precision and recall" if precision else "ROC curve"
+    return Figure(
+        title, counted(len(own), f"{patients.replace(' ', '-')} patient"), caption, pd.concat(tables), figure
+    )
+
+
+def performance(prediction: Prediction) -> Figure:
+    caption = (
+        f"The {sides(prediction, held_out=True)} held out had no part in the features either, but they are "
+        "few. Guessing gives an AUROC of 0.5, and an AUPR equal to the share of "
+        f"cases.{_conditions(prediction)}"
+    )
+    return Figure(
+        "How well it predicts",
+        sides(prediction),
+        caption,
+        prediction.tested,
+        methods=prediction.methods_paragraph(),
+    )
+
+
+def kept(prediction: Prediction, sweep: SweepResult) -> Figure:
+    table = prediction.kept
+    if table.empty:
+        raise Refusal("The classifier kept no feature: none was worth its penalty.")
+    genes = np.where(table["feature"] >= 0, sweep.leading_genes(table["feature"].to_numpy(), 6), "")
+    caption = (
+        f"A positive weight speaks for {prediction.names[0]}. Features that are alike share their weight, "
+        "and some are kept even when the prediction is no better than guessing."
+    )
+    n = f"{(table['feature'] >= 0).sum():,} of {prediction.offered:,}"
+    return Figure(
+        "The features that it kept", n, caption, table.drop(columns="feature").assign(top_genes=genes)
+    )

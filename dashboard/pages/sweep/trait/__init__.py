@@ -1,0 +1,30 @@
+"""The Find a trait page, a module for each of its tabs."""
+
+from typing import Any
+
+from exprism.dashboard.components.contrast import contrast_selects
+from exprism.dashboard.components.controls import label_select, tabs, toolbar
+from exprism.dashboard.components.text import hint
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.sweep.latent import on_sweep
+from exprism.dashboard.pages.sweep.trait import choices, prediction, search
+
+TABS = {"feature": "Best feature", "predict": "Predict it"}
+
+
+@section
+def page(view: View) -> list[Any]:
+    def content() -> list[Any]:
+        tab, (by, groups) = view.choice("tab", TABS), choices.groups(view)
+        sides = (
+            [hint("Split at its median.")]
+            if groups is None
+            else contrast_selects(view, groups, "feature", "Against")
+        )
+        controls = toolbar(
+            label_select("Variable", "by", choices.offered(view), by, clears="case control feature"), *sides
+        )
+        return [controls, tabs(TABS, tab), search.tab(view) if tab == "feature" else prediction.tab(view)]
+
+    return on_sweep(view, content)

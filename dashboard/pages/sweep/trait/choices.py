@@ -1,0 +1,37 @@
+"""Which variable, and which of its groups, the address looks for."""
+
+from typing import Any
+
+import pandas as pd
+
+from exprism.analysis.core import variables
+from exprism.analysis.core.specimens import patient_variables
+from exprism.analysis.errors import Refusal
+from exprism.dashboard.components.contrast import contrast
+from exprism.dashboard.framework.view import View
+
+
+def offered(view: View) -> list[str]:
+    return view.remembered(_offered)
+
+
+def _offered(view: View) -> list[str]:
+    samples = view.cohort.samples
+    names = [*view.cohort.groupings, *variables.measurements(samples)]
+    people = patient_variables(samples)
+    if not (names := [name for name in names if name not in people]):
+        raise Refusal("There is no variable to look for. Add one on the Samples page.")
+    return names
+
+
+def groups(view: View) -> tuple[str, pd.Categorical | None]:
+    """The variable, with its groups unless it is a measurement."""
+    names = offered(view)
+    by = view.label("by", names, names[0])
+    return by, variables.groups(view.cohort.samples, by) if by in view.cohort.groupings else None
+
+
+def trait(view: View) -> dict[str, Any]:
+    by, own = groups(view)
+    case, control = ("", "") if own is None else contrast(view, own)
+    return {"by": by, "case": case, "control": control or ""}
