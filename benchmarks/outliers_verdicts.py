@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from common import load, report, run
 
+from exprism.analysis.core.verdict import VERDICTS
 from exprism.analysis.method import silent
 from exprism.analysis.outliers import OUTLIERS, OutlierSettings
-from exprism.analysis.outliers.verdict import VERDICTS
 
 
 def tally(what, result, samples):

@@ -1,10 +1,20 @@
-"""What a test concludes, in the same words on every page."""
+"""What a test concludes, and whether a new sample is like its reference: the same words on every page."""
 
 from enum import StrEnum
 
 from exprism.analysis.core.strata import Adjustment
 
 LEVEL = 0.05
+"""The significance level, and the default false discovery rate."""
+
+COMPARABLE, UNUSUAL, NOT_COMPARABLE = VERDICTS = ("comparable", "unusual", "not comparable")
+"""Of a new sample, from best to worst. One that is not comparable has its scores and calls withheld."""
+TAIL = LEVEL / 2
+"""For each of two tests, so that about `LEVEL` of the samples like the reference are called unusual."""
+DISTANCE_LIMITS = (1.5, 2.0)
+"""The distance from the reference past which a sample is not comparable, where a typical sample has 1.
+
+It is the first, but rises towards the second where the reference's own samples exceed that."""
 
 
 class Verdict(StrEnum):

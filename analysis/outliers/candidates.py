@@ -9,6 +9,7 @@ from pydantic import Field
 
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import NOT_COMPARABLE
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.genes.resolver import Meaning, Resolver
@@ -16,7 +17,6 @@ from exprism.analysis.method import FollowUp, Progress, Result, Settings
 from exprism.analysis.outliers.counts import GAPS, LEAST_MEAN_COUNT, NO_GENE, WEAK
 from exprism.analysis.outliers.result import OutlierResult
 from exprism.analysis.outliers.scored import Scored
-from exprism.analysis.outliers.verdict import NOT_COMPARABLE
 from exprism.analysis.util.wording import counted
 
 ABERRANT, IN_RANGE, TOO_WEAK, ABSENT = ANSWERS = (

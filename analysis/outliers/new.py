@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import NOT_COMPARABLE, VERDICTS
 from exprism.analysis.outliers import verdict
 from exprism.analysis.outliers.abeille.caller import Abeille
 from exprism.analysis.outliers.cells import Cells
@@ -42,7 +43,7 @@ class NewOutliers(Scored):
         return {
             "method": self.settings.caller,
             "calls": self.n_calls,
-            "verdicts": {name: int((verdicts == name).sum()) for name in verdict.VERDICTS},
+            "verdicts": {name: int((verdicts == name).sum()) for name in VERDICTS},
             "notes": list(self.notes),
         }
 
@@ -72,14 +73,14 @@ def score_new(
         column = caller.score(own[rows], rows, sizes[i])
         noise[i], calls[i] = column.noise, calls[i] + column.aberrant.sum()
         finding = verdict.of_fit(column.noise, int(calls[i]), len(rows), new=True)
-        if finding[0] != verdict.NOT_COMPARABLE:
+        if finding[0] != NOT_COMPARABLE:
             aberrant[rows, i], df[i] = column.aberrant, column.df
             for field, values in per_gene.items():
                 values[rows, i] = getattr(column, field)
         findings.append(verdict.of_repeat(finding, column.lookalikes) if column.lookalikes else finding)
     samples = pd.DataFrame(findings, columns=["verdict", "reason"])
     samples = samples.assign(
-        calls=np.where(samples["verdict"] == verdict.NOT_COMPARABLE, np.nan, calls),
+        calls=np.where(samples["verdict"] == NOT_COMPARABLE, np.nan, calls),
         noise=noise,
         size_factor=sizes,
         genes_measured=(~np.isnan(counts)).mean(axis=0),

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.verdict import COMPARABLE, NOT_COMPARABLE
 from exprism.analysis.genes.identifiers import match, species_remark
 from exprism.analysis.genes.resolver import Resolver
 from exprism.analysis.outliers import describing
@@ -21,7 +22,6 @@ from exprism.analysis.outliers.ridge.caller import Ridge
 from exprism.analysis.outliers.scored import Scored
 from exprism.analysis.outliers.settings import CALLERS
 from exprism.analysis.outliers.switched_on import Background, no_calls
-from exprism.analysis.outliers.verdict import COMPARABLE, NOT_COMPARABLE
 
 MOST_RECOMPUTED_CELLS = 4_000_000
 """The cells follow from the caller, but more would keep a page waiting, and so are saved beside it."""

@@ -3,9 +3,9 @@
 import numpy as np
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import COMPARABLE, NOT_COMPARABLE, UNUSUAL
 from exprism.analysis.util.wording import counted
 
-COMPARABLE, UNUSUAL, NOT_COMPARABLE = VERDICTS = ("comparable", "unusual", "not comparable")
 NOISY, UNLIKE = 2.5, 5.0
 """Multiples of the median reference sample's variance."""
 MANY, FAR_TOO_MANY = 0.005, 0.02

@@ -10,6 +10,7 @@ from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.specimens import specimens
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.units import Units
+from exprism.analysis.core.verdict import NOT_COMPARABLE, UNUSUAL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import sex
 from exprism.analysis.genes.identifiers import labels
@@ -20,7 +21,6 @@ from exprism.analysis.reference.frozen import Reference
 from exprism.analysis.reference.report import SampleReport
 from exprism.analysis.som import Projection, group_portraits, portrait_correlations, project
 from exprism.analysis.som.images import shared_limit
-from exprism.analysis.som.verdict import NOT_COMPARABLE
 from exprism.analysis.stats.extremes import described_supersets, extremes
 from exprism.analysis.sweep.transfer import transfer
 
@@ -157,9 +157,7 @@ def _aberrant(
         table = answer(caller, found, position, found.counts[:, position], listed)
         return table.assign(gene=table["symbol"].where(table["symbol"] != "", table["name"]))
 
-    prefixes = np.select(
-        [verdicts == NOT_COMPARABLE, verdicts == "unusual"], ["Withheld. ", "Take care. "], ""
-    )
+    prefixes = np.select([verdicts == NOT_COMPARABLE, verdicts == UNUSUAL], ["Withheld. ", "Take care. "], "")
     return (
         verdicts != NOT_COMPARABLE,
         np.where(prefixes != "", prefixes.astype(object) + found.samples["reason"].to_numpy(), ""),

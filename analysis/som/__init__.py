@@ -1,5 +1,6 @@
 """SOM portraits of a cohort, and the projection of new samples onto its map."""
 
+from exprism.analysis.core.verdict import VERDICTS
 from exprism.analysis.som.batch import FEWEST_TO_CENTRE
 from exprism.analysis.som.classification.classifier import Classifier, fit_classifier
 from exprism.analysis.som.fit import SOM
@@ -16,7 +17,6 @@ from exprism.analysis.som.settings import SomSettings
 from exprism.analysis.som.spots import DEFAULT_SPOTS, SPOT_KINDS, Spots
 from exprism.analysis.som.supporting import SUPPORTING_MAPS, SupportingMap
 from exprism.analysis.som.supsom import SupSom, fit_supsom
-from exprism.analysis.som.verdict import VERDICTS
 
 __all__ = [
     "DEFAULT_SPOTS",

@@ -8,6 +8,7 @@ import pandas as pd
 
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import NOT_COMPARABLE, VERDICTS
 from exprism.analysis.genes.identifiers import species_remark
 from exprism.analysis.genes.tissue import UNCHECKED
 from exprism.analysis.method import Progress, Result, silent
@@ -17,7 +18,7 @@ from exprism.analysis.som.lattice import sum_by
 from exprism.analysis.som.portraits import metagene_table, paired_correlations
 from exprism.analysis.som.result import NodeSums, SomResult
 from exprism.analysis.som.supsom import SupSom
-from exprism.analysis.som.verdict import FEWEST_TO_JUDGE, NOT_COMPARABLE, VERDICTS, judge
+from exprism.analysis.som.verdict import FEWEST_TO_JUDGE, judge
 from exprism.analysis.stats.cross_validation import guessing_rule
 from exprism.analysis.stats.repeats import repeats
 from exprism.analysis.util.wording import counted, listed

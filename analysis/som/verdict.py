@@ -7,18 +7,14 @@ import pandas as pd
 from scipy.special import stdtr
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import COMPARABLE, DISTANCE_LIMITS, NOT_COMPARABLE, TAIL, UNUSUAL, VERDICTS
 from exprism.analysis.genes.tissue import OTHER, SAME, Tissues
 from exprism.analysis.som.batch import LEAST_LEVEL_R, LEAST_OVERLAP, Prepared
 from exprism.analysis.som.result import SomResult
 from exprism.analysis.som.variation import Placed, Variation
 
-COMPARABLE, UNUSUAL, NOT_COMPARABLE = VERDICTS = ("comparable", "unusual", "not comparable")
 FEWEST_TO_JUDGE = 10
 """A smaller reference does not show how far its own samples stray."""
-MISFIT_LIMITS = (1.5, 2.0)
-"""The limit is the first, but rises towards the second where the reference's own samples exceed it."""
-TAIL = 0.025
-"""For each of two tests, so that about 1 in 20 samples like the reference is called unusual."""
 FITTED_TAIL = 0.005
 """Where too few samples show the tail itself. Real tails are longer than the log-normal that stands in."""
 THIN_OVERLAP = 0.4
@@ -102,7 +98,7 @@ def _uncalibrated(sample: Any, som: SomResult) -> Finding:
 
 def _of_fit(sample: Any, variation: Variation, noisiness: float) -> Finding:
     misfit = sample.misfit / noisiness
-    limit = np.clip(np.quantile(variation.misfits, 1 - TAIL), *MISFIT_LIMITS)
+    limit = np.clip(np.quantile(variation.misfits, 1 - TAIL), *DISTANCE_LIMITS)
     peer = "sample of its batch" if noisiness > 1 else "reference sample"
     figures = f"its misfit is {misfit:.2f}, where a typical {peer} has 1 and the limit is {limit:.2f}"
     if misfit > limit:
@@ -167,6 +163,6 @@ def _of_centred_batch(
         (spread < UNLIKE, NOT_COMPARABLE, f"{narrow} Centring has removed what its samples are.", False),
         (explained < ALIKE * usual, UNUSUAL, patterns, True),
         (spread < ALIKE, UNUSUAL, f"{narrow} If it is a narrower mix, centring removed real biology.", False),
-        (noisiness > MISFIT_LIMITS[0], UNUSUAL, noisy, True),
+        (noisiness > DISTANCE_LIMITS[0], UNUSUAL, noisy, True),
     ]
     return [Finding(verdict, reason, other) for failed, verdict, reason, other in tests if failed]

@@ -9,11 +9,12 @@ import pandas as pd
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.units import Units
+from exprism.analysis.core.verdict import NOT_COMPARABLE, UNUSUAL, VERDICTS
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.tissue import OTHER, UNCHECKED, Tissues, check_tissues
 from exprism.analysis.method import Result
-from exprism.analysis.supersets.verdict import LEAST_MEASURED, NOT_COMPARABLE, UNUSUAL, VERDICTS
+from exprism.analysis.supersets.verdict import LEAST_MEASURED
 from exprism.analysis.util.wording import counted, listed
 
 if TYPE_CHECKING:

@@ -7,15 +7,12 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core.verdict import COMPARABLE, DISTANCE_LIMITS, NOT_COMPARABLE, TAIL, UNUSUAL
 from exprism.analysis.genes.tissue import Tissues
 from exprism.analysis.stats.clustering import evenly_spaced
 from exprism.analysis.stats.pca import principal_components
 
-COMPARABLE, UNUSUAL, NOT_COMPARABLE = VERDICTS = ("comparable", "unusual", "not comparable")
 LEAST_MEASURED, WELL_MEASURED = 0.5, 0.9
-TAIL = 0.025
-MISFIT_LIMITS = (1.5, 2.0)
-"""The limit is the first, but rises towards the second where the cohort's own samples exceed it."""
 LEAST_UNUSUAL = 1.2
 """A few held-out samples may all be alike by luck, so nothing within this of the typical one is unusual."""
 _GENES, _COMPONENTS = 2000, 30
@@ -65,7 +62,7 @@ class Yardstick(Stored):
 
 
 def _verdict(measured: float, misfit: float, departure: float, loose: float, far: float) -> tuple[str, str]:
-    share, limit = f"Only {measured:.0%} of the model's genes were measured", np.clip(loose, *MISFIT_LIMITS)
+    share, limit = f"Only {measured:.0%} of the model's genes were measured", np.clip(loose, *DISTANCE_LIMITS)
     figures = f"its misfit is {misfit:.2f}, where a typical sample has 1 and the limit is {limit:.2f}"
     if measured < LEAST_MEASURED:
         return NOT_COMPARABLE, f"{share}, and {LEAST_MEASURED:.0%} are needed."

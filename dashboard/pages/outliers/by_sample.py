@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 from dash import html
 
+from exprism.analysis.core.verdict import VERDICTS
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.identifiers import identities, labels
-from exprism.analysis.outliers.verdict import VERDICTS
 from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.collections import chosen_collection, collection_select

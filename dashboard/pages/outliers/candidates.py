@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 from dash import html
 
+from exprism.analysis.core.verdict import COMPARABLE
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.outliers import CANDIDATES, CandidateList, answer
 from exprism.analysis.outliers.candidates import ABERRANT, ANSWERS, MOST_CANDIDATES
-from exprism.analysis.outliers.verdict import COMPARABLE
 from exprism.analysis.workspace.tasks.fitting import Follow
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import field, go_button, submit

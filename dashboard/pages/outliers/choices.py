@@ -10,11 +10,11 @@ import pandas as pd
 from dash import html
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import NOT_COMPARABLE
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import FollowUp
 from exprism.analysis.outliers import CALLERS, OUTLIERS, NewOutliers, OutlierResult, OutlierSettings, Scored
 from exprism.analysis.outliers.counts import require_counts
-from exprism.analysis.outliers.verdict import NOT_COMPARABLE
 from exprism.analysis.readers import Reading
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.jobs.folder import Job, State

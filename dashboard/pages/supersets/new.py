@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 from dash import html
 
+from exprism.analysis.core.verdict import NOT_COMPARABLE, VERDICTS
 from exprism.analysis.readers import Reading
 from exprism.analysis.supersets import Scored
-from exprism.analysis.supersets.verdict import NOT_COMPARABLE, VERDICTS
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.tasks.fitting import Apply
 from exprism.analysis.workspace.tasks.imports import Read

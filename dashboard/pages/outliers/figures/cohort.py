@@ -5,8 +5,8 @@ import pandas as pd
 
 from exprism.analysis.core import variables
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import COMPARABLE
 from exprism.analysis.outliers import CALLERS, OutlierResult, comparing
-from exprism.analysis.outliers.verdict import COMPARABLE
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
 from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted

@@ -6,8 +6,8 @@ import pandas as pd
 
 from exprism.analysis import som
 from exprism.analysis.core import variables
+from exprism.analysis.core.verdict import NOT_COMPARABLE
 from exprism.analysis.errors import Refusal
-from exprism.analysis.som.verdict import NOT_COMPARABLE
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.contrast import contrast, contrast_selects

@@ -7,11 +7,11 @@ import pandas as pd
 from dash import html
 
 from exprism.analysis.core.units import Units
+from exprism.analysis.core.verdict import NOT_COMPARABLE
 from exprism.analysis.genes.tissue import OTHER, SAME
 from exprism.analysis.readers import Reading
 from exprism.analysis.som import VERDICTS
 from exprism.analysis.som.images import shared_limit
-from exprism.analysis.som.verdict import NOT_COMPARABLE
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.components import new_samples as uploads
