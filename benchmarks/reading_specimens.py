@@ -15,7 +15,7 @@ from exprism.analysis.core.outcomes import PER_YEAR
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import plain_id
 from exprism.analysis.readers import Reading, Source, read_cohort, read_gene_sets, read_samples, sources
-from exprism.analysis.readers.matching import key
+from exprism.analysis.readers.samples.matching import key
 from exprism.analysis.survival import OutcomeSettings, select_patients
 
 Expected = dict[str, Any]

@@ -17,17 +17,27 @@ from exprism.analysis.genes.identifiers import IdType, id_type, species_of
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.preprocess.flaws import flawed_samples
-from exprism.analysis.readers.batch import open_tables, read_batch
-from exprism.analysis.readers.files import Source
-from exprism.analysis.readers.genes import merge_repeats, name_by_gene, restore_dates, without_controls
-from exprism.analysis.readers.joining import join_tables
-from exprism.analysis.readers.lanes import merge_lanes
-from exprism.analysis.readers.matrix import Rows, narrowed, side_by_side, without_empty
+from exprism.analysis.readers.expression.genes import (
+    merge_repeats,
+    name_by_gene,
+    restore_dates,
+    without_controls,
+)
+from exprism.analysis.readers.expression.lanes import merge_lanes
+from exprism.analysis.readers.expression.matrix import Rows, narrowed, side_by_side, without_empty
+from exprism.analysis.readers.expression.symbols import describe
+from exprism.analysis.readers.expression.units import (
+    choose_normalisation,
+    choose_units,
+    restore_counts,
+    to_log2,
+)
 from exprism.analysis.readers.receipt import FileRecord, Log, Question, Receipt, with_likeliest_answers
-from exprism.analysis.readers.scale import choose_normalisation, choose_units, restore_counts, to_log2
-from exprism.analysis.readers.survival import count_survival, settle_survival
-from exprism.analysis.readers.symbols import describe
-from exprism.analysis.readers.variables import read_variables
+from exprism.analysis.readers.samples.joining import join_tables
+from exprism.analysis.readers.samples.survival import count_survival, settle_survival
+from exprism.analysis.readers.samples.variables import read_variables
+from exprism.analysis.readers.tables.files import Source
+from exprism.analysis.readers.upload import open_tables, read_batch
 from exprism.analysis.util.wording import counted
 
 _MOST_FLAWS = 20

@@ -5,7 +5,7 @@ from exprism.analysis.core.describing import design_lines
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.readers.reading import SampleTable
 from exprism.analysis.readers.receipt import Log, Receipt, is_about_samples
-from exprism.analysis.readers.survival import count_survival
+from exprism.analysis.readers.samples.survival import count_survival
 
 _OF_SURVIVAL = ("Survival", "The Survival page")
 _OF_A_MISMATCH = ("Found no row", "with no sample in the expression table")

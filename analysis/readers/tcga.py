@@ -14,9 +14,9 @@ from filelock import FileLock
 from exprism.analysis.config import Config
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method import Progress, silent
-from exprism.analysis.readers import limits
-from exprism.analysis.readers.files import DAMAGE, Source
 from exprism.analysis.readers.reading import Reading, read_cohort
+from exprism.analysis.readers.tables import limits
+from exprism.analysis.readers.tables.files import DAMAGE, Source
 
 HUB = "https://gdc-hub.s3.us-east-1.amazonaws.com/download/"
 STUDIES = {

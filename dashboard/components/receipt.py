@@ -10,7 +10,7 @@ from dash import html
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.units import Units
 from exprism.analysis.readers import Question, Receipt
-from exprism.analysis.readers.survival import LATER
+from exprism.analysis.readers.samples.survival import LATER
 from exprism.analysis.util.wording import listed
 from exprism.analysis.workspace.jobs.folder import Job
 from exprism.analysis.workspace.tasks.imports import Read, stored

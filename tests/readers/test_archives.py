@@ -5,7 +5,8 @@ import zipfile
 
 import pytest
 
-from exprism.analysis.readers import limits, read_cohort, sources
+from exprism.analysis.readers import read_cohort, sources
+from exprism.analysis.readers.tables import limits
 
 
 def counts(n):

@@ -3,7 +3,7 @@ import gzip
 import openpyxl
 import pytest
 
-from exprism.analysis.readers import grid, limits, text
+from exprism.analysis.readers.tables import grid, limits, text
 
 TEXT = b"gene,a,b\nTP53,10,20\nEGFR,3,0\nACTB,5000,7\n"
 

@@ -1,0 +1,1 @@
+"""From a grid to a matrix with one row a gene, in known units."""

@@ -1,0 +1,1 @@
+"""The formats of particular tools and repositories. `registry.py` lists them."""

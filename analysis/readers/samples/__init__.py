@@ -1,0 +1,1 @@
+"""From sample tables to one row of variables a sample."""
