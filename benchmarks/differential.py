@@ -14,7 +14,7 @@ from common import load, report, run, run_r, timed
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings, preranked, two_group_test
 from exprism.analysis.method import silent
-from exprism.analysis.stats.fdr import benjamini_hochberg
+from exprism.analysis.stats.fdr import adjusted_p
 
 RANDOM_LABELLINGS = 20
 R_SCRIPT = """
@@ -85,9 +85,7 @@ def gene_sets(cohort: Cohort, by: str, case: str, control: str) -> None:
 
     def found(part: Cohort) -> list[int]:
         table = preranked(DIFFERENTIAL.fit(part, settings, silent), part, "hallmark").table
-        return [
-            int((benjamini_hochberg(table[p].to_numpy()) < 0.05).sum()) for p in ("p_value", "gsea_p_value")
-        ]
+        return [int((adjusted_p(table[p].to_numpy()) < 0.05).sum()) for p in ("p_value", "gsea_p_value")]
 
     report(f"{case} against {control}: sets found; by GSEA alone", str(found(cohort)))
     for n in (3, 20):

@@ -5,7 +5,7 @@ import numpy as np
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.differential.smoothing import lowess
-from exprism.analysis.stats.fdr import benjamini_hochberg
+from exprism.analysis.stats.fdr import adjusted_p
 
 
 def filtered_fdr(p_values: Array, means: Array) -> Array:
@@ -15,9 +15,7 @@ def filtered_fdr(p_values: Array, means: Array) -> Array:
     """
     empty = np.mean(means == 0)
     shares = np.linspace(empty, 0.95 if empty < 0.95 else 1, 50)
-    rates = [
-        benjamini_hochberg(np.where(means >= cut, p_values, np.nan)) for cut in np.quantile(means, shares)
-    ]
+    rates = [adjusted_p(np.where(means >= cut, p_values, np.nan)) for cut in np.quantile(means, shares)]
     found = np.array([(rate < LEVEL).sum() for rate in rates])
     if found.max() <= 10:
         return rates[0]

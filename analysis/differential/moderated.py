@@ -8,7 +8,7 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.differential.linear import Design, Weighted
 from exprism.analysis.differential.smoothing import spline_basis
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stats.fdr import SMALLEST_P, benjamini_hochberg
+from exprism.analysis.stats.fdr import SMALLEST_P, adjusted_p
 
 
 def moderated_t(logs: Array, design: Design, trend: bool) -> pd.DataFrame:
@@ -40,7 +40,7 @@ def moderated_t(logs: Array, design: Design, trend: bool) -> pd.DataFrame:
             "log2_fold_change": np.where(varies, effect, 0 * np.abs(effect)),
             "statistic": statistic,
             "p_value": p_values,
-            "fdr": benjamini_hochberg(p_values),
+            "fdr": adjusted_p(p_values),
         }
     )
 

@@ -20,7 +20,7 @@ from exprism.analysis.genes.sets import Collection, collection, collection_title
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.stats.correlation import unit_rows
-from exprism.analysis.stats.fdr import benjamini_hochberg
+from exprism.analysis.stats.fdr import adjusted_p
 from exprism.analysis.util.wording import counted
 
 VERSION = 4
@@ -130,7 +130,7 @@ def preranked(
             "nes": found["NES"].to_numpy(float),
             "p_value": p_values,
             # An unscored set was still looked at, so it counts as a test.
-            "fdr": np.where(np.isnan(p_values), np.nan, benjamini_hochberg(np.nan_to_num(p_values, nan=1))),
+            "fdr": np.where(np.isnan(p_values), np.nan, adjusted_p(np.nan_to_num(p_values, nan=1))),
             "gsea_p_value": by_gsea,
             "leading_edge": [
                 " ".join(own_names[edge.split(";")]) if edge else "" for edge in found["Lead_genes"]

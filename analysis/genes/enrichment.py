@@ -10,6 +10,7 @@ from scipy import sparse
 
 from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.sets import SMALLEST_SET, Collection
+from exprism.analysis.stats.fdr import adjusted_p
 from exprism.analysis.util.deferred import stats
 
 NOISE_STRATA = 20
@@ -86,7 +87,7 @@ class Background:
                 "expected": expected,
                 "fold": np.divide(overlap, expected, out=np.zeros(len(overlap)), where=expected > 0),
                 "p_value": p_value,
-                "fdr": stats.false_discovery_control(p_value),
+                "fdr": adjusted_p(p_value),
                 **unmatched,
             }
         )

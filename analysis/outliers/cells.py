@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import digamma, stdtr
 
 from exprism.analysis.core.stored import Array, Stored
-from exprism.analysis.stats.fdr import SMALLEST_P, benjamini_hochberg
+from exprism.analysis.stats.fdr import SMALLEST_P
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,19 +55,3 @@ def two_sided(statistic: Array, df: Array | float) -> Array:
 def dependence_factor(tests: Array | int) -> Array:
     """What Benjamini and Yekutieli multiply an FDR by, so that it holds however genes are correlated."""
     return np.asarray(digamma(tests + 1) + np.euler_gamma)  # 1 + 1/2 + ... + 1/tests
-
-
-def false_discovery_rates(p_values: Array) -> Array:
-    """Benjamini-Yekutieli, over one sample's genes. NaN stays NaN."""
-    tests = int((~np.isnan(p_values)).sum())
-    return np.asarray(np.minimum(benjamini_hochberg(p_values) * dependence_factor(tests), 1))
-
-
-def rates_of_calls(p_values: Array, columns: Array, tests: Array) -> Array:
-    """As `false_discovery_rates`. Calls are a sample's smallest p-values, so its other `tests` only count."""
-    falling = pd.Series(p_values).sort_values(ascending=False)
-    samples = columns[falling.index]
-    scaled = (
-        falling / falling.groupby(samples).rank(method="max") * (tests * dependence_factor(tests))[samples]
-    )
-    return np.asarray(scaled.groupby(samples).cummin().clip(upper=1).sort_index())

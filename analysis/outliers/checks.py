@@ -12,9 +12,9 @@ from exprism.analysis.method import FollowUp, Progress, Result, Settings
 from exprism.analysis.outliers import planting
 from exprism.analysis.outliers.callers import fit_caller
 from exprism.analysis.outliers.cells import Cells
-from exprism.analysis.outliers.families import folds
 from exprism.analysis.outliers.new import score_new
 from exprism.analysis.outliers.result import OutlierResult
+from exprism.analysis.stats.splitting import assign_folds, splits
 from exprism.analysis.util.wording import counted
 
 FOLD_CHANGES = {"halved": 0.5, "cut to a fifth": 0.2, "doubled": 2.0}
@@ -33,13 +33,11 @@ def draws(result: OutlierResult) -> int:
     return min(int(np.ceil(_WANTED / each)), _MOST_DRAWS[result.settings.caller])
 
 
-def held_out_folds(result: OutlierResult) -> list[Array]:
-    """The columns of each fold that is scored. A large cohort needs only some of its folds."""
-    fold_of = folds(result.caller.families, _FOLDS[result.settings.caller], result.settings.seed)
-    sizes = np.bincount(fold_of)
-    return [
-        np.flatnonzero(fold_of == fold) for fold in np.flatnonzero(sizes.cumsum() - sizes < ENOUGH_HELD_OUT)
-    ]
+def held_out_folds(result: OutlierResult) -> int:
+    """How many folds are scored. A large cohort needs only some of them."""
+    families = result.caller.families
+    folds = min(_FOLDS[result.settings.caller], len(np.unique(families)))
+    return min(folds, int(np.ceil(folds * ENOUGH_HELD_OUT / len(families))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,11 +134,13 @@ class HeldOut(Result):
 
 
 def hold_out(result: OutlierResult, cohort: Cohort, settings: Settings, progress: Progress) -> HeldOut:
-    counts, families, chosen = result.caller.reference.counts, result.caller.families, held_out_folds(result)
+    counts, families = result.caller.reference.counts, result.caller.families
+    rng = np.random.default_rng(result.settings.seed)
+    chosen = splits(assign_folds(families, _FOLDS[result.settings.caller], rng))[: held_out_folds(result)]
     parts, tables = [], []
-    for fold, out in enumerate(chosen):
+    for fold, (seen, out) in enumerate(chosen):
         progress(fold / len(chosen), "Scoring held-out samples")
-        caller = fit_caller(np.delete(counts, out, axis=1), np.delete(families, out), result.settings)
+        caller = fit_caller(counts[:, seen], families[seen], result.settings)
         cells, aberrant, table = score_new(caller, counts[:, out])
         parts.append(cells)
         both = aberrant & result.aberrant(np.arange(len(counts))[:, None], out)

@@ -38,12 +38,6 @@ def shared_families(families: Array) -> list[Array]:
     return [np.flatnonzero(families == family) for family in np.flatnonzero(np.bincount(families) > 1)]
 
 
-def folds(families: Array, count: int, seed: int) -> Array:
-    """Each sample's fold, numbered from 0 without gaps. A family stays together."""
-    names, codes = np.unique(families, return_inverse=True)
-    return np.asarray(np.random.default_rng(seed).permutation(len(names))[codes] % count)
-
-
 def _same(codes: Array) -> sparse.csr_array:
     """Links each sample to the first with its code. A negative code is no one's."""
     first, which = np.unique(codes, return_index=True, return_inverse=True)[1:]

@@ -10,10 +10,11 @@ import pandas as pd
 from exprism.analysis.core.stored import Array
 from exprism.analysis.method import Result
 from exprism.analysis.outliers.abeille.trees import Trees, anomaly_score
-from exprism.analysis.outliers.cells import Cells, false_discovery_rates, rates_of_calls
+from exprism.analysis.outliers.cells import Cells, dependence_factor
 from exprism.analysis.outliers.counts import tested_rows
 from exprism.analysis.outliers.settings import OutlierSettings
 from exprism.analysis.outliers.switched_on import no_calls
+from exprism.analysis.stats.fdr import adjusted_p
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +63,7 @@ class Scored(Result, ABC):
         p_values = self.cells.p_values(slice(None), column)
         rows = np.flatnonzero(~np.isnan(self.cells.counts[:, column]))
         table = self._table(rows, np.full(len(rows), column), p_values[rows])
-        table.insert(table.columns.get_loc("aberrant"), "fdr", false_discovery_rates(p_values[rows]))
+        table.insert(table.columns.get_loc("aberrant"), "fdr", adjusted_p(p_values[rows], "by"))
         table = table.set_axis(self.tested.index[rows]).dropna(subset="count")
         return self._with_switched_on(
             table, self.switched_on.query("column == @column").set_index("row", drop=False)
@@ -87,9 +88,10 @@ class Scored(Result, ABC):
         rows, columns = self.called
         p_values = self.cells.p_values(rows, columns)
         table = self.with_anomaly(self._table(rows, columns, p_values))
-        table.insert(
-            table.columns.get_loc("aberrant"), "fdr", rates_of_calls(p_values, columns, self.genes_measured)
-        )
+        # Calls are a sample's smallest p-values, so its other genes only add to the number of tests.
+        by_sample, tests = pd.Series(p_values).groupby(columns), self.genes_measured[columns]
+        fdr = by_sample.transform(adjusted_p) * tests / by_sample.transform("size") * dependence_factor(tests)
+        table.insert(table.columns.get_loc("aberrant"), "fdr", fdr.clip(upper=1))
         table.index = pd.MultiIndex.from_arrays([self.tested.index[rows], columns], names=["row", "column"])
         table = self._with_switched_on(table, self.switched_on.set_index(["row", "column"], drop=False))
         return table.sort_values("score", ascending=False, kind="stable")

@@ -116,7 +116,7 @@ def _seconds(cohort: Cohort, settings: RankingSettings) -> float:
 RANKING = Method(
     name="rank",
     title="Gene ranking",
-    version=4,
+    version=5,
     settings=RankingSettings,
     result=RankingResult,
     fit=fit,

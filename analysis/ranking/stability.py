@@ -10,6 +10,7 @@ from exprism.analysis.method import Progress
 from exprism.analysis.ranking.scores import TOP, Scores, best_first, score_genes
 from exprism.analysis.ranking.settings import RankingSettings
 from exprism.analysis.ranking.training import Training
+from exprism.analysis.stats.splitting import draw_patients
 
 SHARE_KEPT = 0.8
 FEWEST_PATIENTS = 5
@@ -51,10 +52,8 @@ def assess(training: Training, main: Scores, settings: RankingSettings, progress
 
 def subsample(is_case: Array, patient: Array, rng: np.random.Generator) -> Array:
     """Positions of the samples of four fifths of the patients: cases, controls and those in both alike."""
-    cases, controls = patient[is_case], patient[~is_case]
-    strata = (np.setdiff1d(cases, controls), np.setdiff1d(controls, cases), np.intersect1d(cases, controls))
-    kept = [rng.permutation(stratum)[: round(SHARE_KEPT * len(stratum))] for stratum in strata]
-    return np.flatnonzero(np.isin(patient, np.concatenate(kept)))
+    kinds = np.isin(patient, patient[is_case]) + 2 * np.isin(patient, patient[~is_case])
+    return np.flatnonzero(draw_patients(patient, SHARE_KEPT, rng, strata=kinds))
 
 
 def _shared(one: Array, other: Array) -> int:

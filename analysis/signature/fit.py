@@ -164,7 +164,7 @@ def _seconds(cohort: Cohort, settings: SignatureSettings) -> float:
 SIGNATURE = Method(
     name="signature",
     title="Survival signature",
-    version=3,
+    version=4,
     settings=SignatureSettings,
     result=SignatureResult,
     fit=fit,

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.stats.pca import leading_eigenvectors, principal_components
+from exprism.analysis.stats.splitting import splits
 
 MOST_COMPONENTS = 100
 LEADING = 10
@@ -102,9 +103,7 @@ def _held_out(values: Array, n: int) -> tuple[Array, Array, Array]:
     n_samples = values.shape[1]
     gram = (values.T @ values).astype(np.float64)
     mixture, extremities, totals = np.eye(n_samples), np.zeros(n_samples), np.zeros(n_samples)
-    folds = np.arange(n_samples) % _FOLDS
-    for fold in np.unique(folds):
-        seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+    for seen, unseen in splits(np.arange(n_samples) % _FOLDS):  # The samples come shuffled.
         with_mean = gram[:, seen].mean(axis=1)
         inner = gram - with_mean - with_mean[:, None] + with_mean[seen].mean()
         variances, axes = leading_eigenvectors(inner[np.ix_(seen, seen)], n)

@@ -9,6 +9,7 @@ import pandas as pd
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import crossed, level_codes
 from exprism.analysis.core.variables import from_expression, is_measurement
+from exprism.analysis.stats.fdr import adjusted_p
 from exprism.analysis.util.deferred import stats
 
 PERMUTATIONS = 1999
@@ -71,8 +72,7 @@ def association_table(
     table.loc[
         [from_expression(str(a.name)) and from_expression(str(b.name)) for a, b in pairs], "p_value"
     ] = np.nan
-    tested = table["p_value"].dropna()
-    return table.assign(fdr=pd.Series(stats.false_discovery_control(tested.astype(float)), tested.index))
+    return table.assign(fdr=adjusted_p(table["p_value"].to_numpy(float)))
 
 
 def _by_patient(

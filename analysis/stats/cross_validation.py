@@ -1,4 +1,4 @@
-"""Folds that keep a patient together, and whether cross-validated predictions beat guessing."""
+"""Whether cross-validated predictions beat guessing."""
 
 import numpy as np
 import pandas as pd
@@ -9,16 +9,6 @@ from exprism.analysis.core.strata import shuffles
 ACCURACY_LEVEL = 0.01
 """Stricter than usual: folds share training samples, so their results are not quite independent."""
 _SHUFFLES = 1999
-
-
-def deal_folds(labels: Array, patients: Array, count: int, rng: np.random.Generator) -> Array:
-    """Patients are dealt round the folds class by class, each by the rarest class among their samples."""
-    people, person = np.unique(patients, return_inverse=True)
-    rarity = np.argsort(np.argsort(np.bincount(labels), kind="stable"))
-    classes = pd.Series(rarity[labels]).groupby(person).min().to_numpy()
-    folds = np.empty(len(people), int)
-    folds[np.lexsort((rng.random(len(people)), classes))] = np.arange(len(people)) % count
-    return folds[person]
 
 
 def guessing_accuracy(labels: Array, strata: Array) -> float:

@@ -20,9 +20,9 @@ from exprism.analysis.method import FollowUp, Progress, Result, Settings, silent
 from exprism.analysis.stats.cross_validation import (
     ACCURACY_LEVEL,
     accuracy_p_value,
-    deal_folds,
     guessing_accuracy,
 )
+from exprism.analysis.stats.splitting import assign_folds, splits
 from exprism.analysis.supersets.result import SupersetResult
 from exprism.analysis.util.compiling import tells_of_compiling
 from exprism.analysis.util.deferred import stats
@@ -150,17 +150,16 @@ def classify(
     used = np.flatnonzero(groups.codes >= 0)
     values, labels = np.ascontiguousarray(model.levels(cohort).T[used]), groups.codes[used].astype(np.int64)
     patients, rng = patient_codes(cohort.samples)[used], np.random.default_rng(seed)
-    folds = deal_folds(labels, patients, FOLDS, rng)
+    folds = assign_folds(patients, FOLDS, rng, labels)
     strata, adjustment = strata_of(cohort.samples, used, np.eye(labels.max() + 1)[labels], settings.by)
-    predicted = {name: np.empty(len(used), int) for name in MODELS}
-    for fold in np.unique(folds):
+    predicted, width = {name: np.empty(len(used), int) for name in MODELS}, model.settings.supersets
+    for fold, (seen, unseen) in enumerate(splits(folds)):
         progress(fold / FOLDS, f"Fold {fold + 1} of {FOLDS}")
-        seen = folds != fold
         centred = values - values[seen].mean(axis=0)
         centred /= centred[seen].std() or 1
-        task = Task(centred[seen], labels[seen], centred[~seen], model.wiring, model.settings.supersets, seed)
+        task = Task(centred[seen], labels[seen], centred[unseen], model.wiring, width, seed)
         for name, codes in predicted.items():
-            codes[~seen] = LEARNERS[name](task)
+            codes[unseen] = LEARNERS[name](task)
     classes = np.array(groups.categories, object)
     table = {"sample": cohort.samples.index[used], "fold": folds + 1, "group": classes[labels]}
     return Classification(
@@ -182,7 +181,7 @@ def classify(
 CLASSIFIER = FollowUp(
     "superset-classifier",
     "Superset classifier",
-    2,
+    3,
     ClassifierSettings,
     Classification,
     classify,

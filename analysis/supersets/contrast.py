@@ -13,10 +13,9 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import centred_within, shuffles
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stats.fdr import SMALLEST_P
+from exprism.analysis.stats.fdr import SMALLEST_P, adjusted_p
 from exprism.analysis.stats.ranks import auroc, rank_sum_p
 from exprism.analysis.survival.splits import HIGH, LOW, sides
-from exprism.analysis.util.deferred import stats
 from exprism.analysis.util.wording import counted
 
 FEWEST_IN_GROUP = 3
@@ -107,6 +106,6 @@ def compare_scores(scores: Array, between: Sides, shift: float = USUAL_SHIFT) ->
     if between.circular:
         return table.assign(direction=np.select([effect > shift, effect < -shift], ["up", "down"], ""))
     p_value = np.clip(2 * np.minimum(above, below), SMALLEST_P, 1)
-    fdr = stats.false_discovery_control(p_value)
+    fdr = adjusted_p(p_value)
     direction = np.where(fdr < LEVEL, np.where(above < below, "up", "down"), "")
     return table.assign(direction=direction, p_value=p_value, fdr=fdr)

@@ -14,6 +14,7 @@ from exprism.analysis.method import Progress, silent
 from exprism.analysis.preprocess.describing import filtering
 from exprism.analysis.preprocess.expression import complete_logs, complete_values
 from exprism.analysis.stats.pca import principal_components
+from exprism.analysis.stats.splitting import draw_patients
 from exprism.analysis.supersets.autoencoder.encoder import Scale
 from exprism.analysis.supersets.autoencoder.wiring import wire
 from exprism.analysis.supersets.result import SupersetResult
@@ -45,19 +46,13 @@ def check(cohort: Cohort) -> None:
         )
 
 
-def draw_patients(patients: Array, share: float, fewest: int, rng: np.random.Generator) -> Array:
-    """Flags all the samples of a random share of the patients."""
-    people = np.unique(patients)
-    return np.isin(patients, rng.choice(people, max(round(share * len(people)), fewest), replace=False))
-
-
 def roles(patients: Array, seed: int) -> Array:
     """Each sample is for `training`, for `stopping` or `held out`, with the rest of its patient's."""
     rng, role = np.random.default_rng(seed), np.full(len(patients), "training", object)
-    role[draw_patients(patients, HELD_OUT_SHARE, FEWEST_HELD_OUT, rng)] = "held out"
+    role[draw_patients(patients, HELD_OUT_SHARE, rng, FEWEST_HELD_OUT)] = "held out"
     rest = np.flatnonzero(role == "training")
     share = STOPPING_SHARE / (1 - HELD_OUT_SHARE)
-    role[rest[draw_patients(patients[rest], share, FEWEST_STOPPING, rng)]] = "stopping"
+    role[rest[draw_patients(patients[rest], share, rng, FEWEST_STOPPING)]] = "stopping"
     return role
 
 

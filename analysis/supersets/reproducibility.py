@@ -13,6 +13,7 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import shuffles
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import FollowUp, Progress, Result, silent
+from exprism.analysis.stats.splitting import draw_patients
 from exprism.analysis.supersets.fit import FEWEST_STOPPING, STOPPING_SHARE
 from exprism.analysis.supersets.prognosis import LEVELS
 from exprism.analysis.supersets.result import SupersetResult
@@ -59,14 +60,6 @@ class Reproducibility(Result):
             f"those with the same direction, beside its mean over {SHUFFLES} shuffles of the other "
             f"patients' survival. {self.patients.selection}"
         ).strip()
-
-
-def split_patients(event: Array, rng: np.random.Generator) -> Array:
-    """Flags the training patients: the same share of those with an event and of those without."""
-    training = np.zeros(len(event), bool)
-    for members in (np.flatnonzero(event), np.flatnonzero(~event)):
-        training[rng.choice(members, round(TRAINING_SHARE * len(members)), replace=False)] = True
-    return training
 
 
 def hits(scores: Array, patients: Patients, shuffled: int, rng: np.random.Generator) -> Array:
@@ -121,7 +114,7 @@ def reproduce(
     parts = []
     for split in range(settings.splits):
         progress(split / settings.splits, f"Split {split + 1} of {settings.splits}")
-        seen = split_patients(patients.event, rng)
+        seen = draw_patients(patients.positions, TRAINING_SHARE, rng, strata=~patients.event)
         mixed, n_stopping = (
             rng.permutation(np.flatnonzero(seen)),
             max(round(STOPPING_SHARE * seen.sum()), FEWEST_STOPPING),

@@ -7,7 +7,7 @@ from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.preprocess.expression import complete_logs, log_expression
-from exprism.analysis.stats.fdr import benjamini_hochberg
+from exprism.analysis.stats.fdr import adjusted_p
 from exprism.analysis.survival.expression import standardised
 from exprism.analysis.survival.patients import Patients
 from exprism.analysis.survival.screening import cox_z
@@ -63,4 +63,4 @@ def split_p_values(cohort: Cohort, rows: Array, patients: Patients, split: str) 
 
 def genome_wide_fdr(p_value: float, others: Array) -> float:
     """Benjamini and Hochberg's, of one gene among all the others."""
-    return float(benjamini_hochberg(np.r_[p_value, others])[0])
+    return float(adjusted_p(np.r_[p_value, others])[0])

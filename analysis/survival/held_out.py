@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.strata import crossed
 from exprism.analysis.errors import Refusal
+from exprism.analysis.stats.splitting import assign_folds, splits
 from exprism.analysis.survival import shuffling
 from exprism.analysis.survival.comparison import Comparison, compare
 from exprism.analysis.survival.estimates import concordance
@@ -31,14 +33,12 @@ class Trial:
         patients.require_events("A fitted signature")
         self.n = patients.n
         self.risk, self._pooled = patients.risk_sets(), RiskSets.of(patients.time, patients.event)
-        # Dealt in turn, so that every fold has its share of each stratum's events.
-        dealt = np.lexsort((rng.random(self.n), patients.strata, patients.event))
-        self.fold = np.argsort(dealt) % FOLDS
+        # Every fold has its share of each stratum's events.
+        self.fold = assign_folds(patients.positions, FOLDS, rng, crossed(patients.strata, patients.event))
         self._folds = []
-        for fold in range(FOLDS):
-            training = np.flatnonzero(self.fold != fold)
+        for training, held_out in splits(self.fold):
             risk = patients.risk_sets(training)
-            self._folds.append((training[risk.order], risk, np.flatnonzero(self.fold == fold)))
+            self._folds.append((training[risk.order], risk, held_out))
 
     def coefficients(self, x: Array, sizes: Sequence[int]) -> Array:
         """Sizes x genes, fitted to all patients."""

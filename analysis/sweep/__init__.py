@@ -24,7 +24,7 @@ TRAIT = FollowUp(
     "trait", "Search for a trait", 2, TraitSettings, Trait, find_trait, trait_variables, quick=True
 )
 PREDICTION = FollowUp(
-    "prediction", "Prediction of a trait", 2, PredictionSettings, Prediction, predict, prediction_variables
+    "prediction", "Prediction of a trait", 3, PredictionSettings, Prediction, predict, prediction_variables
 )
 LATENT_UMAP = FollowUp("latent-umap", "UMAP of a latent model", 1, ModelSettings, Embedding, embed)
 SWEEP = Method(

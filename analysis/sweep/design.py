@@ -16,6 +16,7 @@ from exprism.analysis.genes.species import CODING, catalogue
 from exprism.analysis.preprocess.expression import log_expression, preprocessed
 from exprism.analysis.preprocess.gene_filter import usable_rows
 from exprism.analysis.preprocess.scale import Scale
+from exprism.analysis.stats.splitting import draw_systematically
 from exprism.analysis.sweep.settings import SweepSettings
 
 HELD_OUT_SHARE = 0.1
@@ -84,7 +85,8 @@ def _strata(samples: pd.DataFrame, settings: SweepSettings) -> str:
 def plan(cohort: Cohort, settings: SweepSettings) -> Design:
     strata = _strata(cohort.samples, settings)
     groups = pd.factorize(cohort.samples[strata])[0] if strata else np.zeros(cohort.n_samples, int)
-    held_out = split(patient_codes(cohort.samples), groups, np.random.default_rng(settings.seed))
+    patients, rng = patient_codes(cohort.samples), np.random.default_rng(settings.seed)
+    held_out = draw_systematically(patients, HELD_OUT_SHARE, rng, FEWEST_HELD_OUT, groups)
     if not held_out.any() or (~held_out).sum() < FEWEST_SAMPLES // 2:
         raise Refusal("The samples come from too few patients to hold some patients out.")
     genes = cohort.genes[IDENTITY].assign(row=range(cohort.n_genes)).reset_index(drop=True)
@@ -99,15 +101,6 @@ def plan(cohort: Cohort, settings: SweepSettings) -> Design:
     chosen = (coding if coding_only else genes).nlargest(settings.genes, "deviation").sort_index()
     chosen = chosen.drop(columns="deviation").reset_index(drop=True)
     return Design(held_out, strata, chosen, coding_only, preprocessed(training).scale)
-
-
-def split(patients: Array, groups: Array, rng: np.random.Generator) -> Array:
-    """Flags a tenth of the patients, taken at even steps from a list that is sorted by their groups."""
-    kinds = pd.Series(groups).groupby(patients).agg(lambda own: tuple(sorted(set(own))))
-    listed = kinds.iloc[rng.permutation(len(kinds))].sort_values(kind="stable").index.to_numpy()
-    count = min(max(round(HELD_OUT_SHARE * len(listed)), FEWEST_HELD_OUT), len(listed) // 3)
-    steps = (np.arange(count) + rng.random()) * len(listed) / max(count, 1)
-    return np.isin(patients, listed[steps.astype(int)])
 
 
 def _spreads(logs: Array) -> pd.DataFrame:

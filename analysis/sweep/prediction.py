@@ -19,8 +19,8 @@ from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, Result, silent
-from exprism.analysis.stats.cross_validation import deal_folds
 from exprism.analysis.stats.ranks import auroc, auroc_test, pooled_strata
+from exprism.analysis.stats.splitting import assign_folds, splits
 from exprism.analysis.sweep import elastic_net
 from exprism.analysis.sweep.contrast import TraitSettings, choose_sides, trait_variables
 from exprism.analysis.sweep.result import SweepResult
@@ -251,5 +251,4 @@ def _tuned(values: Array, is_case: Array, patient: Array, seed: int) -> tuple[Ar
 
 
 def _folds(is_case: Array, patient: Array, count: int, seed: int) -> list[tuple[Array, Array]]:
-    folds = deal_folds(is_case.astype(int), patient, count, np.random.default_rng(seed))
-    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(count)]
+    return splits(assign_folds(patient, count, np.random.default_rng(seed), is_case))

@@ -108,7 +108,7 @@ def test_a_stored_tree_predicts_as_scikit_learns():
     cart = DecisionTreeClassifier(max_depth=4).fit(
         points, points[:, 0] * points[:, 1] + rng.normal(size=500) > 0
     )
-    tree, new = Trees.of(cart.tree_), rng.normal(size=(300, 3))
+    tree, new = Trees.of([cart.tree_], [cart.tree_.value[:, 0, 1]]), rng.normal(size=(300, 3))
     np.testing.assert_allclose(tree.predict(new), cart.predict_proba(new)[:, 1])
     on_a_path = [
         any(all((point[feature] > at) == higher for feature, higher, at in path) for path in tree.paths(0.5))
@@ -123,6 +123,9 @@ def test_the_isolation_forest_scores_as_scikit_learns():
     ours = anomaly_score(isolation_forest(x, y, 0), x, y)
     assert np.corrcoef(ours, theirs)[0, 1] > 0.98
     assert np.abs(ours - theirs).mean() < 0.015
+    cells = np.random.default_rng(0).choice(3000, 25600)
+    same = IsolationForest(random_state=0).fit(np.c_[x, y][cells])
+    np.testing.assert_allclose(ours, -same.score_samples(np.c_[x, y]), rtol=1e-6)
 
 
 def test_the_stored_published_network_computes_as_torch_does():

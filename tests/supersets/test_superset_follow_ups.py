@@ -80,14 +80,6 @@ def test_real_survival_is_found_again_and_shuffled_survival_is_not(model, tumour
         REPRODUCIBILITY.run(model, tumours, ReproducibilitySettings(horizon=0.05))
 
 
-def test_folds_keep_patients_together_and_spread_each_class():
-    labels, patients = np.r_[np.zeros(100, int), np.ones(10, int)], np.r_[np.arange(100), np.arange(10)]
-    folds = classifier.deal_folds(labels, patients, 10, np.random.default_rng(0))
-    np.testing.assert_array_equal(folds[100:], folds[:10])
-    assert sorted(folds[100:]) == list(range(10))
-    assert np.bincount(folds).tolist() == [11] * 10
-
-
 def test_every_classifier_learns_the_planted_groups_and_none_a_coin(model, tumours, monkeypatch):
     monkeypatch.setattr(classifier, "FOLDS", 3)
     monkeypatch.setattr(learners, "ELASTIC_NET_GENES", 200)

@@ -12,9 +12,10 @@ from sklearn.linear_model import LogisticRegression
 from exprism.analysis.core.checkpoints import Checkpoints
 from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
+from exprism.analysis.stats.splitting import draw_systematically
 from exprism.analysis.sweep import ALGORITHMS, SWEEP, Spec
 from exprism.analysis.sweep.algorithms import networks, nmf, published
-from exprism.analysis.sweep.design import plan, split
+from exprism.analysis.sweep.design import plan
 from exprism.analysis.sweep.model import assess
 from exprism.analysis.sweep.models import Models
 from exprism.analysis.sweep.stability import Comparison
@@ -24,7 +25,7 @@ from exprism.analysis.sweep.transfer import transfer
 def test_the_split_keeps_patients_whole_and_groups_in_proportion():
     patients, groups = np.r_[np.arange(200), np.arange(40)], np.repeat([0, 1, 2], [150, 50, 40])
     for seed in range(20):
-        held_out = split(patients, groups, np.random.default_rng(seed))
+        held_out = draw_systematically(patients, 0.1, np.random.default_rng(seed), 3, groups)
         assert not set(patients[held_out]) & set(patients[~held_out])
         assert np.bincount(groups[held_out]).tolist() == [15, 5, 4]
 

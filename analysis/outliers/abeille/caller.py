@@ -15,10 +15,11 @@ from exprism.analysis.outliers.abeille.trees import Trees
 from exprism.analysis.outliers.batches import unbatched, with_batch_effects
 from exprism.analysis.outliers.cells import Cells, Column
 from exprism.analysis.outliers.counts import Reference
-from exprism.analysis.outliers.families import folds, with_lookalikes
+from exprism.analysis.outliers.families import with_lookalikes
 from exprism.analysis.outliers.ridge.leave_one_out import Blend
 from exprism.analysis.outliers.ridge.noise import log_counts, unlogged
 from exprism.analysis.outliers.settings import OutlierSettings
+from exprism.analysis.stats.splitting import assign_folds
 
 FOLDS = 10
 FEWEST_STEPS, MOST_STEPS = 600, 6000
@@ -74,9 +75,9 @@ class Abeille(Stored):
         alike = Blend(z, np.ones(len(z), "f4"), np.ones(n)).lookalikes()
         families = with_lookalikes(families, alike | reference.own_repeats())
         scores, axes = rotation(z)
-        sizing = min(n // 2, _MOST_LATENT), training_steps(settings, n)
+        folds = assign_folds(families, FOLDS, np.random.default_rng(settings.seed))
         encoder, decoder, rebuilt = training.train_adapted(
-            scores, folds(families, FOLDS, settings.seed), *sizing, settings.seed, watch
+            scores, folds, min(n // 2, _MOST_LATENT), training_steps(settings, n), settings.seed, watch
         )
         latent = _widest_first(encoder(scores))
         untaught = cls(reference, families, encoder, decoder, axes, axes @ rebuilt.T, latent, None, batches)

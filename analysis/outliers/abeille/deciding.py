@@ -94,7 +94,7 @@ def train_tree(reference: Reference, reconstruct: Callable[[Array], Array], seed
         random_state=seed,
     )
     grown = cart.fit(np.concatenate(points), np.concatenate(labels), np.concatenate(weights)).tree_
-    return Trees.of(grown)
+    return Trees.of([grown], [grown.value[:, 0, 1]])
 
 
 def _suspects(divergence: Array) -> Array:

@@ -1,6 +1,6 @@
-"""A decision tree and an isolation forest, kept as arrays that numpy can walk."""
+"""scikit-learn's decision tree and isolation forest, frozen as arrays: a page can walk them without it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,8 +8,7 @@ import numpy as np
 
 from exprism.analysis.core.stored import Array, Stored
 
-FOREST_TREES = 100
-FOREST_SAMPLE = 256
+FOREST_TREES, FOREST_SAMPLE = 100, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +23,23 @@ class Trees(Stored):
     depth: int
 
     @classmethod
-    def of(cls, grown: Any) -> Self:
-        """From the `tree_` of a scikit-learn classifier. A node's value is its share of the second class."""
-        nodes = np.arange(grown.node_count)
-        left, right = (
-            np.where(side > 0, side, nodes) for side in (grown.children_left, grown.children_right)
+    def of(cls, grown: Sequence[Any], values: Sequence[Array]) -> Self:
+        """From the `tree_` of each scikit-learn estimator, and a value for each of its nodes."""
+        nodes = np.arange(max(tree.node_count for tree in grown))
+
+        def stacked(rows: Iterable[Array]) -> Array:
+            return np.array([np.pad(row, (0, len(nodes) - len(row))) for row in rows])
+
+        left = stacked(tree.children_left for tree in grown)
+        right = stacked(tree.children_right for tree in grown)
+        return cls(
+            feature=stacked(tree.feature.clip(0) for tree in grown),
+            threshold=stacked(tree.threshold for tree in grown),
+            left=np.where(left > 0, left, nodes),
+            right=np.where(right > 0, right, nodes),
+            value=stacked(values),
+            depth=max(int(tree.max_depth) for tree in grown),
         )
-        arrays = (grown.feature.clip(0), grown.threshold, left, right, grown.value[:, 0, 1])
-        feature, threshold, left, right, value = (array[None].copy() for array in arrays)
-        return cls(feature, threshold, left, right, value, int(grown.max_depth))
 
     def predict(self, points: Array) -> Array:
         """For each row of points x features, the mean value of its leaves."""
@@ -63,34 +70,15 @@ class Trees(Stored):
 
 
 def isolation_forest(divergence: Array, delta: Array, seed: int) -> Trees:
-    """One forest for all genes. A leaf's value is its path length over that of an average point.
+    """One forest for all genes. A leaf's value is its path length over that of an average point."""
+    from sklearn.ensemble import IsolationForest
 
-    The trees grow together, a level at a time. Importing scikit-learn's forest would take three times as long
-    as the rest of a ridge fit.
-    """
-    rng, depth = np.random.default_rng(seed), int(np.log2(FOREST_SAMPLE))
-    cells = np.stack([rng.choice(divergence.size, FOREST_SAMPLE, replace=False) for _ in range(FOREST_TREES)])
-    points = divergence.flat[cells], delta.flat[cells]
-    nodes = np.arange(2 ** (depth + 1) - 1, dtype=np.int16)
-    shape, trees = (FOREST_TREES, len(nodes)), np.arange(FOREST_TREES)[:, None]
-    feature, threshold = rng.integers(2, size=shape, dtype=np.int8), np.zeros(shape, np.float32)
-    cut, at = np.zeros(shape, bool), np.zeros(cells.shape, int)
-    for _ in range(depth):
-        values, low, high = (
-            np.choose(feature[trees, at], points),
-            np.full(shape, np.inf),
-            np.full(shape, -np.inf),
-        )
-        np.minimum.at(low, (trees, at), values)
-        np.maximum.at(high, (trees, at), values)
-        fresh = low < high
-        threshold[fresh], cut[fresh] = rng.uniform(low[fresh], high[fresh]), True
-        at = np.where(fresh[trees, at], 2 * at + 1 + (values > threshold[trees, at]), at)
-    sizes = np.zeros(shape, int)
-    np.add.at(sizes, (trees, at), 1)
-    lengths = (np.log2(nodes + 1.0).astype(int) + _path_length(sizes)) / _path_length(np.array(FOREST_SAMPLE))
-    left, right = (np.where(cut, 2 * nodes + side, nodes) for side in (1, 2))
-    return Trees(feature * cut, threshold, left, right, lengths.astype(np.float32), depth)
+    # scikit-learn would pass over every cell for each tree, though all the trees together use only so many.
+    cells = np.random.default_rng(seed).choice(divergence.size, FOREST_TREES * FOREST_SAMPLE)
+    forest = IsolationForest(n_estimators=FOREST_TREES, max_samples=FOREST_SAMPLE, random_state=seed)
+    grown = [each.tree_ for each in forest.fit(np.c_[divergence.flat[cells], delta.flat[cells]])]
+    lengths = [tree.compute_node_depths() - 1 + _path_length(tree.n_node_samples) for tree in grown]
+    return Trees.of(grown, [each / _path_length(np.array(FOREST_SAMPLE)) for each in lengths])
 
 
 def anomaly_score(forest: Trees, divergence: Array, delta: Array) -> Array:

@@ -16,7 +16,7 @@ from exprism.analysis.core.strata import Adjustment, strata_of
 from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, Result, silent
-from exprism.analysis.som.classification.logistic import FOLDS, fit_logistic, folds, sharpness, softmax
+from exprism.analysis.som.classification.logistic import FOLDS, fit_logistic, sharpness, softmax
 from exprism.analysis.som.classification.mixture import Mixture
 from exprism.analysis.som.result import SomResult
 from exprism.analysis.stats.cross_validation import (
@@ -25,6 +25,7 @@ from exprism.analysis.stats.cross_validation import (
     guessing_accuracy,
     guessing_rule,
 )
+from exprism.analysis.stats.splitting import assign_folds, splits
 from exprism.analysis.util.wording import counted, listed
 
 SMALLEST_CLASS = 4
@@ -164,18 +165,16 @@ def fit_classifier(som: SomResult, cohort: Cohort, variable: str, progress: Prog
     values, labels, patients = centred[used], labels[used], patients[used]
 
     strata, adjustment = strata_of(cohort.samples, used, np.eye(len(classes))[labels], variable)
-    scores, fold_of = np.zeros((len(labels), len(classes))), folds(labels, patients, rng)
-    for fold in np.unique(fold_of):
+    scores = np.zeros((len(labels), len(classes)))
+    for fold, (seen, unseen) in enumerate(splits(assign_folds(patients, FOLDS, rng, labels))):
         progress((fold + 1) / (FOLDS + 2), "Cross-validating")
-        seen = fold_of != fold
-        scores[~seen] = fit_logistic(values[seen], labels[seen], len(classes), strata[seen]).scores(
-            values[~seen]
-        )
+        model = fit_logistic(values[seen], labels[seen], len(classes), strata[seen])
+        scores[unseen] = model.scores(values[unseen])
     predicted, factor = scores.argmax(axis=1), sharpness(scores, labels)
     confusion = np.zeros((len(classes), len(classes)), int)
     np.add.at(confusion, (labels, predicted), 1)
     model = fit_logistic(values, labels, len(classes), strata)
-    unseen = factor * np.vstack([scores, model.scores(centred[others])])
+    held_out = factor * np.vstack([scores, model.scores(centred[others])])
     return Classifier(
         variable=variable,
         classes=tuple(classes),
@@ -184,7 +183,7 @@ def fit_classifier(som: SomResult, cohort: Cohort, variable: str, progress: Prog
         rows=model.rows,
         weights=(factor * model.weights).astype(np.float32),
         intercepts=factor * model.intercepts,
-        mixture=Mixture.fit(unseen, kinds[np.r_[used, others]], np.bincount(kinds) / len(kinds)),
+        mixture=Mixture.fit(held_out, kinds[np.r_[used, others]], np.bincount(kinds) / len(kinds)),
         confusion=confusion,
         p_value=np.nan
         if variables.from_expression(variable)

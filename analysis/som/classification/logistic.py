@@ -1,4 +1,4 @@
-"""Ridge logistic regression on the genes that best separate the classes, and its cross-validation."""
+"""Ridge logistic regression on the genes that best separate the classes."""
 
 from typing import NamedTuple
 
@@ -59,14 +59,6 @@ def _separation(values: Array, labels: Array, worth: Array) -> Array:
     between = ((members.T @ centred) ** 2 / members.sum(axis=0)[:, None]).sum(axis=0)
     within = np.maximum(np.einsum("i,ij,ij->j", worth, centred, centred) - between, 0)
     return between / (within + np.median(within) + 1e-9)
-
-
-def folds(labels: Array, patients: Array, rng: np.random.Generator) -> Array:
-    """Each sample's fold. A patient's samples stay together, and each class is dealt out evenly."""
-    shuffled = rng.permutation(len(labels))
-    rarest_first = shuffled[np.lexsort((labels[shuffled], np.bincount(labels)[labels[shuffled]]))]
-    fold_of = {patient: turn % FOLDS for turn, patient in enumerate(dict.fromkeys(patients[rarest_first]))}
-    return np.array([fold_of[patient] for patient in patients])
 
 
 def sharpness(scores: Array, labels: Array) -> float:

@@ -80,7 +80,7 @@ def precision(view: View) -> Figure:
 @section
 def held_out(view: View) -> Any:
     explanation = "Scores samples as if they were new, to see whether they are judged as in the cohort."
-    refits = len(checks.held_out_folds(choices.result(view)))
+    refits = checks.held_out_folds(choices.result(view))
     return _offer(view, HELD_OUT, refits, explanation, "Hold samples out") or calibration(view)
 
 
