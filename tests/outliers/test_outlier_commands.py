@@ -61,7 +61,8 @@ def test_a_saved_abeille_scores_with_numpy_alone(abeille, cohort, tmp_path):
     abeille.save(tmp_path / "fit")
     cohort.select([0]).save(tmp_path / "new")
     code = (
-        "import sys; from pathlib import Path; from exprism.analysis import cohort, outliers;"
+        "import sys; from pathlib import Path; from exprism.analysis import outliers;"
+        "from exprism.analysis.core import cohort;"
         "outliers.OutlierResult.load(Path('fit')).apply(cohort.Cohort.load(Path('new'))).tables();"
         "print(*sys.modules)"
     )
