@@ -10,18 +10,18 @@ import pandas as pd
 
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.resolver import find, find_one
-from exprism.analysis.method import Progress, silent
-from exprism.analysis.methods import METHODS
+from exprism.analysis.method import Progress, Results, silent
+from exprism.analysis.methods import METHODS, STEPS
 from exprism.analysis.readers import Reading, sources
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.summary import lookup
 from exprism.analysis.summary.annotated import to_anndata
 from exprism.analysis.summary.finders import finders_of_set
 from exprism.analysis.summary.findings import findings_table
-from exprism.analysis.summary.fits import Fits
 from exprism.analysis.util import files
 from exprism.analysis.workspace import examples, references
-from exprism.analysis.workspace.analysing import Analysis, run_everything
+from exprism.analysis.workspace.analysing import AGREEMENT, Analysis
+from exprism.analysis.workspace.running import run_everything
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.analysis.workspace.tasks.imports import Read
@@ -37,6 +37,13 @@ Data: TypeAlias = Union[pd.DataFrame, "AnnData", Path, str]
 __all__ = ["Reference", "Refusal", "Study", "add_study", "import_reference", "open_reference", "open_study"]
 
 
+class _ByAttribute(Results):
+    def __getattr__(self, step: str) -> Any:
+        if step not in (*STEPS, AGREEMENT):
+            raise AttributeError(step)
+        return self.get(step)
+
+
 @dataclass(frozen=True)
 class Study:
     """A cohort in the workspace, with all that has been fitted to it."""
@@ -48,11 +55,11 @@ class Study:
         return Analysis(self.store, self.store.cohorts.record(self.id))
 
     @property
-    def fits(self) -> Fits:
-        """The cohort, and each method's result or None. It warns of any that is outdated."""
-        if (fits := self._analysis().fits()).outdated:
-            warnings.warn(f"{fits.caution} Call analyse().", stacklevel=2)
-        return fits
+    def fits(self) -> _ByAttribute:
+        """The results by step: `fits.som` is `fits.get("som")`. It warns of any that is outdated."""
+        if (results := self._analysis().results()).outdated:
+            warnings.warn(f"{results.caution} Call analyse().", stacklevel=2)
+        return _ByAttribute(**vars(results))
 
     def fit(self, method: str, /, **settings: Any) -> Any:
         """One method's result, by the name of its command."""

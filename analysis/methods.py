@@ -1,21 +1,36 @@
-"""The one list of methods."""
+"""The one list of methods, in the order of their findings."""
 
+from pkgutil import resolve_name
 from typing import Any
 
-from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.method import FollowUp, Method
-from exprism.analysis.outliers import OUTLIERS
-from exprism.analysis.overview import OVERVIEW, UMAP
-from exprism.analysis.ranking import RANKING
-from exprism.analysis.signature import SIGNATURE
-from exprism.analysis.som import SOM
-from exprism.analysis.supersets import SUPERSETS
-from exprism.analysis.sweep import SWEEP
+from exprism.analysis.method.work import Work
 
-METHODS: dict[str, Method[Any, Any]] = {
-    method.name: method
-    for method in (OVERVIEW, UMAP, SOM, SWEEP, SUPERSETS, OUTLIERS, RANKING, DIFFERENTIAL, SIGNATURE)
-}
+_LISTED = (
+    "overview:OVERVIEW",
+    "overview:UMAP",
+    "som:SOM",
+    "differential:DIFFERENTIAL",
+    "ranking:RANKING",
+    "sweep:SWEEP",
+    "supersets:SUPERSETS",
+    "outliers:OUTLIERS",
+    "signature:SIGNATURE",
+)
+_METHODS = [resolve_name(f"exprism.analysis.{place}") for place in _LISTED]
+
+METHODS: dict[str, Method[Any, Any]] = {method.name: method for method in _METHODS}
 FOLLOW_UPS: dict[str, FollowUp[Any, Any, Any]] = {
-    follow_up.name: follow_up for method in METHODS.values() for follow_up in method.follow_ups
+    follow_up.name: follow_up for method in _METHODS for follow_up in method.follow_ups
 }
+STEPS: dict[str, Work[Any, Any]] = {
+    method.step_of(work): work for method in _METHODS for work in (method, *method.follow_ups) if work.usual
+}
+"""What Analyse everything runs."""
+SCORERS = sorted(
+    (work.scorer for work in (METHODS | FOLLOW_UPS).values() if work.scorer), key=lambda kind: kind.order
+)
+
+
+def steps_with(hook: str) -> list[str]:
+    return [name for name, work in STEPS.items() if work.result.has(hook)]

@@ -19,7 +19,7 @@ from hosting_common import Lab, Visitor, lab, until
 from exprism.analysis.readers import cohort_tables
 from exprism.analysis.som import SOM, SomResult
 from exprism.analysis.workspace.admin import integrity
-from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks.fitting import Fit
 
@@ -87,7 +87,7 @@ def losses(store: Store, told: Promises) -> list[str]:
     ]
     for job in store.jobs.own():
         if isinstance(fit := job.request, Fit) and job.state is State.DONE:
-            undisturbed = SOM.fit(fit.input(store), fit.parsed, lambda *_: None)
+            undisturbed = SOM.fit(fit.input(store.context), fit.parsed, lambda *_: None)
             if not np.allclose(
                 store.jobs.result(job.key, SomResult).metagenes, undisturbed.metagenes, atol=1e-4
             ):

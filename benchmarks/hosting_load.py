@@ -17,7 +17,7 @@ from common import report
 from hosting_common import Lab, Visitor, lab, until
 
 from exprism.analysis.sweep import SWEEP
-from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.framework.view import opaque
 from exprism.dashboard.pages import ranking, supersets, sweep

@@ -26,8 +26,8 @@ from common import report
 from playwright.sync_api import Browser, Page, Request, sync_playwright
 
 from exprism.analysis.workspace.store import Workspace
-from exprism.dashboard import pages
 from exprism.dashboard.pages import survival
+from exprism.dashboard.pages.registry import pages
 
 SUBJECTS = {"gene": "gene=MKI67", "gene-set": "find=hypoxia", "sample": "sample=3"}
 SUBJECTS["survival"] = "gene=MKI67&find=hypoxia"
@@ -91,9 +91,9 @@ class Visit:
 
 def addresses() -> Iterator[tuple[str, str]]:
     """Each with its kind: a page, or a further tab of it."""
-    for path in pages.PAGES:
-        module = getattr(pages, path, None)
-        tabs = survival.KINDS if module is survival else getattr(module, "TABS", [""])
+    for path, page in pages().items():
+        module = sys.modules[page.draw.__module__]
+        tabs = survival.kinds() if module is survival else getattr(module, "TABS", [""])
         for i, tab in enumerate(tabs):
             yield f"{path}?tab={tab}", "tab" if i else "page"
 

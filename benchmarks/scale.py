@@ -19,6 +19,7 @@ from resampled import resampled, write
 from exprism.analysis.outliers import HELD_OUT, OUTLIERS, OutlierSettings
 from exprism.analysis.overview import UMAP
 from exprism.analysis.signature import SIGNATURE, SignatureSettings
+from exprism.analysis.som import SUPSOM
 from exprism.analysis.supersets import CLASSIFIER, EMBEDDING, REPRODUCIBILITY
 from exprism.analysis.sweep import LATENT_UMAP, PREDICTION
 from exprism.analysis.workspace import references
@@ -26,7 +27,7 @@ from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks.fitting import Fit, Follow
 from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import AnyRequest, FitSupSom
+from exprism.analysis.workspace.tasks.registry import AnyRequest
 from exprism.analysis.workspace.tasks.reports import Report
 from exprism.analysis.workspace.workers.worker import run_now
 
@@ -67,7 +68,7 @@ def request_for(job: str, store: Store, files: Path) -> AnyRequest:
         case "signature":
             return Fit.of(SIGNATURE, record, SignatureSettings(genes=GENES))
         case "supsom":
-            return FitSupSom(cohort=record.id, map=analysis.finished["som"])
+            return Follow.of(SUPSOM, record, analysis.finished["som"])
         case "freeze":
             return references.next_version(analysis, NAME)
         case "report":

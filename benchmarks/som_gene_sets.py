@@ -8,11 +8,9 @@ from common import load, report, run
 
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.sets import collection
-from exprism.analysis.method import silent
+from exprism.analysis.method import Results, silent
 from exprism.analysis.som import SOM, SomSettings
-from exprism.analysis.summary.components import of_spots
 from exprism.analysis.summary.finders import finders_of_set
-from exprism.analysis.summary.fits import Fits
 
 MOST_SETS = 150
 
@@ -26,12 +24,12 @@ def main() -> None:
             symbols, noise, spots = (
                 som.genes["human_symbol"],
                 som.genes["deviation"].to_numpy(),
-                of_spots(som).weights > 0,
+                som.as_components().weights > 0,
             )
             for short_name in ("hallmark", "reactome", "cgp"):
                 sets = collection(short_name)
                 tried = sets.names[:: max(len(sets.names) // MOST_SETS, 1)]
-                tables = (finders_of_set(Fits(cohort, som=som), each) for each in tried)
+                tables = (finders_of_set(Results(cohort, {"som": som}), each) for each in tried)
                 tests = pd.concat(table for table in tables if len(table))
                 found = (tests["p_value"] < 0.05) & (tests["fdr"] < 0.05)
                 rich, plain = (

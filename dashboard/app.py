@@ -10,6 +10,7 @@ from exprism.analysis.shipped import ROOT
 from exprism.analysis.workspace.store import Workspace
 from exprism.dashboard import shell
 from exprism.dashboard.framework import actions, follower, sections
+from exprism.dashboard.pages.registry import pages
 from exprism.dashboard.server import access, downloads, exports, health, uploads
 from exprism.dashboard.server.sign_in import LaunchToken, SignIn, current_way
 
@@ -52,6 +53,7 @@ def create_app(workspace: Workspace, way: SignIn) -> Dash:
         "{%favicon%}", '<link rel="icon" href="assets/logo.svg"><!-- {%favicon%} -->'
     )
     app.layout = html.Div([shell.layout(), *(dcc.Store(id=name) for name in _STORES)])
+    pages()
     sections.register(app)
     actions.register(app)
     follower.register(app, workspace)

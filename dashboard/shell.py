@@ -13,8 +13,8 @@ from exprism.dashboard.components.runs import kept_runs
 from exprism.dashboard.components.text import empty_state, facts, menu, notice
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages import FIRST_PAGE, PAGES, glossary
 from exprism.dashboard.pages.lookup import search_form
+from exprism.dashboard.pages.registry import FIRST_PAGE, pages
 
 
 def layout() -> html.Div:
@@ -41,7 +41,7 @@ def libraries(view: View) -> html.Div:
 
 @section
 def sidebar(view: View) -> list[Any]:
-    current = view.choice("page", PAGES, FIRST_PAGE)
+    current = view.choice("page", pages(), FIRST_PAGE)
     store = view.store
     names = {
         record.id: record.name
@@ -62,7 +62,7 @@ def sidebar(view: View) -> list[Any]:
             f"icon-{page.icon}",
             current=path == current,
         )
-        for path, page in PAGES.items()
+        for path, page in pages().items()
         if page.icon
     ]
     if account := store.workspace.accounts.find(id=store.owner):
@@ -79,9 +79,9 @@ def sidebar(view: View) -> list[Any]:
 
 @section
 def page(view: View) -> list[Any]:
-    shown = PAGES[path := view.choice("page", PAGES, FIRST_PAGE)]
-    words = menu("Glossary", facts(glossary.BY_PAGE[path])) if path in glossary.BY_PAGE else None
-    full = notice(space.DISK_FULL, "bad") if space.free(view.store.workspace) < 0 else None
+    shown = pages()[view.choice("page", pages(), FIRST_PAGE)]
+    words = menu("Glossary", facts(shown.glossary)) if shown.glossary else None
+    full = notice(space.DISK_FULL, "bad") if space.free(view.store.workspace.home) < 0 else None
     header = html.Header([html.H1(shown.title), html.P(shown.question), words, full], className="page-header")
     if shown.needs_cohort:
         try:

@@ -79,9 +79,9 @@ def finish(tmp_path_factory):
 
     def run(store, request, **_):
         folder = tmp_path_factory.mktemp("result")
-        request.run(store, lambda *_: None).save(folder)
+        request.run(store.context, lambda *_: None).save(folder)
         archive = Path(shutil.make_archive(folder, "zip", folder))
-        return store.jobs.add(store.key(request), request, request.title(store), result=archive).key
+        return store.jobs.add(store.key(request), request, request.title(store.context), result=archive).key
 
     return run
 

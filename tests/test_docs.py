@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from exprism.analysis import api
-from exprism.analysis.workspace import analysing
+from exprism.analysis.workspace import running
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -12,7 +12,7 @@ DOCS = Path(__file__).parent.parent / "docs"
 def test_the_python_examples_run(tmp_path, monkeypatch, finish):
     monkeypatch.setenv("EXPRISM_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
-    for module in (api, analysing):
+    for module in (api, running):
         monkeypatch.setattr(module, "run_now", finish)
     monkeypatch.setenv("EXPRISM_JOBS", "1")
     names = {}

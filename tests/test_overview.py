@@ -9,7 +9,6 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import sex
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.overview import OVERVIEW, UMAP
-from exprism.analysis.overview.doubts import doubtful_samples
 from exprism.analysis.overview.heatmap import gene_heatmap
 
 
@@ -76,10 +75,10 @@ def test_one_sex_on_an_array_is_not_split_in_two(study):
 
 def test_planted_faults_are_named_and_clean_samples_are_not(study):
     counts, samples = study()
-    assert doubtful_samples(overview(counts, samples), samples) == {}
+    assert overview(counts, samples).doubts(samples) == {}
     counts["S3"] //= 10
     counts["S8"] = np.random.default_rng(0).permutation(counts["S8"])
-    doubts = doubtful_samples(overview(counts, samples), samples)
+    doubts = overview(counts, samples).doubts(samples)
     assert list(doubts) == [2, 7]
     assert "library" in doubts[2]
     assert "unlike the others" in doubts[7]

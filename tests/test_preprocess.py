@@ -13,7 +13,6 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.outliers import OUTLIERS
 from exprism.analysis.overview import OVERVIEW
-from exprism.analysis.overview.doubts import doubtful_samples
 from exprism.analysis.preprocess.expression import complete_values, log_expression, preprocessed
 from exprism.analysis.preprocess.gene_filter import left_out
 from exprism.analysis.preprocess.size_factors import size_factors
@@ -149,7 +148,7 @@ def test_an_empty_library_and_a_copy_are_named(real):
     values = real.values.copy()
     values[:, 2], values[:, 7] = 0, 2 * values[:, 5]
     cohort, names = replace(real, values=values), real.samples.index
-    doubts = doubtful_samples(OVERVIEW.fit(cohort, OVERVIEW.settings()), cohort.samples)
+    doubts = OVERVIEW.fit(cohort, OVERVIEW.settings()).doubts(cohort.samples)
     assert "no reads" in doubts[2]
     assert f"a copy of {names[5]}" in doubts[7]
     with pytest.raises(Refusal, match=f"no reads in {names[2]}"):

@@ -6,6 +6,7 @@ from exprism.analysis.core import variables
 from exprism.analysis.core.declaring import design_of
 from exprism.analysis.core.group_names import substages
 from exprism.analysis.core.specimens import specimens
+from exprism.analysis.errors import Refusal
 from exprism.analysis.util.wording import counted, listed
 
 _MOST_GROUPINGS = 4
@@ -21,6 +22,12 @@ def groups_of_interest(samples: pd.DataFrame) -> list[str]:
 def main_grouping(samples: pd.DataFrame) -> str | None:
     """The one that an analysis is about, unless it is told another."""
     return next((name for name in groups_of_interest(samples) if not variables.from_expression(name)), None)
+
+
+def required_grouping(samples: pd.DataFrame) -> str:
+    if not (name := main_grouping(samples)):
+        raise Refusal("It needs a variable that divides the samples into groups.")
+    return name
 
 
 def design_lines(samples: pd.DataFrame) -> list[str]:

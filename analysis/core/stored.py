@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 Array: TypeAlias = NDArray[Any]
+SAVED_APART = {"saved": "apart"}
+"""The metadata of a field that its own class saves and loads."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,29 +26,19 @@ class Stored:
     """
 
     def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        plain: dict[str, Any] = {}
-        for name, kind in self._field_types().items():
-            value = getattr(self, name)
-            if kind == Array:
-                np.save(folder / f"{name}.npy", value, allow_pickle=False)
-            elif kind is pd.DataFrame:
-                value.to_parquet(folder / f"{name}.parquet", compression="zstd")
-            elif _stored_class(kind) and value is None:
-                plain[name] = None
-            elif _stored_class(kind):
-                value.save(folder / name)
-            else:
-                plain[name] = TypeAdapter(kind).dump_python(value, mode="json")
-        (folder / "fields.json").write_text(json.dumps(plain), encoding="utf-8")
+        save_together(folder, self)
+
+    @classmethod
+    def is_in(cls, folder: Path) -> bool:
+        return (folder / "fields.json").exists() and not _saved_names(folder).isdisjoint(cls.field_types())
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         plain = json.loads((folder / "fields.json").read_bytes())
-        saved = {*plain, *(path.stem for path in folder.iterdir() if path.name != "fields.json")}
+        saved = _saved_names(folder)
         required = {each.name for each in fields(cls) if each.default is each.default_factory is MISSING}
         values: dict[str, Any] = {}
-        for name, kind in cls._field_types().items():
+        for name, kind in cls.field_types().items():
             if name not in saved | required:
                 continue
             if kind == Array:
@@ -60,9 +52,34 @@ class Stored:
         return cls(**values)
 
     @classmethod
-    def _field_types(cls) -> dict[str, Any]:
+    def field_types(cls) -> dict[str, Any]:
         hints = get_type_hints(cls)
-        return {field.name: hints[field.name] for field in fields(cls)}
+        return {field.name: hints[field.name] for field in fields(cls) if field.metadata != SAVED_APART}
+
+
+def save_together(folder: Path, *objects: Stored) -> None:
+    """Each can be loaded from the folder on its own."""
+    folder.mkdir(parents=True, exist_ok=True)
+    plain: dict[str, Any] = {}
+    for each in objects:
+        for name, kind in each.field_types().items():
+            value = getattr(each, name)
+            if kind == Array:
+                np.save(folder / f"{name}.npy", value, allow_pickle=False)
+            elif kind is pd.DataFrame:
+                value.to_parquet(folder / f"{name}.parquet", compression="zstd")
+            elif _stored_class(kind) and value is None:
+                plain[name] = None
+            elif _stored_class(kind):
+                value.save(folder / name)
+            else:
+                plain[name] = TypeAdapter(kind).dump_python(value, mode="json")
+    (folder / "fields.json").write_text(json.dumps(plain), encoding="utf-8")
+
+
+def _saved_names(folder: Path) -> set[str]:
+    paths = (path for path in folder.iterdir() if path.name != "fields.json")
+    return {*json.loads((folder / "fields.json").read_bytes()), *(path.stem for path in paths)}
 
 
 def _stored_class(kind: Any) -> type[Stored] | None:

@@ -17,6 +17,7 @@ from exprism.analysis.differential.linear import Design
 from exprism.analysis.differential.moderated import moderated_t
 from exprism.analysis.differential.outliers import REPLICATES_TO_JUDGE
 from exprism.analysis.differential.plan import Plan, make_plan
+from exprism.analysis.differential.preranked import ENRICHMENT
 from exprism.analysis.differential.result import COLUMNS, DifferentialResult, TestName, has_trend, test_name
 from exprism.analysis.differential.settings import DifferentialSettings
 from exprism.analysis.errors import Refusal
@@ -26,7 +27,7 @@ from exprism.analysis.preprocess.expression import complete_values, preprocessed
 from exprism.analysis.preprocess.flaws import require_reads
 from exprism.analysis.preprocess.gene_filter import CONTROL, INCOMPLETE, UNEXPRESSED, left_out
 from exprism.analysis.preprocess.scale import Factors
-from exprism.analysis.stats.two_groups import FEWEST_IN_GROUP, contrast_masks
+from exprism.analysis.stats.two_groups import FEWEST_IN_GROUP, contrast_masks, usual_sides
 from exprism.analysis.util.wording import counted
 
 FEWEST_GENES = 10
@@ -213,4 +214,6 @@ DIFFERENTIAL = Method(
     check=check,
     seconds=_seconds,
     variables=_variables,
+    follow_ups=(ENRICHMENT,),
+    usual=usual_sides,
 )

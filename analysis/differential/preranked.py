@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from scipy import sparse
 
 from exprism.analysis.core.cohort import Cohort
@@ -17,13 +18,12 @@ from exprism.analysis.differential.result import DifferentialResult
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import identities, labels
 from exprism.analysis.genes.sets import Collection, collection, collection_title
-from exprism.analysis.method import Progress, Result, silent
+from exprism.analysis.method import FollowUp, Progress, Result, Settings, silent
 from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.stats.fdr import adjusted_p
 from exprism.analysis.util.wording import counted
 
-VERSION = 4
 SMALLEST_SET = 15
 LARGEST_SET = 500
 FEWEST_GENES, FEWEST_SETS = 100, 3
@@ -31,6 +31,10 @@ PERMUTATIONS = 1000
 SMALLEST_P = 1e-10
 _SETS_IN_BATCH = 250
 """gseapy keeps a whole running sum for each set, which for thousands at once takes gigabytes."""
+
+
+class PrerankedSettings(Settings):
+    sets: str = Field("hallmark", title="Collection", description="The gene sets to test.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,3 +180,18 @@ def _enrich(ranking: pd.Series, sets: dict[str, list[str]], seed: int) -> pd.Dat
         threads=1,
         seed=seed,
     ).res2d
+
+
+ENRICHMENT: FollowUp[DifferentialResult, PrerankedSettings, Preranked] = FollowUp(
+    name="enrichment",
+    title="Enrichment",
+    version=4,
+    settings=PrerankedSettings,
+    result=Preranked,
+    run=lambda result, cohort, settings, *rest, **given: preranked(
+        result, cohort, settings.sets, *rest, **given
+    ),
+    sees_fits_variables=True,
+    uses=("collections",),
+    job_title=lambda settings: f"Enrichment: {collection_title(settings.sets)}",
+)

@@ -1,19 +1,23 @@
 """What a two-group comparison yields."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, TypeAlias
 
+import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.strata import Adjustment
 from exprism.analysis.core.units import Units
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import LEVEL, Verdict
 from exprism.analysis.differential.settings import DifferentialSettings
-from exprism.analysis.method import Result
+from exprism.analysis.genes.identifiers import identities, labels
+from exprism.analysis.method import RANKED_TOP, Finding, GeneLists, Result, Results
 from exprism.analysis.preprocess.expression import log_label
+from exprism.analysis.util.wording import counted
 
 TestName: TypeAlias = Literal["deseq2", "moderated_t"]
 TEST_TITLES: dict[str, str] = {"deseq2": "DESeq2", "moderated_t": "Moderated t test"}
@@ -64,6 +68,32 @@ class DifferentialResult(Result):
             if covariates
             else str(self.adjustment)
         )
+
+    def findings(self, results: Results) -> Iterator[Finding]:
+        sides, top = (
+            f"{self.settings.case} and {self.settings.control}",
+            ", ".join(labels(self.genes.head(3))),
+        )
+        if self.settings.circular:
+            yield Finding("Differences", f"{top} differ most between {sides}.", CIRCULAR, self.verdict)
+            return
+        hits = int((self.genes["fdr"] < LEVEL).sum())
+        leaders = f", led by {top}" if hits else ""
+        control = "About one in twenty of these is expected to be false."
+        if self.shuffled_hits >= 0:
+            control = f"With the labels shuffled: {self.shuffled_hits:,}."
+        statement = f"Between {sides}, at {LEVEL:.0%} FDR: {counted(hits, 'gene')}{leaders}."
+        yield Finding("Differences", statement, f"{control} {self.model}".strip(), self.verdict)
+
+    def gene_lists(self, cohort: Cohort) -> GeneLists:
+        settings, genes = self.settings, identities(cohort.genes, self.genes)
+        change = self.genes["log2_fold_change"].where((self.genes["fdr"] < LEVEL) | settings.circular)
+        flags = np.array([side & (side.cumsum() <= 5 * RANKED_TOP) for side in (change > 0, change < 0)])
+        names = [f"Most clearly higher in {name}" for name in (settings.case, settings.control)]
+        return GeneLists(names.__getitem__, np.array(["", ""]), flags, genes, tested=not settings.circular)
+
+    def about_gene(self, cohort: Cohort, row: int) -> dict[str, pd.DataFrame]:
+        return {"comparison": self.genes[self.genes["gene"] == cohort.genes["gene"].iloc[row]]}
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"comparison": self.genes}

@@ -1,15 +1,25 @@
 """Making sense of genes and gene sets as people type or paste them."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
+from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import COLLECTIONS, set_names
+
+MOST_CANDIDATES = 500
 
 
 def split_names(text: str) -> list[str]:
     """Names from a spreadsheet column, a sentence or an R vector, each once. The fly's `l(2)gl` is one."""
     names = re.findall(r"\b[A-Za-z]{1,2}\(\w+\)[\w.-]*|[\w.@/:-]+", re.sub(r"\bc\(", " ", text))
     return list(dict.fromkeys(filter(None, (name.strip(".:-") for name in names))))
+
+
+def candidate_names(names: Sequence[str]) -> tuple[str, ...]:
+    if len(names) > MOST_CANDIDATES:
+        raise Refusal(f"That is {len(names):,} names. A list may have {MOST_CANDIDATES}.")
+    return tuple(names)
 
 
 @lru_cache(maxsize=8)

@@ -13,6 +13,7 @@ from exprism.analysis.core.verdict import NOT_COMPARABLE
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.genes.resolver import Meaning, Resolver
+from exprism.analysis.genes.typed import MOST_CANDIDATES
 from exprism.analysis.method import FollowUp, Progress, Result, Settings
 from exprism.analysis.outliers.counts import GAPS, LEAST_MEAN_COUNT, NO_GENE, WEAK
 from exprism.analysis.outliers.result import OutlierResult
@@ -25,7 +26,6 @@ ABERRANT, IN_RANGE, TOO_WEAK, ABSENT = ANSWERS = (
     "too weakly expressed to tell",
     "absent",
 )
-MOST_CANDIDATES = 500
 _LEAST_FOLD = 0.05
 """A gene that must fall below this to be called is not cleared: a lost gene keeps about so much."""
 _PLENTY = 100

@@ -8,11 +8,12 @@ import pandas as pd
 
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
-from exprism.analysis.method import FollowUp, Progress, Result, Settings
+from exprism.analysis.method import FollowUp, Progress, Result, Settings, defaults
 from exprism.analysis.outliers import planting
 from exprism.analysis.outliers.callers import fit_caller
 from exprism.analysis.outliers.cells import Cells
 from exprism.analysis.outliers.new import score_new
+from exprism.analysis.outliers.planting import Planted
 from exprism.analysis.outliers.result import OutlierResult
 from exprism.analysis.stats.splitting import assign_folds, splits
 from exprism.analysis.util.wording import counted
@@ -38,31 +39,6 @@ def held_out_folds(result: OutlierResult) -> int:
     families = result.caller.families
     folds = min(_FOLDS[result.settings.caller], len(np.unique(families)))
     return min(folds, int(np.ceil(folds * ENOUGH_HELD_OUT / len(families))))
-
-
-@dataclass(frozen=True, eq=False)
-class Planted(Result):
-    recall: pd.DataFrame
-    """A row per kind of outlier: kind, planted, called, recall."""
-    curve: pd.DataFrame
-    """Recall and precision as the cut on the score is lowered."""
-    calls: int
-    """In all the draws, planted or not."""
-    auprc: float
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"recall": self.recall, "curve": self.curve}
-
-    def summary(self) -> dict[str, Any]:
-        planted, found = (int(self.recall[name].sum()) for name in ("planted", "called"))
-        precision = found / self.calls if self.calls else np.nan
-        return {"planted": planted, "recall": found / planted, "precision": precision, "auprc": self.auprc}
-
-    def methods_paragraph(self) -> str:
-        return (
-            f"We planted {self.summary()['planted']:,} outliers, in one cell of every thousand, and refitted "
-            "the caller. Any call that had not been planted counted as false."
-        )
 
 
 def plant_and_refit(result: OutlierResult, cohort: Cohort, settings: Settings, progress: Progress) -> Planted:
@@ -171,5 +147,7 @@ def _small_p(cells: Cells, columns: Array | slice) -> int:
     return int((cells.p_values(slice(None), columns) < 0.001).sum())
 
 
-PLANTED = FollowUp("outliers-planted", "Planted outliers", 1, Settings, Planted, plant_and_refit)
+PLANTED = FollowUp(
+    "outliers-planted", "Planted outliers", 1, Settings, Planted, plant_and_refit, usual=defaults
+)
 HELD_OUT = FollowUp("outliers-held-out", "Held-out samples", 1, Settings, HeldOut, hold_out)

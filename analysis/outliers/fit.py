@@ -8,7 +8,7 @@ import pandas as pd
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.roles import role
 from exprism.analysis.errors import Refusal
-from exprism.analysis.method import Method, Progress, silent, usual_memory
+from exprism.analysis.method import Application, Method, Progress, silent, usual_memory
 from exprism.analysis.outliers import verdict
 from exprism.analysis.outliers.abeille.caller import Abeille
 from exprism.analysis.outliers.abeille.trees import isolation_forest
@@ -18,9 +18,11 @@ from exprism.analysis.outliers.candidates import CANDIDATES
 from exprism.analysis.outliers.checks import HELD_OUT, PLANTED
 from exprism.analysis.outliers.counts import GAPS, LEAST_MEAN_COUNT, choose_genes, require_counts, tested_rows
 from exprism.analysis.outliers.families import family_variables, recorded_families
+from exprism.analysis.outliers.new import NewOutliers
 from exprism.analysis.outliers.other_calls import OTHER_CALLS
 from exprism.analysis.outliers.result import OutlierResult
 from exprism.analysis.outliers.ridge.caller import Ridge
+from exprism.analysis.outliers.scorer import FrozenCaller
 from exprism.analysis.outliers.settings import ENOUGH_SAMPLES, FEWEST_GENES, FEWEST_SAMPLES, OutlierSettings
 from exprism.analysis.outliers.switched_on import Background, no_calls
 from exprism.analysis.preprocess.expression import complete_values
@@ -107,4 +109,7 @@ OUTLIERS = Method(
     variables=lambda samples, settings: [*family_variables(samples), *filter(None, [role(samples, "batch")])],
     memory=lambda cohort, settings: usual_memory(cohort) + 16 * cohort.values.size + 48 * cohort.n_samples**2,
     follow_ups=(PLANTED, HELD_OUT, CANDIDATES, OTHER_CALLS),
+    application=Application(NewOutliers),
+    required={"method": "ridge"},
+    scorer=FrozenCaller,
 )

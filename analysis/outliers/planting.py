@@ -1,8 +1,13 @@
 """Planting outliers of known size in a cohort's counts."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.method import Result
 
 RATE = 1e-3
 """The share of cells that get one."""
@@ -30,3 +35,28 @@ def scaled(counts: Array, fold: float, rng: np.random.Generator) -> Array:
     if fold > 1:
         return np.asarray(np.round(counts * fold))
     return np.asarray(rng.binomial(np.round(counts).astype(np.int64), fold))
+
+
+@dataclass(frozen=True, eq=False)
+class Planted(Result):
+    recall: pd.DataFrame
+    """A row per kind of outlier: kind, planted, called, recall."""
+    curve: pd.DataFrame
+    """Recall and precision as the cut on the score is lowered."""
+    calls: int
+    """In all the draws, planted or not."""
+    auprc: float
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"recall": self.recall, "curve": self.curve}
+
+    def summary(self) -> dict[str, Any]:
+        planted, found = (int(self.recall[name].sum()) for name in ("planted", "called"))
+        precision = found / self.calls if self.calls else np.nan
+        return {"planted": planted, "recall": found / planted, "precision": precision, "auprc": self.auprc}
+
+    def methods_paragraph(self) -> str:
+        return (
+            f"We planted {self.summary()['planted']:,} outliers, in one cell of every thousand, and refitted "
+            "the caller. Any call that had not been planted counted as false."
+        )

@@ -1,5 +1,6 @@
 """A cohort's outliers. The result is also the frozen reference on which new samples are scored."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,16 +13,19 @@ from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.verdict import COMPARABLE, NOT_COMPARABLE
 from exprism.analysis.genes.identifiers import match, species_remark
 from exprism.analysis.genes.resolver import Resolver
+from exprism.analysis.method import Finding, Results
 from exprism.analysis.outliers import describing
 from exprism.analysis.outliers.abeille.caller import Abeille
 from exprism.analysis.outliers.abeille.deciding import rules
 from exprism.analysis.outliers.cells import Cells
 from exprism.analysis.outliers.counts import require_counts
 from exprism.analysis.outliers.new import Caller, NewOutliers, score_new
+from exprism.analysis.outliers.planting import Planted
 from exprism.analysis.outliers.ridge.caller import Ridge
 from exprism.analysis.outliers.scored import Scored
 from exprism.analysis.outliers.settings import CALLERS
 from exprism.analysis.outliers.switched_on import Background, no_calls
+from exprism.analysis.util.wording import counted
 
 MOST_RECOMPUTED_CELLS = 4_000_000
 """The cells follow from the caller, but more would keep a page waiting, and so are saved beside it."""
@@ -99,6 +103,26 @@ class OutlierResult(Scored):
             return pd.DataFrame()
         names = [f"z{i + 1}" for i in range(self.abeille.latent.shape[1])]
         return pd.DataFrame(self.abeille.latent, pd.Index(self.samples["sample"]), names)
+
+    def findings(self, results: Results) -> Iterator[Finding]:
+        calls = self.samples["calls"]
+        statement = (
+            f"{counted(int(calls.sum()), 'aberrant gene')} in {(calls > 0).sum():,} of {len(calls):,} "
+            f"samples; the median sample has {calls.median():g}."
+        )
+        control = f"Each sample is held to {self.settings.fdr:.0%} FDR."
+        if planted := results.find(Planted):
+            recall = planted.recall.set_index("kind")["recall"]
+            control += f" Of genes cut to a fifth on purpose, {recall['cut to a fifth']:.0%} were found."
+        yield Finding("Outliers", statement, control)
+
+    def about_gene(self, cohort: Cohort, row: int) -> dict[str, pd.DataFrame]:
+        """Its calls, indexed by their samples' positions."""
+        return {"outliers": self.calls[self.calls["gene"] == self.genes["gene"].iloc[row]].droplevel("row")}
+
+    def about_sample(self, results: Results, position: int) -> dict[str, pd.DataFrame]:
+        """Its calls, indexed by their genes' rows in the cohort."""
+        return {"outliers": self.calls.query("column == @position").droplevel("column")}
 
     def tables(self) -> dict[str, pd.DataFrame]:
         genes = self.genes.drop(columns=["human_symbol", "species"])

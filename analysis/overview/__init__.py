@@ -2,5 +2,3 @@
 
 from exprism.analysis.overview.embedding import UMAP, UmapResult
 from exprism.analysis.overview.quality import OVERVIEW, OverviewResult
-
-__all__ = ["OVERVIEW", "UMAP", "OverviewResult", "UmapResult"]

@@ -8,7 +8,6 @@ import pandas as pd
 
 from exprism.analysis.core.units import Units
 from exprism.analysis.genes import sex
-from exprism.analysis.overview.quality import OverviewResult
 
 SHALLOW_SHARE = 0.2
 FAR_IN_SDS = 5
@@ -16,10 +15,12 @@ FAR_IN_TIMES = 2
 """In a cohort of near replicates, five SDs is still a very good correlation."""
 
 
-def doubtful_samples(result: OverviewResult, samples: pd.DataFrame) -> dict[int, str]:
+def doubtful_samples(
+    table: pd.DataFrame, flaws: dict[int, str], units: Units, samples: pd.DataFrame
+) -> dict[int, str]:
     """Position -> why. None is excluded for the user: an odd sample may be the interesting one."""
-    table, reasons = result.samples, list(result.flaws.items())
-    if result.units is Units.COUNTS:
+    reasons = list(flaws.items())
+    if units is Units.COUNTS:
         share = table["library_size"] / table["library_size"].median()
         reasons += [
             (i, f"its library is {x:.0%} of the median")

@@ -72,4 +72,5 @@ UMAP = Method(
     fit=fit,
     check=lambda cohort: require(cohort, "UMAP", samples=10),
     seconds=lambda cohort, settings: 15 + cohort.n_samples / 200,
+    usual=None,
 )

@@ -1,5 +1,6 @@
 """Per-sample quality figures, sample correlation and PCA."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,15 +11,18 @@ from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.units import Units
 from exprism.analysis.genes.sex import sex_markers
-from exprism.analysis.method import Method, Progress, Result, silent
+from exprism.analysis.method import Finding, Method, Progress, Result, Results, silent
 from exprism.analysis.overview.components import ComponentSettings, most_variable, require, scores_and_shares
+from exprism.analysis.overview.doubts import doubtful_samples
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.preprocess.expression import complete_logs, log_expression, log_label
 from exprism.analysis.preprocess.flaws import flawed_samples
 from exprism.analysis.preprocess.gene_filter import usable_rows
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
 from exprism.analysis.stats.correlation import unit_rows
+from exprism.analysis.util.wording import listed
 
+QUALITY = "Sample quality"
 COMPONENTS = 10
 MOST_CORRELATED_SAMPLES = 600
 """A larger heatmap would have more cells than pixels."""
@@ -43,6 +47,22 @@ class OverviewResult(Result):
     """The position in the cohort of each row of `correlation`, in clustered order."""
     flaws: dict[int, str] = field(default_factory=dict)
     """As `flawed_samples` gives them."""
+
+    def doubts(self, samples: pd.DataFrame) -> dict[int, str]:
+        return doubtful_samples(self.samples, self.flaws, self.units, samples)
+
+    def findings(self, results: Results) -> Iterator[Finding]:
+        yield Finding(
+            "Structure",
+            f"The first principal component holds {self.variance_shares[0]:.0%} of the variance.",
+            f"With each gene shuffled it holds {self.shuffled_shares[0]:.1%}.",
+        )
+        if doubts := self.doubts(results.cohort.samples):
+            names, first = self.samples["sample"].iloc[list(doubts)], next(iter(doubts.values()))
+            yield Finding(QUALITY, f"Worth a second look: {listed(names, 3)}.", f"{names.iat[0]}: {first}.")
+
+    def obsm(self) -> dict[str, pd.DataFrame | Array]:
+        return {"pca": self.scores}
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"samples": self.samples.join(self.scores)}

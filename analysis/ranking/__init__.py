@@ -4,5 +4,3 @@ from exprism.analysis.ranking.fit import RANKING
 from exprism.analysis.ranking.result import METHOD_TITLES, RankingResult
 from exprism.analysis.ranking.scores import TOP
 from exprism.analysis.ranking.settings import RankingSettings
-
-__all__ = ["METHOD_TITLES", "RANKING", "TOP", "RankingResult", "RankingSettings"]

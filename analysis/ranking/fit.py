@@ -16,6 +16,7 @@ from exprism.analysis.ranking.result import RankingResult
 from exprism.analysis.ranking.scores import Scores, score_genes, within
 from exprism.analysis.ranking.settings import RankingSettings
 from exprism.analysis.ranking.training import FEWEST_GENES, Training
+from exprism.analysis.stats.two_groups import usual_sides
 from exprism.analysis.survival import judge_ranking
 from exprism.analysis.util.compiling import tells_of_compiling
 
@@ -123,4 +124,6 @@ RANKING = Method(
     check=check,
     seconds=_seconds,
     variables=design_variables,
+    usual=usual_sides,
+    feeds_scorers=True,
 )

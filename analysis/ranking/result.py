@@ -1,26 +1,32 @@
 """What a gene ranking yields."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.strata import Adjustment
 from exprism.analysis.core.units import Units
 from exprism.analysis.core.variables import CIRCULAR
+from exprism.analysis.core.verdict import LEVEL, Verdict
 from exprism.analysis.differential import TEST_TITLES
-from exprism.analysis.method import Result
+from exprism.analysis.genes.identifiers import identities, labels
+from exprism.analysis.method import RANKED_TOP, Finding, GeneLists, Result, Results, with_conditions
 from exprism.analysis.ranking.eps import NETWORKS
 from exprism.analysis.ranking.forest import JUDGING_TREES
 from exprism.analysis.ranking.scores import TOP
 from exprism.analysis.ranking.settings import RankingSettings
 from exprism.analysis.stats.cross_validation import ACCURACY_LEVEL
 from exprism.analysis.survival import Judged
+from exprism.analysis.survival.expression import gene_flags
 from exprism.analysis.survival.held_out import FOLDS
+from exprism.analysis.survival.judging import Tried
 
+SURVIVAL = "Survival"
 METHOD_TITLES: dict[str, str] = {
     "forest": "Random forest",
     "eps": "Extreme pseudo-samples",
@@ -73,6 +79,51 @@ class RankingResult(Result):
 
     def top(self, method: str, size: int = TOP) -> pd.DataFrame:
         return self.ranking[self.ranking["method"] == method].head(size)
+
+    def findings(self, results: Results) -> Iterator[Finding]:
+        settings, genes = self.settings, ", ".join(labels(self.top("forest", 3)))
+        control = f"It misclassifies {self.out_of_bag_error:.0%} of out-of-bag samples, and guessing 50%."
+        yield Finding(
+            "Gene ranking",
+            f"To tell {settings.case} from {settings.control}, the forest ranks {genes} highest.",
+            with_conditions(control, self.adjustment, settings.circular),
+            Verdict.CIRCULAR if settings.circular else None,
+        )
+        if judged := self.judged:
+            best, p_value = judged.signatures.loc[judged.signatures["z"].idxmax()], judged.overall_p
+            genes = f"The top {best['size']} by {METHOD_TITLES[best['method']]}"
+            genes = genes if p_value <= LEVEL else "No ranking’s top genes"
+            control = (
+                f"Against shuffled survival, allowing for every ranking and size tried, p = {p_value:.2g}."
+            )
+            yield Finding(
+                SURVIVAL,
+                f"{genes} predict survival in held-out patients.",
+                with_conditions(control, judged.patients.adjustment),
+                Verdict.of(p_value, judged.patients.adjustment),
+            )
+
+    def gene_lists(self, cohort: Cohort) -> GeneLists:
+        genes = identities(cohort.genes, self.ranking.drop_duplicates("gene"))
+        flags = np.array([genes["gene"].isin(self.top(each, RANKED_TOP)["gene"]) for each in self.methods])
+        names = [f"{METHOD_TITLES[method]}, top {RANKED_TOP}" for method in self.methods]
+        return GeneLists(names.__getitem__, np.array(self.methods), flags, genes, tested=not self.doubt)
+
+    def about_gene(self, cohort: Cohort, row: int) -> dict[str, pd.DataFrame]:
+        table = self.ranking[self.ranking["gene"] == cohort.genes["gene"].iloc[row]]
+        among = table["method"].map(self.ranking["method"].value_counts()).astype(int)
+        return {"ranks": table[["method", "rank", "log2_fold_change"]].assign(among=among)}
+
+    def tried_signatures(self, cohort: Cohort) -> Iterator[Tried]:
+        """Each ranking at its best size, which its p allows for."""
+        if not (judged := self.judged):
+            return
+        index, usable = pd.Index(cohort.genes["gene"]), gene_flags(cohort, judged.patients)[0]
+        for best in judged.signatures.sort_values("z").drop_duplicates("method", keep="last").itertuples():
+            rows = index.get_indexer(self.top(best.method, self.n_genes)["gene"])
+            yield Tried(
+                best.best_size_p, rows[usable[rows]][: best.size], judged.curves(best.method, best.size)
+            )
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         # In `design`, a group's name follows its number of samples.

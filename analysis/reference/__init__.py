@@ -5,15 +5,3 @@ from exprism.analysis.reference.frozen import Label, Reference, freeze
 from exprism.analysis.reference.portable import read_label, read_reference, write_reference
 from exprism.analysis.reference.report import SampleReport
 from exprism.analysis.reference.reporting import report
-
-__all__ = [
-    "Label",
-    "Reference",
-    "SampleReport",
-    "changes",
-    "freeze",
-    "read_label",
-    "read_reference",
-    "report",
-    "write_reference",
-]

@@ -1,34 +1,28 @@
 """A reference: all that a sample report needs of a cohort, and no sample's name."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
-from exprism.analysis.core import variables
 from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core.stored import SAVED_APART, Array, Stored
 from exprism.analysis.core.variables import LONGEST_NAME
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import sex
 from exprism.analysis.genes.identifiers import IDENTITY, match
-from exprism.analysis.method import Result
-from exprism.analysis.outliers import OutlierResult
+from exprism.analysis.method import Result, Results
+from exprism.analysis.method.scorer import Gate, Scorer
+from exprism.analysis.methods import SCORERS
 from exprism.analysis.preprocess.expression import complete_values, log_expression, preprocessed
 from exprism.analysis.preprocess.gene_filter import INCOMPLETE, left_out
 from exprism.analysis.preprocess.scale import Scale
-from exprism.analysis.signature.risk import Risk, passed_signature
-from exprism.analysis.som import Classifier, SomResult
-from exprism.analysis.som.small_groups import nameless, only_classes
-from exprism.analysis.stats.extremes import described_features
-from exprism.analysis.summary.fits import Fits
-from exprism.analysis.supersets import SupersetResult
-from exprism.analysis.sweep import Model
-from exprism.analysis.sweep.design import Design
 from exprism.analysis.util.wording import counted
 
+NEEDS_GATE = "A reference needs the cohort’s map. Analyse the cohort first."
 _LEVEL_GENES = 2000
 
 
@@ -44,34 +38,6 @@ class Label(BaseModel):
     @property
     def title(self) -> str:
         return f"{self.name}, version {self.version}" if self.version else self.name
-
-
-@dataclass(frozen=True, eq=False)
-class Latent(Stored):
-    design: Design
-    model: Model
-    features: pd.DataFrame
-    methods: str
-
-
-@dataclass(frozen=True, eq=False)
-class Clinical(Stored):
-    """All that comes from the sample table. A model trained on a variable can give its values away."""
-
-    groups: pd.DataFrame
-    """A row per sample, and a column for the classifier's variable."""
-    classifier: Classifier | None
-    risk: Risk | None
-
-    def __post_init__(self) -> None:
-        if not (classifier := self.classifier):
-            return
-        known = classifier.classes
-        vars(self).update(
-            groups=self.groups.apply(only_classes, args=(known, None)),
-            classifier=replace(classifier, left_out=nameless(classifier.left_out)),
-            risk=self.risk and replace(self.risk, groups=tuple(filter(known.__contains__, self.risk.groups))),
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,73 +77,55 @@ class Levels(Stored):
 @dataclass(frozen=True, eq=False)
 class Reference(Result):
     label: Label
-    som: SomResult
     levels: Levels
-    outliers: OutlierResult | None
-    latent: Latent | None
-    supersets: SupersetResult | None
-    clinical: Clinical | None
     scale: Scale = field(default_factory=Scale)
-    """That of the logs behind `levels.sex_limits` and the survival signature."""
+    """That of the logs behind `levels.sex_limits`, and of those that scorers are given."""
+    scorers: dict[str, Scorer] = field(default_factory=dict, metadata=SAVED_APART)
+    """By folder, in their order."""
+
+    def __post_init__(self) -> None:
+        classes = {name for scorer in self.scorers.values() for name in scorer.classes}
+        vars(self)["scorers"] = {name: each.naming_only(classes) for name, each in self.scorers.items()}
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        for place, scorer in self.scorers.items():
+            scorer.save(folder / place)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        held = [kind for kind in SCORERS if issubclass(kind, Gate) or (folder / kind.folder).exists()]
+        scorers = {kind.folder: kind.load(folder / kind.folder) for kind in held}
+        return replace(super().load(folder), scorers=scorers)
 
     @property
-    def classifier(self) -> Classifier | None:
-        return self.clinical.classifier if self.clinical else None
-
-    @property
-    def risk(self) -> Risk | None:
-        return self.clinical.risk if self.clinical else None
+    def gate(self) -> Gate:
+        return next(scorer for scorer in self.scorers.values() if isinstance(scorer, Gate))
 
     @property
     def contents(self) -> list[str]:
-        held = {
-            "map": self.som,
-            f"{self.classifier.variable if self.classifier else ''} classifier": self.classifier,
-            "outlier caller": self.outliers,
-            "latent model": self.latent,
-            "supersets": self.supersets,
-            "survival signature": self.risk,
-        }
-        return [name for name, model in held.items() if model]
+        return [scorer.description for scorer in self.scorers.values() if scorer.description]
 
     def without_clinical(self) -> Self:
-        return replace(self, clinical=None)
+        """A model that was trained on a variable can give its values away."""
+        kept = {name: scorer for name, scorer in self.scorers.items() if not scorer.is_clinical()}
+        return replace(self, scorers=kept)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"models": pd.DataFrame({"model": self.contents})}
 
     def summary(self) -> dict[str, Any]:
-        return {**self.label.model_dump(), "samples": len(self.som.samples), "models": self.contents}
+        return {**self.label.model_dump(), "samples": len(self.gate.samples), "models": self.contents}
 
     def methods_paragraph(self) -> str:
         return (
             f"The reference was {self.label.title} (fingerprint {self.label.fingerprint}), of "
-            f"{counted(len(self.som.samples), 'sample')} in {self.som.units.label}."
+            f"{counted(len(self.gate.samples), 'sample')} in {self.gate.units.label}."
         )
 
 
-def freeze(label: Label, fits: Fits, model: Model | None) -> Reference:
-    """`model` is the sweep's usual one, with its weights."""
-    if not fits.som:
-        raise Refusal("A reference needs the cohort’s map. Analyse the cohort first.")
-    numbers = [f"Sample {number + 1}" for number in range(fits.cohort.n_samples)]
-    outliers, supersets, latent = fits.outliers, fits.supersets, None
-    if fits.sweep and model:
-        features = described_features(fits.sweep, fits.coverage).reset_index(drop=True)
-        latent = Latent(fits.sweep.design, model, features, fits.sweep.methods_paragraph())
-    return Reference(
-        label=label,
-        som=replace(fits.som, samples=tuple(numbers)),
-        levels=Levels.of(fits.cohort),
-        outliers=outliers and replace(outliers, samples=outliers.samples.assign(sample=numbers)),
-        latent=latent,
-        supersets=supersets and replace(supersets, samples=supersets.samples.assign(sample=numbers)),
-        clinical=Clinical(_groups(fits), fits.classifier, passed_signature(fits)),
-        scale=preprocessed(fits.cohort).scale,
-    )
-
-
-def _groups(fits: Fits) -> pd.DataFrame:
-    if not fits.classifier:
-        return pd.DataFrame()
-    return variables.as_text(fits.cohort.samples[fits.classifier.variable]).reset_index(drop=True).to_frame()
+def freeze(label: Label, results: Results) -> Reference:
+    scorers = {kind.folder: scorer for kind in SCORERS if (scorer := kind.freeze(results))}
+    if not any(isinstance(scorer, Gate) for scorer in scorers.values()):
+        raise Refusal(NEEDS_GATE)
+    return Reference(label, Levels.of(results.cohort), preprocessed(results.cohort).scale, scorers)

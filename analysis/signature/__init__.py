@@ -1,5 +1,3 @@
 """Gene lists as Cox signatures, judged on held-out patients."""
 
 from exprism.analysis.signature.fit import MOST_GENES, SIGNATURE, SignatureResult, SignatureSettings
-
-__all__ = ["MOST_GENES", "SIGNATURE", "SignatureResult", "SignatureSettings"]

@@ -1,5 +1,6 @@
 """A gene list as a fitted Cox signature, judged on held-out patients."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,7 @@ from exprism.analysis.genes.resolver import find
 from exprism.analysis.method import Method, Progress, Result, silent
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.preprocess.expression import log_label
+from exprism.analysis.signature.risk import Risk
 from exprism.analysis.survival import shuffling
 from exprism.analysis.survival.comparison import Comparison
 from exprism.analysis.survival.expression import (
@@ -26,6 +28,7 @@ from exprism.analysis.survival.expression import (
     standardised,
 )
 from exprism.analysis.survival.held_out import FOLDS, PENALTY, Trial, compare_held_out
+from exprism.analysis.survival.judging import Tried
 from exprism.analysis.survival.outcome import OutcomeSettings
 from exprism.analysis.survival.patients import FEWEST_EVENTS, outcome_variables, select_patients
 from exprism.analysis.util.compiling import tells_of_compiling
@@ -65,6 +68,10 @@ class SignatureResult(Result):
     @property
     def percentile(self) -> float:
         return shuffling.percentile(self.statistic, self.random)
+
+    def tried_signatures(self, cohort: Cohort) -> Iterator[Tried]:
+        rows = pd.Index(cohort.genes["gene"]).get_indexer(self.genes["gene"])
+        yield Tried(self.comparison.p_value, rows, self.comparison)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         random = pd.DataFrame({"statistic": self.random})
@@ -171,4 +178,6 @@ SIGNATURE = Method(
     check=_check,
     seconds=_seconds,
     variables=outcome_variables,
+    usual=None,
+    scorer=Risk,
 )

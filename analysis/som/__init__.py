@@ -3,7 +3,7 @@
 from exprism.analysis.core.verdict import VERDICTS
 from exprism.analysis.som.batch import FEWEST_TO_CENTRE
 from exprism.analysis.som.classification.classifier import Classifier, fit_classifier
-from exprism.analysis.som.fit import SOM
+from exprism.analysis.som.plugin import CLASSIFIER, SOM, SUPSOM
 from exprism.analysis.som.portraits import (
     Difference,
     difference_portrait,
@@ -17,27 +17,3 @@ from exprism.analysis.som.settings import SomSettings
 from exprism.analysis.som.spots import DEFAULT_SPOTS, SPOT_KINDS, Spots
 from exprism.analysis.som.supporting import SUPPORTING_MAPS, SupportingMap
 from exprism.analysis.som.supsom import SupSom, fit_supsom
-
-__all__ = [
-    "DEFAULT_SPOTS",
-    "FEWEST_TO_CENTRE",
-    "SOM",
-    "SPOT_KINDS",
-    "SUPPORTING_MAPS",
-    "VERDICTS",
-    "Classifier",
-    "Difference",
-    "Projection",
-    "SomResult",
-    "SomSettings",
-    "Spots",
-    "SupSom",
-    "SupportingMap",
-    "difference_portrait",
-    "fit_classifier",
-    "fit_supsom",
-    "group_portraits",
-    "portrait_correlations",
-    "project",
-    "silhouettes",
-]

@@ -12,7 +12,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.tissue import OTHER, check_tissues
 from exprism.analysis.preprocess.scale import Scale
-from exprism.analysis.som.result import SomResult
+from exprism.analysis.som.trained import TrainedMap
 
 FEWEST_TO_CENTRE = 10
 LEAST_OVERLAP = 0.2
@@ -37,7 +37,7 @@ class Prepared(NamedTuple):
     """What was done to the values, as sentences."""
 
 
-def prepare(som: SomResult, batch: Cohort, centre: bool) -> Prepared:
+def prepare(som: TrainedMap, batch: Cohort, centre: bool) -> Prepared:
     ratios = Units.LOG_RATIO in (som.units, batch.units)
     if ratios and not centre:
         raise Refusal(
@@ -89,7 +89,7 @@ def prepare(som: SomResult, batch: Cohort, centre: bool) -> Prepared:
     return Prepared(centred, level_r, sound, tissues, other_batch, unit_problem, notes)
 
 
-def _check_overlap(som: SomResult, batch: Cohort, values: Array) -> None:
+def _check_overlap(som: TrainedMap, batch: Cohort, values: Array) -> None:
     found = int(np.isfinite(values).sum(axis=0).max())
     if found < LEAST_OVERLAP * len(values):
         ours, theirs = (", ".join(genes["gene"][:3]) for genes in (som.genes, batch.genes))
@@ -100,7 +100,7 @@ def _check_overlap(som: SomResult, batch: Cohort, values: Array) -> None:
         )
 
 
-def _lengths(som: SomResult, batch: Cohort, rows: Array) -> Array | None:
+def _lengths(som: TrainedMap, batch: Cohort, rows: Array) -> Array | None:
     """The length of each map gene, NaN where it is not known, from the batch or else from the reference."""
     lengths = np.full(len(rows), np.nan)
     if "length" in batch.genes:

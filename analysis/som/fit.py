@@ -6,7 +6,7 @@ import pandas as pd
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
-from exprism.analysis.method import Method, Progress, silent
+from exprism.analysis.method import Progress, silent
 from exprism.analysis.preprocess.describing import filtering
 from exprism.analysis.preprocess.gene_filter import usable_rows
 from exprism.analysis.som.baseline import Baseline, choose_genes
@@ -81,6 +81,3 @@ def _gene_fits(centred: Array, metagenes: Array, nodes: Array) -> pd.DataFrame:
 def seconds(cohort: Cohort, settings: SomSettings) -> float:
     genes, nodes = min(cohort.n_genes, settings.max_genes), settings.grid**2
     return 2 + genes * nodes * (cohort.n_samples + 300) * 5e-11 + cohort.values.size * 2.5e-7
-
-
-SOM = Method("som", "SOM portraits", 2, SomSettings, SomResult, fit, check, seconds)

@@ -11,20 +11,18 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.core.verdict import NOT_COMPARABLE, VERDICTS
 from exprism.analysis.genes.identifiers import species_remark
 from exprism.analysis.genes.tissue import UNCHECKED
-from exprism.analysis.method import Progress, Result, silent
+from exprism.analysis.method import Result
 from exprism.analysis.som.batch import FEWEST_TO_CENTRE, Prepared, prepare
 from exprism.analysis.som.classification.classifier import FLATTERED, Classifier
 from exprism.analysis.som.lattice import sum_by
 from exprism.analysis.som.portraits import metagene_table, paired_correlations
-from exprism.analysis.som.result import NodeSums, SomResult
 from exprism.analysis.som.supsom import SupSom
+from exprism.analysis.som.trained import NodeSums, TrainedMap
 from exprism.analysis.som.verdict import FEWEST_TO_JUDGE, judge
 from exprism.analysis.stats.cross_validation import guessing_rule
 from exprism.analysis.stats.repeats import repeats
 from exprism.analysis.util.wording import counted, listed
 
-VERSION = 2
-"""Part of a projection's cache key: raise it whenever the same map and samples would give another."""
 LEAST_WEIGHT_MEASURED = 0.25
 """With less of the classifier's weight on measured genes, a prediction would rest on estimates."""
 _REPEAT = (
@@ -90,25 +88,21 @@ class Projection(NodeSums, Result):
 
 
 def project(
-    som: SomResult,
+    som: TrainedMap,
     batch: Cohort,
     *,
     centre: bool = False,
     classifier: Classifier | None = None,
     supsom: SupSom | None = None,
-    progress: Progress = silent,
 ) -> Projection:
     """Portray and judge each sample. Unless `centre` is set, no sample affects another's result."""
-    progress(0, "Matching and normalising genes")
     prepared = prepare(som, batch, centre)
-    progress(0.4, "Comparing with the reference")
     placed = som.variation.place(prepared.centred)
     verdicts = judge(prepared, placed, som, centre)
     if remark := species_remark(som.genes, batch.genes):
         verdicts["reason"] += f" {remark}"
     rejected = (verdicts["verdict"] == NOT_COMPARABLE).to_numpy()
 
-    progress(0.7, "Drawing portraits")
     filled = _filled(som, prepared.centred, placed.estimates)
     sums = sum_by(som.genes["node"].to_numpy(), filled, som.grid**2)
     metagenes, agreement = som.portraits_of(sums), np.full(batch.n_samples, np.nan)
@@ -162,7 +156,7 @@ def project(
     )
 
 
-def _steps(som: SomResult, prepared: Prepared, remixed: bool) -> tuple[str, ...]:
+def _steps(som: TrainedMap, prepared: Prepared, remixed: bool) -> tuple[str, ...]:
     steps = {
         "Missing genes were estimated from the reference's principal components.": np.isnan(
             prepared.centred
@@ -176,12 +170,12 @@ def _steps(som: SomResult, prepared: Prepared, remixed: bool) -> tuple[str, ...]
     return (*prepared.conversions, *(sentence for sentence, done in steps.items() if done))
 
 
-def _repeats(som: SomResult, sums: Array) -> Array:
+def _repeats(som: TrainedMap, sums: Array) -> Array:
     known, new = (each / np.sqrt(som.population.clip(1))[:, None] for each in (som.sums, sums))
     return np.asarray(repeats(known, new, np.zeros(known.shape[1]), np.zeros(new.shape[1])).any(axis=1))
 
 
-def _filled(som: SomResult, centred: Array, estimates: Array) -> Array:
+def _filled(som: TrainedMap, centred: Array, estimates: Array) -> Array:
     """A missing gene gets the components' estimate, plus their mean error on the measured genes around it."""
     measured, nodes = np.isfinite(centred), som.genes["node"].to_numpy()
     errors, shares = (

@@ -1,8 +1,8 @@
-"""A trained map: the portraits of its cohort, and all that a new sample is set against."""
+"""A trained map as a result: its tables, its findings and its gene lists."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,136 +10,61 @@ import pandas as pd
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.units import Units
-from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes import identifiers
-from exprism.analysis.genes.atlas import rows_in_atlas
-from exprism.analysis.genes.tissue import Tissues
-from exprism.analysis.method import Result
-from exprism.analysis.preprocess.expression import complete_values, log_label
-from exprism.analysis.som.baseline import Baseline
-from exprism.analysis.som.lattice import coordinates, neighbour_distance, neighbourhood_means
-from exprism.analysis.som.portraits import group_portraits, metagene_table
-from exprism.analysis.som.settings import SomSettings
+from exprism.analysis.method import Components, Finding, GeneLists, Result, Results
+from exprism.analysis.preprocess.expression import log_label
+from exprism.analysis.som.lattice import coordinates
+from exprism.analysis.som.portraits import metagene_table
+from exprism.analysis.som.projection import Projection, project
 from exprism.analysis.som.spots import (
     DEFAULT_SPOTS,
     PEAK_LEVEL,
     SPOT_KINDS,
-    Spots,
-    lettered,
-    peak_spots,
     score_name,
 )
-from exprism.analysis.som.supporting import SUPPORTING_MAPS, entropy
-from exprism.analysis.som.variation import Variation
+from exprism.analysis.som.trained import TrainedMap
 from exprism.analysis.util.wording import counted
 
-if TYPE_CHECKING:
-    from exprism.analysis.som.projection import Projection
-
 
 @dataclass(frozen=True, eq=False)
-class NodeSums:
-    """What reference and projected samples share: the expression of any region of the map."""
-
-    sums: Array
-    """Nodes x samples: the sum of the centred values of each node's genes."""
-    population: Array
-    """The number of genes on each node."""
-
-    def node_expression(self, nodes: Array) -> Array:
-        """Per sample, the mean centred value of the genes on these nodes. NaN where they hold none."""
-        n_genes = self.population[nodes].sum()
-        return self.sums[nodes].sum(axis=0, dtype=np.float64) / (n_genes or np.nan)
-
-    def spot_expression(self, spots: Spots) -> Array:
-        """Spots x samples."""
-        rows = [self.node_expression(spots.labels == spot) for spot in range(len(spots.names))]
-        return np.reshape(rows, (len(rows), self.sums.shape[1]))
-
-
-@dataclass(frozen=True, eq=False)
-class SomResult(NodeSums, Result):
-    settings: SomSettings
-    units: Units
-    samples: tuple[str, ...]
-    genes: pd.DataFrame
-    """A row per mapped gene: `IDENTITY`, length if known, node, and r and deviation from its metagene."""
-    left_out: dict[str, int]
-    """As in `GeneChoice`."""
-    quantisation_error: float
-    topographic_error: float
-    spot_labels: pd.DataFrame
-    """A row per node and a column for each kind of spot that needs no groups."""
-    baseline: Baseline
-    variation: Variation
-
-    @property
-    def grid(self) -> int:
-        return self.settings.grid
-
-    @cached_property
-    def metagenes(self) -> Array:
-        """Nodes x samples, float32: a row is a metagene and a column a portrait."""
-        return self.portraits_of(self.sums)
-
-    @cached_property
-    def tissues(self) -> Tissues | None:
-        """A map keeps no sample's values, so a gene's is taken as its mean plus that of its node's genes."""
-        rows = rows_in_atlas(self.genes)
-        nodes = self.genes["node"].to_numpy()[rows]
-        levels = self.baseline.means[rows, None] + self.sums[nodes] / self.population[nodes, None]
-        return Tissues.of(self.genes.iloc[rows], levels)
-
-    def portraits_of(self, sums: Array) -> Array:
-        return neighbourhood_means(sums, self.population, self.grid, self.settings.sigma)
-
-    def apply(self, batch: Cohort, **options: Any) -> "Projection":
+class SomResult(TrainedMap, Result):
+    def apply(self, batch: Cohort, **options: Any) -> Projection:
         """Place new samples on the map. The options are those of `project`."""
-        from exprism.analysis.som.projection import project
-
         return project(self, batch, **options)
 
-    def centred_values(self, cohort: Cohort) -> Array:
-        """The genes x samples matrix that the map was trained on, rebuilt from its cohort."""
-        rows = pd.Index(cohort.genes["gene"]).get_indexer(self.genes["gene"])
-        if tuple(cohort.samples.index) != self.samples or (rows < 0).any():
-            raise ValueError("the map was trained on another cohort")
-        return self.baseline.centre(complete_values(cohort, rows), cohort.units)
+    def findings(self, results: Results) -> Iterator[Finding]:
+        spots, about = self.spot_table(DEFAULT_SPOTS), ""
+        statement = f"The map has {counted(len(spots), 'spot')} of genes that rise together."
+        if len(spots):
+            top = spots.loc[spots["active_samples"].idxmax()]
+            about, genes = top["spot"], ", ".join(top["top_genes"].split()[:4])
+            statement += f" Spot {about} ({genes}) is active in the most samples, {top['active_samples']:,}."
+        yield Finding(
+            "Portraits", statement, "Any data give a map with spots: this is not a test.", about=about
+        )
 
-    def supporting_map(self, name: str) -> Array:
-        """A value per node, in the unit that `SUPPORTING_MAPS` gives. NaN where it is undefined."""
-        match name:
-            case "population":
-                return self.population.astype(float)
-            case "variance":
-                variance = self.metagenes.var(axis=1, ddof=1)
-                return np.log10(np.where(variance > 0, variance, np.nan))
-            case "distance":
-                return neighbour_distance(self.metagenes, self.grid) / np.sqrt(len(self.samples))
-            case "correlation":
-                return self._node_means(self.genes["r"])
-            case "deviation":
-                return np.sqrt(self._node_means(self.genes["deviation"] ** 2))
-            case "entropy":
-                return entropy(self.metagenes)
-        raise NotFound(f"There is no supporting map “{name}”. Choose from: {', '.join(SUPPORTING_MAPS)}.")
+    def as_components(self, results: Results | None = None) -> Components:
+        spots = self.spots()
+        inside = spots.labels[self.genes["node"].to_numpy()] == np.arange(len(spots.names))[:, None]
+        weights = inside * np.maximum(self.genes["r"].to_numpy(np.float32), np.float32(1e-6))
+        names, scores = [f"Spot {name}" for name in spots.names], self.spot_expression(spots)
+        return Components("Spots", names, np.array(spots.names), self.genes, scores, weights, signed=False)
 
-    def _node_means(self, values: pd.Series) -> Array:
-        return values.groupby(self.genes["node"]).mean().reindex(range(self.grid**2)).to_numpy(float)
+    def gene_lists(self, cohort: Cohort) -> GeneLists:
+        # Even on noise spots gather noisy genes, and some sets are rich in those.
+        spots, noise = self.as_components(), self.genes["deviation"].to_numpy()
+        return GeneLists(spots.names.__getitem__, spots.ids, spots.weights > 0, self.genes, noise=noise)
 
-    def spots(self, kind: str = DEFAULT_SPOTS, groups: pd.Categorical | None = None) -> Spots:
-        if kind not in SPOT_KINDS:
-            raise NotFound(f"There are no spots of kind “{kind}”. Choose from: {', '.join(SPOT_KINDS)}.")
-        if kind != "group":
-            return Spots.from_labels(self.spot_labels[kind].to_numpy())
-        if groups is None or len(groups.remove_unused_categories().categories) < 2:
-            raise Refusal("Group spots need a variable that divides the samples into two or more groups.")
-        peaks = peak_spots(group_portraits(self.metagenes, groups).to_numpy(), self.grid)
-        return Spots.from_labels(lettered(peaks, self.population, self.grid))
+    def about_gene(self, cohort: Cohort, row: int) -> dict[str, pd.DataFrame]:
+        genes = self.tables()["genes"]
+        return {"map": genes[genes["gene"] == cohort.genes["gene"].iloc[row]]}
 
-    def activity_threshold(self, spots: Spots) -> float:
-        """A spot is active in a sample above this: the SD of all spots in all reference samples."""
-        return float(self.spot_expression(spots).std()) if spots.names else float("nan")
+    def obsm(self) -> dict[str, pd.DataFrame | Array]:
+        return {"spots": self.sample_scores(), "metagenes": np.ascontiguousarray(self.metagenes.T)}
+
+    def var(self, cohort: Cohort) -> dict[str, Array]:
+        nodes = self.genes.set_index("gene")["node"]
+        return {"node": nodes.reindex(cohort.genes["gene"], fill_value=-1).to_numpy()}
 
     def sample_scores(self) -> pd.DataFrame:
         scores: dict[str, Array] = {}

@@ -13,7 +13,7 @@ from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.som.lattice import coordinates, sum_by
-from exprism.analysis.som.result import SomResult
+from exprism.analysis.som.trained import TrainedMap
 from exprism.analysis.util.wording import counted
 
 GAMMA, COST, EPSILON = 0.05, 30.0, 0.05
@@ -84,7 +84,7 @@ def discs(nodes: Array, grid: int) -> sparse.csr_array:
     return sparse.csr_array(squares <= reach[:, None] ** 2).astype(np.float32)
 
 
-def fit_supsom(som: SomResult, cohort: Cohort, progress: Progress = silent) -> SupSom:
+def fit_supsom(som: TrainedMap, cohort: Cohort, progress: Progress = silent) -> SupSom:
     from sklearn import config_context
     from sklearn.svm import SVR
 

@@ -10,7 +10,7 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.core.verdict import COMPARABLE, DISTANCE_LIMITS, NOT_COMPARABLE, TAIL, UNUSUAL, VERDICTS
 from exprism.analysis.genes.tissue import OTHER, SAME, Tissues
 from exprism.analysis.som.batch import LEAST_LEVEL_R, LEAST_OVERLAP, Prepared
-from exprism.analysis.som.result import SomResult
+from exprism.analysis.som.trained import TrainedMap
 from exprism.analysis.som.variation import Placed, Variation
 
 FEWEST_TO_JUDGE = 10
@@ -31,7 +31,7 @@ class Finding(NamedTuple):
     """Whether it leaves open that the sample is of another tissue, to which no class or risk applies."""
 
 
-def judge(prepared: Prepared, placed: Placed, som: SomResult, centred: bool) -> pd.DataFrame:
+def judge(prepared: Prepared, placed: Placed, som: TrainedMap, centred: bool) -> pd.DataFrame:
     """A row per sample: verdict, reason, whether it is `classifiable`, and the statistics behind those."""
     checks = pd.DataFrame(
         {
@@ -86,7 +86,7 @@ def _of_tissue(sample: Any, own: Tissues | None) -> list[Finding]:
     return [Finding(UNUSUAL, own.doubt(sample.resembles, sample.tissue_lead), may_be_other=True)]
 
 
-def _uncalibrated(sample: Any, som: SomResult) -> Finding:
+def _uncalibrated(sample: Any, som: TrainedMap) -> Finding:
     reason = (
         f"The reference has only {len(som.samples)} samples, and it takes {FEWEST_TO_JUDGE} to tell whether "
         "a new one is like them. "

@@ -1,10 +1,14 @@
 """Which two groups are compared."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from exprism.analysis.core import variables
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.describing import required_grouping
 from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method import Settings
@@ -54,3 +58,11 @@ def usual_contrast(samples: pd.DataFrame, by: str, case: str | None = None) -> t
     groups, reference = variables.groups(samples, by), variables.reference(samples, by)
     largest = str(groups.value_counts().drop(reference).idxmax())
     return (reference, largest) if case == reference else (case or largest, reference)
+
+
+def usual_sides(cohort: Cohort) -> dict[str, Any]:
+    """The settings of the comparison that Analyse everything makes."""
+    case, control = usual_contrast(cohort.samples, by := required_grouping(cohort.samples))
+    sides = {"by": by, "case": case, "control": control}
+    contrast_masks(cohort.samples, ContrastSettings.parse(sides))
+    return sides

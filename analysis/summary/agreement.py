@@ -1,7 +1,7 @@
 """The programmes that several methods found on their own."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -10,12 +10,14 @@ import pandas as pd
 from scipy import sparse
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.identifiers import IDENTITY, labels
 from exprism.analysis.genes.sets import collection
-from exprism.analysis.method import Progress, Result, silent
-from exprism.analysis.summary.components import TITLES, Components
+from exprism.analysis.method import Components, Finding, Progress, Result, Results, silent
+from exprism.analysis.stats.correlation import unit_rows
+from exprism.analysis.util.wording import counted
 
 LEAST_R = 0.6
 LEAST_SHARED, FEWEST_SHARED = 0.25, 5
@@ -42,6 +44,16 @@ class Agreement(Result):
             **self.chance.drop(columns="methods").to_dict("records")[-1],
         }
 
+    def findings(self, results: Results) -> Iterator[Finding]:
+        overall = self.chance.iloc[-1]
+        pairs, p_value = counted(int(overall["matches"]), "pair"), overall["p_value"]
+        yield Finding(
+            "Agreement",
+            f"Different methods found the same programme in {pairs}.",
+            f"Random mixtures of the same features make {overall['by_chance']:.1f} (p = {p_value:.2g}).",
+            Verdict.of(p_value),
+        )
+
     def methods_paragraph(self) -> str:
         return (
             "Overexpression spots, the NMF features of the suggested size and supersets were matched if "
@@ -54,8 +66,8 @@ class Agreement(Result):
 class _Side:
     """One method's components, with their gene lists among the genes of all."""
 
-    def __init__(self, components: Components, columns: Array, genes: int) -> None:
-        self.method, self.units = components.method, components.unit_scores
+    def __init__(self, method: str, components: Components, columns: Array, genes: int) -> None:
+        self.method, self.units = method, unit_rows(components.scores)
         self.lists = {}
         for sign in (1, -1):
             rows, own = components.leading(sign).nonzero()
@@ -75,40 +87,51 @@ def _matches(a: _Side, b: _Side) -> list[tuple[Any, ...]]:
     return [(a.method, i, b.method, j, r[i, j], shared[i, j], share[i, j]) for i, j in best]
 
 
-def agree(found: Sequence[Components], seed: int = 0, progress: Progress = silent) -> Agreement:
-    if len(found := [each for each in found if each.names]) < 2:
+def mixed(components: Components, rng: np.random.Generator) -> Components:
+    """Random mixtures, which span the same space and so hold as much of the data."""
+    rotation = np.linalg.qr(rng.standard_normal((len(components.names),) * 2)).Q.astype(np.float32)
+    rotation /= np.maximum(components.scores.std(axis=1), 1e-12)
+    return replace(components, scores=rotation @ components.scores, weights=rotation @ components.weights)
+
+
+def agree(offered: Mapping[str, Components | None], seed: int = 0, progress: Progress = silent) -> Agreement:
+    """`offered` has every method that can take part, with None for one that has not been run."""
+    if len(found := {method: own for method, own in offered.items() if own and own.names}) < 2:
         raise Refusal("Agreement takes at least two of: a map with spots, a latent sweep, and supersets.")
-    genes = pd.concat([each.genes[IDENTITY] for each in found]).drop_duplicates("gene")
-    columns = [pd.Index(genes["gene"]).get_indexer(each.genes["gene"]) for each in found]
+    genes = pd.concat([own.genes[IDENTITY] for own in found.values()]).drop_duplicates("gene")
+    columns = {
+        method: pd.Index(genes["gene"]).get_indexer(own.genes["gene"]) for method, own in found.items()
+    }
     rng, counts = np.random.default_rng(seed), []
     for draw in range(MIXTURES + 1):
         progress(draw / MIXTURES, "Matching random mixtures")
-        drawn = [each.mixed(rng) if draw and each.signed else each for each in found]
-        sides = [_Side(each, own, len(genes)) for each, own in zip(drawn, columns, strict=True)]
+        drawn = {method: mixed(own, rng) if draw and own.signed else own for method, own in found.items()}
+        sides = [_Side(method, own, columns[method], len(genes)) for method, own in drawn.items()]
         matched = [_matches(a, b) for a, b in combinations(sides, 2)]
         counts.append([*map(len, matched), sum(map(len, matched))])
         if not draw:
             real, pairs = sides, pd.DataFrame([row for rows in matched for row in rows], columns=_COLUMNS)
     every = np.array(counts)
     chance = {
-        "methods": [
-            *(f"{TITLES[a.method]} and {TITLES[b.method].lower()}" for a, b in combinations(found, 2)),
-            "All",
-        ],
+        "methods": [*(f"{a.title} and {b.title.lower()}" for a, b in combinations(found.values(), 2)), "All"],
         "matches": every[0],
         "by_chance": every[1:].mean(axis=0),
         "most_by_chance": every[1:].max(axis=0),
         "p_value": (every >= every[0]).mean(axis=0),
     }
-    pairs, programmes = _programmes(pairs, found, real, genes)
+    pairs, programmes = _programmes(pairs, found, real, genes, list(offered))
     return Agreement(pairs, programmes, pd.DataFrame(chance))
 
 
 def _programmes(
-    pairs: pd.DataFrame, found: Sequence[Components], sides: list[_Side], genes: pd.DataFrame
+    pairs: pd.DataFrame,
+    of: Mapping[str, Components],
+    sides: list[_Side],
+    genes: pd.DataFrame,
+    methods: list[str],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """From the closest match down, a match starts a programme or brings a further method into one."""
-    of, side_of = {each.method: each for each in found}, {side.method: side for side in sides}
+    side_of = {side.method: side for side in sides}
     pairs = pairs.sort_values("r", key=np.abs, ascending=False, ignore_index=True)
     groups: list[dict[str, int]] = []
     numbers, lists = [], []
@@ -142,7 +165,7 @@ def _programmes(
         }
         row |= {method: of[method].names[i] for method, i in group.items()}
         rows.append(row | {f"{method}_id": str(of[method].ids[i]) for method, i in group.items()})
-    members = [f"{method}{suffix}" for suffix in ("", "_id") for method in TITLES]
+    members = [f"{method}{suffix}" for suffix in ("", "_id") for method in methods]
     table = pd.DataFrame(rows, columns=["programme", "methods", "genes", "gene_set", "weakest_r", *members])
     table[members] = table[members].astype(object).where(table[members].notna(), "")
     for end in ("first", "second"):

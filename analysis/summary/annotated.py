@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.method import Results
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.preprocess.expression import log_expression, log_label
-from exprism.analysis.summary.fits import Fits
 from exprism.analysis.summary.methods_text import paragraphs
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
 
-def to_anndata(fits: Fits) -> "AnnData":
+def to_anndata(results: Results) -> "AnnData":
     """X is as uploaded, samples x genes. `obsm` has a table of scores for each method that has been run."""
     from anndata import AnnData
 
-    cohort = fits.cohort
+    cohort = results.cohort
     data = AnnData(
         np.ascontiguousarray(cohort.values.T),
         obs=_storable(cohort.samples),
@@ -28,27 +28,14 @@ def to_anndata(fits: Fits) -> "AnnData":
             "units": cohort.units.label,
             "log": log_label(cohort.units),
             "preprocessing": described(cohort),
-            "methods": "\n\n".join(paragraphs(fits)),
+            "methods": "\n\n".join(paragraphs(results)),
         },
     )
-    scores = {}
-    if fits.overview:
-        scores["pca"] = fits.overview.scores
-    if fits.som:
-        scores["spots"] = fits.som.sample_scores()
-        data.obsm["metagenes"] = np.ascontiguousarray(fits.som.metagenes.T)
-        data.var["node"] = fits.som.genes.set_index("gene")["node"].reindex(data.var.index, fill_value=-1)
-    if fits.sweep:
-        rows = fits.sweep.rows(fits.sweep.usual_model)
-        scores["latent"] = pd.DataFrame(
-            fits.sweep.scores(rows).T, columns=list(map(fits.sweep.feature_title, rows))
-        )
-    if fits.supersets:
-        scores["supersets"] = fits.supersets.sample_scores()
-    if fits.outliers:
-        scores["outliers"] = fits.outliers.sample_scores()
-    for name, table in scores.items():
-        data.obsm[name] = table.set_axis(data.obs.index)
+    for step, result in results.items():
+        scores = {step: result.sample_scores()} if result.has("sample_scores") else {}
+        for name, values in (result.obsm() or scores).items():
+            data.obsm[name] = values.set_axis(data.obs.index) if isinstance(values, pd.DataFrame) else values
+        data.var = data.var.assign(**result.var(cohort))
     return data
 
 

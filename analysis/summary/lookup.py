@@ -10,14 +10,8 @@ from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.errors import NotFound
 from exprism.analysis.genes.resolver import Resolver, absence
 from exprism.analysis.genes.typed import search_sets
-from exprism.analysis.outliers import OutlierResult
+from exprism.analysis.method import Results
 from exprism.analysis.preprocess.expression import log_expression
-from exprism.analysis.ranking import RankingResult
-from exprism.analysis.stats.extremes import described_features, described_supersets, extremes
-from exprism.analysis.summary.components import of_supersets
-from exprism.analysis.summary.fits import Fits
-from exprism.analysis.supersets import SupersetResult
-from exprism.analysis.sweep import Coverage, SweepResult
 from exprism.analysis.util.wording import listed
 
 
@@ -45,79 +39,17 @@ def search(cohort: Cohort, text: str) -> tuple[Literal["gene", "sample", "set"],
     raise NotFound(f"No gene, gene set or sample is called “{text}”.{advice}")
 
 
-def features_of_gene(sweep: SweepResult, gene: str) -> pd.DataFrame:
-    """Those that have it among their top genes, indexed by their rows, where it weighs most first."""
-    rows, places = np.isin(sweep.top_genes, np.flatnonzero(sweep.design.genes["gene"] == gene)).nonzero()
-    table = sweep.feature_table.iloc[rows][["algorithm", "k", "seed", "unit"]].rename(
-        columns={"unit": "feature"}
-    )
-    weights = sweep.top_weights[rows, places].astype(float).round(2)
-    table = table.assign(weight=weights, rank=places + 1, top_genes=sweep.leading_genes(rows, 6))
-    return table.sort_values("weight", key=np.abs, ascending=False, kind="stable")
-
-
-def supersets_of_gene(model: SupersetResult, gene: str) -> pd.DataFrame:
-    """Those that have it among their leading genes of either sign, indexed by their numbers."""
-    components = of_supersets(model)
-    column = components.weights[:, (components.genes["gene"] == gene).to_numpy()].sum(axis=1)
-    rank = (np.abs(components.weights) >= np.abs(column)[:, None]).sum(axis=1)
-    typical = np.sqrt(np.square(components.weights).mean(axis=1))
-    table = described_supersets(model).assign(weight=column / np.maximum(typical, 1e-30), rank=rank)
-    return table[rank <= components.list_size].sort_values("rank", kind="stable")
-
-
-def outliers_of_gene(result: OutlierResult, row: int) -> pd.DataFrame:
-    """Its calls, indexed by their samples' positions."""
-    calls = result.calls
-    return calls[calls["gene"] == result.genes["gene"].iloc[row]].droplevel("row")
-
-
-def ranks_of_gene(rank: RankingResult, gene: str) -> pd.DataFrame:
-    table = rank.ranking[rank.ranking["gene"] == gene]
-    among = table["method"].map(rank.ranking["method"].value_counts())
-    return table[["method", "rank", "log2_fold_change"]].assign(among=among).astype({"among": int})
-
-
-def features_of_sample(sweep: SweepResult, coverage: Coverage | None, position: int) -> pd.DataFrame:
-    scores = sweep.model_scores(sweep.usual_model)
-    return extremes(scores[:, position], scores, described_features(sweep, coverage))
-
-
-def supersets_of_sample(model: SupersetResult, position: int) -> pd.DataFrame:
-    scores = model.scores[model.alive]
-    return extremes(scores[:, position], scores, described_supersets(model))
-
-
-def outliers_of_sample(result: OutlierResult, position: int) -> pd.DataFrame:
-    """Its calls, indexed by their genes' rows in the cohort."""
-    return result.calls.query("column == @position").droplevel("column")
-
-
-def about_gene(fits: Fits, row: int) -> dict[str, pd.DataFrame]:
-    """A table from each method that has been run."""
-    gene = fits.cohort.genes["gene"].iloc[row]
-    tables = {
-        "expression": fits.cohort.samples.assign(expression=log_expression(fits.cohort, np.array([row]))[0])
-    }
-    if fits.som:
-        tables["map"] = fits.som.tables()["genes"].query("gene == @gene")
-    if fits.sweep:
-        tables["features"] = features_of_gene(fits.sweep, gene)
-    if fits.supersets:
-        tables["supersets"] = supersets_of_gene(fits.supersets, gene)
-    if fits.outliers:
-        tables["outliers"] = outliers_of_gene(fits.outliers, row)
-    if fits.rank:
-        tables["ranks"] = ranks_of_gene(fits.rank, gene)
+def about_gene(results: Results, row: int) -> dict[str, pd.DataFrame]:
+    """A table from each method that has been run, and knows of genes."""
+    cohort = results.cohort
+    tables = {"expression": cohort.samples.assign(expression=log_expression(cohort, np.array([row]))[0])}
+    for result in results.values():
+        tables |= result.about_gene(cohort, row)
     return tables
 
 
-def about_sample(fits: Fits, position: int) -> dict[str, pd.DataFrame]:
-    tables = {"variables": fits.cohort.samples.iloc[[position]]}
-    if fits.sweep:
-        tables["features"] = features_of_sample(fits.sweep, fits.coverage, position)
-    if fits.supersets:
-        tables["supersets"] = supersets_of_sample(fits.supersets, position)
-    if fits.outliers:
-        tables["outliers"] = outliers_of_sample(fits.outliers, position)
+def about_sample(results: Results, position: int) -> dict[str, pd.DataFrame]:
+    tables = {"variables": results.cohort.samples.iloc[[position]]}
+    for result in results.values():
+        tables |= result.about_sample(results, position)
     return tables

@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import fields
 
-from exprism.analysis.method import Result
-from exprism.analysis.summary.fits import Fits
+from exprism.analysis.method import Results
 
 _CITATIONS = {
     "Benjamini-Hochberg": (
@@ -72,10 +70,8 @@ _CITATIONS = {
 }
 
 
-def paragraphs(fits: Fits) -> list[str]:
-    results = (getattr(fits, field.name) for field in fields(fits))
-    methods = (result.methods_paragraph() for result in results if isinstance(result, Result))
-    return list(filter(None, [fits.caution, *methods]))
+def paragraphs(results: Results) -> list[str]:
+    return list(filter(None, [results.caution, *(result.methods_paragraph() for result in results.values())]))
 
 
 def citations(texts: Iterable[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Gene supersets: an autoencoder whose first layer is gene sets (Chen et al. 2018)."""
 
 from exprism.analysis.core.specimens import patient_variables
-from exprism.analysis.method import Method
+from exprism.analysis.method import Application, Method
 from exprism.analysis.supersets.applying import Scored
 from exprism.analysis.supersets.classifier import CLASSIFIER, Classification, ClassifierSettings
 from exprism.analysis.supersets.contrast import Sides, compare_scores
@@ -16,6 +16,7 @@ from exprism.analysis.supersets.reproducibility import (
     ReproducibilitySettings,
 )
 from exprism.analysis.supersets.result import SupersetResult, superset_name
+from exprism.analysis.supersets.scorer import FrozenSupersets
 from exprism.analysis.supersets.settings import SupersetSettings
 
 SUPERSETS = Method(
@@ -29,26 +30,6 @@ SUPERSETS = Method(
     seconds=seconds,
     variables=lambda samples, settings: patient_variables(samples),
     follow_ups=(EMBEDDING, CLASSIFIER, REPRODUCIBILITY, LAYERS),
+    application=Application(Scored),
+    scorer=FrozenSupersets,
 )
-
-__all__ = [
-    "CLASSIFIER",
-    "EMBEDDING",
-    "REPRODUCIBILITY",
-    "SUPERSETS",
-    "Classification",
-    "ClassifierSettings",
-    "Embedding",
-    "EmbeddingSettings",
-    "Impact",
-    "Prognosis",
-    "Reproducibility",
-    "ReproducibilitySettings",
-    "Scored",
-    "Sides",
-    "SupersetResult",
-    "SupersetSettings",
-    "compare_scores",
-    "screen_nodes",
-    "superset_name",
-]

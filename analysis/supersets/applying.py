@@ -1,7 +1,7 @@
 """Scoring new samples on a frozen model."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,10 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.tissue import OTHER, UNCHECKED, Tissues, check_tissues
 from exprism.analysis.method import Result
-from exprism.analysis.supersets.verdict import LEAST_MEASURED
+from exprism.analysis.supersets.autoencoder.encoder import Encoder, Scale
+from exprism.analysis.supersets.autoencoder.wiring import Wiring
+from exprism.analysis.supersets.verdict import LEAST_MEASURED, Yardstick
 from exprism.analysis.util.wording import counted, listed
-
-if TYPE_CHECKING:
-    from exprism.analysis.supersets.result import SupersetResult
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +48,12 @@ def score_table(scores: Array, samples: pd.Series) -> pd.DataFrame:
     return table
 
 
-def score(model: "SupersetResult", batch: Cohort) -> Scored:
+def score(
+    batch: Cohort, units: Units, wiring: Wiring, scale: Scale, encoder: Encoder, yardstick: Yardstick
+) -> Scored:
     """No sample affects another's result."""
-    _check_units(model.units, batch.units)
-    genes = model.wiring.genes
+    _check_units(units, batch.units)
+    genes = wiring.genes
     rows = identifiers.match(genes, batch.genes)
     values = np.where((rows >= 0)[:, None], batch.values[rows], np.nan)
     measured = np.isfinite(values).mean(axis=0)
@@ -62,13 +63,13 @@ def score(model: "SupersetResult", batch: Cohort) -> Scored:
             f"samples, and {LEAST_MEASURED:.0%} are needed. The model has identifiers such as "
             f"{listed(genes['gene'][:3])}; the new samples have {listed(batch.genes['gene'][:3])}."
         )
-    levels = model.scale.levels(values)
-    samples = model.yardstick.judge(levels - model.encoder.means[:, None])
-    _doubt_other_tissue(samples, model.yardstick.tissues, genes, levels)
+    levels = scale.levels(values)
+    samples = yardstick.judge(levels - encoder.means[:, None])
+    _doubt_other_tissue(samples, yardstick.tissues, genes, levels)
     if remark := identifiers.species_remark(genes, batch.genes):
         samples["reason"] += f" {remark}"
     samples.insert(0, "sample", batch.samples.index.to_numpy())
-    scores = model.encoder.superset_scores(model.encoder.set_scores(model.wiring, levels))
+    scores = encoder.superset_scores(encoder.set_scores(wiring, levels))
     scores[:, samples["verdict"] == NOT_COMPARABLE] = np.nan
     return Scored(samples, scores)
 

@@ -1,5 +1,6 @@
 """A trained superset model, with its cohort's scores."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +10,10 @@ import pandas as pd
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.units import Units
-from exprism.analysis.genes.sets import COLLECTIONS
-from exprism.analysis.method import Result
+from exprism.analysis.genes.sets import COLLECTIONS, readable
+from exprism.analysis.method import Components, Finding, GeneLists, Result, Results
 from exprism.analysis.preprocess.expression import complete_values, log_label
+from exprism.analysis.stats.extremes import extremes
 from exprism.analysis.supersets.applying import Scored, score, score_table
 from exprism.analysis.supersets.autoencoder.encoder import Encoder, Scale
 from exprism.analysis.supersets.autoencoder.wiring import KAPPA_LEVEL, LARGEST_SET, SMALLEST_SET, Wiring
@@ -73,7 +75,7 @@ class SupersetResult(Result):
         return self.encoder.set_scores(self.wiring, levels)
 
     def apply(self, batch: Cohort) -> Scored:
-        return score(self, batch)
+        return score(batch, self.units, self.wiring, self.scale, self.encoder, self.yardstick)
 
     def sample_scores(self) -> pd.DataFrame:
         return pd.DataFrame(self.scores[self.alive].T, columns=[superset_name(i) for i in self.alive])
@@ -88,6 +90,50 @@ class SupersetResult(Result):
         return pd.DataFrame(
             {"superset": numbers, "sd": self.scores.std(axis=1), "dead": self.dead, "leading_sets": names}
         )
+
+    def described(self) -> pd.DataFrame:
+        """The living supersets, indexed by their numbers: name, and what it is `about`."""
+        about = self.superset_table()["leading_sets"].iloc[self.alive].map(readable).to_numpy()
+        return pd.DataFrame({"name": list(map(superset_name, self.alive)), "about": about}, self.alive + 1)
+
+    def findings(self, results: Results) -> Iterator[Finding]:
+        own, pca = (1 - self.error(name) / self.error("gene_means") for name in ("supersets", "pca"))
+        components = self.errors["dimensions"][self.errors["model"] == "pca"].iloc[0]
+        yield Finding(
+            "Supersets",
+            f"{len(self.alive)} supersets explain {own:.0%} of the variance of held-out samples.",
+            f"Gene means explain 0%, and {components} principal components {pca:.0%}.",
+        )
+
+    def as_components(self, results: Results | None = None) -> Components:
+        """A gene's weight is the sum over its paths through the sets, as if every set were active."""
+        encoder, alive = self.encoder, self.alive
+        through = (encoder.set_weights[alive] * encoder.set_scales).astype(np.float32)
+        weights = np.ascontiguousarray((self.wiring.matrix(encoder.gene_weights) @ through.T).T)
+        names = [superset_name(position) for position in alive]
+        return Components("Supersets", names, alive + 1, self.wiring.genes, self.scores[alive], weights)
+
+    def gene_lists(self, cohort: Cohort) -> GeneLists:
+        # Supersets are wired from gene sets, so their top genes are rich in sets even on noise.
+        parts = self.as_components()
+        names = [f"{name}, {side} weights" for side in ("positive", "negative") for name in parts.names]
+        flags = np.vstack([parts.leading(1), parts.leading(-1)])
+        return GeneLists(names.__getitem__, np.tile(parts.ids, 2), flags, parts.genes, tested=False)
+
+    def about_gene(self, cohort: Cohort, row: int) -> dict[str, pd.DataFrame]:
+        """The supersets that have it among their leading genes of either sign."""
+        parts = self.as_components()
+        weight = parts.weights[:, (parts.genes["gene"] == cohort.genes["gene"].iloc[row]).to_numpy()].sum(
+            axis=1
+        )
+        rank = (np.abs(parts.weights) >= np.abs(weight)[:, None]).sum(axis=1)
+        typical = np.sqrt(np.square(parts.weights).mean(axis=1))
+        table = self.described().assign(weight=weight / np.maximum(typical, 1e-30), rank=rank)
+        return {"supersets": table[rank <= parts.list_size].sort_values("rank", kind="stable")}
+
+    def about_sample(self, results: Results, position: int) -> dict[str, pd.DataFrame]:
+        scores = self.scores[self.alive]
+        return {"supersets": extremes(scores[:, position], scores, self.described())}
 
     def tables(self) -> dict[str, pd.DataFrame]:
         weights = pd.DataFrame(self.encoder.set_weights.T.astype(np.float32))

@@ -10,23 +10,3 @@ from exprism.analysis.survival.outcome import OutcomeSettings
 from exprism.analysis.survival.patients import FEWEST_EVENTS, Patients, outcome_variables, select_patients
 from exprism.analysis.survival.screening import Screen, screen
 from exprism.analysis.survival.splits import SPLITS
-
-__all__ = [
-    "FEWEST_EVENTS",
-    "SPLITS",
-    "Adjusted",
-    "Comparison",
-    "Endpoint",
-    "Judged",
-    "OutcomeSettings",
-    "Patients",
-    "Screen",
-    "adjust",
-    "compare_score",
-    "compare_variable",
-    "endpoints",
-    "judge_ranking",
-    "outcome_variables",
-    "screen",
-    "select_patients",
-]

@@ -1,7 +1,8 @@
 """Gene rankings judged by how well their leading genes predict survival."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -136,3 +137,19 @@ def judge_ranking(
         shuffled=np.vstack(nulls),
         within_groups=len(np.unique(seen)) > 1,
     )
+
+
+class Tried(NamedTuple):
+    """A signature that was tested on held-out patients."""
+
+    p_value: float
+    rows: Array
+    """Of its genes in the cohort."""
+    comparison: Comparison
+
+
+@runtime_checkable
+class TriesSignatures(Protocol):
+    """A result whose signatures compete to give a reference's risk groups."""
+
+    def tried_signatures(self, cohort: Cohort) -> Iterator[Tried]: ...

@@ -1,7 +1,7 @@
 """The user's choice of outcome, and reading each sample's time and event by it."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 from pydantic import Field
@@ -16,6 +16,7 @@ from exprism.analysis.core.outcomes import (
     event_flags,
     named_values,
 )
+from exprism.analysis.core.specimens import specimens
 from exprism.analysis.core.variables import variable
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Settings
@@ -51,6 +52,16 @@ class OutcomeSettings(Settings):
         description="Censor follow-up after this many years. 0 keeps it all.",
     )
     seed: int = Field(0, ge=0, le=2**31, title="Seed", description="Fixes every random step.")
+
+    def interpretation(self, samples: pd.DataFrame) -> dict[str, Any]:
+        try:
+            outcome = chosen_endpoint(samples, self)
+            return {
+                "outcome": [outcome.variables, outcome.unit, event_flags(samples, outcome).tolist()],
+                "tumours": specimens(samples)[["normal", "later", "passed_over"]].to_numpy(bool).tolist(),
+            }
+        except Refusal:
+            return {}
 
 
 def chosen_endpoint(samples: pd.DataFrame, settings: OutcomeSettings) -> Endpoint:

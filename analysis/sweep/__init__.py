@@ -1,27 +1,43 @@
 """BioBombe: five ways to compress a cohort, at many sizes, each beside permuted data."""
 
-from exprism.analysis.method import FollowUp, Method
+from exprism.analysis.method import FollowUp, Method, defaults
 from exprism.analysis.sweep.contrast import TraitSettings, trait_variables
 from exprism.analysis.sweep.coverage import Coverage, CoverageSettings
 from exprism.analysis.sweep.design import check, used_variables
 from exprism.analysis.sweep.embedding import Embedding, embed
-from exprism.analysis.sweep.fit import fit, fit_models, seconds
+from exprism.analysis.sweep.fit import fit, fit_models, refit, seconds
 from exprism.analysis.sweep.labelling import label
 from exprism.analysis.sweep.model import Model
-from exprism.analysis.sweep.models import refit
 from exprism.analysis.sweep.prediction import Prediction, PredictionSettings, predict, prediction_variables
 from exprism.analysis.sweep.result import SweepResult
+from exprism.analysis.sweep.scorer import Latent
 from exprism.analysis.sweep.settings import ALGORITHMS, ModelSettings, Spec, SweepSettings
-from exprism.analysis.sweep.trait import Trait, find_trait
+from exprism.analysis.sweep.trait import Trait, find_trait, usual_trait
 
 COVERAGE = FollowUp(
-    "coverage", "Gene-set labels", 2, CoverageSettings, Coverage, label, uses=("checkpoints", "collections")
+    "coverage",
+    "Gene-set labels",
+    2,
+    CoverageSettings,
+    Coverage,
+    label,
+    uses=("checkpoints", "collections"),
+    usual=defaults,
+    feeds_scorers=True,
 )
 WEIGHTS = FollowUp(
     "weights", "Weights of a latent model", 1, ModelSettings, Model, refit, uses=("checkpoints",)
 )
 TRAIT = FollowUp(
-    "trait", "Search for a trait", 2, TraitSettings, Trait, find_trait, trait_variables, quick=True
+    "trait",
+    "Search for a trait",
+    2,
+    TraitSettings,
+    Trait,
+    find_trait,
+    trait_variables,
+    quick=True,
+    usual=usual_trait,
 )
 PREDICTION = FollowUp(
     "prediction", "Prediction of a trait", 3, PredictionSettings, Prediction, predict, prediction_variables
@@ -37,26 +53,8 @@ SWEEP = Method(
     check=check,
     seconds=seconds,
     variables=used_variables,
-    follow_ups=(COVERAGE, WEIGHTS, TRAIT, PREDICTION, LATENT_UMAP),
+    follow_ups=(TRAIT, COVERAGE, WEIGHTS, PREDICTION, LATENT_UMAP),
     checkpoints_span=("preset",),
     assist=fit_models,
+    scorer=Latent,
 )
-
-__all__ = [
-    "ALGORITHMS",
-    "COVERAGE",
-    "LATENT_UMAP",
-    "PREDICTION",
-    "SWEEP",
-    "TRAIT",
-    "WEIGHTS",
-    "Coverage",
-    "CoverageSettings",
-    "Embedding",
-    "Model",
-    "Prediction",
-    "Spec",
-    "SweepResult",
-    "SweepSettings",
-    "Trait",
-]

@@ -1,5 +1,6 @@
 """Which gene sets the features of a sweep capture, and what share of their collection that is."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -9,10 +10,11 @@ import pandas as pd
 from pydantic import Field
 
 from exprism.analysis.core.stored import Array
-from exprism.analysis.genes.sets import COLLECTIONS, SMALLEST_SET
-from exprism.analysis.method import Result, Settings
+from exprism.analysis.genes.sets import COLLECTIONS, SMALLEST_SET, readable
+from exprism.analysis.method import Finding, Result, Results, Settings
 from exprism.analysis.sweep.projection import critical_z, two_sided_p
 from exprism.analysis.sweep.settings import REAL
+from exprism.analysis.util.wording import listed
 
 EVERY_ALGORITHM = "all"
 
@@ -83,6 +85,13 @@ class Coverage(Result):
         sets = self.sets.iloc[table["set"]]
         columns = ["set", "size", "algorithm", "k", "seed", "unit", "z", "found_by", "feature"]
         return table.assign(set=sets["set"].to_numpy(), size=sets["size"].to_numpy())[columns]
+
+    def findings(self, results: Results) -> Iterator[Finding]:
+        shares = self.summary()
+        real, permuted = (round(shares[name] * len(self.sets)) for name in ("coverage", "permuted_coverage"))
+        first = f", above all {listed(self.captured['set'].head(2).map(readable))}" if real else ""
+        statement = f"The features capture {real} of {len(self.sets)} Hallmark sets{first}."
+        yield Finding("Gene sets", statement, f"Those of permuted data capture {permuted}.")
 
     def tables(self) -> dict[str, pd.DataFrame]:
         best = self.captured.drop(columns="feature").rename(columns={"unit": "feature"})

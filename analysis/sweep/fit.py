@@ -17,9 +17,19 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.sweep.design import SAMPLES_PER_FEATURE, plan
+from exprism.analysis.sweep.model import Model
 from exprism.analysis.sweep.models import Models
 from exprism.analysis.sweep.result import SweepResult
-from exprism.analysis.sweep.settings import ALGORITHMS, NETWORKS, PERMUTED, REAL, Spec, SweepSettings, grid
+from exprism.analysis.sweep.settings import (
+    ALGORITHMS,
+    NETWORKS,
+    PERMUTED,
+    REAL,
+    ModelSettings,
+    Spec,
+    SweepSettings,
+    grid,
+)
 from exprism.analysis.sweep.stability import Comparison
 
 TOP_GENES = 15
@@ -159,3 +169,14 @@ def _strong_components(models: Models) -> int:
     real, permuted = (models.training(data).variances for data in (REAL, PERMUTED))
     above = real[: len(permuted)] > 1.05 * permuted[: len(real)]
     return int(np.append(above, False).argmin())
+
+
+def refit(
+    sweep: SweepResult,
+    cohort: Cohort,
+    settings: ModelSettings,
+    progress: Progress = silent,
+    checkpoints: Checkpoints | None = None,
+) -> Model:
+    progress(0.1, f"Fitting {settings.spec.title} again")
+    return sweep.model_behind(Models(cohort, sweep.settings, sweep.design, checkpoints), settings.spec)

@@ -42,7 +42,7 @@ def label(
     set_units, parts = np.zeros(set_z.shape, np.uint8), []
     for position, spec in enumerate(sweep.specs):
         progress(position / len(sweep.specs), f"Labelling {spec.title}, {spec.data} data")
-        if not len(weights := models.behind(sweep, spec).weights):
+        if not len(weights := sweep.model_behind(models, spec).weights):
             continue
         z = score(weights, spec.algorithm)
         part = {"model": position, "unit": np.arange(1, len(weights) + 1), **extremes(z)}

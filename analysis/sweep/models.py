@@ -8,14 +8,11 @@ import numpy as np
 from exprism.analysis.core.checkpoints import Checkpoints
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
-from exprism.analysis.errors import Refusal
-from exprism.analysis.method import Progress, silent
 from exprism.analysis.sweep.algorithms import linear, nmf
 from exprism.analysis.sweep.algorithms.factors import Factors, Training
 from exprism.analysis.sweep.design import Design
 from exprism.analysis.sweep.model import Model, assess
-from exprism.analysis.sweep.result import SweepResult
-from exprism.analysis.sweep.settings import NETWORKS, REAL, ModelSettings, Spec, SweepSettings
+from exprism.analysis.sweep.settings import NETWORKS, REAL, Spec, SweepSettings
 
 
 class Models:
@@ -50,22 +47,6 @@ class Models:
         factors = self._algorithm(spec.algorithm)(self.training(spec.data), spec.k, seed)
         return assess(spec, factors, self.training(spec.data), self.values, self.design)
 
-    def behind(self, result: SweepResult, spec: Spec) -> Model:
-        """The model that gave the result's scores, though the result may come from another machine."""
-        model = self.get(spec) if spec.data != REAL else result.aligned(self.get(spec))
-        if not model and spec.algorithm == "ica":
-            # Rounding errors send ICA elsewhere, but its scores tell the rotation.
-            training, scores = self.training(REAL), result.model_scores(spec)[:, self.design.training]
-            unmixing = np.linalg.lstsq(training.scores[:, : len(scores)], scores.T)[0].T
-            factors = linear.unmixed(training, unmixing)
-            model = result.aligned(assess(spec, factors, training, self.values, self.design))
-        if not model:
-            raise Refusal(
-                f"This sweep came without its weights, and here {spec.title} fits to other features. Delete "
-                "the sweep on the Jobs page and run it again."
-            )
-        return model
-
     def _algorithm(self, name: str) -> Callable[[Training, int, int], Factors]:
         if name not in NETWORKS:
             return {"pca": linear.pca, "ica": linear.ica, "nmf": nmf.nmf}[name]
@@ -73,14 +54,3 @@ class Models:
 
         module = published if self.settings.networks == "published" else networks
         return module.dae if name == "dae" else module.vae
-
-
-def refit(
-    sweep: SweepResult,
-    cohort: Cohort,
-    settings: ModelSettings,
-    progress: Progress = silent,
-    checkpoints: Checkpoints | None = None,
-) -> Model:
-    progress(0.1, f"Fitting {settings.spec.title} again")
-    return Models(cohort, sweep.settings, sweep.design, checkpoints).behind(sweep, settings.spec)

@@ -1,18 +1,26 @@
 """A finished sweep: all that its pages show. The weights, too large to ship, stay in checkpoints."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
-from exprism.analysis.errors import NotFound
+from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.identifiers import labels
-from exprism.analysis.method import Result
+from exprism.analysis.genes.sets import readable
+from exprism.analysis.method import Components, Finding, GeneLists, Result, Results
+from exprism.analysis.stats.extremes import extremes
+from exprism.analysis.sweep.algorithms import linear
+from exprism.analysis.sweep.coverage import Coverage
 from exprism.analysis.sweep.design import Design
-from exprism.analysis.sweep.model import Model
+from exprism.analysis.sweep.model import Model, assess
+from exprism.analysis.sweep.models import Models
 from exprism.analysis.sweep.settings import ALGORITHMS, REAL, SEEDS, SIZES, Spec, SweepSettings
 from exprism.analysis.util.wording import counted, listed
 
@@ -109,6 +117,78 @@ class SweepResult(Result):
             return None
         arrays = ("weights", "encoder", "offset", "scores")
         return replace(model, **{name: getattr(model, name)[order] for name in arrays})
+
+    def model_behind(self, models: Models, spec: Spec) -> Model:
+        """The model that gave its scores, though this result may come from another machine."""
+        model = models.get(spec) if spec.data != REAL else self.aligned(models.get(spec))
+        if not model and spec.algorithm == "ica":
+            # Rounding errors send ICA elsewhere, but its scores tell the rotation.
+            training, scores = models.training(REAL), self.model_scores(spec)[:, models.design.training]
+            unmixing = np.linalg.lstsq(training.scores[:, : len(scores)], scores.T)[0].T
+            factors = linear.unmixed(training, unmixing)
+            model = self.aligned(assess(spec, factors, training, models.values, models.design))
+        if not model:
+            raise Refusal(
+                f"This sweep came without its weights, and here {spec.title} fits to other features. Delete "
+                "the sweep on the Jobs page and run it again."
+            )
+        return model
+
+    def weights_of_usual_model(self, results: Results) -> Model:
+        models = Models(results.cohort, self.settings, self.design, results.checkpoints.get(SweepResult))
+        return self.model_behind(models, self.usual_model)
+
+    def usual_features(self, coverage: Coverage | None) -> pd.DataFrame:
+        """Those of the usual model, indexed by their rows: name, and what it is `about`."""
+        rows = self.rows(self.usual_model)
+        about = pd.Series(self.leading_genes(rows, 5), rows)
+        if coverage:
+            sets = coverage.labels["high_set"].iloc[rows].map(readable).str.lower()
+            about += np.where(sets != "", " (" + sets + ")", "")
+        return pd.DataFrame({"name": [self.feature_title(row) for row in rows], "about": about})
+
+    def findings(self, results: Results) -> Iterator[Finding]:
+        k = self.usual_model.k
+        r2 = self.models.query("algorithm == 'pca' and k == @k").set_index("data")["r2"]
+        yield Finding(
+            "Latent space",
+            f"{k} latent features explain {r2['real']:.0%} of the variance of held-out samples.",
+            f"Trained on permuted data they give {r2['permuted']:.1%}.",
+        )
+
+    def as_components(self, results: Results) -> Components:
+        rows = self.rows(self.usual_model)
+        names = [self.feature_title(row) for row in rows]
+        weights = np.asarray(self.weights_of_usual_model(results).weights, np.float32)
+        return Components("Latent features", names, rows, self.design.genes, self.scores(rows), weights)
+
+    def gene_lists(self, cohort: Cohort) -> GeneLists:
+        features, top = self.top_genes.shape
+        entries = np.ones(features * top, np.int32), self.top_genes.ravel().astype(int)
+        flags = sparse.csr_array(
+            (*entries, np.arange(features + 1) * top), (features, len(self.design.genes))
+        )
+        return GeneLists(self.feature_title, np.arange(features), flags, self.design.genes)
+
+    def about_gene(self, cohort: Cohort, row: int) -> dict[str, pd.DataFrame]:
+        """The features that have it among their top genes, indexed by their rows, the heaviest first."""
+        own = np.flatnonzero(self.design.genes["gene"] == cohort.genes["gene"].iloc[row])
+        rows, places = np.isin(self.top_genes, own).nonzero()
+        table = self.feature_table.iloc[rows][["algorithm", "k", "seed", "unit"]].assign(
+            weight=self.top_weights[rows, places].astype(float).round(2),
+            rank=places + 1,
+            top_genes=self.leading_genes(rows, 6),
+        )
+        table = table.rename(columns={"unit": "feature"})
+        return {"features": table.sort_values("weight", key=np.abs, ascending=False, kind="stable")}
+
+    def about_sample(self, results: Results, position: int) -> dict[str, pd.DataFrame]:
+        scores, features = self.model_scores(self.usual_model), self.usual_features(results.find(Coverage))
+        return {"features": extremes(scores[:, position], scores, features)}
+
+    def obsm(self) -> dict[str, pd.DataFrame | Array]:
+        rows = self.rows(self.usual_model)
+        return {"latent": pd.DataFrame(self.scores(rows).T, columns=list(map(self.feature_title, rows)))}
 
     def compacted(self) -> Self:
         """With the scores in a byte each, to a twelfth of a standard deviation where their range allows."""

@@ -1,6 +1,6 @@
 """The feature that best separates two groups, judged against the whole search."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,9 +9,11 @@ import pandas as pd
 
 from exprism.analysis.core import variables
 from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.describing import required_grouping
 from exprism.analysis.core.strata import Adjustment
+from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import Verdict
-from exprism.analysis.method import Progress, Result, silent
+from exprism.analysis.method import Finding, Progress, Result, Results, silent, with_conditions
 from exprism.analysis.stats.max_t import welch_search
 from exprism.analysis.stats.ranks import auroc, rank_sum_p
 from exprism.analysis.sweep.contrast import TraitSettings, choose_sides
@@ -37,6 +39,17 @@ class Trait(Result):
     @property
     def verdict(self) -> Verdict:
         return Verdict.of(self.best["p_value"].iloc[0], self.adjustment, self.threshold is None)
+
+    def findings(self, results: Results) -> Iterator[Finding]:
+        if not (sweep := results.find(SweepResult)):
+            return
+        best, control = self.best.iloc[0], CIRCULAR
+        genes = sweep.leading_genes(np.array([best["feature"]]), 3)[0]
+        if self.threshold is not None:
+            shuffled = f"the same search on shuffled labels reaches {self.threshold:.1f}"
+            control = with_conditions(f"Its |t| is {abs(best['t']):.1f}; {shuffled}.", self.adjustment)
+        statement = f"The feature that best tells {self.names[0]} from {self.names[1]} is led by {genes}."
+        yield Finding("Trait", statement, control, self.verdict)
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         settings = self.settings.renamed(names)
@@ -97,3 +110,9 @@ def find_trait(
         held_out_p=held_out_p,
         adjustment=sides.training.adjustment,
     )
+
+
+def usual_trait(cohort: Cohort) -> dict[str, Any]:
+    by = required_grouping(cohort.samples)
+    case, control = variables.first_contrast(variables.groups(cohort.samples, by))
+    return {"by": by, "case": case, "control": control or ""}

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from exprism.analysis.method import Progress, silent
-
 ONCE, EACH_TIME = "Compiling, which happens once", "Compiling"
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -20,7 +18,7 @@ def tells_of_compiling(work: Callable[P, T]) -> Callable[P, T]:
         from numba.core import event
 
         call = inspect.signature(work).bind(*args, **kwargs)
-        call.arguments["progress"] = teller = _Teller(call.arguments.get("progress", silent))
+        call.arguments["progress"] = teller = _Teller(call.arguments.get("progress", lambda done, step: None))
         event.Listener.register(_Teller)
         with event.install_listener("numba:compile", teller):
             return work(*call.args, **call.kwargs)
@@ -31,7 +29,7 @@ def tells_of_compiling(work: Callable[P, T]) -> Callable[P, T]:
 class _Teller:
     """Passes progress on, and takes its step up again after each compilation."""
 
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: Callable[[float, str], None]) -> None:
         self._progress, self._latest, self._depth = progress, (0.0, "Starting"), 0
 
     def __call__(self, done: float, step: str) -> None:

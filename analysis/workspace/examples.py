@@ -90,7 +90,7 @@ def install(store: Store) -> None:
         _add_cohorts(store)
         for archive, request in shipped_requests(store):
             if archive.exists() and all(map(store.jobs.find, request.needs())):
-                store.jobs.add(store.key(request), request, request.title(store), result=archive)
+                store.jobs.add(store.key(request), request, request.title(store.context), result=archive)
         for record in store.cohorts.own() if store.owner == EXAMPLES_OWNER else ():
             with suppress(files.Damaged):  # The server still starts.
                 store.workspace.shares.set(Grant(owner=store.owner, kind="cohort", id=record.id, lab=True))
@@ -122,10 +122,10 @@ def shipped_requests(store: Store) -> Iterator[tuple[Path, Fit | Follow]]:
         record = edited.model_copy(update={"edits": ()})
         for shipped in SHIPPED_FITS.get(record.example or "", []):
             fit = Fit.of(shipped.method, record, shipped.method.settings.parse(shipped.settings))
-            yield _archive(record.example, fit.method, fit.identity(store)), fit
+            yield _archive(record.example, fit.method, fit.identity(store.context)), fit
             for follow_up, settings in shipped.follow_ups:
                 follow = Follow.of(follow_up, record, store.key(fit), follow_up.settings.parse(settings))
-                identity = follow.identity(store) | {"fit": fit.identity(store)}
+                identity = follow.identity(store.context) | {"fit": fit.identity(store.context)}
                 yield _archive(record.example, follow_up.name, identity), follow
 
 

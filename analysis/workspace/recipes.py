@@ -18,12 +18,11 @@ from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.readers import Receipt, sources
 from exprism.analysis.util import files
 from exprism.analysis.workspace import examples
-from exprism.analysis.workspace.jobs.folder import Job
 from exprism.analysis.workspace.sample_tables import exported_design
 from exprism.analysis.workspace.staleness import EDITED, own_reason
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks.registry import ID, AnyRequest, with_ids
+from exprism.analysis.workspace.tasks.registry import ID, AnyRequest, Job, with_ids
 from exprism.analysis.workspace.tasks.request import Request, TableRequest
 from exprism.analysis.workspace.tasks.xena import Download
 from exprism.analysis.workspace.users.accounts import LOCAL_OWNER
@@ -111,8 +110,8 @@ def recipe(
 
 def _as_made(store: Store, job: Job) -> Any:
     """On today's table wherever that gives the same result."""
-    if isinstance(job.request, TableRequest) and own_reason(store, job) != EDITED:
-        return job.request.on_todays_table(store)[0]
+    if isinstance(job.request, TableRequest) and own_reason(store.context, job) != EDITED:
+        return job.request.on_todays_table(store.context)[0]
     return job.request
 
 

@@ -11,14 +11,18 @@ import pandas as pd
 from exprism.analysis.core.units import Units
 from exprism.analysis.core.variables import LONGEST_NAME
 from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.method.scorer import Gate
+from exprism.analysis.methods import STEPS
 from exprism.analysis.reference import Label, Reference, SampleReport, changes, read_label, write_reference
+from exprism.analysis.reference.frozen import NEEDS_GATE
 from exprism.analysis.util import files
 from exprism.analysis.util.wording import listed
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store
+from exprism.analysis.workspace.tasks.fitting import Apply, Fit
 from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import Project
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.analysis.workspace.tasks.reports import (
     Freeze,
     ImportReference,
@@ -26,9 +30,10 @@ from exprism.analysis.workspace.tasks.reports import (
     Report,
     fingerprint,
 )
+from exprism.analysis.workspace.users.shares import Grant
 
-FROZEN = ("som", "classifier", "outliers", "sweep", "coverage", "supersets", "rank")
-"""The steps that a reference draws on."""
+FROZEN = [step for step, work in STEPS.items() if work.in_references]
+_GATES = {step for step, work in STEPS.items() if work.scorer and issubclass(work.scorer, Gate)}
 
 
 def label_of(job: Job) -> Label:
@@ -54,14 +59,13 @@ class Card:
     samples: int
     units: Units
     contents: list[str]
-    finds_outliers: bool
+    takes_candidates: bool
 
 
 def card(store: Store, key: str) -> Card:
     owner, held = store.for_scoring(key)
-    return Card(
-        key, owner, held.label, len(held.som.samples), held.som.units, held.contents, bool(held.outliers)
-    )
+    candidates = any(scorer.takes_candidates for scorer in held.scorers.values())
+    return Card(key, owner, held.label, len(held.gate.samples), held.gate.units, held.contents, candidates)
 
 
 def _cards(store: Store, keys: Iterable[str]) -> Iterator[Card]:
@@ -113,17 +117,17 @@ def _tidied(name: str) -> str:
 
 def _request(analysis: Analysis, name: str, version: int, **chosen: str | None) -> Freeze:
     keys = {step: key for step, key in (analysis.finished | chosen).items() if key and step in FROZEN}
-    if "som" not in keys:
-        raise Refusal("A reference needs the cohort’s map. Analyse the cohort first.")
+    if _GATES.difference(keys):
+        raise Refusal(NEEDS_GATE)
     record = analysis.record
-    mark = fingerprint(analysis.store, record.id, keys, analysis.signatures)
+    mark = fingerprint(analysis.store.context, record.id, keys, analysis.other_runs)
     return Freeze(
         cohort=None if version else record.id,
         label=Label(name=name, version=version, fingerprint=mark),
         source=record.id,
         revision=record.revision,
         fits=keys,
-        signatures=analysis.signatures,
+        signatures=analysis.other_runs,
     )
 
 
@@ -155,9 +159,18 @@ def _delete_stopped(store: Store, label: Label) -> None:
             store.jobs.remove(job.key)  # Not its upload, which the next attempt may be about to read.
 
 
-def as_it_stands(analysis: Analysis, projection: Project) -> Freeze:
-    """The cohort's models with the map and the classifier of a projection, for its report."""
-    return _request(analysis, analysis.record.name, 0, som=projection.map, classifier=projection.classifier)
+def as_it_stands(analysis: Analysis, applied: Apply) -> Freeze:
+    """The cohort's models with the very fit and follow-ups that scored these samples, for their report."""
+    method = analysis.store.context.request(applied.fit, Fit).work
+    chosen = {method.step_of(each): applied.follow_ups.get(each.name) for each in method.follow_ups}
+    return _request(analysis, analysis.record.name, 0, **chosen, **{method.name: applied.fit})
+
+
+def publish(store: Store, key: str, published: bool = True) -> None:
+    job = store.jobs.get(key)
+    if not isinstance(job.request, NewReference) or job.request.cohort or job.state is not State.DONE:
+        raise Refusal("Only a frozen reference can be published.")
+    store.workspace.shares.set(Grant(owner=store.owner, kind="reference", id=key, lab=published))
 
 
 def importing(store: Store, upload: str, name: str = "", may_retry: bool = False) -> ImportReference:
@@ -209,11 +222,18 @@ def reports(store: Store, reference: str) -> list[Job]:
     return [job for job in _reports(store) if job.request_as(Report).reference == reference]
 
 
+def is_stranded(store: Store, reading: Read) -> bool:
+    """Whether the cohort or reference for which it was uploaded is out of reach."""
+    if reading.reference:
+        return not store.reaches_reference(reading.reference)
+    return bool(reading.cohort and not store.cohorts.find(reading.cohort))
+
+
 def left_behind(store: Store) -> list[Job]:
     """The reports, and the uploads with none, whose cohort or reference another user has taken away."""
     kept = [job for job in _reports(store) if not store.reaches_reference(job.request_as(Report).reference)]
     reported = {job.request_as(Report).reading for job in kept}
-    uploads = [j for j in store.jobs.own() if isinstance(j.request, Read) and j.request.is_stranded(store)]
+    uploads = [j for j in store.jobs.own() if isinstance(j.request, Read) and is_stranded(store, j.request)]
     return kept + [job for job in uploads if job.key not in reported]
 
 

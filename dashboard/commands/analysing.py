@@ -9,7 +9,8 @@ import click
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.summary.findings import findings
 from exprism.analysis.workspace import recipes
-from exprism.analysis.workspace.analysing import Analysis, run_everything
+from exprism.analysis.workspace.analysing import Analysis
+from exprism.analysis.workspace.running import run_everything
 from exprism.analysis.workspace.storage.cohorts import provenance
 from exprism.analysis.workspace.tasks.registry import AnyRequest
 from exprism.dashboard.commands.common import FILE, open_cohort, out_option, run, write_output
@@ -27,7 +28,7 @@ def analyse(name: str) -> None:
         store, record.id, lambda done, step: click.echo(f"{done:4.0%} {step}", err=True)
     )
     analysis = Analysis(store, record)
-    for finding in findings(analysis.fits()):
+    for _, finding in findings(analysis.results()):
         verdict = f" {finding.verdict}." if finding.verdict else ""
         click.echo(f"{finding.topic}: {finding.statement} {finding.control}{verdict}")
     left = [step for step in analysis.steps.values() if not step.done]
@@ -54,9 +55,10 @@ def figure(name: str, recipe: Path, files: tuple[Path, ...], out: Path) -> None:
     from exprism.dashboard.components.card import FIGURES
     from exprism.dashboard.exports.bundle import table_digest
     from exprism.dashboard.framework.view import Pending, View
-    from exprism.dashboard.pages import PAGES  # noqa: F401 (its modules register the figures)
+    from exprism.dashboard.pages.registry import pages
 
     (store, record), wanted = open_cohort(name), recipes.Recipe.read(recipe)
+    pages()
     if wanted.figure not in FIGURES:
         raise NotFound("This version of Exprism has no such figure. versions.json names the one that has.")
     with recipes.with_its_tables(store, record, wanted) as (copy, cohort):

@@ -51,7 +51,7 @@ def import_(name: str, as_json: bool, **files: Any) -> None:
 def download(study: str, name: str | None, answers: tuple[str, ...], yes: bool, as_json: bool) -> None:
     """Fetch a TCGA STUDY, such as TCGA-BRCA, from UCSC Xena, with its survival."""
     store, request = Workspace().store(), Download.of(study, answers=parsed_answers(answers))
-    name = store.cohorts.free_name(name or request.file_names(store))
+    name = store.cohorts.free_name(name or request.file_names(store.context))
     _keep(store, name, *run_reading(store, request, yes), as_json)
 
 
@@ -83,7 +83,7 @@ def export(name: str, report: bool, h5ad: bool, out: Path) -> None:
     if h5ad or report:
         from exprism.dashboard.exports.cohort_report import cohort_report
 
-        fits = Analysis(store, record).fits()
+        fits = Analysis(store, record).results()
         about["remarks"] = [fits.caution] if fits.caution else []
         files |= {"cohort.h5ad": to_anndata(fits).write_h5ad} if h5ad else {}
         files |= {"report.html": cohort_report(store, record)} if report else {}

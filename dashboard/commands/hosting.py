@@ -13,8 +13,9 @@ from exprism.analysis.errors import NotFound
 from exprism.analysis.workspace.admin import backup as backups
 from exprism.analysis.workspace.admin import health, integrity
 from exprism.analysis.workspace.admin.health import Check
-from exprism.analysis.workspace.jobs.folder import State
-from exprism.analysis.workspace.store import FORMAT_VERSION, Workspace
+from exprism.analysis.workspace.home import FORMAT_VERSION
+from exprism.analysis.workspace.jobs.record import State
+from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.workers.broker import Broker
 from exprism.dashboard.commands.common import FILE
 

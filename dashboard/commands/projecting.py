@@ -14,15 +14,14 @@ from exprism.analysis.outliers import OUTLIERS, NewOutliers
 from exprism.analysis.outliers.counts import require_counts
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import SampleReport
-from exprism.analysis.som import SOM, Projection, SomResult
+from exprism.analysis.som import CLASSIFIER, SOM, SUPSOM, Projection, SomResult
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage.cohorts import CohortRecord, provenance
 from exprism.analysis.workspace.store import Store
-from exprism.analysis.workspace.tasks.fitting import Apply, Fit
-from exprism.analysis.workspace.tasks.registry import FitClassifier, FitSupSom, Project
+from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
 from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.commands.common import (
     file_options,
@@ -59,16 +58,15 @@ def project(
     reading_key, reading = read_files(store, record.id, **files)
     maps = [job for job in store.fits(record.id, SOM) if job.state is State.DONE]
     # The newest map itself, unless it is outdated and so is trained again with its settings.
-    map_key = run(store, maps[0].request_as(Fit).today(store)[0] if maps else Fit.of(SOM, record))
-    request = Project(
+    map_key = run(store, maps[0].request_as(Fit).today(store.context)[0] if maps else Fit.of(SOM, record))
+    classifier = variable and _classifier(store, record, map_key, variable, required=bool(predict))
+    supsom = method == "supsom" and run(store, Follow.of(SUPSOM, record, map_key))
+    request = Apply(
         cohort=record.id,
-        map=map_key,
+        fit=map_key,
         reading=reading_key,
-        classifier=_classifier(store, record, map_key, variable, required=bool(predict))
-        if variable
-        else None,
-        supsom=run(store, FitSupSom(cohort=record.id, map=map_key)) if method == "supsom" else None,
-        centre=centre,
+        follow_ups={"classifier": classifier, "supsom": supsom},
+        options={"centre": centre},
     )
     projection, reference = (
         store.jobs.result(run(store, request), Projection),
@@ -136,9 +134,7 @@ def _classifier(
     store: Store, record: CohortRecord, map_key: str, variable: str, required: bool
 ) -> str | None:
     try:
-        return run(
-            store, FitClassifier(cohort=record.id, map=map_key, variable=variable, revision=record.revision)
-        )
+        return run(store, Follow.of(CLASSIFIER, record, map_key, CLASSIFIER.settings(by=variable)))
     except Refusal as refusal:
         if required:
             raise

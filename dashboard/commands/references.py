@@ -79,7 +79,7 @@ def publish(name: str, version: int | None, withdraw: bool) -> None:
     """Let every account get reports against the reference NAME, without seeing its samples."""
     store = Workspace().store()
     card = references.named(store, name, version)
-    store.publish(card.key, not withdraw)
+    references.publish(store, card.key, not withdraw)
     click.echo(f"{card.label.title} is {'withdrawn' if withdraw else 'published'}.")
 
 

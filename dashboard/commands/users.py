@@ -6,6 +6,7 @@ import click
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.util.wording import listed
+from exprism.analysis.workspace.housekeeping import remove_user
 from exprism.analysis.workspace.storage import space
 from exprism.analysis.workspace.store import Workspace
 
@@ -87,4 +88,4 @@ def remove(name: str, yes: bool) -> None:
             f"This would delete {size} of {account.name}’s work for good"
             f"{cohorts and f', with the cohorts {cohorts}'}. Add --yes, or disable them."
         )
-    workspace.remove_user(account.id)
+    remove_user(workspace, account.id)

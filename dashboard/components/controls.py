@@ -8,7 +8,9 @@ import dash_bootstrap_components as dbc
 from dash import html
 
 from exprism.analysis.config import Config
+from exprism.analysis.errors import Refusal
 from exprism.analysis.workspace.storage.uploads import upload_limit
+from exprism.dashboard.figures.samples import Grouping
 from exprism.dashboard.framework.view import View, opaque
 
 
@@ -106,6 +108,12 @@ def paste_box(label: str, param: str, value: str, button: str, clears: str = "")
     looks: dict[str, Any] = {"className": "form-control form-control-sm", "placeholder": "MLH1, CDX2, MUC2 …"}
     box = html.Textarea(value, id={"paste": opaque(value)}, rows="2", maxLength="4000", **looks)
     return [field(label, box, **{"data-param": param, "data-clears": clears}), _way_out(button)]
+
+
+def required_grouping(view: View) -> Grouping:
+    if grouping := view.grouping():
+        return grouping
+    raise Refusal("This needs a variable that divides the samples into groups. Add one on the Samples page.")
 
 
 def grouping_select(view: View, clears: str = "") -> html.Label | None:

@@ -5,12 +5,18 @@ from typing import Any
 from dash import html
 
 from exprism.analysis.errors import NotFound
-from exprism.analysis.workspace.jobs.folder import Job
+from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.controls import drop_zone, link, toolbar, with_expiry
 from exprism.dashboard.components.text import panel, small_table
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.view import View
+
+TRIALS = {
+    "one": ("Try one tumour", "colon_one_tumour.tsv", None),
+    "six": ("Try six, with their sample table", "colon_six_tumours.tsv", "colon_six_tumours_samples.tsv"),
+}
 
 
 def reading_job(view: View) -> Job:
@@ -50,10 +56,20 @@ def delete_button(key: str, label: str = "Delete") -> html.Button:
 def earlier(view: View, page: str, **params: Any) -> html.Section | None:
     rows = [
         [
-            link(job.request_as(Read).file_names(view.store), view.link(page, reading=job.key, **params)),
+            link(
+                job.request_as(Read).file_names(view.store.context),
+                view.link(page, reading=job.key, **params),
+            ),
             f"{job.submitted.astimezone():%Y-%m-%d %H:%M}",
             toolbar(delete_button(job.key)),
         ]
         for job in view.store.readings(view.record.id)
     ]
     return panel("Earlier uploads", small_table(["Files", "Uploaded", ""], rows)) if rows else None
+
+
+@Action
+def trial(view: View, fields: Fields) -> Outcome:
+    _, expression, samples = TRIALS[fields["which"]]
+    add = view.store.uploads.add_file
+    return show(view, [add(PRECOMPUTED / "try" / expression)], samples and add(PRECOMPUTED / "try" / samples))

@@ -28,7 +28,7 @@ def _joined(
     """With the answers. One can raise a further question, so this reads until no token answers one."""
     answers: dict[str, str] = {}
     while True:
-        read = sample_tables.joined_to(view.cohort.samples, stored(view.store, uploads), answers, add)
+        read = sample_tables.joined_to(view.cohort.samples, stored(view.store.context, uploads), answers, add)
         chosen = {q.id: [a for a in q.options if _token(q.id, a) in tokens] for q in _pending(read, answers)}
         if not (given := {key: ",".join(options) for key, options in chosen.items() if options}):
             return read, answers
@@ -45,7 +45,9 @@ def _take_or_ask(view: View, uploads: tuple[str, ...], add: bool, tokens: list[s
         return Outcome(
             params={"table": "-".join(uploads), "adding": "yes" * add, "answered": "-".join(tokens)}
         )
-    sample_tables.Editor(view.store.cohorts, view.record.id).take(stored(view.store, uploads), answers, add)
+    sample_tables.Editor(view.store.cohorts, view.record.id).take(
+        stored(view.store.context, uploads), answers, add
+    )
     view.store.remove_unused(set(uploads))
     done = "The variables were added." if add else "The sample table was replaced."
     return Outcome(f"{done} Its receipt is under Changes.", params=_DONE)

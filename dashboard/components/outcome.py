@@ -1,11 +1,23 @@
 """Choosing the endpoint and horizon, and asking for whatever the sample table leaves unclear."""
 
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from exprism.analysis.core import variables
 from exprism.analysis.errors import Refusal
-from exprism.analysis.survival import Endpoint, OutcomeSettings, Patients, endpoints, select_patients
+from exprism.analysis.survival import (
+    SPLITS,
+    Comparison,
+    Endpoint,
+    OutcomeSettings,
+    Patients,
+    endpoints,
+    select_patients,
+)
 from exprism.dashboard.components.controls import chips, chosen_chips, label_select, select
+from exprism.dashboard.figures import survival as figures
+from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.view import View
 
 OTHER_COLUMNS = "Other columns…"
@@ -13,6 +25,15 @@ HORIZONS = {"0": "All follow-up", "1": "1 year"} | {str(years): f"{years} years"
 UNITS = {"-": "Choose…", "days": "days", "months": "months", "years": "years"}
 _RERUN = "signature"
 """A change of outcome leaves behind any signature that the address names."""
+
+SURVIVAL_WORDS = {
+    "Event, censored": "The outcome, such as death. A patient last seen without it is censored.",
+    "Hazard ratio": "How many times as fast events come in one group as in another. 1 is no difference.",
+    "Log-rank p": "The chance of curves this far apart, if the groups truly survived alike.",
+    "Stratified": "Patients are compared only with others of their own cancer type or batch.",
+    "Concordance": "How often, of two patients, the one with the higher score has the event first.",
+    "Signature": "A risk score made from several genes by a Cox model.",
+}
 
 
 def known_endpoints(view: View) -> list[Endpoint]:
@@ -87,3 +108,43 @@ def outcome_selects(view: View) -> list[Any]:
     if time and not (endpoint and endpoint.unit):
         selects.append(select("Its times are in", "timed_in", UNITS, view.choice("timed_in", UNITS), _RERUN))
     return [*selects, select("Horizon", "horizon", HORIZONS, view.choice("horizon", HORIZONS), _RERUN)]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What patients are compared by."""
+
+    title: str
+    comparison: Comparison
+    remark: str = ""
+    colours: dict[str, str] = field(default_factory=dict)
+    methods: str = ""
+    """Where the comparison's own paragraph is not the whole of it."""
+
+    @property
+    def paragraph(self) -> str:
+        return self.methods or self.comparison.methods_paragraph()
+
+    def curves(self, unit: str) -> Figure:
+        figure = figures.curves(self.comparison, self.title, unit, self.colours, self.remark)
+        return replace(figure, methods=self.paragraph)
+
+
+def chosen_split(view: View) -> str:
+    return view.choice("split", SPLITS)
+
+
+def split_select(view: View) -> Any:
+    return select("Split", "split", SPLITS, chosen_split(view))
+
+
+class SubjectKind(NamedTuple):
+    """A tab of the Survival page."""
+
+    title: str
+    controls: Callable[[View], list[Any]]
+    subject: Callable[[View], Subject]
+    frame: Callable[[View, Callable[[], list[Any]]], list[Any]] | None = None
+    """Puts something around the tab's content, or in its place."""
+    way_back: Callable[[View], Any] | None = None
+    """With this link, it is reached only from another page, which has fixed its endpoint."""

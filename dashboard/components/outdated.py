@@ -16,13 +16,15 @@ from exprism.dashboard.framework.view import View
 
 @Action
 def run_again(view: View, fields: Fields) -> Outcome:
-    keys = staleness.run_again(view.store, map(view.store.jobs.get, fields["keys"]))
+    keys = staleness.run_again(
+        view.store.context, map(view.store.jobs.get, fields["keys"]), view.store.submit
+    )
     named = parse_qsl(urlsplit(view.address).query)
     return Outcome(params={name: keys[value] for name, value in named if value in keys})
 
 
 def _can_run_again(store: Store, key: str) -> bool:
-    return staleness.can_run_again(store, store.jobs.get(key))
+    return staleness.can_run_again(store.context, store.jobs.get(key))
 
 
 def outdated_notice(view: View, keys: Iterable[str]) -> html.Div | None:

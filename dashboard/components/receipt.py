@@ -12,8 +12,8 @@ from exprism.analysis.core.units import Units
 from exprism.analysis.readers import Question, Receipt
 from exprism.analysis.readers.samples.survival import LATER
 from exprism.analysis.util.wording import listed
-from exprism.analysis.workspace.jobs.folder import Job
 from exprism.analysis.workspace.tasks.imports import Read, stored
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.analysis.workspace.tasks.xena import Download
 from exprism.dashboard.components.controls import drop_zone, select_field, submit, tick_list, toolbar
 from exprism.dashboard.components.text import bullets, facts, notice, side_by_side, small_table
@@ -205,7 +205,7 @@ def remedies(view: View, job: Job) -> list[Any]:
         forget_answers.button("Take back my answers") if request.answers else None,
     ]
     if len(request.expression) > 1:
-        files = zip(request.expression, stored(view.store, request.expression), strict=True)
+        files = zip(request.expression, stored(view.store.context, request.expression), strict=True)
         names = {upload: source.name for upload, source in files}
         blamed = next((u for u, name in names.items() if job.error.startswith(name)), request.expression[0])
         choice = select_field("File", "leave", names, blamed)

@@ -3,19 +3,20 @@
 `fixed` holds the settings that a page's own controls decide, such as the two groups to compare.
 """
 
-from collections.abc import Iterable
-from typing import Any, get_args, get_type_hints
+from collections.abc import Container
+from typing import Any
 
 from dash import html
 
 from exprism.analysis.errors import NotFound, Refusal
-from exprism.analysis.method import FollowUp, Method, R
-from exprism.analysis.methods import FOLLOW_UPS, METHODS
-from exprism.analysis.summary.fits import Fits
-from exprism.analysis.workspace.analysing import Analysis, Step, analysis_of
-from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.method import FollowUp, Method, R, Results
+from exprism.analysis.methods import FOLLOW_UPS, METHODS, STEPS
+from exprism.analysis.summary.agreement import Agreement
+from exprism.analysis.workspace.analysing import Analysis, Step, analysis_of, shown_jobs
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks.fitting import Fit, Follow
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.controls import select, submit
 from exprism.dashboard.components.outdated import outdated_notice
 from exprism.dashboard.components.settings_form import settings_fields, typed_settings
@@ -23,7 +24,7 @@ from exprism.dashboard.components.text import duration, empty_state, fold, hint
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.view import View
 
-_KEPT = ("som", "sweep", "supersets", "outliers")
+_KEPT = [name for name, method in METHODS.items() if method.usual and not method.compares_groups]
 
 
 @Action
@@ -42,7 +43,7 @@ def kept_runs(view: View) -> dict[str, str]:
 
 
 def chosen_runs(view: View) -> tuple[str, ...]:
-    return tuple(filter(None, map(view.get, (*_KEPT, "rank", "compare", "classifier"))))
+    return tuple(filter(None, map(view.get, STEPS)))
 
 
 def chosen_analysis(view: View) -> Analysis:
@@ -58,12 +59,11 @@ def analysis_steps(view: View) -> dict[str, Step]:
     return view.ask(_steps, view.record.id, chosen_runs(view))
 
 
-def finished_fits(view: View, names: Iterable[str] | None = None) -> Fits:
-    """The results of the analysis so far, or of the steps named."""
-    kinds, steps = get_type_hints(Fits), analysis_steps(view)
-    jobs = {name: steps[name].shown for name in names or steps}
-    results = {name: view.result(job, get_args(kinds[name])[0]) for name, job in jobs.items() if job}
-    return Fits(view.cohort, **results)
+def finished_results(view: View, names: Container[str] | None = None) -> Results:
+    """Those of the analysis so far, or of the steps named."""
+    jobs = {name: job for name, job in shown_jobs(analysis_steps(view)).items() if not names or name in names}
+    kinds = {name: STEPS[name].result if name in STEPS else Agreement for name in jobs}
+    return Results(view.cohort, {name: view.result(job, kinds[name]) for name, job in jobs.items()})
 
 
 def _runs(view: View, method: Method[Any, Any], fixed: Fields) -> list[Job]:
@@ -121,10 +121,13 @@ def first_run(
     return empty_state(title, explanation, form)
 
 
+def follow_up_job(view: View, follow_up: FollowUp[Any, Any, Any], fit: Job, **settings: Any) -> Job:
+    return view.ensure(Follow.of(follow_up, view.record, fit.key, follow_up.settings.parse(settings)))
+
+
 def follow_up_result(view: View, follow_up: FollowUp[Any, Any, R], fit: Job, **settings: Any) -> R:
     """The result of a follow-up, which looking at it starts."""
-    request = Follow.of(follow_up, view.record, fit.key, follow_up.settings.parse(settings))
-    return view.result(view.ensure(request), follow_up.result)
+    return view.result(follow_up_job(view, follow_up, fit, **settings), follow_up.result)
 
 
 @Action

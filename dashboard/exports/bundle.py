@@ -15,10 +15,10 @@ from exprism.analysis.util.output import to_tsv, versions
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace import recipes
 from exprism.analysis.workspace.examples import NAME_PREFIX
-from exprism.analysis.workspace.jobs.folder import Job
 from exprism.analysis.workspace.storage.cohorts import CohortRecord, provenance
 from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.printing import convert
 from exprism.dashboard.framework.view import View

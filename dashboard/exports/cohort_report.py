@@ -16,40 +16,27 @@ from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.framework.view import Pending, View
-from exprism.dashboard.pages.jobs import address_of
-
-SHOWN = {
-    "overview": ("overview-pca", "overview-variance"),
-    "som": ("portraits-spots-spot_map", "portraits-groups-group_portraits"),
-    "compare": ("ranking-comparison-volcano",),
-    "rank": ("ranking-lists-scores", "ranking-signatures-honest"),
-    "sweep": ("sweep-reconstruction-curves",),
-    "trait": ("trait-search-by_size",),
-    "coverage": ("coverage-all_sizes",),
-    "supersets": ("supersets-model-error",),
-    "outliers": ("outliers-cohort-calls_per_sample",),
-    "agreement": ("agreement-against_chance",),
-}
-"""For each step of the analysis, its figures."""
+from exprism.dashboard.pages.addresses import address_of
+from exprism.dashboard.pages.registry import pages
 
 
 def cohort_report(store: Store, record: CohortRecord, chosen: tuple[str, ...] = ()) -> str:
     analysis, figures = Analysis(store, record, chosen), []
-    for step, names in SHOWN.items():
-        if step in analysis.shown:
-            address = address_of(View(store, ""), store.jobs.get(analysis.shown[step])) or ""
-            for name in names:
-                with suppress(Refusal, Pending):
-                    figures.append(FIGURES[name](View(store, address)))
-    fits = analysis.fits()
-    methods = paragraphs(fits)
-    pages = Environment(
+    cards = {step: names for page in pages().values() for step, names in page.report_figures.items()}
+    for step, key in analysis.shown.items():
+        address = address_of(View(store, ""), store.jobs.get(key)) or ""
+        for name in cards.get(step, ()):
+            with suppress(Refusal, Pending):
+                figures.append(FIGURES[name](View(store, address)))
+    results = analysis.results()
+    methods = paragraphs(results)
+    templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
     )
-    return pages.get_template("cohort_report.html").render(
+    return templates.get_template("cohort_report.html").render(
         record=record,
-        findings=list(findings(fits)),
-        caution=fits.caution,
+        findings=[finding for _, finding in findings(results)],
+        caution=results.caution,
         figures=[(figure, to_json_plotly(figure.plot)) for figure in figures],
         plotly=get_plotlyjs(),
         methods=methods,

@@ -16,6 +16,7 @@ from dash import ClientsideFunction, Dash, DiskcacheManager, Input, Output
 
 from exprism.analysis.workspace.jobs.folder import Jobs
 from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.server.access import current_store
 
 _STEP_SECONDS = 0.25
@@ -59,7 +60,7 @@ class _Manager(DiskcacheManager):
         return False
 
 
-def follow(jobs: Jobs, keys: list[str], report: Callable[[dict[str, Any]], None]) -> None:
+def follow(jobs: Jobs[Job], keys: list[str], report: Callable[[dict[str, Any]], None]) -> None:
     """Report progress until one of the jobs ends."""
     deadline = time.monotonic() + _LONGEST_SECONDS
     while keys and time.monotonic() < deadline:

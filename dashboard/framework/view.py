@@ -14,12 +14,12 @@ from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method import Method, R, Result
 from exprism.analysis.methods import METHODS
+from exprism.analysis.util.snapshot import snapshot
 from exprism.analysis.workspace import staleness
-from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
-from exprism.analysis.workspace.storage.snapshot import snapshot
 from exprism.analysis.workspace.store import Store
-from exprism.analysis.workspace.tasks.registry import AnyRequest
+from exprism.analysis.workspace.tasks.registry import AnyRequest, Job
 from exprism.dashboard.framework.cache import Answer, Memories, Memory
 
 T = TypeVar("T")
@@ -279,7 +279,7 @@ def _is_superseded(store: Store, fit: Job) -> bool:
 
 
 def _causes(store: Store, key: str) -> list[staleness.Cause]:
-    return staleness.causes(store, job) if (job := store.jobs.find(key)) else []
+    return staleness.causes(store.context, job) if (job := store.jobs.find(key)) else []
 
 
 def _ensure(store: Store, request: AnyRequest) -> Job:

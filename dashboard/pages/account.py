@@ -11,6 +11,7 @@ from exprism.dashboard.components.text import facts, hint, panel
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.registry import Page
 from exprism.dashboard.server.sign_in import Passwords, current_way
 
 
@@ -32,7 +33,7 @@ def sign_out(view: View, fields: Fields) -> Outcome:
 
 @section
 def page(view: View) -> list[Any]:
-    store, quota = view.store, space.quota(view.store)
+    store, quota = view.store, view.store.quota
     if not (account := store.workspace.accounts.find(id=store.owner)):
         raise Refusal("This Exprism has no accounts. All that it holds is yours.")
     way = current_way()
@@ -56,3 +57,12 @@ def page(view: View) -> list[Any]:
         if isinstance(way, Passwords)
         else None,
     ]
+
+
+PAGE = Page(
+    path="account",
+    title="Account",
+    question="How much have you stored, and who can see it?",
+    draw=page,
+    needs_cohort=False,
+)

@@ -20,6 +20,7 @@ from exprism.dashboard.components.text import bullets, hint, notice, panel, side
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import Pending, View
+from exprism.dashboard.pages.registry import Page
 
 
 @Action
@@ -90,7 +91,7 @@ def page(view: View) -> list[Any]:
     ]
     for job in view.store.readings(None):
         receipt_link = link("Open its receipt", view.link("cohorts", cohort="", reading=job.key))
-        names = job.request_as(Read).file_names(view.store)
+        names = job.request_as(Read).file_names(view.store.context)
         parts.append(notice([f"{names} is not a cohort yet.", receipt_link]))
     if records := view.store.cohorts.all():
         rows = [_row(view, record) for record in reversed(records)]
@@ -193,3 +194,14 @@ def _new_receipt(view: View) -> list[Any]:
 
 def _suggested_name(file: str) -> str:
     return re.split(r"[./]", file)[0][:LONGEST_NAME]
+
+
+PAGE = Page(
+    path="cohorts",
+    title="Cohorts",
+    question="Add your own data, and see how each file was read.",
+    draw=page,
+    icon="collection",
+    order=10,
+    needs_cohort=False,
+)

@@ -5,14 +5,10 @@ from typing import Any
 
 from dash import html
 
-from exprism.analysis.som import SOM
 from exprism.analysis.util.wording import counted
-from exprism.analysis.workspace.jobs.folder import Job, State
-from exprism.analysis.workspace.storage import damage
-from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import FitClassifier, Project
-from exprism.analysis.workspace.tasks.reports import Agree, NewReference, Report
+from exprism.analysis.workspace.jobs.record import State
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.controls import link, toolbar
 from exprism.dashboard.components.job_panel import cancel, progress_bar, retry
 from exprism.dashboard.components.runs import changed_settings
@@ -28,21 +24,12 @@ from exprism.dashboard.components.text import (
 )
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
-from exprism.dashboard.framework.view import View, opaque
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.addresses import address_of
+from exprism.dashboard.pages.registry import Page
 
 MOST_SHOWN = 200
 _TONES: dict[State, Tone] = {State.DONE: "good", State.FAILED: "bad", State.CANCELLED: "doubt"}
-_PAGE_OF_METHOD = {
-    "overview": "overview",
-    "umap": "overview",
-    "som": "portraits",
-    "sweep": "sweep",
-    "outliers": "outliers",
-    "supersets": "supersets",
-    "rank": "ranking",
-    "compare": "ranking",
-    "signature": "survival",
-}
 
 
 @Action
@@ -53,7 +40,8 @@ def delete(view: View, fields: Fields) -> Outcome:
 
 @Action
 def delete_damaged(view: View, fields: Fields) -> Outcome:
-    damage.delete(view.store)
+    view.store.damage.delete()
+    view.store.workspace.drop_orphans()
     return Outcome("Deleted.")
 
 
@@ -63,7 +51,7 @@ def page(view: View) -> list[Any]:
 
 
 def _damaged(view: View) -> html.Div | None:
-    if not (count := damage.count(view.store)):
+    if not (count := len(view.store.damage.items())):
         return None
     text = (
         f"Set aside as damaged: {counted(count, 'item')} of your stored work. A result can be run again. For "
@@ -106,45 +94,12 @@ def _row(view: View, job: Job, cohort: str) -> list[Any]:
     ]
 
 
-def _has_nowhere_else(view: View, reading: Read) -> bool:
-    """Then its import summary shows it."""
-    return reading.is_stranded(view.store) or bool(
-        reading.cohort and not view.store.fits(reading.cohort, SOM)
-    )
-
-
-def address_of(view: View, job: Job) -> str | None:
-    match job.request:
-        case Fit(method=method, cohort=cohort):
-            return view.link(_PAGE_OF_METHOD[method], cohort=cohort, tab=method, **{method: job.key})
-        case Follow(follow_up="coverage", cohort=cohort, fit=fit, settings=settings):
-            return view.link(
-                "coverage", cohort=cohort, sweep=fit, sets=settings["sets"], null=settings["null"]
-            )
-        case Follow(follow_up="trait" | "prediction" as kind, cohort=cohort, fit=fit, settings=settings):
-            sides = {side: opaque(settings[side]) for side in ("by", "case", "control") if settings[side]}
-            return view.link(
-                "trait", cohort=cohort, sweep=fit, tab=kind == "prediction" and "predict", **sides
-            )
-        case Follow(fit=fit) | Apply(fit=fit):
-            return address_of(view, parent) if (parent := view.find_job(fit)) else None
-        case FitClassifier(cohort=cohort, map=som, variable=variable):
-            return view.link(
-                "portraits", cohort=cohort, som=som, tab="groups", by=opaque(variable), predict=1
-            )
-        case Agree(cohort=cohort):
-            return view.link("summary", cohort=cohort, tab="agreement")
-        case NewReference(cohort=None):
-            return view.link("references", cohort="", reference=job.key)
-        case Report(reference=reference, reading=reading, trial=False):
-            return view.link("report", cohort="", reference=reference, reading=reading, report=job.key)
-        case Read() as request if _has_nowhere_else(view, request):
-            return view.link("cohorts", cohort="", reading=job.key)
-        case Read(reference=str(reference)):
-            return view.link("report", cohort="", reference=reference, reading=job.key)
-        case Read(cohort=cohort):
-            return view.link("new-sample" if cohort else "cohorts", cohort=cohort, reading=job.key)
-        case Project(cohort=cohort, map=som, reading=reading, supsom=supsom, centre=centre):
-            options = {"method": supsom and "supsom", "centre": centre and "batch"}
-            return view.link("new-sample", cohort=cohort, som=som, reading=reading, **options)
-    return None
+PAGE = Page(
+    path="jobs",
+    title="Jobs",
+    question="What is running, what has finished, and what went wrong?",
+    draw=page,
+    icon="tasks",
+    order=120,
+    needs_cohort=False,
+)

@@ -10,9 +10,10 @@ from exprism.analysis.util.files import Damaged
 from exprism.analysis.util.wording import counted, listed
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis, Step
-from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.workspace.jobs.record import State
+from exprism.analysis.workspace.tasks.fitting import Follow
 from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import FitClassifier
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import (
     download_button,
@@ -32,7 +33,8 @@ from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.jobs import address_of
+from exprism.dashboard.pages.addresses import address_of
+from exprism.dashboard.pages.registry import Page
 
 _DELETING = "Delete this version, with your reports and uploads against it? This cannot be undone."
 
@@ -59,7 +61,7 @@ def delete(view: View, fields: Fields) -> Outcome:
 
 @Action
 def publish(view: View, fields: Fields) -> Outcome:
-    view.store.publish(fields["key"], fields["published"])
+    references.publish(view.store, fields["key"], fields["published"])
     return Outcome("Published to the lab." if fields["published"] else "Withdrawn.")
 
 
@@ -165,12 +167,10 @@ def freezing(view: View) -> html.Section:
 def _run_select(view: View, analysis: Analysis, step: Step) -> html.Label | None:
     """Where there is more than one model that it could take."""
     names = {
-        job.key: job.request.variable
-        if isinstance(job.request, FitClassifier)
-        else described_run(view, job, {})
+        job.key: job.request.grouping if isinstance(job.request, Follow) else described_run(view, job, {})
         for job in analysis.alternatives(step)
     }
-    title = "Classifier of" if isinstance(step.request, FitClassifier) else step.title
+    title = f"{step.request.work.title} of" if isinstance(step.request, Follow) else step.title
     return select(title, step.name, names, step.job.key) if step.job and len(names) > 1 else None
 
 
@@ -239,14 +239,14 @@ def _report_table(view: View, jobs: list[Job]) -> html.Div:
 def _export(job: Job, reference: Reference) -> html.Section:
     file = f"{reference.label.name}-v{reference.label.version}.exprism"
     warning = (
-        f"The file holds, in effect, the expression of all {len(reference.som.samples):,} samples, so share "
+        f"The file holds, in effect, the expression of all {len(reference.gate.samples):,} samples, so share "
         "it only as you would the cohort. It has no sample names. Without the clinical fields it predicts "
         "no group and no risk, since those models could give the samples’ values away."
     )
     buttons = [
         download_button("Export", "reference", file, key=job.key),
         download_button("Export with clinical fields", "reference", file, key=job.key, clinical=True)
-        if reference.classifier or reference.risk
+        if reference.contents != reference.without_clinical().contents
         else None,
     ]
     return panel("For another installation", hint(warning), toolbar(*buttons))
@@ -275,3 +275,14 @@ def changed(view: View) -> Figure:
         "The uploads of earlier versions, scored again on this one. Their own reports stay as they were."
     )
     return Figure("What this version would change", counted(len(table), "call"), caption, table)
+
+
+PAGE = Page(
+    path="references",
+    title="References",
+    question="Freeze a cohort’s models, and report on new patients against them.",
+    draw=page,
+    icon="archive",
+    order=110,
+    needs_cohort=False,
+)

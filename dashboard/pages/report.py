@@ -5,15 +5,14 @@ from typing import Any
 
 from dash import html
 
-from exprism.analysis.errors import NotFound, Refusal
-from exprism.analysis.genes.typed import split_names
-from exprism.analysis.outliers.candidates import MOST_CANDIDATES
+from exprism.analysis.errors import NotFound
+from exprism.analysis.genes.typed import candidate_names, split_names
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.workspace import references
-from exprism.analysis.workspace.jobs.folder import Job
+from exprism.analysis.workspace.tasks.fitting import Apply
 from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import Project
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import download_button, field, link, select, submit, toolbar
@@ -23,7 +22,7 @@ from exprism.dashboard.components.text import fold, panel
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import Pending, View
-from exprism.dashboard.pages.som.new_sample.choices import projection_params
+from exprism.dashboard.pages.registry import Page, projecting_page
 
 
 def _reading(view: View) -> Job:
@@ -54,19 +53,18 @@ def _on_reading(view: View, report: Job, reading: Job) -> Job:
         raise NotFound("That report is of other samples.")
     changed: dict[str, str] = {"reading": reading.key}
     if request.projection:
-        projection = store.jobs.get(request.projection).request_as(Project)
+        projection = store.jobs.get(request.projection).request_as(Apply)
         changed["projection"] = store.ensure(projection.model_copy(update=changed)).key
     return store.ensure(request.model_copy(update=changed))
 
 
 @Action
 def name_candidates(view: View, fields: Fields) -> Outcome:
-    if len(names := split_names(fields["names"])) > MOST_CANDIDATES:
-        raise Refusal(f"That is {len(names):,} names. A list may have {MOST_CANDIDATES}.")
+    names = candidate_names(split_names(fields["names"]))
     store, old = view.store, _report(view)
     request = old.request_as(Report)
     others = [job for job in references.reports(store, request.reference) if job.key != old.key]
-    new = store.submit(request.model_copy(update={"candidates": tuple(names)}))
+    new = store.submit(request.model_copy(update={"candidates": names}))
     # The old one's address leads on to the new one only while the upload has no other.
     if new.key != old.key and request.reading not in (job.request_as(Report).reading for job in others):
         store.delete_job(old.key)
@@ -84,7 +82,9 @@ def _back(view: View, report: Job | None = None, to_upload: bool = True) -> str:
     """To the projection as the report has it, or else to the reference."""
     if (job := view.store.jobs.find(view.get("reference"))) and job.request.cohort:
         upload = {"reading": view.get("reading"), "new": view.get("new")} if to_upload else {}
-        return view.link("new-sample", cohort=job.request.cohort, **_options(view, report), **upload)
+        return view.link(
+            projecting_page().path, cohort=job.request.cohort, **_options(view, report), **upload
+        )
     cohort = view.get("cohort") if view.store.cohorts.find(view.get("cohort")) else ""
     still_there = job or _reference(view)
     return view.link("references", cohort=cohort, reference=still_there and view.get("reference"))
@@ -93,7 +93,7 @@ def _back(view: View, report: Job | None = None, to_upload: bool = True) -> str:
 def _options(view: View, report: Job | None) -> dict[str, str]:
     if not (job := report and view.find_job(report.request_as(Report).projection or "")):
         return kept_runs(view)
-    return kept_runs(view) | projection_params(view, job.request_as(Project))
+    return kept_runs(view) | projecting_page().params(view, job.request_as(Apply))
 
 
 def _reference(view: View) -> references.Card | None:
@@ -132,7 +132,7 @@ def page(view: View) -> list[Any]:
             link("Back", _back(view, made), "button"),
             remove,
         ),
-        _candidates(made) if reference and reference.finds_outliers else None,
+        _candidates(made) if reference and reference.takes_candidates else None,
         html.Iframe(
             srcDoc=report.html(position, view.caution()),
             title="Sample report",
@@ -157,3 +157,12 @@ def _candidates(job: Job) -> html.Form:
         ", ".join(job.request_as(Report).candidates), id={"list": job.key}, name="names", rows="1", **looks
     )
     return name_candidates.form([field("Candidate genes", box), submit("Add to the report", "quiet")])
+
+
+PAGE = Page(
+    path="report",
+    title="Sample report",
+    question="What does the reference say of this sample?",
+    draw=page,
+    needs_cohort=False,
+)

@@ -48,7 +48,7 @@ def report() -> Response:
     if not 0 <= order.position < len(made.samples):
         raise NotFound("That report has no such sample.")
     return Response(
-        made.html(order.position, staleness.caution(staleness.causes(store, job))), mimetype=_BYTES
+        made.html(order.position, staleness.caution(staleness.causes(store.context, job))), mimetype=_BYTES
     )
 
 
@@ -72,7 +72,9 @@ def h5ad() -> Response:
     store, order = current_store(), _order()
     with files.scratch_folder(store.folder / "export") as folder:
         path = folder / "cohort.h5ad"
-        to_anndata(Analysis(store, store.cohorts.record(order.cohort), order.chosen).fits()).write_h5ad(path)
+        to_anndata(Analysis(store, store.cohorts.record(order.cohort), order.chosen).results()).write_h5ad(
+            path
+        )
         return send_file(path.open("rb"), _BYTES)
 
 

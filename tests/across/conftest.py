@@ -4,7 +4,7 @@ import pytest
 from exprism.analysis.ranking import RANKING
 from exprism.analysis.som import SOM
 from exprism.analysis.supersets import SUPERSETS
-from exprism.analysis.workspace import analysing
+from exprism.analysis.workspace import analysing, running
 from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.tasks.fitting import Fit
 
@@ -26,10 +26,10 @@ def analysed(tmp_path_factory, study, follow_up, add_cohort, finish, brief_sweep
     sides = {"by": "group", "case": "treated", "control": "control"}
     finish(store, Fit.of(RANKING, record, RANKING.settings(**sides, trees=1000, subsamples=2)))
     with brief_sweep(), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(analysing, "run_now", finish)
+        patch.setattr(running, "run_now", finish)
         # In one process, two jobs would share torch's seed.
         patch.setattr(store.workspace, "config", store.workspace.config.model_copy(update={"jobs": 1}))
-        analysing.run_everything(store, record.id)
+        running.run_everything(store, record.id)
     analysis = analysing.Analysis(store, record)
     analysis.lost = lost
     return analysis

@@ -13,29 +13,28 @@ from exprism.analysis.errors import NotFound
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.sets import collection, members
 from exprism.analysis.genes.species import human_genes
+from exprism.analysis.method import Components, Results
 from exprism.analysis.summary import lookup
-from exprism.analysis.summary.agreement import agree
+from exprism.analysis.summary.agreement import agree, mixed
 from exprism.analysis.summary.annotated import to_anndata
-from exprism.analysis.summary.components import Components, of_supersets
 from exprism.analysis.summary.finders import finders_of_set
 from exprism.analysis.summary.findings import findings
-from exprism.analysis.summary.fits import Fits
 from exprism.analysis.summary.methods_text import citations, paragraphs
-from exprism.analysis.workspace import analysing
+from exprism.analysis.workspace import running
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.workers.supervising import supervise
 
 
 @pytest.fixture(scope="module")
 def fits(analysed):
-    return analysed.fits()
+    return analysed.results()
 
 
 def test_every_method_runs_and_finds_the_planted_difference(analysed, fits):
     assert all(step.done for step in analysed.steps.values()) and len(analysed.steps) == 12
-    assert fits.som.grid == 10
-    found = {finding.topic: finding for finding in findings(fits)}
+    assert fits["som"].grid == 10
+    found = {finding.topic: finding for _, finding in findings(fits)}
     assert all(found[topic].verdict == "Significant" for topic in ("Prediction", "Differences", "Trait"))
     assert not any(found[topic].verdict for topic in ("Structure", "Latent space", "Gene sets"))
     assert "E2F TARGETS" in found["Gene sets"].statement
@@ -60,19 +59,21 @@ def test_what_cannot_run_says_why_and_the_rest_queues_quickest_first(store, stud
     assert store.jobs.get(agreement.key).state is State.QUEUED
 
 
-def test_two_lanes_run_each_step_once_and_skip_what_follows_a_failure(store, study, add_cohort, monkeypatch):
+def test_two_slots_run_each_step_once_and_skip_what_follows_a_failure(store, study, add_cohort, monkeypatch):
     ran, both = [], threading.Barrier(2, timeout=30)
 
     def run(store, request, progress, assistants):
         key = store.submit(request).key
-        ran.append(request.title(store))
+        ran.append(request.title(store.context))
         if len(ran) <= 2:
             both.wait()
-        store.jobs.conclude(key, State.FAILED if request.title(store) == "Latent sweep" else State.DONE)
+        store.jobs.conclude(
+            key, State.FAILED if request.title(store.context) == "Latent sweep" else State.DONE
+        )
 
-    monkeypatch.setattr(analysing, "run_now", run)
+    monkeypatch.setattr(running, "run_now", run)
     store.workspace.config = store.workspace.config.model_copy(update={"jobs": 2})
-    analysing.run_everything(store, add_cohort(store, "study", *study(40)).id)
+    running.run_everything(store, add_cohort(store, "study", *study(40)).id)
     assert len(ran) == len(set(ran)) == 10
     assert "Where methods agree" in ran and "Gene-set labels" not in ran
 
@@ -106,7 +107,7 @@ def test_a_gene_and_a_sample_show_their_outlier(analysed, fits):
     assert gene["outliers"]["sample"].tolist() == ["<i>Patient7"]
     assert lookup.about_sample(fits, 6)["outliers"]["symbol"].iloc[0] == analysed.lost
     assert (lookup.about_gene(fits, 0)["ranks"]["rank"] <= 70).all()
-    scores = fits.sweep.model_scores(fits.sweep.usual_model)
+    scores = fits["sweep"].model_scores(fits["sweep"].usual_model)
     z = stats.zscore(scores, axis=1)
     top = lookup.about_sample(fits, 6)["features"].iloc[0]
     assert abs(top["z"]) == pytest.approx(np.abs(z[:, 6]).max(), rel=1e-4)
@@ -114,7 +115,7 @@ def test_a_gene_and_a_sample_show_their_outlier(analysed, fits):
 
 
 def test_a_genes_weight_in_a_superset_is_the_sum_of_its_paths(fits):
-    model, encoder = fits.supersets, fits.supersets.encoder
+    model, encoder = fits["supersets"], fits["supersets"].encoder
     dense = model.wiring.matrix(encoder.gene_weights).toarray()
     paths = [
         sum(
@@ -123,14 +124,14 @@ def test_a_genes_weight_in_a_superset_is_the_sum_of_its_paths(fits):
         )
         for j in model.alive
     ]
-    np.testing.assert_allclose(of_supersets(model).weights[:, 5], paths, rtol=1e-3)
+    np.testing.assert_allclose(model.as_components().weights[:, 5], paths, rtol=1e-3)
 
 
 def test_the_planted_set_is_found_and_random_ones_are_not(fits):
     found = finders_of_set(fits, members("HALLMARK_E2F_TARGETS")).set_index("method")
     assert (found.loc[["som", "sweep", "rank", "compare"], "p_value"] < 1e-4).all()
     assert np.isnan(found["p_value"]["supersets"]) and found["overlap"]["supersets"] > 0
-    top, genes = found.loc["rank"], fits.rank.ranking.drop_duplicates("gene")["symbol"]
+    top, genes = found.loc["rank"], fits["rank"].ranking.drop_duplicates("gene")["symbol"]
     inside = genes.isin(members("HALLMARK_E2F_TARGETS"))
     size, genes = inside.sum(), genes[inside | genes.map(human_genes().is_coding)]
     tail = stats.hypergeom.sf(top["overlap"] - 1, len(genes), size, top["list_size"])
@@ -143,9 +144,11 @@ def test_the_planted_set_is_found_and_random_ones_are_not(fits):
 
 
 def test_groups_that_do_not_differ_find_no_set(fits):
-    rank = replace(fits.rank, out_of_bag_p=0.4)
-    compare = replace(fits.compare, genes=fits.compare.genes.assign(fdr=0.5))
-    found = finders_of_set(Fits(fits.cohort, rank=rank, compare=compare), members("HALLMARK_E2F_TARGETS"))
+    rank = replace(fits["rank"], out_of_bag_p=0.4)
+    compare = replace(fits["compare"], genes=fits["compare"].genes.assign(fdr=0.5))
+    found = finders_of_set(
+        Results(fits.cohort, {"rank": rank, "compare": compare}), members("HALLMARK_E2F_TARGETS")
+    )
     np.testing.assert_array_equal(found["p_value"], [np.nan, 1])
 
 
@@ -154,16 +157,20 @@ def test_agreement_is_beyond_chance_only_where_methods_find_the_same_programmes(
     symbols = collection("hallmark").symbols[:2000]
     genes = annotate(symbols)
     scores, blocks = rng.normal(size=(12, 100)), np.kron(np.eye(12, 20), np.ones(100))
-    spots = Components("som", [f"Spot {i}" for i in range(12)], np.arange(12), genes, scores, blocks)
+    spots = Components(
+        "Spots", [f"Spot {i}" for i in range(12)], np.arange(12), genes, scores, blocks, signed=False
+    )
     flipped = (-1.0) ** np.arange(12)[::-1, None]
     noisy = (flipped * each[::-1] + rng.normal(0, 0.1, each.shape) for each in (scores, blocks))
-    features = Components("sweep", [f"F{i}" for i in range(12)], np.arange(12), genes, *noisy)
-    same = agree([spots, features])
+    features = Components("Features", [f"F{i}" for i in range(12)], np.arange(12), genes, *noisy)
+    same = agree({"som": spots, "sweep": features})
     assert sorted(zip(same.programmes["som"], same.programmes["sweep"], strict=True)) == sorted(
         (f"Spot {i}", f"F{11 - i}") for i in range(12)
     )
     assert same.summary()["p_value"] == 1 / 40
-    assert agree([spots, features.mixed(np.random.default_rng(99))]).summary()["p_value"] > 0.05
+    assert (
+        agree({"som": spots, "sweep": mixed(features, np.random.default_rng(99))}).summary()["p_value"] > 0.05
+    )
 
 
 def test_h5ad_holds_the_counts_and_every_score(fits, tmp_path):
@@ -172,4 +179,6 @@ def test_h5ad_holds_the_counts_and_every_score(fits, tmp_path):
     np.testing.assert_array_equal(data.X, fits.cohort.values.T)
     assert data.obs["group"].tolist() == fits.cohort.samples["group"].tolist()
     assert set(data.obsm) == {"pca", "spots", "metagenes", "latent", "supersets", "outliers"}
-    np.testing.assert_array_equal(data.obsm["latent"].T, fits.sweep.model_scores(fits.sweep.usual_model))
+    np.testing.assert_array_equal(
+        data.obsm["latent"].T, fits["sweep"].model_scores(fits["sweep"].usual_model)
+    )

@@ -8,11 +8,11 @@ from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.sets import Collection
 from exprism.analysis.genes.species import human_genes
+from exprism.analysis.method import Results
 from exprism.analysis.outliers import OUTLIERS
 from exprism.analysis.readers import Source
 from exprism.analysis.som import SOM
 from exprism.analysis.summary.finders import finders_of_set
-from exprism.analysis.summary.fits import Fits
 from exprism.analysis.sweep import COVERAGE, SWEEP, Coverage
 from exprism.analysis.workspace import examples, references
 from exprism.analysis.workspace.analysing import Analysis
@@ -46,7 +46,7 @@ def at_once(monkeypatch, finish):
 
 @pytest.mark.parametrize("name", ["HALLMARK_E2F_TARGETS", "HALLMARK_HYPOXIA", "REACTOME_CELL_CYCLE_MITOTIC"])
 def test_a_set_has_the_same_p_and_fdr_on_its_own_page_as_on_each_methods(shipped, name):
-    fits = Fits(shipped.cohort, som=shipped.fits().som, rank=shipped.fits().rank)
+    fits = Results(shipped.cohort, {"som": shipped.results()["som"], "rank": shipped.results()["rank"]})
     found, sets = finders_of_set(fits, name).set_index("method"), name.partition("_")[0].lower()
     for method, figure, param in (
         ("som", "portraits-spots-gene_sets", "at"),
@@ -85,7 +85,7 @@ def test_one_uploaded_set_is_tested_among_the_coding_genes():
 
 
 def test_uploads_of_one_name_differ_and_their_untested_sets_are_named(shipped, tmp_path):
-    store, genes = shipped.store, list(shipped.fits().som.genes["symbol"])
+    store, genes = shipped.store, list(shipped.results()["som"].genes["symbol"])
     ids = []
     for start in (0, 50):
         lines = ["\t".join(["big", "", *genes[start : start + 40]]), "tiny\t\tTP53\tMYC", "hollow\tnothing"]

@@ -12,14 +12,14 @@ import pytest
 from plotly.io.json import to_json_plotly
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.summary.components import of_supersets
 from exprism.analysis.util.output import to_tsv
 from exprism.analysis.workspace import recipes
 from exprism.dashboard import shell
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.exports.bundle import bundle
-from exprism.dashboard.exports.cohort_report import SHOWN, cohort_report
+from exprism.dashboard.exports.cohort_report import cohort_report
 from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.registry import pages
 
 
 def test_the_pages_and_their_tables_draw_with_names_as_text(analysed, caplog):
@@ -27,7 +27,7 @@ def test_the_pages_and_their_tables_draw_with_names_as_text(analysed, caplog):
     for page in ("summary?", "summary?tab=agreement&", "gene?", "gene-set?", "sample?", "references?"):
         drawn = to_json_plotly(shell.page(View(analysed.store, page + subjects)))
         assert "Analyse everything" not in drawn and not caplog.records, page
-    supersets = of_supersets(analysed.fits().supersets)
+    supersets = analysed.results()["supersets"].as_components()
     leading = supersets.genes["gene"].iloc[abs(supersets.weights[0]).argmax()]
     for name, draw in FIGURES.items():
         if name.startswith(("lookup-", "agreement-")):
@@ -41,7 +41,11 @@ def test_the_pages_and_their_tables_draw_with_names_as_text(analysed, caplog):
 
 def test_the_cohort_report_has_every_figure_and_keeps_names_as_text(analysed):
     page = cohort_report(analysed.store, analysed.record)
-    assert page.count("<figure>") == sum(map(len, SHOWN.values()))
+    assert (
+        page.count("<figure>")
+        == sum(len(names) for each in pages().values() for names in each.report_figures.values())
+        == 13
+    )
     assert "<i>Patient" not in page and "Click " not in page.partition("<body>")[2]
 
 

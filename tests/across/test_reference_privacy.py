@@ -12,15 +12,14 @@ from plotly.io.json import to_json_plotly
 
 from exprism.analysis.reference import Reference, SampleReport, write_reference
 from exprism.analysis.signature import SIGNATURE
-from exprism.analysis.som import SOM
+from exprism.analysis.som import CLASSIFIER, SOM
 from exprism.analysis.supersets import SUPERSETS
 from exprism.analysis.sweep import SWEEP
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
 from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import FitClassifier, Project
 from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard import shell
 from exprism.dashboard.framework.view import View
@@ -47,15 +46,15 @@ def lab(tmp_path_factory, study, follow_up, add_cohort, finish, upload, brief_sw
     samples.iloc[:3, samples.columns.get_indexer(["os_days", "os_event"])] = [100, 1]
     record = add_cohort(ada, f"{MARK} cohort", counts, samples)
     som = finish(ada, Fit.of(SOM, record, SOM.settings(grid=10)))
-    on_map = {"cohort": record.id, "map": som}
-    classifier = finish(ada, FitClassifier(**on_map, variable="group", revision=record.revision))
+    on_map = {"cohort": record.id, "fit": som}
+    classifier = finish(ada, Follow.of(CLASSIFIER, record, som, CLASSIFIER.settings(by="group")))
     finish(ada, Fit.of(SUPERSETS, record, SUPERSETS.settings(sets="hallmark", supersets=4, epochs=10)))
     finish(ada, Fit.of(SIGNATURE, record, SIGNATURE.settings(genes=tuple(counts.index[:3]), permutations=99)))
     with brief_sweep():
         finish(ada, Fit.of(SWEEP, record))
         finish(ada, Analysis(ada, record).steps["outliers"].request)
         key = finish(ada, references.next_version(Analysis(ada, record), "ward"))
-    ada.publish(key)
+    references.publish(ada, key)
     # One new sample is that very patient, whose nearest reference samples are then their own.
     new = study(2, seed=5)[0].assign(again=counts.iloc[:, 0])
 
@@ -73,8 +72,10 @@ def everything_in(report):
     return (
         report.html()
         + json.dumps(report.summary())
-        + str(report.classifier)
-        + "".join(table.to_csv() for table in (*report.tables().values(), report.group_portraits))
+        + str(report.sections["som"].classifier)
+        + "".join(
+            table.to_csv() for table in (*report.tables().values(), report.sections["som"].group_portraits)
+        )
     )
 
 
@@ -116,7 +117,7 @@ def test_the_file_holds_none_and_serves_another_installation(lab, store, finish)
 def test_the_owners_full_report_names_no_small_group(lab, finish, upload, brief_sweep):
     ada = lab.ada
     reading = finish(ada, Read(cohort=lab.record.id, expression=[upload(ada, lab.new, "new.tsv")]))
-    request = Project(**lab.on_map, reading=reading, classifier=lab.classifier)
+    request = Apply(**lab.on_map, reading=reading, follow_ups={"classifier": lab.classifier})
     with brief_sweep():
         models = finish(ada, references.as_it_stands(Analysis(ada, lab.record), request))
     made = finish(ada, Report(reference=models, reading=reading, projection=finish(ada, request)))
@@ -132,7 +133,7 @@ def test_what_was_stored_with_the_label_loses_it(lab, tmp_path):
     clinical = tmp_path / "reference" / "clinical"
     edit(clinical / "classifier" / "fields.json", lambda old: old | {"left_out": [LONE]})
     edit(clinical / "risk" / "fields.json", lambda old: old | {"groups": [LONE, *old["groups"]]})
-    reference.clinical.groups.fillna(LONE).to_parquet(clinical / "groups.parquet")
+    reference.scorers["clinical"].groups.fillna(LONE).to_parquet(clinical / "groups.parquet")
     write_reference(Reference.load(clinical.parent), file := io.BytesIO(), True, tmp_path)
     assert MARK not in text_of(file)
 
@@ -140,7 +141,9 @@ def test_what_was_stored_with_the_label_loses_it(lab, tmp_path):
     report.save(folder := tmp_path / "report")
     fields = folder / "fields.json"
     fields.write_text(fields.read_text().replace("groups of fewer than 4 patients", LONE))
-    report.nearest.replace({"group": {"": LONE}}).to_parquet(folder / "nearest.parquet")
-    report.group_portraits.assign(**{LONE: 0.0}).to_parquet(folder / "group_portraits.parquet")
+    report.sections["som"].nearest.replace({"group": {"": LONE}}).to_parquet(folder / "nearest.parquet")
+    report.sections["som"].group_portraits.assign(**{LONE: 0.0}).to_parquet(
+        folder / "group_portraits.parquet"
+    )
     assert fields.read_text().count(LONE) == 3
     assert everything_in(SampleReport.load(folder)) == everything_in(report)

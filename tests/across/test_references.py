@@ -10,10 +10,10 @@ from lifelines.utils import concordance_index
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.outliers import OUTLIERS
-from exprism.analysis.preprocess.expression import preprocessed
+from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.reference import Reference, SampleReport, changes, portable
 from exprism.analysis.signature import SIGNATURE
-from exprism.analysis.signature.risk import passed_signature
+from exprism.analysis.signature.risk import Risk
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.tasks.fitting import Fit
@@ -60,13 +60,21 @@ def test_the_report_gives_each_method_its_say_and_withholds_what_it_must(analyse
     assert samples["predicted"].tolist() == ["control", "treated", ""]
     assert samples["risk"].tolist() == ["low", "high", ""]
     assert "contradicts" in samples["sex"][0] and "agrees" in samples["sex"][1]
-    assert report.calls.query("position == 0")["gene"].iloc[0] == analysed.lost
-    assert report.candidates.query("position == 0")["answer"].tolist() == ["aberrant", "absent"]
+    assert report.sections["outliers"].calls.query("position == 0")["gene"].iloc[0] == analysed.lost
+    assert report.sections["outliers"].candidates.query("position == 0")["answer"].tolist() == [
+        "aberrant",
+        "absent",
+    ]
     assert samples["verdict"][2] == "not comparable" and not samples["searched"][2]
     assert all(
-        2 not in table["position"].tolist() for table in (report.calls, report.features, report.supersets)
+        2 not in table["position"].tolist()
+        for table in (
+            report.sections["outliers"].calls,
+            report.sections["latent"].features,
+            report.sections["supersets"].supersets,
+        )
     )
-    assert set(report.nearest.query("position == 1")["group"]) == {"treated"}
+    assert set(report.sections["som"].nearest.query("position == 1")["group"]) == {"treated"}
     page = report.html(0)
     assert "&lt;b&gt;New1" in page and "research use" in page and analysed.lost in page
     assert [text for text in ("<b>", "New2", "Patient", "://") if text in page] == []
@@ -77,27 +85,31 @@ def test_logs_on_another_level_get_a_portrait_but_no_risk_or_latent_place(
 ):
     report = report_on(analysed.store, frozen, np.log2(patients[0] + 1.5))
     assert report.samples["predicted"][1] == "treated"
-    assert report.features.empty and report.calls.empty and (report.samples["risk"] == "").all()
+    assert (
+        report.sections["latent"].features.empty
+        and report.sections["outliers"].calls.empty
+        and (report.samples["risk"] == "").all()
+    )
 
 
 def test_only_a_signature_that_passes_gives_a_risk(analysed, frozen):
-    fits = replace(analysed.fits(), rank=None)
+    fits = replace(analysed.results(), by_step={})
     good = analysed.store.jobs.result(
-        Analysis(analysed.store, analysed.record).signatures[0], SIGNATURE.result
+        Analysis(analysed.store, analysed.record).other_runs[0], SIGNATURE.result
     )
-    risk = passed_signature(replace(fits, signatures=(good,)))
+    risk = Risk.freeze(replace(fits, others=(good,)))
     np.testing.assert_allclose(risk.genes["coefficient"], good.genes["coefficient"])
     table = fits.cohort.samples
     assert (
         concordance_index(
             table["os_days"],
-            -risk.percentiles(fits.cohort, preprocessed(fits.cohort).scale),
+            -risk.percentiles(fits.cohort.genes, log_expression(fits.cohort)),
             table["os_event"],
         )
         > 0.6
     )
-    assert passed_signature(replace(fits, signatures=(good,) * 20)) is None
-    assert passed_signature(fits) is None
+    assert Risk.freeze(replace(fits, others=(good,) * 20)) is None
+    assert Risk.freeze(fits) is None
 
 
 def exported(analysed, frozen, keep_clinical):
@@ -166,14 +178,19 @@ def test_a_new_version_lists_the_calls_that_it_would_change(analysed, frozen, re
     assert store.jobs.result(second, Reference).label.version == 2
     changed = references.changed_calls(store, second, lambda request: finish(store, request))
     loose = report_on(store, second)
-    assert set(changed["call"]) == set(loose.calls["gene"]) - set(report_on(store, frozen).calls["gene"])
+    assert set(changed["call"]) == set(loose.sections["outliers"].calls["gene"]) - set(
+        report_on(store, frozen).sections["outliers"].calls["gene"]
+    )
     assert report_on(store, frozen).html() == before
 
 
 def test_every_kind_of_call_is_compared(analysed, frozen, report_on):
     before = report_on(analysed.store, frozen)
     samples = before.samples.assign(risk=["low", "low", ""], searched=[False, True, False])
-    after = replace(before, samples=samples, calls=before.calls.query("position != 0"))
+    fewer = replace(
+        before.sections["outliers"], calls=before.sections["outliers"].calls.query("position != 0")
+    )
+    after = replace(before, samples=samples, sections=before.sections | {"outliers": fewer})
     rows = changes(before, after).drop(columns="sample").to_numpy().tolist()
     assert [analysed.lost, "aberrant, lower", "not searched"] in rows
     assert rows[-1] == ["Risk group", "high", "low"]

@@ -1,7 +1,7 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from exprism.dashboard.pages import PAGES
+from exprism.dashboard.pages.registry import pages
 
 SUBJECTS = "gene=MKI67&find=hypoxia&sample=3"
 
@@ -15,7 +15,7 @@ UNLIKE_THE_PAGES_TEXT = """[...document.querySelectorAll(".main-svg [class$=tick
 def test_no_page_has_a_serious_axe_finding_or_runs_off_the_window(user, theme):
     user.page.emulate_media(color_scheme=theme)
     faults = []
-    for path in PAGES:
+    for path in pages():
         if path in ("cohorts", "outliers", "ranking"):
             user.choose("Cohort", "example-geuvadis" if path == "outliers" else "example-colon")
         cohort = user.page.get_by_role("combobox", name="Cohort").input_value()

@@ -82,7 +82,7 @@ def test_an_outdated_result_is_run_again_and_the_chosen_map_is_frozen_and_import
     user.press("Freeze")
     user.sees("For another installation")
     (frozen,) = references.references(bob)
-    assert bob.for_scoring(frozen.key)[1].som.grid == 10 != Analysis(bob, record).fits().som.grid
+    assert bob.for_scoring(frozen.key)[1].gate.grid == 10 != Analysis(bob, record).results()["som"].grid
 
     references.export_file(bob, frozen.key, file := tmp_path / "moved.exprism", False)
     user.visit("References")

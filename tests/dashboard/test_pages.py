@@ -10,7 +10,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.methods import METHODS
 from exprism.analysis.sweep import PREDICTION, SWEEP
 from exprism.analysis.util.output import to_tsv
-from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks.fitting import Fit, Follow
 from exprism.analysis.workspace.tasks.imports import Read
@@ -19,15 +19,16 @@ from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.outcome import OTHER_COLUMNS
 from exprism.dashboard.figures.printing import print_layout
 from exprism.dashboard.framework.view import Pending, View, opaque
-from exprism.dashboard.pages import PAGES, ranking, survival, sweep
+from exprism.dashboard.pages import ranking, survival, sweep
 from exprism.dashboard.pages.overview import tabs as overview
+from exprism.dashboard.pages.registry import pages
 from exprism.dashboard.pages.som import portraits
 from exprism.dashboard.pages.sweep import coverage
 
 MARKUP = '<a href="x">'
 SUBJECTS = "gene=AK2&genes=AK2+ANP32E&find=e2f+targets&top=forest-3&model=ica-2-0&sample=1"
 ADDRESSES = [
-    *(f"{page}?" for page in PAGES),
+    *(f"{page}?" for page in pages()),
     *(f"overview?tab={tab}" for tab in overview.TABS),
     *(f"portraits?tab={tab}&sample=1" for tab in portraits.TABS),
     *(f"portraits?spots={kind}" for kind in ("underexpression", "group", "kmeans", "correlation", "dmap")),
@@ -38,8 +39,8 @@ ADDRESSES = [
     "overview?tab=genes&genes=nothing",
     "overview?x=PC2&y=PC2",
     *(f"ranking?tab={tab}&published=1" for tab in ranking.TABS),
-    *(f"survival?tab={tab}&{SUBJECTS}" for tab in survival.KINDS),
-    *(f"survival?tab={tab}" for tab in survival.KINDS),
+    *(f"survival?tab={tab}&{SUBJECTS}" for tab in survival.kinds()),
+    *(f"survival?tab={tab}" for tab in survival.kinds()),
     f"survival?by={opaque('age')}&split=quartile&horizon=1&unit=days&adjust={opaque('group')}",
     f"survival?endpoint={opaque(OTHER_COLUMNS)}&time={opaque('age')}&event={opaque('group')}",
     *(f"sweep?tab={tab}" for tab in sweep.TABS),

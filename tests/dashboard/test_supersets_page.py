@@ -12,14 +12,14 @@ from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.ranking import RANKING
+from exprism.analysis.som import CLASSIFIER as PREDICTOR
 from exprism.analysis.som import SOM, Classifier
 from exprism.analysis.supersets import CLASSIFIER, REPRODUCIBILITY, SUPERSETS, classifier, embedding, learners
 from exprism.analysis.util.output import to_tsv
-from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks.fitting import Fit, Follow
 from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import FitClassifier
 from exprism.dashboard import shell
 from exprism.dashboard.cli import main
 from exprism.dashboard.components.card import FIGURES
@@ -191,7 +191,7 @@ def test_no_page_tests_expression_between_saved_clusters(marked, finish):
     assert links["p_value"].isna().tolist() == (links["first"] == CLUSTER).tolist()
     assert links["strength"][links["first"] == CLUSTER].max() > 0.5
     assert FIGURES["overview-variable_links"](marked(query)).table["p_value"].notna().all()
-    request = FitClassifier(cohort=record.id, map=som, variable=CLUSTER, revision=record.revision)
+    request = Follow.of(PREDICTOR, record, som, PREDICTOR.settings(by=CLUSTER))
     assert np.isnan(store.jobs.result(finish(store, request), Classifier).p_value)
     numbers = next(
         draw for name, draw in FIGURES.items() if name.startswith("survival") and "numbers" in name

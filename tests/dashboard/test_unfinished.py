@@ -4,7 +4,7 @@ import pytest
 from plotly.io.json import to_json_plotly
 
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard import shell

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from exprism.analysis.workspace.store import FORMAT_VERSION, Workspace
+from exprism.analysis.workspace.home import FORMAT_VERSION
+from exprism.analysis.workspace.store import Workspace
 from exprism.dashboard.app import create_app
 from exprism.dashboard.cli import main
 from exprism.dashboard.commands import common

@@ -14,10 +14,10 @@ from exprism.analysis.som import SOM
 from exprism.analysis.util import files, output
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.admin import backup, health, integrity
-from exprism.analysis.workspace.jobs.folder import State
-from exprism.analysis.workspace.storage import damage
+from exprism.analysis.workspace.housekeeping import mend_records, tidy
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Workspace
-from exprism.dashboard.pages import PAGES
+from exprism.dashboard.pages.registry import pages
 
 
 def truncate(path):
@@ -32,7 +32,7 @@ def doctor(exprism, monkeypatch):
 
 
 def test_a_truncated_record_is_read_from_its_copy_and_mended(lab, doctor, tree):
-    lab.mend_records()
+    mend_records(lab)
     before, jobs = tree(lab.owners), lab.cleo.jobs.all()
     paths = [lab.ada.jobs.path(jobs[0].key) / "job.json", lab.ada.cohorts.folder / lab.cohort / "record.json"]
     for path in (*paths, lab.home / "shares.json", lab.home / "accounts.json"):
@@ -53,24 +53,24 @@ def test_a_job_that_is_past_mending_breaks_no_page_and_takes_nothing_with_it(
         truncate(ada.jobs.path(job.key) / "job.json")
     for upload in uploads:
         os.utime(ada.uploads.folder / upload, (0, 0))
-    ada.tidy()
+    tidy(ada)
     assert {job.key for job in jobs} - {job.key for job in ada.jobs.own()} == {som.key, reading.key}
     assert set(ada.uploads.ids()) == uploads
     client = visit(lab, "ada")
-    pages = {page: client.page(f"{page}?cohort={lab.cohort}") for page in PAGES}
-    assert not caplog.records and "Set aside as damaged: 2 items" in pages["jobs"]
+    drawn = {page: client.page(f"{page}?cohort={lab.cohort}") for page in pages()}
+    assert not caplog.records and "Set aside as damaged: 2 items" in drawn["jobs"]
     assert "Frozen" in exprism(lab, "reference", "list", user="ada")
 
     assert ada.jobs.get(finish(ada, reading.request)).state is State.DONE
     assert doctor(lab, "--repair").count("was set aside") == 1
-    assert damage.count(ada) == 2
+    assert len(ada.damage.items()) == 2
     client.act("jobs-delete_damaged")
-    assert damage.count(ada) == 0 and list(integrity.damage(ada)) == []
+    assert len(ada.damage.items()) == 0 and list(integrity.damage(ada)) == []
 
 
 def test_a_damaged_result_is_named_and_can_be_made_again(lab, visit, doctor):
     key = references.named(lab.ada, "Frozen").key
-    lab.ada.publish(key)
+    references.publish(lab.ada, key)
     lab.ada.delete_job(references.reports(lab.ada, key)[0].key)  # Which empties the cache of loaded results.
     truncate(lab.ada.jobs.path(key) / "result" / "fields.json")
     assert "is damaged" in visit(lab, "ada").page("references?")
@@ -84,14 +84,15 @@ def test_with_a_damaged_list_of_shares_all_is_private_and_nothing_is_deleted(lab
         lab.ada.fits(lab.cohort, SOM)[0].request.model_copy(update={"settings": {"grid": 11}})
     )
     truncate(lab.home / "shares.json")
-    lab.cleo.tidy()
+    tidy(lab.cleo)
     assert lab.cleo.cohorts.all() == [] and lab.cleo.jobs.all() == [own]
     assert "Everything is private" in doctor(lab, "--repair")
 
 
 KILLED_BACKUP = """
 import os, pathlib, shutil, sys
-from exprism.analysis.workspace import backup, store
+from exprism.analysis.workspace import store
+from exprism.analysis.workspace.admin import backup
 shutil.copyfileobj = lambda *_: os._exit(9)
 backup.back_up(store.Workspace(pathlib.Path(sys.argv[1])), pathlib.Path(sys.argv[2]))
 """

@@ -12,22 +12,22 @@ from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import NotFound
 from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.readers import Source
-from exprism.analysis.som import SOM
+from exprism.analysis.som import CLASSIFIER, SOM
 from exprism.analysis.util import files
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
+from exprism.analysis.workspace.housekeeping import remove_user, tidy
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
 from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import FitClassifier, Project
 from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.sharing import share
 from exprism.dashboard.exports.bundle import bundle
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages import PAGES
-from exprism.dashboard.pages.jobs import address_of
+from exprism.dashboard.pages.addresses import address_of
+from exprism.dashboard.pages.registry import pages
 
 MARKER = re.compile(rb"Zzyzx[A-Z][a-z]+")
 
@@ -57,9 +57,9 @@ def marked(tmp_path, study, upload, finish):
     fit(OVERVIEW)
     fit(DIFFERENTIAL, by="ZzyzxVariable", case="ZzyzxPositive", control="ZzyzxNegative")
     fit(DIFFERENTIAL, by="group", case="ZzyzxOld", control="control")
-    lab.map, revision = fit(SOM, grid=10), ada.cohorts.record(editor.cohort_id).revision
+    lab.map, record = fit(SOM, grid=10), ada.cohorts.record(editor.cohort_id)
     for variable in ("ZzyzxVariable", "group"):
-        finish(ada, FitClassifier(cohort=editor.cohort_id, map=lab.map, variable=variable, revision=revision))
+        finish(ada, Follow.of(CLASSIFIER, record, lab.map, CLASSIFIER.settings(by=variable)))
     editor.merge("group", ["ZzyzxOld"], "treated")
     samples.iloc[:24, :2].to_csv(table := tmp_path / "table.csv")
     editor.take([Source(table, "ZzyzxReplacement.csv")], {}, add=False)
@@ -72,7 +72,7 @@ def marked(tmp_path, study, upload, finish):
     )
     lab.record = ada.cohorts.record(editor.cohort_id)
     lab.reference = finish(ada, references.next_version(Analysis(ada, lab.record), "Published"))
-    ada.publish(lab.reference)
+    references.publish(ada, lab.reference)
     ada.share(lab.record.id, [lab.ben.owner])
     return lab
 
@@ -82,7 +82,7 @@ def full_report(store, record, som, finish, upload, study):
     reading = finish(
         store, Read(cohort=record.id, expression=[upload(store, study(2, 7, "Own")[0], "own.tsv")])
     )
-    projection = Project(cohort=record.id, map=som, reading=reading)
+    projection = Apply(cohort=record.id, fit=som, reading=reading)
     models = finish(store, references.as_it_stands(Analysis(store, record), projection))
     return finish(store, Report(reference=models, reading=reading, projection=finish(store, projection)))
 
@@ -94,7 +94,7 @@ def unpacked(content):
 
 def all_that_one_gets(lab, name, visit, exprism, tree, out):
     client, store, cohort = visit(lab, name), getattr(lab, name), lab.record.id
-    addresses = {f"{page}?cohort={cohort}" for page in PAGES}
+    addresses = {f"{page}?cohort={cohort}" for page in pages()}
     addresses |= {
         address_of(View(each, ""), job) or "" for each in (lab.ada, store) for job in each.jobs.own()
     }
@@ -167,9 +167,9 @@ def test_a_guests_report_and_upload_still_open_after(marked, ending, visit, fini
         "unshare": lambda: ada.share(cohort),
         "delete the map": lambda: ada.delete_job(marked.map),
         "delete the cohort": lambda: ada.delete_cohort(cohort),
-        "remove the owner": lambda: marked.remove_user(ada.owner),
+        "remove the owner": lambda: remove_user(marked, ada.owner),
     }[ending]()
-    ben.tidy()
+    tidy(ben)
     assert {job.key for job in ben.jobs.own()} == {report.key, report.request.reading, alone.key}
     assert client.post("/download/report", {"key": report.key}).data == before
     assert "Report on own.tsv" in client.page("references?")

@@ -11,7 +11,8 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SOM
 from exprism.analysis.sweep import SWEEP
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.housekeeping import tidy
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage import space
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.analysis.workspace.workers.processes import Runner
@@ -31,7 +32,7 @@ def queue_map(lab, store, seed):
 @pytest.fixture
 def checkpoints(lab):
     """Two megabytes that can be computed again."""
-    folder = lab.ada.fits(lab.cohort, SWEEP)[0].request.checkpoints(lab.ada).folder
+    folder = lab.ada.fits(lab.cohort, SWEEP)[0].request.checkpoints(lab.ada.context).folder
     folder.mkdir()
     (folder / "model").write_bytes(bytes(2**21))
     return folder
@@ -112,7 +113,7 @@ def test_checkpoints_are_not_evicted_under_anyones_unfinished_job(lab, checkpoin
     queue_map(lab, lab.cleo, 1)
     configure(lab, quota_gb=space.used(lab.ada.folder) / GB)
     with pytest.raises(Refusal, match="quota"):
-        space.make_room(lab.ada, 2**20)
+        lab.ada.make_room(2**20)
     assert checkpoints.exists()
 
 
@@ -145,10 +146,10 @@ def test_only_patients_data_expires_and_only_when_the_admin_says(lab):
     before, uploads = kinds(), set(lab.ada.uploads.ids())
     for days in (None, 36500):
         configure(lab, keep_days=days)
-        lab.ada.tidy()
+        tidy(lab.ada)
         assert kinds() == before
     configure(lab, keep_days=1e-9)
-    lab.ada.tidy()
+    tidy(lab.ada)
     gone = {"read", "project", "apply", "report", "outliers-candidates"}
     assert gone <= set(before) and kinds() == [kind for kind in before if kind not in gone]
     assert set(lab.ada.uploads.ids()) == set(lab.ada.cohorts.record(lab.cohort).uploads) < uploads

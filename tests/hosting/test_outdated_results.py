@@ -12,24 +12,23 @@ from pathlib import Path
 import pytest
 
 from exprism.analysis.core.units import Normalisation
-from exprism.analysis.differential import DIFFERENTIAL
+from exprism.analysis.differential import DIFFERENTIAL, ENRICHMENT
 from exprism.analysis.reference import Reference
 from exprism.analysis.signature import SIGNATURE
-from exprism.analysis.som import SOM
+from exprism.analysis.som import CLASSIFIER, SOM
 from exprism.analysis.workspace import references, staleness
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.tasks import reports as spanning
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
 from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import FitClassifier, Project, RankSets
 from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.commands.common import write_output
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.outdated import run_again
 from exprism.dashboard.exports.bundle import bundle
 from exprism.dashboard.framework.view import View, opaque
-from exprism.dashboard.pages.jobs import address_of
+from exprism.dashboard.pages.addresses import address_of
 
 
 @pytest.fixture
@@ -51,10 +50,14 @@ def test_an_edit_outdates_what_read_it_and_all_that_was_made_from_that(
     cohort = ada.record.id
     keys = {"map": ada.fit(SOM, grid=10), "signature": ada.fit(SIGNATURE, genes=ada.genes)}
     keys["comparison"] = ada.fit(DIFFERENTIAL, by="arm", case="treated", control="control")
-    keys["sets"] = finish(ada, RankSets(cohort=cohort, comparison=keys["comparison"], collection="hallmark"))
-    keys["classifier"] = finish(ada, FitClassifier(cohort=cohort, map=keys["map"], variable="arm"))
+    keys["sets"] = finish(ada, Follow.of(ENRICHMENT, ada.record, keys["comparison"]))
+    keys["classifier"] = finish(
+        ada, Follow.of(CLASSIFIER, ada.record, keys["map"], CLASSIFIER.settings(by="arm"))
+    )
     keys["reading"] = finish(ada, Read(cohort=cohort, expression=[upload(ada, study(2, 3)[0], "new.tsv")]))
-    projection = Project(cohort=cohort, **{name: keys[name] for name in ("map", "reading", "classifier")})
+    projection = Apply(
+        cohort=cohort, fit=keys["map"], reading=keys["reading"], follow_ups={"classifier": keys["classifier"]}
+    )
     keys["projection"], analysis = finish(ada, projection), Analysis(ada, ada.record)
     keys["models"] = finish(ada, references.as_it_stands(analysis, projection))
     keys["report"] = finish(
@@ -82,7 +85,7 @@ def test_an_edit_outdates_what_read_it_and_all_that_was_made_from_that(
         assert outdated() == expected
         ada.cohorts.undo_edit(cohort)
     ada.cohorts.redo_edit(cohort)
-    renewed = staleness.run_again(ada, [ada.jobs.get(keys["report"])])
+    renewed = staleness.run_again(ada.context, [ada.jobs.get(keys["report"])], ada.submit)
     assert {name for name, key in keys.items() if key in renewed} == of_the_groups - {"comparison", "sets"}
     assert all(ada.is_current(ada.jobs.get(key)) for key in renewed.values())
     ada.cohorts.undo_edit(cohort)
@@ -111,7 +114,7 @@ def test_it_is_marked_on_its_page_in_jobs_and_in_every_export(ada, visit):
 def test_a_reference_takes_the_chosen_models_and_not_the_newest(ada, visit, finish):
     chosen, _ = ada.fit(SOM, grid=10), ada.fit(SOM, grid=12)
     by_group, by_dose = (
-        finish(ada, FitClassifier(cohort=ada.record.id, map=chosen, variable=name))
+        finish(ada, Follow.of(CLASSIFIER, ada.record, chosen, CLASSIFIER.settings(by=name)))
         for name in ("arm", "dose")
     )
     client, address = visit(ada.workspace, "ada"), f"references?cohort={ada.record.id}&som={chosen}"
@@ -119,8 +122,8 @@ def test_a_reference_takes_the_chosen_models_and_not_the_newest(ada, visit, fini
     key = client.act("references-freeze", f"{address}&classifier={by_dose}", name="ref")["params"][
         "reference"
     ]
-    frozen: Reference = ada.jobs.get(key).request.run(ada, lambda *_: None)
-    assert (frozen.som.grid, frozen.classifier.variable) == (10, "dose")
+    frozen: Reference = ada.jobs.get(key).request.run(ada.context, lambda *_: None)
+    assert (frozen.gate.grid, frozen.scorers["clinical"].classifier.variable) == (10, "dose")
 
 
 def test_the_freeze_command_takes_the_run_that_it_is_told(ada, exprism, tmp_path):
@@ -129,7 +132,7 @@ def test_the_freeze_command_takes_the_run_that_it_is_told(ada, exprism, tmp_path
     first = json.loads((tmp_path / "10" / "summary.json").read_text())["run"]
     exprism(ada.workspace, "reference", "freeze", "study", "--run", "0" * 24, user="ada", status=2)
     exprism(ada.workspace, "reference", "freeze", "study", "--run", first, user="ada")
-    assert ada.for_scoring(references.named(ada, "study").key)[1].som.grid == 10
+    assert ada.for_scoring(references.named(ada, "study").key)[1].gate.grid == 10
 
 
 def test_a_command_prints_the_remarks_of_its_summary(tmp_path, capsys):

@@ -13,7 +13,8 @@ from exprism.analysis.reference import Reference, SampleReport
 from exprism.analysis.som import SOM
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.housekeeping import remove_user
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.fitting import Fit, Follow
 from exprism.analysis.workspace.tasks.imports import Read
 from exprism.analysis.workspace.tasks.reports import Report
@@ -22,7 +23,7 @@ from exprism.dashboard.framework.actions import _ACTIONS
 from exprism.dashboard.framework.follower import start_processes_safely
 from exprism.dashboard.framework.sections import _SECTIONS
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.jobs import address_of
+from exprism.dashboard.pages.addresses import address_of
 
 SHELL = "shell-page"
 
@@ -186,7 +187,7 @@ def test_a_readers_models_go_with_the_cohort_and_her_uploads_stay(lab, finish, u
     {
         "unshare": lambda: lab.ada.share(lab.cohort),
         "delete": lambda: lab.ada.delete_cohort(lab.cohort),
-        "remove the owner": lambda: lab.remove_user(lab.ada.owner),
+        "remove the owner": lambda: remove_user(lab, lab.ada.owner),
     }[ending]()
     assert [job.key for job in cleo.jobs.all()] == [reading]
     assert cleo.cohorts.all() == []
@@ -207,7 +208,7 @@ def test_a_published_reference_scores_but_is_not_read_or_exported(lab, visit, fi
     key, ben, store = references.named(lab.ada, "Frozen").key, visit(lab, "ben"), lab.ben
     (hers,) = references.reports(lab.ada, key)
     source = lab.ada.uploads.source(lab.ada.jobs.get(hers.request.reading).request.expression[0])
-    lab.ada.publish(key)
+    references.publish(lab.ada, key)
     assert "Frozen, version 1" in ben.page("references?")
     answers = list(everything(ben, add_cohort(store, "mine", *study(6)).id, [key]))
     assert not any(re.search(b"Secret|Private|^PK", answer) for answer in answers)
@@ -215,7 +216,7 @@ def test_a_published_reference_scores_but_is_not_read_or_exported(lab, visit, fi
         lambda: store.jobs.result(key, Reference),
         lambda: references.export(store, key, io.BytesIO(), False),
         lambda: store.delete_job(key),
-        lambda: store.publish(key, False),
+        lambda: references.publish(store, key, False),
     ):
         with pytest.raises(Refusal):
             reach()
@@ -226,9 +227,12 @@ def test_a_published_reference_scores_but_is_not_read_or_exported(lab, visit, fi
     assert (
         his.samples["predicted"].tolist() == original.samples["predicted"].tolist() == ["control", "treated"]
     )
-    assert his.calls["gene"].tolist() == original.calls["gene"].tolist()
-    assert 0 < his.cloud.shape[1] <= original.cloud.shape[1] / 3
-    assert not set(his.cloud[0]) & set(original.cloud[0])
+    assert (
+        his.sections["outliers"].calls["gene"].tolist()
+        == original.sections["outliers"].calls["gene"].tolist()
+    )
+    assert 0 < his.sections["latent"].cloud.shape[1] <= original.sections["latent"].cloud.shape[1] / 3
+    assert not set(his.sections["latent"].cloud[0]) & set(original.sections["latent"].cloud[0])
     assert not lab.ada.jobs.find(reading)
 
     lab.ada.delete_job(key)

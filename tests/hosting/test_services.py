@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from exprism.analysis.som import SOM
 from exprism.analysis.sweep import SWEEP, SweepResult
-from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.cli import main
 
@@ -40,13 +40,17 @@ def test_two_celery_workers_share_a_sweep_and_outlast_redis_and_each_other(lab, 
     until(lambda: len(lab.queue.workers()) == 2)
 
     request = Fit.of(SWEEP, record, SWEEP.settings(genes=50, seed=1))
-    key, checkpoints, writers = lab.ada.submit(request).key, request.checkpoints(lab.ada).folder, set()
+    key, checkpoints, writers = (
+        lab.ada.submit(request).key,
+        request.checkpoints(lab.ada.context).folder,
+        set(),
+    )
     while jobs.get(key).state.unfinished:
         assert all(worker.poll() is None for worker in workers)
         writers |= {w.pid for w in workers if holds_a_claim(w, checkpoints)}
         time.sleep(0.2)
     assert len(writers) == 2
-    spread, alone = jobs.result(key, SweepResult), SWEEP.fit(request.input(lab.ada), request.parsed)
+    spread, alone = jobs.result(key, SweepResult), SWEEP.fit(request.input(lab.ada.context), request.parsed)
     pd.testing.assert_frame_equal(spread.models, alone.models, check_exact=True)
     np.testing.assert_array_equal(spread.stored_scores, alone.stored_scores)
 

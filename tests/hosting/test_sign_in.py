@@ -1,6 +1,7 @@
 import pytest
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.workspace.housekeeping import remove_user
 from exprism.analysis.workspace.store import Workspace
 from exprism.dashboard.server import launch
 from exprism.dashboard.server.sign_in import passwords
@@ -84,7 +85,7 @@ def test_a_new_password_disabling_and_signing_out_end_the_other_sessions(workspa
 
 def test_a_name_given_out_again_opens_nothing_of_the_old_users(workspace, visit):
     old, client = workspace.accounts.named("ada"), visit(workspace, "ada")
-    workspace.remove_user(old.id)
+    remove_user(workspace, old.id)
     assert workspace.accounts.add("Ada", "a long password").id != old.id
     assert not inside(client)
     assert not (workspace.owners / old.id).exists()

@@ -10,12 +10,13 @@ from exprism.analysis.reference import SampleReport
 from exprism.analysis.som import SOM
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.admin import backup, integrity
-from exprism.analysis.workspace.store import FORMAT_VERSION, Workspace
+from exprism.analysis.workspace.home import FORMAT_VERSION
+from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard import shell
 from exprism.dashboard.cli import main
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.jobs import address_of
+from exprism.dashboard.pages.addresses import address_of
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
@@ -28,7 +29,7 @@ def test_a_workspace_of_each_format_opens_whole(unpack, version, finish, caplog)
     contents = json.loads((workspace.home / "contents.json").read_bytes())
     assert {job.key for job in ada.jobs.own()} == set(contents)
     for job in ada.jobs.own():
-        tables = ada.jobs.result(job.key, integrity.result_kind(ada, job)).tables()
+        tables = ada.jobs.result(job.key, job.request.result_kind(ada.context)).tables()
         for name, expected in contents[job.key].items():
             sums = tables[name].sum(numeric_only=True)
             found = {"rows": len(tables[name])} | {f"sum {column}": total for column, total in sums.items()}

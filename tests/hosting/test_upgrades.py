@@ -19,7 +19,8 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.reference import portable
 from exprism.analysis.workspace.admin import backup, integrity
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.store import FORMAT_VERSION, Workspace
+from exprism.analysis.workspace.home import FORMAT_VERSION
+from exprism.analysis.workspace.store import Workspace
 from exprism.dashboard import shell
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.framework.view import View
@@ -98,7 +99,9 @@ def test_an_exported_reference_gives_the_report_that_its_release_gave(version, t
     monkeypatch.setattr(api, "run_now", finish)
     zipfile.ZipFile(FORMATS / f"report-{version}.zip").extractall(tmp_path)
     report = api.import_reference(FORMATS / f"reference-{version}.zip").report(tmp_path / "counts.tsv")
-    np.testing.assert_allclose(report.metagenes, pd.read_csv(tmp_path / "metagenes.tsv", sep="\t"), atol=1e-5)
+    np.testing.assert_allclose(
+        report.sections["som"].metagenes, pd.read_csv(tmp_path / "metagenes.tsv", sep="\t"), atol=1e-5
+    )
     for name in ("samples", "calls", "features", "supersets"):
         old = pd.read_csv(tmp_path / f"{name}.tsv", sep="\t")
         new = pd.read_csv(io.StringIO(report.tables()[name].to_csv()))
@@ -111,8 +114,8 @@ def test_results_of_format_1_are_shown_marked_and_can_be_run_again(unpack, finis
     record = ada.cohorts.named("Secret cohort")
     analysis = Analysis(ada, record)
     assert {step.name for step in analysis.outdated} == set(analysis.steps)
-    assert analysis.fits().som.grid == 10
-    assert "Outdated" in analysis.fits().caution
+    assert analysis.results()["som"].grid == 10
+    assert "Outdated" in analysis.results().caution
 
     def portraits():
         return to_json_plotly(shell.page(View(ada, f"/portraits?cohort={record.id}")))
@@ -120,7 +123,7 @@ def test_results_of_format_1_are_shown_marked_and_can_be_run_again(unpack, finis
     assert "Run it again" in portraits()
     finish(ada, analysis.steps["som"].request)
     assert "som" not in {step.name for step in Analysis(ada, record).outdated}
-    assert Analysis(ada, record).fits().som.grid == 10
+    assert Analysis(ada, record).results()["som"].grid == 10
     assert "Run it again" not in portraits()
 
 

@@ -161,10 +161,10 @@ def test_weights_are_recovered_only_if_they_give_the_stored_scores(cohort, sweep
     monkeypatch.setattr("exprism.analysis.sweep.algorithms.linear._independent", lambda *_: turned)
     elsewhere = Models(cohort, sweep.settings.model_copy(update={"seed": 5}), sweep.design, None)
     assert shipped.aligned(elsewhere.get(spec)) is None
-    recovered = elsewhere.behind(shipped, spec).weights
+    recovered = shipped.model_behind(elsewhere, spec).weights
     assert np.corrcoef(recovered.ravel(), original.ravel())[0, 1] > 0.999
     with pytest.raises(Refusal, match="fits to other features"):
-        elsewhere.behind(shipped, Spec("vae", 8))
+        shipped.model_behind(elsewhere, Spec("vae", 8))
     model = models.get(Spec("nmf", 4))
     swapped = replace(model, weights=model.weights[::-1], scores=model.scores[::-1])
     np.testing.assert_array_equal(sweep.aligned(swapped).weights, model.weights)

@@ -7,13 +7,12 @@ import pytest
 from exprism.analysis.core import editing, variables
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import Refusal
-from exprism.analysis.som import SOM, SomSettings
-from exprism.analysis.workspace.jobs.folder import Job
+from exprism.analysis.som import CLASSIFIER, SOM, SomSettings
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
 from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import FitClassifier, Project
+from exprism.analysis.workspace.tasks.registry import Job
 
 
 @pytest.fixture
@@ -71,8 +70,8 @@ def test_an_edit_keeps_the_map_and_outdates_only_the_classifier_of_that_variable
     map_key = finish(store, fit)
 
     def classifier_key():
-        revision = store.cohorts.record(record.id).revision
-        return store.key(FitClassifier(cohort=record.id, map=map_key, variable="group", revision=revision))
+        now = store.cohorts.record(record.id)
+        return store.key(Follow.of(CLASSIFIER, now, map_key, CLASSIFIER.settings(by="group")))
 
     before = classifier_key()
     store.cohorts.edit_samples(record.id, lambda old: editing.assign_group(old, "batch", [0], "a"), "")
@@ -89,7 +88,7 @@ def test_a_fit_is_outdated_only_by_edits_to_the_variables_that_it_read(store, re
     assert store.is_current(job)
     store.cohorts.edit_samples(record.id, lambda old: editing.assign_group(old, "group", [0], "treated"), "")
     assert not store.is_current(job)
-    assert job.request.run(store, lambda *_: None).n_case == 12
+    assert job.request.run(store.context, lambda *_: None).n_case == 12
 
 
 def test_a_later_sample_table_is_added_or_replaces_and_keeps_results_that_it_does_not_touch(
@@ -153,7 +152,7 @@ def test_new_samples_for_a_cohort_of_tpm_are_read_as_tpm(store, upload, study, f
     record = store.accept(finish(store, tpm), "rates")
     (tmp_path / "a.sf").write_text("Name\tTPM\tNumReads\nTP53\t1.5\t900\n")
     request = Read(cohort=record.id, expression=[store.uploads.add_file(tmp_path / "a.sf")])
-    assert request.run(store, lambda *_: None).cohort.values.tolist() == [[1.5]]
+    assert request.run(store.context, lambda *_: None).cohort.values.tolist() == [[1.5]]
 
 
 def test_delete_leaves_nothing_of_a_cohort_but_spares_a_shared_upload(
@@ -162,7 +161,7 @@ def test_delete_leaves_nothing_of_a_cohort_but_spares_a_shared_upload(
     twin = add_cohort(store, "twin", *study())
     map_key = finish(store, Fit.of(SOM, record, SomSettings(grid=10)))
     new = Read(cohort=record.id, expression=[upload(store, study(2, seed=5)[0], "new.tsv")])
-    finish(store, Project(cohort=record.id, map=map_key, reading=finish(store, new)))
+    finish(store, Apply(cohort=record.id, fit=map_key, reading=finish(store, new)))
     store.delete_cohort(record.id)
     assert store.jobs.all() == []
     assert sorted(store.uploads.ids()) == sorted(twin.uploads)

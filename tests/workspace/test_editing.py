@@ -81,14 +81,14 @@ def test_renaming_a_group_changes_no_result(store, editor, finish, brief_sweep):
     with brief_sweep():
         for name in ("overview", "classifier", "compare", "sweep", "trait"):
             finish(store, analysis().steps[name].request)
-    finished, before = analysis().finished, list(findings(analysis().fits()))
+    finished, before = analysis().finished, list(findings(analysis().results()))
     editor.merge("group", ["treated"], "aspirin")
     assert analysis().finished == finished and SWEEP.name in finished
-    after = list(findings(analysis().fits()))
-    assert [each.statement for each in after] == [
-        each.statement.replace("treated", "aspirin") for each in before
+    after = list(findings(analysis().results()))
+    assert [each.statement for _, each in after] == [
+        each.statement.replace("treated", "aspirin") for _, each in before
     ]
-    assert "aspirin" in analysis().fits().compare.methods_paragraph()
+    assert "aspirin" in analysis().results()["compare"].methods_paragraph()
     assert "aspirin" in str(after) and "treated" not in str(after)
     editor.set_cell("group", 0, "aspirin")
     assert set(analysis().finished) == {"overview", "som"}

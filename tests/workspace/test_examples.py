@@ -6,7 +6,7 @@ from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.som import SOM
 from exprism.analysis.workspace import examples
-from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Workspace
 
 

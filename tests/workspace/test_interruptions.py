@@ -5,9 +5,9 @@ from click.testing import CliRunner
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SOM
-from exprism.analysis.workspace import analysing, references
+from exprism.analysis.workspace import references, running
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.analysis.workspace.workers.supervising import supervise
 from exprism.analysis.workspace.workers.worker import run_now
@@ -63,6 +63,6 @@ def test_analyse_fails_if_its_steps_could_not_run(store, record, finish, monkeyp
             raise Refusal("The disk is full.")
         return finish(store, request)
 
-    monkeypatch.setattr(analysing, "run_now", run)
+    monkeypatch.setattr(running, "run_now", run)
     done = CliRunner().invoke(main, ["analyse", "study"], env={"EXPRISM_HOME": str(store.workspace.home)})
     assert done.exit_code == status and "The disk is full." in done.stdout

@@ -4,7 +4,8 @@ import pytest
 
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.som import SOM, SomResult, SomSettings
-from exprism.analysis.workspace.jobs.folder import State
+from exprism.analysis.workspace.housekeeping import tidy
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.analysis.workspace.tasks.imports import Read
 from exprism.analysis.workspace.workers.processes import Runner
@@ -96,7 +97,7 @@ def test_a_runner_ends_with_its_worker(store, fit):
 def test_a_lost_ticket_is_restored(store, fit):
     key = store.submit(fit()).key
     next(store.workspace.queue.folder.glob(f"*/*.{key}")).unlink()
-    store.tidy()
+    tidy(store)
     assert store.workspace.queue.waiting(quick=False) == [(store.owner, key)]
 
 

@@ -17,13 +17,15 @@ def test_checkpoints_are_shared_by_grids_and_go_with_the_last_of_them(
         Fit.of(SWEEP, record, SWEEP.settings(**each)) for each in ({}, {"preset": "full"}, {"genes": 99})
     )
     assert (
-        preview.checkpoints(store).folder == full.checkpoints(store).folder != other.checkpoints(store).folder
+        preview.checkpoints(store.context).folder
+        == full.checkpoints(store.context).folder
+        != other.checkpoints(store.context).folder
     )
     with brief_sweep():
         key = finish(store, preview)
     store.ensure(full)
     store.delete_job(key)
-    assert len(list(full.checkpoints(store).folder.glob("[!.]*"))) == 20
+    assert len(list(full.checkpoints(store.context).folder.glob("[!.]*"))) == 20
     store.delete_cohort(record.id)
     assert not any(store.checkpoints.iterdir())
 

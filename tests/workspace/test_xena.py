@@ -47,7 +47,7 @@ def hub(tmp_path, monkeypatch):
 
 
 def read(store, progress=lambda *_: None):
-    return Download.of("lusc").run(store, progress)
+    return Download.of("lusc").run(store.context, progress)
 
 
 def test_a_study_arrives_as_counts_with_survival_and_then_comes_from_the_cache(store, hub, finish):
@@ -95,7 +95,7 @@ def test_an_admin_can_switch_it_off_even_for_a_queued_job(store, hub, monkeypatc
         Download.of("../lusc")
     monkeypatch.setenv("EXPRISM_DOWNLOADS", "off")
     with pytest.raises(Refusal, match="switched off"):
-        queued.run(store, lambda *_: None)
+        queued.run(store.context, lambda *_: None)
 
 
 def test_the_commands_download_and_then_edit_the_sample_table(store, hub, tmp_path):

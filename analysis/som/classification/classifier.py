@@ -1,6 +1,6 @@
 """Predicting a sample's group from its genes, with an accuracy that was measured on unseen patients."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,10 +15,10 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import Adjustment, strata_of
 from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
-from exprism.analysis.method import Progress, Result, silent
+from exprism.analysis.method import Finding, Progress, Result, Results, silent, with_conditions
 from exprism.analysis.som.classification.logistic import FOLDS, fit_logistic, sharpness, softmax
 from exprism.analysis.som.classification.mixture import Mixture
-from exprism.analysis.som.result import SomResult
+from exprism.analysis.som.trained import TrainedMap
 from exprism.analysis.stats.cross_validation import (
     ACCURACY_LEVEL,
     accuracy_p_value,
@@ -101,6 +101,19 @@ class Classifier(Result):
         importance = (self.weights.astype(np.float64) ** 2).sum(axis=1) + 1e-30
         return importance @ measured[self.rows] / importance.sum()
 
+    @property
+    def predicts(self) -> str:
+        return self.variable
+
+    def findings(self, results: Results) -> Iterator[Finding]:
+        control = f"Always {guessing_rule(self.adjustment.within)} scores {self.chance:.0%}."
+        yield Finding(
+            "Prediction",
+            f"Expression predicts {self.variable} in {self.accuracy:.0%} of held-out samples.",
+            with_conditions(control, self.adjustment, self.circular),
+            self.verdict,
+        )
+
     def renamed(self, names: Mapping[str, str]) -> Self:
         classes, left_out = (
             tuple(names.get(name, name) for name in each) for each in (self.classes, self.left_out)
@@ -140,7 +153,7 @@ class Classifier(Result):
         )
 
 
-def fit_classifier(som: SomResult, cohort: Cohort, variable: str, progress: Progress = silent) -> Classifier:
+def fit_classifier(som: TrainedMap, cohort: Cohort, variable: str, progress: Progress = silent) -> Classifier:
     if variables.is_measurement(variables.variable(cohort.samples, variable)):
         raise Refusal(f"“{variable}” holds measurements, not groups, so it cannot be predicted.")
     groups = variables.groups(cohort.samples, variable)

@@ -11,7 +11,8 @@ from typing import IO
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.util import files
-from exprism.analysis.workspace.store import Store, Workspace, check_format
+from exprism.analysis.workspace.home import check_format
+from exprism.analysis.workspace.store import Store, Workspace
 
 _PARTS = ("uploads", "collections", "cohorts", "jobs", files.DAMAGED)
 """In this order, as each is deleted before those above it: what is still there finds its inputs copied."""

@@ -36,7 +36,7 @@ def vital_signs(workspace: Workspace, broker: Broker | None) -> Iterator[Check]:
         yield Check("folder", True, f"{workspace.home} can be written.")
     except OSError as error:
         yield Check("folder", False, f"{workspace.home} cannot be written: {error.strerror}.")
-    free = space.free(workspace)
+    free = space.free(workspace.home)
     yield Check("disk", free > 0, f"{space.size_text(free + space.RESERVE)} free.")
     if broker:
         answers = broker.answers()

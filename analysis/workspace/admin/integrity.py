@@ -7,19 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.method import Result
 from exprism.analysis.util import files
-from exprism.analysis.workspace.jobs.folder import Job, State
-from exprism.analysis.workspace.storage.damage import damaged_records
+from exprism.analysis.workspace.housekeeping import mend_records
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
-from exprism.analysis.workspace.tasks.retired import Retired
+from exprism.analysis.workspace.tasks.earlier import Retired
+from exprism.analysis.workspace.tasks.fitting import Apply
 
 
 def broken_records(workspace: Workspace) -> list[str]:
     """Quick, as it opens no data."""
     paths = [ledger.path for ledger in workspace.ledgers if ledger.damaged]
-    paths += [path for store in workspace.stores() for path in damaged_records(store)]
+    paths += [path for store in workspace.stores() for path in store.damage.records()]
     return [str(path.relative_to(workspace.home)) for path in paths]
 
 
@@ -38,7 +37,7 @@ def damage(store: Store) -> Iterator[str]:
 def repair(workspace: Workspace) -> Iterator[str]:
     """Mends records from their copies, and sets aside what cannot be mended. It deletes nothing."""
     before = broken_records(workspace)
-    workspace.mend_records()
+    mend_records(workspace)
     after = broken_records(workspace)
     yield from (f"{name} was mended from its copy." for name in before if name not in after)
     if (shares := workspace.shares.ledger).damaged:
@@ -97,14 +96,4 @@ def _job_is_whole(store: Store, key: str) -> bool:
         return True
     if isinstance(job.request, Apply) and not store.jobs.find(job.request.fit):
         return True  # Only its fit says what kind of result it has.
-    return bool(result_kind(store, job).load(store.jobs.path(key) / "result"))
-
-
-def result_kind(store: Store, job: Job) -> type[Result]:
-    request, maker = job.request, job.request.run
-    if isinstance(request, Fit | Follow):
-        return request.work.result
-    if isinstance(request, Apply):
-        maker = store.jobs.get(request.fit).request_as(Fit).work.result.apply
-    kind: type[Result] = maker.__annotations__["return"]
-    return kind
+    return bool(job.request.result_kind(store.context).load(store.jobs.path(key) / "result"))

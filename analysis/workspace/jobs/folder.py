@@ -6,113 +6,70 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from enum import StrEnum
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ConfigDict
 
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method import R, Result
 from exprism.analysis.util import faults, files
+from exprism.analysis.util.snapshot import once_per_snapshot, snapshot
 from exprism.analysis.workspace.jobs.queue import Queue
-from exprism.analysis.workspace.storage.snapshot import once_per_snapshot, snapshot
+from exprism.analysis.workspace.jobs.record import JobRecord, State
 from exprism.analysis.workspace.storage.space import DISK_FULL
-from exprism.analysis.workspace.tasks.registry import AnyRequest, Request
-from exprism.analysis.workspace.tasks.retired import StoredRequest
 
 POLL_SECONDS = 0.02
 _DEALT_OUT = "dealt-out"
-Q = TypeVar("Q", bound=Request)
+J = TypeVar("J", bound=JobRecord)
 
 
-class State(StrEnum):
-    QUEUED = "queued"
-    RUNNING = "running"
-    DONE = "done"
-    FAILED = "failed"
-    CANCELLED = "cancelled"
-
-    @property
-    def unfinished(self) -> bool:
-        return self in (State.QUEUED, State.RUNNING)
-
-
-class Job(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    key: str
-    owner: str
-    title: str
-    request: StoredRequest
-    submitted: datetime
-    state: State = State.QUEUED
-    started: datetime | None = None
-    finished: datetime | None = None
-    interruptions: int = 0
-    memory: int = 0
-    """The bytes that it was expected to need."""
-    error: str = ""
-
-    def request_as(self, kind: type[Q]) -> Q:
-        if not isinstance(self.request, kind):
-            raise NotFound("That address does not point at the right kind of job.")
-        return self.request
-
-
-Renamer = Callable[[Job], tuple[Job, dict[str, str]]]
-
-
-class Jobs:
+class Jobs(Generic[J]):
     """One owner's jobs and, to read only, the finished work on the cohorts that are shared with that owner.
 
-    `lenders` gives the folder of jobs behind each of those cohorts, and `lendable` says whether a job there
+    `lenders` gives the folders of jobs behind those cohorts, and `is_lent` says whether a job there
     may be seen. An unfinished job has a queue ticket.
     A finished job and its result are given with today's names of their groups, which `renamed` knows.
     """
 
     def __init__(
         self,
+        kind: type[J],
         folder: Path,
         owner: str,
         queue: Queue,
-        lenders: Callable[[], dict[str, Path]],
-        lendable: Callable[[Job], bool],
-        renamed: Renamer,
+        lenders: Callable[[], set[Path]],
+        is_lent: Callable[[J, Path], bool],
+        renamed: Callable[[J], tuple[J, dict[str, str]]],
     ) -> None:
         self.folder = folder
         self.owner = owner
         self.lock = FileLock(folder / ".lock")
+        self._kind = kind
         self._queue = queue
         self._lenders = lenders
-        self._lendable = lendable
+        self._is_lent = is_lent
         self._renamed = renamed
 
     @snapshot()
-    def own(self) -> list[Job]:
+    def own(self) -> list[J]:
         """Newest first."""
-        return _newest_first([self._renamed(job)[0] for job in _read_all(self.folder)])
+        return _newest_first([self._renamed(job)[0] for job in _read_all(self._kind, self.folder)])
 
     @snapshot()
-    def all(self) -> list[Job]:
+    def all(self) -> list[J]:
         """Newest first."""
-        lenders = self._lenders()
-        lent = [
-            job
-            for folder in set(lenders.values())
-            for job in _read_all(folder)
-            if self._is_lent(job, folder, lenders)
-        ]
-        distinct = {job.key: job for job in (*lent, *_read_all(self.folder))}
+        theirs = [(job, folder) for folder in self._lenders() for job in _read_all(self._kind, folder)]
+        lent = [job for job, folder in theirs if self._is_lent(job, folder)]
+        distinct = {job.key: job for job in (*lent, *_read_all(self._kind, self.folder))}
         return _newest_first([self._renamed(job)[0] for job in distinct.values()])
 
     @snapshot()
-    def get(self, key: str) -> Job:
+    def get(self, key: str) -> J:
         return self._renamed(self._locate(key)[0])[0]
 
-    def find(self, key: str) -> Job | None:
+    def find(self, key: str) -> J | None:
         try:
             return self.get(key)
         except NotFound:
@@ -122,24 +79,19 @@ class Jobs:
         """Of one of the owner's own."""
         return files.entry(self.folder, key, "job")
 
-    def _locate(self, key: str) -> tuple[Job, Path]:
-        if job := _read(self.folder, key):
+    def _locate(self, key: str) -> tuple[J, Path]:
+        if job := _read(self._kind, self.folder, key):
             return job, self.folder / key
-        lenders = self._lenders()
-        for folder in set(lenders.values()):
-            if (job := _read(folder, key)) and self._is_lent(job, folder, lenders):
+        for folder in self._lenders():
+            if (job := _read(self._kind, folder, key)) and self._is_lent(job, folder):
                 return job, folder / key
         if files.is_id(key) and (self.folder / key).exists():
             raise files.Damaged("That job")
         raise files.missing("job")
 
-    def _is_lent(self, job: Job, folder: Path, lenders: dict[str, Path]) -> bool:
-        finished = job.state is State.DONE and job.request.shared
-        return finished and lenders.get(job.request.cohort or "") == folder and self._lendable(job)
-
     def exists(self, key: str) -> bool:
         """Also one that is damaged, or that its owner's edits hide for now."""
-        return any((folder / key).exists() for folder in {self.folder, *self._lenders().values()})
+        return any((folder / key).exists() for folder in {self.folder, *self._lenders()})
 
     def result(self, key: str, kind: type[R]) -> R:
         job, folder = self._locate(key)
@@ -151,9 +103,7 @@ class Jobs:
             faults.note(f"the result of job {key}", faults.where(error))
             raise files.Damaged(f"The result of “{job.title}”") from None
 
-    def add(
-        self, key: str, request: AnyRequest, title: str, result: Path | None = None, memory: int = 0
-    ) -> Job:
+    def add(self, key: str, request: object, title: str, result: Path | None = None, memory: int = 0) -> J:
         """Queue the job unless it exists. Given a ready result as a zip, record it as done instead."""
         with self.lock:
             if existing := self.find(key):
@@ -161,7 +111,7 @@ class Jobs:
             if (self.folder / key).exists():
                 files.set_aside(self.folder / key, self.folder.parent)
             state = State.DONE if result else State.QUEUED
-            job = Job(
+            job = self._kind(
                 key=key,
                 owner=self.owner,
                 title=title,
@@ -179,7 +129,7 @@ class Jobs:
                 files.publish(scratch, self.folder / key)
             return job
 
-    def retry(self, key: str) -> Job:
+    def retry(self, key: str) -> J:
         """Queue a failed or cancelled job again. Any other is left as it is."""
         with self.lock:
             job = self.get(key)
@@ -192,16 +142,16 @@ class Jobs:
         """The worker that runs the job sees the new state and ends its process."""
         self.conclude(key, State.CANCELLED)
 
-    def start(self, key: str) -> Job | None:
+    def start(self, key: str) -> J | None:
         """Mark an unfinished job as running. Call it holding `running_lock`."""
         with self.lock:
-            job = _read(self.folder, key)
+            job = _read(self._kind, self.folder, key)
             if not (job and job.state.unfinished):
                 self._queue.remove(self.owner, key)
                 return None
             for name in ("progress.json", "error.txt", "traceback.txt", _DEALT_OUT):
                 (self.path(key) / name).unlink(missing_ok=True)
-            self._queue.note_served(self.owner, job.request.quick)
+            self._queue.note_served(self.owner, job.quick)
             # It says running and yet its lock was free: its worker died.
             interruptions = job.interruptions + (job.state is State.RUNNING)
             return self._update(job, state=State.RUNNING, started=_now(), interruptions=interruptions)
@@ -223,7 +173,7 @@ class Jobs:
                 self.get(key), state=State.FAILED, error="Its result was damaged, and was set aside."
             )
 
-    def was_refused(self, job: Job) -> bool:
+    def was_refused(self, job: J) -> bool:
         """Whether it failed as its input allows no answer, and not by a fault or for want of room."""
         folder = self.path(job.key)
         gave_reason = (folder / "error.txt").exists() and not (folder / "traceback.txt").exists()
@@ -239,7 +189,7 @@ class Jobs:
         return True
 
     @contextmanager
-    def assisting(self, key: str) -> Iterator[Job | None]:
+    def assisting(self, key: str) -> Iterator[J | None]:
         """The job is not removed while this lasts, so an assistant cannot write after a deletion."""
         with FileLock(path := self.folder / f".{key}.{files.new_id()}.assistant"):
             try:
@@ -257,16 +207,16 @@ class Jobs:
     def report_progress(self, key: str, done: float, step: str) -> None:
         files.write_atomically(self.path(key) / "progress.json", json.dumps([float(done), step]))
 
-    def progress(self, job: Job) -> tuple[float, str]:
+    def progress(self, job: J) -> tuple[float, str]:
         if job.state is State.QUEUED:
-            served = job.request.quick or self._queue.workers()
+            served = job.quick or self._queue.workers()
             return 0.0, "Waiting in the queue" if served else "Waiting for a worker to be started"
         with suppress(FileNotFoundError, ValueError):
             done, step = json.loads((self.folder / job.key / "progress.json").read_bytes())
             return done, step
         return 0.0, "Starting"
 
-    def wait(self, key: str, seconds: float) -> Job:
+    def wait(self, key: str, seconds: float) -> J:
         """The job, as soon as it has finished or the time is up."""
         deadline = time.monotonic() + seconds
         while (job := self.get(key)).state.unfinished and time.monotonic() < deadline:
@@ -277,7 +227,7 @@ class Jobs:
         """Make the queue agree with the jobs, after a crash or a restore."""
         with self.lock:
             for owner, key in (*self._queue.waiting(True), *self._queue.waiting(False)):
-                if owner == self.owner and not _read(self.folder, key):
+                if owner == self.owner and not _read(self._kind, self.folder, key):
                     self._queue.remove(owner, key)
             for job in reversed(self.own()):
                 self._keep_ticket(job)
@@ -291,7 +241,7 @@ class Jobs:
             _load.cache_clear()
             files.remove(self.path(key))
 
-    def _update(self, job: Job, **changes: Any) -> Job:
+    def _update(self, job: J, **changes: Any) -> J:
         job = job.model_copy(update=changes)
         if job.state.unfinished:
             self._keep_ticket(job)
@@ -299,32 +249,32 @@ class Jobs:
         self._keep_ticket(job)
         return job
 
-    def _keep_ticket(self, job: Job) -> None:
+    def _keep_ticket(self, job: J) -> None:
         if job.state.unfinished:
-            self._queue.add(self.owner, job.key, job.request.quick)
+            self._queue.add(self.owner, job.key, job.quick)
         else:
             self._queue.remove(self.owner, job.key)
 
 
 @once_per_snapshot
-def _read(folder: Path, key: str) -> Job | None:
+def _read(kind: type[J], folder: Path, key: str) -> J | None:
     if files.is_id(key):
         with suppress(FileNotFoundError, files.Damaged):
-            return files.read_record(f"{folder}/{key}/job.json", parse_job, "That job")
+            return files.read_record(f"{folder}/{key}/job.json", partial(parse_job, kind), "That job")
     return None
 
 
 @lru_cache(maxsize=4096)
-def parse_job(text: bytes) -> Job:
-    return Job.model_validate_json(text)
+def parse_job(kind: type[J], text: bytes) -> J:
+    return kind.model_validate_json(text)
 
 
 @once_per_snapshot
-def _read_all(folder: Path) -> list[Job]:
-    return [job for key in files.entry_ids(folder) if (job := _read(folder, key))]
+def _read_all(kind: type[J], folder: Path) -> list[J]:
+    return [job for key in files.entry_ids(folder) if (job := _read(kind, folder, key))]
 
 
-def _newest_first(jobs: list[Job]) -> list[Job]:
+def _newest_first(jobs: list[J]) -> list[J]:
     return sorted(jobs, key=lambda job: job.submitted, reverse=True)
 
 

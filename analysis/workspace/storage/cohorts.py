@@ -19,8 +19,8 @@ from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.readers import Receipt
 from exprism.analysis.readers.restating import restated
 from exprism.analysis.util import files
+from exprism.analysis.util.snapshot import once_per_snapshot
 from exprism.analysis.util.wording import listed
-from exprism.analysis.workspace.storage.snapshot import once_per_snapshot
 from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER
 
 _READABLE = {"id", "owner", "name", "created", "genes", "samples", "units", "expression_hash"}

@@ -1,17 +1,13 @@
 """What a result depends on in a sample table. The names of groups take no part, so a rename keeps it."""
 
-from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
 from exprism.analysis.core import variables
 from exprism.analysis.core.declaring import design_of
-from exprism.analysis.core.outcomes import event_flags
-from exprism.analysis.core.specimens import patient_codes, specimens
-from exprism.analysis.errors import Refusal
+from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.method import Settings
-from exprism.analysis.survival.outcome import OutcomeSettings, chosen_endpoint
 
 
 def fingerprint(samples: pd.DataFrame, settings: Settings) -> dict[str, Any]:
@@ -24,12 +20,7 @@ def fingerprint(samples: pd.DataFrame, settings: Settings) -> dict[str, Any]:
     if settings.grouping in samples:
         labels = variables.as_text(samples[settings.grouping]).dropna().unique()
         settings = settings.renamed({label: f"\0{code}" for code, label in enumerate(labels)})
-    if isinstance(settings, OutcomeSettings):
-        with suppress(Refusal):
-            outcome = chosen_endpoint(samples, settings)
-            facts["outcome"] = [outcome.variables, outcome.unit, event_flags(samples, outcome).tolist()]
-            facts["tumours"] = specimens(samples)[["normal", "later", "passed_over"]].to_numpy(bool).tolist()
-    return facts | {"settings": settings.model_dump(mode="json")}
+    return facts | settings.interpretation(samples) | {"settings": settings.model_dump(mode="json")}
 
 
 def pattern(values: pd.Series) -> list[Any]:

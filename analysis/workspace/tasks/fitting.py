@@ -1,24 +1,27 @@
 """The requests that every method shares: a fit, a follow-up of it, and scoring new samples on it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 from weakref import WeakKeyDictionary
+
+from pydantic import Field, field_validator
 
 from exprism.analysis import readers
 from exprism.analysis.core.checkpoints import Checkpoints
 from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.variables import as_text
+from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import COLLECTIONS
-from exprism.analysis.method import FollowUp, Frozen, Method, Progress, Result, Settings
+from exprism.analysis.method import SUPERSEDED, Application, FollowUp, Method, Progress, Result, Settings
 from exprism.analysis.methods import FOLLOW_UPS, METHODS
 from exprism.analysis.util import files
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
+from exprism.analysis.workspace.tasks.context import Context
 from exprism.analysis.workspace.tasks.fingerprint import fingerprint
 from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.request import QuickRequest, TableRequest
-
-if TYPE_CHECKING:
-    from exprism.analysis.workspace.store import Store
+from exprism.analysis.workspace.tasks.request import RENAMED, QuickRequest, TableRequest
 
 _VARIABLES: WeakKeyDictionary[Cohort, dict[str, dict[str, Any]]] = WeakKeyDictionary()
 """What each request reads of a loaded cohort's sample table. Every part of a page asks."""
@@ -41,38 +44,41 @@ class _WithSettings(TableRequest, ABC):
     def grouping(self) -> str:
         return str(self.settings.get("by", ""))
 
-    def today(self, store: "Store") -> tuple[Self, dict[str, str]]:
-        request, names = self.on_todays_table(store)
+    def today(self, context: Context) -> tuple[Self, dict[str, str]]:
+        request, names = self.on_todays_table(context)
         return request.model_copy(update={"version": self.work.version}), names
 
-    def on_todays_table(self, store: "Store") -> tuple[Self, dict[str, str]]:
-        request, names = super().on_todays_table(store)
+    def on_todays_table(self, context: Context) -> tuple[Self, dict[str, str]]:
+        request, names = super().on_todays_table(context)
         settings = self.parsed.renamed(names).model_dump(mode="json") if names else self.settings
         return request.model_copy(update={"settings": settings}), names
 
-    def input(self, store: "Store") -> Cohort:
+    def input(self, context: Context) -> Cohort:
         """The work sees only the variables that are in its key, so editing any other keeps its result."""
-        cohort = store.cohorts.load_revision(self.cohort, self.revision)
+        cohort = context.cohort(self.cohort, self.revision)
         used = self.work.variables(cohort.samples, self.parsed)
         return replace(cohort, samples=cohort.samples.loc[:, cohort.samples.columns.isin(used)])
 
-    def identity(self, store: "Store") -> dict[str, Any]:
+    def identity(self, context: Context) -> dict[str, Any]:
         return {
             **self.model_dump(exclude={"cohort", "revision", "settings"}),
             "version": self.version or self.work.version,
-            "expression": store.cohorts.record(self.cohort).expression_hash,
-            **self._fingerprint(store),
+            "expression": context.record(self.cohort).expression_hash,
+            **self._fingerprint(context),
         }
 
-    def _fingerprint(self, store: "Store") -> dict[str, Any]:
-        known = _VARIABLES.setdefault(store.cohorts.load_revision(self.cohort, self.revision), {})
+    def _fingerprint(self, context: Context) -> dict[str, Any]:
+        known = _VARIABLES.setdefault(context.cohort(self.cohort, self.revision), {})
         if (key := self.model_dump_json()) not in known:
-            cohort = self.input(store)
+            cohort = self.input(context)
             known[key] = fingerprint(cohort.samples, self.parsed) | {"normalisation": cohort.normalisation}
         return known[key]
 
-    def title(self, store: "Store") -> str:
+    def title(self, context: Context) -> str:
         return self.work.title
+
+    def result_kind(self, context: Context) -> type[Result]:
+        return self.work.result
 
     @property
     def shared(self) -> bool:
@@ -104,26 +110,26 @@ class Fit(_WithSettings):
     def spreads(self) -> bool:
         return self.work.assist is not None
 
-    def assist(self, store: "Store") -> None:
+    def assist(self, context: Context) -> None:
         assert self.work.assist
-        self.work.assist(self.input(store), self.parsed, self.checkpoints(store))
+        self.work.assist(self.input(context), self.parsed, self.checkpoints(context))
 
-    def memory(self, store: "Store") -> float:
-        return self.work.memory(self.input(store), self.parsed)
+    def memory(self, context: Context) -> float:
+        return self.work.memory(self.input(context), self.parsed)
 
-    def run(self, store: "Store", progress: Progress) -> Result:
-        self.work.check(store.cohorts.load_revision(self.cohort, self.revision))
-        given = {"checkpoints": self.checkpoints(store)} if self.work.checkpoints_span else {}
-        return self.work.fit(self.input(store), self.parsed, progress, **given)
+    def run(self, context: Context, progress: Progress) -> Result:
+        self.work.check(context.cohort(self.cohort, self.revision))
+        given = {"checkpoints": self.checkpoints(context)} if self.work.checkpoints_span else {}
+        return self.work.fit(self.input(context), self.parsed, progress, **given)
 
-    def checkpoints(self, store: "Store") -> Checkpoints:
+    def checkpoints(self, context: Context) -> Checkpoints:
         """It lies with whoever ran the fit."""
         common = {
             name: value for name, value in self.settings.items() if name not in self.work.checkpoints_span
         }
-        key = files.digest([self.cohort, self.identity(store) | {"settings": common}])
-        job = store.jobs.find(store.key(self))
-        return Checkpoints(store.workspace.store(job.owner if job else store.owner).checkpoints / key)
+        key = files.digest([self.cohort, self.identity(context) | {"settings": common}])
+        job = context.find_job(self.key(context))
+        return Checkpoints(context.checkpoints_of(job.owner if job else context.owner) / key)
 
 
 class Follow(_WithSettings):
@@ -168,17 +174,21 @@ class Follow(_WithSettings):
     def expires(self) -> bool:
         return self.work.private
 
-    def memory(self, store: "Store") -> float:
-        return 0 if self.quick else store.jobs.get(self.fit).memory
+    def memory(self, context: Context) -> float:
+        return 0 if self.quick else context.job(self.fit).memory
 
     def needs(self) -> set[str]:
         return {self.fit}
 
-    def run(self, store: "Store", progress: Progress) -> Result:
-        checkpoints = store.jobs.get(self.fit).request_as(Fit).checkpoints(store)
-        offered = {"checkpoints": checkpoints, "collections": store.collections.get}
+    def title(self, context: Context) -> str:
+        return self.work.job_title(self.parsed) if self.work.job_title else self.work.title
+
+    def run(self, context: Context, progress: Progress) -> Result:
+        fit = context.request(self.fit, Fit)
+        offered = {"checkpoints": fit.checkpoints(context), "collections": context.collection}
         given = {name: offered[name] for name in self.work.uses}
-        return self.work.run(fitted(store, self.fit), self.input(store), self.parsed, progress, **given)
+        cohort = (fit if self.work.sees_fits_variables else self).input(context)
+        return self.work.run(result_of(context, self.fit), cohort, self.parsed, progress, **given)
 
 
 class Apply(QuickRequest):
@@ -188,23 +198,61 @@ class Apply(QuickRequest):
     cohort: str
     fit: str
     reading: str
+    follow_ups: dict[str, str] = Field(default_factory=dict)
+    """The keys of those whose results `apply` is given, by their names."""
+    options: dict[str, bool] = Field(default_factory=dict)
+
+    @field_validator("follow_ups", "options", mode="before")
+    @classmethod
+    def _only_those_set(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in given.items() if value}
+
+    @property
+    def if_rekeyed(self) -> str:
+        return RENAMED if self.follow_ups else SUPERSEDED
 
     def needs(self) -> set[str]:
-        return {self.fit, self.reading}
+        return {self.fit, self.reading, *self.follow_ups.values()}
 
-    def identity(self, store: "Store") -> dict[str, Any]:
-        return {**self.model_dump(), "version": store.jobs.get(self.fit).request_as(Fit).work.version}
+    def _method(self, context: Context) -> tuple[Method[Any, Any], Application]:
+        if not (method := context.request(self.fit, Fit).work).application:
+            raise Refusal(f"{method.title} cannot score new samples.")
+        return method, method.application
 
-    def title(self, store: "Store") -> str:
-        names = store.jobs.get(self.reading).request_as(Read).file_names(store)
-        return f"{store.jobs.get(self.fit).title}: {names}"
+    def identity(self, context: Context) -> dict[str, Any]:
+        method, application = self._method(context)
+        facts = self.model_dump() | {
+            "version": method.version,
+            "application": application.version,
+            "groups": group_names(context, self.follow_ups.values()),
+        }
+        return {name: fact for name, fact in facts.items() if fact}
 
-    def run(self, store: "Store", progress: Progress) -> Result:
-        result = fitted(store, self.fit)
-        assert isinstance(result, Frozen)
-        return result.apply(store.jobs.result(self.reading, readers.Reading).cohort)
+    def title(self, context: Context) -> str:
+        method, application = self._method(context)
+        names = context.request(self.reading, Read).file_names(context)
+        return application.title.format(method=method.title, files=names)
+
+    def result_kind(self, context: Context) -> type[Result]:
+        return self._method(context)[1].result
+
+    def run(self, context: Context, progress: Progress) -> Result:
+        samples = context.result(self.reading, readers.Reading).cohort
+        given = {name: result_of(context, key) for name, key in self.follow_ups.items()}
+        applied: Result = result_of(context, self.fit).apply(samples, **given, **self.options)
+        return applied
 
 
-def fitted(store: "Store", key: str) -> Result:
-    """The result of a fit, whichever its method."""
-    return store.jobs.result(key, store.jobs.get(key).request_as(Fit).work.result)
+def result_of(context: Context, key: str) -> Any:
+    """That of any finished job."""
+    return context.result(key, context.job(key).request.result_kind(context))
+
+
+def group_names(context: Context, keys: Iterable[str]) -> list[str]:
+    """Today's names of the groups that follow-ups are about. What holds them is made again if they change."""
+    names = []
+    for job in filter(None, map(context.find_job, keys)):
+        if isinstance(request := job.request, Follow) and request.grouping:
+            samples = context.cohort(request.cohort, request.revision).samples
+            names += list(as_text(samples[request.grouping]).dropna().unique())
+    return names

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -12,10 +12,8 @@ from exprism.analysis.method import Progress
 from exprism.analysis.readers import Reading, Source, read_cohort
 from exprism.analysis.readers.receipt import changes_the_table, following, is_about_samples
 from exprism.analysis.util.wording import listed
+from exprism.analysis.workspace.tasks.context import Context
 from exprism.analysis.workspace.tasks.request import QuickRequest
-
-if TYPE_CHECKING:
-    from exprism.analysis.workspace.store import Store
 
 READER_VERSION = 3
 """Part of the cache key: raise it whenever the same files would be read differently."""
@@ -71,37 +69,31 @@ class Read(QuickRequest):
     def with_files(self, uploads: Sequence[str]) -> Self:
         return self.model_copy(update={"expression": tuple(dict.fromkeys(uploads)), "answers": {}})
 
-    def is_stranded(self, store: "Store") -> bool:
-        """Whether the cohort or reference for which it was uploaded is out of reach."""
-        if self.reference:
-            return not store.reaches_reference(self.reference)
-        return bool(self.cohort and not store.cohorts.find(self.cohort))
-
     def uploads(self) -> set[str]:
         return {*self.expression, *self.sample_tables}
 
-    def identity(self, store: "Store") -> dict[str, Any]:
+    def identity(self, context: Context) -> dict[str, Any]:
         return {**self.model_dump(), "version": READER_VERSION}
 
-    def file_names(self, store: "Store") -> str:
-        return listed((source.name for source in stored(store, self.expression)), 2)
+    def file_names(self, context: Context) -> str:
+        return listed((source.name for source in stored(context, self.expression)), 2)
 
-    def title(self, store: "Store") -> str:
-        return f"Read {self.file_names(store)}"
+    def title(self, context: Context) -> str:
+        return f"Read {self.file_names(context)}"
 
-    def run(self, store: "Store", progress: Progress) -> Reading:
-        expression, samples = stored(store, self.expression), stored(store, self.sample_tables)
-        return read_cohort(expression, samples, self.answers, progress, self._expected_units(store))
+    def run(self, context: Context, progress: Progress) -> Reading:
+        expression, samples = stored(context, self.expression), stored(context, self.sample_tables)
+        return read_cohort(expression, samples, self.answers, progress, self._expected_units(context))
 
-    def _expected_units(self, store: "Store") -> Units | None:
+    def _expected_units(self, context: Context) -> Units | None:
         """An upload can still be read once its cohort or reference is out of reach."""
         with suppress(NotFound):
             if self.reference:
-                return store.for_scoring(self.reference)[1].som.units
+                return context.reference(self.reference)[1].gate.units
             if self.cohort:
-                return store.cohorts.record(self.cohort).units
+                return context.record(self.cohort).units
         return None
 
 
-def stored(store: "Store", uploads: tuple[str, ...]) -> list[Source]:
-    return [store.uploads.source(upload) for upload in uploads]
+def stored(context: Context, uploads: tuple[str, ...]) -> list[Source]:
+    return [context.upload(upload) for upload in uploads]

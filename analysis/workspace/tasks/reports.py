@@ -1,27 +1,20 @@
 """The requests that read several methods' results: agreement, references and sample reports."""
 
 from abc import ABC
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, Self, get_args, get_type_hints
+from typing import Any, Literal, Self
 
-from exprism.analysis.core.variables import as_text
-from exprism.analysis.method import Progress
+from exprism.analysis.method import Progress, Results
+from exprism.analysis.methods import steps_with
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import Label, Reference, SampleReport, freeze, read_reference, report
-from exprism.analysis.signature import SignatureResult
-from exprism.analysis.som import Projection
-from exprism.analysis.summary import components
 from exprism.analysis.summary.agreement import Agreement, agree
-from exprism.analysis.summary.fits import Fits
-from exprism.analysis.sweep import Model
-from exprism.analysis.sweep.models import Models
 from exprism.analysis.util import files
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.context import Context
+from exprism.analysis.workspace.tasks.fitting import Fit, group_names, result_of
 from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.request import RENAMED, QuickRequest, Request, TableRequest
-
-if TYPE_CHECKING:
-    from exprism.analysis.workspace.store import Store
+from exprism.analysis.workspace.tasks.request import RENAMED, QuickRequest, Request
 
 VERSION = 1
 """Part of the cache key: raise it whenever the same results would give another agreement or reference."""
@@ -29,47 +22,32 @@ REPORT_VERSION = 2
 """Likewise, whenever the same reference would give another report."""
 
 
-def load_fits(
-    store: "Store", cohort: str, revision: str | None, keys: dict[str, str], signatures: tuple[str, ...] = ()
-) -> Fits:
-    """`keys` names a finished job for some of the fields."""
-    kinds = get_type_hints(Fits)
-    return Fits(
-        store.cohorts.load_revision(cohort, revision),
-        signatures=tuple(store.jobs.result(key, SignatureResult) for key in signatures),
-        **{name: store.jobs.result(key, get_args(kinds[name])[0]) for name, key in keys.items()},
+def load_results(
+    context: Context, cohort: str, revision: str | None, keys: Mapping[str, str], others: Sequence[str] = ()
+) -> Results:
+    """`keys` names a finished job for some of the analysis's steps."""
+    requests = [context.job(key).request for key in keys.values()]
+    fits = [each for each in requests if isinstance(each, Fit) and each.work.checkpoints_span]
+    return Results(
+        context.cohort(cohort, revision),
+        {step: result_of(context, key) for step, key in keys.items()},
+        others=tuple(result_of(context, key) for key in others),
+        checkpoints={fit.work.result: fit.checkpoints(context) for fit in fits},
     )
 
 
-def class_names(store: "Store", classifier: str | None) -> list[str]:
-    """Today's names of a classifier's groups. What holds them is made again if they change."""
-    job = store.jobs.find(classifier) if classifier else None
-    if not (job and isinstance(request := job.request, TableRequest)):
-        return []
-    samples = store.cohorts.load_revision(request.cohort, request.revision).samples
-    return list(as_text(samples[request.grouping]).dropna().unique())
-
-
-def fingerprint(store: "Store", cohort: str, fits: dict[str, str], signatures: tuple[str, ...]) -> str:
+def fingerprint(context: Context, cohort: str, fits: dict[str, str], signatures: tuple[str, ...]) -> str:
     """Of a reference with these models."""
-    expression = store.cohorts.record(cohort).expression_hash
-    names = class_names(store, fits.get("classifier"))
-    return files.digest([expression, fits, sorted(signatures), names])[:12]
+    expression = context.record(cohort).expression_hash
+    return files.digest([expression, fits, sorted(signatures), group_names(context, fits.values())])[:12]
 
 
-def _usual_model(store: "Store", fits: Fits, keys: dict[str, str]) -> Model | None:
-    if not (sweep := fits.sweep):
-        return None
-    checkpoints = store.jobs.get(keys["sweep"]).request_as(Fit).checkpoints(store)
-    return Models(fits.cohort, sweep.settings, sweep.design, checkpoints).behind(sweep, sweep.usual_model)
-
-
-class _Spanning(Request, ABC):
-    def identity(self, store: "Store") -> dict[str, Any]:
+class _OfSeveral(Request, ABC):
+    def identity(self, context: Context) -> dict[str, Any]:
         return {**self.model_dump(exclude={"revision"}), "version": VERSION}
 
 
-class Agree(_Spanning):
+class Agree(_OfSeveral):
     kind: Literal["agreement"] = "agreement"
     cohort: str
     fits: dict[str, str]
@@ -81,21 +59,16 @@ class Agree(_Spanning):
     def needs(self) -> set[str]:
         return set(self.fits.values())
 
-    def title(self, store: "Store") -> str:
+    def title(self, context: Context) -> str:
         return "Where methods agree"
 
-    def run(self, store: "Store", progress: Progress) -> Agreement:
-        fits = load_fits(store, self.cohort, None, self.fits)
-        model = _usual_model(store, fits, self.fits)
-        found = [
-            fits.som and components.of_spots(fits.som),
-            fits.sweep and model and components.of_features(fits.sweep, model),
-            fits.supersets and components.of_supersets(fits.supersets),
-        ]
-        return agree([each for each in found if isinstance(each, components.Components)], 0, progress)
+    def run(self, context: Context, progress: Progress) -> Agreement:
+        results = load_results(context, self.cohort, None, self.fits)
+        found = {step: result.as_components(results) for step, result in results.items()}
+        return agree(dict.fromkeys(steps_with("as_components")) | found, progress=progress)
 
 
-class NewReference(_Spanning, QuickRequest, ABC):
+class NewReference(_OfSeveral, QuickRequest, ABC):
     label: Label
 
     @property
@@ -111,26 +84,28 @@ class Freeze(NewReference):
     revision: str | None
     fits: dict[str, str]
     signatures: tuple[str, ...]
+    """The runs of the methods that are no step of the analysis."""
 
     def needs(self) -> set[str]:
         return {*self.fits.values(), *self.signatures} if self.cohort else set()
 
-    def today(self, store: "Store") -> tuple[Self, dict[str, str]]:
-        now = {"fingerprint": fingerprint(store, self.source, self.fits, self.signatures)}
-        revision = store.cohorts.record(self.source).revision
+    def today(self, context: Context) -> tuple[Self, dict[str, str]]:
+        now = {"fingerprint": fingerprint(context, self.source, self.fits, self.signatures)}
+        revision = context.record(self.source).revision
         return self.model_copy(update={"label": self.label.model_copy(update=now), "revision": revision}), {}
 
-    def check(self, store: "Store") -> None:
+    def check(self, context: Context) -> None:
         if not self.cohort:
-            store.cohorts.check_copyable(self.source)
+            context.check_copyable(self.source)
 
-    def title(self, store: "Store") -> str:
+    def title(self, context: Context) -> str:
         return "Gather the models for reports" if self.cohort else f"Reference {self.label.title}"
 
-    def run(self, store: "Store", progress: Progress) -> Reference:
+    def run(self, context: Context, progress: Progress) -> Reference:
         progress(0.2, "Gathering the models")
-        fits = load_fits(store, self.source, self.revision, self.fits, self.signatures)
-        return freeze(self.label, fits, _usual_model(store, fits, self.fits))
+        return freeze(
+            self.label, load_results(context, self.source, self.revision, self.fits, self.signatures)
+        )
 
 
 class ImportReference(NewReference):
@@ -140,15 +115,15 @@ class ImportReference(NewReference):
     def uploads(self) -> set[str]:
         return {self.upload}
 
-    def title(self, store: "Store") -> str:
+    def title(self, context: Context) -> str:
         return f"Reference {self.label.title}"
 
-    def run(self, store: "Store", progress: Progress) -> Reference:
-        with files.scratch_folder(store.jobs.folder / "unpacked") as folder:
-            return replace(read_reference(store.uploads.source(self.upload).path, folder), label=self.label)
+    def run(self, context: Context, progress: Progress) -> Reference:
+        with files.scratch_folder(context.scratch) as folder:
+            return replace(read_reference(context.upload(self.upload).path, folder), label=self.label)
 
 
-class Report(_Spanning, QuickRequest):
+class Report(_OfSeveral, QuickRequest):
     kind: Literal["report"] = "report"
     reference: str
     reading: str
@@ -157,8 +132,8 @@ class Report(_Spanning, QuickRequest):
     trial: bool = False
     """Made only to see what another version of the reference would change."""
 
-    def identity(self, store: "Store") -> dict[str, Any]:
-        return super().identity(store) | {"version": REPORT_VERSION}
+    def identity(self, context: Context) -> dict[str, Any]:
+        return super().identity(context) | {"version": REPORT_VERSION}
 
     @property
     def outlasts_models(self) -> bool:
@@ -167,16 +142,15 @@ class Report(_Spanning, QuickRequest):
     def needs(self) -> set[str]:
         return set(filter(None, [self.reference, self.reading, self.projection]))
 
-    def check(self, store: "Store") -> None:
-        if not store.jobs.find(self.reference):
-            store.for_scoring(self.reference)
+    def check(self, context: Context) -> None:
+        if not context.find_job(self.reference):
+            context.reference(self.reference)
 
-    def title(self, store: "Store") -> str:
-        return f"Report on {store.jobs.get(self.reading).request_as(Read).file_names(store)}"
+    def title(self, context: Context) -> str:
+        return f"Report on {context.request(self.reading, Read).file_names(context)}"
 
-    def run(self, store: "Store", progress: Progress) -> SampleReport:
-        jobs = store.jobs
-        projection = jobs.result(self.projection, Projection) if self.projection else None
-        (owner, reference), reading = store.for_scoring(self.reference), jobs.result(self.reading, Reading)
+    def run(self, context: Context, progress: Progress) -> SampleReport:
+        projection = result_of(context, self.projection) if self.projection else None
+        (owner, reference), reading = context.reference(self.reference), context.result(self.reading, Reading)
         made = report(reference, reading, self.candidates, projection, progress)
-        return made if owner == store.owner else made.blurred()
+        return made if owner == context.owner else made.blurred()

@@ -1,7 +1,7 @@
-"""The shape of every request. The kinds are listed in `requests.py`."""
+"""The shape of every request. The kinds are listed in `registry.py`."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -9,9 +9,8 @@ from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.declaring import successors
 from exprism.analysis.core.variables import is_measurement
 from exprism.analysis.method import SUPERSEDED, Progress, Result
-
-if TYPE_CHECKING:
-    from exprism.analysis.workspace.store import Store
+from exprism.analysis.util import files
+from exprism.analysis.workspace.tasks.context import Context
 
 RENAMED = "Its groups have been renamed since, or an earlier version of Exprism made it."
 
@@ -24,7 +23,6 @@ class Request(BaseModel, ABC):
 
     @property
     def quick(self) -> bool:
-        """Quick requests have worker slots of their own, so that an upload never waits for a long fit."""
         return False
 
     @property
@@ -52,17 +50,17 @@ class Request(BaseModel, ABC):
         """Whether idle workers can `assist`."""
         return False
 
-    def today(self, store: "Store") -> tuple[Self, dict[str, str]]:
+    def today(self, context: Context) -> tuple[Self, dict[str, str]]:
         """The same request as it would be made now, and the new names of its groups."""
         return self, {}
 
-    def assist(self, store: "Store") -> None:
+    def assist(self, context: Context) -> None:
         """Do parts of the work while another process runs it."""
 
-    def check(self, store: "Store") -> None:
+    def check(self, context: Context) -> None:
         """Refuse what this owner may not ask for."""
 
-    def memory(self, store: "Store") -> float:
+    def memory(self, context: Context) -> float:
         """Bytes at the job's peak, where that can be much."""
         return 0
 
@@ -73,15 +71,24 @@ class Request(BaseModel, ABC):
     def uploads(self) -> set[str]:
         return set()
 
+    def key(self, context: Context) -> str:
+        """All who read a cohort ask for its results by the same keys."""
+        owner = context.record(self.cohort).owner if self.cohort and self.shared else context.owner
+        return files.digest([owner, self.cohort, self.identity(context)])
+
+    def result_kind(self, context: Context) -> type[Result]:
+        kind: type[Result] = self.run.__annotations__["return"]
+        return kind
+
     @abstractmethod
-    def identity(self, store: "Store") -> dict[str, Any]:
+    def identity(self, context: Context) -> dict[str, Any]:
         """Everything that the result depends on. With the owner and the cohort, this is the cache key."""
 
     @abstractmethod
-    def title(self, store: "Store") -> str: ...
+    def title(self, context: Context) -> str: ...
 
     @abstractmethod
-    def run(self, store: "Store", progress: Progress) -> Result: ...
+    def run(self, context: Context, progress: Progress) -> Result: ...
 
 
 class QuickRequest(Request, ABC):
@@ -102,13 +109,13 @@ class TableRequest(Request, ABC):
     def grouping(self) -> str:
         """The variable whose groups the result names, or ""."""
 
-    def today(self, store: "Store") -> tuple[Self, dict[str, str]]:
-        return self.on_todays_table(store)
+    def today(self, context: Context) -> tuple[Self, dict[str, str]]:
+        return self.on_todays_table(context)
 
-    def on_todays_table(self, store: "Store") -> tuple[Self, dict[str, str]]:
-        revision, names = store.cohorts.record(self.cohort).revision, {}
+    def on_todays_table(self, context: Context) -> tuple[Self, dict[str, str]]:
+        revision, names = context.record(self.cohort).revision, {}
         if self.grouping and revision != self.revision:
-            then, now = (store.cohorts.load_revision(self.cohort, each) for each in (self.revision, revision))
+            then, now = (context.cohort(self.cohort, each) for each in (self.revision, revision))
             names = _renames(then, now, self.grouping)
         return self.model_copy(update={"revision": revision}), names
 

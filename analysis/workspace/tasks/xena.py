@@ -1,13 +1,11 @@
 """The request to download a TCGA study from UCSC Xena, and read it."""
 
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from exprism.analysis.method import Progress
 from exprism.analysis.readers import Reading, tcga
+from exprism.analysis.workspace.tasks.context import Context
 from exprism.analysis.workspace.tasks.imports import Read, stored
-
-if TYPE_CHECKING:
-    from exprism.analysis.workspace.store import Store
 
 
 class Download(Read):
@@ -26,12 +24,12 @@ class Download(Read):
     def uploads(self) -> set[str]:
         return set(self.sample_tables)
 
-    def file_names(self, store: "Store") -> str:
+    def file_names(self, context: Context) -> str:
         return self.expression[0]
 
-    def title(self, store: "Store") -> str:
+    def title(self, context: Context) -> str:
         return f"Download {self.expression[0]} from UCSC Xena"
 
-    def run(self, store: "Store", progress: Progress) -> Reading:
-        cache, tables = store.workspace.cache / "xena", stored(store, self.sample_tables)
-        return tcga.read_tcga(self.expression[0], cache, tables, self.answers, progress)
+    def run(self, context: Context, progress: Progress) -> Reading:
+        tables = stored(context, self.sample_tables)
+        return tcga.read_tcga(self.expression[0], context.downloads, tables, self.answers, progress)

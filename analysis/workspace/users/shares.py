@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.util.files import Damaged, digest
-from exprism.analysis.workspace.storage.snapshot import once_per_snapshot
+from exprism.analysis.util.snapshot import once_per_snapshot
 from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER, local_number
 from exprism.analysis.workspace.users.ledger import Ledger
 

@@ -38,7 +38,7 @@ def run(store: Store, key: str) -> None:
         _give_way(request.quick)
         with files.scratch_folder(folder / "temporary") as temporary:
             tempfile.tempdir = str(temporary)  # Unpacked data stay in the workspace, and go with the job.
-            result = request.run(store, progress)
+            result = request.run(store.context, progress)
             with files.scratch_folder(folder / "result") as scratch:
                 result.save(scratch)
                 files.publish(scratch, folder / "result")
@@ -78,7 +78,7 @@ def main() -> None:
     store = Workspace(Path(sys.argv[1])).store(owner)
     if role == "assist":
         _give_way(quick=False)
-        store.jobs.get(key).request.assist(store)
+        store.jobs.get(key).request.assist(store.context)
     else:
         run(store, key)
     os._exit(0)  # An orderly shutdown of the interpreter would take longer than a small job.

@@ -8,9 +8,11 @@ from filelock import Timeout
 
 from exprism.analysis.config import GB
 from exprism.analysis.util import faults, files
-from exprism.analysis.workspace.jobs.folder import POLL_SECONDS, Job, State
+from exprism.analysis.workspace.jobs.folder import POLL_SECONDS
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage import space
 from exprism.analysis.workspace.store import Store
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.analysis.workspace.workers.processes import Runner
 
 MOST_INTERRUPTIONS = 3
@@ -82,7 +84,7 @@ def _run(
 def _overrun(store: Store, runner: Runner) -> str:
     if runner.memory() > (most := store.workspace.config.memory_gb * GB):
         return f"The job was stopped on passing the {space.size_text(most)} of memory that jobs may use."
-    return "" if space.clear_disk(store.workspace, -space.RESERVE // 2) else space.DISK_FULL
+    return "" if store.workspace.clear_disk(-space.RESERVE // 2) else space.DISK_FULL
 
 
 def _cause(store: Store, job: Job, status: int) -> str:
@@ -90,7 +92,7 @@ def _cause(store: Store, job: Job, status: int) -> str:
     if error.exists():
         code = faults.note(f"job {job.key}", trace.read_text(encoding="utf-8")) if trace.exists() else ""
         return f"{error.read_text(encoding='utf-8')} {code}".strip()
-    if space.free(store.workspace) < 0:
+    if space.free(store.workspace.home) < 0:
         return space.DISK_FULL
     return f"The job’s process ended without a result (status {status}). It may have run out of memory."
 

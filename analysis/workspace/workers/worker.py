@@ -12,10 +12,12 @@ from exprism.analysis.config import GB
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.util import files
-from exprism.analysis.workspace.jobs.folder import POLL_SECONDS, Job, State
+from exprism.analysis.workspace.housekeeping import mend_records, tidy
+from exprism.analysis.workspace.jobs.folder import POLL_SECONDS
 from exprism.analysis.workspace.jobs.queue import HEARTBEAT_SECONDS
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks.registry import AnyRequest
+from exprism.analysis.workspace.tasks.registry import AnyRequest, Job
 from exprism.analysis.workspace.workers.processes import Runner, Spares
 from exprism.analysis.workspace.workers.scheduling import turns
 from exprism.analysis.workspace.workers.supervising import assist, supervise, wants_help
@@ -127,9 +129,9 @@ class Worker:
         return carry_on
 
     def _tidy(self) -> None:
-        self.workspace.mend_records()
+        mend_records(self.workspace)
         for store in self.workspace.stores():
-            store.tidy()
+            tidy(store)
 
 
 def run_now(

@@ -2,23 +2,26 @@
 
 from typing import Any
 
+import numpy as np
+
 from exprism.analysis.core.variables import CIRCULAR
-from exprism.analysis.differential import DIFFERENTIAL, DifferentialResult, Preranked
+from exprism.analysis.differential import DIFFERENTIAL, ENRICHMENT, DifferentialResult
+from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
-from exprism.analysis.workspace.tasks.registry import RankSets
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.collections import chosen_sets, collection_select, own_sets
-from exprism.dashboard.components.controls import toolbar
+from exprism.dashboard.components.compared_groups import contrast
+from exprism.dashboard.components.controls import link, toolbar
 from exprism.dashboard.components.gene_sets import set_rows
-from exprism.dashboard.components.runs import required_run, run_result
+from exprism.dashboard.components.runs import follow_up_result, kept_runs, required_run, run_result
 from exprism.dashboard.components.table import data_table, paged
-from exprism.dashboard.components.text import bullets, notice, side_by_side
+from exprism.dashboard.components.text import bullets, facts, notice, side_by_side
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.gene_sets import sets_found
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.differential import figures
-from exprism.dashboard.pages.ranking.choices import contrast
+from exprism.dashboard.pages.lookup import parts
 
 GENES_A_PAGE = 30_000
 
@@ -67,9 +70,8 @@ def genes(view: View) -> Figure:
     body=lambda view, figure: set_rows(view, figure.table, {"size": "Genes", "nes": "Enrichment score"}),
 )
 def gene_sets(view: View) -> Figure:
-    comparison = required_run(view, DIFFERENTIAL, **contrast(view)).key
-    request = RankSets(cohort=view.record.id, comparison=comparison, collection=chosen_sets(view))
-    found = view.result(view.ensure(request), Preranked)
+    comparison = required_run(view, DIFFERENTIAL, **contrast(view))
+    found = follow_up_result(view, ENRICHMENT, comparison, sets=chosen_sets(view))
     tests = (
         "A set must stand out from the other genes, by GSEA, and its mean must differ between the groups of "
         "samples. The p is the larger of those two."
@@ -79,3 +81,25 @@ def gene_sets(view: View) -> Figure:
         f"{CIRCULAR if _result(view).settings.circular else tests} {_result(view).model}"
     ).strip()
     return Figure("Gene sets along the whole ranking", sets_found(found.table), caption, found.table)
+
+
+def _gene_facts(view: View, figure: Figure) -> list[Any]:
+    gene, run = figure.table.iloc[0], parts.step(view, DIFFERENTIAL).shown
+    shown = {"log2 fold change": f"{gene['log2_fold_change']:+.2f}"}
+    if not parts.result(view, DIFFERENTIAL).settings.circular:
+        tests = {"p": gene["p_value"], "FDR": gene["fdr"]}
+        shown |= {name: "not tested" if np.isnan(p) else f"{p:.2g}" for name, p in tests.items()}
+    address = view.link("ranking", tab="compare", compare=run and run.key, **kept_runs(view))
+    return [facts(shown), link("All genes of this comparison", address)]
+
+
+@parts.method_card("lookup-gene-comparison", DIFFERENTIAL, "Differential expression", _gene_facts)
+def of_gene(view: View) -> Figure:
+    result, table = parts.result(view, DIFFERENTIAL), parts.about_gene(view, DIFFERENTIAL)
+    if table["log2_fold_change"].isna().all():
+        raise Refusal(
+            f"{parts.gene_name(view)} was not compared: it is unexpressed, constant or often missing."
+        )
+    tests = CIRCULAR if result.settings.circular else "The FDR allows for all the genes tested."
+    caption = f"A positive fold change is higher in {result.settings.case}. {tests} {result.model}".strip()
+    return Figure("Differential expression", figures.compared(result), caption, table)

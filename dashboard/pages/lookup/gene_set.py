@@ -6,54 +6,46 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import COLLECTIONS, collection_of, members, readable, rows_in_set
-from exprism.analysis.methods import METHODS
+from exprism.analysis.methods import METHODS, steps_with
 from exprism.analysis.preprocess.expression import complete_logs
-from exprism.analysis.som import SOM
 from exprism.analysis.summary.finders import finders_of_set
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, link, toolbar
-from exprism.dashboard.components.gene_sets import chosen_set, set_select
-from exprism.dashboard.components.leads import lead_to
-from exprism.dashboard.components.runs import analysis_steps, finished_fits, kept_runs, outdated_steps, start
-from exprism.dashboard.components.text import badge, hint, side_by_side, small_table
+from exprism.dashboard.components.gene_sets import set_select
+from exprism.dashboard.components.runs import (
+    analysis_steps,
+    finished_results,
+    kept_runs,
+    outdated_steps,
+    start,
+)
+from exprism.dashboard.components.text import badge, hint, small_table
 from exprism.dashboard.figures.figure import Figure, shortened
 from exprism.dashboard.figures.gene_sets import FDR_LEVEL
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.lookup import parts
-from exprism.dashboard.pages.som.figures import portraits
+from exprism.dashboard.pages.registry import Page, path_of, shown
 from exprism.dashboard.pages.survival.subjects import KINDS
-
-_FINDERS = ("som", "sweep", "supersets", "rank", "compare")
-
-
-def _set(view: View) -> str:
-    if not (name := chosen_set(view)):
-        raise NotFound("Type words from a gene set’s name in the search box.")
-    return name
 
 
 @section
 def page(view: View) -> list[Any]:
-    name = _set(view)
+    name = parts.set_name(view)
     genes, source = members(name), collection_of(name)
     here = len(set(genes).intersection(view.cohort.genes["human_symbol"]))
     about = hint(f"{COLLECTIONS[source]} · {counted(len(genes), 'gene')}, of which this cohort has {here:,}")
-    by_size = link(
-        "Its score by algorithm and size",
-        view.link("coverage", tab="set", sets=source, find=name, **kept_runs(view)),
-        "button",
-    )
+    buttons = [each.gene_set_button(view) for each in shown().values() if each.gene_set_button]
+    cards = [each.gene_set(view) for each in shown().values() if each.gene_set]
     return [
         html.Div([html.H2(readable(name)), about]),
         outdated_steps(view),
-        toolbar(set_select(view, name), by_size),
+        toolbar(set_select(view, name), *buttons),
         later(finders),
-        side_by_side(expression(view), later(on_map)),
-        later(survival),
+        *parts.in_pairs([expression(view), *cards, later(survival)]),
     ]
 
 
@@ -71,13 +63,12 @@ def _test_cells(row: pd.Series) -> list[Any]:
 
 def _finder_rows(view: View, figure: Figure) -> html.Div:
     steps, found, rows = analysis_steps(view), figure.table.set_index("method"), []
-    for name in _FINDERS:
+    for name in filter(steps_with("gene_lists").count, shown()):
         step, title = steps[name], METHODS[name].title
         if step.shown and name in found.index:
             row, runs = found.loc[name], kept_runs(view) | {name: step.shown.key}
-            best = link(
-                row["best"], view.link(**lead_to(name, row["id"]), **runs, sets=collection_of(_set(view)))
-            )
+            opened = {"page": path_of(name), **shown()[name].lead(row["id"]), **runs}
+            best = link(row["best"], view.link(**opened, sets=collection_of(parts.set_name(view))))
             verdict, *test = _test_cells(row)
             rows.append([title, verdict, best, f"{row['overlap']} of {row['list_size']:,}", *test])
         elif step.shown:
@@ -101,7 +92,7 @@ def _finder_rows(view: View, figure: Figure) -> html.Div:
 
 @card("lookup-gene_set-finders", body=_finder_rows)
 def finders(view: View) -> Figure:
-    table = finders_of_set(finished_fits(view, _FINDERS), _set(view))
+    table = finders_of_set(finished_results(view, steps_with("gene_lists")), parts.set_name(view))
     caption = (
         "Each method gives lists of genes: spots, the top genes of features or supersets, the heads of "
         "rankings. The p is Fisher’s, but a spot is set against genes as noisy as its own. The FDR is over "
@@ -121,27 +112,13 @@ def finders(view: View) -> Figure:
 
 @card("lookup-gene_set-expression", lambda view: [grouping_select(view)])
 def expression(view: View) -> Figure:
-    logs = complete_logs(view.cohort, rows_in_set(view.cohort.genes, _set(view)))
+    logs = complete_logs(view.cohort, rows_in_set(view.cohort.genes, parts.set_name(view)))
     if not len(logs := logs[logs.std(axis=1) > 1e-6]):
         raise Refusal("This cohort has no gene of the set that varies.")
     score = ((logs - logs.mean(axis=1, keepdims=True)) / logs.std(axis=1, keepdims=True)).mean(axis=0)
     caption = f"Each point is a sample’s mean over {counted(len(logs), 'gene')}, each of them standardised."
-    unit = f"{shortened(readable(_set(view)), 26)}, mean z-score"
+    unit = f"{shortened(readable(parts.set_name(view)), 26)}, mean z-score"
     return parts.by_group(view, "Expression of the set", score, unit, caption)
-
-
-@section
-def on_map(view: View) -> Any:
-    return parts.or_offer(view, SOM, "Its place on the map", place)
-
-
-@card("lookup-gene_set-place")
-def place(view: View) -> Figure:
-    som = parts.result(view, SOM)
-    if not (rows := rows_in_set(som.genes, _set(view)).tolist()):
-        raise Refusal("None of its genes is on the map.")
-    figure = portraits.located(som, readable(_set(view)), rows, som.spots(), "")
-    return replace(figure, title="Its place on the map")
 
 
 @card("lookup-gene_set-survival")
@@ -149,3 +126,11 @@ def survival(view: View) -> Figure:
     subject = view.remembered(KINDS["set"].subject)
     figure = subject.curves("years")
     return replace(figure, title="Survival by the set")
+
+
+PAGE = Page(
+    path="gene-set",
+    title="Gene set",
+    question="Which methods found this gene set, and in which samples is it high?",
+    draw=page,
+)

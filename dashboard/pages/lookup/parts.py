@@ -8,16 +8,67 @@ import pandas as pd
 from dash import html
 
 from exprism.analysis.core.stored import Array
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.genes import identifiers
+from exprism.analysis.genes.resolver import find_one
 from exprism.analysis.method import Method
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.analysing import Step
 from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.dashboard.components.runs import analysis_steps, start
-from exprism.dashboard.components.text import duration, hint, panel
+from exprism.dashboard.components.card import DrawFigure, card
+from exprism.dashboard.components.controls import go_button
+from exprism.dashboard.components.gene_sets import chosen_set
+from exprism.dashboard.components.runs import (
+    analysis_steps,
+    finished_results,
+    start,
+)
+from exprism.dashboard.components.table import data_table
+from exprism.dashboard.components.text import (
+    duration,
+    hint,
+    panel,
+    side_by_side,
+    small_table,
+)
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.samples import boxes, with_group
+from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import Pending, View
+
+EXTREMES_CAPTION = (
+    "z is in standard deviations of the cohort. The percentile is among each sample’s most extreme {kind}."
+)
+
+
+def _find_gene(view: View) -> int:
+    if not (name := view.get("gene")):
+        raise NotFound("Type a gene in the search box.")
+    return find_one(view.cohort.genes, name)
+
+
+def gene_row(view: View) -> int:
+    return view.remembered(_find_gene)
+
+
+def gene_id(view: View) -> str:
+    return str(view.cohort.genes["gene"].iloc[gene_row(view)])
+
+
+def gene_name(view: View) -> str:
+    return str(identifiers.labels(view.cohort.genes.iloc[[gene_row(view)]]).iloc[0])
+
+
+def sample_position(view: View) -> int:
+    if (position := view.position("sample", view.cohort.n_samples)) is None:
+        raise NotFound("Type a sample’s name in the search box.")
+    return position
+
+
+def set_name(view: View) -> str:
+    if not (name := chosen_set(view)):
+        raise NotFound("Type words from a gene set’s name in the search box.")
+    return name
 
 
 def step(view: View, method: Method[Any, Any]) -> Step:
@@ -30,20 +81,74 @@ def result(view: View, method: Method[Any, Any]) -> Any:
     return view.result(job, method.result)
 
 
-def offer(view: View, own: Step, title: str) -> html.Section:
-    """For a method that has not been run: its button, or why it cannot be."""
-    if not isinstance(own.request, Fit):
-        return panel(title, hint(own.obstacle))
-    run = start.button(f"Run: {own.title}", method=own.name, fixed=own.request.settings)
-    return panel(title, hint(f"Not run yet. It takes about {duration(own.seconds)}."), run)
+def about_gene(view: View, method: Method[Any, Any]) -> pd.DataFrame:
+    """The result's first table."""
+    return next(iter(result(view, method).about_gene(view.cohort, gene_row(view)).values()))
 
 
-def or_offer(view: View, method: Method[Any, Any], title: str, draw: Callable[[View], Any]) -> Any:
-    if (own := step(view, method)).shown:
-        return draw(view)
-    if not own.job:
-        return offer(view, own, title)
-    raise Pending(own.job)
+def about_sample(view: View, method: Method[Any, Any]) -> pd.DataFrame:
+    alone = finished_results(view, [method.name])
+    return next(iter(result(view, method).about_sample(alone, sample_position(view)).values()))
+
+
+def method_card(
+    name: str, method: Method[Any, Any], title: str, body: Callable[[View, Figure], Any] | None = None
+) -> Callable[[DrawFigure], Callable[[View], html.Div]]:
+    """As `card`. Until the method has been run, its button stands there, or why it cannot be."""
+
+    def decorate(figure: DrawFigure) -> Callable[[View], html.Div]:
+        drawn = card(name, body=body)(figure)
+
+        def or_offer(view: View) -> Any:
+            if (own := step(view, method)).shown:
+                return drawn(view)
+            if own.job:
+                raise Pending(own.job)
+            if not isinstance(own.request, Fit):
+                return panel(title, hint(own.obstacle))
+            run = start.button(f"Run: {own.title}", method=own.name, fixed=own.request.settings)
+            return panel(title, hint(f"Not run yet. It takes about {duration(own.seconds)}."), run)
+
+        or_offer.__name__ = f"{name}-or_offer"
+        offered = section(or_offer)
+        return lambda view: later(offered)
+
+    return decorate
+
+
+def table_card(
+    of: str, method: Method[Any, Any], about: Callable[[View, Method[Any, Any]], pd.DataFrame]
+) -> Callable[[View], html.Div]:
+    """For a method that has no card of its own."""
+
+    def figure(view: View) -> Figure:
+        if (table := about(view, method)).empty:
+            raise Refusal(f"{method.title} has nothing on this {of}.")
+        return Figure(
+            method.title, counted(len(table), "row"), result(view, method).methods_paragraph(), table
+        )
+
+    def rows(view: View, drawn: Figure) -> Any:
+        return data_table(drawn.table, {name: name for name in drawn.table})
+
+    figure.__name__ = f"{of}-{method.name}"
+    return method_card(f"lookup-{of}-{method.name}", method, method.title, rows)(figure)
+
+
+def in_pairs(cards: list[Any]) -> list[html.Div]:
+    return [side_by_side(*cards[first : first + 2]) for first in range(0, len(cards), 2)]
+
+
+def extreme_rows(table: pd.DataFrame, lead: Callable[[str], dict[str, Any]]) -> html.Div:
+    rows = [
+        [
+            [go_button(row.name, "cell-link", **lead(str(row.Index))), html.Small(row.about)],
+            f"{row.z:+.1f}",
+            f"{100 * (1 - row.usual):.0f}",
+        ]
+        for row in table.itertuples()
+    ]
+    return small_table(["", "z", "Percentile"], rows)
 
 
 def by_group(view: View, title: str, values: Array, unit: str, caption: str) -> Figure:

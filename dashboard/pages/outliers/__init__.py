@@ -21,8 +21,10 @@ from exprism.dashboard.pages.outliers import (
     choices,
     cohort,
     latent,
+    lookup,
     other_tool,
 )
+from exprism.dashboard.pages.registry import CHANCE, Page, Shown
 
 TABS = {
     "sample": "By sample",
@@ -129,3 +131,26 @@ def upload(view: View) -> list[Any]:
         panel(f"Score against {view.record.name}", zone, frozen),
         uploads.earlier(view, "outliers", outliers=choices.fit_job(view).key),
     ]
+
+
+GLOSSARY = {
+    "Expected count": "The reads that a gene should have in this sample, judging by its other genes.",
+    "Call": "A count so far from its expected one that it is reported as aberrant.",
+    "Ridge": "The default caller. It predicts each sample from the others, and gives p-values.",
+    "ABEILLE": "A caller that uses a neural network and a decision tree. It gives no p-values.",
+    "Divergence": "Observed over expected, as a log in the gene’s standard deviations.",
+    "Delta count": "How far the expected count is from the gene’s usual one, as a log2 ratio.",
+    "Recall, precision": "The share of planted outliers that are called, and of calls that were planted.",
+    **CHANCE,
+}
+PAGE = Page(
+    path="outliers",
+    title="Outliers",
+    question="Which genes of one patient are expressed far outside their normal range?",
+    draw=page,
+    icon="outliers",
+    order=80,
+    glossary=GLOSSARY,
+    shows=(Shown(OUTLIERS, gene=lookup.gene, sample=lookup.sample),),
+    report_figures={"outliers": ("outliers-cohort-calls_per_sample",)},
+)

@@ -7,9 +7,9 @@ from dash import html
 
 from exprism.analysis.core.verdict import COMPARABLE
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.typed import split_names
+from exprism.analysis.genes.typed import candidate_names, split_names
 from exprism.analysis.outliers import CANDIDATES, CandidateList, answer
-from exprism.analysis.outliers.candidates import ABERRANT, ANSWERS, MOST_CANDIDATES
+from exprism.analysis.outliers.candidates import ABERRANT, ANSWERS
 from exprism.analysis.workspace.tasks.fitting import Follow
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import field, go_button, submit
@@ -28,9 +28,7 @@ _TONES: dict[str, Tone] = dict(zip(ANSWERS, ("bad", "good", "doubt", "plain"), s
 def look_up(view: View, fields: Fields) -> Outcome:
     if not (names := split_names(fields["names"])):
         raise Refusal("Paste some gene symbols or identifiers first.")
-    if len(names) > MOST_CANDIDATES:
-        raise Refusal(f"That is {len(names):,} names. A list may have {MOST_CANDIDATES}.")
-    return choices.keep_named(view, "list", CANDIDATES, names=tuple(names))
+    return choices.keep_named(view, "list", CANDIDATES, names=candidate_names(names))
 
 
 @Action

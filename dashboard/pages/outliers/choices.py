@@ -17,9 +17,10 @@ from exprism.analysis.outliers import CALLERS, OUTLIERS, NewOutliers, OutlierRes
 from exprism.analysis.outliers.counts import require_counts
 from exprism.analysis.readers import Reading
 from exprism.analysis.util.wording import counted
-from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
 from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.controls import select
 from exprism.dashboard.components.new_samples import reading_job
 from exprism.dashboard.components.runs import required_run
@@ -136,7 +137,7 @@ def subject(view: View) -> Subject:
 def source_select(view: View) -> html.Label | None:
     jobs = view.store.readings(view.record.id) + ([reading_job(view)] if shows_upload(view) else [])
     uploads = {job.request_as(Read).expression: job for job in jobs}.values()
-    options = {job.key: job.request_as(Read).file_names(view.store) for job in uploads}
+    options = {job.key: job.request_as(Read).file_names(view.store.context) for job in uploads}
     if not options:
         return None
     return select(

@@ -13,12 +13,12 @@ from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, label_select, select
 from exprism.dashboard.components.runs import first_run
 from exprism.dashboard.components.text import side_by_side
+from exprism.dashboard.figures.embeddings import associations
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.outliers import choices
 from exprism.dashboard.pages.outliers.figures import cohort as figures
-from exprism.dashboard.pages.overview.figures.structure import associations
 
 
 def _codes(view: View) -> pd.DataFrame:

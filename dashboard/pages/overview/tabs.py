@@ -14,10 +14,11 @@ from exprism.analysis.genes import sex
 from exprism.analysis.genes.resolver import find
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.overview import OVERVIEW, UMAP, OverviewResult
-from exprism.analysis.overview.doubts import doubtful_samples
 from exprism.analysis.overview.heatmap import gene_heatmap
+from exprism.analysis.overview.quality import QUALITY
 from exprism.analysis.stats.association import association_table
 from exprism.analysis.util.wording import counted, listed
+from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import (
     colour_select,
@@ -28,13 +29,23 @@ from exprism.dashboard.components.controls import (
     tabs,
     toolbar,
 )
-from exprism.dashboard.components.runs import current_run, first_run, outdated, run_result, run_settings
+from exprism.dashboard.components.runs import (
+    current_run,
+    first_run,
+    outdated,
+    required_run,
+    run_result,
+    run_settings,
+)
 from exprism.dashboard.components.text import bullets, fold, notice, side_by_side
+from exprism.dashboard.figures import embeddings
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.lookup import parts
 from exprism.dashboard.pages.overview.figures import quality
 from exprism.dashboard.pages.overview.figures import structure as figures
+from exprism.dashboard.pages.registry import CHANCE, Page, Shown
 from exprism.dashboard.pages.samples import derive
 
 TABS = {"structure": "Structure", "quality": "Sample quality", "genes": "Gene heatmap"}
@@ -47,10 +58,15 @@ def _result(view: View) -> OverviewResult:
     return run_result(view, OVERVIEW)
 
 
+def _start(view: View) -> None:
+    if current_run(view, OVERVIEW) is None:
+        OVERVIEW.check(view.cohort)
+        view.store.ensure(Fit.of(OVERVIEW, view.record))
+
+
 @section
 def page(view: View) -> list[Any]:
-    if current_run(view, OVERVIEW) is None:
-        view.store.prepare_overview(view.record.id)
+    _start(view)
     tab = view.choice("tab", TABS)
     parts = [outdated(view, current_run(view, OVERVIEW)), _doubts(view, tab == "quality"), tabs(TABS, tab)]
     if tab == "structure":
@@ -69,7 +85,7 @@ def page(view: View) -> list[Any]:
 
 
 def _doubtful(view: View) -> dict[int, str]:
-    return doubtful_samples(_result(view), view.cohort.samples)
+    return _result(view).doubts(view.cohort.samples)
 
 
 def _doubts(view: View, unfolded: bool) -> html.Div | None:
@@ -133,7 +149,7 @@ def umap_or_offer(view: View) -> list[Any]:
 
 @card("overview-umap", lambda view: [run_settings(view, UMAP, "Compute again")])
 def umap(view: View) -> Figure:
-    return figures.umap(run_result(view, UMAP).positions, view.colour())
+    return embeddings.umap(run_result(view, UMAP).positions, view.colour())
 
 
 @card("overview-variance")
@@ -159,7 +175,7 @@ def component_links(view: View) -> Figure:
     table = association_table(pairs, patient_codes(view.cohort.samples))
     table["second"] = table["second"].str.removesuffix(variables.FROM_EXPRESSION)
     advice = "A technical variable that goes with a leading component is a batch effect."
-    return figures.associations("Variables and components", table, len(scores), advice)
+    return embeddings.associations("Variables and components", table, len(scores), advice)
 
 
 @card("overview-variable_links")
@@ -167,7 +183,7 @@ def variable_links(view: View) -> Figure:
     pairs = [(later, earlier) for earlier, later in combinations(_variables(view, 2), 2)]
     table = association_table(pairs, patient_codes(view.cohort.samples))
     advice = "The effects of two variables that go together cannot be told apart."
-    return figures.associations("Variables with each other", table, view.record.samples, advice)
+    return embeddings.associations("Variables with each other", table, view.record.samples, advice)
 
 
 @card("overview-library_sizes")
@@ -204,3 +220,42 @@ def heatmap(view: View) -> Figure:
     chosen = np.array(rows) if names else _result(view).variable_genes[:DEFAULT_GENES]
     title = "Your genes" if names else "The most variable genes"
     return figures.gene_heatmap(cohort, gene_heatmap(cohort, chosen), view.grouping(), title, unknown)
+
+
+@section
+def first_look(view: View) -> html.Div:
+    _start(view)
+    required_run(view, OVERVIEW)
+    return side_by_side(pca(view), variance(view))
+
+
+@section
+def sample_note(view: View) -> html.Div | None:
+    if not parts.step(view, OVERVIEW).done:
+        return None
+    doubt = parts.result(view, OVERVIEW).doubts(view.cohort.samples).get(parts.sample_position(view))
+    return (
+        notice(f"Worth a second look: {doubt}.", "doubt")
+        if doubt
+        else notice("It passes the overview’s checks.")
+    )
+
+
+GLOSSARY = {
+    "Principal component (PC)": "A pattern of many genes. PC1 is the one in which the samples differ most.",
+    "UMAP": "A picture that puts like samples close together. Its axes and long distances mean nothing.",
+    "Pearson r": "How alike two samples are: 1 for the same pattern, 0 for no relation.",
+    **CHANCE,
+}
+PAGE = Page(
+    path="overview",
+    title="Overview",
+    question="Are the samples sound, and what sets them apart most?",
+    draw=page,
+    icon="eye",
+    order=40,
+    glossary=GLOSSARY,
+    shows=(Shown(OVERVIEW, topics={QUALITY: {"tab": "quality"}}, sample_note=sample_note), Shown(UMAP)),
+    on_summary=first_look,
+    report_figures={"overview": ("overview-pca", "overview-variance")},
+)

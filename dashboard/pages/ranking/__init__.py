@@ -4,12 +4,16 @@ from typing import Any
 
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.ranking import RANKING
+from exprism.analysis.ranking.result import SURVIVAL
+from exprism.dashboard.components import compared_groups
 from exprism.dashboard.components.controls import tabs, toolbar
+from exprism.dashboard.components.outcome import SURVIVAL_WORDS
 from exprism.dashboard.components.runs import current_run, first_run, outdated, run_settings
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.differential import comparison
-from exprism.dashboard.pages.ranking import choices, lists, signatures
+from exprism.dashboard.pages.ranking import lists, lookup, signatures
+from exprism.dashboard.pages.registry import CHANCE, Page, Shown
 
 TABS = {
     "rank": ("Rankings", lists.tab),
@@ -34,10 +38,10 @@ _OFFERS = {
 
 @section
 def page(view: View) -> list[Any]:
-    tab, contrast = view.choice("tab", TABS), choices.contrast(view)
+    tab, contrast = view.choice("tab", TABS), compared_groups.contrast(view)
     method: Any = DIFFERENTIAL if tab == "compare" else RANKING
     top = [
-        toolbar(*choices.contrast_selects(view)),
+        toolbar(*compared_groups.contrast_selects(view)),
         tabs({name: title for name, (title, _) in TABS.items()}, tab),
     ]
     if not (job := current_run(view, method, **contrast)):
@@ -49,3 +53,31 @@ def page(view: View) -> list[Any]:
         TABS[tab][1](view),
         run_settings(view, method, "Run with these settings", **contrast),
     ]
+
+
+GLOSSARY = {
+    "Random forest": "Many decision trees that tell the groups apart. A gene ranks by how much they need it.",
+    "Out-of-bag": "Judged by the trees that did not see that patient.",
+    "Extreme pseudo-samples": "Made-up samples that exaggerate each group. Genes rank by how they differ.",
+    "Fold change": "One group’s expression over the other’s. In log2, 1 is double and −1 is half.",
+    **SURVIVAL_WORDS,
+    **CHANCE,
+}
+PAGE = Page(
+    path="ranking",
+    title="Gene ranking",
+    question="Which genes tell two groups apart, and do those genes predict survival?",
+    draw=page,
+    icon="ranks",
+    order=90,
+    glossary=GLOSSARY,
+    shows=(
+        Shown(RANKING, lead=lookup.lead, topics={SURVIVAL: {"tab": "signatures"}}, gene=lookup.gene),
+        Shown(DIFFERENTIAL, lead=lambda side: {"tab": "compare"}, gene=comparison.of_gene),
+    ),
+    report_figures={
+        "compare": ("ranking-comparison-volcano",),
+        "rank": ("ranking-lists-scores", "ranking-signatures-honest"),
+    },
+    survival_subjects={"ranked": lookup.BY_RANKING},
+)

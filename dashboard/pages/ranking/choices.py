@@ -1,69 +1,9 @@
-"""Which two groups the address compares."""
+"""Which ranking the address names."""
 
-from typing import Any
-
-from exprism.analysis.core import variables
-from exprism.analysis.differential import DIFFERENTIAL
-from exprism.analysis.errors import Refusal
 from exprism.analysis.ranking import RANKING, RankingResult
-from exprism.analysis.stats.two_groups import usual_contrast
-from exprism.analysis.workspace.jobs.folder import Job
-from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.dashboard.components.controls import label_select
+from exprism.dashboard.components.compared_groups import contrast
 from exprism.dashboard.components.runs import run_result
-from exprism.dashboard.framework.view import View, opaque
-
-_SIDES = ("by", "case", "control")
-_RUNS = f"{RANKING.name} {DIFFERENTIAL.name}"
-
-
-def contrast(view: View) -> dict[str, Any]:
-    """That of the run in the address; otherwise the chosen groups; otherwise the newest run's."""
-    if key := view.get(RANKING.name) or view.get(DIFFERENTIAL.name):
-        return _pinned(view, _sides_of(view.job(key)))
-    if not view.get("case"):
-        for job in view.fits(RANKING):
-            sides = _sides_of(job)
-            if view.get("by") in ("", opaque(sides["by"])) and view.is_current(job):
-                return _pinned(view, sides)
-    if not (grouping := view.grouping()):
-        raise Refusal(
-            "Ranking needs a variable that divides the samples into groups. Add one on the Samples page."
-        )
-    by, groups = grouping
-    case, control = usual_contrast(view.cohort.samples, by, view.label("case", groups.categories, None))
-    control = view.label("control", groups.categories.drop(case), control)
-    return _pinned(view, {"by": by, "case": case, "control": control})
-
-
-def _sides_of(job: Job) -> dict[str, str]:
-    return {side: job.request_as(Fit).settings.get(side, "") for side in _SIDES}
-
-
-def _pinned(view: View, sides: dict[str, str]) -> dict[str, Any]:
-    for side, name in sides.items():
-        if not view.get(side):
-            view.pin(side, opaque(name))
-    return sides
-
-
-def contrast_selects(view: View) -> list[Any]:
-    by, case, control = contrast(view).values()
-    samples = view.cohort.samples
-    names = list(variables.groups(samples, by).categories) if by in samples else []
-    return [
-        label_select(
-            "Variable", "by", dict.fromkeys([*view.cohort.groupings, by]), by, clears=f"{_RUNS} case control"
-        ),
-        label_select("Case", "case", dict.fromkeys([*names, case]), case, clears=_RUNS),
-        label_select(
-            "Control",
-            "control",
-            dict.fromkeys([*(n for n in names if n != case), control]),
-            control,
-            clears=_RUNS,
-        ),
-    ]
+from exprism.dashboard.framework.view import View
 
 
 def ranked(view: View) -> RankingResult:

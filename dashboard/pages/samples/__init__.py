@@ -11,6 +11,7 @@ from exprism.dashboard.components.text import bullets, hint, notice, panel, side
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.registry import Page
 from exprism.dashboard.pages.samples import design, groups, table
 
 
@@ -55,3 +56,13 @@ def _deriving(view: View) -> html.Section:
     ]
     about = hint("This cohort stays as it is. The new one records which samples it left out.")
     return panel("Derive a cohort", derive.form(fields, "stacked", ticked=table.GRID), about)
+
+
+PAGE = Page(
+    path="samples",
+    title="Samples",
+    question="Which samples belong in the cohort, and in which groups?",
+    draw=page,
+    icon="people",
+    order=30,
+)

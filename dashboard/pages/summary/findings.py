@@ -1,37 +1,34 @@
 """The Summary page: analysing everything, and the cohort's main findings."""
 
 from typing import Any
-from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from dash import html
 
-from exprism.analysis.overview import OVERVIEW
-from exprism.analysis.summary.findings import QUALITY, SURVIVAL, Finding, findings
-from exprism.analysis.workspace.analysing import Analysis, Step
-from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.method import Finding
+from exprism.analysis.summary.findings import findings
+from exprism.analysis.workspace.analysing import AGREEMENT, Analysis, Step
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.controls import download_button, drop_zone, link, tabs, toolbar
 from exprism.dashboard.components.job_panel import progress_bar, retry
 from exprism.dashboard.components.runs import (
     analyse,
     chosen_analysis,
-    current_run,
-    finished_fits,
+    finished_results,
     kept_runs,
     outdated_steps,
-    required_run,
 )
-from exprism.dashboard.components.text import badge, duration, hint, panel, side_by_side, small_table
+from exprism.dashboard.components.text import badge, duration, hint, panel, small_table
 from exprism.dashboard.components.verdict import verdict_badge
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View, all_records
 from exprism.dashboard.pages import cohorts
-from exprism.dashboard.pages.jobs import address_of
-from exprism.dashboard.pages.overview import tabs as overview
+from exprism.dashboard.pages.addresses import address_of
+from exprism.dashboard.pages.registry import CHANCE, Page, Params, pages, shown
 from exprism.dashboard.pages.summary import agreement
 
 TABS = {"findings": "Findings", "agreement": "Where methods agree"}
-_FOCUS = {SURVIVAL: {"tab": "signatures"}, QUALITY: {"tab": "quality"}}
 
 
 @section
@@ -49,35 +46,36 @@ def _invitation(view: View) -> html.Form | None:
     return cohorts.read.form(zone, "stacked invitation", samples=[])
 
 
-def _findings(view: View) -> list[Finding]:
-    return list(findings(finished_fits(view)))
+def _findings(view: View) -> list[tuple[str, Finding]]:
+    return findings(finished_results(view))
 
 
 @section
 def found(view: View) -> list[Any]:
     analysis = chosen_analysis(view)
-    rows = [_row(view, analysis, finding) for finding in view.remembered(_findings)]
+    rows = [_row(view, analysis.steps[step], finding) for step, finding in view.remembered(_findings)]
     table = html.Div(small_table(["", "Finding", "Control", ""], rows), className="findings")
     parts = [_progress(view, analysis), panel("Main findings", table) if rows else None]
     fits = [step for step in analysis.steps.values() if isinstance(step.request, Fit)]
+    looks = [later(each.on_summary) for each in pages().values() if each.on_summary]
     settled = all(step.done or step.failed for step in fits)
-    return [outdated_steps(view), *(parts[::-1] if settled else parts), later(first_look), _exports(view)]
+    return [outdated_steps(view), *(parts[::-1] if settled else parts), *looks, _exports(view)]
 
 
-def _address(view: View, job: Job, finding: Finding) -> str:
+def _address(view: View, step: Step, job: Job, finding: Finding) -> str:
     """That of the very thing that the finding names."""
-    address = urlsplit(f"{address_of(view, job)}")
-    focus = {"tab": "spots", "at": finding.about} if finding.about else _FOCUS.get(finding.topic, {})
-    return address._replace(query=urlencode(dict(parse_qsl(address.query)) | focus)).geturl()
+    focus: Params = {}
+    if own := shown().get(step.name):
+        focus = own.lead(finding.about) if finding.about else own.topics.get(finding.topic, {})
+    return f"{address_of(view, job, **focus)}"
 
 
-def _row(view: View, analysis: Analysis, finding: Finding) -> list[Any]:
-    step = analysis.steps[finding.source]
+def _row(view: View, step: Step, finding: Finding) -> list[Any]:
     job = step.shown
     assert job
     verdict = verdict_badge(finding.verdict) if finding.verdict else None
     return [
-        link(finding.topic, _address(view, job, finding)),
+        link(finding.topic, _address(view, step, job, finding)),
         finding.statement,
         finding.control,
         verdict if step.done else badge("Outdated", "doubt"),
@@ -111,14 +109,6 @@ def _progress(view: View, analysis: Analysis) -> html.Section | None:
     )
 
 
-@section
-def first_look(view: View) -> html.Div:
-    if current_run(view, OVERVIEW) is None:
-        view.store.prepare_overview(view.record.id)
-    required_run(view, OVERVIEW)
-    return side_by_side(overview.pca(view), overview.variance(view))
-
-
 def _exports(view: View) -> html.Section:
     cohort = {"cohort": view.record.id}
     buttons = [
@@ -129,3 +119,15 @@ def _exports(view: View) -> html.Section:
     return panel(
         "Take it with you", toolbar(*buttons, hint("Both files hold the samples’ names and variables."))
     )
+
+
+PAGE = Page(
+    path="summary",
+    title="Summary",
+    question="What does each method find in this cohort, and is it more than chance?",
+    draw=page,
+    icon="summary",
+    order=20,
+    glossary=CHANCE,
+    report_figures={AGREEMENT: ("agreement-against_chance",)},
+)

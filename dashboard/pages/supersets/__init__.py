@@ -8,10 +8,12 @@ from exprism.dashboard.components.runs import current_run, first_run, outdated, 
 from exprism.dashboard.components.text import notice
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.registry import CHANCE, Page, Shown
 from exprism.dashboard.pages.supersets import (
     anatomy,
     choices,
     groups,
+    lookup,
     model,
     new,
     prognosis,
@@ -63,3 +65,26 @@ def doubts(view: View) -> list[Any] | None:
             "It rebuilds held-out samples no better than gene means do, so its supersets mean little."
         )
     return [notice(" ".join(lines), "doubt")] if lines else None
+
+
+GLOSSARY = {
+    "Gene set": "A published list of genes, such as a pathway. The network scores each in each sample.",
+    "Superset": "A weighted mix of gene-set scores, learnt without seeing groups or survival.",
+    "gsScore": "How much one set adds to a superset’s difference between two groups.",
+    "SD": "A difference, in standard deviations of the samples.",
+    "t-SNE, UMAP": "Pictures that put like samples close together. Their axes mean nothing.",
+    "Jaccard index": "The overlap of two lists: 0 for none, 1 for the same list.",
+    **CHANCE,
+}
+PAGE = Page(
+    path="supersets",
+    title="Supersets",
+    question="Which combinations of gene sets tell the samples apart, and do they predict subtype or "
+    "survival?",
+    draw=page,
+    icon="supersets",
+    order=70,
+    glossary=GLOSSARY,
+    shows=(Shown(SUPERSETS, lead=lookup.lead, component="Superset", gene=lookup.gene, sample=lookup.sample),),
+    report_figures={"supersets": ("supersets-model-error",)},
+)

@@ -6,13 +6,13 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.supersets import SUPERSETS, Sides, SupersetResult
 from exprism.analysis.supersets.layers import LAYERS, Layers, layers_of
-from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.workspace.jobs.record import State
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.contrast import contrast, contrast_selects
-from exprism.dashboard.components.controls import grouping_select
+from exprism.dashboard.components.controls import grouping_select, required_grouping
 from exprism.dashboard.components.runs import current_run, follow_up_result, required_run, run_result
 from exprism.dashboard.framework.cache import Memories
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.som.portraits.choices import required_grouping
 
 MOST_CELLS_IN_MEMORY = 10_000_000
 _LAYERS = Memories(most=2)

@@ -15,13 +15,12 @@ from exprism.dashboard.components import new_samples as uploads
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, grouping_select, toolbar
-from exprism.dashboard.components.new_samples import reading_job
+from exprism.dashboard.components.new_samples import TRIALS, reading_job, trial
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import Tone, fold, hint, notice, panel, side_by_side, small_table
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.som.new_sample import TRIALS, trial
 from exprism.dashboard.pages.supersets import choices
 from exprism.dashboard.pages.supersets.figures import model as figures
 
@@ -46,7 +45,7 @@ def tab(view: View) -> list[Any]:
     advice = f"One sample or many. The model does not change. It was made from {view.record.units.label}."
     trials = [trial.button(label, which=which) for which, (label, *_) in TRIALS.items()]
     earlier = [
-        go_button(job.request_as(Read).file_names(view.store), reading=job.key, new="")
+        go_button(job.request_as(Read).file_names(view.store.context), reading=job.key, new="")
         for job in view.store.readings(view.record.id)
     ]
     return [

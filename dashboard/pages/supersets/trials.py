@@ -10,7 +10,7 @@ from exprism.analysis.supersets import CLASSIFIER, REPRODUCIBILITY, Classificati
 from exprism.analysis.supersets.classifier import MODELS, learnable_groups
 from exprism.analysis.supersets.reproducibility import check_patients
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.controls import grouping_select, select, toolbar
+from exprism.dashboard.components.controls import grouping_select, required_grouping, select, toolbar
 from exprism.dashboard.components.outcome import chosen_patients, outcome, outcome_selects
 from exprism.dashboard.components.runs import follow_up_offer, follow_up_result
 from exprism.dashboard.components.table import data_table
@@ -19,7 +19,6 @@ from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.survival import tally
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.som.portraits.choices import required_grouping
 from exprism.dashboard.pages.supersets import choices
 from exprism.dashboard.pages.supersets.figures import trials as figures
 

@@ -9,12 +9,13 @@ from dash import html
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.survival import adjust
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card, graph
-from exprism.dashboard.components.controls import chips, chosen_chips, link, select, tabs, toolbar
+from exprism.dashboard.components.controls import chips, chosen_chips, select, tabs, toolbar
 from exprism.dashboard.components.editing import substages_offer
-from exprism.dashboard.components.outcome import outcome_selects
+from exprism.dashboard.components.outcome import SURVIVAL_WORDS, Subject, outcome_selects
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import bullets, facts, fold, hint, notice, side_by_side, small_table
 from exprism.dashboard.figures import survival as figures
@@ -22,13 +23,13 @@ from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.survival import PER_YEAR, number
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import Pending, View
+from exprism.dashboard.pages.registry import CHANCE, Page, Shown
 from exprism.dashboard.pages.survival import subjects
-from exprism.dashboard.pages.survival.subjects import KINDS, Subject
-from exprism.dashboard.pages.sweep.latent import on_sweep
+from exprism.dashboard.pages.survival.subjects import kinds
 
 
 def _subject(view: View) -> Subject:
-    return view.remembered(KINDS[view.choice("tab", KINDS)].subject)
+    return view.remembered(kinds()[view.choice("tab", kinds())].subject)
 
 
 def _unit(view: View) -> str:
@@ -37,42 +38,41 @@ def _unit(view: View) -> str:
 
 @section
 def page(view: View) -> list[Any]:
-    tab = view.choice("tab", KINDS)
+    tab = view.choice("tab", kinds())
     unit = select("Show time in", "unit", {name: name for name in PER_YEAR}, _unit(view))
-    if tab == "ranked":
-        back = link(
-            "Back to the ranking", view.link("ranking", rank=view.get("rank"), tab="signatures"), "button"
-        )
-        return [toolbar(back, unit), results(view)]
-    titles = {name: kind.title for name, kind in KINDS.items() if name != "ranked"}
+    if way_back := kinds()[tab].way_back:
+        return [toolbar(way_back(view), unit), results(view)]
+    titles = {name: kind.title for name, kind in kinds().items() if not kind.way_back}
     # A signature that the address names has its own endpoint, whatever the controls would say.
     endpoint = [] if tab == "signature" and view.get("signature") else outcome_selects(view)
-    parts = [by_feature(view)] if tab == "feature" else [chooser(view), results(view)]
+    parts = [framed(view)] if kinds()[tab].frame else [chooser(view), results(view)]
     return [toolbar(*endpoint, unit), tabs(titles, tab), *parts]
 
 
 @section
-def by_feature(view: View) -> list[Any]:
-    return on_sweep(view, lambda: [chooser(view), results(view)])
+def framed(view: View) -> list[Any]:
+    frame = kinds()[view.choice("tab", kinds())].frame
+    assert frame
+    return frame(view, lambda: [chooser(view), results(view)])
 
 
 @section
 def chooser(view: View) -> list[Any] | None:
-    tab = view.choice("tab", KINDS)
+    tab = view.choice("tab", kinds())
     try:
-        return [toolbar(*KINDS[tab].controls(view))]
+        return [toolbar(*kinds()[tab].controls(view))]
     except (Refusal, Pending):
         return None  # The results say why.
 
 
 @section
 def results(view: View) -> list[Any]:
-    subject, tab = _subject(view), view.choice("tab", KINDS)
+    subject, tab = _subject(view), view.choice("tab", kinds())
     return [
         substages_offer(view, subjects.variable_name(view)) if tab == "variable" else None,
         side_by_side(curves(view), numbers(view)),
         side_by_side(among_random(view), weights(view)) if tab == "signature" else None,
-        later(adjusted) if tab != "ranked" else None,
+        None if kinds()[tab].way_back else later(adjusted),
         fold("Methods", html.P(subject.paragraph, className="methods")),
     ]
 
@@ -147,7 +147,7 @@ def weights(view: View) -> Figure:
 
 
 def _covariates(view: View) -> list[str]:
-    itself = subjects.variable_name(view) if view.choice("tab", KINDS) == "variable" else None
+    itself = subjects.variable_name(view) if view.choice("tab", kinds()) == "variable" else None
     return [name for name in subjects.clinical_variables(view) if name != itself]
 
 
@@ -180,3 +180,15 @@ def adjusted(view: View) -> Figure:
     chosen = chosen_chips(view, "adjust", _covariates(view))
     model = adjust(view.cohort.samples, _subject(view).comparison, chosen)
     return replace(figures.forest(model), methods=f"{_subject(view).paragraph} {model.description}")
+
+
+PAGE = Page(
+    path="survival",
+    title="Survival",
+    question="Do patients who differ in this fare differently, beyond what chance gives?",
+    draw=page,
+    icon="pulse",
+    order=100,
+    glossary=SURVIVAL_WORDS | CHANCE,
+    shows=(Shown(SIGNATURE),),
+)

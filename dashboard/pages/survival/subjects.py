@@ -1,8 +1,7 @@
 """What patients can be split by. Each kind gives its controls and a `Subject`; the page does the rest."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,10 +16,8 @@ from exprism.analysis.genes.sets import readable, rows_in_set
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.methods import METHODS
 from exprism.analysis.preprocess.expression import log_label
-from exprism.analysis.ranking import METHOD_TITLES, RANKING
 from exprism.analysis.signature import SIGNATURE, SignatureResult
-from exprism.analysis.som import SOM
-from exprism.analysis.survival import SPLITS, Comparison, compare_score, compare_variable
+from exprism.analysis.survival import compare_score, compare_variable
 from exprism.analysis.survival.expression import gene_flags
 from exprism.analysis.survival.gene_scores import (
     gene_score,
@@ -31,42 +28,24 @@ from exprism.analysis.survival.gene_scores import (
 )
 from exprism.analysis.survival.grouping import MOST_GROUPS
 from exprism.analysis.util.wording import counted, listed
-from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.dashboard.components.controls import label_select, paste_box, search_box, select
+from exprism.analysis.workspace.tasks.registry import Job
+from exprism.dashboard.components.controls import label_select, paste_box, search_box
 from exprism.dashboard.components.gene_sets import chosen_set, set_select
-from exprism.dashboard.components.outcome import chosen_patients, known_endpoints, outcome
-from exprism.dashboard.components.runs import current_run, required_run, run_result
-from exprism.dashboard.figures import survival as figures
-from exprism.dashboard.figures.figure import Figure, group_colour
+from exprism.dashboard.components.outcome import (
+    Subject,
+    SubjectKind,
+    chosen_patients,
+    chosen_split,
+    known_endpoints,
+    outcome,
+    split_select,
+)
+from exprism.dashboard.components.runs import current_run, required_run
+from exprism.dashboard.figures.figure import group_colour
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.sweep.latent import chosen_feature, feature_select, model_selects, sweep
-
-
-@dataclass(frozen=True)
-class Subject:
-    title: str
-    comparison: Comparison
-    remark: str = ""
-    colours: dict[str, str] = field(default_factory=dict)
-    methods: str = ""
-    """Where the comparison's own paragraph is not the whole of it."""
-
-    @property
-    def paragraph(self) -> str:
-        return self.methods or self.comparison.methods_paragraph()
-
-    def curves(self, unit: str) -> Figure:
-        figure = figures.curves(self.comparison, self.title, unit, self.colours, self.remark)
-        return replace(figure, methods=self.paragraph)
-
-
-def _split(view: View) -> str:
-    return view.choice("split", SPLITS)
-
-
-def _split_select(view: View) -> Any:
-    return select("Split", "split", SPLITS, _split(view))
+from exprism.dashboard.pages.registry import pages
 
 
 def clinical_variables(view: View) -> list[str]:
@@ -98,7 +77,7 @@ def _variable_controls(view: View) -> list[Any]:
     measured = variables.is_measurement(view.cohort.samples[name])
     return [
         label_select("Variable", "by", clinical_variables(view), name),
-        _split_select(view) if measured else None,
+        split_select(view) if measured else None,
     ]
 
 
@@ -107,7 +86,7 @@ def _variable(view: View) -> Subject:
     groups = [] if variables.is_measurement(samples[name]) else variables.groups(samples, name).categories
     colours = {group: group_colour(position) for position, group in enumerate(groups)}
     return Subject(
-        name, compare_variable(samples, chosen_patients(view), name, _split(view)), colours=colours
+        name, compare_variable(samples, chosen_patients(view), name, chosen_split(view)), colours=colours
     )
 
 
@@ -122,13 +101,15 @@ def _strengths(view: View, size: int) -> Array:
 def _genome(view: View) -> pd.Series:
     """The p of each expressed gene, by its row."""
     rows = np.flatnonzero(view.remembered(_expressed))
-    return pd.Series(split_p_values(view.cohort, rows, chosen_patients(view), _split(view)), rows).dropna()
+    return pd.Series(
+        split_p_values(view.cohort, rows, chosen_patients(view), chosen_split(view)), rows
+    ).dropna()
 
 
 def _by_genes(view: View, title: str, rows: Array) -> Subject:
     cohort, patients = view.cohort, chosen_patients(view)
     score = gene_score(cohort, rows, patients)
-    comparison = compare_score(cohort.samples, patients, score, _split(view))
+    comparison = compare_score(cohort.samples, patients, score, chosen_split(view))
     scoring = "expression" if len(rows) == 1 else f"mean z-score of {counted(len(rows), 'gene')}"
     methods = f"Patients were scored by {title}: its {scoring}, in {log_label(cohort.units)}."
     return Subject(title, comparison, methods=f"{methods} {comparison.methods_paragraph()}")
@@ -156,7 +137,7 @@ def _gene(view: View) -> Subject:
 
 def _gene_set_controls(view: View) -> list[Any]:
     box = search_box("Words from a set’s name", "find", view.get("find"), "hypoxia", "set")
-    return [*box, set_select(view, chosen_set(view)), _split_select(view)]
+    return [*box, set_select(view, chosen_set(view)), split_select(view)]
 
 
 def _gene_set(view: View) -> Subject:
@@ -186,15 +167,18 @@ def _gene_set(view: View) -> Subject:
 def _families(view: View) -> dict[str, pd.DataFrame]:
     """The scores of each finished method that yields any, by kind. Each kind is one search."""
     families: dict[str, pd.DataFrame] = {}
-    for method in METHODS.values():
-        job = current_run(view, method) if method.result.yields_scores() else None
+    runs = {
+        name: current_run(view, each) for name, each in METHODS.items() if each.result.has("sample_scores")
+    }
+    for name, job in runs.items():
         if job and job.state is State.DONE:
+            method = METHODS[name]
             result = view.result(job, method.result)
             scores = result.sample_scores()
             offered = result.score_families() or {method.title: list(scores)}
             families |= {title: scores[names] for title, names in offered.items() if names}
     if not families:
-        if job := current_run(view, SOM):
+        if job := next(filter(None, runs.values()), None):
             view.finished(job)
         raise Refusal("No method has yielded scores for this cohort yet. Train a map on the Portraits page.")
     return families
@@ -214,7 +198,7 @@ def _score_controls(view: View) -> list[Any]:
     return [
         label_select("Kind", "family", families, family, clears="score"),
         label_select("Score", "score", families[family], name),
-        _split_select(view),
+        split_select(view),
     ]
 
 
@@ -222,20 +206,11 @@ def _score(view: View) -> Subject:
     title, name = _chosen_score(view)
     family, patients = view.remembered(_families)[title], chosen_patients(view)
     comparison = compare_score(
-        view.cohort.samples, patients, family[name].to_numpy(), _split(view), family.to_numpy()
+        view.cohort.samples, patients, family[name].to_numpy(), chosen_split(view), family.to_numpy()
     )
     return Subject(
         name, comparison, f"The p is corrected for the {family.shape[1]} scores of this kind on offer."
     )
-
-
-def _feature(view: View) -> Subject:
-    result, feature = sweep(view), chosen_feature(view)
-    family = result.model_scores(result.spec_of(feature)).T
-    score = result.scores(np.array([feature]))[0]
-    comparison = compare_score(view.cohort.samples, chosen_patients(view), score, _split(view), family)
-    remark = f"The p is corrected for this model’s {family.shape[1]} features, not for trying other models."
-    return Subject(result.feature_title(feature), comparison, remark)
 
 
 def signature_job(view: View) -> Job:
@@ -268,43 +243,23 @@ def _signature(view: View) -> Subject:
     )
 
 
-def _ranked(view: View) -> Subject:
-    ranking = run_result(view, RANKING)
-    judged = ranking.judged
-    if judged is None:
-        raise Refusal("That ranking was not judged against survival.")
-    rows = {f"{row.method}-{row.size}": row for row in judged.signatures.itertuples()}
-    row = rows[view.choice("top", rows)]
-    remark = f"Genes: {row.genes}. Each patient was put in a group by a model fitted to other patients."
-    comparison = judged.curves(row.method, row.size)
-    methods = f"{ranking.methods_paragraph()} {comparison.methods_paragraph()}"
-    return Subject(f"{METHOD_TITLES[row.method]}, top {row.size}", comparison, remark, methods=methods)
-
-
-class Kind(NamedTuple):
-    title: str
-    controls: Callable[[View], list[Any]]
-    subject: Callable[[View], Subject]
-
-
 KINDS = {
-    "variable": Kind("Sample variable", _variable_controls, _variable),
-    "gene": Kind(
+    "variable": SubjectKind("Sample variable", _variable_controls, _variable),
+    "gene": SubjectKind(
         "Gene",
-        lambda view: [*search_box("Gene", "gene", view.get("gene"), "MKI67"), _split_select(view)],
+        lambda view: [*search_box("Gene", "gene", view.get("gene"), "MKI67"), split_select(view)],
         _gene,
     ),
-    "signature": Kind(
+    "signature": SubjectKind(
         "Gene list",
         lambda view: paste_box("Paste symbols or ids", "genes", view.get("genes"), "Fit", "signature"),
         _signature,
     ),
-    "set": Kind("Gene set", _gene_set_controls, _gene_set),
-    "score": Kind("Spot or superset", _score_controls, _score),
-    "feature": Kind(
-        "Latent feature",
-        lambda view: [*model_selects(view), feature_select(view), _split_select(view)],
-        _feature,
-    ),
-    "ranked": Kind("From a ranking", lambda view: [], _ranked),
+    "set": SubjectKind("Gene set", _gene_set_controls, _gene_set),
+    "score": SubjectKind("Spot or superset", _score_controls, _score),
 }
+
+
+def kinds() -> dict[str, SubjectKind]:
+    """With those that other pages bring."""
+    return KINDS | {name: kind for page in pages().values() for name, kind in page.survival_subjects.items()}

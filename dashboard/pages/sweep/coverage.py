@@ -5,20 +5,24 @@ from typing import Any
 from dash import html
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.sets import COLLECTIONS, readable
+from exprism.analysis.genes.sets import COLLECTIONS, collection_of, readable
 from exprism.analysis.genes.typed import has_words, search_sets
-from exprism.analysis.sweep import ALGORITHMS
+from exprism.analysis.sweep import ALGORITHMS, COVERAGE
 from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.collections import collection_select, own_sets, untested_sets
-from exprism.dashboard.components.controls import search_box, select, tabs, toolbar
+from exprism.dashboard.components.controls import link, search_box, select, tabs, toolbar
 from exprism.dashboard.components.gene_sets import MOST_LISTED
+from exprism.dashboard.components.runs import kept_runs
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import fold, hint, notice, side_by_side
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.lookup import parts
+from exprism.dashboard.pages.registry import Page, Shown
 from exprism.dashboard.pages.sweep.figures import coverage as figures
+from exprism.dashboard.pages.sweep.glossary import GLOSSARY
 from exprism.dashboard.pages.sweep.labels import NULLS, coverage, labelling_offer
 from exprism.dashboard.pages.sweep.latent import chosen_model, model_selects, on_sweep, sweep
 
@@ -173,3 +177,26 @@ def two_models(view: View) -> Figure:
     return figures.two_models(
         coverage(view), sweep(view), chosen_model(view), chosen_model(view, "versus", "vae")
     )
+
+
+def _by_size(view: View) -> Any:
+    name = parts.set_name(view)
+    address = view.link("coverage", tab="set", sets=collection_of(name), find=name, **kept_runs(view))
+    return link("Its score by algorithm and size", address, "button")
+
+
+def _collection(settings: dict[str, Any]) -> dict[str, str]:
+    return {"sets": settings["sets"], "null": settings["null"]}
+
+
+PAGE = Page(
+    path="coverage",
+    title="Coverage",
+    question="Which known gene sets do the latent features capture, and at which size?",
+    draw=page,
+    icon="coverage",
+    order=62,
+    glossary=GLOSSARY,
+    shows=(Shown(COVERAGE, _collection, gene_set_button=_by_size),),
+    report_figures={"coverage": ("coverage-all_sizes",)},
+)

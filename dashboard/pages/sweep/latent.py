@@ -14,9 +14,10 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.sweep import ALGORITHMS, SWEEP, WEIGHTS, Model, Spec, SweepResult
 from exprism.analysis.sweep.model import Quality
 from exprism.analysis.sweep.settings import REAL
-from exprism.analysis.workspace.jobs.folder import Job, State
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.card import graph
 from exprism.dashboard.components.controls import select
 from exprism.dashboard.components.job_panel import job_panel
@@ -55,7 +56,7 @@ def on_sweep(view: View, content: Callable[[], list[Any]]) -> list[Any]:
 def so_far(view: View) -> html.Div:
     job = current_run(view, SWEEP)
     assert job
-    checkpoints = job.request_as(Fit).checkpoints(view.store).folder
+    checkpoints = job.request_as(Fit).checkpoints(view.store.context).folder
     live: dict[str, Any] = {"data-live": ""} if job.state.unfinished else {}
     if not (rows := [_quality(folder) for folder in checkpoints.glob("[!.]*")]):
         return html.Div(**live)
@@ -126,7 +127,7 @@ def feature_select(view: View) -> html.Label:
 
 def _checkpointed(store: Store, fit: Fit) -> tuple[Path, frozenset[str]]:
     """The checkpoints's folder, and the names of the models on it."""
-    folder = fit.checkpoints(store).folder
+    folder = fit.checkpoints(store.context).folder
     return folder, frozenset(os.listdir(folder) if folder.is_dir() else ())  # noqa: PTH208
 
 

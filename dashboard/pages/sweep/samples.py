@@ -8,10 +8,10 @@ from exprism.analysis.sweep import LATENT_UMAP
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import colour_select, toolbar
 from exprism.dashboard.components.runs import follow_up_offer, follow_up_result
+from exprism.dashboard.figures import embeddings
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.overview.figures import structure as figures
 from exprism.dashboard.pages.sweep.latent import chosen_model, model_selects, sweep_job
 
 _OFFER = (
@@ -37,4 +37,4 @@ def umap(view: View) -> Figure:
     if _offer(view):
         raise Refusal(f"The UMAP of {spec.title} has not been computed.")
     positions = follow_up_result(view, LATENT_UMAP, sweep_job(view), **spec.settings).positions
-    return replace(figures.umap(positions, view.colour()), title=f"UMAP of {spec.title}", height=480)
+    return replace(embeddings.umap(positions, view.colour()), title=f"UMAP of {spec.title}", height=480)

@@ -15,17 +15,18 @@ import pandas as pd
 
 from exprism.analysis import api
 from exprism.analysis.core import editing
+from exprism.analysis.differential import ENRICHMENT
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.genes.species import human_genes
 from exprism.analysis.outliers import CANDIDATES, OUTLIERS
 from exprism.analysis.reference import portable
+from exprism.analysis.som import SUPSOM
 from exprism.analysis.sweep import COVERAGE, PREDICTION, WEIGHTS
-from exprism.analysis.workspace.admin import integrity
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.store import FORMAT_VERSION, Workspace
+from exprism.analysis.workspace.home import FORMAT_VERSION
+from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.tasks.fitting import Apply, Follow
 from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import FitSupSom, Project, RankSets
 from exprism.analysis.workspace.workers.worker import run_now
 
 PASSWORD = "a long password"
@@ -71,9 +72,9 @@ def fill(folder):
     reading = run_now(
         store, Read(cohort=study.id, expression=[store.uploads.add_file(folder / "Private.csv")])
     )
-    on_map = {"cohort": study.id, "map": keys["som"]}
-    run_now(store, Project(**on_map, reading=reading, supsom=run_now(store, FitSupSom(**on_map))))
-    run_now(store, RankSets(cohort=study.id, comparison=keys["compare"], collection="hallmark"))
+    supsom = run_now(store, Follow.of(SUPSOM, record, keys["som"]))
+    run_now(store, Apply(cohort=study.id, fit=keys["som"], reading=reading, follow_ups={"supsom": supsom}))
+    run_now(store, Follow.of(ENRICHMENT, record, keys["compare"]))
     for method in (OUTLIERS.name, "supersets"):
         run_now(store, Apply(cohort=study.id, fit=keys[method], reading=reading))
     for follow_up, fit, settings in (
@@ -91,7 +92,7 @@ def contents(store):
     """Each result's tables, as the number of rows and the sum of each column of numbers."""
     found = {}
     for job in store.jobs.own():
-        tables = store.jobs.result(job.key, integrity.result_kind(store, job)).tables()
+        tables = store.jobs.result(job.key, job.request.result_kind(store.context)).tables()
         found[job.key] = {
             name: {"rows": len(table)}
             | {f"sum {c}": float(s) for c, s in table.sum(numeric_only=True).items()}
@@ -108,7 +109,10 @@ def write_reference():
     counts = simulate("New", 2, 3)[0].rename_axis("gene")
     counts.loc[counts["New1"][60:].idxmax(), "New1"] //= 50
     report = reference.report(counts)
-    tables = report.tables() | {"counts": counts.reset_index(), "metagenes": pd.DataFrame(report.metagenes)}
+    tables = report.tables() | {
+        "counts": counts.reset_index(),
+        "metagenes": pd.DataFrame(report.sections["som"].metagenes),
+    }
     with zipfile.ZipFile(target.with_name(f"report-{portable.FORMAT}.zip"), "w", zipfile.ZIP_LZMA) as archive:
         for name, table in tables.items():
             archive.writestr(f"{name}.tsv", table.to_csv(sep="\t", index=False))

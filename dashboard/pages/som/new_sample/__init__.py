@@ -5,34 +5,21 @@ from typing import Any
 from dash import html
 
 from exprism.analysis.readers import Reading
-from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.som import FEWEST_TO_CENTRE, SOM
 from exprism.analysis.workspace.tasks.imports import Read
 from exprism.dashboard.components import new_samples as uploads
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import go_button, grouping_select, select, toolbar
 from exprism.dashboard.components.job_panel import job_panel
+from exprism.dashboard.components.new_samples import TRIALS, trial
 from exprism.dashboard.components.runs import current_run, outdated
 from exprism.dashboard.components.text import bullets, fold, hint, notice, panel
-from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import Pending, View
+from exprism.dashboard.pages.registry import Page
+from exprism.dashboard.pages.som import portraits
 from exprism.dashboard.pages.som.new_sample import batch, choices, one_sample
 from exprism.dashboard.pages.som.portraits.choices import classifier_job, offer_training, trained_map
-
-TRIALS = {
-    "one": ("Try one tumour", "colon_one_tumour.tsv", None),
-    "six": ("Try six, with their sample table", "colon_six_tumours.tsv", "colon_six_tumours_samples.tsv"),
-}
-
-
-@Action
-def trial(view: View, fields: Fields) -> Outcome:
-    _, expression, samples = TRIALS[fields["which"]]
-    add = view.store.uploads.add_file
-    return uploads.show(
-        view, [add(PRECOMPUTED / "try" / expression)], samples and add(PRECOMPUTED / "try" / samples)
-    )
 
 
 @section
@@ -100,3 +87,15 @@ def results(view: View) -> list[Any]:
         batch.groups(view) if many else None,
         fold("Methods", html.P(projection.methods_paragraph(), className="methods")),
     ]
+
+
+PAGE = Page(
+    path="new-sample",
+    title="New sample",
+    question="Where does a new sample stand on this cohort’s map, and does it belong there?",
+    draw=page,
+    icon="pin",
+    order=51,
+    glossary=portraits.PAGE.glossary,
+    projects=(SOM, choices.projection_params),
+)

@@ -11,7 +11,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.contrast import contrast, contrast_selects
-from exprism.dashboard.components.controls import label_select
+from exprism.dashboard.components.controls import label_select, required_grouping
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import notice, side_by_side
 from exprism.dashboard.figures.figure import Figure
@@ -21,12 +21,7 @@ from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.som.figures import portraits
 from exprism.dashboard.pages.som.figures import projection as figures
 from exprism.dashboard.pages.som.new_sample import choices
-from exprism.dashboard.pages.som.portraits.choices import (
-    required_grouping,
-    scale_select,
-    shares_scale,
-    trained_map,
-)
+from exprism.dashboard.pages.som.portraits.choices import scale_select, shares_scale, trained_map
 
 
 def _rows(view: View, figure: Figure) -> Any:

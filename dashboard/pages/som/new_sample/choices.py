@@ -1,9 +1,9 @@
 """From the address to a projection: the jobs that it needs, in order."""
 
-from exprism.analysis.som import SOM, Projection
-from exprism.analysis.workspace.tasks.registry import FitClassifier, FitSupSom, Project
+from exprism.analysis.som import SOM, SUPSOM, Projection
+from exprism.analysis.workspace.tasks.fitting import Apply, Follow
 from exprism.dashboard.components.new_samples import reading_job
-from exprism.dashboard.components.runs import required_run
+from exprism.dashboard.components.runs import follow_up_job, required_run
 from exprism.dashboard.framework.view import Pending, View, opaque
 from exprism.dashboard.pages.som.portraits.choices import classifier_job
 
@@ -11,8 +11,8 @@ METHODS = {"exsom": "exSOM (exact)", "supsom": "supSOM (regression)"}
 CENTRES = {"reference": "The reference’s mean", "batch": "This batch’s own mean"}
 
 
-def projection_request(view: View) -> Project:
-    on_map = {"cohort": view.record.id, "map": required_run(view, SOM).key}
+def projection_request(view: View) -> Apply:
+    som = required_run(view, SOM)
     reading, classifier, supsom = view.finished(reading_job(view)), classifier_job(view), None
     try:
         classifier = classifier and view.finished(classifier)
@@ -21,24 +21,24 @@ def projection_request(view: View) -> Project:
             raise
         classifier = None
     if view.choice("method", METHODS) == "supsom":
-        supsom = view.finished(view.ensure(FitSupSom(**on_map)))
-    return Project(
-        **on_map,
+        supsom = view.finished(follow_up_job(view, SUPSOM, som))
+    return Apply(
+        cohort=view.record.id,
+        fit=som.key,
         reading=reading.key,
-        classifier=classifier and classifier.key,
-        supsom=supsom and supsom.key,
-        centre=view.choice("centre", CENTRES) == "batch",
+        follow_ups={"classifier": classifier and classifier.key, "supsom": supsom and supsom.key},
+        options={"centre": view.choice("centre", CENTRES) == "batch"},
     )
 
 
-def projection_params(view: View, request: Project) -> dict[str, str]:
+def projection_params(view: View, request: Apply) -> dict[str, str]:
     """The parts of the address that ask for this projection."""
-    classifier = view.find_job(request.classifier or "")
+    classifier = view.find_job(request.follow_ups.get("classifier", ""))
     return {
-        "som": request.map,
-        "by": opaque(classifier.request_as(FitClassifier).variable) if classifier else view.get("by"),
-        "method": "supsom" if request.supsom else "",
-        "centre": "batch" if request.centre else "",
+        "som": request.fit,
+        "by": opaque(classifier.request_as(Follow).grouping) if classifier else view.get("by"),
+        "method": "supsom" if "supsom" in request.follow_ups else "",
+        "centre": "batch" if request.options.get("centre") else "",
     }
 
 

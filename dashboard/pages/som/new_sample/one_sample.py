@@ -16,7 +16,7 @@ from exprism.analysis.workspace import references
 from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.components import new_samples as uploads
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.controls import go_button, link, toolbar
+from exprism.dashboard.components.controls import go_button, link, required_grouping, toolbar
 from exprism.dashboard.components.runs import chosen_analysis, kept_runs
 from exprism.dashboard.components.text import Tone, facts, hint, notice, panel, side_by_side
 from exprism.dashboard.figures.figure import Figure
@@ -26,7 +26,7 @@ from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.som.figures import portraits
 from exprism.dashboard.pages.som.figures import projection as figures
 from exprism.dashboard.pages.som.new_sample import choices
-from exprism.dashboard.pages.som.portraits.choices import classifier_job, required_grouping, trained_map
+from exprism.dashboard.pages.som.portraits.choices import classifier_job, trained_map
 
 _TONES: dict[str, Tone] = dict(zip(VERDICTS, ("good", "doubt", "bad"), strict=True))
 

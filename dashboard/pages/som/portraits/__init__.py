@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from exprism.analysis.som import SOM
+from exprism.analysis.som import CLASSIFIER, SOM
 from exprism.dashboard.components.controls import tabs
 from exprism.dashboard.components.runs import current_run, outdated, run_settings
 from exprism.dashboard.framework.sections import section
-from exprism.dashboard.framework.view import View
+from exprism.dashboard.framework.view import View, opaque
+from exprism.dashboard.pages.registry import CHANCE, Page, Shown
+from exprism.dashboard.pages.som import lookup
 from exprism.dashboard.pages.som.portraits import gallery, groups, locate, prognosis, spots, supporting
 from exprism.dashboard.pages.som.portraits.choices import offer_training, trained_map
 
@@ -37,3 +39,38 @@ def explorer(view: View) -> list[Any]:
     trained_map(view)
     tab = view.choice("tab", TABS)
     return [tabs({name: title for name, (title, _) in TABS.items()}, tab), TABS[tab][1](view)]
+
+
+_MAP = Shown(
+    SOM,
+    lead=lambda spot: {"tab": "spots", "at": spot},
+    component="Spot",
+    gene=lookup.gene,
+    gene_set=lookup.gene_set,
+    sample=lookup.sample,
+)
+_CLASSIFIER = Shown(
+    CLASSIFIER, lambda settings: {"tab": "groups", "by": opaque(settings["by"]), "predict": 1}
+)
+
+
+GLOSSARY = {
+    "Map (SOM)": "A grid on which genes that rise and fall together are neighbours.",
+    "Node": "One cell of the map. It holds a few genes.",
+    "Metagene": "A node’s typical expression in each sample.",
+    "Portrait": "The map coloured for one sample: red where genes are above their cohort mean, blue below.",
+    "Spot": "A patch of nodes that turn red, or blue, together. Its genes are a module.",
+    "Projection": "The portrait of a new sample, drawn without changing the map.",
+    **CHANCE,
+}
+PAGE = Page(
+    path="portraits",
+    title="Portraits",
+    question="Which genes rise and fall together, and in which samples?",
+    draw=page,
+    icon="grid",
+    order=50,
+    glossary=GLOSSARY,
+    shows=(_MAP, _CLASSIFIER),
+    report_figures={"som": ("portraits-spots-spot_map", "portraits-groups-group_portraits")},
+)

@@ -3,14 +3,11 @@
 from dash import html
 
 from exprism.analysis.core.stored import Array
-from exprism.analysis.errors import Refusal
-from exprism.analysis.som import DEFAULT_SPOTS, SOM, SPOT_KINDS, SomResult, Spots
+from exprism.analysis.som import CLASSIFIER, DEFAULT_SPOTS, SOM, SPOT_KINDS, SomResult, Spots
 from exprism.analysis.som.images import shared_limit
-from exprism.analysis.workspace.jobs.folder import Job
-from exprism.analysis.workspace.tasks.registry import FitClassifier
+from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.controls import select
-from exprism.dashboard.components.runs import first_run, required_run, run_result
-from exprism.dashboard.figures.samples import Grouping
+from exprism.dashboard.components.runs import first_run, follow_up_job, required_run, run_result
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.som.figures.mosaic import SCALES
 
@@ -30,8 +27,7 @@ def offer_training(view: View) -> html.Section:
 def classifier_job(view: View) -> Job | None:
     if not (grouping := view.grouping()):
         return None
-    on_map = {"cohort": view.record.id, "map": required_run(view, SOM).key}
-    return view.ensure(FitClassifier(**on_map, variable=grouping[0], revision=view.record.revision))
+    return follow_up_job(view, CLASSIFIER, required_run(view, SOM), by=grouping[0])
 
 
 def spot_kind(view: View) -> str:
@@ -66,12 +62,6 @@ def _spots(view: View) -> Spots:
     kind = spot_kind(view)
     grouping = view.grouping() if kind == "group" else None
     return trained_map(view).spots(kind, grouping[1] if grouping else None)
-
-
-def required_grouping(view: View) -> Grouping:
-    if grouping := view.grouping():
-        return grouping
-    raise Refusal("This needs a variable that divides the samples into groups. Add one on the Samples page.")
 
 
 def shares_scale(view: View) -> bool:

@@ -7,7 +7,7 @@ from dash import html
 from exprism.analysis.som import Classifier
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.contrast import contrast, contrast_selects
-from exprism.dashboard.components.controls import go_button, grouping_select, toolbar
+from exprism.dashboard.components.controls import go_button, grouping_select, required_grouping, toolbar
 from exprism.dashboard.components.text import side_by_side, small_table
 from exprism.dashboard.components.verdict import verdict_badge
 from exprism.dashboard.figures.figure import Figure
@@ -16,7 +16,6 @@ from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.som.figures import portraits as figures
 from exprism.dashboard.pages.som.portraits.choices import (
     classifier_job,
-    required_grouping,
     scale_select,
     shares_scale,
     trained_map,

@@ -2,11 +2,15 @@
 
 from typing import Any
 
+from exprism.analysis.method.work import SIDES
+from exprism.analysis.sweep import PREDICTION, TRAIT
 from exprism.dashboard.components.contrast import contrast_selects
 from exprism.dashboard.components.controls import label_select, tabs, toolbar
 from exprism.dashboard.components.text import hint
 from exprism.dashboard.framework.sections import section
-from exprism.dashboard.framework.view import View
+from exprism.dashboard.framework.view import View, opaque
+from exprism.dashboard.pages.registry import Page, Shown
+from exprism.dashboard.pages.sweep.glossary import GLOSSARY
 from exprism.dashboard.pages.sweep.latent import on_sweep
 from exprism.dashboard.pages.sweep.trait import choices, prediction, search
 
@@ -28,3 +32,20 @@ def page(view: View) -> list[Any]:
         return [controls, tabs(TABS, tab), search.tab(view) if tab == "feature" else prediction.tab(view)]
 
     return on_sweep(view, content)
+
+
+def _sides(settings: dict[str, Any]) -> dict[str, str]:
+    return {side: opaque(settings[side]) for side in SIDES if settings[side]}
+
+
+PAGE = Page(
+    path="trait",
+    title="Find a trait",
+    question="Does any latent feature tell these groups apart, beyond what searching gives?",
+    draw=page,
+    icon="trait",
+    order=61,
+    glossary=GLOSSARY,
+    shows=(Shown(TRAIT, _sides), Shown(PREDICTION, lambda settings: {"tab": "predict", **_sides(settings)})),
+    report_figures={"trait": ("trait-search-by_size",)},
+)

@@ -1,0 +1,61 @@
+"""The map, its classifier and supSOM as jobs."""
+
+import pandas as pd
+from pydantic import Field
+
+from exprism.analysis.core.describing import required_grouping
+from exprism.analysis.core.specimens import patient_variables
+from exprism.analysis.core.strata import strata_variables
+from exprism.analysis.core.variables import variable
+from exprism.analysis.method import Application, FollowUp, Method, Settings
+from exprism.analysis.som.classification.classifier import Classifier, fit_classifier
+from exprism.analysis.som.fit import check, fit, seconds
+from exprism.analysis.som.projection import Projection
+from exprism.analysis.som.result import SomResult
+from exprism.analysis.som.scorer import FrozenClassifier, FrozenMap
+from exprism.analysis.som.settings import SomSettings
+from exprism.analysis.som.supsom import SupSom, fit_supsom
+
+
+class ClassifierSettings(Settings):
+    by: str = Field("", title="Variable", description="The sample variable whose groups are predicted.")
+
+
+def _variables(samples: pd.DataFrame, settings: ClassifierSettings) -> list[str]:
+    return [variable(samples, settings.by).name, *patient_variables(samples), *strata_variables(samples)]
+
+
+CLASSIFIER: FollowUp[SomResult, ClassifierSettings, Classifier] = FollowUp(
+    name="classifier",
+    title="Classifier",
+    version=3,
+    settings=ClassifierSettings,
+    result=Classifier,
+    run=lambda som, cohort, settings, progress: fit_classifier(som, cohort, settings.by, progress),
+    variables=_variables,
+    quick=True,
+    usual=lambda cohort: {"by": required_grouping(cohort.samples)},
+    job_title=lambda settings: f"Learn to predict {settings.by}",
+    scorer=FrozenClassifier,
+)
+SUPSOM: FollowUp[SomResult, Settings, SupSom] = FollowUp(
+    name="supsom",
+    title="supSOM regressions",
+    version=2,
+    settings=Settings,
+    result=SupSom,
+    run=lambda som, cohort, settings, progress: fit_supsom(som, cohort, progress),
+)
+SOM = Method(
+    name="som",
+    title="SOM portraits",
+    version=2,
+    settings=SomSettings,
+    result=SomResult,
+    fit=fit,
+    check=check,
+    seconds=seconds,
+    follow_ups=(CLASSIFIER, SUPSOM),
+    application=Application(Projection, version=2, title="Project {files}"),
+    scorer=FrozenMap,
+)

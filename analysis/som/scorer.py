@@ -1,0 +1,134 @@
+"""The map and its classifier in a reference, and the portrait in a sample's report.
+
+A label that few patients have, or their mean portrait, can identify them. So both name only the classifier's
+classes, and see to that whenever they are made or loaded.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.variables import as_text
+from exprism.analysis.method import Results
+from exprism.analysis.method.scorer import Batch, Gate, Scorer, Scores, Section, by_sample, numbered_samples
+from exprism.analysis.som.classification.classifier import SMALLEST_CLASS, Classifier
+from exprism.analysis.som.images import portrait_image, shared_limit
+from exprism.analysis.som.portraits import group_portraits, portrait_correlations
+from exprism.analysis.som.projection import Projection
+from exprism.analysis.som.result import SomResult
+from exprism.analysis.util.wording import listed
+
+NEAREST = 5
+_NAMELESS = f"groups of fewer than {SMALLEST_CLASS} patients"
+_COLUMNS = ["verdict", "reason", "predicted", "probability", "genes_measured", "active_spots"]
+
+
+@dataclass(frozen=True, eq=False)
+class FrozenClassifier(Scorer):
+    """The map does its scoring. Every reference has one, even if empty, until its clinical fields go."""
+
+    folder, order = "clinical", 1
+
+    groups: pd.DataFrame
+    """A row per sample, and a column for the classifier's variable."""
+    classifier: Classifier | None
+
+    def __post_init__(self) -> None:
+        if classifier := self.classifier:
+            vars(self).update(
+                groups=self.groups.astype(object).where(self.groups.isin(classifier.classes), None),
+                classifier=replace(classifier, left_out=(_NAMELESS,) if classifier.left_out else ()),
+            )
+
+    @classmethod
+    def freeze(cls, results: Results) -> Self:
+        if not (classifier := results.find(Classifier)):
+            return cls(pd.DataFrame(), None)
+        groups = as_text(results.cohort.samples[classifier.variable])
+        return cls(groups.reset_index(drop=True).to_frame(), classifier)
+
+    @property
+    def description(self) -> str:
+        return f"{self.classifier.variable} classifier" if self.classifier else ""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.classifier.classes if self.classifier else ()
+
+
+@dataclass(frozen=True, eq=False)
+class PortraitSection(Section):
+    template = "som/report.html"
+
+    metagenes: Array
+    limit: float
+    """Full colour in a portrait."""
+    group_portraits: pd.DataFrame
+    nearest: pd.DataFrame
+    classifier: dict[str, Any] | None
+
+    def __post_init__(self) -> None:
+        if self.classifier:
+            known, groups = self.classifier["classes"], self.nearest["group"].astype(object)
+            vars(self).update(
+                group_portraits=self.group_portraits.loc[:, self.group_portraits.columns.isin(known)],
+                nearest=self.nearest.assign(group=groups.where(groups.isin(known), "")),
+                small_groups=self.classifier["left_out"],
+                classifier=self.classifier | {"left_out": [_NAMELESS] if self.classifier["left_out"] else []},
+            )
+
+    def censored(self, text: str) -> str:
+        names = vars(self).get("small_groups")
+        return text.replace(f": {listed(names)}.", f": {_NAMELESS}.") if names else text
+
+    def blurred(self) -> Self:
+        return replace(self, nearest=self.nearest.round({"r": 2}))
+
+    def decisions(self, sample: pd.Series) -> dict[str, str]:
+        return {"Verdict": sample["verdict"], "Predicted group": sample["predicted"] or "none"}
+
+    def image(self, position: int) -> str:
+        return portrait_image(self.metagenes[:, position], self.limit)
+
+    @property
+    def group_images(self) -> dict[str, str]:
+        return {
+            name: portrait_image(own.to_numpy(), self.limit) for name, own in self.group_portraits.items()
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class FrozenMap(SomResult, Gate):
+    folder, section, description = "som", PortraitSection, "map"
+
+    @classmethod
+    def freeze(cls, results: Results) -> Self | None:
+        som = results.find(SomResult)
+        return cls.copy_of(som, samples=tuple(numbered_samples(results.cohort))) if som else None
+
+    def score(self, batch: Batch) -> Scores:
+        frozen = next((each for each in batch.scorers if isinstance(each, FrozenClassifier)), None)
+        classifier = frozen.classifier if frozen else None
+        projection = batch.applied or self.apply(batch.cohort, classifier=classifier)
+        assert isinstance(projection, Projection)
+        labels, portraits = np.full(len(self.samples), ""), pd.DataFrame()
+        if frozen and classifier:
+            groups = frozen.groups.iloc[:, 0]
+            labels = groups.fillna("").to_numpy()
+            portraits = group_portraits(self.metagenes, pd.Categorical(groups))
+        r = portrait_correlations(projection.metagenes, self.metagenes)
+        nearest = by_sample(
+            ["r", "group"],
+            range(len(r)),
+            lambda i: pd.DataFrame({"r": r[i], "group": labels}).nlargest(NEAREST, "r"),
+        )
+        limit = shared_limit(self.metagenes)
+        return Scores(
+            PortraitSection(projection.metagenes, limit, portraits, nearest, projection.classifier),
+            {**projection.samples[_COLUMNS], "classifiable": projection.classifiable},
+            projection.notes,
+            [self.methods_paragraph(), projection.methods_paragraph()],
+        )

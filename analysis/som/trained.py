@@ -1,0 +1,127 @@
+"""A trained map: its genes, nodes and spots, which are all that a new sample is set against."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.stored import Array
+from exprism.analysis.core.units import Units
+from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.genes.atlas import rows_in_atlas
+from exprism.analysis.genes.tissue import Tissues
+from exprism.analysis.preprocess.expression import complete_values
+from exprism.analysis.som.baseline import Baseline
+from exprism.analysis.som.lattice import neighbour_distance, neighbourhood_means
+from exprism.analysis.som.portraits import group_portraits
+from exprism.analysis.som.settings import SomSettings
+from exprism.analysis.som.spots import (
+    DEFAULT_SPOTS,
+    SPOT_KINDS,
+    Spots,
+    lettered,
+    peak_spots,
+)
+from exprism.analysis.som.supporting import SUPPORTING_MAPS, entropy
+from exprism.analysis.som.variation import Variation
+
+
+@dataclass(frozen=True, eq=False)
+class NodeSums:
+    """What reference and projected samples share: the expression of any region of the map."""
+
+    sums: Array
+    """Nodes x samples: the sum of the centred values of each node's genes."""
+    population: Array
+    """The number of genes on each node."""
+
+    def node_expression(self, nodes: Array) -> Array:
+        """Per sample, the mean centred value of the genes on these nodes. NaN where they hold none."""
+        n_genes = self.population[nodes].sum()
+        return self.sums[nodes].sum(axis=0, dtype=np.float64) / (n_genes or np.nan)
+
+    def spot_expression(self, spots: Spots) -> Array:
+        """Spots x samples."""
+        rows = [self.node_expression(spots.labels == spot) for spot in range(len(spots.names))]
+        return np.reshape(rows, (len(rows), self.sums.shape[1]))
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedMap(NodeSums):
+    settings: SomSettings
+    units: Units
+    samples: tuple[str, ...]
+    genes: pd.DataFrame
+    """A row per mapped gene: `IDENTITY`, length if known, node, and r and deviation from its metagene."""
+    left_out: dict[str, int]
+    """As in `GeneChoice`."""
+    quantisation_error: float
+    topographic_error: float
+    spot_labels: pd.DataFrame
+    """A row per node and a column for each kind of spot that needs no groups."""
+    baseline: Baseline
+    variation: Variation
+
+    @property
+    def grid(self) -> int:
+        return self.settings.grid
+
+    @cached_property
+    def metagenes(self) -> Array:
+        """Nodes x samples, float32: a row is a metagene and a column a portrait."""
+        return self.portraits_of(self.sums)
+
+    @cached_property
+    def tissues(self) -> Tissues | None:
+        """A map keeps no sample's values, so a gene's is taken as its mean plus that of its node's genes."""
+        rows = rows_in_atlas(self.genes)
+        nodes = self.genes["node"].to_numpy()[rows]
+        levels = self.baseline.means[rows, None] + self.sums[nodes] / self.population[nodes, None]
+        return Tissues.of(self.genes.iloc[rows], levels)
+
+    def portraits_of(self, sums: Array) -> Array:
+        return neighbourhood_means(sums, self.population, self.grid, self.settings.sigma)
+
+    def centred_values(self, cohort: Cohort) -> Array:
+        """The genes x samples matrix that the map was trained on, rebuilt from its cohort."""
+        rows = pd.Index(cohort.genes["gene"]).get_indexer(self.genes["gene"])
+        if tuple(cohort.samples.index) != self.samples or (rows < 0).any():
+            raise ValueError("the map was trained on another cohort")
+        return self.baseline.centre(complete_values(cohort, rows), cohort.units)
+
+    def supporting_map(self, name: str) -> Array:
+        """A value per node, in the unit that `SUPPORTING_MAPS` gives. NaN where it is undefined."""
+        match name:
+            case "population":
+                return self.population.astype(float)
+            case "variance":
+                variance = self.metagenes.var(axis=1, ddof=1)
+                return np.log10(np.where(variance > 0, variance, np.nan))
+            case "distance":
+                return neighbour_distance(self.metagenes, self.grid) / np.sqrt(len(self.samples))
+            case "correlation":
+                return self._node_means(self.genes["r"])
+            case "deviation":
+                return np.sqrt(self._node_means(self.genes["deviation"] ** 2))
+            case "entropy":
+                return entropy(self.metagenes)
+        raise NotFound(f"There is no supporting map “{name}”. Choose from: {', '.join(SUPPORTING_MAPS)}.")
+
+    def _node_means(self, values: pd.Series) -> Array:
+        return values.groupby(self.genes["node"]).mean().reindex(range(self.grid**2)).to_numpy(float)
+
+    def spots(self, kind: str = DEFAULT_SPOTS, groups: pd.Categorical | None = None) -> Spots:
+        if kind not in SPOT_KINDS:
+            raise NotFound(f"There are no spots of kind “{kind}”. Choose from: {', '.join(SPOT_KINDS)}.")
+        if kind != "group":
+            return Spots.from_labels(self.spot_labels[kind].to_numpy())
+        if groups is None or len(groups.remove_unused_categories().categories) < 2:
+            raise Refusal("Group spots need a variable that divides the samples into two or more groups.")
+        peaks = peak_spots(group_portraits(self.metagenes, groups).to_numpy(), self.grid)
+        return Spots.from_labels(lettered(peaks, self.population, self.grid))
+
+    def activity_threshold(self, spots: Spots) -> float:
+        """A spot is active in a sample above this: the SD of all spots in all reference samples."""
+        return float(self.spot_expression(spots).std()) if spots.names else float("nan")

@@ -1,0 +1,69 @@
+"""Running every step of an analysis here and now, for a command or a notebook."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from exprism.analysis.config import GB
+from exprism.analysis.errors import Refusal
+from exprism.analysis.method import Progress, silent
+from exprism.analysis.workspace.analysing import Analysis, Step
+from exprism.analysis.workspace.jobs.record import State
+from exprism.analysis.workspace.store import Store
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.workers.worker import run_now
+
+
+def run_everything(store: Store, cohort: str, progress: Progress = silent) -> dict[str, str]:
+    """Here and now. A step that fails leaves the others to go on. Gives the reason of each such step."""
+    taken: set[str] = set()
+    failures: dict[str, str] = {}
+    lock, stopped = threading.Lock(), threading.Event()
+
+    def take(slowest: bool) -> Step | None:
+        # Planned afresh each time, as what follows from a step depends on how it ended.
+        steps = [
+            step for step in Analysis(store, store.cohorts.record(cohort)).steps.values() if step.request
+        ]
+        ready = [
+            step for step in steps if step.name not in taken and not step.done and _can_start(store, step)
+        ]
+        if stopped.is_set() or not ready:
+            return None
+        step = max(ready, key=lambda step: step.seconds) if slowest else ready[0]
+        taken.add(step.name)
+        progress(sum(s.seconds for s in steps if s.done) / sum(s.seconds for s in steps), step.title)
+        return step
+
+    def watch(done: float, step: str) -> None:
+        if stopped.is_set():
+            raise KeyboardInterrupt  # Only the main thread gets the real one.
+
+    def slot(slowest: bool) -> None:
+        """One works up from the quickest, and the other down from the slowest, so that they end together."""
+        while True:
+            with lock:
+                if not ((step := take(slowest)) and step.request):
+                    return
+            try:
+                run_now(store, step.request, progress=watch, assistants=0)
+            except Refusal as refusal:
+                failures[step.name] = str(refusal)
+
+    config = store.workspace.config
+    steps = Analysis(store, store.cohorts.record(cohort)).steps.values()
+    largest = sorted(step.request.memory(store.context) for step in steps if isinstance(step.request, Fit))[
+        -2:
+    ]
+    slots = 2 if config.jobs > 1 and sum(largest) <= config.memory_gb * GB else 1
+    with ThreadPoolExecutor(slots) as pool:
+        try:
+            list(pool.map(slot, (False, True)[:slots]))
+        except KeyboardInterrupt:
+            stopped.set()
+            raise
+    return failures
+
+
+def _can_start(store: Store, step: Step) -> bool:
+    needed = map(store.jobs.find, step.request.needs() if step.request else ())
+    return all(job and job.state is State.DONE for job in needed)

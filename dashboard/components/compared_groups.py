@@ -1,0 +1,65 @@
+"""Which two groups the address compares."""
+
+from typing import Any
+
+from exprism.analysis.core import variables
+from exprism.analysis.errors import Refusal
+from exprism.analysis.method.work import SIDES
+from exprism.analysis.methods import METHODS
+from exprism.analysis.stats.two_groups import usual_contrast
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.registry import Job
+from exprism.dashboard.components.controls import label_select
+from exprism.dashboard.framework.view import View, opaque
+
+_METHODS = [method for method in reversed(METHODS.values()) if method.compares_groups]
+_RUNS = " ".join(method.name for method in _METHODS)
+
+
+def contrast(view: View) -> dict[str, Any]:
+    """That of the run in the address; otherwise the chosen groups; otherwise the newest run's."""
+    if key := next(filter(None, map(view.get, _RUNS.split())), ""):
+        return _pinned(view, _sides_of(view.job(key)))
+    if not view.get("case"):
+        for job in view.fits(_METHODS[0]):
+            sides = _sides_of(job)
+            if view.get("by") in ("", opaque(sides["by"])) and view.is_current(job):
+                return _pinned(view, sides)
+    if not (grouping := view.grouping()):
+        raise Refusal(
+            "Ranking needs a variable that divides the samples into groups. Add one on the Samples page."
+        )
+    by, groups = grouping
+    case, control = usual_contrast(view.cohort.samples, by, view.label("case", groups.categories, None))
+    control = view.label("control", groups.categories.drop(case), control)
+    return _pinned(view, {"by": by, "case": case, "control": control})
+
+
+def _sides_of(job: Job) -> dict[str, str]:
+    return {side: job.request_as(Fit).settings.get(side, "") for side in SIDES}
+
+
+def _pinned(view: View, sides: dict[str, str]) -> dict[str, Any]:
+    for side, name in sides.items():
+        if not view.get(side):
+            view.pin(side, opaque(name))
+    return sides
+
+
+def contrast_selects(view: View) -> list[Any]:
+    by, case, control = contrast(view).values()
+    samples = view.cohort.samples
+    names = list(variables.groups(samples, by).categories) if by in samples else []
+    return [
+        label_select(
+            "Variable", "by", dict.fromkeys([*view.cohort.groupings, by]), by, clears=f"{_RUNS} case control"
+        ),
+        label_select("Case", "case", dict.fromkeys([*names, case]), case, clears=_RUNS),
+        label_select(
+            "Control",
+            "control",
+            dict.fromkeys([*(n for n in names if n != case), control]),
+            control,
+            clears=_RUNS,
+        ),
+    ]

@@ -1,0 +1,55 @@
+"""Where each job's result is shown."""
+
+from typing import Any
+
+from exprism.analysis.methods import METHODS
+from exprism.analysis.workspace.references import is_stranded
+from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks.reports import Agree, NewReference, Report
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.registry import Params, path_of, projecting_page, shown
+
+
+def address_of(view: View, job: Job, **more: Any) -> str | None:
+    params = _params(view, job)
+    return view.link(**{"cohort": job.request.cohort or ""} | params | more) if params else None
+
+
+def _params(view: View, job: Job) -> Params:
+    new_samples, projector, options = projecting_page()
+    match job.request:
+        case Fit(method=method, settings=settings):
+            return {
+                "page": path_of(method),
+                "tab": method,
+                method: job.key,
+                **shown()[method].params(settings),
+            }
+        case Follow(follow_up=name, fit=fit, settings=settings) if name in shown():
+            method = next(each.name for each in METHODS.values() if job.request.work in each.follow_ups)
+            return {"page": path_of(name), method: fit, **shown()[name].params(settings)}
+        case Follow(fit=fit) | Apply(fit=fit) if parent := view.find_job(fit):
+            if isinstance(job.request, Apply) and parent.request_as(Fit).method == projector.name:
+                return {"page": new_samples, "reading": job.request.reading, **options(view, job.request)}
+            return _params(view, parent)
+        case Agree():
+            return {"page": "summary", "tab": "agreement"}
+        case NewReference(cohort=None):
+            return {"page": "references", "reference": job.key}
+        case Report(reference=reference, reading=reading, trial=False):
+            return {
+                "page": "report",
+                "cohort": "",
+                "reference": reference,
+                "reading": reading,
+                "report": job.key,
+            }
+        case Read(cohort=cohort, reference=reference) as request:
+            if reference and not is_stranded(view.store, request):
+                return {"page": "report", "cohort": "", "reference": reference, "reading": job.key}
+            if cohort and not is_stranded(view.store, request) and view.store.fits(cohort, projector):
+                return {"page": new_samples, "reading": job.key}
+            return {"page": "cohorts", "cohort": "", "reading": job.key}  # Its import summary shows it.
+    return {}

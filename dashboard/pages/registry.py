@@ -1,0 +1,113 @@
+"""The record that makes a page known, and the loops over all of them."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from exprism.analysis.method import Method
+from exprism.analysis.method.work import Work
+from exprism.analysis.methods import METHODS
+from exprism.analysis.workspace.tasks.fitting import Apply
+from exprism.dashboard.components.outcome import SubjectKind
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.lookup import parts
+
+Draw: TypeAlias = Callable[[View], Any]
+Params: TypeAlias = dict[str, Any]
+"""Parts of an address."""
+
+FIRST_PAGE = "summary"
+CHANCE = {
+    "Held out": "Samples hidden from a model while it learns, so that they can test it fairly.",
+    "Shuffled, permuted": "The same analysis on scrambled data. It shows what chance alone gives.",
+    "FDR": "Of all the findings at least this strong, the share that are expected to be false.",
+    "Confounded": "The groups differ in batch or cancer type too, so the cause of a difference is unknown.",
+    "Circular": "The groups were made from the expression data, so a test of that would prove nothing.",
+}
+"""The words that every glossary ends with."""
+
+
+@dataclass
+class Shown:
+    """A method or follow-up that a page shows, with what it gives to the pages that span all methods."""
+
+    work: Work[Any, Any]
+    params: Callable[[dict[str, Any]], Params] = lambda settings: {}
+    """Those that open a job with these settings."""
+    lead: Callable[[str], Params] = lambda which: {}
+    """Those that open one spot, feature or the like, by its id."""
+    component: str = ""
+    """What one of those is called."""
+    topics: Mapping[str, Params] = field(default_factory=dict)
+    """Those that open a finding, by its topic."""
+    gene: Draw | None = None
+    """Its card on a gene's page. By default, the table of the result's `about_gene`."""
+    sample: Draw | None = None
+    """Likewise, from `about_sample`."""
+    sample_note: Draw | None = None
+    gene_set: Draw | None = None
+    gene_set_button: Draw | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.work, Method) and not self.gene and self.work.result.has("about_gene"):
+            self.gene = parts.table_card("gene", self.work, parts.about_gene)
+        if isinstance(self.work, Method) and not self.sample and self.work.result.has("about_sample"):
+            self.sample = parts.table_card("sample", self.work, parts.about_sample)
+
+
+@dataclass(frozen=True)
+class Page:
+    path: str
+    title: str
+    question: str
+    draw: Draw
+    icon: str = ""
+    """Without one, it is not in the sidebar."""
+    order: int = 95
+    """Its place in the sidebar, and that of its cards among the others."""
+    needs_cohort: bool = True
+    glossary: Mapping[str, str] = field(default_factory=dict)
+    shows: tuple[Shown, ...] = ()
+    projects: tuple[Method[Any, Any], Callable[[View, Apply], Params]] | None = None
+    """New samples open here, scored by this method, at an address with these parts."""
+    on_summary: Draw | None = None
+    report_figures: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The cards that go into a cohort's report, by the step of the analysis that they need."""
+    survival_subjects: Mapping[str, SubjectKind] = field(default_factory=dict)
+    """Further tabs of the Survival page."""
+
+
+@cache
+def pages() -> dict[str, Page]:
+    """By path, in order. Importing them also registers their sections, actions and figures."""
+    names = pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}.")
+    modules = [importlib.import_module(each.name) for each in names]
+    found = sorted(
+        (module.PAGE for module in modules if hasattr(module, "PAGE")), key=lambda page: page.order
+    )
+    if unseen := set(METHODS).difference(each.work.name for page in found for each in page.shows):
+        raise LookupError(f"No page shows {sorted(unseen)}. Name each in the `shows` of a `PAGE`.")
+    return {page.path: page for page in found}
+
+
+def shown() -> dict[str, Shown]:
+    """By the name of the method or follow-up."""
+    return {each.work.name: each for page in pages().values() for each in page.shows}
+
+
+def path_of(work: str) -> str:
+    return next(page.path for page in pages().values() for each in page.shows if each.work.name == work)
+
+
+class Projecting(NamedTuple):
+    path: str
+    method: Method[Any, Any]
+    params: Callable[[View, Apply], Params]
+
+
+def projecting_page() -> Projecting:
+    return next(Projecting(page.path, *page.projects) for page in pages().values() if page.projects)
