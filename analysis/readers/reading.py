@@ -1,4 +1,4 @@
-"""From uploaded files to a cohort with its receipt, and from a cohort back to tables."""
+"""From uploaded files to a cohort with its import summary, and from a cohort back to tables."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,8 +24,8 @@ from exprism.analysis.readers.expression.genes import (
     without_controls,
 )
 from exprism.analysis.readers.expression.lanes import merge_lanes
-from exprism.analysis.readers.expression.matrix import Rows, narrowed, side_by_side, without_empty
-from exprism.analysis.readers.expression.symbols import describe
+from exprism.analysis.readers.expression.matrix import Features, narrowed, side_by_side, without_empty
+from exprism.analysis.readers.expression.symbols import gene_table
 from exprism.analysis.readers.expression.units import (
     choose_normalisation,
     choose_units,
@@ -37,7 +37,7 @@ from exprism.analysis.readers.samples.joining import join_tables
 from exprism.analysis.readers.samples.survival import count_survival, settle_survival
 from exprism.analysis.readers.samples.variables import read_variables
 from exprism.analysis.readers.tables.files import Source
-from exprism.analysis.readers.upload import open_tables, read_batch
+from exprism.analysis.readers.upload import open_sample_tables, read_upload
 from exprism.analysis.util.wording import counted
 
 _MOST_FLAWS = 20
@@ -86,7 +86,7 @@ def read_cohort(
     the units of a cohort that the samples will be compared with; it picks the column of a file with several.
 
     Where two readings would differ, it goes on with the one in `answers` or else the likeliest, and lists
-    the question on the receipt. Bad input raises a `Refusal`.
+    the question in the import summary. Bad input raises a `Refusal`.
     """
     if not expression:
         raise Refusal("Choose an expression table.")
@@ -103,8 +103,8 @@ def read_samples(
     known = samples if is_table else pd.DataFrame(index=pd.Index(list(samples), name="sample", dtype=object))
 
     def read(log: Log) -> SampleTable:
-        extras, files = open_tables(_several(tables), log)
-        joined = carried_over(known, join_tables(known, extras, False, log))
+        side_tables, files = open_sample_tables(_several(tables), log)
+        joined = carried_over(known, join_tables(known, side_tables, False, log))
         table = settle_survival(
             joined, log, [each for each in endpoints(known) if each.event_values and each.unit]
         )
@@ -132,20 +132,20 @@ def _several(tables: Tables) -> Sequence[Source]:
 def _read_cohort(
     expression: Sequence[Source], samples: Sequence[Source], like: Units | None, log: Log, progress: Progress
 ) -> Reading:
-    batch = read_batch(expression, like, log, progress)
+    upload = read_upload(expression, like, log, progress)
     log.settle("strand", "unstranded")  # Only STAR's files have strands to choose from.
     progress(0.8, "Checking genes and units")
-    matrix = without_empty(restore_dates(side_by_side(batch.parts), log), log)
+    matrix = without_empty(restore_dates(side_by_side(upload.matrices), log), log)
     # New samples keep their controls, which count only if the reference has them.
     matrix = restore_counts(matrix if like else without_controls(matrix, log), log)
-    units = choose_units(matrix, batch.parts, log)
-    batch.parts.clear()
-    matrix, converter = name_by_gene(to_log2(matrix, units, log), batch.extras, log)
+    units = choose_units(matrix, upload.matrices, log)
+    upload.matrices.clear()
+    matrix, converter = name_by_gene(to_log2(matrix, units, log), upload.side_tables, log)
     matrix = merge_lanes(merge_repeats(matrix, units, log), units, log)
     normalisation = Normalisation.MEDIAN_RATIO if like else choose_normalisation(matrix, units, log)
-    extras = [extra for extra in batch.extras if extra is not converter]
-    genes, about_genes = describe(matrix, extras, log)
-    for name, sets in batch.gene_sets.items():
+    side_tables = [table for table in upload.side_tables if table is not converter]
+    genes, about_genes = gene_table(matrix, side_tables, log)
+    for name, sets in upload.gene_sets.items():
         log.note(f"{name}: {sets.overlap(genes)} Gene sets are not kept with a cohort.")
 
     progress(0.9, "Joining the samples")
@@ -154,22 +154,21 @@ def _read_cohort(
     for position, flaw in list(flawed_samples(bare).items())[:_MOST_FLAWS]:
         log.note(f"Sample {matrix.samples[position]}: {flaw}.", warn=True)
     of_expression = set(log.notes)
-    tables, files = open_tables(samples, log)
-    tables += [extra for extra in extras if extra not in about_genes]
+    tables, files = open_sample_tables(samples, log)
+    tables += [table for table in side_tables if table not in about_genes]
     own = read_variables(matrix.variables, matrix.samples, log)
     table = settle_survival(with_design(join_tables(own, tables, matrix.named_after_file, log)), log)
     cohort = replace(bare, samples=table)
     patients, events = count_survival(table, log)
     log.check_answers()
-    of_samples = {extra.name for extra in tables}
+    of_samples = {each.name for each in tables}
+    read = [file.model_copy(update={"describes_samples": file.name in of_samples}) for file in upload.files]
+    species = species_of(genes)
     receipt = Receipt(
-        files=(
-            *(each.model_copy(update={"describes_samples": each.name in of_samples}) for each in batch.files),
-            *files,
-        ),
+        files=(*read, *files),
         genes=cohort.n_genes,
         samples=cohort.n_samples,
-        id_type=IdType.PROBE if matrix.rows is Rows.PROBES else id_type(matrix.ids, species_of(genes)),
+        id_type=IdType.PROBE if matrix.features is Features.PROBES else id_type(matrix.ids, species),
         recognised_genes=int((genes["symbol"] != "").sum()),
         units=units,
         variables=tuple(table.columns),
@@ -177,7 +176,7 @@ def _read_cohort(
         events=events,
         notes=log.notes,
         questions=tuple(log.questions.values()),
-        species=species_of(genes),
+        species=species,
         preprocessing="" if like else described(cohort),
         design=tuple(design_lines(table)),
         warnings=log.warnings,

@@ -1,4 +1,4 @@
-"""The receipt of an upload, and the log of notes and questions that is kept while it is read."""
+"""The import summary of an upload, and the log of notes and questions that is kept while it is read."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -64,6 +64,8 @@ class Question(BaseModel):
 
 
 class Receipt(BaseModel):
+    """The import summary. Stored data and the Python API know it as `receipt`."""
+
     model_config = ConfigDict(frozen=True)
 
     files: tuple[FileRecord, ...]
@@ -112,7 +114,7 @@ class Log:
     """Used in place of the likeliest answers. Their questions stay open."""
     questions: dict[str, Question] = field(default_factory=dict)
     remembered: dict[str, str] = field(default_factory=dict)
-    """What the first file of a batch showed, to hold the others against."""
+    """What the first file of an upload showed, to hold the others against."""
     _files_by_note: dict[str, list[str]] = field(default_factory=dict)
     _warnings: set[str] = field(default_factory=set)
     _settled: set[str] = field(default_factory=set)
@@ -131,12 +133,13 @@ class Log:
 
     def note(self, text: str, warn: bool = False) -> None:
         self._files_by_note.setdefault(text, []).append(self._file)
-        self._warnings |= {text} if warn else set()
+        if warn:
+            self._warnings.add(text)
 
     def note_names(
         self, text: str, noun: str, names: Collection[object], most: int = 10, warn: bool = False
     ) -> None:
-        """Note what befell these things, if there are any. `{}` in the text stands for their number."""
+        """Note what became of these things, if there are any. `{}` in the text stands for their number."""
         if len(names):
             most = min(most, 3) if len(str(next(iter(names)))) > _LONG_NAME else most
             self.note(f"{text.replace('{}', counted(len(names), noun))}: {listed(names, most)}.", warn)
@@ -144,7 +147,7 @@ class Log:
     def ask(
         self, key: str, text: str, options: dict[str, str], likeliest: str, sure: bool = False, **more: Any
     ) -> str:
-        """The answer to go on with. A batch of files is asked once. `more` are fields of a `Question`."""
+        """The answer to go on with. It holds for all files. `more` are fields of a `Question`."""
         if key not in self.questions:
             answer = self.answers.get(key, self.guesses.get(key, likeliest))
             is_open = not sure and key not in self.answers

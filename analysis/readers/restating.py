@@ -1,23 +1,21 @@
-"""Keeping a cohort's receipt true while its sample table is edited or replaced."""
+"""Keeping a cohort's import summary true while its sample table is edited or replaced."""
 
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.describing import design_lines
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.readers.reading import SampleTable
 from exprism.analysis.readers.receipt import Log, Receipt, is_about_samples
-from exprism.analysis.readers.samples.survival import count_survival
-
-_OF_SURVIVAL = ("Survival", "The Survival page")
-_OF_A_MISMATCH = ("Found no row", "with no sample in the expression table")
+from exprism.analysis.readers.samples.rows import MISMATCH_NOTES
+from exprism.analysis.readers.samples.survival import SURVIVAL_NOTES, count_survival
 
 
 def restated(receipt: Receipt, cohort: Cohort) -> Receipt:
     """With all that can be counted afresh. A mismatch is past once every sample has its variables."""
     samples = cohort.samples
     patients, events = count_survival(samples, log := Log({}))
-    outdated = {note for note in receipt.sample_notes if note.startswith(_OF_SURVIVAL)}
+    outdated = {note for note in receipt.sample_notes if note.startswith(SURVIVAL_NOTES)}
     if samples.notna().any(axis=1).all():
-        outdated |= {note for note in receipt.warnings if any(words in note for words in _OF_A_MISMATCH)}
+        outdated |= {note for note in receipt.warnings if any(words in note for words in MISMATCH_NOTES)}
     return _with_notes(receipt, outdated, log.notes, ()).model_copy(
         update={
             "variables": tuple(samples.columns),

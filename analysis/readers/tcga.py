@@ -54,7 +54,7 @@ STUDIES = {
     "TCGA-UCS": "Uterine carcinosarcoma",
     "TCGA-UVM": "Melanoma of the eye",
 }
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 _PIECE = 2**20
 _BY_HAND = "You can also download it in a browser, from xenabrowser.net, and upload it here."
 
@@ -119,7 +119,7 @@ def _download(name: str, target: Path, progress: Progress) -> None:
     host, done = urlsplit(hub()).hostname, 0
     progress(0.0, f"Downloading {name}")
     try:
-        with urlopen(hub() + name, timeout=_PATIENCE_SECONDS) as response, target.open("wb") as file:
+        with urlopen(hub() + name, timeout=_TIMEOUT_SECONDS) as response, target.open("wb") as file:
             size = int(response.headers.get("Content-Length") or 0)
             while piece := response.read(_PIECE):
                 done += file.write(piece)

@@ -12,41 +12,16 @@ import pyarrow.compute as pc
 from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.identifiers import IdType, id_type, is_rodent, plain_id
 from exprism.analysis.genes.species import human_genes
-from exprism.analysis.readers.expression.layout import Layout
-from exprism.analysis.readers.tables.grid import Grid, NoTable, joined
-from exprism.analysis.readers.tables.names import TRANSCRIPT, gene_evidence, mostly, named
+from exprism.analysis.readers.tables.grid import Grid, joined
+from exprism.analysis.readers.tables.names import TRANSCRIPT, are_genes, mostly, named
 from exprism.analysis.readers.tables.numbers import is_missing, matches
 
-_NO_VALUES = "This table describes genes and holds no expression values. Upload it with the expression files."
-_PLATFORM_LINE = r"\^(platform|annotation|database).*|!(platform|annotation)_.*|#ID =.*|\[Heading\]"
-_DESCRIBES_GENES = (
-    r"(range|chrom|probe|transcript|tx|cds)?(start|stop|end)(bp)?|totalprobes|gi|omim(geneid)?|col|row|"
-    r"(probeset|transcriptcluster|arrayaddress|transcript|tx|taxon|ncbitaxon|homologene)id|dbclasskey|"
-    r".*(entrez|ncbigene|orthol|homolog|confidence|identical|percid|gocscore|version|supportn).*|crosshybtype"
-)
 _HUMAN = ".*(human|hsap|homosapiens|hgnc).*"
 _MOST_COLUMNS = 60
 
 
-def check_not_platform(grid: Grid) -> None:
-    if matches(grid.head[:, 0], _PLATFORM_LINE).any():
-        raise NoTable(_NO_VALUES)
-
-
-def check_not_lookup(layout: Layout) -> None:
-    """Its numbers may be positions, scores or Entrez ids, none of which is a sample."""
-    names = layout.names[layout.columns]
-    if layout.header is None and len(names) == 1:
-        cells, known = layout.grid.column(layout.columns[0], layout.rows[:2000]), human_genes().lookup
-        # Even of small counts, a third are no gene's number.
-        if len(set(cells)) >= 20 and np.mean([cell in known for cell in cells]) > 0.95:
-            raise NoTable(_NO_VALUES)
-    elif (names != "").any() and named(names[names != ""], _DESCRIBES_GENES).all():
-        raise NoTable(_NO_VALUES)
-
-
 @dataclass(frozen=True, eq=False)
-class Lookup:
+class Annotation:
     """A side table, with the column that holds a matrix's ids."""
 
     grid: Grid
@@ -55,66 +30,63 @@ class Lookup:
     ids: Array
 
     @cached_property
-    def _some(self) -> list[Array]:
+    def _examples(self) -> dict[int, Array]:
         """Some of the genes that each column names."""
         rows = self.rows[:: len(self.rows) // 500 + 1]
         cells = self.grid.text(rows, np.arange(min(self.grid.width, _MOST_COLUMNS)))
-        return [np.array([g for g in map(_one_gene, c[~is_missing(c)]) if g], object) for c in cells.T]
+        genes = (filter(None, map(_one_gene, column[~is_missing(column)])) for column in cells.T)
+        return {column: np.array(list(own), object) for column, own in enumerate(genes)}
+
+    @cached_property
+    def _others(self) -> dict[int, Array]:
+        return {column: genes for column, genes in self._examples.items() if column != self.key}
 
     def _titled(self, column: int, pattern: str) -> bool:
         return bool(named(self.grid.column(column, self.rows[:3]), pattern).any())
 
     def _columns(self, kind: IdType) -> list[int]:
         """Those titled as genes first. Numbers are Entrez ids only if their title, or lack of one, allows."""
-        found = [c for c, genes in enumerate(self._some) if c != self.key and id_type(genes) is kind]
+        found = [column for column, genes in self._others.items() if id_type(genes) is kind]
         if kind is IdType.ENTREZ and self.grid.width > 3:
             found = [column for column in found if self._titled(column, ".*(entrez|ncbi|geneid).*")]
         return sorted(found, key=lambda column: not self._titled(column, ".*(symbol|genename).*"))
 
     def has_transcripts(self) -> bool:
-        return any(mostly(ids, TRANSCRIPT) for ids in self._some)
+        return any(mostly(ids, TRANSCRIPT) for ids in self._examples.values())
 
     def gene_column(self) -> int | None:
         """Of transcripts: stable ids if there are any, of whatever species."""
-        others = [
-            c
-            for c, ids in enumerate(self._some)
-            if c != self.key and len(ids) and not mostly(ids, TRANSCRIPT)
-        ]
+        others = [column for column, ids in self._others.items() if len(ids) and not mostly(ids, TRANSCRIPT)]
         titled = [column for column in others if self._titled(column, "(ensembl|entrez)?gene(stable)?(id)?")]
-        known = [column for column in others if gene_evidence(self._some[column]) == 2]
+        known = [column for column in others if are_genes(self._others[column])]
         found = [*self._columns(IdType.ENSEMBL), *titled, *known, *(others if self.grid.width <= 3 else ())]
         return next(iter(found), None)
 
     def symbol_column(self) -> int | None:
         """Symbols of any species or, failing them, ids that lead to human ones."""
         titled = [
-            c
-            for c in range(len(self._some))
-            if c != self.key and self._titled(c, "(gene)?symbol|(external)?genename")
+            column
+            for column, names in self._others.items()
+            if self._titled(column, "(gene)?symbol|(external)?genename") and mostly(names, r"\S+")
         ]
-        titled = [c for c in titled if mostly(self._some[c], r"\S+")]
-        symbols = sorted(self._columns(IdType.SYMBOL), key=lambda column: self._titled(column, _HUMAN))
-        return next(
-            iter([*symbols, *titled, *self._columns(IdType.ENSEMBL), *self._columns(IdType.ENTREZ)]), None
-        )
+        symbols = sorted(self._columns(IdType.SYMBOL), key=self.says_human)
+        found = [*symbols, *titled, *self._columns(IdType.ENSEMBL), *self._columns(IdType.ENTREZ)]
+        return next(iter(found), None)
 
     def says_human(self, column: int) -> bool:
         return self._titled(column, _HUMAN)
 
     def human_column(self) -> int | None:
-        symbols = [column for column in self._columns(IdType.SYMBOL) if not is_rodent(self._some[column])]
-        ensembl = [column for column in self._columns(IdType.ENSEMBL) if mostly(self._some[column], "ENSG.*")]
+        symbols = [column for column in self._columns(IdType.SYMBOL) if not is_rodent(self._others[column])]
+        ensembl = [each for each in self._columns(IdType.ENSEMBL) if mostly(self._others[each], "ENSG.*")]
         found = [*symbols, *ensembl, *self._columns(IdType.ENTREZ)]
-        return min(found, key=lambda column: not self._titled(column, _HUMAN), default=None)
+        return min(found, key=lambda column: not self.says_human(column), default=None)
 
-    def answers(self, column: int) -> list[list[str] | None]:
+    def candidates(self, column: int) -> list[list[str] | None]:
         """For each id, the different genes that the column gives it. None if the table lacks the id."""
-        keys = _plain(pa.array(self.grid.column(self.key, self.rows), pa.string())).to_pylist()
-        wanted, cells = (
-            _plain(pa.array(self.ids, pa.string())).to_pylist(),
-            self.grid.column(column, self.rows),
-        )
+        keys = _unversioned(pa.array(self.grid.column(self.key, self.rows), pa.string())).to_pylist()
+        wanted = _unversioned(pa.array(self.ids, pa.string())).to_pylist()
+        cells = self.grid.column(column, self.rows)
         genes_of: dict[str, dict[str, str]] = {}
         for key, cell, missing in zip(keys, cells, is_missing(cells), strict=True):
             genes = genes_of.setdefault(key, {})
@@ -124,30 +96,29 @@ class Lookup:
 
     def genes(self, column: int) -> Array:
         """For each id its gene; blank if it has none, or several."""
-        return np.array(
-            [genes[0] if genes and len(genes) == 1 else "" for genes in self.answers(column)], object
-        )
+        found = self.candidates(column)
+        return np.array([genes[0] if genes and len(genes) == 1 else "" for genes in found], object)
 
 
-def find_lookup(grid: Grid, ids: Array) -> Lookup | None:
-    """The table as a lookup for these ids, if one of its columns holds enough of them."""
+def find_annotation(grid: Grid, ids: Array) -> Annotation | None:
+    """The table as an annotation of these ids, if one of its columns holds enough of them."""
     grid = _in_pairs(grid)
     rows = np.flatnonzero(~matches(grid.first_cells, r"[!^].*|#.*[ =].*") & (grid.lengths > 1))
     written = pa.array(ids[ids != ""], pa.string())
-    wanted, rodent = _plain(written), is_rodent(ids)
+    wanted, rodent = _unversioned(written), is_rodent(ids)
     scores = {}
     for column in range(min(grid.width, _MOST_COLUMNS) if len(rows) else 0):
         cells = pa.chunked_array(list(grid.blocks(rows, np.array([column]))), pa.string())
         hits, exact = (
-            pc.sum(pc.is_in(*pair)).as_py() or 0 for pair in ((wanted, _plain(cells)), (written, cells))
+            pc.sum(pc.is_in(*pair)).as_py() or 0 for pair in ((wanted, _unversioned(cells)), (written, cells))
         )
         if hits and hits >= min(len(wanted) / 2, (len(rows) - 1) / 2, 100):
             # Actb is also found among the human symbols, but not as it is written.
             scores[column] = (exact, hits) if rodent else (hits, exact)
-    return Lookup(grid, rows, max(scores, key=scores.__getitem__), ids) if scores else None
+    return Annotation(grid, rows, max(scores, key=scores.__getitem__), ids) if scores else None
 
 
-def _plain(ids: pa.Array) -> pa.Array:
+def _unversioned(ids: pa.Array) -> pa.Array:
     short = pc.replace_substring_regex(pc.ascii_upper(ids), r"^(ENS[^|]*)\|.*", r"\1")
     return pc.replace_substring_regex(
         short, r"^((?:ENS[A-Z]*|[NX][MR]_)\d+)(\.\d+)?(_PAR_Y)?$|^(\d+)\.0$", r"\1\4"

@@ -12,12 +12,12 @@ from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.controls import is_control
 from exprism.analysis.genes.identifiers import IdType, id_type, plain_id
-from exprism.analysis.readers.expression.annotations import Lookup, find_lookup
-from exprism.analysis.readers.expression.matrix import Matrix, Rows, row_blocks
+from exprism.analysis.readers.expression.annotations import Annotation, find_annotation
+from exprism.analysis.readers.expression.matrix import Features, Matrix, row_blocks
 from exprism.analysis.readers.receipt import Log
+from exprism.analysis.readers.tables.files import SideTable
 from exprism.analysis.readers.tables.names import mostly
 from exprism.analysis.readers.tables.numbers import matches
-from exprism.analysis.readers.upload import Extra
 from exprism.analysis.util.wording import counted, listed
 
 _MONTHS = {"mar": 3, "mrz": 3, "mär": 3, "sep": 9, "dec": 12, "dez": 12}
@@ -67,29 +67,29 @@ def without_controls(matrix: Matrix, log: Log) -> Matrix:
     if (controls := is_control(matrix.ids)).all() or not controls.any():
         return matrix
     options = {"drop": "Set them aside", "keep": "Keep them in the table, though in no analysis"}
-    if (
-        log.ask("controls", "The table has spike-ins or control probes.", options, "drop", sure=True)
-        == "keep"
-    ):
+    answer = log.ask("controls", "The table has spike-ins or control probes.", options, "drop", sure=True)
+    if answer == "keep":
         return matrix
     log.note_names("Set aside {} of spike-ins or control probes", "row", matrix.ids[controls], 3)
     return matrix.keep_genes(~controls)
 
 
-def name_by_gene(matrix: Matrix, extras: Sequence[Extra], log: Log) -> tuple[Matrix, Extra | None]:
+def name_by_gene(
+    matrix: Matrix, side_tables: Sequence[SideTable], log: Log
+) -> tuple[Matrix, SideTable | None]:
     """Give each transcript or probe the id of its gene. Also gives the side table that did so."""
-    if matrix.rows is Rows.TRANSCRIPTS and mostly(matrix.ids, r"[^|]+\|ENS[A-Z]*G\d{11}.*"):
+    if matrix.features is Features.TRANSCRIPTS and mostly(matrix.ids, r"[^|]+\|ENS[A-Z]*G\d{11}.*"):
         # GENCODE: transcript|gene|Havana gene|Havana transcript|transcript name|symbol|...
         fields = [[*name.split("|"), *[""] * 5] for name in matrix.ids]
         genes = pd.DataFrame({"gene": [f[1] for f in fields], "label": [f[5] for f in fields]})
         return _renamed(matrix, genes, "their names", log), None
-    if matrix.rows in (Rows.TRANSCRIPTS, Rows.PROBES):
-        for extra in extras:
-            for lookup in filter(None, (find_lookup(grid, matrix.ids) for grid in extra.grids)):
-                if (found := _genes_in(lookup, matrix.rows)) is not None:
-                    return _renamed(matrix, found, extra.name, log), extra
-    if matrix.rows is Rows.TRANSCRIPTS:
-        tried = "".join(f" {e.name} has too few of them: it has {e.examples}." for e in extras[:2])
+    if matrix.features in (Features.TRANSCRIPTS, Features.PROBES):
+        for table in side_tables:
+            for annotation in filter(None, (find_annotation(grid, matrix.ids) for grid in table.grids)):
+                if (found := _genes_in(annotation, matrix.features)) is not None:
+                    return _renamed(matrix, found, table.name, log), table
+    if matrix.features is Features.TRANSCRIPTS:
+        tried = "".join(f" {t.name} has too few of them: it has {t.examples}." for t in side_tables[:2])
         raise Refusal(
             f"{matrix.file}: Its ids, such as {listed(matrix.ids[:3])}, are of transcripts, not "
             f"genes.{tried} Add a transcript-to-gene table, with a column of these ids and a column of "
@@ -98,19 +98,19 @@ def name_by_gene(matrix: Matrix, extras: Sequence[Extra], log: Log) -> tuple[Mat
     return matrix, None
 
 
-def _genes_in(lookup: Lookup, rows: Rows) -> pd.DataFrame | None:
-    symbols = lookup.symbol_column()
-    column = lookup.gene_column() if rows is Rows.TRANSCRIPTS else symbols
+def _genes_in(annotation: Annotation, features: Features) -> pd.DataFrame | None:
+    symbols = annotation.symbol_column()
+    column = annotation.gene_column() if features is Features.TRANSCRIPTS else symbols
     if column is None:
         return None
-    genes = pd.DataFrame({"gene": lookup.genes(column)})
-    return genes if symbols is None or symbols == column else genes.assign(label=lookup.genes(symbols))
+    genes = pd.DataFrame({"gene": annotation.genes(column)})
+    return genes if symbols is None or symbols == column else genes.assign(label=annotation.genes(symbols))
 
 
 def _renamed(matrix: Matrix, genes: pd.DataFrame, origin: str, log: Log) -> Matrix:
     known = genes["gene"].to_numpy() != ""
-    noun, lost = "probe" if matrix.rows is Rows.PROBES else "transcript", ""
-    if matrix.rows is Rows.TRANSCRIPTS:
+    noun, lost = "probe" if matrix.features is Features.PROBES else "transcript", ""
+    if matrix.features is Features.TRANSCRIPTS:
         sums = np.concatenate([np.nansum(block, axis=1, dtype=float) for block in row_blocks(matrix.values)])
         share = sums[~known].sum() / max(sums.sum(), 1e-9)
         if share > _MOST_LOST:
@@ -124,13 +124,14 @@ def _renamed(matrix: Matrix, genes: pd.DataFrame, origin: str, log: Log) -> Matr
         raise Refusal(f"{origin}: It gives no gene to any {noun}, such as {listed(matrix.ids[:3])}.")
     log.note(f"Took the genes of {counted(int(known.sum()), noun)} from {origin}.")
     log.note_names(f"Set aside {{}} with no gene or several{lost}", noun, matrix.ids[~known])
-    rows = Rows.PROBES_BY_GENE if matrix.rows is Rows.PROBES else Rows.TRANSCRIPTS_BY_GENE
-    return replace(matrix, genes=genes, rows=rows).keep_genes(known)
+    by_gene = Features.PROBES_BY_GENE if matrix.features is Features.PROBES else Features.TRANSCRIPTS_BY_GENE
+    return replace(matrix, genes=genes, features=by_gene).keep_genes(known)
 
 
 def merge_repeats(matrix: Matrix, units: Units, log: Log) -> Matrix:
     """One row a gene. Versions and _PAR_Y twins of an Ensembl id are one gene; `dl` and `Dl` are two."""
-    ids, values, transcripts = matrix.ids, matrix.values, matrix.rows is Rows.TRANSCRIPTS_BY_GENE
+    ids, values = matrix.ids, matrix.values
+    transcripts = matrix.features is Features.TRANSCRIPTS_BY_GENE
     stems = pd.Index([name.partition(".")[0].upper().removesuffix("_PAR_Y") for name in ids], dtype=object)
     rows_of: dict[str, list[int]] = {}
     for row in np.flatnonzero(stems.duplicated(keep=False)).tolist():
@@ -144,7 +145,7 @@ def merge_repeats(matrix: Matrix, units: Units, log: Log) -> Matrix:
         )
 
     keep = np.ones(len(ids), bool)
-    additive = transcripts or (matrix.rows is Rows.GENES and units in (Units.COUNTS, Units.TPM))
+    additive = transcripts or (matrix.features is Features.GENES and units in (Units.COUNTS, Units.TPM))
     copies: list[str] = []
     merged: list[str] = []
     for gene, rows in repeated.items():

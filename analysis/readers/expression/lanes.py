@@ -38,12 +38,9 @@ def merge_lanes(matrix: Matrix, units: Units, log: Log) -> Matrix:
     log.note(
         f"{done} {counted(len(codes), 'lane')} to {counted(len(libraries), 'sample')}: {listed(libraries)}."
     )
-    values = np.column_stack(
-        [
-            matrix.values[:, own].sum(axis=1, dtype=float) / (1 if units is Units.COUNTS else len(own))
-            for own in columns
-        ]
-    )
+    values = np.column_stack([matrix.values[:, own].sum(axis=1, dtype=float) for own in columns])
+    if units is not Units.COUNTS:
+        values /= np.bincount(codes)
     by_library = matrix.variables.groupby(matrix.variables.index.map(library_of))
     variables = by_library.first().where(by_library.nunique() == 1, "")
     return replace(matrix, values=values, samples=libraries.tolist(), variables=variables)

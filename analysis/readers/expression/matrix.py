@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Self
 
@@ -20,7 +20,7 @@ from exprism.analysis.util.wording import counted, listed
 _BLOCK_CELLS = 2**20
 
 
-class Rows(Enum):
+class Features(Enum):
     """What a row measures, which decides how the rows of one gene are merged."""
 
     GENES = auto()
@@ -40,15 +40,15 @@ class Matrix:
     genes: pd.DataFrame
     """`gene`, and where the file has them `label` (its own symbols) and `length`."""
     samples: list[str]
-    file: str
-    wording: str
-    """The file's name and headings, which may say what its units are."""
-    variables: pd.DataFrame = field(default_factory=pd.DataFrame)
+    variables: pd.DataFrame
     """What the file says of its samples, as text."""
+    file: str = ""
+    description: str = ""
+    """The file's name and headings, which may say what its units are."""
     format: str = ""
     units: Units | None = None
     """Where the format fixes them."""
-    rows: Rows = Rows.GENES
+    features: Features = Features.GENES
     named_after_file: bool = False
     log_base: str = "2"
     """If the values are logs."""
@@ -87,9 +87,8 @@ def fits_float32(values: Array) -> bool:
 
 def narrowed(values: Array) -> Array:
     """As float32, if that loses nothing."""
-    return np.ascontiguousarray(
-        values, np.float32 if values.dtype == np.float32 or fits_float32(values) else float
-    )
+    lossless = values.dtype == np.float32 or fits_float32(values)
+    return np.ascontiguousarray(values, np.float32 if lossless else float)
 
 
 def side_by_side(parts: Sequence[Matrix]) -> Matrix:
@@ -113,7 +112,7 @@ def side_by_side(parts: Sequence[Matrix]) -> Matrix:
         usual,
         values=np.hstack([_in_order(part, usual) for part in parts]),
         samples=list(file_of),
-        wording=" ".join(part.wording for part in parts),
+        description=" ".join(part.description for part in parts),
         variables=pd.concat(described) if described else pd.DataFrame(),
         units=usual.units if len({part.units for part in parts}) == 1 else None,
         named_after_file=all(part.named_after_file for part in parts),
@@ -139,9 +138,8 @@ def _in_order(part: Matrix, first: Matrix) -> Array:
     offered, wanted = (pd.MultiIndex.from_arrays([ids, ids.groupby(ids).cumcount()]) for ids in plain)
     lacking = first.ids[~wanted.isin(offered) & ~np.isnan(first.values).all(axis=1)]
     extra = part.ids[~offered.isin(wanted) & ~np.isnan(part.values).all(axis=1)]
-    if changes := [
-        f"{verb} {listed(ids, 3)}" for verb, ids in (("lacks", lacking), ("adds", extra)) if len(ids)
-    ]:
+    changes = [f"{verb} {listed(ids, 3)}" for verb, ids in (("lacks", lacking), ("adds", extra)) if len(ids)]
+    if changes:
         raise Refusal(
             f"{part.file}: Its genes differ from those of {first.file}: it {'; it '.join(changes)}. "
             "Upload together only files that were made in the same way."

@@ -7,22 +7,21 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.expression.layout import Layout
-from exprism.analysis.readers.expression.matrix import Matrix, Rows, kept
-from exprism.analysis.readers.expression.measures import choose_measure
+from exprism.analysis.readers.expression.matrix import Features, Matrix, kept
 from exprism.analysis.readers.expression.values import read_numbers, read_values
-from exprism.analysis.readers.formats.geo import GEO
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.readers.tables.files import stem
 from exprism.analysis.readers.tables.grid import letter
 from exprism.analysis.readers.tables.names import (
+    CERTAIN,
     CLINICAL,
     GENE_ID,
     LENGTH,
     PROBE,
     TRANSCRIPT,
+    are_genes,
     are_replicates,
     gene_evidence,
     mostly,
@@ -41,29 +40,35 @@ _NO_GENE = (
 _NO_NAME = r"(raw|read|expected|norm|normali[sz]ed|log2?)*(counts?|reads|tpm|[fr]pkm|cpm|value|expression|x)"
 
 
-def read_matrix(layout: Layout, file: str, alone: bool, like: Units | None, log: Log) -> Matrix:
-    grid, ids = layout.grid, layout.cells(layout.id_column)
-    if not layout.format:
-        table = layout.rows if layout.header is None else np.r_[layout.rows, layout.header]
-        skipped = [f"row {number}" for number in np.delete(grid.numbers, table)]
-        log.note_names("Ignored {} of titles, comments or descriptions", "row", skipped)
-    tool = layout.format or _counting_tool(layout, ids)
-    layout, units = choose_measure(layout, like, log)
-    transposed = not tool and layout.header is not None and _is_transposed(ids, layout, alone, log)
+def note_skipped_rows(layout: Layout, log: Log) -> None:
+    table = layout.rows if layout.header is None else np.r_[layout.rows, layout.header]
+    skipped = [f"row {number}" for number in np.delete(layout.grid.numbers, table)]
+    log.note_names("Ignored {} of titles, comments or descriptions", "row", skipped)
 
-    if tool or layout.header is None:
+
+def read_matrix(layout: Layout, file: str, alone: bool, log: Log) -> Matrix:
+    """`alone` says that the upload has no other file."""
+    ids = layout.cells(layout.id_column)
+    if layout.format or layout.header is None:
         log.settle("orientation", "rows")
+        transposed = False
+    else:
+        transposed = _is_transposed(ids, layout, alone, log)
     # Totals and the like go before their cells, which may hold anything, are read.
     rows = matches(ids, _TOTAL if transposed else _NO_GENE)
     log.note_names("Set aside {} of totals or other figures that belong to no gene", "line", ids[rows])
     layout, ids = replace(layout, rows=layout.rows[~rows]), ids[~rows]
     matrix = _from_columns(layout, ids, log) if transposed else _from_rows(layout, ids, file, alone, log)
-    wording = " ".join(
-        [file, grid.sheet, layout.wording, layout.names[layout.id_column], *matrix.samples[:20]]
+    headings = [layout.names[layout.id_column], *matrix.samples[:20]]
+    headings += [] if transposed else layout.names[layout.columns[:1]].tolist()
+    return replace(
+        matrix,
+        file=file,
+        description=" ".join([file, layout.grid.sheet, layout.description, *headings]),
+        format=layout.format,
+        units=layout.units,
+        features=_features(layout, matrix.ids, file, transposed),
     )
-    wording += "".join(f" {name}" for name in layout.names[layout.columns[:1]] if not transposed)
-    kind = _kind_of_rows(layout, matrix.ids, file, transposed)
-    return replace(matrix, file=file, wording=wording, format=tool, units=units, rows=kind)
 
 
 def _from_rows(layout: Layout, ids: Array, file: str, alone: bool, log: Log) -> Matrix:
@@ -84,7 +89,7 @@ def _from_rows(layout: Layout, ids: Array, file: str, alone: bool, log: Log) -> 
         )
     else:
         samples = _samples(names, (grid.address(layout.header, column) for column in columns))
-    if layout.format != GEO:
+    if layout.features is not Features.PROBES:  # An array may well number its probes.
         _check_not_numbered(ids)
     if layout.symbol_column is not None and (blank := is_missing(ids)).any():
         ids = np.where(blank, layout.cells(layout.symbol_column), ids)
@@ -95,9 +100,7 @@ def _from_rows(layout: Layout, ids: Array, file: str, alone: bool, log: Log) -> 
     )
     genes = pd.DataFrame({"gene": ids, **_annotation(layout, log)})
     variables = pd.DataFrame({name: cells[columns] for name, cells in layout.variables.items()}, samples)
-    return Matrix(values, genes, samples, "", "", variables, named_after_file=after_file).keep_genes(
-        ~nameless
-    )
+    return Matrix(values, genes, samples, variables, named_after_file=after_file).keep_genes(~nameless)
 
 
 def _from_columns(layout: Layout, ids: Array, log: Log) -> Matrix:
@@ -117,36 +120,32 @@ def _from_columns(layout: Layout, ids: Array, log: Log) -> Matrix:
     cells = grid.text(layout.rows[used], np.array(describing, int))
     variables = pd.DataFrame(dict(zip(layout.names[describing], cells.T, strict=True)), samples)
     values = values if used.all() else kept(values, columns=used)
-    return Matrix(values, pd.DataFrame({"gene": names}), samples, "", "", variables).keep_genes(~nameless)
+    return Matrix(values, pd.DataFrame({"gene": names}), samples, variables).keep_genes(~nameless)
 
 
-def _counting_tool(layout: Layout, ids: Array) -> str:
-    if named(layout.names[layout.ignored], "chr|start|end|strand|length").sum() == 5:
-        return "featureCounts"
-    return "HTSeq" if layout.header is None and matches(ids[-10:], "(__)?no_feature").any() else ""
-
-
-def _kind_of_rows(layout: Layout, ids: Array, file: str, transposed: bool) -> Rows:
+def _features(layout: Layout, ids: Array, file: str, transposed: bool) -> Features:
+    """The ids say what the rows measure or, failing them, the format."""
+    from_array = layout.features is Features.PROBES
     if mostly(ids, TRANSCRIPT):
-        return Rows.PROBES if layout.format == GEO else Rows.TRANSCRIPTS
-    if mostly(ids, PROBE) or (layout.format == GEO and gene_evidence(ids) < 2):
-        return Rows.PROBES
-    if layout.format == GEO:
-        return Rows.PROBES_BY_GENE
-    if layout.format in ("Salmon", "kallisto"):
-        return Rows.GENES if gene_evidence(ids) == 2 or "genes" in file.lower() else Rows.TRANSCRIPTS
+        return Features.PROBES if from_array else Features.TRANSCRIPTS
+    if mostly(ids, PROBE):
+        return Features.PROBES
+    if from_array:
+        return Features.PROBES_BY_GENE if are_genes(ids) else Features.PROBES
+    if layout.features is Features.TRANSCRIPTS:
+        return Features.GENES if are_genes(ids) or "genes" in file.lower() else Features.TRANSCRIPTS
     if transposed or not len(ids):
-        return Rows.GENES
+        return Features.GENES
     # The rows are keyed by their genes, and another column says what they are.
     others = np.delete(np.arange(min(layout.grid.width, 50)), layout.columns[layout.columns < 50])
     cells = layout.grid.text(layout.rows[:200], others).T
     if pd.Index(ids).has_duplicates:
         if any(mostly(column, PROBE) for column in cells):
-            return Rows.PROBES_BY_GENE
+            return Features.PROBES_BY_GENE
         titled = matches(layout.names[others], "tx|transcript.?id").any()
         if titled or any(mostly(c, r"ENS[A-Z]*T[\d.]+") and len(set(c)) == len(c) for c in cells):
-            return Rows.GENES if "transcript_id(s)" in layout.names else Rows.TRANSCRIPTS_BY_GENE
-    return Rows.GENES
+            return Features.GENES if "transcript_id(s)" in layout.names else Features.TRANSCRIPTS_BY_GENE
+    return Features.GENES
 
 
 def _is_transposed(ids: Array, layout: Layout, alone: bool, log: Log) -> bool:
@@ -155,8 +154,8 @@ def _is_transposed(ids: Array, layout: Layout, alone: bool, log: Log) -> bool:
     down, across = gene_evidence(ids), gene_evidence(names[~matches(names, _NO_GENE)])
     says_gene = named(corner, GENE_ID)[0] and not named(corner, "id|name")[0]
     says_sample = named(corner, "(sample|patient).*")[0]
-    if max(down, across) == 2 and down != across:
-        transposed, sure = across == 2, True
+    if CERTAIN in (down, across) and down != across:
+        transposed, sure = across == CERTAIN, True
     elif says_gene or ((down > across or are_replicates(names, ids)) and not says_sample):
         transposed, sure = False, True
     else:

@@ -10,79 +10,93 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.identifiers import IdType, guess_species, id_type, labels, species_of
 from exprism.analysis.genes.species import Species, human_genes
-from exprism.analysis.readers.expression.annotations import Lookup, find_lookup
-from exprism.analysis.readers.expression.matrix import Matrix, Rows, row_blocks
+from exprism.analysis.readers.expression.annotations import Annotation, find_annotation
+from exprism.analysis.readers.expression.matrix import Features, Matrix, row_blocks
 from exprism.analysis.readers.receipt import Log
-from exprism.analysis.readers.upload import Extra
+from exprism.analysis.readers.tables.files import SideTable
 
 
-def describe(matrix: Matrix, extras: Sequence[Extra], log: Log) -> tuple[pd.DataFrame, list[Extra]]:
+def gene_table(
+    matrix: Matrix, side_tables: Sequence[SideTable], log: Log
+) -> tuple[pd.DataFrame, list[SideTable]]:
     """The cohort's table of genes, and the side tables that were about them."""
-    ids, probes = matrix.ids, matrix.rows is Rows.PROBES
-    names = matrix.genes["label"].to_numpy() if "label" in matrix.genes else None
+    ids, probes = matrix.ids, matrix.features is Features.PROBES
+    symbols = matrix.genes["label"].tolist() if "label" in matrix.genes else []
     # A probe's number is no Entrez id, whatever gene happens to have it.
-    telling = [""] * len(ids) if probes else ids.tolist()
-    likeliest = guess_species(telling, () if names is None else names.tolist())
-    used, orthologues = [], None
-    # A table of orthologues may know the genes only by the symbols that another table gives them.
-    for extra in (*extras, *extras):
-        sides = [ids] if names is None else [ids, names]
-        lookups = (find_lookup(grid, side) for side in sides for grid in extra.grids if extra not in used)
-        if not (lookup := next(filter(None, lookups), None)):
+    gene_ids = [""] * len(ids) if probes else ids.tolist()
+    species = guess_species(gene_ids, symbols)
+    used: list[SideTable] = []
+    orthologues = None
+    # Twice over, as a table of orthologues may know the genes only by the symbols that another gives them.
+    for table in (*side_tables, *side_tables):
+        if table in used or not (annotation := _annotation_in(table, ids, symbols)):
             continue
-        human, own = lookup.human_column(), lookup.symbol_column()
-        foreign = likeliest is not Species.HUMAN and (
-            likeliest is not Species.OTHER or (human is not None and lookup.says_human(human))
-        )
-        if human is not None and foreign and orthologues is None:
-            orthologues = (extra.name, lookup, human)
-        elif own is not None and names is None and id_type(ids, likeliest) is not IdType.SYMBOL:
-            names = lookup.genes(own)
-            likeliest = guess_species(telling, names.tolist())
-            log.note(f"Took the symbols of {(names != '').sum():,} genes from {extra.name}.")
-        elif own is not None or human is not None or lookup.has_transcripts():
-            log.note(f"{extra.name} describes these genes, and was not needed.")
+        human, own = annotation.human_column(), annotation.symbol_column()
+        if orthologues is None and human is not None and _lists_orthologues(annotation, human, species):
+            orthologues = (table.name, annotation.candidates(human))
+        elif own is not None and not symbols and id_type(ids, species) is not IdType.SYMBOL:
+            symbols = annotation.genes(own).tolist()
+            species = guess_species(gene_ids, symbols)
+            log.note(f"Took the symbols of {sum(map(bool, symbols)):,} genes from {table.name}.")
+        elif own is not None or human is not None or annotation.has_transcripts():
+            log.note(f"{table.name} describes these genes, and was not needed.")
         else:
             continue
-        used.append(extra)
-    options = {str(species): species.label for species in Species}
-    species = Species(log.ask("species", "What is the species?", options, likeliest, sure=True))
-    names = _brightest_only(names, matrix) if probes and names is not None else names
-    genes = annotate(telling, () if names is None else names.tolist(), species).assign(gene=ids)
+        used.append(table)
+
+    options = {str(each): each.label for each in Species}
+    species = Species(log.ask("species", "What is the species?", options, species, sure=True))
+    if probes and symbols:
+        symbols = _brightest_probes(symbols, matrix.values)
+    genes = annotate(gene_ids, symbols, species).assign(gene=ids)
     if orthologues:
-        genes["human_symbol"] = _through(*orthologues, genes, log)
+        genes["human_symbol"] = _one_to_one(*orthologues, genes, log)
+    if "length" in matrix.genes:
+        genes["length"] = matrix.genes["length"]
     _note(genes, probes, log)
-    return genes.assign(length=matrix.genes["length"]) if "length" in matrix.genes else genes, used
+    return genes, used
 
 
-def _brightest_only(names: Array, matrix: Matrix) -> Array:
-    """Of a gene's probes, the brightest has its symbol."""
-    means = np.concatenate([np.nanmean(block, axis=1) for block in row_blocks(matrix.values) if len(block)])
-    repeated = pd.Series(names).iloc[np.argsort(-means, kind="stable")].duplicated().sort_index()
-    return np.where(repeated, "", names)
+def _annotation_in(table: SideTable, ids: Array, symbols: list[str]) -> Annotation | None:
+    keys = [ids, np.array(symbols, object)] if symbols else [ids]
+    return next(filter(None, (find_annotation(grid, key) for key in keys for grid in table.grids)), None)
 
 
-def _through(name: str, lookup: Lookup, column: int, genes: pd.DataFrame, log: Log) -> Array:
-    """One to one. Where the table gives a choice, the usual orthologue settles it."""
-    current, usual, written = human_genes().lookup, genes["human_symbol"].to_numpy(), labels(genes).to_numpy()
-    answers = lookup.answers(column)
-    offered = [
-        {current.get(gene.upper().partition(".")[0], "") for gene in genes or ()} - {""} for genes in answers
+def _lists_orthologues(annotation: Annotation, column: int, species: Species) -> bool:
+    """An unknown species' own symbols may look human, so the column's title must then say that they are."""
+    return annotation.says_human(column) if species is Species.OTHER else species is not Species.HUMAN
+
+
+def _brightest_probes(symbols: list[str], values: Array) -> list[str]:
+    """Of a gene's probes, only that with the highest mean keeps the symbol."""
+    means = np.concatenate([np.nanmean(block, axis=1) for block in row_blocks(values) if len(block)])
+    brightest_first = pd.Series(symbols).iloc[np.argsort(-means, kind="stable")]
+    return list(brightest_first.mask(brightest_first.duplicated(), "").sort_index())
+
+
+def _one_to_one(file: str, candidates: list[list[str] | None], genes: pd.DataFrame, log: Log) -> Array:
+    """Each gene's human orthologue. Where the table gives several, the shipped orthologue decides."""
+    current, shipped = human_genes().lookup, genes["human_symbol"].to_numpy()
+    choices = [
+        {current.get(name.upper().partition(".")[0], "") for name in names or ()} - {""}
+        for names in candidates
     ]
-    claims = Counter(symbol for symbols in offered for symbol in symbols)
-    symbols = np.full(len(answers), "", object)
-    for row, choices in enumerate(offered):
-        if usual[row] in choices:
-            symbols[row] = usual[row]
-        elif len(choices) == 1 and claims[only := next(iter(choices))] == 1:
-            symbols[row] = only
-    doubtful = np.array([bool(choices) for choices in offered]) & (symbols == "")
-    share, unlisted = (symbols != "").mean(), np.array([genes is None for genes in answers])
-    kept = unlisted & (usual != "") & ~pd.Index(usual).isin(claims)
-    log.note(f"{share:.0%} of the genes have a human orthologue in {name}.")
-    log.note_names("Gave {} that the table lacks the usual orthologue", "gene", written[kept])
-    log.note_names("Gave no orthologue to {} for which it is not one to one", "gene", written[doubtful])
-    return np.where(kept, usual, symbols)
+    claims = Counter(symbol for symbols in choices for symbol in symbols)
+    chosen = np.full(len(genes), "", object)
+    for row, symbols in enumerate(choices):
+        if shipped[row] in symbols:
+            chosen[row] = shipped[row]
+        elif len(symbols) == 1 and claims[min(symbols)] == 1:
+            chosen[row] = min(symbols)
+
+    ambiguous = np.array([bool(symbols) for symbols in choices]) & (chosen == "")
+    unlisted = np.array([names is None for names in candidates])
+    fall_back = unlisted & (shipped != "") & ~pd.Index(shipped).isin(claims)
+    shown = labels(genes).to_numpy()
+    log.note(f"{(chosen != '').mean():.0%} of the genes have a human orthologue in {file}.")
+    log.note_names("Gave {} that the table lacks the usual orthologue", "gene", shown[fall_back])
+    log.note_names("Gave no orthologue to {} for which it is not one to one", "gene", shown[ambiguous])
+    return np.where(fall_back, shipped, chosen)
 
 
 def _note(genes: pd.DataFrame, probes: bool, log: Log) -> None:
@@ -104,6 +118,5 @@ def _note(genes: pd.DataFrame, probes: bool, log: Log) -> None:
         )
     if id_type(ids, species) is IdType.SYMBOL:
         old = (symbols != "") & (ids.str.upper() != symbols.str.upper())
-        log.note_names(
-            "Showed {} under the current symbol", "gene", (ids + " as " + symbols)[old].tolist(), 5
-        )
+        renamed = (ids + " as " + symbols)[old].tolist()
+        log.note_names("Showed {} under the current symbol", "gene", renamed, 5)

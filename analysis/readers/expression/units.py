@@ -9,7 +9,7 @@ import numpy as np
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.units import Normalisation, Units, usual_normalisation
 from exprism.analysis.errors import Refusal
-from exprism.analysis.readers.expression.matrix import Matrix, Rows, row_blocks
+from exprism.analysis.readers.expression.matrix import Features, Matrix, row_blocks
 from exprism.analysis.readers.receipt import Log
 
 _LARGEST_USUAL_LOG = 25
@@ -55,12 +55,10 @@ def restore_counts(matrix: Matrix, log: Log) -> Matrix:
         log.settle("counts", "keep")
         return matrix
     told = log.answers.get("units")
-    wanted = told == Units.COUNTS if told else bool(re.search(r"(star|htseq)_counts", matrix.wording))
+    wanted = told == Units.COUNTS if told else bool(re.search(r"(star|htseq)_counts", matrix.description))
+    likeliest = "restore" if wanted else "keep"
     options = {"keep": "Keep the logs", "restore": "Restore the counts"}
-    if (
-        log.ask("counts", "The values are log2(count + 1).", options, "restore" if wanted else "keep", True)
-        == "keep"
-    ):
+    if log.ask("counts", "The values are log2(count + 1).", options, likeliest, sure=True) == "keep":
         return matrix
     log.note("The values were log2(count + 1), and were turned back into counts.")
     averaged = np.array(matrix.samples, object)[~exact]
@@ -74,13 +72,13 @@ def restore_counts(matrix: Matrix, log: Log) -> Matrix:
 
 def _logs_of_counts(matrix: Matrix) -> Array | None:
     """Which samples hold log2(count + 1), if most do. Xena averages the counts of a sample's aliquots."""
-    probe = matrix.values[:: matrix.values.size // 1_000_000 + 1].astype(float)
-    small = (probe > 0) & (probe < _LARGEST_TESTED_LOG)
-    if small.sum() < 10 or (probe[small] % 1 == 0).mean() > 0.9:
+    subset = matrix.values[:: matrix.values.size // 1_000_000 + 1].astype(float)
+    small = (subset > 0) & (subset < _LARGEST_TESTED_LOG)
+    if small.sum() < 10 or (subset[small] % 1 == 0).mean() > 0.9:
         return None
     if not np.nanmin(matrix.values) >= 0 or np.nanmax(matrix.values) > 32:
         return None
-    logs = np.where(small, probe, 0)
+    logs = np.where(small, subset, 0)
     exact = np.abs(np.log2(np.exp2(logs).round()) - logs).max(axis=0) <= 6e-4
     return exact if small[:, exact].sum() >= max(0.7 * small.sum(), 10) else None
 
@@ -90,13 +88,9 @@ def to_log2(matrix: Matrix, units: Units, log: Log) -> Matrix:
         return matrix
     said = re.search(r"(?<![a-z])(ln|log1p|log10)(?![a-z0-9])", matrix.file.lower())
     likeliest = {"ln": "e", "log1p": "e", "log10": "10"}[said[1]] if said else matrix.log_base
-    base = log.ask(
-        "log_base",
-        "What is the base of the logs?",
-        _BASES,
-        likeliest if units is not Units.LOG_RATIO else "2",
-        True,
-    )
+    if units is Units.LOG_RATIO:
+        likeliest = "2"
+    base = log.ask("log_base", "What is the base of the logs?", _BASES, likeliest, sure=True)
     if base == "2":
         return matrix
     log.note(f"The values were logs to base {base}, and were converted to log2.")
@@ -115,10 +109,10 @@ def _is_whole(matrix: Matrix) -> bool:
 
 def _guess(matrix: Matrix) -> Guess:
     low, high = float(np.nanmin(matrix.values)), float(np.nanmax(matrix.values))
-    probe = matrix.values[:: matrix.values.size // 500_000 + 1]
-    probe = probe[~np.isnan(probe) & (probe != 0)]
-    probe = probe if len(probe) else np.array([high])
-    words = matrix.wording.lower()
+    subset = matrix.values[:: matrix.values.size // 500_000 + 1]
+    subset = subset[~np.isnan(subset) & (subset != 0)]
+    subset = subset if len(subset) else np.array([high])
+    words = matrix.description.lower()
     per_length = bool(re.search(r"(?<![a-z])(log2?)?(tpm|[fr]pkm)s?(?![a-z0-9])", words))
     says_log = bool(re.search(r"(?<![a-z])(log|rlog|vst|rma)", words))
     # Whether values are per length matters only if there are lengths to convert with.
@@ -127,14 +121,14 @@ def _guess(matrix: Matrix) -> Guess:
     logs = (Units.LOG, Units.LOG_TPM, Units.LOG_RATIO)
 
     if low < 0:
-        negative = (probe < 0).mean()
+        negative = (subset < 0).mean()
         # Z-scores have outliers of any size, but unlike linear values they are often negative.
-        small = np.quantile(np.abs(probe), 0.95) <= _LARGEST_USUAL_LOG
+        small = np.quantile(np.abs(subset), 0.95) <= _LARGEST_USUAL_LOG
         if small and (high <= _LARGEST_LOG or negative > 0.25):
-            centred = 0.25 < negative < 0.75 and abs(np.median(probe)) < 1 and not per_length
+            centred = 0.25 < negative < 0.75 and abs(np.median(subset)) < 1 and not per_length
             return Guess(Units.LOG_RATIO, True, logs) if centred else Guess(logged, sure, logs)
         # An old array's weak genes scatter around zero, but its strong ones reach far higher.
-        bottom, top = np.quantile(probe, [0.01, 0.99])
+        bottom, top = np.quantile(subset, [0.01, 0.99])
         if negative > 0.5 or ((negative > 0.3 or -low > high / 10) and top < -4 * bottom):
             raise Refusal(
                 f"{matrix.file}: The values run from {low:g} to {high:g}, too wide for logs and too far "
@@ -145,25 +139,24 @@ def _guess(matrix: Matrix) -> Guess:
     possible = (Units.COUNTS, Units.LINEAR, Units.TPM, *(logs if high <= _LARGEST_LOG else ()))
     if matrix.units:
         return Guess(matrix.units, True, possible)
-    if (
-        matrix.rows is Rows.PROBES and high > _LARGEST_LOG
-    ):  # An array counts no reads, however round its values.
+    # An array counts no reads, however round its values.
+    if matrix.features is Features.PROBES and high > _LARGEST_LOG:
         return Guess(linear, sure, possible)
     if _is_whole(matrix):
         # Reads that were not seen are counted as zero. It is intensities that go missing when they are low.
-        if low > _LARGEST_USUAL_LOG and len(probe) > 1000 and np.isnan(matrix.values).any():
+        if low > _LARGEST_USUAL_LOG and len(subset) > 1000 and np.isnan(matrix.values).any():
             return Guess(linear, sure, possible)
         return Guess(Units.COUNTS, not (says_log and high <= _LARGEST_USUAL_LOG), possible)
     # Estimated counts are whole for every gene that shares no reads with another.
-    estimated = (np.abs(probe - probe.round()) < 0.0025).mean() > 0.4 and not per_length
+    estimated = (np.abs(subset - subset.round()) < 0.0025).mean() > 0.4 and not per_length
     # tximport's counts from abundance, as nf-core writes them, are never whole.
     estimated |= bool(re.search(r"counts?[\W_](length[\W_]?)?scaled|scaled[\W_]?tpm", words))
     if high > _LARGEST_LOG:
         return Guess(Units.COUNTS, True, possible) if estimated else Guess(linear, sure, possible)
     if high > _LARGEST_USUAL_LOG:
-        likelier = logged if high < 3 * np.median(probe) else linear
+        likelier = logged if high < 3 * np.median(subset) else linear
         return Guess(Units.COUNTS if estimated else likelier, False, possible)
     # A whole genome of linear values would reach higher. In a few genes, they trail far above their median.
-    genome, even = len(matrix.values) > 5000, high < 8 * np.median(probe)
+    genome, even = len(matrix.values) > 5000, high < 8 * np.median(subset)
     typical = says_log or (high > 5 and (genome or (even and not per_length)))
     return Guess(logged if typical or even else linear, sure and bool(typical), possible)

@@ -61,7 +61,8 @@ def _check_rows(layout: Layout, ids: Array, filled: Array) -> None:
     last = columns[(columns < width) & filled.any(axis=0)].max(initial=0)
     if layout.measures:
         last = max(places.max() for places in layout.measures.values())
-    ragged = (lengths <= last) & (filled.any(axis=1) | (bool(layout.format) & (lengths > 1)))
+    has_values = filled.any(axis=1) | (False if layout.inferred else lengths > 1)
+    ragged = (lengths <= last) & has_values
     beyond = grid.text(rows[lengths > width], np.arange(width, grid.width))
     ragged[lengths > width] = (beyond != "").any(axis=1)
     if ragged.any():

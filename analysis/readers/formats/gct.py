@@ -16,11 +16,12 @@ def gct_layout(grid: Grid) -> Layout | None:
         return None
     sizes_row = int(starts[0]) + 1
     header, is_old = sizes_row + 1, grid.head[starts[0], 0].endswith("2")
-    sizes = [cell for cell in grid.text(np.array([sizes_row]))[0] if cell] if header < grid.height else []
+    sizes = [cell for cell in grid.row(sizes_row) if cell] if header < grid.height else []
     if len(sizes) != (2 if is_old else 4) or not matches(np.array(sizes, object), r"\d{1,9}").all():
         raise Refusal("Row 2 of a GCT file must give the size of the table below it. Download it again.")
+    # Version 1.2 always has one field for genes, and none for samples.
     genes, samples, gene_fields, sample_fields = [*map(int, sizes), 1, 0][:4]
-    names = grid.text(np.array([header]))[0]
+    names = grid.row(header)
     rows = np.arange(min(header + 1 + sample_fields, grid.height), grid.height)
     columns = np.arange(1 + gene_fields, np.flatnonzero(names != "").max(initial=0) + 1)
     if (len(rows), len(columns)) != (genes, samples) or not genes * samples:
@@ -36,15 +37,5 @@ def gct_layout(grid: Grid) -> Layout | None:
     ids = next((c for c, kind in kinds.items() if kind is not IdType.UNKNOWN), 0) if numbered else 0
     symbols = (c for c, kind in kinds.items() if kind is IdType.SYMBOL and c != ids)
     variables = {row[0]: row for row in grid.text(np.arange(header + 1, rows[0]))}
-    return Layout(
-        grid,
-        header,
-        names,
-        rows,
-        ids,
-        next(symbols, None),
-        columns,
-        fields[fields != ids],
-        "GCT",
-        variables=variables,
-    )
+    ignored = fields[fields != ids]
+    return Layout(grid, header, names, rows, columns, ids, next(symbols, None), ignored, variables=variables)

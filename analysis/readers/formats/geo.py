@@ -8,16 +8,16 @@ import numpy as np
 from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.expression.layout import Layout
+from exprism.analysis.readers.expression.matrix import Features
 from exprism.analysis.readers.tables.grid import Grid, NoTable, joined
 from exprism.analysis.readers.tables.numbers import matches
 from exprism.analysis.util.wording import counted, listed
 
-GEO = "GEO series matrix"
 _DESCRIBES_SAMPLE = r"title|description|platform_id|(source_name|organism|characteristics)_ch\d"
 
 
 def geo_layout(grid: Grid) -> Layout | None:
-    if not matches(grid.head[:, 0], r"!(series|sample)_.*").any():
+    if not _is_geo(grid):
         return None
     first = grid.first_cells
     begin, end = (np.flatnonzero(matches(first, f"!series_matrix_table_{mark}")) for mark in ("begin", "end"))
@@ -29,24 +29,26 @@ def geo_layout(grid: Grid) -> Layout | None:
     rows = np.arange(header + 1, end[0])
     if not len(rows) or grid.width < 2:
         raise _no_values(about)
-    names, columns = grid.text(np.array([header]))[0], np.arange(1, grid.width)
+    names, columns = grid.row(header), np.arange(1, grid.width)
     processing = " ".join(_lines(about, "sample_data_processing")[:, 1])
-    nothing = np.array([], int)
+    variables, probes = _variables(about), Features.PROBES
     return Layout(
-        grid, header, names, rows, 0, None, columns, nothing, GEO, {}, _variables(about), processing
+        grid, header, names, rows, columns, features=probes, variables=variables, description=processing
     )
 
 
-def as_sample_table(grid: Grid) -> Grid:
-    """What a series matrix says of its samples, with a row for each. Any other sheet is left as it is."""
-    if not matches(grid.head[:, 0], "!(series|sample)_.*").any():
-        return grid
+def geo_samples(grid: Grid) -> Grid | None:
+    """What a series matrix says of its samples, with a row for each."""
+    if not _is_geo(grid):
+        return None
     about = grid.text(np.flatnonzero(matches(grid.first_cells, "!sample_.*")))
-    columns = dict(zip(["accession"], _lines(about, "sample_geo_accession"), strict=False)) | _variables(
-        about
-    )
-    rows = zip(*([name, *cells[1:]] for name, cells in columns.items()), strict=True)
-    return Grid(joined(list(row)) for row in rows)
+    accessions = dict(zip(["accession"], _lines(about, "sample_geo_accession"), strict=False))
+    columns = [[name, *cells[1:]] for name, cells in (accessions | _variables(about)).items()]
+    return Grid(joined(list(row)) for row in zip(*columns, strict=True))
+
+
+def _is_geo(grid: Grid) -> bool:
+    return bool(matches(grid.head[:, 0], "!(series|sample)_.*").any())
 
 
 def _lines(about: Array, pattern: str) -> Array:

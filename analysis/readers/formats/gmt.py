@@ -42,13 +42,13 @@ def read_gene_sets(source: Source) -> GeneSets:
     with Log({}).about(source.name):
         if source.path.stat().st_size > MOST_GMT_BYTES:
             raise Refusal(f"The file is over the limit of {MOST_GMT_BYTES // 2**20} MB for gene sets.")
-        return sets_in(open_sheets(source)[0][0])
+        return _sets_in(open_sheets(source)[0][0])
 
 
-def is_gmt(name: str, grid: Grid) -> bool:
+def read_gmt(name: str, grid: Grid) -> GeneSets | None:
     links = matches(grid.head[:, 1], r"https?://\S+")
     by_content = grid.height and links.all() and not is_number(grid.head[:, 2:]).any()
-    return bool(by_content or name.lower().removesuffix(".gz").endswith(".gmt"))
+    return _sets_in(grid) if by_content or name.lower().removesuffix(".gz").endswith(".gmt") else None
 
 
 def _lacks_descriptions(grid: Grid) -> bool:
@@ -58,7 +58,7 @@ def _lacks_descriptions(grid: Grid) -> bool:
     return bool(lines) and all(second.upper() in symbols and second != name for name, second, *_ in lines)
 
 
-def sets_in(grid: Grid) -> GeneSets:
+def _sets_in(grid: Grid) -> GeneSets:
     sets: dict[str, list[str]] = {}
     grid.without_header()
     if len(rows := grid.rows_from(0)) > MOST_SETS:

@@ -17,16 +17,14 @@ from exprism.analysis.readers.expression.matrix import Matrix, narrowed
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.readers.tables import limits
 from exprism.analysis.readers.tables.files import Source, unpacked
-from exprism.analysis.readers.tables.names import are_symbols, gene_evidence, named, row_numbers
+from exprism.analysis.readers.tables.names import are_genes, are_symbols, named, row_numbers
 
 _LARGEST_LOG1P = 30
 
 
-def is_h5ad(source: Source) -> bool:
-    return bool(re.search(r"(?i)\.h5ad(\.gz)?$", source.name))
-
-
-def read_h5ad(source: Source, log: Log) -> Matrix:
+def read_h5ad(source: Source, log: Log) -> Matrix | None:
+    if not re.search(r"(?i)\.h5ad(\.gz)?$", source.name):
+        return None
     data = _open(io.BytesIO(unpacked(source)))
     layers = {"X": data.X, **data.layers, "raw.X": data.raw.X if data.raw else None}
     options = {name: name for name, values in layers.items() if values is not None}
@@ -45,7 +43,7 @@ def read_h5ad(source: Source, log: Log) -> Matrix:
     if values.dtype.kind not in "iuf" or not values.size:
         raise Refusal(f"{layer} holds no numbers. Save the file with its expression values.")
 
-    likeliest = "rows" if gene_evidence(_ids(samples)) == 2 > gene_evidence(_ids(genes)) else "columns"
+    likeliest = "rows" if are_genes(_ids(samples)) and not are_genes(_ids(genes)) else "columns"
     sides = {"columns": "the columns (var)", "rows": "the rows (obs)"}
     if log.ask("orientation", "Which are the genes?", sides, likeliest, sure=True) == "rows":
         log.note("The genes are in obs and the samples in var, the reverse of AnnData's rule.")
@@ -58,9 +56,7 @@ def read_h5ad(source: Source, log: Log) -> Matrix:
     values = narrowed(np.ascontiguousarray(values.T, np.result_type(values.dtype, np.float32)) + 0.0)
     values[np.isnan(values)] = np.nan
     variables = pd.DataFrame({str(name): _text(samples[name]) for name in samples}, names, dtype=object)
-    matrix = Matrix(
-        values, table, names.tolist(), source.name, f"{source.name} {layer}", variables, "AnnData"
-    )
+    matrix = Matrix(values, table, names.tolist(), variables, source.name, f"{source.name} {layer}")
     # scanpy notes that it took logs, but not of which layer.
     if "log1p" in data.uns and layer not in counts and np.nanmax(values) < _LARGEST_LOG1P:
         base = dict(data.uns["log1p"]).get("base")

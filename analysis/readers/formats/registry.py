@@ -1,71 +1,95 @@
-"""Telling which format a sheet is in, and refusing tables that would parse but hold no expression."""
+"""The list of formats, and the reading of one file by it. To add a format, add a `Format` to `FORMATS`."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-import pandas as pd
-
-from exprism.analysis.core.stored import Array
-from exprism.analysis.errors import Refusal
-from exprism.analysis.readers.expression.annotations import check_not_lookup, check_not_platform
+from exprism.analysis.core.units import Units
 from exprism.analysis.readers.expression.layout import Layout, plain_layout
-from exprism.analysis.readers.expression.measures import measures_of, star_layout, tool_layout
-from exprism.analysis.readers.formats.gct import gct_layout
-from exprism.analysis.readers.formats.geo import geo_layout
-from exprism.analysis.readers.tables.grid import Grid, NoTable, letter
-from exprism.analysis.readers.tables.names import CLINICAL, STATISTIC, gene_evidence, named
-from exprism.analysis.util.wording import listed
-
-_MOST_LONG_COLUMNS = 10
-
-
-def find_layout(grid: Grid) -> Layout:
-    check_not_platform(grid)
-    special = (find(grid) for find in (gct_layout, geo_layout, star_layout, tool_layout))
-    layout = next(filter(None, special), None) or plain_layout(grid)
-    _check_not_long(layout)
-    if layout.format:
-        return layout
-    values = layout.names[layout.columns]
-    if gene_evidence(values) == 2:
-        return layout
-    if len(statistics := values[named(values, STATISTIC)]):
-        raise Refusal(
-            f"This is a table of results, not of expression: it has the columns {listed(statistics)}. "
-            "Upload the table that has a value for each gene in each sample, without those columns."
-        )
-    check_not_lookup(layout)
-    clinical = layout.names[named(layout.names, f"(demographic)?({CLINICAL})(demographic)?")]
-    if len(clinical) and gene_evidence(layout.cells(layout.id_column)) < 2 and not _has_genes(values):
-        raise NoTable(f"This has {listed(clinical, 3)} but no genes. Upload it as the sample table instead.")
-    return replace(layout, measures=measures_of(layout))
+from exprism.analysis.readers.expression.matrix import Matrix
+from exprism.analysis.readers.expression.measures import choose_measure, measures_of
+from exprism.analysis.readers.expression.reading import note_skipped_rows, read_matrix
+from exprism.analysis.readers.formats import gct, geo, gmt, h5ad, non_expression, quantifiers, star
+from exprism.analysis.readers.receipt import FileRecord, Log
+from exprism.analysis.readers.tables.files import SideTable, Source, choose_sheet, open_sheets, record
+from exprism.analysis.readers.tables.grid import Grid, NoTable
+from exprism.analysis.readers.tables.names import are_genes
 
 
-def check_not_samples(layout: Layout) -> None:
-    """Beside other files, a table of samples with words among its numbers and no genes is a sample table."""
-    sides = (layout.cells(layout.id_column), layout.names[layout.columns])
-    says_sample = named(layout.names[[layout.id_column]], "(sample|patient|run).*")[0]
-    if says_sample and len(layout.ignored) and max(map(gene_evidence, sides)) < 2:
-        raise NoTable("This describes samples, and has no genes.")
+def _other_format(*_: object) -> None:
+    return None
 
 
-def _check_not_long(layout: Layout) -> None:
-    """With a row for each gene in each sample, the samples would be added up as repeats of the genes."""
-    if len(layout.columns) > _MOST_LONG_COLUMNS or layout.grid.width > 2 * _MOST_LONG_COLUMNS:
-        return
-    ids = layout.cells(layout.id_column)
-    genes = len(set(ids))
-    for column in range(layout.grid.width) if genes <= len(ids) / 2 else ():
-        is_value = column in layout.columns and not named(layout.names[[column]], "sample(id|name)?")[0]
-        if column != layout.id_column and not is_value:
-            pairs = pd.DataFrame({"id": ids, "other": layout.cells(column)}).drop_duplicates()
-            others = pairs["other"].nunique()
-            if min(genes, others) > 1 and len(pairs) > 0.9 * max(genes * others, len(ids)):
-                raise Refusal(
-                    f"The table has a row for each gene in each sample (columns {letter(layout.id_column)} "
-                    f"and {letter(column)}). Pivot it, so that each sample has a column and each gene a row."
-                )
+@dataclass(frozen=True)
+class Format:
+    """A format gives the hooks that apply to it. Each reads what it recognises, and otherwise gives None."""
+
+    name: str
+    matrix: Callable[[Source, Log], Matrix | None] = _other_format
+    """For a file that is neither text nor a workbook."""
+    gene_sets: Callable[[str, Grid], gmt.GeneSets | None] = _other_format
+    layout: Callable[[Grid], Layout | None] = _other_format
+    """Where a sheet has its values. It refuses a sheet that is in this format but has none."""
+    wrote: Callable[[Layout], bool | None] = _other_format
+    """For a tool that writes an ordinary table: whether this is one."""
+    sample_table: Callable[[Grid], Grid | None] = _other_format
+    choose_measure: Callable[[Layout, Units | None, Log], Layout] = choose_measure
 
 
-def _has_genes(names: Array) -> bool:
-    """A few genes beside many clinical columns, as Xena's browser exports them."""
-    return gene_evidence(names[~named(names, CLINICAL)]) == 2
+# The first to recognise a file reads it.
+FORMATS = (
+    Format("AnnData", matrix=h5ad.read_h5ad),
+    Format("GMT", gene_sets=gmt.read_gmt),
+    Format("platform annotation", layout=non_expression.check_not_platform),
+    Format("GCT", layout=gct.gct_layout),
+    Format("GEO series matrix", layout=geo.geo_layout, sample_table=geo.geo_samples),
+    Format("STAR", layout=star.star_layout, choose_measure=star.choose_strand),
+    Format("quantifier output", layout=quantifiers.quantifier_layout),
+    Format("featureCounts", wrote=quantifiers.is_featurecounts),
+    Format("HTSeq", wrote=quantifiers.is_htseq),
+)
+_PLAIN = Format("")
+
+
+def read_file(
+    source: Source, sheet_question: str, alone: bool, like: Units | None, log: Log
+) -> tuple[Matrix | gmt.GeneSets | SideTable, FileRecord]:
+    """What a file holds. `alone` says that the upload has no other, and `like` is as in `read_cohort`."""
+    for each in FORMATS:
+        if matrix := each.matrix(source, log):
+            return replace(matrix, format=each.name), record(source, each.name)
+    grids, file = open_sheets(source)
+    for each in FORMATS:
+        if sets := each.gene_sets(source.name, grids[0]):
+            return sets, file
+    try:
+        wanted = f"the expression table of {source.name}"
+        known, layout = choose_sheet(grids, _find_layout, sheet_question, wanted, log)
+        if not alone:
+            non_expression.check_not_samples(layout)
+    except NoTable as refusal:
+        return side_table(source.name, grids, str(refusal)), file
+    if layout.inferred:
+        note_skipped_rows(layout, log)
+    layout = replace(layout, format=layout.format or known.name)
+    matrix = read_matrix(known.choose_measure(layout, like, log), source.name, alone, log)
+    return matrix, file.model_copy(update={"format": ", ".join(filter(None, [matrix.format, file.format]))})
+
+
+def side_table(name: str, grids: list[Grid], refusal: str = "") -> SideTable:
+    def as_table(grid: Grid) -> Grid:
+        return next(filter(None, (each.sample_table(grid) for each in FORMATS)), grid)
+
+    return SideTable(name, [as_table(grid) for grid in grids], refusal)
+
+
+def _find_layout(grid: Grid) -> tuple[Format, Layout]:
+    for each in FORMATS:
+        if layout := each.layout(grid):
+            non_expression.check_not_long(layout)
+            return each, layout
+    layout = plain_layout(grid)
+    non_expression.check_not_long(layout)
+    if not are_genes(layout.names[layout.columns]):
+        non_expression.check_is_expression(layout)
+        layout = replace(layout, measures=measures_of(layout))
+    return next((each for each in FORMATS if each.wrote(layout)), _PLAIN), layout

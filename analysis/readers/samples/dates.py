@@ -18,8 +18,8 @@ _START = (
 )
 _DEATH = "death|died|deceased|^dod$"
 _LAST = (
-    ""
-    "follow|^fu|fu(date)?$|contact|visit|seen|alive|censor|^end|end(date)?$|exit|(^|of|date)last|event|outcome"
+    "follow|^fu|fu(date)?$|contact|visit|seen|alive|censor|^end|end(date)?$|exit|(^|of|date)last|"
+    "event|outcome"
 )
 _OTHER = "birth|relapse|recur|progress|treatment.*end|end.*treatment"
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -44,15 +44,15 @@ def intervals(samples: pd.DataFrame, log: Log) -> Intervals | None:
         for name in samples
         if re.search(f"{_START}|{_DEATH}|{_LAST}", plain_name(name)) and _holds_dates(samples[name])
     }
-    fits = {name: plain_name(name) for name in dated if not re.search(_OTHER, plain_name(name))}
-    lasts = [
-        name
-        for name, plain in fits.items()
-        if re.search(_LAST, plain) and not re.search("first|baseline", plain)
-    ]
-    deaths = [name for name, plain in fits.items() if re.search(_DEATH, plain) and name not in lasts]
-    starts = [name for word in _START.split("|") for name, plain in fits.items() if re.search(word, plain)]
-    starts = [name for name in dict.fromkeys(starts) if name not in (*lasts, *deaths)]
+
+    def fitting(pattern: str, unless: str = _OTHER) -> list[str]:
+        found = [name for name in dated if re.search(pattern, plain_name(name))]
+        return [name for name in found if not re.search(unless, plain_name(name))]
+
+    lasts = fitting(_LAST, unless=f"{_OTHER}|first|baseline")
+    deaths = [name for name in fitting(_DEATH) if name not in lasts]
+    likeliest_first = dict.fromkeys(name for word in _START.split("|") for name in fitting(word))
+    starts = [name for name in likeliest_first if name not in (*lasts, *deaths)]
     if starts and deaths and not lasts:
         log.note(f"To count survival from {starts[0]}, add the date of each survivor's last follow-up.")
     if not starts or not lasts:

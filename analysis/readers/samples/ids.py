@@ -27,7 +27,7 @@ class Table:
 
     grid: Grid
     cells: Array
-    sideways: bool
+    transposed: bool
     id_column: int
     found: Matches
 
@@ -36,10 +36,10 @@ class Table:
         return np.asarray(self.cells[self.header])
 
     def row_place(self, row: int) -> str:
-        return f"column {letter(row)}" if self.sideways else f"row {self.grid.numbers[row]}"
+        return f"column {letter(row)}" if self.transposed else f"row {self.grid.numbers[row]}"
 
     def column_place(self, column: int) -> str:
-        return f"row {self.grid.numbers[column]}" if self.sideways else f"column {letter(column)}"
+        return f"row {self.grid.numbers[column]}" if self.transposed else f"column {letter(column)}"
 
     def counts_rows(self, column: int) -> bool:
         """Whether a column runs 1, 2, 3 and so on, or from 0."""
@@ -88,9 +88,9 @@ def _find_ids(grid: Grid, keys: dict[str, str]) -> list[Table]:
         raise NoTable("No table was found. Upload CSV, TSV or Excel, with a header and a row per sample.")
     cells = grid.text(np.arange(grid.height))
     tables = [
-        Table(grid, view, sideways, column, found)
-        for view, sideways in ((cells, False), (cells.T, True))
-        for column in range(min(view.shape[1], _HEAD_ROWS if sideways else MOST_VARIABLES))
+        Table(grid, view, transposed, column, found)
+        for view, transposed in ((cells, False), (cells.T, True))
+        for column in range(min(view.shape[1], _HEAD_ROWS if transposed else MOST_VARIABLES))
         if (found := match_samples(keys, view[:, column].tolist())).rows
     ]
     if not tables:
@@ -103,14 +103,14 @@ def _find_ids(grid: Grid, keys: dict[str, str]) -> list[Table]:
             f"this one has {listed(ids[:3]) or 'none'}. Use the same names in both."
         )
 
-    def merit(table: Table) -> tuple[object, ...]:
+    def preference(table: Table) -> tuple[object, ...]:
         # A column of samples beats one of patients, which would give a tumour's row to its normal.
-        found, upright = table.found, not table.sideways
+        found, upright = table.found, not table.transposed
         own, rows = len(found.rows) - len(found.by_patient), sum(map(len, found.rows.values()))
         return own, own and upright, len(found.rows), upright, -len(found.by_key), -rows
 
-    most = max(map(merit, tables))
-    best = [table for table in tables if merit(table) == most]
+    most = max(map(preference, tables))
+    best = [table for table in tables if preference(table) == most]
     best.sort(key=lambda table: not named([table.cells[table.header, table.id_column]], SAMPLE_ID)[0])
     if best[0].cells.shape[1] > MOST_VARIABLES:
         raise NoTable(

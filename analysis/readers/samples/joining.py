@@ -13,15 +13,15 @@ from exprism.analysis.readers.receipt import Log
 from exprism.analysis.readers.samples.ids import choose_table
 from exprism.analysis.readers.samples.rows import variables_of
 from exprism.analysis.readers.samples.typos import pair_leftovers
+from exprism.analysis.readers.tables.files import SideTable
 from exprism.analysis.readers.tables.grid import NoTable
 from exprism.analysis.readers.tables.names import named
-from exprism.analysis.readers.upload import Extra
 
 _SAMPLE_NAME = r"sample(submitter)?(id|name|barcode)?(column[a-z]+)?"
 _LINK = rf"{PATIENT_NAMES}|{_SAMPLE_NAME}|(cases?)?submitterid|title"
 
 
-def join_tables(known: pd.DataFrame, tables: Sequence[Extra], rename: bool, log: Log) -> pd.DataFrame:
+def join_tables(known: pd.DataFrame, tables: Sequence[SideTable], rename: bool, log: Log) -> pd.DataFrame:
     """`known` with the variables of these tables. With `rename`, a sample sheet may name the samples."""
     waiting = {f"samples_{i + 1}" if i else "samples": table for i, table in enumerate(tables)}
     while waiting:
@@ -50,12 +50,12 @@ def _keys(known: pd.DataFrame, link: str | None) -> pd.Series:
 
 
 def _best_link(
-    known: pd.DataFrame, table: Extra, prefix: str, rivals: bool, log: Log
+    known: pd.DataFrame, table: SideTable, prefix: str, has_others: bool, log: Log
 ) -> tuple[int, str | None]:
     """How many samples the table reaches, and by which variable; None stands for their own names."""
     links = [None, *known.columns[named(known.columns, _LINK)]]
     reach = dict.fromkeys(links, 0)
-    for link in links if rivals or len(links) > 1 else ():
+    for link in links if has_others or len(links) > 1 else ():
         keys = _keys(known, link)
         with suppress(Refusal):
             found = choose_table(table.grids, keys.unique().tolist(), prefix, Log(log.answers)).found
@@ -68,14 +68,14 @@ def _best_link(
 
 
 def _join(
-    known: pd.DataFrame, extra: Extra, link: str | None, prefix: str, rename: bool, log: Log
+    known: pd.DataFrame, side_table: SideTable, link: str | None, prefix: str, rename: bool, log: Log
 ) -> pd.DataFrame:
     keys = _keys(known, link)
     names = keys.unique().tolist()
-    table = choose_table(extra.grids, names, prefix, log)
+    table = choose_table(side_table.grids, names, prefix, log)
     if link:
         log.note(f"Joined by {link}.")
-    elif not extra.refusal and 2 * len(table.found.rows) > len(names):
+    elif not side_table.refusal and 2 * len(table.found.rows) > len(names):
         log.close("orientation")
     table = pair_leftovers(table, names, prefix, log)
     added = variables_of(table, names, log).reindex(keys.reindex(known.index)).set_axis(known.index)
@@ -85,8 +85,8 @@ def _join(
     for name, values in added.items():
         values = values if values.dtype != object else values.where(values.notna(), None)
         if name in columns and not _agree(columns[name], values):
-            log.note(f"Its {name} differs from the one already read, and is called {name} ({extra.name}).")
-            name = f"{name} ({extra.name})"
+            taken, name = name, f"{name} ({side_table.name})"
+            log.note(f"Its {taken} differs from the one already read, and is called {name}.")
         columns[name] = columns[name].where(columns[name].notna(), values) if name in columns else values
     joined = pd.DataFrame(columns, known.index)
     if rename and link is None and by_file and len(sheet_names):

@@ -18,6 +18,8 @@ from exprism.analysis.readers.tables.names import named
 from exprism.analysis.readers.tables.numbers import MISSING, is_number, matches
 from exprism.analysis.util.wording import listed
 
+MISMATCH_NOTES = _NO_ROW, _NO_SAMPLE = "Found no row", "with no sample in the expression table"
+"""Stored warnings are found by these words, so they must not change."""
 _PRIMARY = {".*diagnosisisprimarydisease": "true", ".*classificationoftumor": "primary"}
 _MOST_VARYING = 0.1
 _OF_A_RUN = (
@@ -54,7 +56,7 @@ def variables_of(table: Table, names: Sequence[str], log: Log) -> pd.DataFrame:
 
 def _note_join(table: Table, names: Sequence[str], log: Log) -> None:
     found, ids = table.found, table.cells[:, table.id_column]
-    if table.sideways:
+    if table.transposed:
         log.note("The table was transposed: its samples are in columns.")
     for how, samples in (
         ("despite case, punctuation or a file ending", found.by_key),
@@ -65,13 +67,13 @@ def _note_join(table: Table, names: Sequence[str], log: Log) -> None:
             f"Matched {{}} {how}", "sample", [f"{s} to {ids[found.rows[s][0]]}" for s in samples], 2
         )
     unmatched = [name for name in names if name not in found.rows]
-    log.note_names("Found no row, and so no variables, for {}", "sample", unmatched, warn=True)
+    log.note_names(_NO_ROW + ", and so no variables, for {}", "sample", unmatched, warn=True)
     used = {table.header, *(row for rows in found.rows.values() for row in rows)}
     unused = [row for row in range(len(ids)) if row not in used and table.cells[row].any()]
     above = [table.row_place(row) for row in unused if row < table.header]
     below = [ids[row] or table.row_place(row) for row in unused if row > table.header]
     log.note_names("Ignored {} before the header", "line", above)
-    log.note_names("Ignored {} with no sample in the expression table", "row", below, warn=bool(unmatched))
+    log.note_names("Ignored {} " + _NO_SAMPLE, "row", below, warn=bool(unmatched))
 
 
 def _rows_of(table: Table, names: Sequence[str], log: Log) -> Array:
@@ -88,18 +90,15 @@ def _rows_of(table: Table, names: Sequence[str], log: Log) -> Array:
     # A blank for each patient with two treatments would leave a column of only those who had one.
     often = merger.varying > _MOST_VARYING * len(table.found.rows)
     joined[:, often] = ""
-    log.note_names(
-        f"Blanked {{}} with several values within {'patients' if merger.is_gdc else 'samples'}",
-        "variable",
-        table.titles[merger.varying > 0],
-    )
+    within, varying = "patients" if merger.is_gdc else "samples", table.titles[merger.varying > 0]
+    log.note_names(f"Blanked {{}} with several values within {within}", "variable", varying)
     _fill_from_patients(joined, table, names, merger, log)
     return joined
 
 
 def _check_lengths(table: Table, cells: Array, log: Log) -> None:
     lengths, short = table.grid.lengths, []
-    for name, rows in () if table.sideways else table.found.rows.items():
+    for name, rows in () if table.transposed else table.found.rows.items():
         for row in rows:
             if cells[row, lengths[table.header] :].any():
                 raise Refusal(
@@ -175,7 +174,6 @@ def _fill_from_patients(joined: Array, table: Table, names: Sequence[str], merge
         rows_of.setdefault(patient_of(cell), []).append(row)
     filled = [i for i, patient in lacking.items() if patient and patient in rows_of]
     for i in filled:
-        joined[i, merger.outcome] = merger.merge(names[i], rows_of[lacking[i]], only_outcome=True)[
-            merger.outcome
-        ]
+        merged = merger.merge(names[i], rows_of[lacking[i]], only_outcome=True)
+        joined[i, merger.outcome] = merged[merger.outcome]
     log.note_names("Gave {} the outcome of the patient's other samples", "sample", [names[i] for i in filled])

@@ -32,8 +32,16 @@ from exprism.analysis.survival.outcome import read_outcome
 from exprism.analysis.survival.patients import one_tumour_each
 from exprism.analysis.util.wording import counted, listed
 
+SURVIVAL_NOTES = _FAILED, _COUNTED, _LEFT_OUT, _OFFERED = (
+    "Survival was not counted.",
+    "Survival: ",
+    "Survival leaves out ",
+    "The Survival page also offers ",
+)
+"""How the notes of `count_survival` start. Stored notes are found by these words, so they must not change."""
 LATER = "later"
 _LATER = {LATER: "None of these, or decide later"}
+_BINARY_CODES = ({"0", "1"}, {"1", "2"}, {"yes", "no"}, {"true", "false"}, {"y", "n"})
 _HAPPENED = r"(?i)y|yes|true|d|event|(1:)?(dead|died|deceased|death|expired).*"
 
 
@@ -62,7 +70,7 @@ def count_survival(samples: pd.DataFrame, log: Log) -> tuple[int, int] | tuple[N
     try:
         chosen, left_out, _ = one_tumour_each(samples, endpoint)
     except Refusal as refusal:
-        log.note(f"Survival was not counted. {refusal}")
+        log.note(f"{_FAILED} {refusal}")
         return None, None
     if chosen.empty:
         return None, None
@@ -70,18 +78,16 @@ def count_survival(samples: pd.DataFrame, log: Log) -> tuple[int, int] | tuple[N
     unit = f" in {endpoint.unit}" if endpoint.unit not in endpoint.time.lower() else ""
     columns = f"{' or '.join(filter(None, [endpoint.time, endpoint.follow_up]))}{unit}, with {endpoint.event}"
     log.note(
-        f"Survival: {counted(len(samples), 'sample')} give {counted(patients, 'patient')} and "
+        f"{_COUNTED}{counted(len(samples), 'sample')} give {counted(patients, 'patient')} and "
         f"{counted(deaths, 'death')}, by {columns}.{left_out}"
     )
     outcome = read_outcome(samples, endpoint)[~specimens(samples)["normal"]]
-    log.note_names(
-        "Survival leaves out {} with a negative time", "tumour", outcome.index[outcome["time"] < 0]
-    )
+    log.note_names(_LEFT_OUT + "{} with a negative time", "tumour", outcome.index[outcome["time"] < 0])
     timeless = outcome.index[outcome["time"].isna() & outcome["event"].notna()]
     if len(timeless) > 3:  # Fewer are all named above.
-        log.note_names("Survival leaves out {} with an outcome but no time", "tumour", timeless)
+        log.note_names(_LEFT_OUT + "{} with an outcome but no time", "tumour", timeless)
     others = [other.title.lower() for other in endpoints(samples) if other.title not in (OVERALL, UNNAMED)]
-    log.note_names("The Survival page also offers {}", "other outcome", others)
+    log.note_names(_OFFERED + "{}", "other outcome", others)
     return patients, deaths
 
 
@@ -102,30 +108,22 @@ def _may_be_survival(samples: pd.DataFrame, endpoint: Endpoint) -> bool:
 def _coded(samples: pd.DataFrame, endpoint: Endpoint, log: Log) -> pd.DataFrame:
     """With the outcome as answered. What took an answer is also written out plainly, for exports."""
     prefix, copies = "os" if endpoint.title == OVERALL else "survival", {}
-    values, times, unit = (
-        _events(samples[endpoint.event], endpoint.title, log),
-        samples[endpoint.time],
-        endpoint.unit,
-    )
+    values = _events(samples[endpoint.event], endpoint.title, log)
+    times, unit = samples[endpoint.time], endpoint.unit
     if unit:
         log.settle("time_unit", unit)
     elif times.dtype != object and (values or "time_unit" in log.answers):
         from_tcga = samples.index.str.match("TCGA").all() and (times.dropna() % 1 == 0).all()
         likeliest = "days" if times.max() > 400 or from_tcga else "months" if times.max() > 25 else "years"
         text = f"{endpoint.time} runs from {times.min():g} to {times.max():g}. What is its unit?"
-        if (
-            answer := log.ask("time_unit", text, {unit: unit for unit in PER_YEAR} | _LATER, likeliest)
-        ) in PER_YEAR:
+        answer = log.ask("time_unit", text, {unit: unit for unit in PER_YEAR} | _LATER, likeliest)
+        if answer in PER_YEAR:
             unit, copies[f"{prefix}_{answer}"] = answer, endpoint.time
     if len(values) > 1 or (values and values != endpoint.event_values):
         copies[f"{prefix}_event"] = endpoint.event
     design = design_of(samples)
-    table = _with(
-        samples,
-        {name: samples[source] for name, source in copies.items()},
-        f"from {endpoint.time} and {endpoint.event}",
-        log,
-    )
+    added = {name: samples[source] for name, source in copies.items()}
+    table = _with(samples, added, f"from {endpoint.time} and {endpoint.event}", log)
     moved = {name: _as_written(name) for name in copies if name in samples}
     time, event = (moved.get(name, name) for name in (endpoint.time, endpoint.event))
     answered = replace(endpoint, time=time, event=event, unit=unit, event_values=values)
@@ -144,14 +142,8 @@ def _events(values: pd.Series, title: str, log: Log) -> tuple[str, ...]:
     if plain and len(options) < 3 and "event" not in log.answers:
         return event_values(values, title)
     text = f"Which value of {values.name} means that the patient died?"
-    log.ask(
-        "event",
-        text,
-        options | _LATER,
-        plain or _likeliest_event(values, title),
-        bool(plain),
-        several=len(options) > 2,
-    )
+    likeliest = plain or _likeliest_event(values, title)
+    log.ask("event", text, options | _LATER, likeliest, sure=bool(plain), several=len(options) > 2)
     return tuple(sorted(code for code in log.questions["event"].chosen if code not in _LATER))
 
 
@@ -162,15 +154,11 @@ def _flags(values: pd.Series, log: Log) -> pd.Series | None:
 
 def _likeliest_event(values: pd.Series, title: str) -> str:
     codes = set(event_codes(values).dropna())
-    if (key := re.search(r"(?i)(\d)\W*(dead|died|death|deceased|event)", str(values.name))) and key[
-        1
-    ] in codes:
+    # A title may hold the key, as in "status (1 = dead)".
+    key = re.search(r"(?i)(\d)\W*(dead|died|death|deceased|event)", str(values.name))
+    if key and key[1] in codes:
         return key[1]
-    if codes in ({"0", "1"}, {"1", "2"}) or {c.lower() for c in codes} in (
-        {"yes", "no"},
-        {"true", "false"},
-        {"y", "n"},
-    ):
+    if {code.lower() for code in codes} in _BINARY_CODES:
         means_no_event = re.match(r"\D*(alive|censored)", plain_name(str(values.name)))
         return str((min if means_no_event else max)(codes, key=str.lower))
     happened = sorted(code for code in codes if is_event(code, title) or re.fullmatch(_HAPPENED, code))

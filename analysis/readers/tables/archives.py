@@ -47,11 +47,11 @@ def _wanted(names: Sequence[str], log: Log) -> list[str]:
     """Without what tools and systems leave beside their tables, unless there is nothing else."""
     present, shown = set(names), [name for name in names if not _HIDDEN.search(name)]
 
-    def is_spare(name: str) -> bool:
+    def is_by_product(name: str) -> bool:
         by_gene = (name.removesuffix(end) + other for end, other in _BY_GENE.items() if name.endswith(end))
         return bool(_BY_PRODUCT.search(name)) or not present.isdisjoint(by_gene)
 
-    if not (wanted := [name for name in shown if not is_spare(name)]):
+    if not (wanted := [name for name in shown if not is_by_product(name)]):
         return shown or list(names)
     log.note_names("Ignored {} such as tools leave beside their tables", "file", sorted({*shown} - {*wanted}))
     return wanted

@@ -20,6 +20,7 @@ from exprism.analysis.readers.tables import limits
 from exprism.analysis.readers.tables.grid import Grid, NoTable
 from exprism.analysis.readers.tables.text import text_grid
 from exprism.analysis.readers.tables.workbook import OLD_EXCEL, ZIP, workbook_grids
+from exprism.analysis.util.wording import listed
 
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError)
 _OTHER_KINDS = re.compile(
@@ -45,6 +46,20 @@ class Source:
     """The server's copy. Its name means nothing."""
     name: str
     """The user's name for the file, perhaps with the folders that it lies in."""
+
+
+@dataclass(frozen=True, eq=False)
+class SideTable:
+    """A file with no expression values. It must turn out to describe the genes or the samples."""
+
+    name: str
+    grids: list[Grid]
+    refusal: str = ""
+    """Why it is no expression table."""
+
+    @property
+    def examples(self) -> str:
+        return listed(self.grids[0].first_cells[-3:]) or "no rows"
 
 
 def sources(paths: Iterable[Path | str]) -> list[Source]:

@@ -124,6 +124,9 @@ class Grid:
             text[i] = " ".join(unicodedata.normalize("NFC", text[i]).replace("\0", "").split())
         return text.reshape(len(rows), len(columns))
 
+    def row(self, row: int) -> Array:
+        return self.text(np.array([row]))[0]
+
     def column(self, column: int, rows: Array | None = None) -> Array:
         return self.text(np.arange(self.height) if rows is None else rows, np.array([column]))[:, 0]
 

@@ -12,6 +12,7 @@ from exprism.analysis.genes.identifiers import IdType, guess_species, id_type, p
 from exprism.analysis.genes.species import Species, catalogue, human_genes
 from exprism.analysis.readers.tables.numbers import is_missing, matches
 
+NONE, POSSIBLE, CERTAIN = range(3)
 _SOURCE, _FEATURE = "(ensembl|entrez|ncbi|hugo|hgnc|mgi|external|official)", "(gene|feature|probe|probeset)s?"
 GENE_ID = (
     rf"{_SOURCE}?({_FEATURE}|tracking|target)?(stable)?(id|name|symbol|identifier)s?(version)?|"
@@ -57,11 +58,15 @@ def surely_genes(names: Array) -> Array:
 
 
 def gene_evidence(names: Array) -> int:
-    """2 if these are genes, 1 if they may be, else 0."""
+    """How strongly a list of names suggests genes."""
     names = np.array(spread(names[names != ""].tolist()), object)
     if surely_genes(names).sum() > len(names) / 4:
-        return 2
-    return int(id_type(names) is not IdType.UNKNOWN and not row_numbers(names, len(names)))
+        return CERTAIN
+    return POSSIBLE if id_type(names) is not IdType.UNKNOWN and not row_numbers(names, len(names)) else NONE
+
+
+def are_genes(names: Array) -> bool:
+    return gene_evidence(names) == CERTAIN
 
 
 def row_numbers(names: Array, rows: int) -> bool:
@@ -74,7 +79,7 @@ def are_replicates(names: Array, others: Array) -> bool:
     if len(names) > 100 or not matches(names, r"(\D+\d\d?)+").all() or matches(others, r".*\d.*").any():
         return False
     groups = {re.sub(r"\d", "", name) for name in names}
-    return 2 <= len(groups) <= len(names) / 3 and gene_evidence(names) < 2
+    return 2 <= len(groups) <= len(names) / 3 and not are_genes(names)
 
 
 def are_symbols(title: str, names: Array) -> bool:

@@ -38,12 +38,13 @@ def workbook_grids(data: bytes) -> list[Grid]:
 
 def _without_strays(data: bytes) -> tuple[bytes, list[str]]:
     """A sheet is laid out in full up to its last cell, so one far from the rest could take gigabytes."""
-    archive, strays, mended = zipfile.ZipFile(io.BytesIO(data)), list[str](), {}
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    strays: list[str] = []
+    mended = {}
     limits.check_bytes(sum(member.file_size for member in archive.infolist()), limits.MOST_WORKBOOK_BYTES)
     for name in archive.namelist():
-        if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name) and (
-            far := _far_cells(sheet := archive.read(name))
-        ):
+        is_sheet = re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)
+        if is_sheet and (far := _far_cells(sheet := archive.read(name))):
             strays += sorted(address.decode() for address in far)
             mended[name] = _CELL.sub(lambda cell: b"" if cell[1] + cell[2] in far else cell[0], sheet)
     if not mended:
