@@ -71,16 +71,6 @@ def not_numbers(values: pd.Series) -> pd.Series:
     return values[as_numbers(values).isna()].dropna()
 
 
-def retyped(samples: pd.DataFrame) -> list[str]:
-    """The variables that are not of the type that their values, written out, would be read as."""
-
-    def differs(values: pd.Series) -> bool:
-        numbers = as_numbers(values)
-        return is_measurement(numbers) != is_measurement(values) and as_text(numbers).equals(as_text(values))
-
-    return [name for name in samples.columns if differs(samples[name])]
-
-
 def as_numbers(values: pd.Series) -> pd.Series:
     numbers = pd.to_numeric(values, errors="coerce").astype(float)
     return numbers.where(numbers.abs() < float("inf"))

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from exprism.analysis.core.outcomes import named_values
 from exprism.analysis.core.units import Units
@@ -23,18 +23,14 @@ _TRIVIAL_IF_UNASKED = r"controls|lanes|tumours|dates|(length_)?decimal(:.*)?"
 """Where the files do not raise them, every answer to these gives the same."""
 
 
-class FileRecord(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class FileRecord(BaseModel, frozen=True):
     name: str
     sha256: str
     format: str
     describes_samples: bool = False
 
 
-class Question(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Question(BaseModel, frozen=True):
     id: str
     text: str
     options: dict[str, str]
@@ -63,10 +59,8 @@ class Question(BaseModel):
         return " and ".join(self.options[option] for option in self.chosen)
 
 
-class Receipt(BaseModel):
+class Receipt(BaseModel, frozen=True):
     """The import summary. Stored data and the Python API know it as `receipt`."""
-
-    model_config = ConfigDict(frozen=True)
 
     files: tuple[FileRecord, ...]
     genes: int

@@ -4,6 +4,7 @@ They check a plot when it is exported, and so check every figure in the tests.
 """
 
 import base64
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -12,11 +13,61 @@ import numpy as np
 import pandas as pd
 from plotly.io.json import to_json_plotly
 
+from exprism.analysis.util.colours import DIVERGING
+
 _MANY_CELLS, _STEPS = 100_000, 32_000
 Trace = dict[str, Any]
 scatter, bar, box, violin, heatmap, histogram = (
     partial(dict[str, Any], type=kind) for kind in ("scatter", "bar", "box", "violin", "heatmap", "histogram")
 )
+_BLUES = [[0, "#F1F4F8"], [1, "#08306B"]]
+count_heatmap = partial(heatmap, zmin=0, colorscale=_BLUES, texttemplate="%{z}", showscale=False)
+
+
+def points(x: Any, y: Any, marker: dict[str, Any], hover: Any = None, **more: Any) -> Trace:
+    """`hover` is a text for each point, shown in place of its coordinates."""
+    texts = {} if hover is None else {"hovertext": hover, "hoverinfo": "text"}
+    return scatter(x=x, y=y, mode="markers", marker=marker, **texts, **more)
+
+
+def points_by_kind(
+    x: Any, y: Any, kinds: Iterable[tuple[Any, str, dict[str, Any]]], hover: Any, customdata: Any = None
+) -> list[Trace]:
+    """A trace for each kind, which is given as its flagged points, its legend entry and its marker."""
+    traces = []
+    for rows, name, marker in kinds:
+        own = np.asarray(x)[rows], np.asarray(y)[rows], marker, np.asarray(hover)[rows]
+        sent = {} if customdata is None else {"customdata": np.asarray(customdata)[rows]}
+        traces.append(points(*own, name=name, **sent))
+    return traces
+
+
+def lines(x: Any, y: Any, line: dict[str, Any], **more: Any) -> Trace:
+    return scatter(x=x, y=y, mode="lines", line=line, **more)
+
+
+def horizontal_bars(lengths: Any, places: Any, colour: Any, **more: Any) -> Trace:
+    return bar(x=lengths, y=places, orientation="h", marker={"color": colour}, **more)
+
+
+def diverging_heatmap(z: Any, limit: float, unit: str, **more: Any) -> Trace:
+    return heatmap(z=z, zmin=-limit, zmax=limit, colorscale=DIVERGING, colorbar={"title": unit}, **more)
+
+
+def z_score_heatmap(z: Any, of: str) -> Trace:
+    unit = f"Standard deviations from the {of}’s mean"
+    return diverging_heatmap(z, 3, unit, hovertemplate="%{y}: %{z:.2f}<extra></extra>")
+
+
+def labelled_axis(labels: Sequence[str], **more: Any) -> dict[str, Any]:
+    """An axis with a label at each whole number."""
+    return {"tickvals": list(range(len(labels))), "ticktext": labels, **more}
+
+
+def matrix_axes(x_axis: dict[str, Any], y_axis: dict[str, Any]) -> dict[str, Any]:
+    """For a heatmap: its first row at the top, and no lines on its axes."""
+    bare = {"showline": False, "ticks": ""}
+    return {"xaxis": x_axis | bare, "yaxis": y_axis | bare | {"autorange": "reversed"}}
 
 
 @dataclass

@@ -62,22 +62,14 @@ def associations(title: str, table: pd.DataFrame, n_samples: int, advice: str) -
         colorscale=[[0, "#F1F4F8"], [0.15, "#A9CCE5"], [0.5, "#3C86BF"], [1, "#08306B"]],
         colorbar={"title": "Variation shared (%)"},
     )
-    x_axis, y_axis = (
-        {
-            "tickvals": list(range(len(names))),
-            "ticktext": [shortened(name, 18) for name in names],
-            "showline": False,
-            "ticks": "",
-        }
-        for names in (columns, rows)
-    )
+    x_axis, y_axis = (draw.labelled_axis([shortened(name, 18) for name in side]) for side in (columns, rows))
     caption = (
         "The share of variation that each pair has in common, beyond what shuffled labels give. A number "
         f"marks an FDR below {FDR_LEVEL:.0%}. {advice}"
     )
     if (np.isnan(fdr) & np.isfinite(strength)).any():
         caption += " Groups that were found in the expression data are not tested against expression."
-    figure = plot([heatmap], xaxis=x_axis, yaxis={**y_axis, "autorange": "reversed"})
+    figure = plot([heatmap], **draw.matrix_axes(x_axis, y_axis))
     shape = (0.12 + 0.03 * max(len(rows), 4), 183) if len(columns) > 15 else (0.8, 89)
     return Figure(
         title, counted(n_samples, "sample"), caption, table, figure, max(90 + 26 * len(rows), 240), *shape

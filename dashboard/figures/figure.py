@@ -22,6 +22,7 @@ INK = "#1B2230"
 RULE = "#7C8594"
 FONT_PIXELS = 12
 SEQUENTIAL = sequential.Viridis
+DOTTED = {"color": RULE, "width": 1, "dash": "dot"}
 NO_GROUP = "no value"
 _MOST_TICKS = 7
 

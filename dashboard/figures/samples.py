@@ -54,14 +54,12 @@ def _size(n_samples: int, among_few: int) -> dict[str, int]:
 def grouped_points(x: Array, y: Array, names: Sequence[str], grouping: Grouping | None) -> list[draw.Trace]:
     labels = np.array(plain_all(names))
     return [
-        draw.scatter(
-            x=x[members],
-            y=y[members],
+        draw.points(
+            x[members],
+            y[members],
+            {"color": colour, "opacity": 0.5 if name == NO_GROUP else 0.85, **_size(len(x), 10)},
+            [f"{label}<br>{name}" for label in labels[members]],
             name=name,
-            mode="markers",
-            marker={"color": colour, "opacity": 0.5 if name == NO_GROUP else 0.85, **_size(len(x), 10)},
-            hovertext=[f"{label}<br>{name}" for label in labels[members]],
-            hoverinfo="text",
             showlegend=grouping is not None,
         )
         for name, colour, members in coloured_groups(grouping, len(x))
@@ -73,15 +71,7 @@ def measured_points(x: Array, y: Array, names: Sequence[str], values: pd.Series)
     labels = np.array([f"{plain(name)}<br>{value:g}" for name, value in zip(names, values, strict=True)])
     scale = {"color": values[known], "colorscale": SEQUENTIAL, "colorbar": {"title": shortened(values.name)}}
     return [
-        draw.scatter(
-            x=x[rows],
-            y=y[rows],
-            mode="markers",
-            marker={**marker, **_size(len(x), 10)},
-            hovertext=labels[rows],
-            hoverinfo="text",
-            showlegend=False,
-        )
+        draw.points(x[rows], y[rows], {**marker, **_size(len(x), 10)}, labels[rows], showlegend=False)
         for rows, marker in ((~known, {"color": NEUTRAL, "opacity": 0.5}), (known, scale))
     ]
 
@@ -111,7 +101,7 @@ def boxes(values: Array, names: Sequence[str], grouping: Grouping | None, y_titl
                 f"{shortened(name, 18)}{'<br>' if len(groups.categories) < 8 else ' '}({members.sum():,})"
             )
     title = f"{shortened(grouping[0])} (samples)" if grouping else None
-    x_axis = {"title": title, "tickvals": list(range(len(ticks))), "ticktext": ticks}
+    x_axis = draw.labelled_axis(ticks, title=title)
     figure = plot(traces, xaxis=x_axis, yaxis={"title": y_title, "zeroline": True}, showlegend=False)
     if len(values) > CROWD:
         figure.remark = "With so many samples, a violin shows their spread, and only the far ones are points."
@@ -122,16 +112,16 @@ def sample_axis(names: Sequence[str], title: str) -> dict[str, Any]:
     """An axis with a sample at each whole number. They are named where the names can be read."""
     if len(names) > MOST_LABELLED_SAMPLES:
         return {"title": title, "showticklabels": False, "ticks": ""}
-    return {"tickvals": list(range(len(names))), "ticktext": [shortened(name, 20) for name in names]}
+    return draw.labelled_axis([shortened(name, 20) for name in names])
 
 
 def sample_heatmap(
     heatmap: draw.Trace, names: Sequence[str], order: Array, grouping: Grouping | None, y_axis: dict[str, Any]
 ) -> draw.Plot:
     """A heatmap whose columns are the samples at `order`, under a strip that shows their groups."""
-    bare = {"showline": False, "ticks": ""}
-    x_axis = {**sample_axis([names[i] for i in order], "Samples, clustered"), **bare}
-    figure = plot([heatmap], xaxis=x_axis, yaxis={**y_axis, **bare, "autorange": "reversed"})
+    figure = plot(
+        [heatmap], **draw.matrix_axes(sample_axis([names[i] for i in order], "Samples, clustered"), y_axis)
+    )
     if grouping:
         for name, colour, members in coloured_groups(grouping, len(names)):
             columns = np.flatnonzero(members[order])
@@ -166,6 +156,5 @@ def correlation_heatmap(
     )
     table = pd.DataFrame(r, columns=shown)
     table.insert(0, "sample", shown, allow_duplicates=True)
-    return sample_heatmap(
-        heatmap, names, order, grouping, sample_axis(shown, "Samples, in the same order")
-    ), table
+    y_axis = sample_axis(shown, "Samples, in the same order")
+    return sample_heatmap(heatmap, names, order, grouping, y_axis), table

@@ -13,7 +13,7 @@ from exprism.analysis.survival import Adjusted, Comparison, Patients
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import thinned
-from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, RULE, Figure, log_axis, plot, shortened
+from exprism.dashboard.figures.figure import DOTTED, NEUTRAL, PALETTE, Figure, log_axis, plot, shortened
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 PER_YEAR = {"years": 1.0, "months": 12.0, "days": 365.25}
@@ -53,16 +53,8 @@ def _curve(points: pd.DataFrame, name: str, colour: str, banded: bool) -> list[d
     mark = {"symbol": "line-ns", "size": 6, "line": {"color": colour, "width": 1}}
     return [
         *(band if banded else []),
-        draw.scatter(
-            x=time,
-            y=points["survival"],
-            name=name,
-            legendgroup=name,
-            mode="lines",
-            line=line,
-            hoverinfo="x+y",
-        ),
-        draw.scatter(x=censored["time"], y=censored["survival"], mode="markers", marker=mark, **quiet),
+        draw.lines(time, points["survival"], line, name=name, legendgroup=name, hoverinfo="x+y"),
+        draw.points(censored["time"], censored["survival"], mark, **quiet),
     ]
 
 
@@ -84,7 +76,7 @@ def curves(comparison: Comparison, title: str, unit: str, colours: Mapping[str, 
         )
     height = 400 + 18 * len(names)
     rows = 18 * len(names) / height
-    rows_axis = {"tickvals": list(range(len(names))), "ticktext": [shortened(name, 14) for name in names]}
+    rows_axis = draw.labelled_axis([shortened(name, 14) for name in names], showline=False, ticks="")
     paper = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom", "align": "left"}
     figure = plot(
         traces,
@@ -95,13 +87,7 @@ def curves(comparison: Comparison, title: str, unit: str, colours: Mapping[str, 
             "tickformat": "~g",
         },
         yaxis={"title": shortened(patients.title, 40), "range": [0, 1.02], "domain": [rows + 0.19, 1]},
-        yaxis2={
-            "domain": [0, rows],
-            "range": [len(names) - 0.5, -0.5],
-            "showline": False,
-            "ticks": "",
-            **rows_axis,
-        },
+        yaxis2={"domain": [0, rows], "range": [len(names) - 0.5, -0.5], **rows_axis},
         legend={**LEGEND_ABOVE, "title": shortened(title, 44)},
         annotations=[
             {"text": "Number at risk", "x": 0, "y": rows, **paper},
@@ -141,14 +127,7 @@ def forest(adjusted: Adjusted) -> Figure:
         "thickness": 1.5,
         "width": 0,
     }
-    points = draw.scatter(
-        x=ratio,
-        y=rows,
-        error_x=bars,
-        mode="markers",
-        marker={"color": PALETTE[0], "symbol": "square"},
-        hoverinfo="x",
-    )
+    points = draw.points(ratio, rows, {"color": PALETTE[0], "symbol": "square"}, error_x=bars, hoverinfo="x")
     figure = plot(
         [points],
         xaxis=log_axis("Hazard ratio, with its 95% interval", [1, *terms["lower"], *terms["upper"]]),
@@ -158,7 +137,7 @@ def forest(adjusted: Adjusted) -> Figure:
             "range": [len(rows) - 0.5, -0.5],
         },
     )
-    figure.add_rule(x=1, line={"color": RULE, "width": 1, "dash": "dot"})
+    figure.add_rule(x=1, line=DOTTED)
     caption = " ".join(
         [
             f"One Cox model of the groups{''.join(f', {name}' for name in adjusted.covariates)}. To the "

@@ -31,16 +31,7 @@ def fold_changes(result: DifferentialResult) -> Figure:
     drawn = genes_to_draw(x, y)
     marker = {"color": PALETTE[0], "size": 4, "opacity": 0.5}
     figure = plot(
-        [
-            draw.scatter(
-                x=x[drawn],
-                y=y[drawn],
-                mode="markers",
-                marker=marker,
-                hovertext=names[drawn],
-                hoverinfo="text",
-            )
-        ],
+        [draw.points(x[drawn], y[drawn], marker, names[drawn])],
         xaxis={"title": "log2(mean count + 1)" if counts else "Mean log expression"},
         yaxis={"title": _change_title(result), "zeroline": True},
         annotations=point_labels(x, y, names, np.argsort(-np.abs(y))),
@@ -60,25 +51,14 @@ def volcano(result: DifferentialResult) -> Figure:
     x, y = genes["log2_fold_change"].to_numpy(), -np.log10(genes["p_value"].to_numpy(float).clip(_SMALLEST_P))
     found, names = (genes["fdr"] < FDR_LEVEL).to_numpy(), np.array(plain_all(labels(genes)))
     drawn = genes_to_draw(x, y, found)
-    sides = (
-        (~found, f"FDR {FDR_LEVEL:.0%} or more", NEUTRAL),
-        (found & (x < 0), f"lower ({(found & (x < 0)).sum():,})", PALETTE[0]),
-        (found & (x > 0), f"higher ({(found & (x > 0)).sum():,})", PALETTE[5]),
+    lower, higher = found & (x < 0), found & (x > 0)
+    kinds = (
+        (drawn & ~found, f"FDR {FDR_LEVEL:.0%} or more", {"color": NEUTRAL, "size": 4}),
+        (drawn & lower, f"lower ({lower.sum():,})", {"color": PALETTE[0], "size": 4}),
+        (drawn & higher, f"higher ({higher.sum():,})", {"color": PALETTE[5], "size": 4}),
     )
-    traces = [
-        draw.scatter(
-            x=x[rows & drawn],
-            y=y[rows & drawn],
-            name=name,
-            mode="markers",
-            marker={"color": colour, "size": 4},
-            hovertext=names[rows & drawn],
-            hoverinfo="text",
-        )
-        for rows, name, colour in sides
-    ]
     figure = plot(
-        traces,
+        draw.points_by_kind(x, y, kinds, names),
         xaxis={"title": _change_title(result), "zeroline": True},
         yaxis={"title": "−log10 p", "rangemode": "tozero"},
         legend=LEGEND_ABOVE,

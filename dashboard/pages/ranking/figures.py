@@ -52,14 +52,7 @@ def scores(result: RankingResult, method: str) -> Figure:
     table = result.top(method)
     chosen = ["" if np.isnan(share) else f"{share:.0%}" for share in table["selected"]]
     errors = {"array": 1.96 * table["error"], "color": "#4A5361", "thickness": 1.2, "width": 0}
-    bars = draw.bar(
-        x=table["score"],
-        y=table["rank"],
-        orientation="h",
-        error_x=errors,
-        marker={"color": COLOURS[method]},
-        hoverinfo="x",
-    )
+    bars = draw.horizontal_bars(table["score"], table["rank"], COLOURS[method], error_x=errors, hoverinfo="x")
     axis = {"tickvals": table["rank"], "range": [len(table) + 0.6, 0.4], "ticks": ""}
     figure = plot(
         [bars, draw.scatter(x=[None], y=[None], yaxis="y2")],
@@ -88,28 +81,16 @@ def overlap(result: RankingResult) -> Figure:
     tops = [set(result.top(method)["gene"]) for method in result.methods]
     shared = np.array([[len(first & second) for second in tops] for first in tops])
     titles = [METHOD_TITLES[method] for method in result.methods]
-    scale = [[0, "#F1F4F8"], [1, "#08306B"]]
-    heatmap = draw.heatmap(
-        z=shared,
-        x=[_stacked(method) for method in result.methods],
-        y=titles,
-        zmin=0,
-        zmax=TOP,
-        colorscale=scale,
-        texttemplate="%{z}",
-        showscale=False,
-        hoverinfo="skip",
-    )
-    bare = {"showline": False, "ticks": ""}
+    columns = [_stacked(method) for method in result.methods]
+    heatmap = draw.count_heatmap(z=shared, x=columns, y=titles, zmax=TOP, hoverinfo="skip")
     n_genes = result.n_genes
     caption = (
         f"Genes that two rankings share in their top {TOP}. Two random lists would share "
         f"{TOP * TOP / n_genes:.2g}."
     )
-    table = pd.DataFrame(shared, columns=result.methods).assign(method=result.methods)[
-        ["method", *result.methods]
-    ]
-    figure = plot([heatmap], xaxis={**bare, "tickangle": 0}, yaxis={**bare, "autorange": "reversed"})
+    table = pd.DataFrame(shared, columns=result.methods)
+    table.insert(0, "method", result.methods)
+    figure = plot([heatmap], **draw.matrix_axes({"tickangle": 0}, {}))
     return Figure("Overlap", counted(n_genes, "ranked gene"), caption, table, figure, 280)
 
 
@@ -142,25 +123,14 @@ def stability(result: RankingResult) -> Figure:
 
 def latent_space(result: RankingResult, colours: dict[str, str]) -> Figure:
     table = result.latent
-    traces = [
-        draw.scatter(
-            x=rows["x"],
-            y=rows["y"],
-            name=shortened(group),
-            mode="markers",
-            marker={"color": colours.get(group)},
-            hovertext=plain_all(rows["sample"]),
-            hoverinfo="text",
-        )
-        for group, rows in table.groupby("group")
+    kinds = [
+        (table["group"] == group, shortened(group), {"color": colours.get(group)})
+        for group, _ in table.groupby("group")
     ]
+    traces = draw.points_by_kind(table["x"], table["y"], kinds, plain_all(table["sample"]))
     extreme = table[table["extreme"]]
     ring = {"symbol": "circle-open", "size": 13, "color": PALETTE[5]}
-    traces.append(
-        draw.scatter(
-            x=extreme["x"], y=extreme["y"], name="extreme", mode="markers", marker=ring, hoverinfo="skip"
-        )
-    )
+    traces.append(draw.points(extreme["x"], extreme["y"], ring, name="extreme", hoverinfo="skip"))
     figure = plot(
         traces,
         xaxis={"title": "Distance from the separator", "zeroline": True},

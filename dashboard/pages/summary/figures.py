@@ -17,15 +17,8 @@ def against_chance(agreement: Agreement) -> Figure:
         "width": 0,
     }
     traces = [
-        draw.bar(y=names, x=table["matches"], name="found", marker={"color": PALETTE[0]}, orientation="h"),
-        draw.bar(
-            y=names,
-            x=table["by_chance"],
-            name="by chance",
-            marker={"color": NEUTRAL},
-            orientation="h",
-            error_x=reach,
-        ),
+        draw.horizontal_bars(table["matches"], names, PALETTE[0], name="found"),
+        draw.horizontal_bars(table["by_chance"], names, NEUTRAL, name="by chance", error_x=reach),
     ]
     figure = plot(
         traces,

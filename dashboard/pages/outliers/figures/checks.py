@@ -22,12 +22,11 @@ def recall(planted: Planted) -> Figure:
         "array": 100 * (table["high"] - table["recall"]),
         "arrayminus": 100 * (table["recall"] - table["low"]),
     }
-    bars = draw.bar(
-        y=table["kind"],
-        x=100 * table["recall"],
-        orientation="h",
+    bars = draw.horizontal_bars(
+        100 * table["recall"],
+        table["kind"],
+        PALETTE[4],
         error_x={**errors, "thickness": 1, "color": RULE},
-        marker={"color": PALETTE[4]},
         hovertemplate="%{y}: %{x:.0f}%<extra></extra>",
     )
     figure = plot(
@@ -45,11 +44,7 @@ def recall(planted: Planted) -> Figure:
 
 def precision(planted: Planted) -> Figure:
     curve, summary = 100 * planted.curve, planted.summary()
-    traces = [
-        draw.scatter(
-            x=curve["recall"], y=curve["precision"], name="by score", mode="lines", line={"color": PALETTE[0]}
-        )
-    ]
+    traces = [draw.lines(curve["recall"], curve["precision"], {"color": PALETTE[0]}, name="by score")]
     at_calls = "Nothing was called."
     if planted.calls:
         point = {"x": [100 * summary["recall"]], "y": [100 * summary["precision"]]}
@@ -75,13 +70,11 @@ def precision(planted: Planted) -> Figure:
 def held_out(check: HeldOut) -> Figure:
     table = check.quantiles
     ends = [0, table["in_cohort"].max()]
-    points = draw.scatter(
-        x=table["in_cohort"],
-        y=table["held_out"],
-        mode="markers",
-        marker={"color": PALETTE[0]},
-        hovertext=[f"the top 1 in {1 / tail:,.0f}" for tail in table["tail"]],
-        hoverinfo="text",
+    points = draw.points(
+        table["in_cohort"],
+        table["held_out"],
+        {"color": PALETTE[0]},
+        [f"the top 1 in {1 / tail:,.0f}" for tail in table["tail"]],
     )
     figure = plot(
         [guide(ends, ends), points],

@@ -12,7 +12,7 @@ from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw, samples
 from exprism.dashboard.figures.crowds import thinned
-from exprism.dashboard.figures.figure import PALETTE, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.figure import PALETTE, Figure, plain, plain_all, plot, shortened
 from exprism.dashboard.figures.samples import LEGEND_ABOVE, Grouping
 
 MOST_IN_HEATMAP = 200
@@ -22,30 +22,14 @@ MOST_DISAGREEMENTS = 2000
 def calls_per_sample(result: OutlierResult) -> Figure:
     table = result.samples.sort_values("calls", ascending=False, kind="stable")
     sound, places = (table["verdict"] == COMPARABLE).to_numpy(), np.arange(len(table))
-    texts = np.array(
-        [
-            f"{name}<br>{counted(calls, 'call')}, noise {noise:.1f}"
-            for name, calls, noise in zip(
-                plain_all(table["sample"]), table["calls"], table["noise"], strict=True
-            )
-        ]
-    )
-    traces = [
-        draw.scatter(
-            x=places[rows],
-            y=table["calls"][rows],
-            name=name,
-            mode="markers",
-            marker={"color": colour},
-            cliponaxis=False,
-            hovertext=texts[rows],
-            hoverinfo="text",
-            customdata=table.index[rows].astype(str).tolist(),
-        )
-        for rows, name, colour in ((sound, "sound", PALETTE[0]), (~sound, "noisy as a whole", PALETTE[1]))
+    texts = [
+        f"{plain(name)}<br>{counted(calls, 'call')}, noise {noise:.1f}"
+        for name, calls, noise in zip(table["sample"], table["calls"], table["noise"], strict=True)
     ]
+    kinds = (sound, "sound", {"color": PALETTE[0]}), (~sound, "noisy as a whole", {"color": PALETTE[1]})
+    points = draw.points_by_kind(places, table["calls"], kinds, texts, table.index.astype(str))
     figure = plot(
-        traces,
+        [trace | {"cliponaxis": False} for trace in points],
         click={"tab": "sample", "sample": None, "reading": "", "row": ""},
         xaxis=samples.sample_axis(list(table["sample"]), "Samples, most calls first"),
         yaxis={
@@ -78,18 +62,11 @@ def agreement(ridge: OutlierResult, abeille: OutlierResult) -> Figure:
     kinds = {"both": first & second, "Ridge only": first & ~second, f"{other} only": second & ~first}
     table["called_by"] = np.select(list(kinds.values()), list(kinds), "")
     texts = table["symbol"].where(table["symbol"] != "", table["gene"]) + " in " + table["sample"]
-    traces = [
-        draw.scatter(
-            x=table["ridge_score"][rows],
-            y=table["abeille_score"][rows],
-            name=f"{name} ({rows.sum():,})",
-            mode="markers",
-            marker={"color": colour, "size": 5, "opacity": 0.75},
-            hovertext=plain_all(texts[rows]),
-            hoverinfo="text",
-        )
+    styled = (
+        (rows, f"{name} ({rows.sum():,})", {"color": colour, "size": 5, "opacity": 0.75})
         for (name, rows), colour in zip(kinds.items(), (PALETTE[2], PALETTE[6], PALETTE[1]), strict=True)
-    ]
+    )
+    traces = draw.points_by_kind(table["ridge_score"], table["abeille_score"], styled, plain_all(texts))
     figure = plot(
         traces, xaxis={"title": "Ridge score"}, yaxis={"title": f"{other} score"}, legend=LEGEND_ABOVE
     )
@@ -153,13 +130,8 @@ def correlation(
 def latent_heatmap(latent: pd.DataFrame, grouping: Grouping | None) -> Figure:
     codes, shown = (latent - latent.mean()).to_numpy(), evenly_spaced(len(latent), 3 * MOST_IN_HEATMAP)
     order, limit = shown[cluster_order(codes[shown])], float(np.quantile(np.abs(codes), 0.99))
-    heatmap = draw.heatmap(
-        z=codes[order].T,
-        zmin=-limit,
-        zmax=limit,
-        colorscale=DIVERGING,
-        colorbar={"title": "Code, centred"},
-        hovertemplate="%{z:.2f}<extra></extra>",
+    heatmap = draw.diverging_heatmap(
+        codes[order].T, limit, "Code, centred", hovertemplate="%{z:.2f}<extra></extra>"
     )
     ticks = range(0, latent.shape[1], latent.shape[1] // 20 + 1)
     y_axis = {"tickvals": list(ticks), "ticktext": [latent.columns[i] for i in ticks], "title": "Dimension"}

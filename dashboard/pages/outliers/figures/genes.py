@@ -14,16 +14,7 @@ from exprism.analysis.outliers.abeille.divergence import regression
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import thinned
-from exprism.dashboard.figures.figure import (
-    NEUTRAL,
-    PALETTE,
-    RULE,
-    Figure,
-    log_axis,
-    plain_all,
-    plot,
-    shortened,
-)
+from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, RULE, Figure, log_axis, plain, plot, shortened
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 LOWER, HIGHER, CHOSEN = PALETTE[0], PALETTE[5], PALETTE[2]
@@ -88,16 +79,12 @@ def guide(x: Any, y: Any, **style: Any) -> draw.Trace:
 
 
 def _points(gene: Gene, x: Any, y: Any) -> list[draw.Trace]:
-    table, x, y = gene.samples, np.asarray(x), np.asarray(y)
+    table = gene.samples
     called, fell = table["aberrant"].to_numpy(), (table["statistic"] < 0).to_numpy()
-    texts = np.array(
-        [
-            f"{name}<br>{count:,.0f} reads, {expected:,.0f} expected"
-            for name, count, expected in zip(
-                plain_all(table["sample"]), table["count"], table["expected"], strict=True
-            )
-        ]
-    )
+    texts = [
+        f"{plain(name)}<br>{count:,.0f} reads, {expected:,.0f} expected"
+        for name, count, expected in zip(table["sample"], table["count"], table["expected"], strict=True)
+    ]
     chosen = table["chosen"].to_numpy()
     ring = {"color": CHOSEN, "symbol": "circle-open", "size": 15, "line": {"width": 2}}
     kinds = (
@@ -106,19 +93,7 @@ def _points(gene: Gene, x: Any, y: Any) -> list[draw.Trace]:
         (called & ~fell, "called high", {"color": HIGHER, "size": 8.5}),
         (chosen, "".join(shortened(name, 16) for name in table["sample"][chosen]), ring),
     )
-    return [
-        draw.scatter(
-            x=x[rows],
-            y=y[rows],
-            name=name,
-            mode="markers",
-            marker=marker,
-            hovertext=texts[rows],
-            hoverinfo="text",
-        )
-        for rows, name, marker in kinds
-        if rows.any()
-    ]
+    return [trace for trace in draw.points_by_kind(x, y, kinds, texts) if len(trace["x"])]
 
 
 def _figure(gene: Gene, title: str, caption: str, traces: list[Any], x_axis: Any, y_axis: Any) -> Figure:

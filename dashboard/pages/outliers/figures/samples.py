@@ -55,21 +55,8 @@ def volcano(genes: pd.DataFrame) -> Figure:
         (called & (x < 0), "called low", {"color": LOWER, "size": 8}),
         (called & (x >= 0), "called high", {"color": HIGHER, "size": 8}),
     )
-    traces = [
-        draw.scatter(
-            x=x[rows],
-            y=y[rows],
-            name=name,
-            mode="markers",
-            marker=marker,
-            hovertext=names[rows],
-            hoverinfo="text",
-            customdata=genes.index[rows].astype(str).tolist(),
-        )
-        for rows, name, marker in kinds
-    ]
     figure = plot(
-        traces,
+        draw.points_by_kind(x, y, kinds, names, genes.index.astype(str)),
         click={"tab": "gene", "row": None},
         xaxis={"title": "log2 of observed over expected", "zeroline": True},
         yaxis={"title": "−log10 p" if tested else "Score", "rangemode": "tozero"},

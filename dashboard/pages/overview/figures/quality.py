@@ -63,11 +63,7 @@ def _bars(table: pd.DataFrame, places: Array) -> list[draw.Trace]:
         )
         for low, high, name, colour in _RANGES
     ]
-    traces.append(
-        draw.scatter(
-            x=places, y=table["median"], name="median", mode="markers", marker={"color": PALETTE[1]}, **hover
-        )
-    )
+    traces.append(draw.points(places, table["median"], {"color": PALETTE[1]}, name="median", **hover))
     return traces
 
 
@@ -137,9 +133,7 @@ def sex_check(checked: pd.DataFrame, units: Units) -> Figure:
     traces = grouped_points(x, y, list(checked["sample"]), ("sex", recorded))
     if (odd := checked["finding"].isin(sex.SUSPECT).to_numpy()).any():
         ring = {"symbol": "circle-open", "size": 12, "color": PALETTE[5]}
-        traces.append(
-            draw.scatter(x=x[odd], y=y[odd], name="check", mode="markers", marker=ring, hoverinfo="skip")
-        )
+        traces.append(draw.points(x[odd], y[odd], ring, name="check", hoverinfo="skip"))
     tally = ", ".join(
         f"{finding} ({count:,})" for finding, count in checked["finding"].value_counts().items()
     )

@@ -7,7 +7,6 @@ from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.overview import OverviewResult
 from exprism.analysis.overview.heatmap import GeneHeatmap
-from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.embeddings import scatter
@@ -56,15 +55,7 @@ def gene_heatmap(
 ) -> Figure:
     names, symbols = list(cohort.samples.index), labels(cohort.genes).to_numpy()
     genes = plain_all(symbols[drawn.genes])
-    heatmap = draw.heatmap(
-        z=drawn.z_scores.astype(np.float32),
-        zmin=-3,
-        zmax=3,
-        colorscale=DIVERGING,
-        colorbar={"title": "Standard deviations from the gene’s mean"},
-        hovertemplate="%{y}: %{z:.2f}<extra></extra>",
-    )
-    y_axis = {"tickvals": list(range(len(genes))), "ticktext": genes}
+    heatmap = draw.z_score_heatmap(drawn.z_scores.astype(np.float32), "gene")
     values = pd.DataFrame(drawn.z_scores, columns=[names[i] for i in drawn.samples])
     table = pd.concat(
         [cohort.genes.iloc[drawn.genes][["gene", "symbol"]].reset_index(drop=True), values], axis=1
@@ -77,6 +68,6 @@ def gene_heatmap(
     if len(drawn.samples) < len(names):
         caption += f" It shows {len(drawn.samples):,} samples, taken at even steps."
     n = f"{counted(len(genes), 'gene')}, {counted(len(drawn.samples), 'sample')}"
-    figure = sample_heatmap(heatmap, names, drawn.samples, grouping, y_axis)
+    figure = sample_heatmap(heatmap, names, drawn.samples, grouping, draw.labelled_axis(genes))
     height = max(120 + 15 * len(genes), 360)
     return Figure(title, n, caption, table, figure, height, max(0.15 + len(genes) / 60, 0.45), 183)

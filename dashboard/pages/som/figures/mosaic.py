@@ -35,9 +35,7 @@ def outline(inside: Array, **line: Any) -> draw.Trace:
         np.c_[edges[:, i], edges[:, i + 2], np.full(len(edges), np.nan)].astype(np.float32).ravel()
         for i in (0, 1)
     )
-    return draw.scatter(
-        x=x, y=y, mode="lines", line={"color": INK, **line}, hoverinfo="skip", showlegend=False
-    )
+    return draw.lines(x, y, {"color": INK, **line}, hoverinfo="skip", showlegend=False)
 
 
 def node_table(portraits: Array, names: Sequence[str]) -> pd.DataFrame:

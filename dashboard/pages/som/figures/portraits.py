@@ -23,7 +23,7 @@ from exprism.analysis.survival import Patients, Screen
 from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import INK, RULE, SEQUENTIAL, Figure
+from exprism.dashboard.figures.figure import DOTTED, INK, SEQUENTIAL, Figure
 from exprism.dashboard.figures.samples import Grouping, boxes, correlation_heatmap, with_group
 from exprism.dashboard.figures.survival import tally
 from exprism.dashboard.pages.som.figures.mosaic import (
@@ -104,7 +104,7 @@ def region_expression(
         f"Each point is one sample’s mean over the {counted(n_genes, 'gene')}; zero is the cohort’s mean."
     )
     if np.isfinite(threshold):
-        figure.add_rule(y=threshold, line={"dash": "dot", "color": RULE, "width": 1})
+        figure.add_rule(y=threshold, line=DOTTED)
         active = counted(int((values > threshold).sum()), "sample")
         caption += f" Above the dotted line the spot counts as active, as it does in {active}."
     table = with_group(pd.DataFrame({"sample": result.samples, "expression": values}), grouping)

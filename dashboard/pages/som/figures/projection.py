@@ -6,7 +6,6 @@ import pandas as pd
 from exprism.analysis import som
 from exprism.analysis.som import Projection, SomResult
 from exprism.analysis.som.images import shared_limit
-from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.figure import Figure, plot, shortened
@@ -72,27 +71,12 @@ def beside_groups(
 def group_match(new: pd.DataFrame, old: pd.DataFrame, new_name: str, old_name: str) -> Figure:
     """`new` and `old` are nodes x groups."""
     r = som.portrait_correlations(new.to_numpy(), old.to_numpy())
-    heatmap = draw.heatmap(
-        z=r,
-        zmin=-1,
-        zmax=1,
-        colorscale=DIVERGING,
-        texttemplate="%{z:.2f}",
-        hoverinfo="z",
-        colorbar={"title": "Pearson r"},
+    heatmap = draw.diverging_heatmap(r, 1, "Pearson r", texttemplate="%{z:.2f}", hoverinfo="z")
+    x_axis = draw.labelled_axis(
+        [shortened(name, 18) for name in old], title=f"Reference: {shortened(old_name)}"
     )
-    x_axis, y_axis = (
-        {
-            "title": title,
-            "tickvals": list(range(side.shape[1])),
-            "ticktext": [shortened(g, 18) for g in side],
-            "showline": False,
-            "ticks": "",
-        }
-        for side, title in (
-            (old, f"Reference: {shortened(old_name)}"),
-            (new, f"New samples: {shortened(new_name)}"),
-        )
+    y_axis = draw.labelled_axis(
+        [shortened(name, 18) for name in new], title=f"New samples: {shortened(new_name)}"
     )
     table = (
         pd.DataFrame(r, index=new.columns, columns=old.columns)
@@ -103,6 +87,6 @@ def group_match(new: pd.DataFrame, old: pd.DataFrame, new_name: str, old_name: s
         "Correlation between mean portraits. Where a group of new samples is the same biology as a reference "
         "group, their cell is the reddest of its row."
     )
-    figure = plot([heatmap], xaxis=x_axis, yaxis={**y_axis, "autorange": "reversed"})
+    figure = plot([heatmap], **draw.matrix_axes(x_axis, y_axis))
     n = f"{new.shape[1]} × {old.shape[1]} groups"
     return Figure("New groups against the reference’s", n, caption, table.reset_index(name="r"), figure, 400)

@@ -37,7 +37,7 @@ def _branch(start: float, end: float, width: float, positive: bool) -> draw.Trac
     along = np.linspace(0, 1, 16)
     line = {"color": RULE if positive else PALETTE[1], "width": width}
     y = start + (end - start) * along**2 * (3 - 2 * along)
-    return draw.scatter(x=_SET_AT * along, y=y, mode="lines", line=line, hoverinfo="skip")
+    return draw.lines(_SET_AT * along, y, line, hoverinfo="skip")
 
 
 def _set_label(name: str) -> dict[str, str]:
@@ -90,7 +90,7 @@ def tree(impact: Impact, superset: int) -> Figure:
     }
     hover = [f"{plain(label)}: {value:+.2f}" for label, value in zip(text, effect, strict=True)]
     figure = plot(
-        [*traces, draw.scatter(x=x, y=y, mode="markers", marker=marker, hovertext=hover, hoverinfo="text")],
+        [*traces, draw.points(x, y, marker, hover)],
         xaxis={"visible": False, "range": [-0.1, 1.01], "fixedrange": True},
         yaxis={"visible": False, "range": [len(sets) - 0.6, -0.75], "fixedrange": True},
         annotations=notes,
@@ -126,22 +126,14 @@ def heatmap(impact: Impact, superset: int) -> Figure:
     values = (values - values.mean(axis=1, keepdims=True)) / np.maximum(
         values.std(axis=1, keepdims=True), 1e-9
     )
-    cells = draw.heatmap(
-        z=values[:, shown],
-        zmin=-3,
-        zmax=3,
-        colorscale=DIVERGING,
-        colorbar={"title": "Standard deviations from the row’s mean"},
-        hovertemplate="%{y}: %{z:.2f}<extra></extra>",
-    )
+    cells = draw.z_score_heatmap(values[:, shown], "row")
     ticks = [
         f"<b>{superset_name(superset)}</b>",
         *(shortened(readable(name), 40) for name in sets["set"]),
         *(f"<i>{shortened(name)}</i>" for name in labels(genes)),
     ]
     names = model.samples["sample"].to_numpy()[order]
-    y_axis = {"tickvals": list(range(len(ticks))), "ticktext": ticks}
-    figure = sample_heatmap(cells, list(names), shown, None, y_axis)
+    figure = sample_heatmap(cells, list(names), shown, None, draw.labelled_axis(ticks))
     split = int((shown < len(between.samples[0])).sum()) - 0.5
     figure.layout["xaxis"]["title"] = "Samples of each group, in order of the superset"
     figure.add_rule(x=split, line={"color": INK, "width": 2})

@@ -10,7 +10,16 @@ from exprism.analysis.supersets import Impact, Sides, SupersetResult, compare_sc
 from exprism.analysis.supersets.impact import CHANGED_SHARE
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, RULE, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.figure import (
+    DOTTED,
+    NEUTRAL,
+    PALETTE,
+    RULE,
+    Figure,
+    plain_all,
+    plot,
+    shortened,
+)
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 COMPARED_SUPERSETS = 10
@@ -32,12 +41,11 @@ def differences(model: SupersetResult, between: Sides, shift: float) -> Figure:
     table = table.sort_values("effect", ascending=False, ignore_index=True)
     control = compare_scores(scores, between.shuffled(model.settings.seed), shift)
     traces = [
-        draw.scatter(
-            x=rows.index + 1,
-            y=rows["effect"],
+        draw.points(
+            rows.index + 1,
+            rows["effect"],
+            {"color": colour},
             name=f"{name} ({len(rows)})",
-            mode="markers",
-            marker={"color": colour},
             customdata=rows["superset"],
             hovertemplate="Superset %{customdata}: %{y:.2f}<extra></extra>",
         )
@@ -46,11 +54,7 @@ def differences(model: SupersetResult, between: Sides, shift: float) -> Figure:
     ]
     by_chance = control["effect"].sort_values(ascending=False)
     line = {"color": RULE, "dash": "dot"}
-    traces.append(
-        draw.scatter(
-            x=table.index + 1, y=by_chance, name="shuffled", mode="lines", line=line, hoverinfo="skip"
-        )
-    )
+    traces.append(draw.lines(table.index + 1, by_chance, line, name="shuffled", hoverinfo="skip"))
     figure = plot(
         traces,
         {"tab": "one", "node": None, "of": "groups"},
@@ -74,17 +78,8 @@ def overlap(impact: Impact, superset: int) -> Figure:
     others = impact.strongest[impact.strongest != superset][: COMPARED_SUPERSETS - 1]
     chosen = np.r_[superset, others]
     shared, numbers = impact.overlap(chosen), [str(position + 1) for position in chosen]
-    heatmap = draw.heatmap(
-        z=shared,
-        x=numbers,
-        y=numbers,
-        zmin=0,
-        colorscale=[[0, "#F1F4F8"], [1, "#08306B"]],
-        texttemplate="%{z}",
-        showscale=False,
-        hoverinfo="skip",
-    )
-    axis = {"type": "category", "title": "Superset", "showline": False, "ticks": ""}
+    heatmap = draw.count_heatmap(z=shared, x=numbers, y=numbers, hoverinfo="skip")
+    axis = {"type": "category", "title": "Superset"}
     table = pd.DataFrame(shared, columns=[f"superset_{number}" for number in numbers])
     table.insert(0, "superset", chosen + 1)
     by_chance = shared.diagonal().mean() ** 2 / len(impact.model.wiring.sets)
@@ -93,7 +88,7 @@ def overlap(impact: Impact, superset: int) -> Figure:
         f"groups. The diagonal is each one’s own count. Two random lists would share {by_chance:.1f}, but "
         "some excess is built in, as every gsScore starts from the same differences."
     )
-    figure = plot([heatmap], xaxis=axis, yaxis={**axis, "autorange": "reversed"})
+    figure = plot([heatmap], **draw.matrix_axes(axis, axis))
     return Figure(
         "Overlap between supersets", counted(len(chosen), "superset"), caption, table, figure, 380, 0.95
     )
@@ -102,28 +97,17 @@ def overlap(impact: Impact, superset: int) -> Figure:
 def cross_check(impact: Impact, superset: int) -> Figure:
     table = impact.sets(superset)[["set", "gs_score", "high_impact"]].join(impact.enrichment, on="set")
     high = table["high_impact"]
-    traces = [
-        draw.scatter(
-            x=rows["gs_score"],
-            y=rows["fold"],
-            name=name,
-            mode="markers",
-            marker=marker,
-            hovertext=plain_all(rows["set"].map(readable)),
-            hoverinfo="text",
-        )
-        for rows, name, marker in (
-            (table[~high], "other sets", {"color": NEUTRAL, "size": 3.5, "opacity": 0.5}),
-            (table[high], "high-impact sets", {"color": PALETTE[5]}),
-        )
-    ]
+    kinds = (
+        (~high, "other sets", {"color": NEUTRAL, "size": 3.5, "opacity": 0.5}),
+        (high, "high-impact sets", {"color": PALETTE[5]}),
+    )
     figure = plot(
-        traces,
+        draw.points_by_kind(table["gs_score"], table["fold"], kinds, plain_all(table["set"].map(readable))),
         xaxis={"title": "gsScore", "zeroline": True},
         yaxis={"title": "Fold enrichment", "rangemode": "tozero"},
         legend=LEGEND_ABOVE,
     )
-    figure.add_rule(y=1, line={"color": RULE, "width": 1, "dash": "dot"})
+    figure.add_rule(y=1, line=DOTTED)
     if impact.between.circular:
         found, what = table["rank"] <= len(table) / 10, "are in the most enriched tenth"
     else:

@@ -8,7 +8,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.supersets import Scored, SupersetResult, superset_name
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, RULE, Figure, plot, shortened
+from exprism.dashboard.figures.figure import DOTTED, NEUTRAL, PALETTE, Figure, plot, shortened
 from exprism.dashboard.figures.samples import LEGEND_ABOVE, Grouping
 
 COLOURS = {"superset": PALETTE[6], "set": PALETTE[9]}
@@ -32,7 +32,7 @@ def training_curve(model: SupersetResult) -> Figure:
     ]
     y_axis = {"title": ERROR, "rangemode": "tozero", "hoverformat": ".3f"}
     figure = plot(traces, xaxis={"title": "Epoch"}, yaxis=y_axis, legend=LEGEND_ABOVE)
-    figure.add_rule(x=model.best_epoch, line={"color": RULE, "width": 1, "dash": "dot"})
+    figure.add_rule(x=model.best_epoch, line=DOTTED)
     caption = (
         "How well the network rebuilds each sample’s genes from its supersets. It never learns from the "
         f"stopping samples: they choose the epoch that is kept, number {model.best_epoch} (dotted)."
@@ -46,11 +46,10 @@ def held_out_error(model: SupersetResult) -> Figure:
     errors, own = model.errors, model.error("supersets")
     titles = {"gene_means": "Gene means", "pca": "PCA, {} components", "supersets": "{} supersets"}
     names = [titles[row.model].format(row.dimensions) for row in errors.itertuples()]
-    bars = draw.bar(
-        x=errors["heldout_mse"],
-        y=names,
-        orientation="h",
-        marker={"color": np.where(errors["model"] == "supersets", COLOURS["superset"], NEUTRAL)},
+    bars = draw.horizontal_bars(
+        errors["heldout_mse"],
+        names,
+        np.where(errors["model"] == "supersets", COLOURS["superset"], NEUTRAL),
         texttemplate="%{x:.3g}",
         hoverinfo="skip",
     )
@@ -100,9 +99,7 @@ def new_sample(model: SupersetResult, scored: Scored, sample: int) -> Figure:
         hoverinfo="skip",
     )
     marker = {"color": COLOURS["superset"], "size": 9}
-    points = draw.scatter(
-        x=top["z"], y=names, mode="markers", marker=marker, name=shortened(name), customdata=top["superset"]
-    )
+    points = draw.points(top["z"], names, marker, name=shortened(name), customdata=top["superset"])
     figure = plot(
         [usual, points],
         {"tab": "one", "node": None, "of": "halves"},

@@ -11,13 +11,12 @@ from exprism.analysis.supersets import Classification, Prognosis, Reproducibilit
 from exprism.analysis.supersets.classifier import MODELS
 from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import NEUTRAL, RULE, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.figure import DOTTED, NEUTRAL, RULE, Figure, plain_all, plot, shortened
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 from exprism.dashboard.figures.survival import tally
 from exprism.dashboard.pages.supersets.figures.model import COLOURS
 
 TITLES = {"superset": "Supersets", "set": "Gene sets"}
-_DOTTED = {"color": RULE, "width": 1, "dash": "dot"}
 
 
 def survival_screen(found: Prognosis) -> Figure:
@@ -33,14 +32,12 @@ def survival_screen(found: Prognosis) -> Figure:
             (rows[hit], {"color": COLOURS[level]}),
         ):
             traces.append(
-                draw.scatter(
-                    x=place + rng.uniform(-0.38, 0.38, len(part)),
-                    y=part["z"],
-                    mode="markers",
-                    marker=marker,
+                draw.points(
+                    place + rng.uniform(-0.38, 0.38, len(part)),
+                    part["z"],
+                    marker,
+                    plain_all(part["name"].map(readable)),
                     customdata=part.index,
-                    hovertext=plain_all(part["name"].map(readable)),
-                    hoverinfo="text",
                 )
             )
     figure = plot(
@@ -51,7 +48,7 @@ def survival_screen(found: Prognosis) -> Figure:
         showlegend=False,
     )
     for side in (-1, 1):
-        figure.add_rule(y=side * found.threshold, line=_DOTTED)
+        figure.add_rule(y=side * found.threshold, line=DOTTED)
     caption = (
         "With survival shuffled, any point at all crosses a dotted line in only 5% of runs. "
         + ("" if passed.any() else "None does here, so none can be told from chance. ")
@@ -82,7 +79,7 @@ def reproducibility(found: Reproducibility) -> Figure:
         for split, row in jaccard.iterrows()
     ]
     dash = {"symbol": "line-ew", "size": 60, "line": {"color": "#D55E00", "width": 2.5}}
-    traces.append(draw.scatter(x=titles, y=chance, mode="markers", marker=dash, name="survival shuffled"))
+    traces.append(draw.points(titles, chance, dash, name="survival shuffled"))
     y_axis = {"title": "Jaccard index of the two lists", "rangemode": "tozero", "hoverformat": ".3f"}
     figure = plot(traces, yaxis=y_axis, legend=LEGEND_ABOVE)
     caption = (
@@ -99,12 +96,11 @@ def accuracy(found: Classification) -> Figure:
     table = found.accuracies()
     share = 100 * table[["accuracy", "lower", "upper"]]
     errors = {"array": share["upper"] - share["accuracy"], "arrayminus": share["accuracy"] - share["lower"]}
-    points = draw.scatter(
-        x=share["accuracy"],
-        y=[f"{MODELS[row.model]}<br><b>{row.accuracy:.1%}</b>" for row in table.itertuples()],
+    points = draw.points(
+        share["accuracy"],
+        [f"{MODELS[row.model]}<br><b>{row.accuracy:.1%}</b>" for row in table.itertuples()],
+        {"color": [*COLOURS.values(), NEUTRAL, NEUTRAL, NEUTRAL], "size": 10},
         error_x={**errors, "color": RULE, "thickness": 1.5, "width": 0},
-        mode="markers",
-        marker={"color": [*COLOURS.values(), NEUTRAL, NEUTRAL, NEUTRAL], "size": 10},
         customdata=table["model"],
         hoverinfo="y",
     )
@@ -117,7 +113,7 @@ def accuracy(found: Classification) -> Figure:
         },
         yaxis={"autorange": "reversed", "ticks": ""},
     )
-    figure.add_rule(x=100 * found.chance, line=_DOTTED)
+    figure.add_rule(x=100 * found.chance, line=DOTTED)
     caption = (
         "Cross-validated by patient, with 95% intervals: models whose lines overlap widely cannot be told "
         f"apart. The dotted line, {found.chance:.0%}, is what always "
@@ -137,22 +133,19 @@ def accuracy(found: Classification) -> Figure:
 
 def confusion(found: Classification, model: str) -> Figure:
     counts = found.confusion(model)
-    heatmap = draw.heatmap(
+    heatmap = draw.count_heatmap(
         z=counts / counts.sum(axis=1, keepdims=True),
         text=counts,
         texttemplate="%{text}",
-        zmin=0,
         zmax=1,
-        colorscale=[[0, "#F1F4F8"], [1, "#08306B"]],
-        showscale=False,
         hovertemplate="%{z:.0%} of the row<extra></extra>",
     )
     ticks = [shortened(name, 16) for name in found.classes]
-    axis = {"tickvals": list(range(len(ticks))), "ticktext": ticks, "showline": False, "ticks": ""}
     figure = plot(
         [heatmap],
-        xaxis={**axis, "title": "Predicted"},
-        yaxis={**axis, "title": "True", "autorange": "reversed"},
+        **draw.matrix_axes(
+            draw.labelled_axis(ticks, title="Predicted"), draw.labelled_axis(ticks, title="True")
+        ),
     )
     pairs = pd.MultiIndex.from_product([found.classes] * 2, names=["group", "predicted"]).to_frame(
         index=False

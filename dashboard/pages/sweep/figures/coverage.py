@@ -86,7 +86,7 @@ def one_set(coverage: Coverage, sweep: SweepResult, row: int) -> Figure:
     click = {"page": "sweep", "tab": "features", "feature": None, "model": "", "find": ""}
     figure = size_plot(best, "size", {"title": "|z| of the best feature", "rangemode": "tozero"}, click)
     limits = [coverage.threshold(k * sweep.seeds, k) for k in sweep.sizes]
-    figure.data.append(draw.scatter(x=sweep.sizes, y=limits, mode="lines", line=dashed(), name="p = 0.05"))
+    figure.data.append(draw.lines(sweep.sizes, limits, dashed(), name="p = 0.05"))
     name, size = coverage.sets.iloc[row]
     caption = (
         "How strongly any feature of that algorithm and size weighs the set. Above the dashed line it "
@@ -104,30 +104,19 @@ def two_models(coverage: Coverage, sweep: SweepResult, first: Spec, second: Spec
     )
     x_limit, y_limit = (coverage.threshold(len(sweep.rows(spec)), spec.k) for spec in (first, second))
     table = coverage.sets.assign(first=x, second=y).sort_values("first", key=lambda _: -np.abs(x - y))
-    passes = {"first": table["first"] > x_limit, "second": table["second"] > y_limit}
-    kinds = {
-        "neither passes": (~passes["first"] & ~passes["second"], NEUTRAL),
-        "both": (passes["first"] & passes["second"], PALETTE[0]),
-        "only the first": (passes["first"] & ~passes["second"], PALETTE[1]),
-        "only the second": (~passes["first"] & passes["second"], PALETTE[3]),
-    }
-    top = max(x.max(), y.max()) * 1.05
-    traces = [
-        draw.scatter(x=[0, top], y=[0, top], mode="lines", line=dashed(), showlegend=False, hoverinfo="skip")
-    ]
-    for name, (rows, colour) in kinds.items():
-        own = table[rows]
-        trace = draw.scatter(
-            x=own["first"],
-            y=own["second"],
-            name=f"{name} ({len(own):,})",
-            mode="markers",
-            marker={"color": colour, "opacity": 0.75},
-            customdata=own.index,
-            hovertext=[shortened(readable(each), 70) for each in own["set"]],
-            hoverinfo="text",
+    in_first, in_second = table["first"] > x_limit, table["second"] > y_limit
+    kinds = [
+        (rows, f"{name} ({rows.sum():,})", {"color": colour, "opacity": 0.75})
+        for rows, name, colour in (
+            (~in_first & ~in_second, "neither passes", NEUTRAL),
+            (in_first & in_second, "both", PALETTE[0]),
+            (in_first & ~in_second, "only the first", PALETTE[1]),
+            (~in_first & in_second, "only the second", PALETTE[3]),
         )
-        traces.append(trace)
+    ]
+    top, names = max(x.max(), y.max()) * 1.05, [shortened(readable(name), 70) for name in table["set"]]
+    traces = [draw.lines([0, top], [0, top], dashed(), showlegend=False, hoverinfo="skip")]
+    traces += draw.points_by_kind(table["first"], table["second"], kinds, names, table.index)
     axes = {
         f"{side}axis": {"title": f"|z| in {plain(spec.title)}", "range": [0, top]}
         for side, spec in (("x", first), ("y", second))

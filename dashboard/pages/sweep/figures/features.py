@@ -34,12 +34,10 @@ def listing(sweep: SweepResult, coverage: Coverage | None, rows: Array, found: s
 def top_genes(sweep: SweepResult, feature: int) -> Figure:
     genes = sweep.design.genes.iloc[sweep.top_genes[feature]][["gene", "symbol"]]
     table = genes.assign(weight=np.asarray(sweep.top_weights[feature], float).round(2))
-    places = list(range(len(table)))
-    bars = draw.bar(
-        x=table["weight"],
-        y=places,
-        orientation="h",
-        marker={"color": np.where(table["weight"] > 0, DIVERGING[-3], DIVERGING[2])},
+    bars = draw.horizontal_bars(
+        table["weight"],
+        list(range(len(table))),
+        np.where(table["weight"] > 0, DIVERGING[-3], DIVERGING[2]),
         customdata=labels(table),
         hoverinfo="x",
     )
@@ -47,12 +45,7 @@ def top_genes(sweep: SweepResult, feature: int) -> Figure:
         [bars],
         {"page": "survival", "tab": "gene", "gene": None},
         xaxis={"title": "Weight, over the feature’s typical weight", "zeroline": True},
-        yaxis={
-            "tickvals": places,
-            "ticktext": [shortened(n) for n in labels(table)],
-            "autorange": "reversed",
-            "ticks": "",
-        },
+        yaxis=draw.labelled_axis([shortened(name) for name in labels(table)], autorange="reversed", ticks=""),
     )
     caption = (
         "Among 8,000 weights of pure noise the largest is about 4. A few long bars mean a feature of few "

@@ -78,7 +78,7 @@ def group_correlation(
         hoverinfo="text",
         **colours,
     )
-    y_axis = {"tickvals": list(range(len(names))), "ticktext": names, "autorange": "reversed", "ticks": ""}
+    y_axis = draw.labelled_axis(names, autorange="reversed", ticks="")
     figure = plot([heatmap], xaxis=size_labels(list(means.columns)), yaxis=y_axis)
     title, caption = (
         (
@@ -148,8 +148,7 @@ def between_algorithms(sweep: SweepResult, k: int) -> Figure:
     square = table.pivot(index="algorithm", columns="other_algorithm", values="svcca").reindex(
         index=names, columns=names
     )
-    axis: dict[str, object] = {"tickvals": list(range(len(names))), "ticktext": list(ALGORITHMS.values())}
-    figure = _similarities(square, axis, texttemplate="%{z:.2f}")
+    figure = _similarities(square, draw.labelled_axis(list(ALGORITHMS.values())), texttemplate="%{z:.2f}")
     caption = "SVCCA between algorithms, averaged over seeds. The diagonal compares an algorithm’s own seeds."
     return Figure("Do algorithms agree?", f"k = {k}", caption, table.drop(columns="recurrence"), figure)
 

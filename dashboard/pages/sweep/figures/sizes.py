@@ -46,7 +46,7 @@ def size_plot(
             )
             traces.append(trace)
     if (table["data"] == PERMUTED).any():
-        traces.append(draw.scatter(x=[None], y=[None], name="permuted", mode="lines", line=dashed("dot")))
+        traces.append(draw.lines([None], [None], dashed("dot"), name="permuted"))
     return plot(traces, click, xaxis=K_AXIS, yaxis={"hoverformat": ".3g", **y_axis}, legend=LEGEND_ABOVE)
 
 

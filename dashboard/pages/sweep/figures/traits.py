@@ -30,9 +30,7 @@ def search(trait: Trait, sweep: SweepResult) -> Figure:
     )
     if trait.threshold is not None:
         ends = [sweep.sizes[0], sweep.sizes[-1]]
-        figure.data.append(
-            draw.scatter(x=ends, y=[trait.threshold] * 2, mode="lines", line=dashed(), name="chance")
-        )
+        figure.data.append(draw.lines(ends, [trait.threshold] * 2, dashed(), name="chance"))
         caption += (
             f" With shuffled labels, the best of all {trait.searched:,} features passes the dashed line one "
             "time in twenty."
@@ -67,9 +65,9 @@ def curves(prediction: Prediction, patients: str, precision: bool) -> Figure:
         line = {"color": _COLOURS[name], "width": 1.6, "shape": "vh" if precision else "linear"}
         label = f"{INPUTS[name]} {areas.at[name, 'aupr' if precision else 'auroc']:.2f}"
         start = y[0] if precision else 0
-        traces.append(draw.scatter(x=np.r_[0, x], y=np.r_[start, y], mode="lines", name=label, line=line))
+        traces.append(draw.lines(np.r_[0, x], np.r_[start, y], line, name=label))
     chance = [share, share] if precision else [0, 1]
-    traces.append(draw.scatter(x=[0, 1], y=chance, mode="lines", line=dashed(), showlegend=False))
+    traces.append(draw.lines([0, 1], chance, dashed(), showlegend=False))
     x_title, y_title = ("Recall", "Precision") if precision else ("False positive rate", "True positive rate")
     axis = {"range": [-0.01, 1.02], "hoverformat": ".2f"}
     figure = plot(
