@@ -9,7 +9,7 @@ from supersets_common import fit, tumours
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.genes.sets import members
-from exprism.analysis.supersets import Impact, Sides, SupersetResult
+from exprism.analysis.supersets import Impact, SupersetResult
 from exprism.analysis.supersets.prognosis import ranked_scores
 from exprism.analysis.survival import OutcomeSettings, screen, select_patients
 
@@ -39,7 +39,7 @@ def planted(cohort: Cohort, model: SupersetResult) -> None:
         changed = replace(cohort, values=values)
         trained = fit(changed)
         levels = trained.levels(changed)
-        between = Sides(Contrast.independent(raised), ("planted", "as it was"), False)
+        between = Contrast.independent(raised)
         impact = Impact(trained, levels, trained.set_scores(levels), between)
         top = impact.strongest[0]
         rank = impact.sets(top)["set"].tolist().index(name) + 1

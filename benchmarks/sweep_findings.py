@@ -12,10 +12,10 @@ from sweep_common import full_sweep
 from exprism.analysis.genes.sets import Collection, collection
 from exprism.analysis.sweep import (
     ALGORITHMS,
+    ContrastSettings,
     CoverageSettings,
     PredictionSettings,
     SweepResult,
-    TraitSettings,
     find_trait,
     label,
     predict,
@@ -66,7 +66,7 @@ def gene_sets(name: str, sweep: SweepResult, models: Models) -> None:
 def traits(name: str, sweep: SweepResult) -> None:
     cohort = load(name)
     sex = {"by": "sex", "case": max(cohort.samples["sex"].dropna())}
-    trait = find_trait(sweep, cohort, TraitSettings(**sex))
+    trait = find_trait(sweep, cohort, ContrastSettings(**sex))
     best = trait.best.drop_duplicates("algorithm")
     show("4. Sex", best.assign(genes=sweep.leading_genes(best["feature"].to_numpy(), 5)))
     print(f"Chance reaches |t| {trait.threshold:.1f}; held-out p {trait.held_out_p:.1g}")

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 from exprism.analysis.core import editing, variables
+from exprism.analysis.core.contrast import usual_contrast
 from exprism.analysis.core.declaring import design_of, with_design
 from exprism.analysis.core.group_names import in_order, substages
 from exprism.analysis.core.outcomes import event_values, restating
 from exprism.analysis.core.roles import holds_codes
 from exprism.analysis.core.specimens import patient_codes, specimens
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stats.two_groups import usual_contrast
 from exprism.analysis.survival import OutcomeSettings, compare_variable, select_patients
 
 PAIRS = np.tile(np.arange(1.0, 9), 2)

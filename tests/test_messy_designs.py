@@ -18,7 +18,8 @@ from exprism.analysis.ranking import RankingSettings
 from exprism.analysis.ranking.design import make_design
 from exprism.analysis.readers.examples import read_example
 from exprism.analysis.stats.max_t import max_t_p_values
-from exprism.analysis.supersets import Sides, compare_scores
+from exprism.analysis.supersets import compare_scores
+from exprism.analysis.supersets.contrast import between_groups
 from exprism.analysis.survival import (
     OutcomeSettings,
     adjust,
@@ -62,9 +63,9 @@ def compared(cohort):
 
 
 def searched(cohort):
-    sides = Sides.of_groups(cohort.samples, "group", "b", "a")
+    sides = between_groups(cohort.samples, "group", "b", "a")
     assert compare_scores(cohort.values, sides)["auc"].between(0, 1).all()
-    return np.nan if sides.contrast.design.by_sample else max_t_p_values(cohort.values, sides.contrast).min()
+    return np.nan if sides.design.by_sample else max_t_p_values(cohort.values, sides).min()
 
 
 def survived(cohort):

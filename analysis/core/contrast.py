@@ -1,5 +1,6 @@
 """Two groups as a test must see them: patients are the unit, pairs are paired, and batches are kept apart."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,11 +9,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from exprism.analysis.core import variables
 from exprism.analysis.core.roles import role
 from exprism.analysis.core.specimens import patient_codes, patient_variables
 from exprism.analysis.core.stored import Array
-from exprism.analysis.core.strata import Adjustment, crossed, level_codes, strata_variables, stratify
+from exprism.analysis.core.strata import (
+    Adjustment,
+    centred_within,
+    crossed,
+    shuffles,
+    strata_levels,
+    strata_variables,
+    stratify,
+)
 from exprism.analysis.errors import Refusal
+from exprism.analysis.util.wording import counted
 
 FEWEST_PATIENTS = 2
 """In each group. With one, its samples are all the replication that there is."""
@@ -21,6 +32,32 @@ FEWEST_PATIENTS = 2
 def contrast_variables(samples: pd.DataFrame) -> list[str]:
     """Every variable that `Contrast.of` reads."""
     return list(dict.fromkeys([*patient_variables(samples), *strata_variables(samples)]))
+
+
+def usual_contrast(
+    samples: pd.DataFrame, by: str, case: str | None = None, among: pd.Categorical | None = None
+) -> tuple[str, str]:
+    """The default case and control: the largest other group vs the reference, of all samples or `among` some.
+
+    Given the reference as the case, the largest other group is the control.
+    """
+    groups = variables.groups(samples, by) if among is None else among
+    reference = variables.reference(samples, by, groups)
+    largest = str(groups.value_counts().drop(reference).idxmax())
+    return (reference, largest) if case == reference else (case or largest, reference)
+
+
+def group_masks(groups: pd.Categorical, case: str, control: str | None) -> tuple[Array, Array]:
+    """Which samples are cases, and which are controls. With no `control`, all the other groups are."""
+    is_case = np.asarray(groups == case)
+    return is_case, np.asarray(groups == control) if control else ~is_case & (groups.codes >= 0)
+
+
+def require_sizes(names: Sequence[str], sizes: Sequence[int], fewest: int, unit: str, work: str) -> None:
+    for name, size in zip(names, sizes, strict=True):
+        if size < fewest:
+            has = counted(size, unit)
+            raise Refusal(f"“{name}” has {has}. {work} needs at least {fewest} in each group.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +73,9 @@ class Contrast:
     stratum: Array
     design: Adjustment = Adjustment()
     """Without the counts, which `adjustment` adds."""
+    names: tuple[str, str] = ("case", "control")
+    circular: bool = False
+    """Whether the groups were found in the expression data, so that no test of it between them is valid."""
 
     @classmethod
     def of(cls, samples: pd.DataFrame, is_case: Array, is_control: Array, about: str = "") -> Self:
@@ -51,11 +91,7 @@ class Contrast:
         unit = np.arange(len(positions)) if by_sample else crossed(patients, cases)
         first = np.unique(unit, return_index=True)[1]
         plain = cls(positions, unit, cases[first], patients[first], np.zeros(len(first), int))
-        levels = {
-            name: plain.levels(level_codes(samples[name]))
-            for name in strata_variables(samples)
-            if name != about
-        }
+        levels = {name: plain.levels(codes) for name, codes in strata_levels(samples, about).items()}
         if by_sample and (name := role(samples, "patient") or "patient") != about:
             levels = {name: patients} | levels
         stratum, design = stratify(levels, plain.is_case)
@@ -64,6 +100,7 @@ class Contrast:
             patient=unit if by_sample else plain.patient,
             stratum=stratum,
             design=replace(design, by_sample=by_sample),
+            circular=variables.from_expression(about),
         )
 
     @classmethod
@@ -81,9 +118,13 @@ class Contrast:
     @property
     def matches(self) -> int:
         """The size of the smaller group, counted stratum by stratum."""
-        return int(
-            np.minimum(*(np.bincount(self.stratum, side) for side in (self.is_case, ~self.is_case))).sum()
-        )
+        return len(self.matched(np.random.default_rng(0)))
+
+    @property
+    def samples(self) -> tuple[Array, Array]:
+        """The positions in the cohort of the cases, and of the controls."""
+        is_case = self.is_case[self.unit]
+        return self.positions[is_case], self.positions[~is_case]
 
     @cached_property
     def first_samples(self) -> Array:
@@ -122,6 +163,11 @@ class Contrast:
             stratum=self.stratum[kept],
         )
 
+    def shuffled(self, seed: int) -> Self:
+        """With the labels permuted within `blocks`."""
+        (order,) = shuffles(len(self.is_case), 1, np.random.default_rng(seed), self.blocks)
+        return replace(self, is_case=self.is_case[order])
+
     def matched(self, rng: np.random.Generator) -> Array:
         """As many rows as can be made of a case and a control from one block, at random. They are units."""
         order = np.lexsort((rng.random(len(self.is_case)), self.is_case, self.blocks))
@@ -158,8 +204,5 @@ class Contrast:
 
     def difference(self, means: Array) -> Array:
         """Cases less controls within strata, by least squares, for each row of features x units."""
-        share = (
-            np.bincount(self.stratum, self.is_case)[self.stratum] / np.bincount(self.stratum)[self.stratum]
-        )
-        weights = self.is_case - share
+        weights = centred_within(self.is_case, self.stratum)
         return np.asarray(means @ weights / (weights @ weights))

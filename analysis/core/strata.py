@@ -61,6 +61,11 @@ def strata_variables(samples: pd.DataFrame) -> list[str]:
     return list(dict.fromkeys(filter(None, [role(samples, "stratum"), role(samples, "batch")])))
 
 
+def strata_levels(samples: pd.DataFrame, about: str = "") -> dict[str, Array]:
+    """Each sample's level of each of those, other than the one that a test is `about`."""
+    return {name: level_codes(samples[name]) for name in strata_variables(samples) if name != about}
+
+
 def level_codes(values: pd.Series) -> Array:
     """Samples without a label are a level of their own."""
     return np.asarray(pd.factorize(values, use_na_sentinel=False)[0])
@@ -93,9 +98,8 @@ def stratify(levels: dict[str, Array], tested: Array) -> tuple[Array, Adjustment
 def strata_of(
     samples: pd.DataFrame, positions: Array, tested: Array, about: str = ""
 ) -> tuple[Array, Adjustment]:
-    """`stratify` for some samples, by the declared variables other than the one that the test is `about`."""
-    names = [name for name in strata_variables(samples) if name != about]
-    return stratify({name: level_codes(samples[name].iloc[positions]) for name in names}, tested)
+    """`stratify` for the samples at `positions`, by their `strata_levels`."""
+    return stratify({name: codes[positions] for name, codes in strata_levels(samples, about).items()}, tested)
 
 
 def members(codes: Array) -> list[Array]:

@@ -124,12 +124,6 @@ def groupings(samples: pd.DataFrame) -> list[str]:
     return sorted((name for name in samples.columns if divides(samples[name])), key=interest)
 
 
-def first_contrast(groups: pd.Categorical) -> tuple[str, str | None]:
-    """The two sides to show first. None stands for all the other groups."""
-    names = list(groups.remove_unused_categories().categories)
-    return (names[1], names[0]) if len(names) == 2 else (usual_reference(groups), None)
-
-
 def measurements(samples: pd.DataFrame) -> list[str]:
     return [name for name in samples.columns if is_measurement(samples[name])]
 

@@ -53,7 +53,7 @@ class Design:
 def design_variables(samples: pd.DataFrame, settings: RankingSettings) -> list[str]:
     """Every variable that `make_design` reads."""
     # Refusing here lists all the variables there are, which the fit no longer sees.
-    _sides(samples, settings)
+    contrast_masks(samples, settings, FEWEST_IN_GROUP, "A ranking")
     read = {
         settings.by,
         settings.time,
@@ -68,19 +68,8 @@ def design_variables(samples: pd.DataFrame, settings: RankingSettings) -> list[s
     return [name for name in samples.columns if name in read]
 
 
-def _sides(samples: pd.DataFrame, settings: RankingSettings) -> tuple[Array, Array]:
-    is_case, is_control = contrast_masks(samples, settings)
-    for name, members in ((settings.case, is_case), (settings.control, is_control)):
-        if members.sum() < FEWEST_IN_GROUP:
-            raise Refusal(
-                f"“{name}” has {counted(members.sum(), 'sample')}. "
-                f"A ranking needs at least {FEWEST_IN_GROUP} in each group."
-            )
-    return is_case, is_control
-
-
 def make_design(samples: pd.DataFrame, settings: RankingSettings) -> Design:
-    is_case, is_control = _sides(samples, settings)
+    is_case, is_control = contrast_masks(samples, settings, FEWEST_IN_GROUP, "A ranking")
     contrast, patient = Contrast.of(samples, is_case, is_control, settings.by), patient_codes(samples)
     whole = _on_all_samples(contrast, patient, settings)
 

@@ -1,18 +1,18 @@
-"""Which two groups are compared."""
+"""The settings that name two groups, and their check against the sample table."""
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from exprism.analysis.core import variables
 from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.contrast import group_masks, require_sizes, usual_contrast
 from exprism.analysis.core.describing import required_grouping
 from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method import Settings
-from exprism.analysis.util.wording import counted, listed
+from exprism.analysis.util.wording import listed
 
 FEWEST_IN_GROUP = 2
 
@@ -27,8 +27,18 @@ class ContrastSettings(Settings):
     def circular(self) -> bool:
         return variables.from_expression(self.by)
 
+    @property
+    def side_names(self) -> tuple[str, str]:
+        """Where a method allows it, an empty control stands for all the other groups."""
+        return self.case, self.control or f"not {self.case}"
 
-def contrast_masks(samples: pd.DataFrame, settings: ContrastSettings) -> tuple[Array, Array]:
+
+def contrast_masks(
+    samples: pd.DataFrame,
+    settings: ContrastSettings,
+    fewest: int = FEWEST_IN_GROUP,
+    work: str = "A comparison",
+) -> tuple[Array, Array]:
     """Which samples are cases, and which are controls."""
     if not settings.by:
         known = variables.groupings(samples)
@@ -43,21 +53,9 @@ def contrast_masks(samples: pd.DataFrame, settings: ContrastSettings) -> tuple[A
             raise NotFound(f"“{settings.by}” has no group “{name}”. {known_groups}")
     if settings.case == settings.control:
         raise Refusal(f"“{settings.case}” is both case and control. Choose two different groups.")
-    is_case, is_control = np.asarray(groups == settings.case), np.asarray(groups == settings.control)
-    for name, members in ((settings.case, is_case), (settings.control, is_control)):
-        if members.sum() < FEWEST_IN_GROUP:
-            raise Refusal(
-                f"“{name}” has {counted(members.sum(), 'sample')}. "
-                f"A comparison needs at least {FEWEST_IN_GROUP} in each group."
-            )
+    is_case, is_control = group_masks(groups, settings.case, settings.control)
+    require_sizes(settings.side_names, (is_case.sum(), is_control.sum()), fewest, "sample", work)
     return is_case, is_control
-
-
-def usual_contrast(samples: pd.DataFrame, by: str, case: str | None = None) -> tuple[str, str]:
-    """The largest other group against the reference, or the reference against the largest other."""
-    groups, reference = variables.groups(samples, by), variables.reference(samples, by)
-    largest = str(groups.value_counts().drop(reference).idxmax())
-    return (reference, largest) if case == reference else (case or largest, reference)
 
 
 def usual_sides(cohort: Cohort) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from exprism.analysis.core.specimens import patient_variables
 from exprism.analysis.method import Application, Method
 from exprism.analysis.supersets.applying import Scored
 from exprism.analysis.supersets.classifier import CLASSIFIER, Classification, ClassifierSettings
-from exprism.analysis.supersets.contrast import Sides, compare_scores
+from exprism.analysis.supersets.contrast import compare_scores
 from exprism.analysis.supersets.embedding import EMBEDDING, Embedding, EmbeddingSettings
 from exprism.analysis.supersets.fit import check, fit, seconds
 from exprism.analysis.supersets.impact import Impact

@@ -6,10 +6,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.sets import collection
-from exprism.analysis.supersets.contrast import USUAL_SHIFT, Sides, by_blocks, compare_scores
+from exprism.analysis.supersets.contrast import (
+    USUAL_SHIFT,
+    compare_scores,
+    differences,
+    effects,
+)
 from exprism.analysis.supersets.result import SupersetResult
 
 HIGH_IMPACT_SDS = 2
@@ -22,12 +28,12 @@ class Impact:
     model: SupersetResult
     levels: Array
     set_scores: Array
-    between: Sides
+    between: Contrast
 
     @cached_property
     def effects(self) -> Array:
         """Of each superset."""
-        return self.between.effect(self.model.scores)
+        return effects(self.model.scores, self.between)
 
     @cached_property
     def strongest(self) -> Array:
@@ -38,7 +44,7 @@ class Impact:
     @cached_property
     def gs_scores(self) -> Array:
         """Supersets x sets: a set's difference in mean score, times its weight in the superset."""
-        return self.model.encoder.set_weights * by_blocks(self.between.difference, self.set_scores)
+        return self.model.encoder.set_weights * differences(self.set_scores, self.between)
 
     @cached_property
     def pulls(self) -> Array:
@@ -48,11 +54,11 @@ class Impact:
 
     @cached_property
     def set_effects(self) -> Array:
-        return self.between.effect(self.set_scores)
+        return effects(self.set_scores, self.between)
 
     @cached_property
     def gene_effects(self) -> Array:
-        return self.between.effect(self.levels)
+        return effects(self.levels, self.between)
 
     @cached_property
     def set_tests(self) -> pd.DataFrame:
@@ -79,8 +85,8 @@ class Impact:
         wiring, encoder = self.model.wiring, self.model.encoder
         edges = np.flatnonzero(wiring.edge_sets == position)
         rows = np.searchsorted(wiring.starts, edges, side="right") - 1
-        added = encoder.gene_weights[edges] * self.between.difference(self.levels[rows])
-        table = wiring.genes.iloc[rows].assign(effect=self.between.effect(self.levels[rows]))
+        added = encoder.gene_weights[edges] * differences(self.levels[rows], self.between)
+        table = wiring.genes.iloc[rows].assign(effect=effects(self.levels[rows], self.between))
         return table.iloc[np.argsort(-added * np.sign(added.sum()), kind="stable")]
 
     def overlap(self, supersets: Array) -> Array:

@@ -1,7 +1,7 @@
 """BioBombe: five ways to compress a cohort, at many sizes, each beside permuted data."""
 
 from exprism.analysis.method import FollowUp, Method, defaults
-from exprism.analysis.sweep.contrast import TraitSettings, trait_variables
+from exprism.analysis.stats.two_groups import ContrastSettings
 from exprism.analysis.sweep.coverage import Coverage, CoverageSettings
 from exprism.analysis.sweep.design import check, used_variables
 from exprism.analysis.sweep.embedding import Embedding, embed
@@ -12,7 +12,7 @@ from exprism.analysis.sweep.prediction import Prediction, PredictionSettings, pr
 from exprism.analysis.sweep.result import SweepResult
 from exprism.analysis.sweep.scorer import Latent
 from exprism.analysis.sweep.settings import ALGORITHMS, ModelSettings, Spec, SweepSettings
-from exprism.analysis.sweep.trait import Trait, find_trait, usual_trait
+from exprism.analysis.sweep.trait import Trait, find_trait, trait_variables, usual_trait
 
 COVERAGE = FollowUp(
     "coverage",
@@ -32,7 +32,7 @@ TRAIT = FollowUp(
     "trait",
     "Search for a trait",
     2,
-    TraitSettings,
+    ContrastSettings,
     Trait,
     find_trait,
     trait_variables,

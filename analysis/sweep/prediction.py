@@ -21,10 +21,11 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.stats.ranks import auroc, auroc_test, pooled_strata
 from exprism.analysis.stats.splitting import assign_folds, splits
+from exprism.analysis.stats.two_groups import ContrastSettings
 from exprism.analysis.sweep import elastic_net
-from exprism.analysis.sweep.contrast import TraitSettings, choose_sides, trait_variables
 from exprism.analysis.sweep.result import SweepResult
 from exprism.analysis.sweep.settings import ALGORITHMS, ModelSettings, Spec
+from exprism.analysis.sweep.trait import FEWEST_HELD_OUT, trait_contrasts, trait_variables
 from exprism.analysis.util.wording import listed
 
 SOURCES = {
@@ -47,7 +48,7 @@ INFLATION = {CROSS_VALIDATED: 2, HELD_OUT: 1}
 likeness between them counts twice."""
 
 
-class PredictionSettings(TraitSettings, ModelSettings):
+class PredictionSettings(ContrastSettings, ModelSettings):
     source: Literal["model", "seeds", "algorithms", "all"] = Field(
         "model", title="Features", description="One model, its seeds, its size’s algorithms, or everything."
     )
@@ -69,8 +70,14 @@ class Prediction(Result):
     adjustment: Adjustment = Adjustment()
 
     @property
-    def circular(self) -> bool:
-        return variables.from_expression(self.settings.by)
+    def conditions(self) -> list[str]:
+        """What was made of the study's design. The AUROC does not compare within a pair."""
+        if self.settings.circular:
+            return [CIRCULAR]
+        sentences = replace(self.adjustment, pairs=0).sentences
+        if pairs := self.adjustment.pairs:
+            sentences.append(f"Each patient in both groups was kept in one fold (n = {pairs:,}).")
+        return sentences
 
     @cached_property
     def tested(self) -> pd.DataFrame:
@@ -80,7 +87,7 @@ class Prediction(Result):
             for row in self.performance.itertuples()
         ]
         table = self.performance.join(pd.DataFrame(tests, columns=["lower", "upper", "p_value"]))
-        return table.assign(p_value=np.nan) if self.circular else table
+        return table.assign(p_value=np.nan) if self.settings.circular else table
 
     def curve(self, name: str, patients: str) -> pd.DataFrame:
         """input, threshold, recall, false_positive_rate and precision, from the highest score down."""
@@ -102,7 +109,7 @@ class Prediction(Result):
     @property
     def verdict(self) -> Verdict:
         """Of the features in cross-validation. The patients who were held out are too few to decide by."""
-        return Verdict.of(self.tested["p_value"].iloc[0], self.adjustment, self.circular)
+        return Verdict.of(self.tested["p_value"].iloc[0], self.adjustment, self.settings.circular)
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         settings = self.settings.renamed(names)
@@ -123,7 +130,7 @@ class Prediction(Result):
             f"features{covariates}. It was judged by {FOLDS}-fold cross-validation, with the penalty chosen "
             "inside each fold, and on the patients that the sweep held out. So were the raw genes, and the "
             "features each permuted. AUROCs have Newcombe’s 95% score intervals, with the variance doubled "
-            f"in cross-validation. {CIRCULAR if self.circular else self.adjustment}"
+            f"in cross-validation. {' '.join(self.conditions)}"
         ).strip()
 
 
@@ -149,14 +156,21 @@ def predict(
     if settings.by in settings.covariates:
         raise Refusal(f"“{settings.by}” is what is predicted, so it cannot be a covariate.")
     known = cohort.samples[list(settings.covariates)].notna().all(axis=1).to_numpy()
-    sides = choose_sides(cohort.samples, sweep.design.held_out, settings, FEWEST_A_SIDE, known)
-    units, rows = sides.everyone, source_rows(sweep, settings.source, settings.spec)
-    training_first = np.argsort(sides.is_held_out, kind="stable")
+    parts = trait_contrasts(cohort.samples, sweep.design.held_out, settings, FEWEST_A_SIDE, known)
+    (training, held_out), rows = parts, source_rows(sweep, settings.source, settings.spec)
+    table = pd.DataFrame(
+        {
+            "sample": cohort.samples.index[np.r_[training.first_samples, held_out.first_samples]],
+            "patients": np.repeat([CROSS_VALIDATED, HELD_OUT], [sum(part.sizes) for part in parts]),
+            "case": np.r_[training.is_case, held_out.is_case],
+            "stratum": np.r_[training.stratum, held_out.stratum],
+        }
+    )
 
     def prepared(values: Array) -> Array:
         """Less each stratum's mean, which leaves a linear classifier no batch to learn."""
-        means = units.means(values)
-        return (centred_within(means, units.stratum) if units.stratum.any() else means)[:, training_first]
+        means, strata = np.hstack([part.means(values) for part in parts]), table["stratum"].to_numpy()
+        return centred_within(means, strata) if strata.any() else means
 
     covariates, features = _columns(cohort.samples, settings.covariates), prepared(sweep.scores(rows))
     inputs = {
@@ -165,27 +179,15 @@ def predict(
         "permuted": np.random.default_rng(settings.seed).permuted(features, axis=1),
     } | ({"covariates": features[:0]} if covariates.shape[1] else {})
 
-    table = (
-        pd.DataFrame(
-            {
-                "sample": cohort.samples.index[units.first_samples],
-                "patients": np.where(sides.is_held_out, HELD_OUT, CROSS_VALIDATED),
-                "case": units.is_case,
-                "stratum": units.stratum,
-            }
-        )
-        .iloc[training_first]
-        .reset_index(drop=True)
-    )
     weights = {}
     for position, (name, values) in enumerate(inputs.items()):
         progress(position / len(inputs), f"Cross-validating: {INPUTS[name].lower()}")
         stacked = np.vstack([values, prepared(covariates.to_numpy().T)], dtype=np.float32)
-        table[name], weights[name] = _judged(stacked, sides.training, settings.seed)
+        table[name], weights[name] = _judged(stacked, training, settings.seed)
     performance = [
         (name, kind, *_areas(own[name].to_numpy(), own["case"].to_numpy(), own["stratum"].to_numpy()))
         for kind, own in table.groupby("patients")
-        if kind == CROSS_VALIDATED or sides.confirmable
+        if kind == CROSS_VALIDATED or held_out.matches >= FEWEST_HELD_OUT
         for name in inputs
     ]
     kept = np.flatnonzero(weights["features"])
@@ -196,13 +198,13 @@ def predict(
     kept_table = pd.DataFrame({"feature": feature, "name": names, "weight": weights["features"][kept]})
     return Prediction(
         settings=settings,
-        names=sides.names,
-        counts=sides.counts,
+        names=training.names,
+        counts=(*training.sizes, *held_out.sizes),
         offered=len(rows),
         performance=pd.DataFrame(performance, columns=["input", "patients", "auroc", "aupr", "prevalence"]),
         predictions=table,
         kept=kept_table.sort_values("weight", key=np.abs, ascending=False, ignore_index=True),
-        adjustment=units.adjustment,
+        adjustment=training.adjustment,
     )
 
 

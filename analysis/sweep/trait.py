@@ -9,22 +9,27 @@ import pandas as pd
 
 from exprism.analysis.core import variables
 from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core.contrast import Contrast, contrast_variables, group_masks, usual_contrast
 from exprism.analysis.core.describing import required_grouping
+from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import Adjustment
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import Verdict
+from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Finding, Progress, Result, Results, silent, with_conditions
 from exprism.analysis.stats.max_t import welch_search
 from exprism.analysis.stats.ranks import auroc, rank_sum_p
-from exprism.analysis.sweep.contrast import TraitSettings, choose_sides
+from exprism.analysis.stats.two_groups import ContrastSettings
 from exprism.analysis.sweep.result import SweepResult
 
 FEWEST_A_SIDE = 4
+FEWEST_HELD_OUT = 3
+"""On each side and in the same strata, for the held-out samples to say anything."""
 
 
 @dataclass(frozen=True, eq=False)
 class Trait(Result):
-    settings: TraitSettings
+    settings: ContrastSettings
     names: tuple[str, str]
     counts: tuple[int, int, int, int]
     searched: int
@@ -80,39 +85,78 @@ class Trait(Result):
 
 
 def find_trait(
-    sweep: SweepResult, cohort: Cohort, settings: TraitSettings, progress: Progress = silent
+    sweep: SweepResult, cohort: Cohort, settings: ContrastSettings, progress: Progress = silent
 ) -> Trait:
-    sides = choose_sides(cohort.samples, sweep.design.held_out, settings, FEWEST_A_SIDE)
+    training, held_out = trait_contrasts(cohort.samples, sweep.design.held_out, settings, FEWEST_A_SIDE)
     progress(0.1, "Relabelling the patients")
     # A t does not depend on the unit of the scores.
-    search = welch_search(sweep.stored_scores, sides.training, settings.seed)
-    tested = not variables.from_expression(settings.by)
+    search = welch_search(sweep.stored_scores, training, settings.seed)
+    tested = not training.circular
     table = sweep.feature_table[["algorithm", "k", "seed", "unit"]].reset_index(names="feature")
     table = table.assign(t=search.t, p_value=search.p_values if tested else np.nan)
     best = table.sort_values("t", key=np.abs, ascending=False, kind="stable").drop_duplicates(
         ["algorithm", "k"]
     )
 
-    held_out, held_out_p = sides.held_out, None
+    confirmable, held_out_p = held_out.matches >= FEWEST_HELD_OUT, None
     unseen = held_out.means(sweep.scores(best["feature"].to_numpy())) * np.sign(best[["t"]].to_numpy())
-    best["held_out_auroc"] = (
-        auroc(unseen, held_out.is_case, held_out.stratum) if sides.confirmable else np.nan
-    )
-    if tested and sides.confirmable:
+    best["held_out_auroc"] = auroc(unseen, held_out.is_case, held_out.stratum) if confirmable else np.nan
+    if tested and confirmable:
         held_out_p = float(rank_sum_p(unseen[:1], held_out.is_case, held_out.blocks)[0])
     return Trait(
         settings=settings,
-        names=sides.names,
-        counts=sides.counts,
+        names=training.names,
+        counts=(*training.sizes, *held_out.sizes),
         searched=len(table),
         best=best.reset_index(drop=True),
         threshold=search.threshold if tested else None,
         held_out_p=held_out_p,
-        adjustment=sides.training.adjustment,
+        adjustment=training.adjustment,
     )
 
 
 def usual_trait(cohort: Cohort) -> dict[str, Any]:
-    by = required_grouping(cohort.samples)
-    case, control = variables.first_contrast(variables.groups(cohort.samples, by))
-    return {"by": by, "case": case, "control": control or ""}
+    case, control = usual_contrast(cohort.samples, by := required_grouping(cohort.samples))
+    return {"by": by, "case": case, "control": "" if cohort.samples[by].nunique() > 2 else control}
+
+
+def trait_variables(samples: pd.DataFrame, settings: ContrastSettings) -> list[str]:
+    return [str(variables.variable(samples, settings.by).name), *contrast_variables(samples)]
+
+
+def trait_groups(samples: pd.DataFrame, settings: ContrastSettings) -> pd.Categorical:
+    """Each sample's side, the case first. A measurement is split at its median."""
+    values = variables.variable(samples, settings.by)
+    if variables.is_measurement(values):
+        middle = values.median()
+        names = [f"{settings.by} above {middle:.4g}", f"{settings.by} up to {middle:.4g}"]
+        is_case, is_control = values > middle, values <= middle
+    else:
+        names = list(settings.side_names)
+        groups = variables.groups(samples, settings.by)
+        is_case, is_control = group_masks(groups, settings.case, settings.control)
+    if names[0] == names[1]:
+        raise Refusal("Choose two different groups.")
+    return pd.Categorical.from_codes(np.select([is_case, is_control], [0, 1], -1), names)
+
+
+def trait_contrasts(
+    samples: pd.DataFrame,
+    held_out: Array,
+    settings: ContrastSettings,
+    fewest: int,
+    usable: Array | bool = True,
+) -> tuple[Contrast, Contrast]:
+    """Among the patients that the sweep trained on, and among those whose samples were all `held_out`."""
+    groups = trait_groups(samples, settings)
+    is_case, is_control = ((groups.codes == code) & usable for code in (0, 1))
+    everyone = replace(Contrast.of(samples, is_case, is_control, settings.by), names=tuple(groups.categories))
+    seen = np.isin(everyone.patient, everyone.patient[everyone.sums(~held_out) > 0])
+    training = everyone.select(seen)
+    if training.matches < fewest:
+        within = f", matched by {' and '.join(everyone.design.within)}" if everyone.design.within else ""
+        raise Refusal(
+            f"This needs {fewest} training patients on each side{within}. There are "
+            f"{training.sizes[0]:,} {training.names[0]} and {training.sizes[1]:,} {training.names[1]}."
+        )
+    return training, everyone.select(~seen)

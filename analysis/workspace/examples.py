@@ -49,7 +49,7 @@ _COLON_SWEEP = Shipped(
     (
         (COVERAGE, {"sets": "hallmark"}),
         (COVERAGE, {"sets": "reactome"}),
-        (TRAIT, {"by": "subtype", "case": "CIN"}),
+        (TRAIT, {"by": "subtype", "case": "MSI"}),
         (LATENT_UMAP, {"algorithm": "ica", "k": 40}),
     ),
 )

@@ -3,10 +3,10 @@
 from typing import Any
 
 from exprism.analysis.core import variables
+from exprism.analysis.core.contrast import usual_contrast
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method.work import SIDES
 from exprism.analysis.methods import METHODS
-from exprism.analysis.stats.two_groups import usual_contrast
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.controls import label_select

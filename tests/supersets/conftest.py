@@ -6,7 +6,8 @@ from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.units import Units
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.sets import collection
-from exprism.analysis.supersets import SUPERSETS, Impact, Sides, SupersetSettings
+from exprism.analysis.supersets import SUPERSETS, Impact, SupersetSettings
+from exprism.analysis.supersets.contrast import between_groups
 
 
 @pytest.fixture(scope="session")
@@ -57,6 +58,4 @@ def model(train, tumours):
 @pytest.fixture(scope="session")
 def impact(model, tumours):
     levels = model.levels(tumours)
-    return Impact(
-        model, levels, model.set_scores(levels), Sides.of_groups(tumours.samples, "group", "b", "a")
-    )
+    return Impact(model, levels, model.set_scores(levels), between_groups(tumours.samples, "group", "b", "a"))

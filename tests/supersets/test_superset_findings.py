@@ -9,7 +9,8 @@ from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.variables import derived_name
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import members
-from exprism.analysis.supersets import Sides, compare_scores, screen_nodes
+from exprism.analysis.supersets import compare_scores, screen_nodes
+from exprism.analysis.supersets.contrast import between_groups, between_halves, differences, effects
 from exprism.analysis.supersets.prognosis import ranked_scores
 from exprism.analysis.survival import OutcomeSettings, screen, select_patients
 
@@ -20,7 +21,7 @@ def test_the_shifted_test_is_rs():
     """wilcox.test(a, b, mu = 0.5 * sd, alternative = "greater", exact = FALSE), with sd over n."""
     a, b = [3.1, 4.7, 2.2, 5.9, 4.1, 6.3, 3.8, 5.0], [0, 0, 1.2, 2.9, 0.4, 3.3, 1.7, 0, 2.0]
     scores = np.array([a + b, np.negative(a + b), np.zeros(17)])
-    table = compare_scores(scores, Sides(Contrast.independent(np.arange(17) < 8), ("a", "b"), False), 0.5)
+    table = compare_scores(scores, Contrast.independent(np.arange(17) < 8), 0.5)
     np.testing.assert_allclose(table["p_value"], [2 * 0.005290556, 2 * 0.005290556, 1], rtol=1e-5)
     assert table["direction"].tolist() == ["up", "down", ""]
     assert table["auc"][0] == pytest.approx(stats.mannwhitneyu(a, b).statistic / 72)
@@ -36,9 +37,7 @@ def test_the_shifted_test_is_scipys(decimals, first, shift):
         stats.mannwhitneyu(high - gap, low, alternative="greater", axis=1, method="asymptotic").pvalue
         for high, low in ((a, b), (b, a))
     ]
-    table = compare_scores(
-        scores, Sides(Contrast.independent(np.arange(40) < first), ("a", "b"), False), shift
-    )
+    table = compare_scores(scores, Contrast.independent(np.arange(40) < first), shift)
     np.testing.assert_allclose(table["p_value"], np.minimum(2 * np.minimum(*tails), 1))
 
 
@@ -53,21 +52,21 @@ def test_supersets_differ_between_real_groups_and_seldom_between_shuffled_ones(m
 
 def test_groups_from_expression_get_effects_and_no_p(model, tumours, impact):
     name = derived_name("cluster")
-    found = Sides.of_groups(tumours.samples.rename(columns={"group": name}), name, "b", None)
-    for between in (found, Sides.of_halves(model.scores[0])):
+    found = between_groups(tumours.samples.rename(columns={"group": name}), name, "b", None)
+    for between in (found, between_halves(model.scores[0])):
         opened = replace(impact, between=between)
         assert list(compare_scores(model.scores, between)) == ["effect", "auc", "direction"]
         assert not {"p_value", "fdr"} & {*opened.set_tests, *opened.enrichment}
-    np.testing.assert_array_equal(found.effect(model.scores), impact.effects)
+    np.testing.assert_array_equal(effects(model.scores, found), impact.effects)
 
 
 def test_a_patient_counts_once_in_a_group():
     samples = pd.DataFrame({"patient": list("ppqrspqt"), "group": [*"aaaa", *"bbb", None]})
-    between = Sides.of_groups(samples, "group", "a", None)
-    assert between.contrast.sizes == (3, 3)
-    assert between.difference(np.array([[0.0, 6, 3, 3, 1, 1, 1, 9]])) == pytest.approx(2)
+    between = between_groups(samples, "group", "a", None)
+    assert between.sizes == (3, 3)
+    assert differences(np.array([[0.0, 6, 3, 3, 1, 1, 1, 9]]), between) == pytest.approx(2)
     with pytest.raises(Refusal, match="“a” has 2 patients"):
-        Sides.of_groups(samples.drop(3), "group", "a", "b")
+        between_groups(samples.drop(3), "group", "a", "b")
 
 
 def test_the_planted_set_leads_the_top_superset_and_ordinary_enrichment(impact):

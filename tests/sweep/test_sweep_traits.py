@@ -11,7 +11,8 @@ from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.sweep import PREDICTION, TRAIT, elastic_net
-from exprism.analysis.sweep.contrast import choose_sides
+from exprism.analysis.sweep.trait import trait_contrasts
+from exprism.dashboard.pages.sweep.figures.traits import curves
 
 
 def labelled(cohort, **columns):
@@ -61,11 +62,13 @@ def test_groups_found_from_expression_get_no_p(sweep, cohort):
 
 def test_each_patient_counts_once_on_a_side(cohort):
     samples = cohort.samples.assign(patient=[f"P{i // 2}" for i in range(120)])
-    sides = choose_sides(samples, np.zeros(120, bool), TRAIT.settings(by="group", case="low"), 4)
-    assert sides.counts == (60, 40, 0, 0)
-    assert (sides.training.adjustment.replicated, sides.training.adjustment.pairs) == (20, 40)
+    training, held_out = trait_contrasts(
+        samples, np.zeros(120, bool), TRAIT.settings(by="group", case="low"), 4
+    )
+    assert (*training.sizes, *held_out.sizes) == (60, 40, 0, 0)
+    assert (training.adjustment.replicated, training.adjustment.pairs) == (20, 40)
     with pytest.raises(Refusal, match="These have 0 and 120"):
-        choose_sides(samples, np.zeros(120, bool), TRAIT.settings(by="group", case="absent"), 4)
+        trait_contrasts(samples, np.zeros(120, bool), TRAIT.settings(by="group", case="absent"), 4)
 
 
 def test_the_elastic_net_matches_scikit_learn():
@@ -143,3 +146,12 @@ def test_a_prediction_of_groups_from_expression_is_flagged_and_has_no_p(sweep, c
     )
     assert result.verdict is Verdict.CIRCULAR and result.tested["p_value"].isna().all()
     assert "by construction" in result.methods_paragraph()
+
+
+def test_a_prediction_does_not_claim_to_pair_patients(sweep, cohort):
+    paired = labelled(cohort, patient=[f"P{i // 2}" for i in range(120)])
+    result = PREDICTION.run(sweep, paired, PREDICTION.settings(by="group", case="low", k=4))
+    assert result.adjustment.pairs and "paired" not in result.methods_paragraph()
+    figure = curves(result, "cross-validated", precision=False)
+    assert "kept in one fold" in figure.caption and "paired" not in figure.caption
+    assert figure.n.startswith("{} vs {} patients".format(*result.counts))

@@ -3,8 +3,8 @@
 from typing import Any
 
 from exprism.analysis.genes.sets import readable
-from exprism.analysis.supersets import Impact, Sides, superset_name
-from exprism.analysis.supersets.contrast import USUAL_SHIFT
+from exprism.analysis.supersets import Impact, superset_name
+from exprism.analysis.supersets.contrast import USUAL_SHIFT, between_halves
 from exprism.analysis.supersets.impact import HIGH_IMPACT_SDS
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
@@ -35,7 +35,7 @@ def _named(view: View) -> int | None:
 def _compute(view: View) -> Impact:
     model = choices.living_model(view)
     between = (
-        choices.sides(view) if _contrast(view) == "groups" else Sides.of_halves(model.scores[_superset(view)])
+        choices.sides(view) if _contrast(view) == "groups" else between_halves(model.scores[_superset(view)])
     )
     return Impact(model, *choices.layers(view), between)
 

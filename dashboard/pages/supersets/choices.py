@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
-from exprism.analysis.supersets import SUPERSETS, Sides, SupersetResult
+from exprism.analysis.supersets import SUPERSETS, SupersetResult
+from exprism.analysis.supersets.contrast import between_groups
 from exprism.analysis.supersets.layers import LAYERS, Layers, layers_of
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.registry import Job
@@ -52,17 +54,17 @@ def layers(view: View) -> tuple[Array, Array]:
     return found.levels, found.set_scores
 
 
-def sides(view: View) -> Sides:
+def sides(view: View) -> Contrast:
     return view.remembered(_sides)
 
 
-def _sides(view: View) -> Sides:
-    name, groups = required_grouping(view)
-    return Sides.of_groups(view.cohort.samples, name, *contrast(view, groups))
+def _sides(view: View) -> Contrast:
+    grouping = required_grouping(view)
+    return between_groups(view.cohort.samples, grouping[0], *contrast(view, grouping))
 
 
 def side_selects(view: View) -> list[Any]:
-    return [grouping_select(view, "case control"), *contrast_selects(view, required_grouping(view)[1])]
+    return [grouping_select(view, "case control"), *contrast_selects(view, required_grouping(view))]
 
 
 def opening(number: int, of: str) -> dict[str, object]:

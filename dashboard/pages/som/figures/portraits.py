@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis import som
-from exprism.analysis.core.contrast import Contrast
+from exprism.analysis.core.contrast import Contrast, group_masks
 from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import shuffles, strata_of
@@ -155,11 +155,10 @@ def difference(
 ) -> Figure:
     """`second` is None for all the other groups. `samples` is the table that says who and what each is."""
     variable, groups = grouping
-    in_a = np.asarray(groups == first)
-    in_b = np.asarray(groups == second) if second is not None else ~in_a & (groups.codes >= 0)
+    in_a, in_b = group_masks(groups, first, second)
     contrast = Contrast.of(samples, in_a, in_b, about=variable)
     found, name = som.difference_portrait(metagenes, contrast), f"{first} − {second or 'the rest'}"
-    circular = from_expression(variable)
+    circular = contrast.circular
     differs = (found.p_value < LEVEL) & (not circular)
     caption = f"Red genes are higher in {first}, and blue ones lower. "
     if circular:

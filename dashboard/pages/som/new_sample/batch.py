@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
-
 from exprism.analysis import som
 from exprism.analysis.core import variables
 from exprism.analysis.core.verdict import NOT_COMPARABLE
@@ -59,11 +57,11 @@ def _grouping(view: View) -> Grouping:
     return name, groups.remove_unused_categories()
 
 
-def _usable(view: View, fewest: int) -> pd.Categorical:
-    groups = _grouping(view)[1]
+def _usable(view: View, fewest: int) -> Grouping:
+    name, groups = _grouping(view)
     if len(groups.categories) < fewest:
         raise Refusal(f"This needs comparable samples in at least {counted(fewest, 'group')}.")
-    return groups
+    return name, groups
 
 
 @section
@@ -86,7 +84,7 @@ def _group_controls(view: View) -> list[Any]:
 
 @card("new_sample-batch-group_portraits", _group_controls)
 def group_portraits(view: View) -> Figure:
-    grouping, metagenes = (_grouping(view)[0], _usable(view, 1)), choices.projection(view).metagenes
+    grouping, metagenes = _usable(view, 1), choices.projection(view).metagenes
     return portraits.group_portraits(
         metagenes, grouping, shares_scale(view), view.columns(5), "New samples’ group"
     )
@@ -94,15 +92,15 @@ def group_portraits(view: View) -> Figure:
 
 @card("new_sample-batch-difference", lambda view: contrast_selects(view, _usable(view, 2)))
 def difference(view: View) -> Figure:
-    groups = _usable(view, 2)
-    projection, grouping = choices.projection(view), (_grouping(view)[0], groups)
-    return portraits.difference(projection.metagenes, grouping, *contrast(view, groups), projection.variables)
+    projection, grouping = choices.projection(view), _usable(view, 2)
+    case, control = contrast(view, grouping)
+    return portraits.difference(projection.metagenes, grouping, case, control, projection.variables)
 
 
 @card("new_sample-batch-match")
 def match(view: View) -> Figure:
     name, groups = required_grouping(view)
-    new = som.group_portraits(choices.projection(view).metagenes, _usable(view, 1))
+    new = som.group_portraits(choices.projection(view).metagenes, _usable(view, 1)[1])
     return figures.group_match(
         new, som.group_portraits(trained_map(view).metagenes, groups), _grouping(view)[0], name
     )

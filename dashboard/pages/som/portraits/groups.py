@@ -65,10 +65,10 @@ def group_portraits(view: View) -> Figure:
     return figures.group_portraits(metagenes, required_grouping(view), shares_scale(view), view.columns(5))
 
 
-@card("portraits-groups-difference", lambda view: contrast_selects(view, required_grouping(view)[1]))
+@card("portraits-groups-difference", lambda view: contrast_selects(view, required_grouping(view)))
 def difference(view: View) -> Figure:
     grouping, samples = required_grouping(view), view.cohort.samples
-    return figures.difference(trained_map(view).metagenes, grouping, *contrast(view, grouping[1]), samples)
+    return figures.difference(trained_map(view).metagenes, grouping, *contrast(view, grouping), samples)
 
 
 @card("portraits-groups-silhouettes")

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.genes.sets import readable
-from exprism.analysis.supersets import Impact, Sides, SupersetResult, compare_scores, superset_name
+from exprism.analysis.supersets import Impact, SupersetResult, compare_scores, superset_name
 from exprism.analysis.supersets.impact import CHANGED_SHARE
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
@@ -26,15 +27,15 @@ COMPARED_SUPERSETS = 10
 DIRECTIONS = {"": ("neither", NEUTRAL), "up": ("up", PALETTE[5]), "down": ("down", PALETTE[0])}
 
 
-def compared(between: Sides) -> str:
+def compared(between: Contrast) -> str:
     return "{:,} against {:,} samples".format(*map(len, between.samples))
 
 
-def difference_title(between: Sides) -> str:
+def difference_title(between: Contrast) -> str:
     return f"{shortened(between.names[0], 18)} − {shortened(between.names[1], 18)} (SD)"
 
 
-def differences(model: SupersetResult, between: Sides, shift: float) -> Figure:
+def differences(model: SupersetResult, between: Contrast, shift: float) -> Figure:
     scores = model.scores[model.alive]
     table = compare_scores(scores, between, shift)
     table.insert(0, "superset", model.alive + 1)
@@ -69,7 +70,7 @@ def differences(model: SupersetResult, between: Sides, shift: float) -> Figure:
             f"Coloured supersets are shifted by more than {shift:g} SD, by the Mann-Whitney test at "
             f"{LEVEL:.0%} FDR. With the labels shuffled, {(control['direction'] != '').sum()} are."
         )
-    caption = " ".join([caption, *between.contrast.adjustment.sentences])
+    caption = " ".join([caption, *between.adjustment.sentences])
     caption += " Click a point to open its superset."
     return Figure("Up- and down-supersets", compared(between), caption, table, figure, 400)
 

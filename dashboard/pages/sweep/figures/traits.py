@@ -6,8 +6,7 @@ import pandas as pd
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.errors import Refusal
 from exprism.analysis.sweep import Prediction, SweepResult, Trait
-from exprism.analysis.sweep.prediction import INPUTS
-from exprism.analysis.util.wording import counted
+from exprism.analysis.sweep.prediction import HELD_OUT, INPUTS
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, Figure, plot
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
@@ -18,7 +17,7 @@ _COLOURS = dict(zip(INPUTS, (PALETTE[0], PALETTE[1], NEUTRAL, PALETTE[2]), stric
 
 def sides(result: Trait | Prediction, held_out: bool = False) -> str:
     cases, controls = result.counts[2:] if held_out else result.counts[:2]
-    return f"{cases:,} against {controls:,} patients"
+    return f"{cases:,} vs {controls:,} patients"
 
 
 def search(trait: Trait, sweep: SweepResult) -> Figure:
@@ -45,7 +44,7 @@ def _conditions(prediction: Prediction) -> str:
     covariates = prediction.settings.covariates
     sentences = [
         *([f"Every classifier was also given {', '.join(covariates)}."] if covariates else []),
-        *([CIRCULAR] if prediction.circular else prediction.adjustment.sentences),
+        *prediction.conditions,
     ]
     return "".join(f" {sentence}" for sentence in sentences)
 
@@ -54,7 +53,6 @@ def curves(prediction: Prediction, patients: str, precision: bool) -> Figure:
     areas = prediction.performance[prediction.performance["patients"] == patients].set_index("input")
     if areas.empty:
         raise Refusal(f"Too few were held out to tell: {sides(prediction, held_out=True)}.")
-    own = prediction.predictions[prediction.predictions["patients"] == patients]
     tables, share, traces = (
         [prediction.curve(name, patients) for name in areas.index],
         areas["prevalence"].iloc[0],
@@ -78,9 +76,8 @@ def curves(prediction: Prediction, patients: str, precision: bool) -> Figure:
         f"No patient was scored by a classifier that had seen them.{_conditions(prediction)}"
     )
     title = "Precision and recall" if precision else "ROC curve"
-    return Figure(
-        title, counted(len(own), f"{patients.replace(' ', '-')} patient"), caption, pd.concat(tables), figure
-    )
+    n = f"{sides(prediction, patients == HELD_OUT)}, {patients}"
+    return Figure(title, n, caption, pd.concat(tables), figure)
 
 
 def performance(prediction: Prediction) -> Figure:

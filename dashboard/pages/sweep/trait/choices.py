@@ -33,5 +33,5 @@ def groups(view: View) -> tuple[str, pd.Categorical | None]:
 
 def trait(view: View) -> dict[str, Any]:
     by, own = groups(view)
-    case, control = ("", "") if own is None else contrast(view, own)
+    case, control = ("", "") if own is None else contrast(view, (by, own))
     return {"by": by, "case": case, "control": control or ""}

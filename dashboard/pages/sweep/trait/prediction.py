@@ -98,7 +98,7 @@ def _verdict(prediction: Prediction) -> html.Div:
     area = (
         f"AUROC {own['auroc']:.2f} in cross-validation (95% interval {own['lower']:.2f} to {own['upper']:.2f}"
     )
-    if prediction.circular:
+    if prediction.settings.circular:
         return verdict_notice(prediction.verdict, f"{area}). {CIRCULAR}")
     beats = (
         "cannot be told from guessing" if prediction.verdict is Verdict.NOT_SIGNIFICANT else "beats guessing"

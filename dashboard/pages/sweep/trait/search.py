@@ -9,7 +9,7 @@ from dash import html
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import LEVEL, Verdict
 from exprism.analysis.sweep import TRAIT, Trait
-from exprism.analysis.sweep.contrast import trait_groups
+from exprism.analysis.sweep.trait import trait_groups
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import (
     go_button,
