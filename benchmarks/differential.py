@@ -14,7 +14,7 @@ from common import load, report, run, run_r, timed
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings, preranked, two_group_test
 from exprism.analysis.method import silent
-from exprism.analysis.stats.fdr import adjusted_p
+from exprism.analysis.stats.p_values import adjusted_p
 
 RANDOM_LABELLINGS = 20
 R_SCRIPT = """

@@ -4,10 +4,10 @@ import sys
 SCRIPT = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from exprism.analysis.deferred import hierarchy, lifelines, stats
+from exprism.analysis.util.deferred import hierarchy, lifelines, stats
 import exprism.dashboard.app
 
-assert not {"lifelines", "scipy.stats", "torch", "numba", "sklearn"} & set(sys.modules)
+assert not {"lifelines", "formulaic", "scipy.stats", "torch", "numba", "sklearn"} & set(sys.modules)
 uses = [lambda: lifelines.CoxPHFitter, lambda: lifelines.utils.concordance_index, lambda: stats.chi2]
 list(ThreadPoolExecutor(4).map(lambda use: use(), [*uses, lambda: hierarchy.linkage]))
 """

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from exprism.analysis.core.stored import Array
 from exprism.analysis.differential import dispersion, glm, outliers
@@ -13,7 +12,7 @@ from exprism.analysis.differential.linear import Design, Weighted
 from exprism.analysis.differential.prior import Prior, fit_prior
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.preprocess.size_factors import size_factors
-from exprism.analysis.stats.fdr import SMALLEST_P
+from exprism.analysis.stats.p_values import two_sided_p
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +52,7 @@ def deseq(
         effect[rows[left]], statistic[rows[left]] = second.effect, second.statistic
 
     statistic[withheld] = np.nan
-    p_values = np.maximum(2 * ndtr(-np.abs(statistic)), SMALLEST_P)
+    p_values = two_sided_p(statistic)
     return pd.DataFrame(
         {
             "mean": means,

@@ -1,11 +1,13 @@
 """The design matrix of two groups with covariates, and the same with the groups shuffled."""
 
 import numpy as np
+import pandas as pd
 
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import MOST_INFLATION
 from exprism.analysis.differential.linear import Design
 from exprism.analysis.errors import Refusal
+from exprism.analysis.stats.linear_models import model_matrix
 from exprism.analysis.util.wording import listed
 
 MOST_COLUMNS = 60
@@ -18,18 +20,16 @@ def design_matrix(
     """With remarks on those covariates that the user `asked` for."""
     blocking = max(factors, key=lambda name: factors[name].max(), default="")
     blocks = factors.get(blocking, np.zeros(len(is_case), int))
-    terms = {
-        name: np.eye(codes.max() + 1)[codes].T[1:] for name, codes in factors.items() if name != blocking
-    }
-    terms |= {name: (x[None] - x.mean()) / (x.std() or 1) for name, x in measures.items()}
+    terms = {name: pd.Categorical(codes) for name, codes in factors.items() if name != blocking}
+    terms |= {name: (x - x.mean()) / (x.std() or 1) for name, x in measures.items()}
     model = np.eye(blocks.max() + 1)[blocks]
     n_blocks, labels = model.shape[1], is_case.astype(float)
     remarks = []
     if blocking in asked and n_blocks == 1:
         remarks.append(f"“{blocking}” is the same in all these samples, so it changes nothing.")
-    for name, columns in terms.items():
+    for name, values in terms.items():
         width = model.shape[1]
-        for column in columns:
+        for column in model_matrix({name: values}).to_numpy().T:
             if _adds_to(model, column):
                 model = np.column_stack([model, column])
             if model.shape[1] - n_blocks > MOST_COLUMNS:

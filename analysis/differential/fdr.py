@@ -5,7 +5,7 @@ import numpy as np
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.differential.smoothing import lowess
-from exprism.analysis.stats.fdr import adjusted_p
+from exprism.analysis.stats.p_values import adjusted_p
 
 
 def filtered_fdr(p_values: Array, means: Array) -> Array:

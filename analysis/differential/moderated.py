@@ -2,13 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import digamma, polygamma, stdtr
 
 from exprism.analysis.core.stored import Array
 from exprism.analysis.differential.linear import Design, Weighted
 from exprism.analysis.differential.smoothing import spline_basis
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stats.fdr import SMALLEST_P, adjusted_p
+from exprism.analysis.stats.linear_models import variance_prior
+from exprism.analysis.stats.p_values import adjusted_p, two_sided_p
 
 
 def moderated_t(logs: Array, design: Design, trend: bool) -> pd.DataFrame:
@@ -28,12 +28,12 @@ def moderated_t(logs: Array, design: Design, trend: bool) -> pd.DataFrame:
             "Too few genes vary within the groups to test against. "
             "Check that the samples are not copies of each other, and that they have values."
         )
-    prior, prior_df = _prior(variance, df, mean[tested] if trend else np.zeros(len(df)))
+    basis = spline_basis(mean[tested] if trend else np.zeros(len(df)), 2 + (len(df) >= 6) + (len(df) >= 30))
+    prior, prior_df = variance_prior(np.maximum(variance, 1e-5 * np.median(variance)), df, basis)
     posterior = prior + (variance - prior) * df / (df + prior_df)
     statistic, p_values = np.full((2, len(logs)), np.nan)
     statistic[tested] = effect[tested] / np.sqrt(unscaled[tested] * posterior)
-    tail = stdtr(np.minimum(df + prior_df, df.sum()), -np.abs(statistic[tested]))
-    p_values[tested] = np.maximum(2 * tail, SMALLEST_P)
+    p_values[tested] = two_sided_p(statistic[tested], np.minimum(df + prior_df, df.sum()))
     return pd.DataFrame(
         {
             "mean": mean,
@@ -66,26 +66,3 @@ def _least_squares(logs: Array, design: Design) -> Array:
             n - (system.block_weights > 0.5).sum(axis=1) - usable.sum(axis=1),
         ]
     )
-
-
-def _prior(variance: Array, df: Array, mean: Array) -> tuple[Array, float]:
-    """Each gene's prior variance, and the degrees of freedom that it is worth, from moments of the logs."""
-    variance = np.maximum(variance, 1e-5 * np.median(variance))
-    logs = np.log(variance) - digamma(df / 2) + np.log(df / 2)
-    basis = spline_basis(mean, 2 + (len(df) >= 6) + (len(df) >= 30))
-    coefficients, _, rank, _ = np.linalg.lstsq(basis, logs)
-    centre = basis @ coefficients
-    excess = ((logs - centre) ** 2).sum() / (len(df) - rank) - polygamma(1, df / 2).mean()
-    if excess <= 1e-8:
-        return np.exp(centre) if rank > 1 else np.full(len(df), variance.mean()), np.inf
-    half = _inverse_trigamma(excess)
-    return np.exp(centre + digamma(half) - np.log(half)), 2 * half
-
-
-def _inverse_trigamma(value: float) -> float:
-    """By bisection on the log scale."""
-    low, high = 1e-6, 1e9
-    for _ in range(60):
-        middle = np.sqrt(low * high)
-        low, high = (middle, high) if polygamma(1, middle) > value else (low, middle)
-    return float(middle)

@@ -5,6 +5,7 @@ from scipy.special import fdtri
 
 from exprism.analysis.core.stored import Array
 from exprism.analysis.differential.linear import Design
+from exprism.analysis.util.deferred import stats
 
 REPLICATES_TO_JUDGE = 3
 REPLICATES_TO_REPLACE = 7
@@ -29,7 +30,7 @@ def replaceable(influences: Array, design: Design) -> Array:
 
 
 def typical_counts(counts: Array, sizes: Array) -> Array:
-    return np.asarray(np.floor(_trimmed_mean(counts / sizes, 0.2)[:, None] * sizes))
+    return np.asarray(np.floor(stats.trim_mean(counts / sizes, 0.2, axis=1)[:, None] * sizes))
 
 
 def untestable(counts: Array, influences: Array, design: Design) -> Array:
@@ -49,13 +50,7 @@ def _robust_dispersion(normalised: Array, design: Design) -> Array:
     for cell in np.unique(design.cells[design.replicates >= REPLICATES_TO_JUDGE]):
         values = normalised[:, design.cells == cell]
         _, trim, factor = next(row for row in _TRIMS if values.shape[1] <= row[0])
-        squares = (values - _trimmed_mean(values, trim)[:, None]) ** 2
-        variance = np.maximum(variance, factor * _trimmed_mean(squares, trim))
+        squares = (values - stats.trim_mean(values, trim, axis=1)[:, None]) ** 2
+        variance = np.maximum(variance, factor * stats.trim_mean(squares, trim, axis=1))
     mean = normalised.mean(axis=1)
     return np.asarray(np.maximum((variance - mean) / mean**2, _SMALLEST_DISPERSION))
-
-
-def _trimmed_mean(values: Array, trim: float) -> Array:
-    n = values.shape[1]
-    cut = int(n * trim)
-    return np.asarray(np.sort(values, axis=1)[:, cut : n - cut].mean(axis=1))

@@ -21,7 +21,7 @@ from exprism.analysis.genes.sets import Collection, collection, collection_title
 from exprism.analysis.method import FollowUp, Progress, Result, Settings, silent
 from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.stats.correlation import unit_rows
-from exprism.analysis.stats.fdr import adjusted_p
+from exprism.analysis.stats.p_values import adjusted_p
 from exprism.analysis.util.wording import counted
 
 SMALLEST_SET = 15

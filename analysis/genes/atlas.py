@@ -7,6 +7,8 @@ import pandas as pd
 
 from exprism.analysis.core.stored import Array
 from exprism.analysis.shipped import PRECOMPUTED
+from exprism.analysis.stats.correlation import unit_rows
+from exprism.analysis.stats.ranks import average_ranks
 
 FEWEST_GENES = 500
 CANCERS = {
@@ -72,10 +74,6 @@ def correlations(genes: pd.DataFrame, values: Array) -> pd.DataFrame:
     gaps = pd.Series([column.tobytes() for column in np.isnan(values).T])
     for samples in gaps.groupby(gaps).indices.values():
         if (measured := ~np.isnan(values[:, samples[0]])).sum() >= FEWEST_GENES:
-            r[samples] = _scaled_ranks(values[np.ix_(measured, samples)]).T @ _scaled_ranks(known[measured])
+            own, usual = average_ranks(values[np.ix_(measured, samples)].T), average_ranks(known[measured].T)
+            r[samples] = unit_rows(own) @ unit_rows(usual).T
     return pd.DataFrame(r, columns=profiles().columns)
-
-
-def _scaled_ranks(values: Array) -> Array:
-    ranks = pd.DataFrame(values).rank().to_numpy() - (len(values) + 1) / 2
-    return np.asarray(ranks / np.linalg.norm(ranks, axis=0).clip(1e-12))

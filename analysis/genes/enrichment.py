@@ -10,7 +10,7 @@ from scipy import sparse
 
 from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.sets import SMALLEST_SET, Collection
-from exprism.analysis.stats.fdr import adjusted_p
+from exprism.analysis.stats.p_values import adjusted_p
 from exprism.analysis.util.deferred import stats
 
 NOISE_STRATA = 20

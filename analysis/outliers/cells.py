@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import digamma, stdtr
+from scipy.special import digamma
 
 from exprism.analysis.core.stored import Array, Stored
-from exprism.analysis.stats.fdr import SMALLEST_P
+from exprism.analysis.stats.p_values import two_sided_p
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Cells(Stored):
     """The statistic's degrees of freedom. NaN where it is no test."""
 
     def p_values(self, rows: Array | slice | int, columns: Array | slice | int) -> Array:
-        return two_sided(self.statistic[rows, columns], self.df[columns])
+        return two_sided_p(self.statistic[rows, columns], self.df[columns])
 
 
 class Column(NamedTuple):
@@ -46,10 +46,6 @@ class Column(NamedTuple):
     df: float
     lookalikes: int = 0
     """The reference samples that were set aside for being too like it."""
-
-
-def two_sided(statistic: Array, df: Array | float) -> Array:
-    return np.asarray(np.maximum(2 * stdtr(df, -np.abs(statistic, dtype=float)), SMALLEST_P))
 
 
 def dependence_factor(tests: Array | int) -> Array:

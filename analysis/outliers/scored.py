@@ -14,7 +14,7 @@ from exprism.analysis.outliers.cells import Cells, dependence_factor
 from exprism.analysis.outliers.counts import tested_rows
 from exprism.analysis.outliers.settings import OutlierSettings
 from exprism.analysis.outliers.switched_on import no_calls
-from exprism.analysis.stats.fdr import adjusted_p
+from exprism.analysis.stats.p_values import adjusted_p
 
 
 @dataclass(frozen=True, eq=False)

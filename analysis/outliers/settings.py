@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field, ValidationInfo, field_validator
 from pydantic_core import PydanticCustomError
 
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.method import Settings
 
 FEWEST_SAMPLES = 10
@@ -20,7 +21,7 @@ class OutlierSettings(Settings):
         description="ridge gives p-values and controls the FDR. abeille is a VAE with a decision tree.",
     )
     fdr: float = Field(
-        0.05,
+        LEVEL,
         ge=0.001,
         le=0.25,
         title="FDR",

@@ -16,7 +16,7 @@ from exprism.analysis.genes.species import human_genes
 from exprism.analysis.outliers.cells import dependence_factor
 from exprism.analysis.outliers.counts import WEAK, few_samples
 from exprism.analysis.outliers.settings import OutlierSettings
-from exprism.analysis.stats.fdr import SMALLEST_P
+from exprism.analysis.stats.p_values import SMALLEST_P
 
 GAP = 10
 """A gene is on at so many times its highest background count plus one."""

@@ -9,7 +9,7 @@ import pandas as pd
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import crossed, level_codes
 from exprism.analysis.core.variables import from_expression, is_measurement
-from exprism.analysis.stats.fdr import adjusted_p
+from exprism.analysis.stats.p_values import adjusted_p, permutation_p
 from exprism.analysis.util.deferred import stats
 
 PERMUTATIONS = 1999
@@ -108,4 +108,4 @@ def _basis(values: pd.Series, measurement: bool) -> Array:
 def _shuffled_p(counts: Array, expected: Array, seed: int) -> float:
     shuffled = stats.random_table(counts.sum(axis=1), counts.sum(axis=0), seed=seed).rvs(PERMUTATIONS)
     observed, null = ((table**2 / expected).sum(axis=(-2, -1)) for table in (counts, shuffled))
-    return float((null >= observed - 1e-9).sum() + 1) / (PERMUTATIONS + 1)
+    return float(permutation_p(observed, null))

@@ -5,6 +5,7 @@ import pandas as pd
 
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import shuffles
+from exprism.analysis.stats.p_values import permutation_p
 
 ACCURACY_LEVEL = 0.01
 """Stricter than usual: folds share training samples, so their results are not quite independent."""
@@ -32,5 +33,4 @@ def accuracy_p_value(
     labels, predicted = labels[kept], predicted[kept]
     worth = 1 / np.bincount(labels)[labels]
     shuffled = predicted[shuffles(len(kept), _SHUFFLES, rng, strata[kept])]
-    as_good = (shuffled == labels) @ worth >= (predicted == labels) @ worth - 1e-9
-    return float((as_good.sum() + 1) / (len(as_good) + 1))
+    return float(permutation_p((predicted == labels) @ worth, (shuffled == labels) @ worth))

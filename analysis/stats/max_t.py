@@ -37,7 +37,7 @@ def precision_for(samples: int) -> type[np.floating]:
 
 
 def testable(contrast: Contrast) -> bool:
-    """Whether there are enough labellings for any difference to reach 0.05."""
+    """Whether there are enough labellings for any difference to reach `LEVEL`."""
     counts = _block_counts(contrast)
     # Where the groups are of one size, the mirror image of the true labels scores as high as they do.
     mirrored = all(2 * cases == size for size, cases in counts if 0 < cases < size)

@@ -5,6 +5,7 @@ from scipy.special import ndtr, ndtri
 
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import members
+from exprism.analysis.core.verdict import LEVEL
 
 _STEPS = 2001
 
@@ -63,7 +64,7 @@ def auroc_test(
     overlap = pairs @ ((cases + controls) / 2 - 1) / pairs.sum()
     shared = overlap * ((1 - true) / (2 - true) + true / (1 + true))
     errors = np.sqrt(inflation * true * (1 - true) * (1 + shared) / pairs.sum())
-    plausible = np.append(true[np.abs(area - true) <= ndtri(0.975) * errors], area)
+    plausible = np.append(true[np.abs(area - true) <= ndtri(1 - LEVEL / 2) * errors], area)
     p_value = min(2 * ndtr((0.5 - area) / errors[_STEPS // 2]), 1)
     return float(plausible.min()), float(plausible.max()), float(p_value)
 

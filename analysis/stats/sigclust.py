@@ -5,6 +5,7 @@ from threadpoolctl import threadpool_limits
 
 from exprism.analysis.core.stored import Array
 from exprism.analysis.stats.clustering import evenly_spaced
+from exprism.analysis.stats.p_values import permutation_p
 
 DRAWS = 99
 _MOST_SAMPLES = 1000
@@ -14,7 +15,7 @@ def sigclust_p(components: Array, k: int, seed: int) -> float:
     """Of k-means leaving so little of the variance, were samples x principal components one normal cloud."""
     from sklearn.cluster import KMeans
 
-    def left(points: Array) -> float:
+    def cluster_index(points: Array) -> float:
         return float(KMeans(k, n_init=2, random_state=seed).fit(points).inertia_ / points.var(axis=0).sum())
 
     real, rng = (
@@ -22,5 +23,5 @@ def sigclust_p(components: Array, k: int, seed: int) -> float:
         np.random.default_rng(seed),
     )
     with threadpool_limits(1):
-        clouds = [left(rng.normal(0, real.std(axis=0), real.shape)) for _ in range(DRAWS)]
-        return (1 + int((np.array(clouds) <= left(real)).sum())) / (1 + DRAWS)
+        clouds = [cluster_index(rng.normal(0, real.std(axis=0), real.shape)) for _ in range(DRAWS)]
+        return float(permutation_p(-cluster_index(real), -np.array(clouds)))

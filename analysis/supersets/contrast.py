@@ -12,7 +12,7 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import centred_within
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stats.fdr import SMALLEST_P, adjusted_p
+from exprism.analysis.stats.p_values import SMALLEST_P, adjusted_p
 from exprism.analysis.stats.ranks import auroc, rank_sum_p
 from exprism.analysis.survival.splits import HIGH, LOW, sides
 

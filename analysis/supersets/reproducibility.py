@@ -11,8 +11,10 @@ from scipy import special
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import shuffles
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import FollowUp, Progress, Result, silent
+from exprism.analysis.stats.p_values import permutation_p
 from exprism.analysis.stats.splitting import draw_patients
 from exprism.analysis.supersets.fit import FEWEST_STOPPING, STOPPING_SHARE
 from exprism.analysis.supersets.prognosis import LEVELS
@@ -56,14 +58,14 @@ class Reproducibility(Result):
             f"In each of {counted(self.table['split'].nunique(), 'random split')} of {self.patients.n:,} "
             f"patients, a model was trained on {TRAINING_SHARE:.0%}. Each superset and gene set was split "
             f"at its median and tested against {self.patients.title.lower()} by log-rank, there and in the "
-            "other patients. We give the Jaccard index of the nodes with p < 0.05, counting as shared only "
-            f"those with the same direction, beside its mean over {SHUFFLES} shuffles of the other "
+            f"other patients. We give the Jaccard index of the nodes with p < {LEVEL}, counting as shared "
+            f"only those with the same direction, beside its mean over {SHUFFLES} shuffles of the other "
             f"patients' survival. {self.patients.selection}"
         ).strip()
 
 
 def hits(scores: Array, patients: Patients, shuffled: int, rng: np.random.Generator) -> Array:
-    """Each node's direction where its median split has p < 0.05, else 0. Further rows are of shuffles."""
+    """Each node's direction where its median split is significant, else 0. Further rows are of shuffles."""
     risk = patients.risk_sets()
     high = sides_of_each(patients.standing(scores), "median")[:, risk.order] == HIGH
     orders = np.vstack([np.arange(patients.n), shuffles(patients.n, shuffled, rng, risk.strata)])
@@ -82,7 +84,7 @@ def agreement(first: Array, second: Array) -> dict[str, float]:
         "shared": shared[0],
         "jaccard": jaccard[0],
         "chance_jaccard": jaccard[1:].mean(),
-        "p_value": float(shuffling.permutation_p(jaccard[0], jaccard[1:])),
+        "p_value": float(permutation_p(jaccard[0], jaccard[1:])),
     }
 
 

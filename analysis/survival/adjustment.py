@@ -1,6 +1,5 @@
 """A Cox model of a comparison's groups together with other variables."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,8 +10,11 @@ import pandas as pd
 from exprism.analysis.core import variables
 from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.core.strata import centred_within
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Result
+from exprism.analysis.stats.linear_models import model_matrix
+from exprism.analysis.stats.p_values import two_sided_p
 from exprism.analysis.survival import estimates
 from exprism.analysis.survival.comparison import Comparison
 from exprism.analysis.survival.diagnostics import proportional_p
@@ -79,16 +81,18 @@ def adjust(samples: pd.DataFrame, comparison: Comparison, covariates: Sequence[s
 
     kept = np.isin(comparison.patients.positions, patients.positions)
     groups = pd.Categorical(comparison.assignments["group"][kept], comparison.groups["group"])
-    factors = {"": groups.remove_unused_categories()}
-    columns = _contrasts("", factors[""])
-    own = len(columns)
+    model = {"": groups.remove_unused_categories()}
     for name in covariates:
         if variables.is_measurement(samples[name]):
-            columns[f"{name}, per unit"] = samples[name].to_numpy(float)[patients.positions]
+            model[name] = samples[name].to_numpy(float)[patients.positions]
         else:
-            factors[name] = variables.reference_first(samples, name, patients.positions)
-            columns |= _contrasts(name, factors[name])
-    terms, design = list(columns), np.column_stack(list(columns.values())).astype(float)
+            model[name] = variables.reference_first(samples, name, patients.positions)
+    factors = {name: values for name, values in model.items() if isinstance(values, pd.Categorical)}
+    for name, factor in factors.items():
+        if len(factor.categories) < 2:
+            raise Refusal(f"Every patient in the model has the same {name or 'group'} ({factor[0]}).")
+    matrix, own = model_matrix(model), len(model[""].categories) - 1
+    terms, design = [_term(name, group, factors) for name, group in matrix], matrix.to_numpy()
     if set(covariates) & set(within := patients.adjustment.within):
         # A variable that is to have a ratio of its own cannot also be a stratum.
         others = samples[[name for name in within if name not in covariates]]
@@ -98,7 +102,7 @@ def adjust(samples: pd.DataFrame, comparison: Comparison, covariates: Sequence[s
     logs, errors = estimates.cox(design, patients)
     is_own = np.arange(len(terms)) < own
     margin = np.where(is_own, comparison.critical, ORDINARY_CRITICAL) * errors
-    p_value = np.array([math.erfc(abs(z) / math.sqrt(2)) for z in logs / errors])
+    p_value = two_sided_p(logs / errors)
     # The ratio per unit of a variable on a minute scale can be too large for a float.
     with np.errstate(over="ignore"):
         ratios = {
@@ -115,12 +119,10 @@ def adjust(samples: pd.DataFrame, comparison: Comparison, covariates: Sequence[s
     return Adjusted(table, patients, (*remarks, *_remarks(table, patients, comparison)), tuple(covariates))
 
 
-def _contrasts(name: str, groups: pd.Categorical) -> dict[str, Array]:
-    first, *others = groups.categories
-    if not others:
-        raise Refusal(f"Every patient in the model has the same {name or 'group'} ({first}).")
-    prefix = f"{name}: " if name else ""
-    return {f"{prefix}{other} against {first}": np.asarray(groups == other) for other in others}
+def _term(name: str, group: str, factors: dict[str, pd.Categorical]) -> str:
+    if name not in factors:
+        return f"{name}, per unit"
+    return f"{name}: {group} against {factors[name].categories[0]}".removeprefix(": ")
 
 
 def _require_estimable(
@@ -164,7 +166,7 @@ def _remarks(table: pd.DataFrame, patients: Patients, comparison: Comparison) ->
         )
     if patients.events < AMPLE_EVENTS_PER_TERM * len(table):
         remarks.append(f"With under {AMPLE_EVENTS_PER_TERM} events a term, the estimates are unsteady.")
-    drifting = table["term"][table["proportional_p"] < 0.05]
+    drifting = table["term"][table["proportional_p"] < LEVEL]
     if len(drifting):
         remarks.append(f"These ratios seem to change with time, so each is an average: {listed(drifting)}.")
     return remarks

@@ -1,10 +1,9 @@
 """From a Cox model's Schoenfeld residuals: where to start, whether it converged, and whether ratios hold."""
 
-import math
-
 import numpy as np
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.stats.p_values import two_sided_p
 from exprism.analysis.survival.patients import Patients
 from exprism.analysis.survival.risk import RiskSets
 
@@ -49,12 +48,7 @@ def proportional_p(design: Array, coefficients: Array, patients: Patients) -> Ar
     score = residuals @ trend
     cross = variances @ trend
     information = np.diag(variances @ trend**2 - cross @ np.linalg.solve(variances.sum(axis=-1), cross))
-    return np.array(
-        [
-            math.erfc(abs(u) / math.sqrt(2 * v)) if v > 1e-12 else np.nan
-            for u, v in zip(score, information, strict=True)
-        ]
-    )
+    return two_sided_p(score / np.sqrt(np.where(information > 1e-12, information, np.nan)))
 
 
 def _schoenfeld(design: Array, coefficients: Array, risk: RiskSets) -> tuple[Array, Array]:

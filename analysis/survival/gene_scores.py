@@ -1,13 +1,12 @@
 """A gene or a gene set as one score per sample, and how it compares with other genes."""
 
 import numpy as np
-from scipy.special import ndtr
 
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.preprocess.expression import complete_logs, log_expression
-from exprism.analysis.stats.fdr import adjusted_p
+from exprism.analysis.stats.p_values import adjusted_p, two_sided_p
 from exprism.analysis.survival.expression import standardised
 from exprism.analysis.survival.patients import Patients
 from exprism.analysis.survival.screening import cox_z
@@ -57,7 +56,7 @@ def split_p_values(cohort: Cohort, rows: Array, patients: Patients, split: str) 
         logs = complete_logs(cohort, block).take(patients.positions, axis=1)
         side = sides_of_each(patients.standing(logs), split)[:, risk.order]
         z = risk.log_rank_z(side == HIGH, None if split == "median" else side != NEITHER)
-        p_values.append(np.where((side == HIGH).any(axis=1), 2 * ndtr(-np.abs(z)), np.nan))
+        p_values.append(np.where((side == HIGH).any(axis=1), two_sided_p(z), np.nan))
     return np.concatenate(p_values)
 
 

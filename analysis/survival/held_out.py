@@ -1,6 +1,5 @@
 """Cox signatures scored on patients whom they were not fitted to, and the same on shuffles."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import crossed
 from exprism.analysis.errors import Refusal
+from exprism.analysis.stats.p_values import permutation_p, two_sided_p
 from exprism.analysis.stats.splitting import assign_folds, splits
 from exprism.analysis.survival import shuffling
 from exprism.analysis.survival.comparison import Comparison, compare
@@ -76,8 +76,7 @@ class Trial:
         """The paper's procedure, which fits and tests on the same patients. It is no valid p."""
         x = x.take(self._pooled.order, axis=1)
         predicted = ridge_cox(x, sizes, _ALL_BUT_NONE, self._pooled) @ x
-        z = self._pooled.log_rank_z(predicted > _median_cut(predicted))
-        return np.array([math.erfc(abs(each) / math.sqrt(2)) for each in z])
+        return two_sided_p(self._pooled.log_rank_z(predicted > _median_cut(predicted)))
 
 
 def compare_held_out(
@@ -88,7 +87,7 @@ def compare_held_out(
     if high.all() or not high.any():
         raise Refusal("The signature puts every patient in one group: its genes hardly vary among them.")
     test = shuffling.Shuffled(
-        float(shuffling.permutation_p(statistic, null)),
+        float(permutation_p(statistic, null)),
         f"A one-sided permutation log-rank test of held-out groups ({len(null):,} shuffles)",
         shuffling.critical_value(null),
     )

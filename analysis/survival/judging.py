@@ -13,6 +13,7 @@ from exprism.analysis.core.strata import crossed, shuffles
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.method import Progress, silent
+from exprism.analysis.stats.p_values import permutation_p
 from exprism.analysis.survival import shuffling
 from exprism.analysis.survival.comparison import Comparison
 from exprism.analysis.survival.estimates import concordance
@@ -40,7 +41,7 @@ class Judged(Stored):
     @property
     def overall_p(self) -> float:
         """Of the best signature of any ranking and size, against the best in each shuffle."""
-        return float(shuffling.permutation_p(self.signatures["z"].max(), self.shuffled.max(axis=0)))
+        return float(permutation_p(self.signatures["z"].max(), self.shuffled.max(axis=0)))
 
     def curves(self, method: str, size: int) -> Comparison:
         rows = np.flatnonzero((self.signatures["method"] == method) & (self.signatures["size"] == size))
@@ -118,9 +119,9 @@ def judge_ranking(
             "genes": [" ".join(labels[rows[:size]]) for size in sizes],
             "z": z,
             "concordance": [concordance(score, patients) for score in scores],
-            "p_value": [float(shuffling.permutation_p(z[i], null[:, i])) for i in range(len(z))],
+            "p_value": [float(permutation_p(z[i], null[:, i])) for i in range(len(z))],
             "percentile": [shuffling.percentile(z[i], random[:, i]) for i in range(len(z))],
-            "best_size_p": float(shuffling.permutation_p(z.max(), null.max(axis=1))),
+            "best_size_p": float(permutation_p(z.max(), null.max(axis=1))),
             "published_p": trial.published_p(x, sizes),
         }
         tables.append(pd.DataFrame(table))

@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import LEVEL
+from exprism.analysis.stats.p_values import ROUNDING
 
 PERMUTATIONS = 999
-ORDINARY_CRITICAL = 1.959963984540054
+ORDINARY_CRITICAL = float(ndtri(1 - LEVEL / 2))
 """The standard errors on each side of an ordinary 95% interval."""
-_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -29,23 +31,17 @@ def in_batches(orders: Array, rows: int) -> list[Array]:
     return np.array_split(orders, min(len(orders), orders.size * rows // 200_000 + 1))
 
 
-def permutation_p(observed: Array | float, null: Array) -> Array:
-    """The share of shuffles that did at least as well, counting the real data as one of them."""
-    beaten = np.searchsorted(np.sort(null), np.asarray(observed) - _ROUNDING)
-    return np.asarray((1 + len(null) - beaten) / (1 + len(null)))
-
-
-def five_percent_point(null: Array) -> float:
-    """What a statistic must exceed for a permutation p of 0.05 or less."""
-    return float(np.sort(null)[-((len(null) + 1) // 20)])
+def rejection_threshold(null: Array) -> float:
+    """What a statistic must exceed for a permutation p of `LEVEL` or less."""
+    return float(np.sort(null)[-int(LEVEL * (len(null) + 1))])
 
 
 def critical_value(null_z: Array) -> float:
-    return max(five_percent_point(np.abs(null_z)), ORDINARY_CRITICAL)
+    return max(rejection_threshold(np.abs(null_z)), ORDINARY_CRITICAL)
 
 
 def percentile(observed: float, others: Array) -> float:
     """From 0 to 100. Ties count half."""
     if not len(others):
         return np.nan
-    return float(50 * (np.mean(others < observed - _ROUNDING) + np.mean(others <= observed + _ROUNDING)))
+    return float(50 * (np.mean(others < observed - ROUNDING) + np.mean(others <= observed + ROUNDING)))

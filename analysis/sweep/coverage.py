@@ -10,9 +10,10 @@ import pandas as pd
 from pydantic import Field
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.genes.sets import COLLECTIONS, SMALLEST_SET, readable
 from exprism.analysis.method import Finding, Result, Results, Settings
-from exprism.analysis.sweep.projection import critical_z, two_sided_p
+from exprism.analysis.sweep.projection import bonferroni_p, critical_z
 from exprism.analysis.sweep.settings import REAL
 from exprism.analysis.util.wording import listed
 
@@ -62,14 +63,14 @@ class Coverage(Result):
         table = features[["algorithm", "k", "seed", "unit"]].rename(columns={"unit": "feature"})
         for side in ("high", "low"):
             z = features[f"{side}_z"].astype(float).round(2)
-            p = two_sided_p(z, features["k"] if self.published else in_model)
-            passed = (p < 0.05) & ((z > 0) == (side == "high"))
+            p = bonferroni_p(z, features["k"] if self.published else in_model)
+            passed = (p < LEVEL) & ((z > 0) == (side == "high"))
             table[f"{side}_set"] = np.where(passed, names[features[side]], "")
             table[f"{side}_z"], table[f"{side}_p_value"] = z, p
         p = np.minimum(10 ** features["enriched_log_p"].astype(float) * 2 * in_model, 1)
-        table["enriched_set"] = np.where(p < 0.05, names[features["enriched"]], "")
+        table["enriched_set"] = np.where(p < LEVEL, names[features["enriched"]], "")
         table["enriched_side"] = np.where(
-            p < 0.05, np.where(features["enriched_side"] > 0, "high", "low"), ""
+            p < LEVEL, np.where(features["enriched_side"] > 0, "high", "low"), ""
         )
         return table.assign(enriched_p_value=p)
 
@@ -108,7 +109,7 @@ class Coverage(Result):
 
     def methods_paragraph(self) -> str:
         test = (
-            "against ten degree-preserving rewirings, with p below 0.05/k"
+            f"against ten degree-preserving rewirings, with p below {LEVEL}/k"
             if self.published
             else "on the normal scores of its weights, against the closed-form mean and variance of all "
             "degree-preserving rewirings, with Bonferroni’s correction over the features and sets searched"

@@ -19,6 +19,7 @@ from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, Result, silent
+from exprism.analysis.stats.linear_models import model_matrix
 from exprism.analysis.stats.ranks import auroc, auroc_test, pooled_strata
 from exprism.analysis.stats.splitting import assign_folds, splits
 from exprism.analysis.stats.two_groups import ContrastSettings
@@ -217,14 +218,13 @@ def _areas(probabilities: Array, is_case: Array, strata: Array) -> tuple[float, 
 
 
 def _columns(samples: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:
-    """Measurements as they are, and a column for each group."""
-    parts = [
-        samples[name]
-        if variables.is_measurement(samples[name])
-        else pd.get_dummies(variables.as_text(samples[name]), prefix=name, prefix_sep=": ")
-        for name in names
-    ]
-    return pd.concat([samples[[]], *parts], axis=1).astype(np.float32)
+    """Measurements as they are, and a column for every group, so that the penalty favours none."""
+    if not names:
+        return samples[[]].astype(float)
+    measured = variables.measurements(samples)
+    terms = {name: samples[name] if name in measured else variables.groups(samples, name) for name in names}
+    matrix = model_matrix(terms, reduced=False)
+    return matrix.set_axis([f"{name}: {group}" if group else name for name, group in matrix], axis=1)
 
 
 def _judged(values: Array, training: Contrast, seed: int) -> tuple[Array, Array]:

@@ -9,10 +9,13 @@ import pandas as pd
 from scipy import sparse, special
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import Background
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.genes.sets import SMALLEST_SET, Collection
+from exprism.analysis.stats.p_values import two_sided_p
+from exprism.analysis.stats.ranks import average_ranks
 from exprism.analysis.sweep.design import Design
 
 
@@ -83,8 +86,8 @@ class Network:
 
     def feature_z(self, weights: Array, algorithm: str) -> Array:
         """For one feature's weights on all the sweep's genes."""
-        ranks = pd.Series(weights[self.genes], dtype=float).rank().to_numpy()
-        scores = special.ndtri((ranks - 0.5) / len(ranks))[:, None].astype(np.float32)
+        ranks = average_ranks(weights[self.genes].astype(float))
+        scores = special.ndtri((ranks + 0.5) / len(ranks))[:, None].astype(np.float32)
         return self.ranked_z(scores, algorithm)[:, 0]
 
     @cached_property
@@ -115,9 +118,9 @@ class Network:
 
 
 def critical_z(tests: int) -> float:
-    """Two-sided, at 0.05 after Bonferroni's correction."""
-    return float(-special.ndtri(0.025 / max(tests, 1)))
+    """Two-sided, at `LEVEL` after Bonferroni's correction."""
+    return float(-special.ndtri(LEVEL / 2 / max(tests, 1)))
 
 
-def two_sided_p(z: Array, tests: Array | int) -> Array:
-    return np.asarray(np.minimum(2 * special.ndtr(-np.abs(np.asarray(z, float))) * tests, 1))
+def bonferroni_p(z: Array, tests: Array | int) -> Array:
+    return np.minimum(two_sided_p(z) * tests, 1)

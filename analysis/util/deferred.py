@@ -20,6 +20,6 @@ class Library:
         return getattr(self.load(), attribute)
 
 
-LIBRARIES = stats, optimize, hierarchy, lifelines, clevercsv = tuple(
-    map(Library, ("scipy.stats", "scipy.optimize", "scipy.cluster.hierarchy", "lifelines", "clevercsv"))
-)
+stats, optimize, hierarchy = map(Library, ("scipy.stats", "scipy.optimize", "scipy.cluster.hierarchy"))
+lifelines, formulaic, clevercsv = map(Library, ("lifelines", "formulaic", "clevercsv"))
+LIBRARIES = stats, optimize, hierarchy, lifelines, formulaic, clevercsv

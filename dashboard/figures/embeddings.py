@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core import variables
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import thinned
 from exprism.dashboard.figures.figure import Figure, plot, shortened
-from exprism.dashboard.figures.gene_sets import FDR_LEVEL
 from exprism.dashboard.figures.samples import (
     grouped_points,
     measured_points,
@@ -52,7 +52,7 @@ def associations(title: str, table: pd.DataFrame, n_samples: int, advice: str) -
     )
     heatmap = draw.heatmap(
         z=100 * strength,
-        text=np.where(fdr < FDR_LEVEL, np.char.mod("%.0f", 100 * strength), ""),
+        text=np.where(fdr < LEVEL, np.char.mod("%.0f", 100 * strength), ""),
         texttemplate="%{text}",
         hovertext=np.where(np.isnan(fdr), "not tested", np.char.mod("FDR %.2g", fdr)),
         hovertemplate="%{z:.1f}%, %{hovertext}<extra></extra>",
@@ -65,7 +65,7 @@ def associations(title: str, table: pd.DataFrame, n_samples: int, advice: str) -
     x_axis, y_axis = (draw.labelled_axis([shortened(name, 18) for name in side]) for side in (columns, rows))
     caption = (
         "The share of variation that each pair has in common, beyond what shuffled labels give. A number "
-        f"marks an FDR below {FDR_LEVEL:.0%}. {advice}"
+        f"marks an FDR below {LEVEL:.0%}. {advice}"
     )
     if (np.isnan(fdr) & np.isfinite(strength)).any():
         caption += " Groups that were found in the expression data are not tested against expression."

@@ -3,17 +3,16 @@
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures.figure import Figure
-
-FDR_LEVEL = 0.05
 
 
 def sets_found(table: pd.DataFrame) -> str:
     if table["fdr"].isna().all():
         return counted(len(table), "set")
-    return f"{int((table['fdr'] < FDR_LEVEL).sum()):,} of {len(table):,} below {FDR_LEVEL:.0%} FDR"
+    return f"{int((table['fdr'] < LEVEL).sum()):,} of {len(table):,} below {LEVEL:.0%} FDR"
 
 
 def enrichment(

@@ -6,6 +6,7 @@ from scipy.stats import norm
 
 from exprism.analysis.core.strata import shuffles
 from exprism.analysis.errors import Refusal
+from exprism.analysis.stats.p_values import permutation_p
 from exprism.analysis.survival import (
     Comparison,
     OutcomeSettings,
@@ -18,7 +19,7 @@ from exprism.analysis.survival import (
 from exprism.analysis.survival.grouping import _family_test
 from exprism.analysis.survival.risk import RiskSets
 from exprism.analysis.survival.screening import cox_z
-from exprism.analysis.survival.shuffling import five_percent_point, permutation_p
+from exprism.analysis.survival.shuffling import rejection_threshold
 from exprism.analysis.survival.splits import HIGH, NEITHER, sides
 
 
@@ -85,7 +86,7 @@ def test_a_screen_of_noise_seldom_finds_anything(simulate):
 
 def test_the_threshold_is_where_p_reaches_five_percent():
     null = np.arange(999.0)
-    point = five_percent_point(null)
+    point = rejection_threshold(null)
     assert permutation_p(np.array([point, point + 0.5, 2000]), null).tolist() == [0.051, 0.05, 0.001]
 
 

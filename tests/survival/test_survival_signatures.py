@@ -12,9 +12,9 @@ from exprism.analysis.core.strata import shuffles
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import silent
 from exprism.analysis.signature import SIGNATURE, SignatureResult, SignatureSettings
+from exprism.analysis.stats.p_values import permutation_p
 from exprism.analysis.survival import Judged, OutcomeSettings, expression, judge_ranking, select_patients
 from exprism.analysis.survival.held_out import Trial, ridge_cox
-from exprism.analysis.survival.shuffling import permutation_p
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.outliers import planting
 from exprism.analysis.outliers.abeille.divergence import Regression, delta_count, divergence_score, regression
 from exprism.analysis.outliers.abeille.trees import Trees
@@ -100,7 +101,7 @@ def train_tree(reference: Reference, reconstruct: Callable[[Array], Array], seed
 def _suspects(divergence: Array) -> Array:
     """The cohort's own gross outliers, by Bonferroni. The tree must not learn that they are normal."""
     genes, n = divergence.shape
-    spread, limit = sample_spread(divergence), -stdtrit(n - 2, 0.025 / genes)
+    spread, limit = sample_spread(divergence), -stdtrit(n - 2, LEVEL / 2 / genes)
     shares = (
         np.minimum(n * divergence[rows] ** 2 / (n - 1) ** 2, 0.999) for rows in _gene_blocks(divergence)
     )

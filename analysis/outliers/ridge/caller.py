@@ -16,7 +16,7 @@ from exprism.analysis.outliers.abeille.divergence import (
     divergence_score,
 )
 from exprism.analysis.outliers.batches import unbatched, with_batch_effects
-from exprism.analysis.outliers.cells import Cells, Column, dependence_factor, two_sided
+from exprism.analysis.outliers.cells import Cells, Column, dependence_factor
 from exprism.analysis.outliers.counts import Reference
 from exprism.analysis.outliers.families import shared_families, with_lookalikes
 from exprism.analysis.outliers.ridge.leave_one_out import Blend
@@ -29,6 +29,7 @@ from exprism.analysis.outliers.ridge.noise import (
     unlogged,
 )
 from exprism.analysis.outliers.ridge.skew import even_power, residual_at, t_statistic
+from exprism.analysis.stats.p_values import two_sided_p
 
 PASSES = 3
 FIRST_CLIP, LATER_CLIP = 4.0, 2.5
@@ -184,7 +185,7 @@ class Ridge(Stored):
         tests = len(statistic)
         step = self.fdr / (tests * dependence_factor(tests))
         tail = np.sort(np.abs(statistic[np.abs(statistic) >= -stdtrit(df, tests * step / 2)]))[::-1]
-        passed = tail[two_sided(tail, df) <= step * np.arange(1, len(tail) + 1)]
+        passed = tail[two_sided_p(tail, df) <= step * np.arange(1, len(tail) + 1)]
         return float(passed[-1]) if len(passed) else np.inf
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import chdtr, digamma, polygamma
+from scipy.special import chdtr
 
 from exprism.analysis.core.stored import Array, Stored
-from exprism.analysis.util.deferred import optimize
+from exprism.analysis.stats.linear_models import variance_prior
 
 PSEUDOCOUNT = 8.0
 _FEWEST_READS = 3.0
@@ -83,7 +83,8 @@ class Noise(Stored):
         for _ in range(2):
             cap = limit * variance
             variance = (np.minimum(squares, cap[:, None]).mean(axis=1) / kept).clip(_LEAST_VARIANCE)
-        prior, prior_df = _prior(variance, logs.mean(axis=1), expected.var(axis=1), n - 1)
+        trend = _trend(logs.mean(axis=1), expected.var(axis=1))
+        prior, prior_df = variance_prior(variance, np.array([n - 1]), trend, _MOST_PRIOR_DF)
         per_gene = (biological, usual, cap, prior_df * prior + n * variance)
         biological, usual, cap, pooled = (values.astype(np.float32) for values in per_gene)
         return cls(noise / typical, typical, biological, usual, cap, kept, pooled, prior_df)
@@ -109,17 +110,7 @@ class Noise(Stored):
         return np.asarray(np.sqrt(inflation * rest / (self.prior_df + others).astype(np.float32)))
 
 
-def _prior(variance: Array, level: Array, explained: Array, df: int) -> tuple[Array, float]:
-    """Each gene's prior variance and the degrees of freedom that it is worth, by moments (Smyth 2004).
-
-    The prior follows a gene's level, and how much of it the other genes explain.
-    """
+def _trend(level: Array, explained: Array) -> Array:
+    """Genes x terms: the prior variance follows a gene's level, and how much of it other genes explain."""
     x, u = (v.astype(float) - v.mean() for v in (level, np.log(explained + _LEAST_VARIANCE)))
-    basis = np.stack([np.ones_like(x), x, x**2, x**3, u, u**2, u * x], axis=1)
-    logs = np.log(variance) - digamma(df / 2) + np.log(df / 2)
-    centre = basis @ np.linalg.lstsq(basis, logs)[0]
-    excess = np.square(logs - centre).sum() / (len(logs) - basis.shape[1]) - polygamma(1, df / 2)
-    half = _MOST_PRIOR_DF / 2
-    if excess > polygamma(1, half):
-        half = optimize.brentq(lambda value: polygamma(1, value) - excess, 1e-3, half)
-    return np.exp(centre + digamma(half) - np.log(half)), float(2 * half)
+    return np.stack([np.ones_like(x), x, x**2, x**3, u, u**2, u * x], axis=1)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from exprism.analysis.core import variables
 from exprism.analysis.core.cohort import Cohort
@@ -16,7 +17,7 @@ from exprism.analysis.core.strata import Adjustment, strata_of
 from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Finding, Progress, Result, Results, silent, with_conditions
-from exprism.analysis.som.classification.logistic import FOLDS, fit_logistic, sharpness, softmax
+from exprism.analysis.som.classification.logistic import FOLDS, fit_logistic, sharpness
 from exprism.analysis.som.classification.mixture import Mixture
 from exprism.analysis.som.trained import TrainedMap
 from exprism.analysis.stats.cross_validation import (
@@ -94,7 +95,7 @@ class Classifier(Result):
         scores = centred[self.rows].T.astype(np.float64) @ self.weights + self.intercepts
         if centred_on is not None:
             scores += self.mixture.shift(scores[centred_on])
-        return softmax(scores)
+        return softmax(scores, axis=1)
 
     def weight_measured(self, measured: Array) -> Array:
         """Per sample, the share of the squared weights that falls on genes that it measured."""

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import log_softmax
 from threadpoolctl import threadpool_limits
 
 from exprism.analysis.core.stored import Array
@@ -69,10 +70,5 @@ def sharpness(scores: Array, labels: Array) -> float:
     n_samples, n_classes = scores.shape
     targets = (np.eye(n_classes)[labels] * n_samples + 1) / (n_samples + n_classes)
     factors = np.geomspace(0.01, 10, 61)
-    likelihoods = [(targets * np.log(softmax(factor * scores) + 1e-300)).sum() for factor in factors]
+    likelihoods = [(targets * log_softmax(factor * scores, axis=1)).sum() for factor in factors]
     return float(factors[np.argmax(likelihoods)])
-
-
-def softmax(scores: Array) -> Array:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)

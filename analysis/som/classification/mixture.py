@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import softmax
 
 from exprism.analysis.core.stored import Array, Stored
-from exprism.analysis.som.classification.logistic import softmax
 
 _PRIOR_SAMPLES = 2
 """The reference's shares weigh as much as this many samples of the batch."""
@@ -39,6 +39,7 @@ class Mixture(Stored):
         pulls = self.precision @ self.centres.T
         offsets = 0.5 * np.einsum("kc,ck->k", self.centres, pulls)
         for _ in range(100):
-            belonging = softmax((scores + shares @ self.centres) @ pulls - offsets + np.log(shares))
+            logits = (scores + shares @ self.centres) @ pulls - offsets + np.log(shares)
+            belonging = softmax(logits, axis=1)
             shares = (belonging.sum(axis=0) + _PRIOR_SAMPLES * self.shares) / (len(scores) + _PRIOR_SAMPLES)
         return shares @ self.centres

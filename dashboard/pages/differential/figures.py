@@ -3,12 +3,12 @@
 import numpy as np
 
 from exprism.analysis.core.variables import CIRCULAR
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.differential import TEST_TITLES, DifferentialResult
 from exprism.analysis.genes.identifiers import labels
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import genes_to_draw
 from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, Figure, plain_all, plot, shortened
-from exprism.dashboard.figures.gene_sets import FDR_LEVEL
 from exprism.dashboard.figures.point_labels import point_labels
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
@@ -49,11 +49,11 @@ def volcano(result: DifferentialResult) -> Figure:
         return fold_changes(result)
     genes = result.genes.dropna(subset="p_value")
     x, y = genes["log2_fold_change"].to_numpy(), -np.log10(genes["p_value"].to_numpy(float).clip(_SMALLEST_P))
-    found, names = (genes["fdr"] < FDR_LEVEL).to_numpy(), np.array(plain_all(labels(genes)))
+    found, names = (genes["fdr"] < LEVEL).to_numpy(), np.array(plain_all(labels(genes)))
     drawn = genes_to_draw(x, y, found)
     lower, higher = found & (x < 0), found & (x > 0)
     kinds = (
-        (drawn & ~found, f"FDR {FDR_LEVEL:.0%} or more", {"color": NEUTRAL, "size": 4}),
+        (drawn & ~found, f"FDR {LEVEL:.0%} or more", {"color": NEUTRAL, "size": 4}),
         (drawn & lower, f"lower ({lower.sum():,})", {"color": PALETTE[0], "size": 4}),
         (drawn & higher, f"higher ({higher.sum():,})", {"color": PALETTE[5], "size": 4}),
     )
@@ -65,7 +65,7 @@ def volcano(result: DifferentialResult) -> Figure:
         annotations=point_labels(x, y, names, np.flatnonzero(found)),
     )
     caption = (
-        f"{TEST_TITLES[result.test]}: {found.sum():,} of {len(genes):,} genes differ at {FDR_LEVEL:.0%} FDR."
+        f"{TEST_TITLES[result.test]}: {found.sum():,} of {len(genes):,} genes differ at {LEVEL:.0%} FDR."
     )
     if result.shuffled_hits >= 0:
         caption += f" With the labels shuffled, {result.shuffled_hits:,} do."

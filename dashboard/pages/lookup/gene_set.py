@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from dash import html
 
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import COLLECTIONS, collection_of, members, readable, rows_in_set
 from exprism.analysis.methods import METHODS, steps_with
@@ -24,7 +25,6 @@ from exprism.dashboard.components.runs import (
 )
 from exprism.dashboard.components.text import badge, hint, small_table
 from exprism.dashboard.figures.figure import Figure, shortened
-from exprism.dashboard.figures.gene_sets import FDR_LEVEL
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.lookup import parts
@@ -53,10 +53,8 @@ def _test_cells(row: pd.Series) -> list[Any]:
     if pd.isna(row["p_value"]):
         return [badge("Cannot tell"), *[""] * 4]
     verdict = badge("Not enriched")
-    if row["fdr"] < FDR_LEVEL:
-        verdict = (
-            badge("Enriched", "good") if row["p_value"] < FDR_LEVEL else badge("Enriched, weakly", "doubt")
-        )
+    if row["fdr"] < LEVEL:
+        verdict = badge("Enriched", "good") if row["p_value"] < LEVEL else badge("Enriched, weakly", "doubt")
     searched = [f"{row['p_value']:.2g}", html.Small(counted(row["lists"], "list"))]
     return [verdict, f"{row['by_chance']:.1f}", f"{row['list_p_value']:.2g}", f"{row['fdr']:.2g}", searched]
 
@@ -104,7 +102,7 @@ def finders(view: View) -> Figure:
     )
     return Figure(
         "Which methods found it",
-        f"{(table['fdr'] < FDR_LEVEL).sum()} of {table['p_value'].count()}",
+        f"{(table['fdr'] < LEVEL).sum()} of {table['p_value'].count()}",
         caption,
         table,
     )

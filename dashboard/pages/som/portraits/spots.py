@@ -7,6 +7,7 @@ import pandas as pd
 from dash import html
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.identifiers import full_names, labels
@@ -22,7 +23,7 @@ from exprism.dashboard.components.outcome import known_endpoints
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import side_by_side
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.figures.gene_sets import FDR_LEVEL, enrichment
+from exprism.dashboard.figures.gene_sets import enrichment
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages.som.figures import portraits as figures
@@ -96,7 +97,7 @@ def spot_map(view: View) -> Figure:
 def _plot_with_digest(view: View, figure: Figure) -> list[Any]:
     """The heads of the two tables below, so that a click answers without scrolling."""
     tested = view.remembered(_enrichment)
-    sets = tested["set"][tested["fdr"] < FDR_LEVEL].head(2).map(readable)
+    sets = tested["set"][tested["fdr"] < LEVEL].head(2).map(readable)
     digest = {"Typical genes": labels(_members(view)).head(6), "Enriched": sets}
     lines: list[Any] = [[html.Small(f"{name}: "), ", ".join(top) or "none"] for name, top in digest.items()]
     chosen, kind = region(view), choices.spot_kind(view)

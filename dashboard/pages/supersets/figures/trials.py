@@ -50,7 +50,7 @@ def survival_screen(found: Prognosis) -> Figure:
     for side in (-1, 1):
         figure.add_rule(y=side * found.threshold, line=DOTTED)
     caption = (
-        "With survival shuffled, any point at all crosses a dotted line in only 5% of runs. "
+        f"With survival shuffled, any point at all crosses a dotted line in only {LEVEL:.0%} of runs. "
         + ("" if passed.any() else "None does here, so none can be told from chance. ")
         + "Click a point for its curves."
     )
@@ -83,7 +83,7 @@ def reproducibility(found: Reproducibility) -> Figure:
     y_axis = {"title": "Jaccard index of the two lists", "rangemode": "tozero", "hoverformat": ".3f"}
     figure = plot(traces, yaxis=y_axis, legend=LEGEND_ABOVE)
     caption = (
-        "A model is trained on 60% of the patients, and the nodes with log-rank p < 0.05 are listed there "
+        f"A model is trained on 60% of the patients. The nodes with log-rank p < {LEVEL} are listed there "
         f"and in the other 40%. On average the lists agree by {means[0]:.3f} for supersets and "
         f"{means[1]:.3f} for gene sets (bars), where chance gives {chance[0]:.3f} and {chance[1]:.3f}. "
         f"Supersets are ahead in {(jaccard['superset'] > jaccard['set']).sum()} of "

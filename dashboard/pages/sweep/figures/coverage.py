@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import readable
 from exprism.analysis.sweep import ALGORITHMS, Coverage, Spec, SweepResult
@@ -86,7 +87,7 @@ def one_set(coverage: Coverage, sweep: SweepResult, row: int) -> Figure:
     click = {"page": "sweep", "tab": "features", "feature": None, "model": "", "find": ""}
     figure = size_plot(best, "size", {"title": "|z| of the best feature", "rangemode": "tozero"}, click)
     limits = [coverage.threshold(k * sweep.seeds, k) for k in sweep.sizes]
-    figure.data.append(draw.lines(sweep.sizes, limits, dashed(), name="p = 0.05"))
+    figure.data.append(draw.lines(sweep.sizes, limits, dashed(), name=f"p = {LEVEL}"))
     name, size = coverage.sets.iloc[row]
     caption = (
         "How strongly any feature of that algorithm and size weighs the set. Above the dashed line it "

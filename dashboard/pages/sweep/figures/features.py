@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.sweep import Coverage, SweepResult
-from exprism.analysis.sweep.projection import Network, two_sided_p
+from exprism.analysis.sweep.projection import Network, bonferroni_p
 from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
@@ -64,11 +65,11 @@ def scores(
 
 def projected_sets(network: Network, algorithm: str, weights: Array, features_in_model: int) -> Figure:
     z = network.feature_z(weights, algorithm)
-    p_value = two_sided_p(z, features_in_model * len(z))
+    p_value = bonferroni_p(z, features_in_model * len(z))
     table = pd.DataFrame({"set": network.names, "size": network.sizes, "z": z, "p_value": p_value})
     caption = (
         "Network projection uses every gene’s weight: z is how far the set stands from rewired sets. The p "
         "is corrected for all sets and all the model’s features."
     )
-    n = f"{(p_value < 0.05).sum():,} of {len(z):,} pass"
+    n = f"{(p_value < LEVEL).sum():,} of {len(z):,} pass"
     return Figure("Sets by projection", n, caption, table.sort_values("z", key=np.abs, ascending=False))

@@ -1,0 +1,33 @@
+"""P-values: of a z or a t, of a permutation test, and adjusted for the false discovery rate."""
+
+from typing import Literal
+
+import numpy as np
+from scipy.special import ndtr, stdtr
+
+from exprism.analysis.core.stored import Array
+from exprism.analysis.util.deferred import stats
+
+SMALLEST_P = float(np.finfo(float).tiny)
+"""Reported in place of a p-value that underflows, so that its logarithm can be drawn."""
+ROUNDING = 1e-9
+"""Statistics that differ by less than this are tied."""
+
+
+def adjusted_p(p_values: Array, method: Literal["bh", "by"] = "bh") -> Array:
+    """Adjusted by Benjamini and Hochberg, or Benjamini and Yekutieli. NaN stays NaN, and is no test."""
+    adjusted, tested = np.array(p_values, float), ~np.isnan(p_values)
+    adjusted[tested] = stats.false_discovery_control(adjusted[tested], method=method)
+    return adjusted
+
+
+def two_sided_p(statistic: Array, df: Array | float | None = None) -> Array:
+    """Of Student's t or, with no `df`, of a z."""
+    size = np.abs(np.asarray(statistic, float))
+    return np.maximum(2 * (ndtr(-size) if df is None else stdtr(df, -size)), SMALLEST_P)
+
+
+def permutation_p(observed: Array | float, null: Array) -> Array:
+    """The share of shuffles that did at least as well, counting the real data as one of them."""
+    beaten = np.searchsorted(np.sort(null), np.asarray(observed) - ROUNDING)
+    return np.asarray((1 + len(null) - beaten) / (1 + len(null)))
