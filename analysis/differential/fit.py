@@ -76,7 +76,8 @@ def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = sil
         test=test,
         n_case=contrast.sizes[0],
         n_control=contrast.sizes[1],
-        accounting=plan.accounting,
+        accounting="".join(plan.accounting),
+        accounting_parts=plan.accounting,
         remarks=(
             *([variables.CIRCULAR] if settings.circular else []),
             *plan.adjustment.doubts,

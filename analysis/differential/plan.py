@@ -17,7 +17,7 @@ from exprism.analysis.differential.linear import Design
 from exprism.analysis.differential.settings import DifferentialSettings
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.two_groups import FEWEST_IN_GROUP, contrast_masks
-from exprism.analysis.util.wording import counted, listed
+from exprism.analysis.util.wording import MARK, counted, listed, marked
 
 AMPLE_PAIRS = 10
 """With fewer, pairing is given up where it would set aside most of the patients."""
@@ -29,7 +29,7 @@ class Plan:
     design: Design
     """A row for each of the contrast's units."""
     adjustment: Adjustment
-    accounting: str
+    accounting: tuple[str, ...]
     remarks: tuple[str, ...]
 
 
@@ -103,12 +103,12 @@ def _plan(
         confounded=(*contrast.design.confounded, *contrast.design.within[len(strata) :]),
         pairs=int((np.bincount(used.patient) == 2).sum()),
     )
-    n_case = int(used.is_case[used.unit].sum())
+    n, n_case = len(used.positions), len(used.samples[0])
     accounting = (
-        f"{len(used.positions):,} of {counted(len(samples), 'sample')} used: {n_case:,} {settings.case} "
-        f"against {len(used.positions) - n_case:,} {settings.control}.{_left_out(kept.reasons)}"
+        f"{n:,} of {counted(len(samples), 'sample')} used: {n_case:,} {marked(settings.case)} "
+        f"against {n - n_case:,} {marked(settings.control)}.{_left_out(kept.reasons)}"
     )
-    return Plan(used, design, adjustment, accounting, tuple(remarks))
+    return Plan(used, design, adjustment, tuple(accounting.split(MARK)), tuple(remarks))
 
 
 def _covariates(

@@ -1,6 +1,5 @@
 """What a two-group comparison yields."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, TypeAlias
@@ -17,7 +16,7 @@ from exprism.analysis.differential.settings import DifferentialSettings
 from exprism.analysis.genes.identifiers import identities, labels
 from exprism.analysis.method import RANKED_TOP, Finding, GeneLists, Result, Results
 from exprism.analysis.preprocess.expression import log_label
-from exprism.analysis.util.wording import counted
+from exprism.analysis.util.wording import counted, renamed_parts
 
 TestName: TypeAlias = Literal["deseq2", "moderated_t"]
 TEST_TITLES: dict[str, str] = {"deseq2": "DESeq2", "moderated_t": "Moderated t test"}
@@ -51,6 +50,8 @@ class DifferentialResult(Result):
     adjustment: Adjustment = Adjustment()
     outliers_judged: bool = False
     """Whether DESeq2 had the replicates that Cook's distance needs."""
+    accounting_parts: tuple[str, ...] = ()
+    """`accounting`, split at the groups' names."""
 
     @property
     def verdict(self) -> Verdict | None:
@@ -143,9 +144,6 @@ class DifferentialResult(Result):
         return " ".join(filter(None, [groups, self.accounting, self.model, self.preprocessing, how]))
 
     def renamed(self, names: Mapping[str, str]) -> Self:
-        old, new = self.settings, self.settings.renamed(names)
-        sides = rf"(used: [\d,]+ ){re.escape(old.case)}( against [\d,]+ ){re.escape(old.control)}\."
-        accounting = re.sub(
-            sides, lambda m: f"{m[1]}{new.case}{m[2]}{new.control}.", self.accounting, count=1
-        )
-        return replace(self, settings=new, accounting=accounting)
+        parts, settings = renamed_parts(self.accounting_parts, names), self.settings.renamed(names)
+        accounting = "".join(parts) or self.accounting
+        return replace(self, settings=settings, accounting=accounting, accounting_parts=parts)

@@ -16,7 +16,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.ranking.settings import RankingSettings
 from exprism.analysis.stats.two_groups import contrast_masks
 from exprism.analysis.survival import Patients, endpoints, outcome_variables, select_patients
-from exprism.analysis.util.wording import counted, listed
+from exprism.analysis.util.wording import counted, listed, marked
 
 FEWEST_IN_GROUP = 3
 FEWEST_TRAINING = 10
@@ -33,6 +33,7 @@ class Design:
     patient: Array
     """For each of them, a code that those which are drawn together share."""
     description: str
+    """With the groups' names `marked`."""
     validation: Patients | None = None
     seen_groups: Array | None = None
     """Where the validation patients are not held out, each cohort sample's group as the rankings saw it."""
@@ -169,13 +170,14 @@ def _split(
         f"Genes were ranked on {_sizes(is_case, settings)} from "
         f"{len(people):,} patients, {how}.{_balance(drawn)} "
         f"Signatures were judged on another {_tally(validation)} "
-        f"({listed(f'{n:,} {group}' for group, n in groups.value_counts().items())})."
+        f"({listed(f'{n:,} {marked(group)}' for group, n in groups.value_counts().items())})."
     )
     return Design(drawn, patient[training], line, validation)
 
 
 def _sizes(is_case: Array, settings: RankingSettings) -> str:
-    return f"{is_case.sum():,} {settings.case} and {(~is_case).sum():,} {settings.control} samples"
+    case, control = map(marked, settings.side_names)
+    return f"{is_case.sum():,} {case} and {(~is_case).sum():,} {control} samples"
 
 
 def _tally(patients: Patients) -> str:

@@ -19,6 +19,7 @@ from exprism.analysis.ranking.training import FEWEST_GENES, Training
 from exprism.analysis.stats.two_groups import usual_sides
 from exprism.analysis.survival import judge_ranking
 from exprism.analysis.util.compiling import tells_of_compiling
+from exprism.analysis.util.wording import MARK
 
 
 @tells_of_compiling
@@ -53,7 +54,8 @@ def fit(cohort: Cohort, settings: RankingSettings, progress: Progress = silent) 
         settings=settings,
         units=cohort.units,
         methods=tuple(scores.order),
-        design=sentences,
+        design=sentences.replace(MARK, ""),
+        design_parts=tuple(sentences.split(MARK)),
         held_out=design.held_out,
         n_case=int(training.is_case.sum()),
         n_control=int((~training.is_case).sum()),

@@ -1,6 +1,5 @@
 """What a gene ranking yields."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -25,6 +24,7 @@ from exprism.analysis.survival import Judged
 from exprism.analysis.survival.expression import gene_flags
 from exprism.analysis.survival.held_out import FOLDS
 from exprism.analysis.survival.judging import Tried
+from exprism.analysis.util.wording import renamed_parts
 
 SURVIVAL = "Survival"
 METHOD_TITLES: dict[str, str] = {
@@ -62,6 +62,8 @@ class RankingResult(Result):
     out_of_bag_p: float = np.nan
     """Of an error so low, were the groups unrelated to expression within strata."""
     adjustment: Adjustment = Adjustment()
+    design_parts: tuple[str, ...] = ()
+    """`design`, split at the groups' names."""
 
     @property
     def test(self) -> str:
@@ -126,15 +128,9 @@ class RankingResult(Result):
             )
 
     def renamed(self, names: Mapping[str, str]) -> Self:
-        # In `design`, a group's name follows its number of samples.
-        longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        pattern = rf"(?<=\d )({longest_first})(?= and \d| samples|[,)])"
-        return replace(
-            self,
-            settings=self.settings.renamed(names),
-            design=re.sub(pattern, lambda old: names[old[0]], self.design),
-            latent=self.latent.replace({"group": dict(names)}),
-        )
+        parts, latent = renamed_parts(self.design_parts, names), self.latent.replace({"group": dict(names)})
+        design, settings = "".join(parts) or self.design, self.settings.renamed(names)
+        return replace(self, settings=settings, design=design, design_parts=parts, latent=latent)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {"ranking": self.ranking, "stability": self.stability, "latent": self.latent}

@@ -1,6 +1,9 @@
 """Phrases that messages and captions share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+
+MARK = "\0"
+"""On each side of a group's name in a sentence. Split there, its odd parts are the names."""
 
 
 def counted(number: int, noun: str) -> str:
@@ -13,3 +16,11 @@ def listed(names: Iterable[object], most: int = 5) -> str:
     texts = [str(name) for name in names]
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
+
+
+def marked(name: str) -> str:
+    return f"{MARK}{name}{MARK}"
+
+
+def renamed_parts(parts: Iterable[str], names: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(names.get(part, part) if i % 2 else part for i, part in enumerate(parts))

@@ -128,6 +128,7 @@ def test_pairing_accounts_for_every_sample(simulate, cohort_of, compare):
         "14 of 20 samples used: 7 b against 7 a. Left out: 1 in neither group; 1 with no value for "
         "“patient”; 4 with no other sample of the same “patient” to be compared with."
     )
+    assert "7 in against 7 b. Left out: 1 in neither" in result.renamed({"a": "b", "b": "in"}).accounting
     nested, same = compare(cohort, "sex", "patient")
     assert_allclose(same["p_value"], genes["p_value"])
     assert any("“sex”" in remark and "changes nothing" in remark for remark in nested.remarks)

@@ -156,3 +156,15 @@ def test_importing_loads_no_heavy_library():
     code = "import sys, exprism.analysis.ranking; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "numba", "sklearn", "scipy.stats"} & set(loaded)
+
+
+def test_renaming_leaves_alone_the_words_that_a_group_is_named_after(clinic):
+    samples = clinic(12, 12).drop(columns=["os_days", "os_event"])
+    cohort = cohort_of(samples, Units.COUNTS)
+    cohort.samples["group"] = cohort.samples["group"].map({"tumour": "patients", "normal": "samples"})
+    settings = SETTINGS.model_copy(update={"case": "patients", "control": "samples", "subsamples": 0})
+    result = RANKING.fit(cohort, settings)
+    assert "12 patients and 12 samples samples. They come from 12 patients," in result.design
+    renamed = result.renamed({"patients": "ill", "samples": "well"})
+    assert "12 ill and 12 well samples. They come from 12 patients," in renamed.design
+    assert renamed.renamed({"ill": "patients", "well": "samples"}).design == result.design
