@@ -52,6 +52,6 @@ def write_result(
     **tables: pd.DataFrame,
 ) -> None:
     chosen = settings.model_dump()
-    about = {"settings": chosen, "seed": chosen["seed"], "methods": result.methods_paragraph()}
+    about = {"settings": chosen, "seed": chosen.get("seed"), "methods": result.methods_paragraph()}
     about |= {"run": key} if key else {}
     write_output(out, result.tables() | tables, result.summary() | about | provenance(record))

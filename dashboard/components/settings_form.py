@@ -44,6 +44,12 @@ def _field(name: str, info: FieldInfo, value: Any, variables: Sequence[str]) -> 
     }
     step = 1 if info.annotation is int else "any"
     box = dbc.Input(
-        type="number", name=name, value=value, min=bounds["ge"], max=bounds["le"], step=step, size="sm"
+        type="number",
+        name=name,
+        value=value,
+        min=bounds.get("ge"),
+        max=bounds.get("le"),
+        step=step,
+        size="sm",
     )
     return field(title, box, help_text)

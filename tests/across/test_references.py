@@ -146,7 +146,7 @@ def test_an_export_holds_no_name_no_clinical_value_and_no_pickle(analysed, froze
     bare, whole = report_on(store, key), report_on(analysed.store, frozen)
     assert (bare.samples[["predicted", "risk"]] == "").all(axis=None)
     for part in ("calls", "features", "supersets"):
-        pd.testing.assert_frame_equal(getattr(bare, part), getattr(whole, part))
+        pd.testing.assert_frame_equal(bare.tables()[part], whole.tables()[part])
 
 
 def test_other_files_are_not_imported(analysed, frozen, store, finish):
