@@ -92,8 +92,7 @@ class Visit:
 def addresses() -> Iterator[tuple[str, str]]:
     """Each with its kind: a page, or a further tab of it."""
     for path, page in pages().items():
-        module = sys.modules[page.draw.__module__]
-        tabs = survival.kinds() if module is survival else getattr(module, "TABS", [""])
+        tabs = survival.kinds() if path == "survival" else page.tabs or [""]
         for i, tab in enumerate(tabs):
             yield f"{path}?tab={tab}", "tab" if i else "page"
 

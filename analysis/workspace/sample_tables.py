@@ -86,7 +86,7 @@ class Editor:
             was, now = (variables.as_text(table[name]).iloc[position] for table in (old, new))
             return f"Changed {name} of {old.index[position]} from {_quoted(was)} to {_quoted(now)}."
 
-        return self._edit(lambda old: editing.set_cell(old, name, position, text), describe)
+        return self.edit(lambda old: editing.set_cell(old, name, position, text), describe)
 
     def assign(self, name: str, positions: Sequence[int], label: str) -> str:
         def describe(old: pd.DataFrame, new: pd.DataFrame) -> str:
@@ -96,10 +96,10 @@ class Editor:
                 f"Set {variable} to “{group}” for {names}." if group else f"Cleared {variable} for {names}."
             )
 
-        return self._edit(lambda old: editing.assign_group(old, name, positions, label), describe)
+        return self.edit(lambda old: editing.assign_group(old, name, positions, label), describe)
 
     def merge(self, name: str, merged: Sequence[str], label: str) -> str:
-        return self._edit(
+        return self.edit(
             lambda old: editing.merge_groups(old, name, merged, label),
             lambda old, _: (
                 f"In {name}, {listed(merged)} became “{editing.spelling(old, name, label, merged)}”."
@@ -111,7 +111,7 @@ class Editor:
             merged = substages(variables.groups(old, name).categories)
             return f"In {name}, merged {listed(merged, 10)} into their stages."
 
-        return self._edit(lambda old: editing.merge_substages(old, name), describe)
+        return self.edit(lambda old: editing.merge_substages(old, name), describe)
 
     def retype(self, name: str, quantity: bool) -> str:
         def describe(old: pd.DataFrame, _: pd.DataFrame) -> str:
@@ -120,26 +120,26 @@ class Editor:
             places = listed(f"“{value}” for {sample}" for sample, value in lost.items())
             return f"Made {name} a quantity. That leaves {counted(len(lost), 'value')} missing: {places}."
 
-        return self._edit(lambda old: editing.retype(old, name, quantity=quantity), describe)
+        return self.edit(lambda old: editing.retype(old, name, quantity=quantity), describe)
 
     def set_role(self, role: Role, name: str) -> str:
         done = f"The {role} is given by {name}." if name else f"No variable gives the {role}."
-        return self._edit(lambda old: editing.set_role(old, role, name), lambda *_: done)
+        return self.edit(lambda old: editing.set_role(old, role, name), lambda *_: done)
 
     def order(self, name: str, first: Sequence[str]) -> str:
-        return self._edit(
+        return self.edit(
             lambda old: editing.order_groups(old, name, first),
             lambda _, new: f"Ordered {name} as {listed(variables.groups(new, name).categories, 10)}.",
         )
 
     def set_reference(self, name: str, label: str) -> str:
-        return self._edit(
+        return self.edit(
             lambda old: editing.set_reference(old, name, label),
             lambda _, new: f"The reference group of {name} is “{variables.reference(new, name)}”.",
         )
 
     def set_outcome(self, time: str, event: str, values: Sequence[str], unit: str) -> str:
-        return self._edit(
+        return self.edit(
             lambda old: editing.set_outcome(old, time, event, values, unit),
             lambda _, new: next(
                 f"{each.title}: {each}." for each in design_of(new).outcomes if each.event == event
@@ -147,7 +147,7 @@ class Editor:
         )
 
     def remove_outcome(self, event: str) -> str:
-        return self._edit(
+        return self.edit(
             lambda old: editing.remove_outcome(old, event), lambda *_: f"{event} is no longer an outcome."
         )
 
@@ -157,13 +157,15 @@ class Editor:
                 raise Refusal(f"{source} names variables that this sample table lacks.")
             return with_copies(declare(old, design))
 
-        return self._edit(change, lambda *_: f"Took the study design from {source}.")
+        return self.edit(change, lambda *_: f"Took the study design from {source}.")
 
-    def _edit(
+    def edit(
         self,
         change: Callable[[pd.DataFrame], pd.DataFrame],
         describe: Callable[[pd.DataFrame, pd.DataFrame], str],
     ) -> str:
+        """`describe` is given the table before and after."""
+
         def edit(cohort: Cohort, receipt: Receipt) -> tuple[Cohort, Receipt, str]:
             edited = change(cohort.samples)
             return replace(cohort, samples=edited), receipt, describe(cohort.samples, edited)

@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -65,6 +65,8 @@ class Page:
     title: str
     question: str
     draw: Draw
+    tabs: Collection[str] = ()
+    """The values of `tab` in its address. The tests draw each."""
     icon: str = ""
     """Without one, it is not in the sidebar."""
     order: int = 95

@@ -8,6 +8,7 @@ import pytest
 from exprism.analysis.core import editing
 from exprism.analysis.errors import NotFound
 from exprism.analysis.methods import METHODS
+from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.components.runs import current_run, run_result
 from exprism.dashboard.framework.cache import Memories
@@ -47,7 +48,9 @@ def test_an_edit_reaches_what_was_built_on_a_memory(store, record):
 
     View(store, "").remembered(columns)
     before = View(store, "").remembered(outer)
-    store.cohorts.edit_samples(record.id, lambda old: editing.assign_group(old, "new", [0], "x"), "")
+    Editor(store.cohorts, record.id).edit(
+        lambda old: editing.assign_group(old, "new", [0], "x"), lambda *_: ""
+    )
     assert View(store, "").remembered(outer) == [*before, "new"]
 
 

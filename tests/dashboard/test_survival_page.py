@@ -8,6 +8,7 @@ from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.survival import OutcomeSettings, select_patients
 from exprism.analysis.survival.expression import gene_flags
 from exprism.analysis.survival.gene_scores import gene_score, random_strengths, share_beaten
+from exprism.analysis.workspace.sample_tables import Editor
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.framework.naming import registered_name
 from exprism.dashboard.framework.view import View, opaque
@@ -39,7 +40,7 @@ def test_a_cached_subject_follows_the_address_and_edits(store, add_cohort, study
     counts, samples = study(60)
     record = add_cohort(store, "followed", counts, samples.assign(**follow_up(samples)))
     assert numbers(store, "horizon=1")["events"].sum() < numbers(store)["events"].sum()
-    store.cohorts.edit_samples(record.id, lambda old: old.assign(group=["a", "b", "c"] * 20), "")
+    Editor(store.cohorts, record.id).edit(lambda old: old.assign(group=["a", "b", "c"] * 20), lambda *_: "")
     assert numbers(store)["group"].tolist() == ["a", "b", "c"]
 
 

@@ -15,6 +15,7 @@ from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.housekeeping import remove_user
 from exprism.analysis.workspace.jobs.record import State
+from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.tasks.fitting import Fit, Follow
 from exprism.analysis.workspace.tasks.imports import Read
 from exprism.analysis.workspace.tasks.reports import Report
@@ -163,7 +164,7 @@ def test_a_reader_sees_the_cohort_and_its_results_by_the_owners_links_but_nothin
     )
     for change in (
         lambda: lab.cleo.cohorts.rename(lab.cohort, "x"),
-        lambda: lab.cleo.cohorts.edit_samples(lab.cohort, lambda old: old, ""),
+        lambda: Editor(lab.cleo.cohorts, lab.cohort).edit(lambda old: old, lambda *_: ""),
         lambda: lab.cleo.cohorts.undo_edit(lab.cohort),
         lambda: lab.cleo.cohorts.derive(lab.cohort, "x", [0], keep=False),
         lambda: lab.cleo.submit(

@@ -74,9 +74,13 @@ def test_an_edit_keeps_the_map_and_outdates_only_the_classifier_of_that_variable
         return store.key(Follow.of(CLASSIFIER, now, map_key, CLASSIFIER.settings(by="group")))
 
     before = classifier_key()
-    store.cohorts.edit_samples(record.id, lambda old: editing.assign_group(old, "batch", [0], "a"), "")
+    Editor(store.cohorts, record.id).edit(
+        lambda old: editing.assign_group(old, "batch", [0], "a"), lambda *_: ""
+    )
     assert classifier_key() == before
-    store.cohorts.edit_samples(record.id, lambda old: editing.assign_group(old, "group", [0], "treated"), "")
+    Editor(store.cohorts, record.id).edit(
+        lambda old: editing.assign_group(old, "group", [0], "treated"), lambda *_: ""
+    )
     assert classifier_key() != before
     assert store.key(fit) == map_key
 
@@ -84,9 +88,13 @@ def test_an_edit_keeps_the_map_and_outdates_only_the_classifier_of_that_variable
 def test_a_fit_is_outdated_only_by_edits_to_the_variables_that_it_read(store, record, finish):
     settings = DIFFERENTIAL.settings(by="group", case="treated", control="control")
     job = store.jobs.get(finish(store, Fit.of(DIFFERENTIAL, record, settings)))
-    store.cohorts.edit_samples(record.id, lambda old: editing.assign_group(old, "colour", [0], "red"), "")
+    Editor(store.cohorts, record.id).edit(
+        lambda old: editing.assign_group(old, "colour", [0], "red"), lambda *_: ""
+    )
     assert store.is_current(job)
-    store.cohorts.edit_samples(record.id, lambda old: editing.assign_group(old, "group", [0], "treated"), "")
+    Editor(store.cohorts, record.id).edit(
+        lambda old: editing.assign_group(old, "group", [0], "treated"), lambda *_: ""
+    )
     assert not store.is_current(job)
     assert job.request.run(store.context, lambda *_: None).n_case == 12
 

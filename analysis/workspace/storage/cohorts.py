@@ -224,13 +224,6 @@ class Cohorts:
             self._move(cohort_id, (*record.edits, edit), ())
         return description
 
-    def edit_samples(
-        self, cohort_id: str, change: Callable[[pd.DataFrame], pd.DataFrame], description: str
-    ) -> str:
-        return self.edit(
-            cohort_id, lambda old, receipt: (replace(old, samples=change(old.samples)), receipt, description)
-        )
-
     def undo_edit(self, cohort_id: str) -> Edit:
         with self.lock:
             if not (record := self.owned(cohort_id)).edits:

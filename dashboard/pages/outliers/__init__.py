@@ -148,6 +148,7 @@ PAGE = Page(
     title="Outliers",
     question="Which genes of one patient are expressed far outside their normal range?",
     draw=page,
+    tabs=TABS,
     icon="outliers",
     order=80,
     glossary=GLOSSARY,

@@ -252,6 +252,7 @@ PAGE = Page(
     title="Overview",
     question="Are the samples sound, and what sets them apart most?",
     draw=page,
+    tabs=TABS,
     icon="eye",
     order=40,
     glossary=GLOSSARY,

@@ -68,6 +68,7 @@ PAGE = Page(
     title="Gene ranking",
     question="Which genes tell two groups apart, and do those genes predict survival?",
     draw=page,
+    tabs=TABS,
     icon="ranks",
     order=90,
     glossary=GLOSSARY,

@@ -126,6 +126,7 @@ PAGE = Page(
     title="Summary",
     question="What does each method find in this cohort, and is it more than chance?",
     draw=page,
+    tabs=TABS,
     icon="summary",
     order=20,
     glossary=CHANCE,

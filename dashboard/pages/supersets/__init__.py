@@ -82,6 +82,7 @@ PAGE = Page(
     question="Which combinations of gene sets tell the samples apart, and do they predict subtype or "
     "survival?",
     draw=page,
+    tabs=TABS,
     icon="supersets",
     order=70,
     glossary=GLOSSARY,

@@ -13,6 +13,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.supersets import EMBEDDING, Embedding
 from exprism.analysis.supersets.embedding import LAYOUTS, PERCENTS, SPACES
 from exprism.analysis.util.wording import counted
+from exprism.analysis.workspace.sample_tables import Editor
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, select, submit, text_field, toolbar
 from exprism.dashboard.components.runs import follow_up_result
@@ -58,7 +59,9 @@ def save(view: View, fields: Fields) -> Outcome:
         f"{LAYOUTS[view.choice('layout', LAYOUTS)]} of {SPACES[_space(view)].lower()}, with none under "
         f"{_percent(view)}% of the samples."
     )
-    view.store.cohorts.edit_samples(view.record.id, lambda old: add_groups(old, name, groups), done)
+    Editor(view.store.cohorts, view.record.id).edit(
+        lambda old: add_groups(old, name, groups), lambda *_: done
+    )
     return Outcome(done, params={"by": opaque(name), "case": "", "control": "", "tab": "groups"})
 
 

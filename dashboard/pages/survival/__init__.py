@@ -187,6 +187,7 @@ PAGE = Page(
     title="Survival",
     question="Do patients who differ in this fare differently, beyond what chance gives?",
     draw=page,
+    tabs=subjects.KINDS,
     icon="pulse",
     order=100,
     glossary=SURVIVAL_WORDS | CHANCE,

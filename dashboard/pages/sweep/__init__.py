@@ -32,6 +32,7 @@ PAGE = Page(
     title="Latent sweep",
     question="How few numbers describe a sample, and what does each of them stand for?",
     draw=page,
+    tabs=TABS,
     icon="sweep",
     order=60,
     glossary=GLOSSARY,

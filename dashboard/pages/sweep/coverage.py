@@ -194,6 +194,7 @@ PAGE = Page(
     title="Coverage",
     question="Which known gene sets do the latent features capture, and at which size?",
     draw=page,
+    tabs=TABS,
     icon="coverage",
     order=62,
     glossary=GLOSSARY,

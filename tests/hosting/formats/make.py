@@ -24,6 +24,7 @@ from exprism.analysis.som import SUPSOM
 from exprism.analysis.sweep import COVERAGE, PREDICTION, WEIGHTS
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.home import FORMAT_VERSION
+from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.tasks.fitting import Apply, Follow
 from exprism.analysis.workspace.tasks.imports import Read
@@ -53,8 +54,8 @@ def simulate(prefix, n, seed):
 def fill(folder):
     study = api.add_study("Secret cohort", *simulate("SecretPatient", 60, 1))
     store = study.store
-    store.cohorts.edit_samples(
-        study.id, lambda old: editing.assign_group(old, "seen", [0, 1], "yes"), "Edited."
+    Editor(store.cohorts, study.id).edit(
+        lambda old: editing.assign_group(old, "seen", [0, 1], "yes"), lambda *_: "Edited."
     )
     record = store.cohorts.record(study.id)
     store.cohorts.derive(study.id, "Private subset", list(range(10)), keep=True)

@@ -68,6 +68,7 @@ PAGE = Page(
     title="Portraits",
     question="Which genes rise and fall together, and in which samples?",
     draw=page,
+    tabs=TABS,
     icon="grid",
     order=50,
     glossary=GLOSSARY,

@@ -43,6 +43,7 @@ PAGE = Page(
     title="Find a trait",
     question="Does any latent feature tell these groups apart, beyond what searching gives?",
     draw=page,
+    tabs=TABS,
     icon="trait",
     order=61,
     glossary=GLOSSARY,
