@@ -18,6 +18,7 @@ from hosting_common import Lab, Visitor, lab, until
 
 from exprism.analysis.sweep import SWEEP
 from exprism.analysis.workspace.jobs.record import State
+from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.framework.view import opaque
 from exprism.dashboard.pages import ranking, supersets, sweep
@@ -59,8 +60,8 @@ def still_wanted(answer: str) -> list[str]:
     return names
 
 
-def random_address(running: Lab, rng: random.Random) -> str:
-    page, store = rng.choice(PAGES), running.stores[0]
+def random_address(store: Store, rng: random.Random) -> str:
+    page = rng.choice(PAGES)
     record = store.cohorts.named("example-geuvadis" if page.startswith("outliers") else "example-colon")
     cohort = store.cohorts.load(record.id)
     by = opaque(rng.choice(cohort.groupings)) if page.startswith(("overview", "portraits")) else ""
@@ -89,7 +90,7 @@ def browse(
 
     with ThreadPoolExecutor(6) as connections:
         while time.monotonic() < end:
-            wanted, address = ["shell-sidebar", "shell-page"], random_address(running, rng)
+            wanted, address = ["shell-sidebar", "shell-page"], random_address(running.stores[0], rng)
             while wanted:
                 wanted = [
                     name for more in connections.map(ask, wanted, [address] * len(wanted)) for name in more

@@ -13,6 +13,7 @@ from typing import Any
 from dash import MATCH, Dash, Input, Output, dcc, html
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.workspace.store import Store
 from exprism.dashboard.components.job_panel import job_panel
 from exprism.dashboard.components.outdated import outdated_notice
 from exprism.dashboard.components.refusal import refusal_notice
@@ -50,6 +51,10 @@ def _holder(name: str, content: Any, state: str) -> html.Div:
     return html.Div([request, body], className="section-holder", key=name)
 
 
+def draw_section(name: str, store: Store, address: str) -> tuple[Any, str]:
+    return _draw(name, View(store, address, told={}))
+
+
 def _draw(name: str, view: View) -> tuple[Any, str]:
     try:
         content = _SECTIONS[name](view)
@@ -76,4 +81,4 @@ def register(app: Dash) -> None:
         prevent_initial_call=True,
     )
     def redraw(request: dict[str, str]) -> tuple[Any, str]:
-        return _draw(request["name"], View(current_store(), request["address"], told={}))
+        return draw_section(request["name"], current_store(), request["address"])
