@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from exprism.dashboard.components.table import data_table, paged
-from exprism.dashboard.figures import draw
+from exprism.dashboard.figures import draw, embeddings
 from exprism.dashboard.figures.crowds import CROWD
 from exprism.dashboard.figures.figure import plot
 from exprism.dashboard.figures.printing import print_layout
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.overview.figures import quality
-from exprism.dashboard.pages.overview.figures import structure as overview
 from exprism.dashboard.pages.sweep.figures.features import scores
 
 N = 4 * CROWD
@@ -22,7 +21,7 @@ NAMES = [f"S{i}" for i in range(N)]
 def test_thinning_keeps_a_stray_sample_and_each_dots_own_name_and_colour():
     x, y = np.random.default_rng(0).normal(size=(2, N))
     x[-1], age = 30, pd.Series(np.arange(N) / 2, name="age")
-    figure = overview.umap(pd.DataFrame({"sample": NAMES, "x": x, "y": y}), age)
+    figure = embeddings.umap(pd.DataFrame({"sample": NAMES, "x": x, "y": y}), age)
     dots = figure.plot.data[0]
     rows = [NAMES.index(text.partition("<br>")[0]) for text in dots["hovertext"]]
     assert len(rows) < N / 4
