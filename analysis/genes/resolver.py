@@ -8,6 +8,7 @@ import pandas as pd
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.identifiers import full_names, labels, plain_id, species_of
 from exprism.analysis.genes.species import catalogue, human_genes
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import listed
 
 
@@ -85,6 +86,10 @@ class Resolver:
         return Meaning(gene["gene"].iat[0], ", ".join(filter(None, [gene["symbol"].iat[0], described])), row)
 
 
+resolver_of = remembered(Resolver, most=4)
+"""Indexing a table takes a tenth of a second, and every part of a page asks."""
+
+
 def _rows_by(names: pd.Series) -> dict[str, list[int]]:
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(names.tolist()):
@@ -98,7 +103,7 @@ def find(genes: pd.DataFrame, names: Iterable[str]) -> tuple[list[int], list[str
 
     The table's own identifiers are taken as they are. Any other name of several genes raises `Ambiguous`.
     """
-    resolver, rows, absent, choices = Resolver(genes), [], [], {}
+    resolver, rows, absent, choices = resolver_of(genes), [], [], {}
     for name in names:
         if len(own := resolver.identified(name)) == 1:
             rows += own
@@ -115,7 +120,7 @@ def find(genes: pd.DataFrame, names: Iterable[str]) -> tuple[list[int], list[str
 
 def find_one(genes: pd.DataFrame, name: str) -> int:
     """The row of one gene. Raises `Ambiguous`, or `NotFound` with what is known of the name."""
-    meanings = Resolver(genes).meanings(name.strip())
+    meanings = resolver_of(genes).meanings(name.strip())
     if not meanings or meanings[0].row < 0:
         raise NotFound(absence(name, meanings))
     if len(meanings) > 1:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.errors import NotFound
-from exprism.analysis.genes.resolver import Resolver, absence
+from exprism.analysis.genes.resolver import absence, resolver_of
 from exprism.analysis.genes.typed import search_sets
 from exprism.analysis.method import Results
 from exprism.analysis.preprocess.expression import log_expression
@@ -20,7 +20,7 @@ def search(cohort: Cohort, text: str) -> tuple[Literal["gene", "sample", "set"],
     text, samples = text.strip(), cohort.samples.index.astype(str).str.casefold()
     if (exact := samples == text.casefold()).any():
         return "sample", int(exact.argmax())
-    if meanings := Resolver(cohort.genes).meanings(text):
+    if meanings := resolver_of(cohort.genes).meanings(text):
         if meanings[0].row >= 0:
             return "gene", meanings[0].row
         if not (text.isalpha() and text.islower() and search_sets(text)):

@@ -1,6 +1,5 @@
 """The card that every figure and result table sits in: title, n, caption and export."""
 
-import json
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import dash_bootstrap_components as dbc
 import pandas as pd
 from dash import dcc, html
-from plotly.io.json import to_json_plotly
 
 from exprism.analysis.errors import Refusal
 from exprism.dashboard.components.controls import field, toolbar
@@ -17,14 +15,12 @@ from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import badge, menu
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.printing import NARROWEST_MM, WIDEST_MM
-from exprism.dashboard.framework.cache import Memories
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 
 DrawFigure = Callable[[View], Figure]
 FIGURES: dict[str, DrawFigure] = {}
 """By name, for the export routes, which draw a figure again from its address."""
-_CARDS = Memories(most_bytes=32e6)
 
 
 def card(
@@ -43,13 +39,10 @@ def card(
         FIGURES[name] = draw
 
         @wraps(draw)
-        def drawn(view: View) -> Any:
-            content = json.loads(view.remembered(written, among=_CARDS))
+        def drawn(view: View) -> html.Figure:
+            content = whole(view)
             view.flagged.update(cause.job.key for cause in view.causes())
             return content
-
-        def written(view: View) -> str:
-            return str(to_json_plotly(whole(view)))
 
         def whole(view: View) -> html.Figure:
             tools = toolbar(*controls(view)) if controls else None

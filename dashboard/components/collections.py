@@ -5,27 +5,18 @@ from collections.abc import Iterable
 from dash import html
 
 from exprism.analysis.genes.sets import COLLECTIONS, Collection
-from exprism.analysis.workspace.store import Store
 from exprism.dashboard.components.controls import drop_zone, select
 from exprism.dashboard.components.text import fold, notice
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.view import View
 
 
-def _titles(store: Store) -> dict[str, str]:
-    return store.collections.titles()
-
-
-def _collection(store: Store, name: str) -> Collection:
-    return store.collections.get(name)
-
-
 def chosen_collection(view: View) -> Collection:
-    return view.ask(_collection, chosen_sets(view))
+    return view.store.collections.get(chosen_sets(view))
 
 
 def chosen_sets(view: View) -> str:
-    return view.choice("sets", view.ask(_titles))
+    return view.choice("sets", view.store.collections.titles())
 
 
 def untested_sets(view: View, tested: Iterable[str]) -> html.Div | None:
@@ -34,7 +25,7 @@ def untested_sets(view: View, tested: Iterable[str]) -> html.Div | None:
 
 
 def collection_select(view: View, clears: str = "") -> html.Label:
-    return select("Collection", "sets", view.ask(_titles), chosen_sets(view), clears)
+    return select("Collection", "sets", view.store.collections.titles(), chosen_sets(view), clears)
 
 
 @Action

@@ -8,6 +8,7 @@ from dash import html
 
 from exprism.analysis.genes.sets import COLLECTIONS, readable
 from exprism.analysis.genes.typed import search_sets
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.collections import chosen_sets, untested_sets
 from exprism.dashboard.components.controls import select
@@ -16,6 +17,7 @@ from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.view import View
 
 MOST_LISTED = 200
+_search_sets = remembered(search_sets)
 
 
 def set_rows(view: View, table: pd.DataFrame, headers: Mapping[str, str]) -> Any:
@@ -35,17 +37,13 @@ def enrichment_rows(view: View, figure: Figure) -> Any:
     return set_rows(view, figure.table, {"overlap": "Genes here", "expected": "By chance", "size": "In all"})
 
 
-def _found_sets(view: View) -> list[tuple[str, str]]:
-    return search_sets(view.get("find"))
-
-
 def chosen_set(view: View) -> str | None:
     """The set that the address names; otherwise the first whose name has the words searched for."""
-    return view.get("set").strip("-") or next((name for _, name in view.remembered(_found_sets)), None)
+    return view.get("set").strip("-") or next((name for _, name in _search_sets(view.get("find"))), None)
 
 
 def set_select(view: View, chosen: str | None) -> html.Label | None:
-    sets = view.remembered(_found_sets)
+    sets = _search_sets(view.get("find"))
     options = {
         name: f"{readable(name)} ({COLLECTIONS[short_name]})" for short_name, name in sets[:MOST_LISTED]
     }

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from exprism.analysis.core import variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.survival import (
     SPLITS,
@@ -15,16 +14,18 @@ from exprism.analysis.survival import (
     endpoints,
     select_patients,
 )
+from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.controls import chips, chosen_chips, label_select, select
 from exprism.dashboard.figures import survival as figures
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.framework.view import View
+from exprism.dashboard.framework.view import View, groups_of
 
 OTHER_COLUMNS = "Other columns…"
 HORIZONS = {"0": "All follow-up", "1": "1 year"} | {str(years): f"{years} years" for years in (2, 3, 5, 10)}
 UNITS = {"-": "Choose…", "days": "days", "months": "months", "years": "years"}
 _RERUN = "signature"
 """A change of outcome leaves behind any signature that the address names."""
+_select_patients = remembered(select_patients)
 
 SURVIVAL_WORDS = {
     "Event, censored": "The outcome, such as death. A patient last seen without it is censored.",
@@ -37,10 +38,6 @@ SURVIVAL_WORDS = {
 
 
 def known_endpoints(view: View) -> list[Endpoint]:
-    return view.remembered(_endpoints)
-
-
-def _endpoints(view: View) -> list[Endpoint]:
     return endpoints(view.cohort.samples)
 
 
@@ -59,7 +56,7 @@ def _columns(view: View) -> tuple[str, str]:
 
 def _event_values(view: View) -> list[str]:
     event = _columns(view)[1]
-    return list(variables.groups(view.cohort.samples, event).categories[:12]) if event else []
+    return list(groups_of(view.cohort.samples, event).categories[:12]) if event else []
 
 
 def outcome(view: View) -> OutcomeSettings:
@@ -82,11 +79,7 @@ def outcome(view: View) -> OutcomeSettings:
 
 
 def chosen_patients(view: View) -> Patients:
-    return view.remembered(_patients)
-
-
-def _patients(view: View) -> Patients:
-    return select_patients(view.cohort.samples, outcome(view))
+    return _select_patients(view.cohort.samples, outcome(view))
 
 
 def outcome_selects(view: View) -> list[Any]:

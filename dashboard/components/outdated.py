@@ -7,7 +7,6 @@ from urllib.parse import parse_qsl, urlsplit
 from dash import html
 
 from exprism.analysis.workspace import staleness
-from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.components.controls import go_button
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
@@ -23,10 +22,6 @@ def run_again(view: View, fields: Fields) -> Outcome:
     return Outcome(params={name: keys[value] for name, value in named if value in keys})
 
 
-def _can_run_again(store: Store, key: str) -> bool:
-    return staleness.can_run_again(store.context, store.jobs.get(key))
-
-
 def outdated_notice(view: View, keys: Iterable[str]) -> html.Div | None:
     """Every section gives it for the results that it used. `assets/sections.js` hides repeats."""
     keys = [key for key in keys if {cause.job.key for cause in view.causes([key])} - view.flagged]
@@ -34,7 +29,7 @@ def outdated_notice(view: View, keys: Iterable[str]) -> html.Div | None:
         return None
     view.flagged.update(cause.job.key for cause in causes)
     text, way = staleness.caution(causes), None
-    if all(view.ask(_can_run_again, key) for key in keys):
+    if all(staleness.can_run_again(view.store.context, view.job(key)) for key in keys):
         way = run_again.button("Run it again" if len(causes) == 1 else "Run them again", "primary", keys=keys)
     else:
         text += " What it was made from is no longer there."

@@ -8,13 +8,12 @@ from typing import Any
 
 from dash import html
 
-from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.errors import NotFound
 from exprism.analysis.method import FollowUp, Method, R, Results
 from exprism.analysis.methods import FOLLOW_UPS, METHODS, STEPS
 from exprism.analysis.summary.agreement import Agreement
 from exprism.analysis.workspace.analysing import Analysis, Step, analysis_of, shown_jobs
 from exprism.analysis.workspace.jobs.record import State
-from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks.fitting import Fit, Follow
 from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.controls import select, submit
@@ -48,15 +47,11 @@ def chosen_runs(view: View) -> tuple[str, ...]:
 
 def chosen_analysis(view: View) -> Analysis:
     """With the runs that the address names."""
-    return analysis_of(view.store, view.record, chosen_runs(view))
-
-
-def _steps(store: Store, cohort_id: str, chosen: tuple[str, ...]) -> dict[str, Step]:
-    return analysis_of(store, store.cohorts.record(cohort_id), chosen).steps
+    return view.read(analysis_of, view.store, view.record, chosen_runs(view))
 
 
 def analysis_steps(view: View) -> dict[str, Step]:
-    return view.ask(_steps, view.record.id, chosen_runs(view))
+    return chosen_analysis(view).steps
 
 
 def finished_results(view: View, names: Container[str] | None = None) -> Results:
@@ -99,21 +94,11 @@ def run_result(view: View, method: Method[Any, R], /, **fixed: Any) -> R:
     return view.result(required_run(view, method, **fixed), method.result)
 
 
-def _obstacle(view: View, method: str) -> str:
-    cohort = view.cohort
-    try:
-        METHODS[method].check(cohort)
-    except Refusal as refusal:
-        return str(refusal)
-    return ""
-
-
 def first_run(
     view: View, method: Method[Any, Any], title: str, explanation: str, button: str, /, **fixed: Any
 ) -> html.Section:
     """One button that runs the defaults. Raises the method's refusal where it cannot apply."""
-    if obstacle := view.remembered(_obstacle, method.name):
-        raise Refusal(obstacle)
+    method.check(view.cohort)
     defaults = method.settings.parse(fixed)
     estimate = hint(f"About {duration(method.seconds(view.cohort, defaults))}.")
     settings = fold("Settings", settings_fields(defaults, list(view.cohort.samples), fixed))
@@ -138,16 +123,12 @@ def start_follow_up(view: View, fields: Fields) -> Outcome:
     return Outcome()
 
 
-def _was_asked_for(store: Store, request: Follow) -> bool:
-    return store.jobs.find(store.key(request)) is not None
-
-
 def follow_up_offer(
     view: View, follow_up: FollowUp[Any, Any, Any], fit: Job, explanation: str, button: str, **settings: Any
 ) -> html.Section | None:
     """For a follow-up too slow to start unasked: its button, or None once it has been asked for."""
     request = Follow.of(follow_up, view.record, fit.key, follow_up.settings.parse(settings))
-    if view.ask(_was_asked_for, request):
+    if view.job_for(request):
         return None
     begin = start_follow_up.button(
         button, "primary", follow_up=follow_up.name, fit=fit.key, settings=settings

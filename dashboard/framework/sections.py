@@ -33,7 +33,7 @@ def section(draw: Draw) -> Callable[[View], html.Div]:
 
     @wraps(draw)
     def drawn(view: View) -> html.Div:
-        return _holder(name, *_draw(name, view.nested(apart=True)))
+        return _holder(name, *_draw(name, view.nested()))
 
     return drawn
 
@@ -52,7 +52,7 @@ def _holder(name: str, content: Any, state: str) -> html.Div:
 
 
 def draw_section(name: str, store: Store, address: str) -> tuple[Any, str]:
-    return _draw(name, View(store, address, told={}))
+    return _draw(name, View(store, address, records={}))
 
 
 def _draw(name: str, view: View) -> tuple[Any, str]:

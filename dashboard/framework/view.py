@@ -1,31 +1,28 @@
 """The address holds the view. Whatever is drawn is a function of the address and the owner's store."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from contextlib import suppress
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pandas as pd
-from pydantic import BaseModel
 
 from exprism.analysis.core import variables
 from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.errors import NotFound
 from exprism.analysis.method import Method, R, Result
-from exprism.analysis.methods import METHODS
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.snapshot import snapshot
 from exprism.analysis.workspace import staleness
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks.registry import AnyRequest, Job
-from exprism.dashboard.framework.cache import Answer, Memories, Memory
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 1.5
 """A job that ends this soon is shown as its result, with no progress bar in between."""
-_WORKINGS = Memories(most_bytes=48e6)
+groups_of = remembered(variables.groups)
 
 
 class Pending(Exception):
@@ -41,14 +38,14 @@ def opaque(label: str) -> str:
 
 
 class View:
-    """Reads the address and notes what it read, so that the browser redraws only what a change touches."""
+    """Reads the address and notes what it read, so that the browser redraws only what a change touches.
 
-    def __init__(self, store: Store, address: str, told: dict[Hashable, Any] | None = None) -> None:
-        """`told` keeps the store's answers, for the views of one drawing to share."""
-        self._store, self._told = store, told
-        self._answers: dict[Hashable, Answer] = {}
-        self._traced = True
-        """Whether `reads` and the answers are all that it has given out."""
+    While a section is drawn, `records` keeps what the view has read of the store, so that each file is read
+    once. A drawing therefore starts jobs by `ensure`, and changes nothing through `store`.
+    """
+
+    def __init__(self, store: Store, address: str, records: dict[Hashable, Any] | None = None) -> None:
+        self.store, self._records = store, records
         self.reads: dict[str, str] = {}
         self.pins: dict[str, str] = {}
         self.used: dict[str, type[Result] | None] = {}
@@ -58,18 +55,9 @@ class View:
         parts = urlsplit(address)
         self._params = {**dict(parse_qsl(parts.query)), "page": parts.path.rpartition("/")[2]}
 
-    @property
-    def store(self) -> Store:
-        """What is made with this is not remembered, as it may read or change anything. `ask` is."""
-        self._traced = False
-        if self._told:
-            self._told.clear()
-        return self._store
-
-    def nested(self, apart: bool = False) -> "View":
-        """The same address with notes of its own. Those kept `apart` are never added to this view's."""
-        self._traced &= not apart
-        inner = View(self._store, "", self._told)
+    def nested(self) -> "View":
+        """For a section within this one: the same address, with notes of its own."""
+        inner = View(self.store, "", self._records)
         inner._params = dict(self._params)
         return inner
 
@@ -83,7 +71,7 @@ class View:
 
     @property
     def address(self) -> str:
-        params, self._traced = dict(self._params), False
+        params = dict(self._params)
         return f"{params.pop('page')}?{urlencode(params)}"
 
     def choice(self, name: str, options: Iterable[str], default: str | None = None) -> str:
@@ -109,8 +97,8 @@ class View:
     def record(self) -> CohortRecord:
         """The cohort in the address; otherwise the user's newest, or the first example."""
         if cohort_id := self.get("cohort"):
-            return self.ask(_record, cohort_id)
-        records = self.ask(all_records)
+            return self.read(self.store.cohorts.record, cohort_id)
+        records = self.read(self.store.cohorts.all)
         if not records:
             raise NotFound("There is no cohort yet. Add one on the Cohorts page.")
         record = next((record for record in reversed(records) if not record.example), records[0])
@@ -119,7 +107,7 @@ class View:
 
     @property
     def cohort(self) -> Cohort:
-        return self.ask(load_cohort, self.record.id)
+        return self.read(self.store.cohorts.load, self.record.id)
 
     def grouping(self) -> tuple[str, pd.Categorical] | None:
         """The variable that groups the samples on every page, and each sample's group."""
@@ -127,7 +115,7 @@ class View:
         if not cohort.groupings:
             return None
         name = self.label("by", cohort.groupings, cohort.groupings[0])
-        return name, variables.groups(cohort.samples, name)
+        return name, groups_of(cohort.samples, name)
 
     def colour(self) -> pd.Series | None:
         """The variable, of any kind, that colours the samples."""
@@ -135,49 +123,39 @@ class View:
         name = self.label("by", samples.columns, next(iter([*self.cohort.groupings, *samples.columns]), None))
         return None if name is None else samples[name]
 
-    def ask(self, question: Callable[..., T], *args: Any) -> T:
-        """`question(store, *args)`, noted so that it can be asked again of another visitor's store."""
-        key = question, *(each.model_dump_json() if isinstance(each, BaseModel) else each for each in args)
-        told = {} if self._told is None else self._told
-        try:
-            value = told[key] if key in told else told.setdefault(key, self._answer(told, question, args))
-        except Exception:
-            self._traced = False
-            raise
-        if key not in self._answers:
-            self._answers[key] = Answer.of(question, args, value)
-        return cast(T, value)
+    def read(self, reader: Callable[..., T], *args: object) -> T:
+        """`reader(*args)`, from the records that this drawing has seen. It must change nothing."""
+        with snapshot(self._records):
+            return reader(*args)
 
-    def _answer(self, told: dict[Hashable, Any], question: Callable[..., Any], args: tuple[Any, ...]) -> Any:
-        """The questions that only read share one snapshot. Any other may change the store, and so ends it."""
-        if question in _READING:
-            with snapshot(told.setdefault(snapshot, {})):
-                return question(self._store, *args)
-        if question not in (_result, load_cohort):
-            told.pop(snapshot, None)
-        return question(self._store, *args)
+    def _forget_records(self) -> None:
+        if self._records:
+            self._records.clear()
 
     def job(self, key: str) -> Job:
-        return self.find_job(key) or self.store.jobs.get(key)
+        return self.read(self.store.jobs.get, key)
 
     def find_job(self, key: str) -> Job | None:
-        return self.ask(_find_job, key)
+        return self.read(self.store.jobs.find, key)
+
+    def job_for(self, request: AnyRequest) -> Job | None:
+        """None unless it has been asked for."""
+        return self.find_job(self.read(self.store.key, request))
 
     def fits(self, method: Method[Any, Any]) -> list[Job]:
         """Every fit of a method to the cohort, newest first."""
-        return self.ask(_fits, self.record.id, method.name)
+        return self.read(self.store.fits, self.record.id, method)
 
     def is_current(self, fit: Job) -> bool:
-        return self.ask(_is_current, fit)
+        return self.read(self.store.is_current, fit)
 
     def is_superseded(self, fit: Job) -> bool:
-        return self.ask(_is_superseded, fit)
+        return self.read(self.store.is_superseded, fit)
 
     def causes(self, keys: Iterable[str] | None = None) -> list[staleness.Cause]:
         """What makes these results outdated, or by default those that have been used."""
-        found = (
-            cause for key in list(self.used if keys is None else keys) for cause in self.ask(_causes, key)
-        )
+        jobs = filter(None, map(self.find_job, self.used if keys is None else keys))
+        found = (cause for job in jobs for cause in self.read(staleness.causes, self.store.context, job))
         return list({cause.job.key: cause for cause in found}.values())
 
     def caution(self) -> str:
@@ -185,11 +163,17 @@ class View:
         return staleness.caution(self.causes())
 
     def ensure(self, request: AnyRequest) -> Job:
-        return self.ask(_ensure, request)
+        """The job for this request, queued if it is new."""
+        if job := self.job_for(request):
+            return job
+        self._forget_records()
+        return self.store.ensure(request)
 
     def finished(self, job: Job) -> Job:
         """The job once it is done. Until then this raises `Pending`."""
+        job = self.job(job.key)
         if job.state.unfinished and job.request.quick:
+            self._forget_records()
             job = self.store.jobs.wait(job.key, PATIENCE_SECONDS)
         if job.state is not State.DONE:
             raise Pending(job)
@@ -198,96 +182,10 @@ class View:
 
     def result(self, job: Job, kind: type[R]) -> R:
         self.used[self.finished(job).key] = kind
-        return cast(R, self.ask(_result, job.key, kind))
-
-    def remembered(self, compute: Callable[..., T], *args: Hashable, among: Memories = _WORKINGS) -> T:
-        """`compute(view, *args)`, which must not be changed, as others may get it too.
-
-        It is given again only where the address has the same in each part that was read, and the visitor's
-        own store gives the same answer to each question that was asked. So it is neither stale nor another's.
-        """
-        key = compute, *args
-        with among.turn((key, *self._params.items())):
-            if memory := among.recall(key, self._holds):
-                self._take_over(memory.reads, memory.pins, memory.used)
-                return cast(T, memory.value)
-            inner = self.nested()
-            try:
-                value = compute(inner, *args)
-            finally:
-                self._take_over(inner.reads, inner.pins, inner.used)
-                self._answers |= inner._answers
-                self._traced &= inner._traced
-            if inner._traced:
-                answers = tuple(inner._answers.values())
-                among.keep(key, Memory(value, inner.reads, inner.pins, inner.used, answers))
-        return value
-
-    def _holds(self, memory: Memory) -> bool:
-        """In the order asked, and no further than the first difference, as a question may start a job."""
-        if not memory.fits(self._params):
-            return False
-        trial = self.nested()
-        with suppress(Refusal):
-            if all(old.equals(trial.ask(old.question, *old.args)) for old in memory.answers):
-                self._answers |= trial._answers
-                return True
-        return False
-
-    def _take_over(
-        self, reads: Mapping[str, str], pins: Mapping[str, str], used: Mapping[str, type[Result] | None]
-    ) -> None:
-        self.reads |= reads
-        self.used |= {key: kind or self.used.get(key) for key, kind in used.items()}
-        for name, value in pins.items():
-            if self._params.get(name) != value:
-                self.pin(name, value)
+        return self.read(self.store.jobs.result, job.key, kind)
 
     def link(self, page: str, **params: object) -> str:
         """The address of a page for this cohort, relative so that it holds under any prefix."""
         if "cohort" not in params:
             params["cohort"] = self.record.id
         return f"{page}?{urlencode({name: value for name, value in params.items() if value})}".rstrip("?")
-
-
-def _record(store: Store, cohort_id: str) -> CohortRecord:
-    return store.cohorts.record(cohort_id)
-
-
-def all_records(store: Store) -> list[CohortRecord]:
-    return store.cohorts.all()
-
-
-def load_cohort(store: Store, cohort_id: str) -> Cohort:
-    return store.cohorts.load(cohort_id)
-
-
-def _find_job(store: Store, key: str) -> Job | None:
-    return store.jobs.find(key)
-
-
-def _fits(store: Store, cohort_id: str, method: str) -> list[Job]:
-    return store.fits(cohort_id, METHODS[method])
-
-
-def _is_current(store: Store, fit: Job) -> bool:
-    return store.is_current(fit)
-
-
-def _is_superseded(store: Store, fit: Job) -> bool:
-    return store.is_superseded(fit)
-
-
-def _causes(store: Store, key: str) -> list[staleness.Cause]:
-    return staleness.causes(store.context, job) if (job := store.jobs.find(key)) else []
-
-
-def _ensure(store: Store, request: AnyRequest) -> Job:
-    return store.ensure(request)
-
-
-def _result(store: Store, key: str, kind: type[Result]) -> Result:
-    return store.jobs.result(key, kind)
-
-
-_READING = {_record, all_records, _find_job, _fits, _is_current, _is_superseded, _causes}

@@ -268,9 +268,7 @@ def _change_rows(view: View, figure: Figure) -> Any:
 @card("references-changed", body=_change_rows)
 def changed(view: View) -> Figure:
     key = _chosen(view).key
-    table = references.changed_calls(
-        view.store, key, lambda request: view.finished(view.store.ensure(request)).key
-    )
+    table = references.changed_calls(view.store, key, lambda request: view.finished(view.ensure(request)).key)
     caption = (
         "The uploads of earlier versions, scored again on this one. Their own reports stay as they were."
     )

@@ -38,7 +38,7 @@ def _report(view: View) -> Job:
     if named := made.get(view.get("report")):
         return _on_reading(view, named, reading)
     kept = (job for job in reversed(made.values()) if job.request_as(Report).reading == reading.key)
-    job = next(kept, None) or view.store.ensure(Report(reference=key, reading=reading.key))
+    job = next(kept, None) or view.ensure(Report(reference=key, reading=reading.key))
     if not view.get("report"):
         view.pin("report", job.key)
     return job
@@ -54,8 +54,8 @@ def _on_reading(view: View, report: Job, reading: Job) -> Job:
     changed: dict[str, str] = {"reading": reading.key}
     if request.projection:
         projection = store.jobs.get(request.projection).request_as(Apply)
-        changed["projection"] = store.ensure(projection.model_copy(update=changed)).key
-    return store.ensure(request.model_copy(update=changed))
+        changed["projection"] = view.ensure(projection.model_copy(update=changed)).key
+    return view.ensure(request.model_copy(update=changed))
 
 
 @Action

@@ -1,20 +1,26 @@
 """What is remembered is given again only to those who would have been given the same."""
 
 import gc
+import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from exprism.analysis.core import editing
-from exprism.analysis.errors import NotFound
+from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.methods import METHODS
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.dashboard.components.runs import current_run, run_result
-from exprism.dashboard.framework.cache import Memories
+from exprism.dashboard.components.card import FIGURES
+from exprism.dashboard.components.runs import current_run, finished_results, run_result
 from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.registry import pages
 
 OVERVIEW = METHODS["overview"]
+pages()
 
 
 @pytest.fixture
@@ -23,81 +29,91 @@ def record(store, study, add_cohort):
     return add_cohort(store, "mine", counts.iloc[:300], samples)
 
 
-def columns(view):
-    return [view.get("tab"), *view.cohort.samples.columns]
+def links(store, address=""):
+    return FIGURES["overview-variable_links"](View(store, address))
 
 
-def run_key(view):
-    return [(job := current_run(view, OVERVIEW)) and job.key]
+def test_a_figure_is_kept_until_its_cohort_is_edited(store, record):
+    before = links(store)
+    assert links(store, f"?cohort={record.id}&other=1") is before
+    Editor(store.cohorts, record.id).edit(lambda old: old.assign(new=["x", "y", "z"] * 4), lambda *_: "")
+    assert "new" in links(store).table.to_numpy() and "new" not in before.table.to_numpy()
 
 
-def test_only_what_was_read_counts(store, record):
-    first = View(store, "?tab=a").remembered(columns)
-    again = View(store, f"?tab=a&cohort={record.id}&other=1")
-    assert again.remembered(columns) is first
-    assert again.reads == {"tab": "a", "cohort": record.id}
-    assert View(store, "?tab=b").remembered(columns)[0] == "b"
-    unpinned = View(store, "?tab=a")
-    assert unpinned.remembered(columns) is first
-    assert unpinned.pins == {"cohort": record.id}
+def test_another_user_gets_nothing_of_it(store, record):
+    for address in ("", f"?cohort={record.id}"):
+        links(store, address)
+        with pytest.raises(NotFound):
+            links(store.workspace.store("stranger"), address)
 
 
-def test_an_edit_reaches_what_was_built_on_a_memory(store, record):
-    def outer(view):
-        return view.remembered(columns)[1:]
-
-    View(store, "").remembered(columns)
-    before = View(store, "").remembered(outer)
-    Editor(store.cohorts, record.id).edit(
-        lambda old: editing.assign_group(old, "new", [0], "x"), lambda *_: ""
-    )
-    assert View(store, "").remembered(outer) == [*before, "new"]
-
-
-def test_a_job_that_comes_or_goes_is_noticed(store, record, finish):
-    assert View(store, "").remembered(run_key) == [None]
-    key = finish(store, Fit.of(OVERVIEW, record))
-    assert View(store, "").remembered(run_key) == [key]
-    store.delete_job(key)
-    assert View(store, "").remembered(run_key) == [None]
-
-
-def test_a_memory_keeps_its_recipe_and_lets_a_deleted_result_go(store, record, finish):
-    def size(view):
-        return len(run_result(view, OVERVIEW).samples)
-
-    key, views = finish(store, Fit.of(OVERVIEW, record)), [View(store, ""), View(store, "")]
-    assert [view.remembered(size) for view in views] == [12, 12]
-    assert views[1].used == {key: OVERVIEW.result}
+def test_a_deleted_result_is_let_go(store, record, finish):
+    size, key = remembered(lambda result: len(result.samples)), finish(store, Fit.of(OVERVIEW, record))
+    assert size(run_result(View(store, ""), OVERVIEW)) == 12
     loaded = weakref.ref(store.jobs.result(key, OVERVIEW.result))
     store.delete_job(key)
     gc.collect()
     assert loaded() is None
 
 
-def test_another_user_gets_nothing_of_it(store, record):
-    for address in ("", f"?cohort={record.id}"):
-        View(store, address).remembered(columns)
-        with pytest.raises(NotFound):
-            View(store.workspace.store("stranger"), address).remembered(columns)
+def test_a_drawing_sees_the_job_that_it_starts(store, record):
+    view = View(store, "", records={})
+    assert current_run(view, OVERVIEW) is None
+    started = view.ensure(Fit.of(OVERVIEW, record))
+    assert current_run(view, OVERVIEW) == started
 
 
-def test_what_reads_the_store_unasked_is_made_afresh(store, record):
-    def names(view):
-        return view.remembered(lambda inner: [each.name for each in inner.store.cohorts.all()])
+def test_choices_count_by_value_and_data_by_identity():
+    made, values = remembered(lambda *args, **named: object()), np.arange(3)
 
-    assert View(store, "").remembered(names) == ["mine"]
-    store.cohorts.rename(record.id, "renamed")
-    assert View(store, "").remembered(names) == ["renamed"]
+    def ask(data=values, name="a", seed=1):
+        return made({"data": (data, [name, np.int64(2)])}, settings=METHODS["som"].settings(seed=seed))
+
+    assert ask() is ask()
+    assert len({ask(), ask(values.copy()), ask(name="b"), ask(seed=2)}) == 4
 
 
-def test_the_least_recently_used_makes_room(store):
-    made, among = [], Memories(most_bytes=250_000)
+def test_a_cohorts_results_count_by_the_cohort_and_each_result(store, record, finish):
+    finish(store, Fit.of(OVERVIEW, record))
+    made, results = remembered(lambda results: object()), finished_results(View(store, ""))
+    assert made(finished_results(View(store, ""))) is made(results)
+    others = replace(results, by_step={}), replace(results, cohort=replace(results.cohort))
+    assert made(results) not in map(made, others)
 
-    def text(view, letter):
-        made.append(letter)
-        return letter * 100_000
 
+def test_an_object_at_the_address_of_a_deleted_one_is_not_taken_for_it():
+    total = remembered(np.sum)
+    assert [total(np.full(1, i)) for i in range(50)] == list(range(50))
+
+
+def test_the_least_recently_used_makes_room():
+    made = []
+    note = remembered(made.append, most=2)
     for letter in "abacab":
-        View(store, "").remembered(text, letter, among=among)
+        note(letter)
     assert made == list("abcb")
+
+
+def test_a_refusal_is_not_kept():
+    reasons = iter(["first", "second"])
+
+    @remembered
+    def refuse():
+        raise Refusal(next(reasons))
+
+    for reason in ("first", "second"):
+        with pytest.raises(Refusal, match=reason):
+            refuse()
+
+
+def test_threads_that_ask_at_once_share_one_answer():
+    together = threading.Barrier(4)
+    slow = remembered(lambda: [threading.Event().wait(0.05)])
+
+    def ask(_):
+        together.wait()
+        return slow()
+
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(ask, range(4)))
+    assert all(answer is answers[0] for answer in answers)

@@ -213,9 +213,9 @@ def test_a_drawing_reads_each_record_once_and_the_next_reads_it_afresh(lab, monk
     monkeypatch.setattr(
         files, "read_record", lambda path, *more: read.update([str(path)]) or original(path, *more)
     )
-    view = View(lab.cleo, f"?cohort={lab.cohort}", told={})
+    view = View(lab.cleo, f"?cohort={lab.cohort}", records={})
     view.causes(job.key for method in (OVERVIEW, SOM) for job in view.fits(method))
     assert len(read) > 20 and max(count for path, count in read.items() if path.endswith("job.json")) == 1
     lab.ada.share(lab.cohort)
     with pytest.raises(NotFound):
-        View(lab.cleo, f"?cohort={lab.cohort}", told={}).fits(SOM)
+        View(lab.cleo, f"?cohort={lab.cohort}", records={}).fits(SOM)

@@ -121,7 +121,7 @@ def test_reading_and_applying_a_model_loads_no_heavy_library(model, tumours, tmp
     script = """
 import sys
 from pathlib import Path
-from exprism.analysis.cohort import Cohort
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.supersets import SupersetResult
 SupersetResult.load(Path("model")).apply(Cohort.load(Path("cohort")))
 print(*sys.modules)

@@ -3,7 +3,7 @@
 from dash import html
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.resolver import Resolver, name_of
+from exprism.analysis.genes.resolver import name_of, resolver_of
 from exprism.analysis.summary.lookup import search
 from exprism.dashboard.components.controls import text_field
 from exprism.dashboard.components.runs import kept_runs
@@ -19,7 +19,7 @@ def find(view: View, fields: Fields) -> Outcome:
     kind, position = search(view.cohort, text)
     kept = {"by": view.get("by"), **kept_runs(view)}
     if kind == "gene":
-        several = len(Resolver(view.cohort.genes).meanings(text)) > 1
+        several = len(resolver_of(view.cohort.genes).meanings(text)) > 1
         name = text if several else name_of(view.cohort.genes, position)
         return Outcome(address=view.link("gene", gene=name, **kept))
     if kind == "sample":

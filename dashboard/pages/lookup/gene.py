@@ -50,7 +50,7 @@ def expression(view: View) -> Figure:
 
 @card("lookup-gene-survival")
 def survival(view: View) -> Figure:
-    subject = view.remembered(KINDS["gene"].subject)
+    subject = KINDS["gene"].subject(view)
     figure = subject.curves("years")
     return replace(figure, title=f"Survival by {subject.title}")
 

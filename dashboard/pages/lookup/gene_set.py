@@ -12,6 +12,7 @@ from exprism.analysis.genes.sets import COLLECTIONS, collection_of, members, rea
 from exprism.analysis.methods import METHODS, steps_with
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.summary.finders import finders_of_set
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, link, toolbar
@@ -30,6 +31,8 @@ from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.lookup import parts
 from exprism.dashboard.pages.registry import Page, path_of, shown
 from exprism.dashboard.pages.survival.subjects import KINDS
+
+_finders_of_set = remembered(finders_of_set)
 
 
 @section
@@ -90,7 +93,7 @@ def _finder_rows(view: View, figure: Figure) -> html.Div:
 
 @card("lookup-gene_set-finders", body=_finder_rows)
 def finders(view: View) -> Figure:
-    table = finders_of_set(finished_results(view, steps_with("gene_lists")), parts.set_name(view))
+    table = _finders_of_set(finished_results(view, steps_with("gene_lists")), parts.set_name(view))
     caption = (
         "Each method gives lists of genes: spots, the top genes of features or supersets, the heads of "
         "rankings. The p is Fisher’s, but a spot is set against genes as noisy as its own. The FDR is over "
@@ -121,7 +124,7 @@ def expression(view: View) -> Figure:
 
 @card("lookup-gene_set-survival")
 def survival(view: View) -> Figure:
-    subject = view.remembered(KINDS["set"].subject)
+    subject = KINDS["set"].subject(view)
     figure = subject.curves("years")
     return replace(figure, title="Survival by the set")
 

@@ -41,14 +41,10 @@ EXTREMES_CAPTION = (
 )
 
 
-def _find_gene(view: View) -> int:
+def gene_row(view: View) -> int:
     if not (name := view.get("gene")):
         raise NotFound("Type a gene in the search box.")
     return find_one(view.cohort.genes, name)
-
-
-def gene_row(view: View) -> int:
-    return view.remembered(_find_gene)
 
 
 def gene_id(view: View) -> str:

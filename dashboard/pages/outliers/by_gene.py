@@ -10,6 +10,7 @@ from exprism.analysis.genes.identifiers import full_names, labels
 from exprism.analysis.genes.resolver import find_one, name_of
 from exprism.analysis.outliers import CandidateList, answer
 from exprism.analysis.outliers.counts import GAPS, WEAK
+from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import submit, text_field
 from exprism.dashboard.components.text import facts, hint, panel, side_by_side
@@ -39,6 +40,9 @@ def _row(view: View) -> int:
     return row
 
 
+_gene_across = remembered(figures.gene_across)
+
+
 def _gene(view: View) -> figures.Gene:
     shown, row = choices.subject(view), _row(view)
     if why := shown.result.genes["left_out"].iloc[row]:
@@ -48,9 +52,7 @@ def _gene(view: View) -> figures.Gene:
             else "it is too weakly expressed in this cohort"
         )
         raise Refusal(f"This gene was not tested, as {cause}.")
-    return figures.gene_across(
-        shown.result, shown.result.tested.index.get_loc(row), shown.scored, shown.column
-    )
+    return _gene_across(shown.result, shown.result.tested.index.get_loc(row), shown.scored, shown.column)
 
 
 @section
@@ -90,26 +92,26 @@ def _about(view: View) -> html.Section:
 def ranked_counts(view: View) -> Figure:
     shown, row = choices.subject(view), _row(view)
     if shown.result.genes["left_out"].iloc[row] != WEAK:
-        return figures.ranked_counts(view.remembered(_gene))
+        return figures.ranked_counts(_gene(view))
     counts = view.cohort.values[row], shown.counts[row]
     return figures.ranked_counts(figures.weak_gene(shown.result, row, *counts, shown.scored, shown.column))
 
 
 @card("outliers-by_gene-observed_and_expected")
 def observed_and_expected(view: View) -> Figure:
-    return figures.observed_and_expected(view.remembered(_gene))
+    return figures.observed_and_expected(_gene(view))
 
 
 @card("outliers-by_gene-quantiles")
 def quantiles(view: View) -> Figure:
-    return figures.quantiles(view.remembered(_gene))
+    return figures.quantiles(_gene(view))
 
 
 @card("outliers-by_gene-divergence_and_delta")
 def divergence_and_delta(view: View) -> Figure:
-    return figures.divergence_and_delta(view.remembered(_gene))
+    return figures.divergence_and_delta(_gene(view))
 
 
 @card("outliers-by_gene-anomaly")
 def anomaly(view: View) -> Figure:
-    return figures.anomaly(view.remembered(_gene))
+    return figures.anomaly(_gene(view))

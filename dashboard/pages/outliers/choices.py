@@ -16,6 +16,7 @@ from exprism.analysis.method import FollowUp
 from exprism.analysis.outliers import CALLERS, OUTLIERS, NewOutliers, OutlierResult, OutlierSettings, Scored
 from exprism.analysis.outliers.counts import require_counts
 from exprism.analysis.readers import Reading
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
@@ -35,6 +36,7 @@ FIXED: dict[str, dict[str, Any]] = {
 }
 """For each caller, the settings that choosing it decides, and those that it does not read."""
 _COHORT = "-"
+_of_sample = remembered(Scored.of_sample, most=8)
 
 
 def _caller_of(job: Job) -> str:
@@ -108,13 +110,9 @@ class Subject:
 
 def gene_scores(view: View) -> pd.DataFrame:
     """Of the sample in view, indexed by each gene's row in the cohort."""
-    return view.remembered(_gene_scores)
-
-
-def _gene_scores(view: View) -> pd.DataFrame:
     if (shown := subject(view)).withheld:
         raise Refusal("This sample is not comparable to the reference, so its calls are withheld.")
-    return shown.scored.of_sample(shown.column)
+    return _of_sample(shown.scored, shown.column)
 
 
 def subject(view: View) -> Subject:

@@ -11,6 +11,7 @@ from exprism.analysis.method import FollowUp
 from exprism.analysis.outliers import CALLERS, HELD_OUT, OUTLIERS, PLANTED, OutlierResult, checks, comparing
 from exprism.analysis.outliers.abeille.deciding import rules
 from exprism.analysis.outliers.callers import fit_seconds
+from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import grouping_select, toolbar
 from exprism.dashboard.components.runs import first_run, follow_up_offer, follow_up_result
@@ -134,8 +135,8 @@ def agreement(view: View) -> Figure:
     return outlier_cohort.agreement(view.result(ridge, OutlierResult), view.result(abeille, OutlierResult))
 
 
-def _correlations(view: View) -> tuple[Array, Array]:
-    result = choices.result(view)
+@remembered
+def _correlations(result: OutlierResult) -> tuple[Array, Array]:
     return comparing.correlations(result, outlier_cohort.correlated_samples(result))
 
 
@@ -147,12 +148,12 @@ def correlations(view: View) -> list[Any]:
 @card("outliers-cohort-before")
 def before(view: View) -> Figure:
     return outlier_cohort.correlation(
-        choices.result(view), view.remembered(_correlations), view.grouping(), False
+        choices.result(view), _correlations(choices.result(view)), view.grouping(), False
     )
 
 
 @card("outliers-cohort-after")
 def after(view: View) -> Figure:
     return outlier_cohort.correlation(
-        choices.result(view), view.remembered(_correlations), view.grouping(), True
+        choices.result(view), _correlations(choices.result(view)), view.grouping(), True
     )

@@ -28,10 +28,6 @@ def _codes(view: View) -> pd.DataFrame:
 
 
 def _variables(view: View) -> dict[str, pd.Series]:
-    return view.remembered(_with_reads)
-
-
-def _with_reads(view: View) -> dict[str, pd.Series]:
     cohort = view.cohort
     known = {
         name: cohort.samples[name] for name in [*cohort.groupings, *variables.measurements(cohort.samples)]

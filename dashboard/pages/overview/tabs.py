@@ -8,6 +8,7 @@ import pandas as pd
 from dash import html
 
 from exprism.analysis.core import variables
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import sex
@@ -17,6 +18,7 @@ from exprism.analysis.overview import OVERVIEW, UMAP, OverviewResult
 from exprism.analysis.overview.heatmap import gene_heatmap
 from exprism.analysis.overview.quality import QUALITY
 from exprism.analysis.stats.association import association_table
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted, listed
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.components.card import card
@@ -52,6 +54,7 @@ TABS = {"structure": "Structure", "quality": "Sample quality", "genes": "Gene he
 MOST_VARIABLES = 25
 DEFAULT_GENES = 30
 MOST_DOUBTS = 60
+_doubtful_samples = remembered(OverviewResult.doubts)
 
 
 def _result(view: View) -> OverviewResult:
@@ -61,7 +64,7 @@ def _result(view: View) -> OverviewResult:
 def _start(view: View) -> None:
     if current_run(view, OVERVIEW) is None:
         OVERVIEW.check(view.cohort)
-        view.store.ensure(Fit.of(OVERVIEW, view.record))
+        view.ensure(Fit.of(OVERVIEW, view.record))
 
 
 @section
@@ -84,13 +87,9 @@ def page(view: View) -> list[Any]:
     ]
 
 
-def _doubtful(view: View) -> dict[int, str]:
-    return _result(view).doubts(view.cohort.samples)
-
-
 def _doubts(view: View, unfolded: bool) -> html.Div | None:
     result, record = _result(view), view.record
-    doubts = view.remembered(_doubtful)
+    doubts = _doubtful_samples(result, view.cohort.samples)
     if not doubts:
         return None
     lines = [f"{result.samples['sample'].iat[i]}: {why}." for i, why in islice(doubts.items(), MOST_DOUBTS)]
@@ -157,9 +156,9 @@ def variance(view: View) -> Figure:
     return figures.variance(_result(view))
 
 
-def _variables(view: View, fewest: int) -> list[pd.Series]:
-    samples = view.cohort.samples.reset_index(drop=True)
-    names = [*view.cohort.groupings, *variables.measurements(samples)][:MOST_VARIABLES]
+def _variables(cohort: Cohort, fewest: int) -> list[pd.Series]:
+    samples = cohort.samples.reset_index(drop=True)
+    names = [*cohort.groupings, *variables.measurements(samples)][:MOST_VARIABLES]
     if len(names) < fewest:
         raise Refusal(
             f"Links between variables need a sample table with at least {counted(fewest, 'variable')}."
@@ -169,10 +168,15 @@ def _variables(view: View, fewest: int) -> list[pd.Series]:
 
 @card("overview-component_links")
 def component_links(view: View) -> Figure:
-    scores = _result(view).scores.astype(float).iloc[:, :6]
+    return _component_links(view.cohort, _result(view))
+
+
+@remembered
+def _component_links(cohort: Cohort, result: OverviewResult) -> Figure:
+    scores = result.scores.astype(float).iloc[:, :6]
     components = [scores[pc].rename(variables.derived_name(pc)) for pc in scores]
-    pairs = [(values, pc) for values in _variables(view, 1) for pc in components]
-    table = association_table(pairs, patient_codes(view.cohort.samples))
+    pairs = [(values, pc) for values in _variables(cohort, 1) for pc in components]
+    table = association_table(pairs, patient_codes(cohort.samples))
     table["second"] = table["second"].str.removesuffix(variables.FROM_EXPRESSION)
     advice = "A technical variable that goes with a leading component is a batch effect."
     return embeddings.associations("Variables and components", table, len(scores), advice)
@@ -180,10 +184,15 @@ def component_links(view: View) -> Figure:
 
 @card("overview-variable_links")
 def variable_links(view: View) -> Figure:
-    pairs = [(later, earlier) for earlier, later in combinations(_variables(view, 2), 2)]
-    table = association_table(pairs, patient_codes(view.cohort.samples))
+    return _variable_links(view.cohort)
+
+
+@remembered
+def _variable_links(cohort: Cohort) -> Figure:
+    pairs = [(later, earlier) for earlier, later in combinations(_variables(cohort, 2), 2)]
+    table = association_table(pairs, patient_codes(cohort.samples))
     advice = "The effects of two variables that go together cannot be told apart."
-    return embeddings.associations("Variables with each other", table, view.record.samples, advice)
+    return embeddings.associations("Variables with each other", table, cohort.n_samples, advice)
 
 
 @card("overview-library_sizes")

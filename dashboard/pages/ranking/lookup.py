@@ -6,6 +6,8 @@ from dash import html
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.ranking import METHOD_TITLES, RANKING
+from exprism.analysis.survival.judging import Judged
+from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.controls import link
 from exprism.dashboard.components.outcome import Subject, SubjectKind
 from exprism.dashboard.components.runs import (
@@ -47,6 +49,9 @@ def gene(view: View) -> Figure:
     return Figure("Its ranks", f"{rank.settings.case} vs {rank.settings.control}", caption, table)
 
 
+_curves = remembered(Judged.curves)
+
+
 def _ranked(view: View) -> Subject:
     ranking = run_result(view, RANKING)
     judged = ranking.judged
@@ -55,7 +60,7 @@ def _ranked(view: View) -> Subject:
     rows = {f"{row.method}-{row.size}": row for row in judged.signatures.itertuples()}
     row = rows[view.choice("top", rows)]
     remark = f"Genes: {row.genes}. Each patient was put in a group by a model fitted to other patients."
-    comparison = judged.curves(row.method, row.size)
+    comparison = _curves(judged, row.method, row.size)
     methods = f"{ranking.methods_paragraph()} {comparison.methods_paragraph()}"
     return Subject(f"{METHOD_TITLES[row.method]}, top {row.size}", comparison, remark, methods=methods)
 

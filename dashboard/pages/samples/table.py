@@ -9,7 +9,6 @@ from exprism.analysis.core import variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
-from exprism.analysis.workspace.store import Store
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import select_field, submit
 from exprism.dashboard.components.editing import editor
@@ -50,12 +49,8 @@ def retype(view: View, fields: Fields) -> Outcome:
     return Outcome(editor(view).retype(fields["variable"], fields["quantity"]))
 
 
-def _owner(store: Store) -> str:
-    return store.owner
-
-
 def _is_own(view: View) -> bool:
-    return view.record.owner == view.ask(_owner)
+    return view.record.owner == view.store.owner
 
 
 def _history(view: View) -> list[Any]:

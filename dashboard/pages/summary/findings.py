@@ -6,6 +6,7 @@ from dash import html
 
 from exprism.analysis.method import Finding
 from exprism.analysis.summary.findings import findings
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.analysing import AGREEMENT, Analysis, Step
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.fitting import Fit
@@ -22,7 +23,7 @@ from exprism.dashboard.components.runs import (
 from exprism.dashboard.components.text import badge, duration, hint, panel, small_table
 from exprism.dashboard.components.verdict import verdict_badge
 from exprism.dashboard.framework.sections import later, section
-from exprism.dashboard.framework.view import View, all_records
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages import cohorts
 from exprism.dashboard.pages.addresses import address_of
 from exprism.dashboard.pages.registry import CHANCE, Page, Params, pages, shown
@@ -39,21 +40,20 @@ def page(view: View) -> list[Any]:
 
 def _invitation(view: View) -> html.Form | None:
     """Until the user has a cohort of their own."""
-    if any(record.owner == view.store.owner and not record.example for record in view.ask(all_records)):
+    if any(record.owner == view.store.owner and not record.example for record in view.store.cohorts.all()):
         return None
     advice = "Drop your expression table here, or click. You see how it was read before anything is kept."
     zone = drop_zone("expression", "Try your own data", advice, True, True)
     return cohorts.read.form(zone, "stacked invitation", samples=[])
 
 
-def _findings(view: View) -> list[tuple[str, Finding]]:
-    return findings(finished_results(view))
+_findings = remembered(findings)
 
 
 @section
 def found(view: View) -> list[Any]:
     analysis = chosen_analysis(view)
-    rows = [_row(view, analysis.steps[step], finding) for step, finding in view.remembered(_findings)]
+    rows = [_row(view, analysis.steps[step], finding) for step, finding in _findings(finished_results(view))]
     table = html.Div(small_table(["", "Finding", "Control", ""], rows), className="findings")
     parts = [_progress(view, analysis), panel("Main findings", table) if rows else None]
     fits = [step for step in analysis.steps.values() if isinstance(step.request, Fit)]

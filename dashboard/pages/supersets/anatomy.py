@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.genes.sets import readable
-from exprism.analysis.supersets import Impact, superset_name
+from exprism.analysis.supersets import Impact, SupersetResult, superset_name
 from exprism.analysis.supersets.contrast import USUAL_SHIFT, between_halves
 from exprism.analysis.supersets.impact import HIGH_IMPACT_SDS
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, select, toolbar
@@ -20,6 +22,7 @@ from exprism.dashboard.pages.supersets.figures import anatomy as superset_anatom
 from exprism.dashboard.pages.supersets.figures import groups as superset_groups
 
 CONTRASTS = {"groups": "Two groups of samples", "halves": "Its own high and low halves"}
+_impact_of = remembered(Impact, most=3)
 
 
 def _contrast(view: View) -> str:
@@ -32,16 +35,15 @@ def _named(view: View) -> int | None:
     return number - 1 if number and not model.dead[number - 1] else None
 
 
-def _compute(view: View) -> Impact:
-    model = choices.living_model(view)
-    between = (
-        choices.sides(view) if _contrast(view) == "groups" else between_halves(model.scores[_superset(view)])
-    )
-    return Impact(model, *choices.layers(view), between)
+@remembered
+def _halves(model: SupersetResult, superset: int) -> Contrast:
+    return between_halves(model.scores[superset])
 
 
 def _impact(view: View) -> Impact:
-    return view.remembered(_compute, among=choices.ON_LAYERS)
+    model = choices.living_model(view)
+    between = choices.sides(view) if _contrast(view) == "groups" else _halves(model, _superset(view))
+    return _impact_of(model, *choices.layers(view), between)
 
 
 def _superset(view: View) -> int:

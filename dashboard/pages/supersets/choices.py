@@ -7,19 +7,18 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.supersets import SUPERSETS, SupersetResult
 from exprism.analysis.supersets.contrast import between_groups
-from exprism.analysis.supersets.layers import LAYERS, Layers, layers_of
+from exprism.analysis.supersets.layers import LAYERS, layers_of
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.contrast import contrast, contrast_selects
 from exprism.dashboard.components.controls import grouping_select, required_grouping
 from exprism.dashboard.components.runs import current_run, follow_up_result, required_run, run_result
-from exprism.dashboard.framework.cache import Memories
 from exprism.dashboard.framework.view import View
 
 MOST_CELLS_IN_MEMORY = 10_000_000
-_LAYERS = Memories(most=2)
-ON_LAYERS = Memories(most=3)
-"""For what is worked out from the layers, which can outweigh all else that is remembered."""
+_layers = remembered(layers_of, most=2)
+_sides = remembered(between_groups)
 
 
 def run(view: View) -> Job:
@@ -41,26 +40,18 @@ def living_model(view: View) -> SupersetResult:
     return trained
 
 
-def _layers(view: View) -> Layers:
-    return layers_of(model(view), view.cohort)
-
-
 def layers(view: View) -> tuple[Array, Array]:
     """The cohort's normalised genes and its set scores. A large cohort's are a job, and so stay on disk."""
     if len(model(view).wiring.genes) * view.record.samples > MOST_CELLS_IN_MEMORY:
         found = follow_up_result(view, LAYERS, run(view))
     else:
-        found = view.remembered(_layers, among=_LAYERS)
+        found = _layers(model(view), view.cohort)
     return found.levels, found.set_scores
 
 
 def sides(view: View) -> Contrast:
-    return view.remembered(_sides)
-
-
-def _sides(view: View) -> Contrast:
     grouping = required_grouping(view)
-    return between_groups(view.cohort.samples, grouping[0], *contrast(view, grouping))
+    return _sides(view.cohort.samples, grouping[0], *contrast(view, grouping))
 
 
 def side_selects(view: View) -> list[Any]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from exprism.analysis.supersets.contrast import USUAL_SHIFT
+from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import select, toolbar
 from exprism.dashboard.components.table import data_table
@@ -14,6 +15,7 @@ from exprism.dashboard.pages.supersets import choices
 from exprism.dashboard.pages.supersets.figures import groups as figures
 
 SHIFTS = {"0": "None"} | {f"{shift:g}": f"{shift:g} SD" for shift in (0.25, USUAL_SHIFT, 1)}
+_figure = remembered(figures.differences)
 
 
 def _shift(view: View) -> str:
@@ -21,7 +23,7 @@ def _shift(view: View) -> str:
 
 
 def _differences(view: View) -> Figure:
-    return figures.differences(choices.living_model(view), choices.sides(view), float(_shift(view)))
+    return _figure(choices.living_model(view), choices.sides(view), float(_shift(view)))
 
 
 @section
@@ -35,7 +37,7 @@ def tab(view: View) -> list[Any]:
 
 @card("supersets-groups-differences")
 def differences(view: View) -> Figure:
-    return view.remembered(_differences)
+    return _differences(view)
 
 
 def _rows(view: View, figure: Figure) -> Any:
@@ -48,7 +50,7 @@ def _rows(view: View, figure: Figure) -> Any:
 
 @card("supersets-groups-ranked", body=_rows)
 def ranked(view: View) -> Figure:
-    drawn = view.remembered(_differences)
+    drawn = _differences(view)
     caption = (
         "SD is the difference between the groups’ means, in standard deviations. AUC is how often a sample "
         f"of {choices.sides(view).names[0]} scores above one of the other side: 0.5 is no difference."

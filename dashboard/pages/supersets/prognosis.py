@@ -6,6 +6,7 @@ import pandas as pd
 
 from exprism.analysis.genes.sets import readable
 from exprism.analysis.supersets import Prognosis, screen_nodes
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import go_button, toolbar
@@ -20,15 +21,12 @@ from exprism.dashboard.pages.supersets import choices
 from exprism.dashboard.pages.supersets.figures import trials as superset_trials
 
 MOST_LISTED = 200
-
-
-def _screen(view: View) -> Prognosis:
-    patients = chosen_patients(view)
-    return screen_nodes(choices.model(view), choices.layers(view)[1], patients)
+_screen_nodes = remembered(screen_nodes, most=3)
 
 
 def _found(view: View) -> Prognosis:
-    return view.remembered(_screen, among=choices.ON_LAYERS)
+    patients = chosen_patients(view)
+    return _screen_nodes(choices.model(view), choices.layers(view)[1], patients)
 
 
 def _picked(view: View) -> pd.Series:

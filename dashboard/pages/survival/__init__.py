@@ -11,6 +11,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.survival import adjust
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import chips, chosen_chips, select, tabs, toolbar
@@ -27,9 +28,11 @@ from exprism.dashboard.pages.registry import CHANCE, Page, Shown
 from exprism.dashboard.pages.survival import subjects
 from exprism.dashboard.pages.survival.subjects import kinds
 
+_adjust = remembered(adjust)
+
 
 def _subject(view: View) -> Subject:
-    return view.remembered(kinds()[view.choice("tab", kinds())].subject)
+    return kinds()[view.choice("tab", kinds())].subject(view)
 
 
 def _unit(view: View) -> str:
@@ -178,7 +181,7 @@ def _forest_with_checks(view: View, figure: Figure) -> html.Div:
 )
 def adjusted(view: View) -> Figure:
     chosen = chosen_chips(view, "adjust", _covariates(view))
-    model = adjust(view.cohort.samples, _subject(view).comparison, chosen)
+    model = _adjust(view.cohort.samples, _subject(view).comparison, chosen)
     return replace(figures.forest(model), methods=f"{_subject(view).paragraph} {model.description}")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core import variables
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.outcomes import restating
 from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
@@ -14,10 +15,18 @@ from exprism.analysis.genes.identifiers import full_names, labels
 from exprism.analysis.genes.resolver import find, find_one
 from exprism.analysis.genes.sets import readable, rows_in_set
 from exprism.analysis.genes.typed import split_names
+from exprism.analysis.method import Result
 from exprism.analysis.methods import METHODS
 from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.signature import SIGNATURE, SignatureResult
-from exprism.analysis.survival import compare_score, compare_variable
+from exprism.analysis.survival import (
+    Comparison,
+    OutcomeSettings,
+    Patients,
+    compare_score,
+    compare_variable,
+    endpoints,
+)
 from exprism.analysis.survival.expression import gene_flags
 from exprism.analysis.survival.gene_scores import (
     gene_score,
@@ -27,6 +36,7 @@ from exprism.analysis.survival.gene_scores import (
     split_p_values,
 )
 from exprism.analysis.survival.grouping import MOST_GROUPS
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted, listed
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.fitting import Fit
@@ -38,7 +48,6 @@ from exprism.dashboard.components.outcome import (
     SubjectKind,
     chosen_patients,
     chosen_split,
-    known_endpoints,
     outcome,
     split_select,
 )
@@ -47,22 +56,25 @@ from exprism.dashboard.figures.figure import group_colour
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.registry import pages
 
+_compare_variable = remembered(compare_variable)
+
 
 def clinical_variables(view: View) -> list[str]:
     """Those that can split patients or be adjusted for. Outcomes themselves are neither."""
-    return view.remembered(_clinical_variables)
+    return _clinical_variables(view.cohort, outcome(view), chosen_patients(view))
 
 
-def _clinical_variables(view: View) -> list[str]:
-    samples, chosen = view.cohort.samples, outcome(view)
+@remembered
+def _clinical_variables(cohort: Cohort, chosen: OutcomeSettings, patients: Patients) -> list[str]:
+    samples = cohort.samples
     outcomes = {
         chosen.time,
         chosen.event,
-        *restating(samples, chosen_patients(view).endpoint),
-        *(name for each in known_endpoints(view) for name in each.variables),
+        *restating(samples, patients.endpoint),
+        *(name for each in endpoints(samples) for name in each.variables),
     }
-    tumours = samples.iloc[chosen_patients(view).positions]
-    groupings = [name for name in view.cohort.groupings if 1 < tumours[name].nunique() <= MOST_GROUPS]
+    tumours = samples.iloc[patients.positions]
+    groupings = [name for name in cohort.groupings if 1 < tumours[name].nunique() <= MOST_GROUPS]
     return [name for name in [*groupings, *variables.measurements(samples)] if name not in outcomes]
 
 
@@ -86,46 +98,51 @@ def _variable(view: View) -> Subject:
     groups = [] if variables.is_measurement(samples[name]) else variables.groups(samples, name).categories
     colours = {group: group_colour(position) for position, group in enumerate(groups)}
     return Subject(
-        name, compare_variable(samples, chosen_patients(view), name, chosen_split(view)), colours=colours
+        name, _compare_variable(samples, chosen_patients(view), name, chosen_split(view)), colours=colours
     )
 
 
-def _expressed(view: View) -> Array:
-    return gene_flags(view.cohort, chosen_patients(view))[1]
+@remembered
+def _expressed(cohort: Cohort, patients: Patients) -> Array:
+    return gene_flags(cohort, patients)[1]
 
 
-def _strengths(view: View, size: int) -> Array:
-    return random_strengths(view.cohort, view.remembered(_expressed), size, chosen_patients(view))
+@remembered
+def _strengths(cohort: Cohort, patients: Patients, size: int) -> Array:
+    return random_strengths(cohort, _expressed(cohort, patients), size, patients)
 
 
-def _genome(view: View) -> pd.Series:
+@remembered
+def _genome(cohort: Cohort, patients: Patients, split: str) -> pd.Series:
     """The p of each expressed gene, by its row."""
-    rows = np.flatnonzero(view.remembered(_expressed))
-    return pd.Series(
-        split_p_values(view.cohort, rows, chosen_patients(view), chosen_split(view)), rows
-    ).dropna()
+    rows = np.flatnonzero(_expressed(cohort, patients))
+    return pd.Series(split_p_values(cohort, rows, patients, split), rows).dropna()
 
 
-def _by_genes(view: View, title: str, rows: Array) -> Subject:
-    cohort, patients = view.cohort, chosen_patients(view)
-    score = gene_score(cohort, rows, patients)
-    comparison = compare_score(cohort.samples, patients, score, chosen_split(view))
+def _by_genes(cohort: Cohort, patients: Patients, title: str, rows: Array, split: str) -> Subject:
+    comparison = compare_score(cohort.samples, patients, gene_score(cohort, rows, patients), split)
     scoring = "expression" if len(rows) == 1 else f"mean z-score of {counted(len(rows), 'gene')}"
     methods = f"Patients were scored by {title}: its {scoring}, in {log_label(cohort.units)}."
     return Subject(title, comparison, methods=f"{methods} {comparison.methods_paragraph()}")
 
 
 def _gene(view: View) -> Subject:
-    genes, names = view.cohort.genes, split_names(view.get("gene"))
+    names = split_names(view.get("gene"))
     if len(names) != 1:
         raise Refusal("Type one gene’s symbol or id. For several, use Gene list.")
-    rows = np.array([find_one(genes, names[0])])
+    row = find_one(view.cohort.genes, names[0])
+    return _by_gene(view.cohort, chosen_patients(view), row, chosen_split(view))
+
+
+@remembered
+def _by_gene(cohort: Cohort, patients: Patients, row: int, split: str) -> Subject:
+    genes, rows = cohort.genes, np.array([row])
     label, full_name = labels(genes.iloc[rows]).iat[0], full_names(genes.iloc[rows]).iat[0]
-    subject = _by_genes(view, label, rows)
+    subject = _by_genes(cohort, patients, label, rows, split)
     remark = f"{label}: {full_name}." if full_name else ""
     if np.isnan(p_value := subject.comparison.p_value):
         return replace(subject, remark=remark)
-    others = view.remembered(_genome).drop(rows, errors="ignore").to_numpy()
+    others = _genome(cohort, patients, split).drop(rows, errors="ignore").to_numpy()
     genes = f"{len(others) + 1:,} expressed genes"
     return replace(
         subject,
@@ -143,18 +160,20 @@ def _gene_set_controls(view: View) -> list[Any]:
 def _gene_set(view: View) -> Subject:
     if not (name := chosen_set(view)):
         raise Refusal("Type words that are in a gene set’s name, such as hypoxia.")
-    rows = rows_in_set(view.cohort.genes, name)
+    return _by_gene_set(view.cohort, chosen_patients(view), name, chosen_split(view))
+
+
+@remembered
+def _by_gene_set(cohort: Cohort, patients: Patients, name: str, split: str) -> Subject:
+    rows = rows_in_set(cohort.genes, name)
     if not len(rows):
         raise Refusal(f"This cohort has none of the genes of {readable(name)}.")
-    subject, patients = _by_genes(view, readable(name), rows), chosen_patients(view)
+    subject = _by_genes(cohort, patients, readable(name), rows, split)
     if np.isnan(subject.comparison.p_value):
         return subject
-    score = gene_score(view.cohort, rows, patients)
+    score = gene_score(cohort, rows, patients)
     scored = patients.where(np.isfinite(score[patients.positions]), "no score")
-    if scored is patients:
-        strengths = view.remembered(_strengths, len(rows))
-    else:
-        strengths = random_strengths(view.cohort, gene_flags(view.cohort, scored)[1], len(rows), scored)
+    strengths = _strengths(cohort, scored, len(rows))
     remark = "The p holds for a set chosen beforehand: try twenty, and one will pass by chance."
     if np.isfinite(beaten := share_beaten(score, strengths, scored)):
         remark += (
@@ -162,6 +181,13 @@ def _gene_set(view: View) -> Subject:
             f"{counted(len(rows), 'gene')}."
         )
     return replace(subject, remark=remark)
+
+
+@remembered
+def _families_of(result: Result, method_title: str) -> dict[str, pd.DataFrame]:
+    scores = result.sample_scores()
+    offered = result.score_families() or {method_title: list(scores)}
+    return {title: scores[names] for title, names in offered.items() if names}
 
 
 def _families(view: View) -> dict[str, pd.DataFrame]:
@@ -173,10 +199,7 @@ def _families(view: View) -> dict[str, pd.DataFrame]:
     for name, job in runs.items():
         if job and job.state is State.DONE:
             method = METHODS[name]
-            result = view.result(job, method.result)
-            scores = result.sample_scores()
-            offered = result.score_families() or {method.title: list(scores)}
-            families |= {title: scores[names] for title, names in offered.items() if names}
+            families |= _families_of(view.result(job, method.result), method.title)
     if not families:
         if job := next(filter(None, runs.values()), None):
             view.finished(job)
@@ -186,7 +209,7 @@ def _families(view: View) -> dict[str, pd.DataFrame]:
 
 def _chosen_score(view: View) -> tuple[str, str]:
     """The family and the name. A score in the address decides its family."""
-    families = view.remembered(_families)
+    families = _families(view)
     family_of = {name: title for title, scores in families.items() for name in scores}
     first = families[view.label("family", families, next(iter(families)))].columns[0]
     name = view.label("score", family_of, first)
@@ -194,7 +217,7 @@ def _chosen_score(view: View) -> tuple[str, str]:
 
 
 def _score_controls(view: View) -> list[Any]:
-    families, (family, name) = view.remembered(_families), _chosen_score(view)
+    families, (family, name) = _families(view), _chosen_score(view)
     return [
         label_select("Kind", "family", families, family, clears="score"),
         label_select("Score", "score", families[family], name),
@@ -202,12 +225,17 @@ def _score_controls(view: View) -> list[Any]:
     ]
 
 
+@remembered
+def _compare_in_family(
+    cohort: Cohort, patients: Patients, family: pd.DataFrame, name: str, split: str
+) -> Comparison:
+    return compare_score(cohort.samples, patients, family[name].to_numpy(), split, family.to_numpy())
+
+
 def _score(view: View) -> Subject:
     title, name = _chosen_score(view)
-    family, patients = view.remembered(_families)[title], chosen_patients(view)
-    comparison = compare_score(
-        view.cohort.samples, patients, family[name].to_numpy(), chosen_split(view), family.to_numpy()
-    )
+    family = _families(view)[title]
+    comparison = _compare_in_family(view.cohort, chosen_patients(view), family, name, chosen_split(view))
     return Subject(
         name, comparison, f"The p is corrected for the {family.shape[1]} scores of this kind on offer."
     )

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,8 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.sweep import ALGORITHMS, SWEEP, WEIGHTS, Model, Spec, SweepResult
 from exprism.analysis.sweep.model import Quality
 from exprism.analysis.sweep.settings import REAL
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.jobs.record import State
-from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.card import graph
@@ -125,23 +125,24 @@ def feature_select(view: View) -> html.Label:
     return select("Feature", "feature", options, str(feature))
 
 
-def _checkpointed(store: Store, fit: Fit) -> tuple[Path, frozenset[str]]:
-    """The checkpoints's folder, and the names of the models on it."""
-    folder = fit.checkpoints(store.context).folder
+def _checkpointed(view: View) -> tuple[Path, frozenset[str]]:
+    """The folder of the sweep's checkpoints, and the names of the models in it."""
+    folder = view.read(sweep_job(view).request_as(Fit).checkpoints, view.store.context).folder
     return folder, frozenset(os.listdir(folder) if folder.is_dir() else ())  # noqa: PTH208
 
 
 def fitted_model(view: View, spec: Spec) -> Model:
     """With its weights: from the checkpoints, or else fitted again as a job."""
-    return view.remembered(_fitted_model, spec)
+    folder, names = _checkpointed(view)
+    model = _stored_model(sweep(view), folder, spec.name) if spec.name in names else None
+    return model or follow_up_result(view, WEIGHTS, sweep_job(view), **spec.settings)
 
 
-def _fitted_model(view: View, spec: Spec) -> Model:
-    job = sweep_job(view)
-    stored = Checkpoints(view.ask(_checkpointed, job.request)[0]).find(spec.name, Model)
-    model = stored and sweep(view).aligned(stored)
-    return model or follow_up_result(view, WEIGHTS, job, **spec.settings)
+@partial(remembered, most=4)
+def _stored_model(result: SweepResult, folder: Path, name: str) -> Model | None:
+    stored = Checkpoints(folder).find(name, Model)
+    return stored and result.aligned(stored)
 
 
 def has_weights(view: View) -> bool:
-    return {spec.name for spec in sweep(view).specs} <= view.ask(_checkpointed, sweep_job(view).request)[1]
+    return {spec.name for spec in sweep(view).specs} <= _checkpointed(view)[1]

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.errors import Refusal
-from exprism.analysis.survival import compare_score
-from exprism.analysis.sweep import SWEEP
+from exprism.analysis.survival import Patients, compare_score
+from exprism.analysis.sweep import SWEEP, SweepResult
+from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.gene_sets import MOST_LISTED
 from exprism.dashboard.components.outcome import (
     Subject,
@@ -72,9 +74,14 @@ def sample(view: View) -> Figure:
 
 def _feature(view: View) -> Subject:
     result, feature = latent.sweep(view), latent.chosen_feature(view)
+    return _by_feature(view.cohort, chosen_patients(view), result, feature, chosen_split(view))
+
+
+@remembered
+def _by_feature(cohort: Cohort, patients: Patients, result: SweepResult, feature: int, split: str) -> Subject:
     family = result.model_scores(result.spec_of(feature)).T
     score = result.scores(np.array([feature]))[0]
-    comparison = compare_score(view.cohort.samples, chosen_patients(view), score, chosen_split(view), family)
+    comparison = compare_score(cohort.samples, patients, score, split, family)
     remark = f"The p is corrected for this model’s {family.shape[1]} features, not for trying other models."
     return Subject(result.feature_title(feature), comparison, remark)
 

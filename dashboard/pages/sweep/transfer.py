@@ -9,8 +9,8 @@ import pandas as pd
 from exprism.analysis.core import variables
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.errors import NotFound, Refusal
-from exprism.analysis.sweep import Spec
 from exprism.analysis.sweep.transfer import LEAST_OVERLAP, Transfer, transfer
+from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import label_select, select, toolbar
 from exprism.dashboard.components.gene_sets import MOST_LISTED
@@ -19,7 +19,7 @@ from exprism.dashboard.components.text import notice, side_by_side
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.samples import Grouping
 from exprism.dashboard.framework.sections import section
-from exprism.dashboard.framework.view import View, all_records, load_cohort
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.sweep import features
 from exprism.dashboard.pages.sweep.figures import features as figures
 from exprism.dashboard.pages.sweep.latent import (
@@ -31,12 +31,15 @@ from exprism.dashboard.pages.sweep.latent import (
 )
 
 _SCALINGS = {"auto": "Automatic", "training": "As the training samples", "standard": "Standardise each gene"}
+_transfer = remembered(transfer, most=4)
 
 
 def _others(view: View) -> dict[str, str]:
     """By id, the user's newest first."""
     others = {
-        record.id: record.name for record in reversed(view.ask(all_records)) if record.id != view.record.id
+        record.id: record.name
+        for record in reversed(view.read(view.store.cohorts.all))
+        if record.id != view.record.id
     }
     if not others:
         raise Refusal("There is no other cohort to score. Add one on the Cohorts page.")
@@ -51,17 +54,14 @@ def _other(view: View) -> tuple[str, Cohort]:
         raise NotFound(
             "The other cohort in this address was deleted, or is no longer shared with you. Choose one."
         )
-    return others[other], view.ask(load_cohort, other)
+    return others[other], view.read(view.store.cohorts.load, other)
 
 
 def _transferred(view: View) -> Transfer:
-    return view.remembered(_transfer, sweep(view).spec_of(chosen_feature(view)))
-
-
-def _transfer(view: View, spec: Spec) -> Transfer:
-    result, model = sweep(view), fitted_model(view, spec)
+    result = sweep(view)
+    model = fitted_model(view, result.spec_of(chosen_feature(view)))
     standardise = {"training": False, "standard": True}.get(view.get("scaling"))
-    return transfer(model, result.design, view.cohort.units, _other(view)[1], standardise)
+    return _transfer(model, result.design, view.cohort.units, _other(view)[1], standardise)
 
 
 @section

@@ -5,11 +5,17 @@ from dash import html
 from exprism.analysis.core.stored import Array
 from exprism.analysis.som import CLASSIFIER, DEFAULT_SPOTS, SOM, SPOT_KINDS, SomResult, Spots
 from exprism.analysis.som.images import shared_limit
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.controls import select
 from exprism.dashboard.components.runs import first_run, follow_up_job, required_run, run_result
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.som.figures.mosaic import SCALES
+
+_spots = remembered(SomResult.spots)
+_spot_expression = remembered(SomResult.spot_expression)
+_activity_threshold = remembered(SomResult.activity_threshold)
+_shared_limit = remembered(shared_limit)
 
 
 def trained_map(view: View) -> SomResult:
@@ -35,33 +41,16 @@ def spot_kind(view: View) -> str:
 
 
 def spots(view: View) -> Spots:
-    return view.remembered(_spots)
+    grouping = view.grouping() if spot_kind(view) == "group" else None
+    return _spots(trained_map(view), spot_kind(view), grouping[1] if grouping else None)
 
 
 def spot_expression(view: View) -> Array:
-    return view.remembered(_spot_expression)
+    return _spot_expression(trained_map(view), spots(view))
 
 
 def activity_threshold(view: View) -> float:
-    return view.remembered(_activity_threshold)
-
-
-def _spot_expression(view: View) -> Array:
-    return trained_map(view).spot_expression(spots(view))
-
-
-def _activity_threshold(view: View) -> float:
-    return trained_map(view).activity_threshold(spots(view))
-
-
-def _shared_limit(view: View) -> float:
-    return shared_limit(trained_map(view).metagenes)
-
-
-def _spots(view: View) -> Spots:
-    kind = spot_kind(view)
-    grouping = view.grouping() if kind == "group" else None
-    return trained_map(view).spots(kind, grouping[1] if grouping else None)
+    return _activity_threshold(trained_map(view), spots(view))
 
 
 def shares_scale(view: View) -> bool:
@@ -69,7 +58,7 @@ def shares_scale(view: View) -> bool:
 
 
 def colour_limit(view: View) -> float | None:
-    return view.remembered(_shared_limit) if shares_scale(view) else None
+    return _shared_limit(trained_map(view).metagenes) if shares_scale(view) else None
 
 
 def scale_select(view: View) -> html.Label:

@@ -10,7 +10,9 @@ from dash import html
 from exprism.analysis.core import variables
 from exprism.analysis.core.group_names import natural_order
 from exprism.analysis.core.stored import Array
+from exprism.analysis.som import SomResult
 from exprism.analysis.stats.clustering import cluster_order
+from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, grouping_select, label_select, select, toolbar
 from exprism.dashboard.components.table import paged
@@ -47,10 +49,15 @@ def _sorts(view: View) -> dict[str, str]:
     return {"name": "Name"} | alike | measured | spots
 
 
+@remembered
+def _by_similarity(result: SomResult) -> Array:
+    return cluster_order(result.metagenes[::3].T)
+
+
 def _sorted(view: View) -> Array:
     result, samples, sort = choices.trained_map(view), view.cohort.samples, view.choice("sort", _sorts(view))
     if sort == "alike":
-        return cluster_order(result.metagenes[::3].T)
+        return _by_similarity(result)
     if sort.startswith("spot-"):
         spots = choices.spots(view)
         return np.argsort(
@@ -62,7 +69,7 @@ def _sorted(view: View) -> Array:
 
 
 def _sheet(view: View) -> Sheet:
-    order, names = view.remembered(_sorted), None
+    order, names = _sorted(view), None
     if grouping := view.grouping():
         groups = grouping[1]
         names = np.array([*groups.categories, NO_GROUP])[groups.codes]

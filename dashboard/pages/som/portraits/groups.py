@@ -5,6 +5,7 @@ from typing import Any
 from dash import html
 
 from exprism.analysis.som import Classifier
+from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.contrast import contrast, contrast_selects
 from exprism.dashboard.components.controls import go_button, grouping_select, required_grouping, toolbar
@@ -20,6 +21,9 @@ from exprism.dashboard.pages.som.portraits.choices import (
     shares_scale,
     trained_map,
 )
+
+_difference = remembered(figures.difference)
+_silhouettes = remembered(figures.silhouettes)
 
 
 @section
@@ -68,12 +72,12 @@ def group_portraits(view: View) -> Figure:
 @card("portraits-groups-difference", lambda view: contrast_selects(view, required_grouping(view)))
 def difference(view: View) -> Figure:
     grouping, samples = required_grouping(view), view.cohort.samples
-    return figures.difference(trained_map(view).metagenes, grouping, *contrast(view, grouping), samples)
+    return _difference(trained_map(view).metagenes, grouping, *contrast(view, grouping), samples)
 
 
 @card("portraits-groups-silhouettes")
 def silhouettes(view: View) -> Figure:
-    return figures.silhouettes(trained_map(view), required_grouping(view), view.cohort.samples)
+    return _silhouettes(trained_map(view), required_grouping(view), view.cohort.samples)
 
 
 @card("portraits-groups-similarity", lambda view: [grouping_select(view)])

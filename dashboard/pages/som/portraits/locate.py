@@ -7,7 +7,7 @@ import pandas as pd
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
-from exprism.analysis.genes.resolver import Resolver, find
+from exprism.analysis.genes.resolver import find, resolver_of
 from exprism.analysis.genes.sets import members, readable, rows_in_set
 from exprism.analysis.genes.typed import search_sets, split_names
 from exprism.analysis.util.wording import counted, listed
@@ -40,7 +40,7 @@ def _sought(view: View) -> Sought:
     if not text:
         return _gene_set(view, FIRST_SHOWN)
     names, known = split_names(text), view.cohort.genes
-    if not all(map(Resolver(known).meanings, names)) and (sets := search_sets(text)):
+    if not all(map(resolver_of(known).meanings, names)) and (sets := search_sets(text)):
         return _gene_set(view, sets[0][1])
     found, unknown = find(known, names)
     places = pd.Index(genes["gene"]).get_indexer(known["gene"].iloc[found])

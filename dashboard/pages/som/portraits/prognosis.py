@@ -3,6 +3,7 @@
 from typing import Any
 
 from exprism.analysis.survival import screen
+from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.outcome import chosen_patients, outcome_selects
 from exprism.dashboard.components.text import hint
@@ -10,6 +11,8 @@ from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.som.figures import portraits as figures
 from exprism.dashboard.pages.som.portraits import choices
+
+_screen = remembered(screen)
 
 
 def _with_accounting(view: View, figure: Figure) -> list[Any]:
@@ -20,5 +23,5 @@ def _with_accounting(view: View, figure: Figure) -> list[Any]:
 def tab(view: View) -> Figure:
     patients = chosen_patients(view)
     return figures.prognosis(
-        screen(choices.trained_map(view).metagenes, patients), patients, choices.spots(view)
+        _screen(choices.trained_map(view).metagenes, patients), patients, choices.spots(view)
     )

@@ -11,9 +11,10 @@ from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.identifiers import full_names, labels
-from exprism.analysis.genes.sets import readable
+from exprism.analysis.genes.sets import Collection, readable
 from exprism.analysis.som import SPOT_KINDS
 from exprism.analysis.som.spots import score_name
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.collections import chosen_collection, collection_select, own_sets
@@ -28,6 +29,8 @@ from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages.som.figures import portraits as figures
 from exprism.dashboard.pages.som.portraits import choices
+
+_node_extremes = remembered(figures.node_extremes)
 
 
 class Region(NamedTuple):
@@ -46,10 +49,6 @@ class Region(NamedTuple):
 
 def region(view: View) -> Region:
     """`at` is a spot's letter or a node. A node in a spot stands for the spot, unless `only` is set."""
-    return view.remembered(_region)
-
-
-def _region(view: View) -> Region:
     result, spots = choices.trained_map(view), choices.spots(view)
     node = view.position("at", result.grid**2)
     if node is None and spots.names:
@@ -83,20 +82,16 @@ def _map_with_letters(view: View, figure: Figure) -> list[Any]:
     return [graph(figure), html.Div(buttons, className="chips")]
 
 
-def _extremes(view: View, low: bool) -> Array:
-    return figures.node_extremes(choices.trained_map(view), low)
-
-
 @card("portraits-spots-spot_map", _map_controls, _map_with_letters)
 def spot_map(view: View) -> Figure:
     kind = choices.spot_kind(view)
-    extremes = view.remembered(_extremes, kind == "underexpression")
+    extremes = _node_extremes(choices.trained_map(view), kind == "underexpression")
     return figures.spot_map(extremes, kind, choices.spots(view), region(view).nodes)
 
 
 def _plot_with_digest(view: View, figure: Figure) -> list[Any]:
     """The heads of the two tables below, so that a click answers without scrolling."""
-    tested = view.remembered(_enrichment)
+    tested = _enrichment(view)
     sets = tested["set"][tested["fdr"] < LEVEL].head(2).map(readable)
     digest = {"Typical genes": labels(_members(view)).head(6), "Enriched": sets}
     lines: list[Any] = [[html.Small(f"{name}: "), ", ".join(top) or "none"] for name, top in digest.items()]
@@ -128,9 +123,13 @@ def _members(view: View) -> pd.DataFrame:
 
 def _enrichment(view: View) -> pd.DataFrame:
     sets, mapped = chosen_collection(view), choices.trained_map(view).genes
+    return _over_representation(mapped, list(_members(view)["gene"]), sets)
+
+
+@remembered
+def _over_representation(mapped: pd.DataFrame, members: list[str], sets: Collection) -> pd.DataFrame:
     sets.require_overlap(mapped)
-    symbols = sets.symbols_of(mapped)
-    inside = mapped["gene"].isin(_members(view)["gene"])
+    symbols, inside = sets.symbols_of(mapped), mapped["gene"].isin(members)
     return over_representation(symbols[inside], symbols, sets, mapped["deviation"].to_numpy())
 
 
@@ -139,7 +138,7 @@ def gene_sets(view: View) -> Figure:
     remark = "Genes of a spot are correlated, so read the FDR as a ranking of themes."
     return enrichment(
         f"{region(view).name}: gene sets",
-        view.remembered(_enrichment),
+        _enrichment(view),
         choices.trained_map(view).genes,
         remark,
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from exprism.analysis.som import SUPPORTING_MAPS
+from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.text import facts, panel, side_by_side
 from exprism.dashboard.figures.figure import Figure
@@ -12,10 +13,12 @@ from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.som.figures import portraits as figures
 from exprism.dashboard.pages.som.portraits.choices import trained_map
 
+_supporting_map = remembered(figures.supporting_map)
+
 
 def _map_card(name: str) -> Callable[[View], Any]:
     def draw(view: View) -> Figure:
-        return figures.supporting_map(trained_map(view), name)
+        return _supporting_map(trained_map(view), name)
 
     draw.__name__ = name
     return card(f"portraits-supporting-{name}")(draw)

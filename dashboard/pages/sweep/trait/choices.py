@@ -12,10 +12,6 @@ from exprism.dashboard.framework.view import View
 
 
 def offered(view: View) -> list[str]:
-    return view.remembered(_offered)
-
-
-def _offered(view: View) -> list[str]:
     samples = view.cohort.samples
     names = [*view.cohort.groupings, *variables.measurements(samples)]
     people = patient_variables(samples)
