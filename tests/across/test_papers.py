@@ -84,3 +84,10 @@ def test_a_recipe_of_several_jobs_replays_only_on_the_same_data(
     assert to_tsv(FIGURES[recipe.figure](View(store, address)).table).encode() == files.read("table.tsv")
     with pytest.raises(Refusal, match="does not hold the expression"):
         recipes.replay(store, add_cohort(store, "other", *study()), recipe, [], None)
+
+
+def test_a_genes_page_has_its_row_of_the_comparison(analysed):
+    genes = analysed.results()["compare"].genes
+    view = View(analysed.store, f"gene?gene={genes['gene'].iloc[3]}")
+    assert "lookup-gene-comparison" in str(shell.page(view))
+    assert FIGURES["lookup-gene-comparison"](view).table.equals(genes.iloc[[3]])

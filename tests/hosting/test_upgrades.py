@@ -15,8 +15,11 @@ from exprism.analysis import api
 from exprism.analysis.core import migrations
 from exprism.analysis.core.declaring import design_of
 from exprism.analysis.core.stored import Stored
+from exprism.analysis.differential import Preranked
 from exprism.analysis.errors import Refusal
 from exprism.analysis.reference import portable
+from exprism.analysis.som import Classifier, Projection, SupSom
+from exprism.analysis.workspace import recipes
 from exprism.analysis.workspace.admin import backup, integrity
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.home import FORMAT_VERSION
@@ -141,3 +144,35 @@ def test_a_job_of_a_kind_that_is_gone_is_listed_and_can_be_deleted(lab):
 
 def test_every_released_figure_id_is_still_known():
     assert set((FORMATS / "figures-1.txt").read_text().split()) <= set(FIGURES)
+
+
+@pytest.mark.parametrize(
+    ("kind", "result"),
+    [("sets", Preranked), ("supsom", SupSom), ("classifier", Classifier), ("project", Projection)],
+)
+def test_the_releases_own_kinds_of_request_open_and_run_from_a_recipe(unpack, finish, kind, result):
+    home = unpack(1)
+    stored = {path.parent.name: json.loads(path.read_bytes())["request"] for path in home.rglob("job.json")}
+    ada = ada_of(Workspace(home))
+    key = next(key for key, request in stored.items() if request["kind"] == kind)
+    then = ada.jobs.result(key, result)
+    assert not ada.is_current(ada.jobs.get(key))
+
+    record, jobs = ada.cohorts.record(stored[key]["cohort"]), recipes.with_needs(ada, [ada.jobs.get(key)])
+    recipe = recipes.Recipe.model_validate(
+        {
+            "figure": "",
+            "address": f"?job={key}",
+            "cohort": record.id,
+            "hashes": {record.id: record.expression_hash},
+            "jobs": [(job.key, stored[job.key]) for job in jobs],
+            "files": {},
+            "table_sha256": "",
+        }
+    )
+    address = recipes.replay(ada, record, recipe, [], lambda request: finish(ada, request))
+    job = ada.jobs.get(address.removeprefix("?job="))
+    assert job.key != key and ada.is_current(job)
+    now = ada.jobs.result(job.key, result)
+    for fact in {"collection", "variable", "method", "centred", "radius"} & set(then.summary()):
+        assert now.summary()[fact] == then.summary()[fact]

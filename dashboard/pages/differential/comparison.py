@@ -102,4 +102,5 @@ def of_gene(view: View) -> Figure:
         )
     tests = CIRCULAR if result.settings.circular else "The FDR allows for all the genes tested."
     caption = f"A positive fold change is higher in {result.settings.case}. {tests} {result.model}".strip()
-    return Figure("Differential expression", figures.compared(result), caption, table)
+    sides = f"{result.settings.case} vs {result.settings.control}"
+    return Figure("Differential expression", sides, caption, table)

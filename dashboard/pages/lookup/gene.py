@@ -12,7 +12,7 @@ from exprism.analysis.preprocess.expression import log_expression, log_label
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select
 from exprism.dashboard.components.runs import outdated_steps
-from exprism.dashboard.components.text import hint
+from exprism.dashboard.components.text import hint, side_by_side
 from exprism.dashboard.figures.figure import Figure, shortened
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
@@ -36,7 +36,8 @@ def page(view: View) -> list[Any]:
     return [
         html.Div([html.H2(name), hint(" · ".join(filter(None, about)))]),
         outdated_steps(view),
-        *parts.in_pairs([expression(view), *cards, later(survival)]),
+        *parts.in_pairs([expression(view), *cards[:3]]),
+        side_by_side(later(survival), html.Div(cards[3:], className="section")),
     ]
 
 

@@ -45,7 +45,10 @@ def gene(view: View) -> Figure:
     if (table := parts.about_gene(view, RANKING)).empty:
         raise Refusal(f"{parts.gene_name(view)} was not ranked.")
     change = table["log2_fold_change"].iloc[0]
-    caption = f"Its log2 fold change is {change:+.2f}. Past the first few hundred, a forest’s order is noise."
+    caption = (
+        f"Among the patients that the ranking learnt from, its log2 fold change is {change:+.2f}. Past the "
+        "first few hundred, a forest’s order is noise."
+    )
     return Figure("Its ranks", f"{rank.settings.case} vs {rank.settings.control}", caption, table)
 
 
