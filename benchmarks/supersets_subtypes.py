@@ -4,13 +4,8 @@ from common import report, run, timed
 from supersets_common import fit, tumours
 
 from exprism.analysis.method import silent
-from exprism.analysis.supersets import (
-    CLASSIFIER,
-    REPRODUCIBILITY,
-    ClassifierSettings,
-    ReproducibilitySettings,
-    screen_nodes,
-)
+from exprism.analysis.stats.cross_validation import ClassifierSettings
+from exprism.analysis.supersets import CLASSIFIER, REPRODUCIBILITY, ReproducibilitySettings, screen_nodes
 from exprism.analysis.supersets.classifier import MODELS
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -65,6 +65,20 @@ class Cohort(Stored):
     @cached_property
     def groupings(self) -> list[str]:
         return variables.groupings(self.samples)
+
+    def require(self, work: str, samples: int, genes: int) -> None:
+        if self.n_samples < samples or self.n_genes < genes:
+            raise Refusal(
+                f"{work} needs at least {samples} samples and {genes} genes. "
+                f"This cohort has {self.n_samples:,} and {self.n_genes:,}."
+            )
+
+    def rows_of(self, genes: pd.DataFrame, samples: Iterable[str]) -> Array:
+        """Where a model's genes are, in the very cohort that it was trained on."""
+        rows = pd.Index(self.genes["gene"]).get_indexer(genes["gene"])
+        if self.samples.index.tolist() != list(samples) or (rows < 0).any():
+            raise ValueError("the model was trained on another cohort")
+        return rows
 
     def select(self, positions: Sequence[int] | Array) -> Self:
         """The cohort of the samples at these positions."""

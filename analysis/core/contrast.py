@@ -190,9 +190,8 @@ class Contrast:
         own = values.take(self.positions, axis=-1)
         if len(self.unit) == len(self.is_case):
             return np.asarray(own)
-        return np.asarray(
-            own @ sparse.csr_array((np.ones(len(self.unit)), (np.arange(len(self.unit)), self.unit)))
-        )
+        samples = np.arange(len(self.unit))
+        return own @ sparse.csr_array((np.ones(len(samples)), (samples, self.unit)))
 
     def means(self, values: Array) -> Array:
         """As `sums`, over the samples that have a value."""

@@ -76,9 +76,8 @@ def _with_guesses(samples: pd.DataFrame, design: StudyDesign, seen: Collection[s
         if set(each.variables) & set(fresh) and each.title not in {known.title for known in design.outcomes}
     ]
     outcomes = tuple(sorted([*design.outcomes, *found], key=lambda each: each.title != OVERALL))
-    return design.model_copy(
-        update={"roles": guess_roles(samples, fresh) | design.roles, "outcomes": outcomes}
-    )
+    roles = guess_roles(samples, fresh) | design.roles
+    return design.model_copy(update={"roles": roles, "outcomes": outcomes})
 
 
 def _follow(design: StudyDesign, old: pd.DataFrame, new: pd.DataFrame, name: str) -> StudyDesign:

@@ -19,15 +19,11 @@ from exprism.analysis.util.wording import listed
 
 def spelling(samples: pd.DataFrame, name: str, label: str, besides: Sequence[str] = ()) -> str:
     """The variable's own spelling of a typed group, if it has that group `besides` those being renamed."""
-    known = (
-        [each for each in groups(samples, name).categories if each not in besides] if name in samples else []
-    )
+    labels = groups(samples, name).categories if name in samples else []
+    known = [each for each in labels if each not in besides]
     label = " ".join(label.split())
-    return (
-        label
-        if label in known
-        else {plain_label(each): each for each in known}.get(plain_label(label), label)
-    )
+    by_plain_label = {plain_label(each): each for each in known}
+    return label if label in known else by_plain_label.get(plain_label(label), label)
 
 
 def variable_spelling(samples: pd.DataFrame, name: str) -> str:
@@ -98,9 +94,8 @@ def retype(samples: pd.DataFrame, name: str, *, quantity: bool) -> pd.DataFrame:
     changed = variables.as_numbers(values) if quantity else as_text(values)
     if changed.isna().all():
         raise Refusal(f"“{name}” holds no numbers: it has {listed(as_text(values).dropna().unique())}.")
-    edited = _with(
-        samples, name, changed.astype("float32") if quantity and not is_measurement(changed) else changed
-    )
+    must_be_marked = quantity and not is_measurement(changed)
+    edited = _with(samples, name, changed.astype("float32") if must_be_marked else changed)
     roles = {role: own for role, own in design_of(edited).roles.items() if own != name or not quantity}
     return _redeclared(edited, roles=roles)
 
@@ -117,9 +112,8 @@ def set_role(samples: pd.DataFrame, role: Role, name: str) -> pd.DataFrame:
 
 def order_groups(samples: pd.DataFrame, name: str, first: Sequence[str]) -> pd.DataFrame:
     """These come first, in this order. Of two groups, the first is the reference."""
-    order = tuple(
-        dict.fromkeys([*(_group(samples, name, each) for each in first), *groups(samples, name).categories])
-    )
+    leading = [_group(samples, name, each) for each in first]
+    order = tuple(dict.fromkeys([*leading, *groups(samples, name).categories]))
     design = design_of(samples)
     references = {each: own for each, own in design.references.items() if each != name or len(order) > 2}
     return _redeclared(samples, orders=design.orders | {name: order}, references=references)

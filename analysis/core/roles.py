@@ -86,7 +86,5 @@ def _names_individuals(values: pd.Series) -> bool:
 
 
 def _divides(values: pd.Series) -> bool:
-    return bool(
-        1 < values.nunique() <= values.count() / 2
-        and not (is_measurement(values) and not holds_codes(values))
-    )
+    quantity = is_measurement(values) and not holds_codes(values)
+    return bool(1 < values.nunique() <= values.count() / 2 and not quantity)

@@ -61,9 +61,8 @@ def is_measurement(values: pd.Series) -> bool:
     if not pd.api.types.is_numeric_dtype(values):
         return False
     present = values.dropna()
-    return bool(
-        values.dtype == "float32" or present.nunique() > MOST_CODED_GROUPS or (present % 1 != 0).any()
-    )
+    like_codes = present.nunique() <= MOST_CODED_GROUPS and (present % 1 == 0).all()
+    return values.dtype == "float32" or not like_codes
 
 
 def not_numbers(values: pd.Series) -> pd.Series:

@@ -93,11 +93,7 @@ def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = sil
 
 
 def check(cohort: Cohort) -> None:
-    if cohort.n_samples < 2 * FEWEST_IN_GROUP or cohort.n_genes < FEWEST_GENES:
-        raise Refusal(
-            f"A comparison needs at least {2 * FEWEST_IN_GROUP} samples and {FEWEST_GENES} genes. "
-            f"This cohort has {cohort.n_samples:,} and {cohort.n_genes:,}."
-        )
+    cohort.require("A comparison", 2 * FEWEST_IN_GROUP, FEWEST_GENES)
 
 
 def _compared(cohort: Cohort, contrast: Contrast) -> Cohort:

@@ -40,6 +40,5 @@ class CoxReid:
         total += inverse.sum(axis=1) / 12 - np.vecdot(np.square(inverse, out=logs), inverse) / 360
         # Γ(x + 1) = x Γ(x) undoes the raising of the small counts.
         total -= np.vecdot(self._at_most[rows], np.log1p(np.arange(_RAISED_TO) * dispersion))
-        return np.asarray(
-            total + logs.shape[1] * ((shape - 0.5) * np.log(shape) - shape - gammaln(shape))[:, 0]
-        )
+        of_shape = (shape - 0.5) * np.log(shape) - shape - gammaln(shape)
+        return total + logs.shape[1] * of_shape[:, 0]

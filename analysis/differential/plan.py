@@ -83,10 +83,8 @@ def _plan(
 ) -> Plan:
     factors, measures = _covariates(samples, contrast, (*settings.covariates, *strata), strata)
     kept, people = _Kept(contrast, reasons), role(samples, "patient") or "patient"
-    if (
-        people not in factors
-        and (blocks := _pair(contrast, kept, settings.pairing == "unpaired")) is not None
-    ):
+    blocks = None if people in factors else _pair(contrast, kept, settings.pairing == "unpaired")
+    if blocks is not None:
         factors = {people: blocks} | factors
     kept.leave_out_the_lone(factors)
     used = contrast.select(kept.flags)

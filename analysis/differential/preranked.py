@@ -97,9 +97,8 @@ def preranked(
     progress(0.02, "Reading the gene sets")
     known = collections(collection_name)
     known.require_overlap(compared := identities(cohort.genes, result.genes))
-    genes = _ranked_genes(
-        result.genes.assign(key=known.symbols_of(compared).to_numpy()), result.settings.seed
-    )
+    keyed = result.genes.assign(key=known.symbols_of(compared).to_numpy())
+    genes = _ranked_genes(keyed, result.settings.seed)
     ranking = genes["statistic"]
     ranked = known.symbols.isin(ranking.index)
     sizes = pd.Series(known.membership @ ranked.astype(np.int32), known.names)
@@ -117,10 +116,8 @@ def preranked(
         parts.append(_enrich(ranking, sets, result.settings.seed))
     found = pd.concat(parts, ignore_index=True)
     by_gsea = np.clip(found["NOM p-val"].to_numpy(float), SMALLEST_P, 1)
-    plan, rows = (
-        make_plan(cohort.samples, result.settings),
-        pd.Index(cohort.genes["gene"]).get_indexer(genes["gene"]),
-    )
+    plan = make_plan(cohort.samples, result.settings)
+    rows = pd.Index(cohort.genes["gene"]).get_indexer(genes["gene"])
     membership = known.over(genes.index)[known.names.get_indexer(found["Term"])]
     logs = plan.contrast.means(log_expression(cohort, rows))
     between = moderated_t(set_scores(logs, membership), plan.design, False)

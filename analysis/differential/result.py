@@ -64,17 +64,12 @@ class DifferentialResult(Result):
     def model(self) -> str:
         """All that the groups were adjusted for, as sentences."""
         covariates = [name for name in self.settings.covariates if name not in self.adjustment.within]
-        return (
-            f"Adjusted for {', '.join(covariates)}. {self.adjustment}".strip()
-            if covariates
-            else str(self.adjustment)
-        )
+        adjusted = f"Adjusted for {', '.join(covariates)}." if covariates else ""
+        return f"{adjusted} {self.adjustment}".strip()
 
     def findings(self, results: Results) -> Iterator[Finding]:
-        sides, top = (
-            f"{self.settings.case} and {self.settings.control}",
-            ", ".join(labels(self.genes.head(3))),
-        )
+        sides = f"{self.settings.case} and {self.settings.control}"
+        top = ", ".join(labels(self.genes.head(3)))
         if self.settings.circular:
             yield Finding("Differences", f"{top} differ most between {sides}.", CIRCULAR, self.verdict)
             return

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from exprism.analysis.genes.identifiers import IDENTITY, IdType, guess_species, id_type, plain_id
@@ -21,9 +20,8 @@ def annotate(
     species = species or guess_species(identifiers, names)
     symbols = _symbols(identifiers, species)
     if len(names):
-        by_name = _symbols(
-            [name if name != id_ else "" for name, id_ in zip(names, identifiers, strict=True)], species
-        )
+        own_names = [name if name != id_ else "" for name, id_ in zip(names, identifiers, strict=True)]
+        by_name = _symbols(own_names, species)
         symbols = [
             _best_name(catalogue(species), *each)
             for each in zip(identifiers, symbols, names, by_name, strict=True)
@@ -31,9 +29,7 @@ def annotate(
     elif species is not Species.HUMAN and id_type(identifiers, species) is IdType.SYMBOL:
         symbols = [symbol or identifier for symbol, identifier in zip(symbols, identifiers, strict=True)]
     columns = (identifiers, symbols, _orthologues(symbols, species), [str(species)] * len(symbols))
-    genes = pd.DataFrame(
-        {name: np.array(column, object) for name, column in zip(IDENTITY, columns, strict=True)}
-    )
+    genes = pd.DataFrame(np.array(columns, object).T, columns=IDENTITY)
     # A gene that has no symbol yet is catalogued under its id.
     genes.loc[genes["symbol"].str.match(r"ENS[A-Z]*G\d{11}"), "symbol"] = ""
     return genes
@@ -77,9 +73,8 @@ def _orthologues(symbols: Sequence[str], species: Species) -> list[str]:
         taken = set(found)
         for row, symbol in enumerate(symbols):
             namesake = human.lookup.get(symbol.upper(), "")
-            same = namesake.upper() == symbol.upper() or (
-                symbol not in table.index and human.is_coding(namesake)
-            )
+            unlisted = symbol not in table.index
+            same = namesake.upper() == symbol.upper() or (unlisted and human.is_coding(namesake))
             if not found[row] and same and namesake not in taken:
                 found[row] = namesake
     return list(found)

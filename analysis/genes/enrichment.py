@@ -59,9 +59,8 @@ class Background:
         """Lists x the background's genes, from lists x the method's."""
         known = np.flatnonzero(self.places >= 0)
         entries = np.ones(len(known), np.int32), (known, self.places[known])
-        joined = sparse.csr_array(flags, dtype=np.int32) @ sparse.csr_array(
-            entries, (len(self.places), self.size)
-        )
+        to_background = sparse.csr_array(entries, (len(self.places), self.size))
+        joined = sparse.csr_array(flags, dtype=np.int32) @ to_background
         return sparse.csr_array(joined.sign())
 
     def tails(self, overlaps: Array, sizes: Array, drawn: Array) -> Array:

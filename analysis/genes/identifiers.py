@@ -131,9 +131,8 @@ def match(wanted: pd.DataFrame, offered: pd.DataFrame) -> Array:
     for key in keys:
         free = np.delete(np.arange(len(offered)), rows[rows >= 0])
         if len(free) and (rows < 0).any():
-            rows[rows < 0] = np.append(free, -1)[
-                _match_unique(key(wanted[rows < 0]), key(offered.iloc[free]))
-            ]
+            found = _match_unique(key(wanted[rows < 0]), key(offered.iloc[free]))
+            rows[rows < 0] = np.append(free, -1)[found]
     return rows
 
 

@@ -72,9 +72,8 @@ class Resolver:
             return dict.fromkeys(own)
         places: list[int | str] = [*own]
         for symbol in known:
-            places += (self._symbols.get(symbol.upper()) if by_symbol else self._orthologues.get(symbol)) or [
-                symbol
-            ]
+            rows = self._symbols.get(symbol.upper()) if by_symbol else self._orthologues.get(symbol)
+            places += rows or [symbol]
         return dict.fromkeys(places)
 
     def _of_row(self, row: int) -> Meaning:

@@ -72,9 +72,8 @@ class Collection:
         if self.genes is None:
             return genes["human_symbol"]
         rows = match(genes, self.genes)
-        human = (
-            genes["human_symbol"] if species_of(self.genes) is Species.HUMAN else pd.Series("", genes.index)
-        )
+        sets_are_human = species_of(self.genes) is Species.HUMAN
+        human = genes["human_symbol"] if sets_are_human else pd.Series("", genes.index)
         others = human.where(human != "", labels(genes))
         others = others.where(~others.isin(self.symbols), "")
         return pd.Series(np.where(rows >= 0, self.symbols[rows], others), genes.index, dtype=object)
@@ -148,11 +147,8 @@ def readable(name: str) -> str:
 def _lines(short_name: str) -> list[str]:
     if short_name not in COLLECTIONS:
         raise NotFound(f"There is no collection “{short_name}”. Choose from: {', '.join(COLLECTIONS)}.")
-    return (
-        gzip.decompress((PRECOMPUTED / "genesets" / f"{short_name}.gmt.gz").read_bytes())
-        .decode()
-        .splitlines()
-    )
+    path = PRECOMPUTED / "genesets" / f"{short_name}.gmt.gz"
+    return gzip.decompress(path.read_bytes()).decode().splitlines()
 
 
 def rows_in_set(genes: pd.DataFrame, name: str) -> Array:

@@ -71,9 +71,8 @@ def check_tissues(tissues: Tissues | None, genes: pd.DataFrame, levels: Array) -
 
     Then whether the batch as a whole is other tissue. Its median varies little, so half the lead is enough.
     """
-    table = pd.DataFrame(
-        {"tissue": UNCHECKED, "resembles": "", "tissue_lead": np.nan}, range(levels.shape[1])
-    )
+    unchecked = {"tissue": UNCHECKED, "resembles": "", "tissue_lead": np.nan}
+    table = pd.DataFrame(unchecked, range(levels.shape[1]))
     if not tissues or (r := atlas.correlations(genes, levels).dropna()).empty:
         return table, False
     leads = _leads(r, list(tissues.profiles))

@@ -1,10 +1,13 @@
 """The training loop."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
+
+from exprism.analysis.core.stored import Array
 
 
 def device() -> torch.device:
@@ -42,3 +45,12 @@ def train(
     model.eval()
     if not all(weights.isfinite().all() for weights in model.parameters()):
         raise FloatingPointError("training diverged")
+
+
+def epoch_batches(n: int, size: int) -> tuple[Tensor, ...]:
+    """Positions in random batches of even size, as batch normalisation fails on a last one of one sample."""
+    return torch.randperm(n).tensor_split(math.ceil(n / size))
+
+
+def as_array(values: Tensor) -> Array:
+    return values.detach().cpu().contiguous().numpy()

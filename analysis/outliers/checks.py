@@ -69,9 +69,8 @@ def plant_and_refit(result: OutlierResult, cohort: Cohort, settings: Settings, p
     recall = by_kind.agg(planted="size", called="sum", recall="mean")
     recall.insert(0, "kind", np.array(KINDS, object)[recall.index])
     precision = precision_by_rank(np.concatenate(planted_scores), np.concatenate(other_scores))
-    curve = pd.DataFrame(
-        {"recall": np.arange(1, len(precision) + 1) / len(precision), "precision": precision}
-    )
+    recalled = np.arange(1, len(precision) + 1) / len(precision)
+    curve = pd.DataFrame({"recall": recalled, "precision": precision})
     shown = curve.iloc[::-1][:: len(curve) // _CURVE_POINTS + 1][::-1].reset_index(drop=True)
     return Planted(recall.reset_index(drop=True), shown, calls, float(precision.mean()))
 
@@ -79,9 +78,8 @@ def plant_and_refit(result: OutlierResult, cohort: Cohort, settings: Settings, p
 def precision_by_rank(planted: Array, others: Array) -> Array:
     """The precision at the score of each planted cell, the highest first. Its mean is the AUPRC."""
     ranks = np.arange(1, len(planted) + 1)
-    return np.asarray(
-        ranks / (ranks + len(others) - np.searchsorted(np.sort(others), np.sort(planted)[::-1]))
-    )
+    false_positives = len(others) - np.searchsorted(np.sort(others), np.sort(planted)[::-1])
+    return ranks / (ranks + false_positives)
 
 
 @dataclass(frozen=True, eq=False)

@@ -82,11 +82,8 @@ def choose_genes(cohort: Cohort, every: bool = False) -> pd.DataFrame:
     mean = total / np.maximum(measured, 1)
     expressed = (mean >= LEAST_MEAN_COUNT) & (zeros <= few_samples(cohort.n_samples))
     filtered = left_out(cohort)
-    why = np.select(
-        [filtered == CONTROL, filtered == INCOMPLETE, mean > 0 if every else expressed],
-        [NO_GENE, GAPS, ""],
-        WEAK,
-    )
+    tested = mean > 0 if every else expressed
+    why = np.select([filtered == CONTROL, filtered == INCOMPLETE, tested], [NO_GENE, GAPS, ""], WEAK)
     genes = cohort.genes[IDENTITY].reset_index(drop=True)
     return genes.assign(mean_count=mean.astype(np.float32), left_out=why.astype(object))
 

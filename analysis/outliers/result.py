@@ -78,9 +78,8 @@ class OutlierResult(Scored):
         if self.background:
             sizes = np.array(list(map(self.caller.reference.size_of, tested.T)))
             on = self.background.calls(counts, sizes, self.settings)
-        cells, aberrant, table = score_new(
-            self.caller, tested, np.bincount(on["column"], minlength=samples.n_samples)
-        )
+        switched_on = np.bincount(on["column"], minlength=samples.n_samples)
+        cells, aberrant, table = score_new(self.caller, tested, switched_on)
         if remark := species_remark(self.genes, samples.genes):
             table["reason"] += f" {remark}"
         table.insert(0, "sample", samples.samples.index.to_numpy())

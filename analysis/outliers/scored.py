@@ -65,9 +65,8 @@ class Scored(Result, ABC):
         table = self._table(rows, np.full(len(rows), column), p_values[rows])
         table.insert(table.columns.get_loc("aberrant"), "fdr", adjusted_p(p_values[rows], "by"))
         table = table.set_axis(self.tested.index[rows]).dropna(subset="count")
-        return self._with_switched_on(
-            table, self.switched_on.query("column == @column").set_index("row", drop=False)
-        ).sort_index()
+        own = self.switched_on[self.switched_on["column"] == column].set_index("row", drop=False)
+        return self._with_switched_on(table, own).sort_index()
 
     def of_gene(self, row: int) -> pd.DataFrame:
         """A row per sample. It has no FDR, which is a matter of each sample's other genes."""

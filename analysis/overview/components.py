@@ -3,7 +3,6 @@
 import numpy as np
 from pydantic import Field
 
-from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Settings
@@ -21,14 +20,6 @@ class ComponentSettings(Settings):
         description="How many of the most variable genes to use.",
     )
     seed: int = Field(0, ge=0, le=2**31, title="Seed", description="Fixes every random step.")
-
-
-def require(cohort: Cohort, what: str, samples: int) -> None:
-    if cohort.n_samples < samples or cohort.n_genes < FEWEST_GENES:
-        raise Refusal(
-            f"{what} needs at least {samples} samples and {FEWEST_GENES} genes. "
-            f"This cohort has {cohort.n_samples:,} and {cohort.n_genes:,}."
-        )
 
 
 def most_variable(logs: Array, most: int) -> Array:

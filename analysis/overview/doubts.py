@@ -37,8 +37,7 @@ def doubtful_samples(
     for row in checked[checked["finding"].isin(sex.SUSPECT)].itertuples():
         marker = "XIST" if row.recorded == "male" else "Y genes"
         contradiction = f"it is recorded as {row.recorded} but expresses {marker}"
-        reasons.append(
-            (row.Index, "it expresses both XIST and Y genes" if row.finding == sex.MIXED else contradiction)
-        )
+        mixed = row.finding == sex.MIXED
+        reasons.append((row.Index, "it expresses both XIST and Y genes" if mixed else contradiction))
     by_sample = groupby(sorted(reasons, key=itemgetter(0)), itemgetter(0))
     return {i: "; ".join(why for _, why in own) for i, own in by_sample}

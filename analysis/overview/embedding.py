@@ -8,7 +8,12 @@ from pydantic import Field
 
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.method import Method, Progress, Result, silent
-from exprism.analysis.overview.components import ComponentSettings, most_variable, require, scores_and_shares
+from exprism.analysis.overview.components import (
+    FEWEST_GENES,
+    ComponentSettings,
+    most_variable,
+    scores_and_shares,
+)
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.preprocess.gene_filter import usable_rows
@@ -70,7 +75,7 @@ UMAP = Method(
     settings=UmapSettings,
     result=UmapResult,
     fit=fit,
-    check=lambda cohort: require(cohort, "UMAP", samples=10),
+    check=lambda cohort: cohort.require("UMAP", 10, FEWEST_GENES),
     seconds=lambda cohort, settings: 15 + cohort.n_samples / 200,
     usual=None,
 )

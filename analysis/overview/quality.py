@@ -12,7 +12,12 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.core.units import Units
 from exprism.analysis.genes.sex import sex_markers
 from exprism.analysis.method import Finding, Method, Progress, Result, Results, silent
-from exprism.analysis.overview.components import ComponentSettings, most_variable, require, scores_and_shares
+from exprism.analysis.overview.components import (
+    FEWEST_GENES,
+    ComponentSettings,
+    most_variable,
+    scores_and_shares,
+)
 from exprism.analysis.overview.doubts import doubtful_samples
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.preprocess.expression import complete_logs, log_expression, log_label
@@ -122,6 +127,6 @@ OVERVIEW = Method(
     settings=ComponentSettings,
     result=OverviewResult,
     fit=fit,
-    check=lambda cohort: require(cohort, "The overview", samples=3),
+    check=lambda cohort: cohort.require("The overview", 3, FEWEST_GENES),
     seconds=lambda cohort, settings: 1 + cohort.values.size / 6e6,
 )

@@ -50,12 +50,9 @@ def filtering(cohort: Cohort, smallest_group: int | None = None, fills: bool = T
     }
     if not fills:
         del reasons[INCOMPLETE]
-    dropped = [
-        f"{number:,} {text}" for reason, text in reasons.items() if (number := int((why == reason).sum()))
-    ]
-    sentences = [f"Of {counted(cohort.n_genes, 'gene')}, analyses leave out {' and '.join(dropped)}."] * bool(
-        dropped
-    )
+    counts = {text: int((why == reason).sum()) for reason, text in reasons.items()}
+    dropped = " and ".join(f"{number:,} {text}" for text, number in counts.items() if number)
+    sentences = [f"Of {counted(cohort.n_genes, 'gene')}, analyses leave out {dropped}."] if dropped else []
     gaps = np.concatenate([np.isnan(block).sum(axis=1) for block in cohort.blocks])[why == ""].sum()
     if gaps and fills:
         sentences.append(

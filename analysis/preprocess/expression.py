@@ -54,14 +54,12 @@ def complete_values(cohort: Cohort, rows: Rows = slice(None)) -> Array:
     values = cohort.values[rows]
     if not len(gappy := np.flatnonzero(np.isnan(values).any(axis=1))):
         return np.asarray(values)
-    estimates = preprocessed(cohort).factors.values(
-        complete_logs(cohort, np.arange(cohort.n_genes)[rows][gappy])
-    )
+    logs = complete_logs(cohort, np.arange(cohort.n_genes)[rows][gappy])
+    estimates = preprocessed(cohort).factors.values(logs)
     values = np.array(values)
     own = values[gappy]
-    values[gappy] = np.where(
-        np.isnan(own), estimates.round() if cohort.units is Units.COUNTS else estimates, own
-    )
+    filling = estimates.round() if cohort.units is Units.COUNTS else estimates
+    values[gappy] = np.where(np.isnan(own), filling, own)
     return values
 
 

@@ -54,19 +54,17 @@ class Factors:
             logs *= 1 if self.multipliers is None else self.multipliers
             logs += np.float32(self.pseudocount)
             np.log2(logs, out=logs)
-        for column, (intensities, offsets) in zip(
-            logs.T, () if self.knots is None else self.knots, strict=False
-        ):
-            column -= np.interp(column, intensities, offsets)
+        if self.knots is not None:
+            for column, (intensities, offsets) in zip(logs.T, self.knots, strict=True):
+                column -= np.interp(column, intensities, offsets)
         return logs
 
     def values(self, logs: Array) -> Array:
         """The inverse of `logs`."""
         logs = np.array(logs, float)
-        for column, (intensities, offsets) in zip(
-            logs.T, () if self.knots is None else self.knots, strict=False
-        ):
-            column += np.interp(column, intensities - offsets, offsets)
+        if self.knots is not None:
+            for column, (intensities, offsets) in zip(logs.T, self.knots, strict=True):
+                column += np.interp(column, intensities - offsets, offsets)
         if self.logged and self.multipliers is None:
             return logs
         linear = np.maximum(np.exp2(logs) - self.pseudocount, 0)
@@ -88,9 +86,8 @@ class Scale(Stored):
     @classmethod
     def fit(cls, cohort: Cohort) -> Self:
         units = cohort.units
-        probe = cohort.values[
-            :: cohort.n_genes // _PROBED_GENES + 1, :: cohort.n_samples // _PROBED_SAMPLES + 1
-        ]
+        genes = cohort.values[:: cohort.n_genes // _PROBED_GENES + 1]
+        probe = genes[:, :: cohort.n_samples // _PROBED_SAMPLES + 1]
         has_zeros, pseudocount = _zeros_and_pseudocount(probe, units)
         if cohort.normalisation is not Normalisation.MEDIAN_RATIO:
             typical = max(float(np.median(cohort.totals)), 1)
@@ -141,9 +138,8 @@ class Scale(Stored):
             return self.fit(cohort).factors(cohort)
         plain = self.unnormalised(cohort)
         if self.normalisation is Normalisation.NONE:
-            common = (
-                np.full(cohort.n_samples, 1e6 / self.library_size) if self.units is Units.COUNTS else None
-            )
+            per_million = np.full(cohort.n_samples, 1e6 / self.library_size)
+            common = per_million if self.units is Units.COUNTS else None
             return Factors(plain.logged, self.pseudocount, None, _single(common))
         rows = match(self.anchors, cohort.genes)
         rows, levels = rows[rows >= 0], self.anchors["level"].to_numpy(np.float32)[rows >= 0]

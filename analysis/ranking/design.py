@@ -55,13 +55,8 @@ def design_variables(samples: pd.DataFrame, settings: RankingSettings) -> list[s
     """Every variable that `make_design` reads."""
     # Refusing here lists all the variables there are, which the fit no longer sees.
     contrast_masks(samples, settings, FEWEST_IN_GROUP, "A ranking")
-    read = {
-        settings.by,
-        settings.time,
-        settings.event,
-        *specimen_variables(samples),
-        *strata_variables(samples),
-    }
+    read = {settings.by, settings.time, settings.event}
+    read.update(specimen_variables(samples), strata_variables(samples))
     read.update(name for endpoint in endpoints(samples) for name in endpoint.variables)
     # An unclear outcome does not stop the fit, which says why there are no signatures.
     with suppress(Refusal):
@@ -132,9 +127,8 @@ def _on_all_samples(contrast: Contrast, patient: Array, settings: RankingSetting
 def _balance(contrast: Contrast) -> str:
     names = " and ".join(contrast.design.within)
     balanced = [f"Each {names} gave the two groups in the same shares."] if names else []
-    return "".join(
-        f" {sentence}" for sentence in [*balanced, *replace(contrast.design, by_sample=False).doubts]
-    )
+    doubts = replace(contrast.design, by_sample=False).doubts
+    return "".join(f" {sentence}" for sentence in balanced + doubts)
 
 
 def _split(

@@ -73,11 +73,7 @@ def fit(cohort: Cohort, settings: RankingSettings, progress: Progress = silent) 
 
 
 def check(cohort: Cohort) -> None:
-    if cohort.n_samples < 2 * FEWEST_IN_GROUP or cohort.n_genes < FEWEST_GENES:
-        raise Refusal(
-            f"A ranking needs at least {2 * FEWEST_IN_GROUP} samples and {FEWEST_GENES} genes. "
-            f"This cohort has {cohort.n_samples:,} and {cohort.n_genes:,}."
-        )
+    cohort.require("A ranking", 2 * FEWEST_IN_GROUP, FEWEST_GENES)
 
 
 def _table(genes: pd.DataFrame, scores: Scores, separates: Array, selected: dict[str, Array]) -> pd.DataFrame:

@@ -123,9 +123,8 @@ class RankingResult(Result):
         index, usable = pd.Index(cohort.genes["gene"]), gene_flags(cohort, judged.patients)[0]
         for best in judged.signatures.sort_values("z").drop_duplicates("method", keep="last").itertuples():
             rows = index.get_indexer(self.top(best.method, self.n_genes)["gene"])
-            yield Tried(
-                best.best_size_p, rows[usable[rows]][: best.size], judged.curves(best.method, best.size)
-            )
+            genes = rows[usable[rows]][: best.size]
+            yield Tried(best.best_size_p, genes, judged.curves(best.method, best.size))
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         parts, latent = renamed_parts(self.design_parts, names), self.latent.replace({"group": dict(names)})
@@ -139,17 +138,15 @@ class RankingResult(Result):
             wins = self.judged.wins(self.test)[["method", "wins", "losses"]]
             wins = wins.set_index("method").astype("Int64").add_suffix(f"_against_{self.test}")
             tables["signatures"] = signatures.drop(columns="published_p")
-            tables["published_procedure"] = signatures[["method", "size", "genes", "published_p"]].join(
-                wins, on="method"
-            )
+            in_sample = signatures[["method", "size", "genes", "published_p"]]
+            tables["published_procedure"] = in_sample.join(wins, on="method")
         return tables
 
     def summary(self) -> dict[str, Any]:
         best_size_p = None
         if self.judged is not None:
-            best_size_p = (
-                self.judged.signatures.groupby("method", sort=False)["best_size_p"].first().to_dict()
-            )
+            by_method = self.judged.signatures.groupby("method", sort=False)
+            best_size_p = by_method["best_size_p"].first().to_dict()
         return {
             "design": self.design,
             "n_case": self.n_case,

@@ -55,10 +55,8 @@ class Risk(Scorer):
         if best is None or (p_value := best.p_value * len(tried)) > LEVEL:
             return None
         patients = best.comparison.patients
-        logs, x = (
-            complete_logs(cohort, best.rows)[:, patients.positions],
-            standardised(cohort, patients, best.rows),
-        )
+        logs = complete_logs(cohort, best.rows)[:, patients.positions]
+        x = standardised(cohort, patients, best.rows)
         coefficients = Trial(patients, np.random.default_rng(0)).coefficients(x, [len(x)])[0]
         genes = cohort.genes.iloc[best.rows][IDENTITY].reset_index(drop=True)
         mean, sd = logs.mean(axis=1, dtype=float), logs.std(axis=1, dtype=float)

@@ -17,7 +17,7 @@ from exprism.analysis.preprocess.gene_filter import (
     left_out,
     usable_rows,
 )
-from exprism.analysis.preprocess.quantiles import mean_quantiles, to_quantiles
+from exprism.analysis.preprocess.quantiles import mean_quantiles, quantile_normalised
 from exprism.analysis.som.portraits import paired_correlations
 from exprism.analysis.stats.ranks import average_ranks
 
@@ -71,24 +71,8 @@ class Baseline(Stored):
         return replace(baseline, has_levels=has_levels), levels
 
     def normalise(self, values: Array, units: Units) -> Array:
-        """Each column on its own, from its ranks alone: counts, CPM and their logs give the same. NaN stays.
-
-        Log ratios only lose their median. Their spread is the signal, and a shared distribution would make
-        an unchanged sample look as changed as any other.
-        """
-        levels = np.full(values.shape[::-1], np.nan, np.float32)
-        before, quantiles = np.ones(len(values), bool), self.quantiles
-        for level, column in zip(levels, np.ascontiguousarray(values.T), strict=True):
-            measured = np.isfinite(column)
-            if not measured.any():
-                continue
-            if units is Units.LOG_RATIO:
-                level[measured] = column[measured] - np.median(column[measured])
-                continue
-            if not np.array_equal(measured, before):
-                before, quantiles = measured, self._quantiles_of(measured)
-            level[measured] = to_quantiles(column[measured], quantiles)
-        return np.ascontiguousarray(levels.T)
+        """Genes x samples. Counts, CPM and their logs give the same."""
+        return quantile_normalised(values, None if units is Units.LOG_RATIO else self._quantiles_of)
 
     def centre(self, values: Array, units: Units) -> Array:
         return self.normalise(values, units) - self.means[:, None]
@@ -105,4 +89,6 @@ class Baseline(Stored):
 
     def _quantiles_of(self, measured: Array) -> Array:
         """The reference's distribution over just these genes, which may be mostly high or mostly low ones."""
+        if measured.all():
+            return self.quantiles
         return np.mean([self.quantiles[measured[order]] for order in self.orders], axis=0)

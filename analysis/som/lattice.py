@@ -29,9 +29,8 @@ def neighbour_distance(metagenes: Array, grid: int) -> Array:
 def sum_by(labels: Array, values: Array, n_labels: int) -> Array:
     """The sum of the rows of `values` that carry each label, such as the genes of each node."""
     rows = np.arange(len(labels) + 1)
-    return (
-        sparse.csc_array((np.ones(len(labels), values.dtype), labels, rows), (n_labels, len(labels))) @ values
-    )
+    indicators = sparse.csc_array((np.ones(len(labels), values.dtype), labels, rows), (n_labels, len(labels)))
+    return indicators @ values
 
 
 def along_both_axes(weights: Array, values: Array) -> Array:

@@ -1,7 +1,6 @@
 """The map, its classifier and supSOM as jobs."""
 
 import pandas as pd
-from pydantic import Field
 
 from exprism.analysis.core.describing import required_grouping
 from exprism.analysis.core.specimens import patient_variables
@@ -15,10 +14,7 @@ from exprism.analysis.som.result import SomResult
 from exprism.analysis.som.scorer import FrozenClassifier, FrozenMap
 from exprism.analysis.som.settings import SomSettings
 from exprism.analysis.som.supsom import SupSom, fit_supsom
-
-
-class ClassifierSettings(Settings):
-    by: str = Field("", title="Variable", description="The sample variable whose groups are predicted.")
+from exprism.analysis.stats.cross_validation import ClassifierSettings
 
 
 def _variables(samples: pd.DataFrame, settings: ClassifierSettings) -> list[str]:

@@ -31,9 +31,8 @@ def difference_portrait(metagenes: Array, contrast: Contrast, seed: int = 0) -> 
     """The map is trained without labels, so permuting them afterwards is a valid test."""
     if not min(contrast.sizes):
         raise Refusal("Each side of a difference needs at least one sample.")
-    return Difference(
-        contrast.difference(contrast.means(metagenes)), max_t_p_values(metagenes, contrast, seed)
-    )
+    difference = contrast.difference(contrast.means(metagenes))
+    return Difference(difference, max_t_p_values(metagenes, contrast, seed))
 
 
 def portrait_correlations(a: Array, b: Array) -> Array:

@@ -19,7 +19,6 @@ from exprism.analysis.som.portraits import metagene_table, paired_correlations
 from exprism.analysis.som.supsom import SupSom
 from exprism.analysis.som.trained import NodeSums, TrainedMap
 from exprism.analysis.som.verdict import FEWEST_TO_JUDGE, judge
-from exprism.analysis.stats.cross_validation import guessing_rule
 from exprism.analysis.stats.repeats import repeats
 from exprism.analysis.util.wording import counted, listed
 
@@ -148,19 +147,16 @@ def project(
         samples=samples,
         notes=tuple(notes),
         suggest_centring=bool(shifted and not centre and not prepared.other_batch),
-        classifier=classifier.summary() | {"guess": guessing_rule(classifier.adjustment.within)}
-        if classifier
-        else None,
+        classifier=classifier.summary() | {"guess": classifier.guess} if classifier else None,
         model_methods=tuple(model.methods_paragraph() for model in (supsom, classifier) if model),
         steps=_steps(som, prepared, centre and bool(classifier)),
     )
 
 
 def _steps(som: TrainedMap, prepared: Prepared, remixed: bool) -> tuple[str, ...]:
+    any_missing = np.isnan(prepared.centred).any()
     steps = {
-        "Missing genes were estimated from the reference's principal components.": np.isnan(
-            prepared.centred
-        ).any(),
+        "Missing genes were estimated from the reference's principal components.": any_missing,
         "Each sample's fit to the reference's principal components was compared with that of held-out "
         "reference samples.": len(som.samples) >= FEWEST_TO_JUDGE,
         "Its tissue was checked by Spearman correlation with the Human Protein Atlas's tissue profiles and "
@@ -204,9 +200,6 @@ def _predictions(
     if classifier.left_out:
         notes.append(f"Never predicted, for want of reference samples: {listed(classifier.left_out)}.")
     names = np.array(classifier.classes, object)[probabilities.argmax(axis=1)]
-    return pd.DataFrame(
-        {
-            "predicted": np.where(withheld | blind, "", names),
-            "probability": np.where(withheld | blind, np.nan, probabilities.max(axis=1)),
-        }
-    )
+    names[withheld | blind] = ""
+    probability = np.where(withheld | blind, np.nan, probabilities.max(axis=1))
+    return pd.DataFrame({"predicted": names, "probability": probability})

@@ -70,11 +70,8 @@ class SomResult(TrainedMap, Result):
         scores: dict[str, Array] = {}
         for kind in self.spot_labels:
             spots = self.spots(kind)
-            scores |= dict(
-                zip(
-                    (score_name(kind, name) for name in spots.names), self.spot_expression(spots), strict=True
-                )
-            )
+            names = [score_name(kind, name) for name in spots.names]
+            scores.update(zip(names, self.spot_expression(spots), strict=True))
         return pd.DataFrame(scores)
 
     def score_families(self) -> dict[str, list[str]]:
@@ -104,9 +101,8 @@ class SomResult(TrainedMap, Result):
             for number, name in enumerate(spots.names):
                 inside = spots.labels == number
                 genes = names[inside[nodes]]
-                rows.append(
-                    (kind, name, inside.sum(), len(genes), active[number].sum(), " ".join(genes[:10]))
-                )
+                top_genes = " ".join(genes[:10])
+                rows.append((kind, name, inside.sum(), len(genes), active[number].sum(), top_genes))
         return pd.DataFrame(rows, columns=["kind", "spot", "nodes", "genes", "active_samples", "top_genes"])
 
     def summary(self) -> dict[str, Any]:

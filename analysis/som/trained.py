@@ -86,9 +86,7 @@ class TrainedMap(NodeSums):
 
     def centred_values(self, cohort: Cohort) -> Array:
         """The genes x samples matrix that the map was trained on, rebuilt from its cohort."""
-        rows = pd.Index(cohort.genes["gene"]).get_indexer(self.genes["gene"])
-        if tuple(cohort.samples.index) != self.samples or (rows < 0).any():
-            raise ValueError("the map was trained on another cohort")
+        rows = cohort.rows_of(self.genes, self.samples)
         return self.baseline.centre(complete_values(cohort, rows), cohort.units)
 
     def supporting_map(self, name: str) -> Array:

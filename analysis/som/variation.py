@@ -62,9 +62,8 @@ class Variation(Stored):
         misfits = np.sqrt(squares.mean(axis=0, dtype=np.float64))
         typical = max(float(np.median(misfits)), 1e-6)
         usual = (squares.mean(axis=1) + 1e-12) * np.float32(typical**2 / (np.mean(misfits**2) + 1e-12))
-        return cls(
-            loadings.astype(np.float16), variances, noise, usual, misfits / typical, extremities, explained
-        )
+        loadings = loadings.astype(np.float16)
+        return cls(loadings, variances, noise, usual, misfits / typical, extremities, explained)
 
     def place(self, centred: Array) -> Placed:
         """Fit each column's measured genes by the components (probabilistic PCA), one sample at a time."""

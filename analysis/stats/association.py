@@ -69,9 +69,8 @@ def association_table(
         found = association(*merged) if merged else association(a, b, seen=seen)
         rows.append({"first": a.name, "second": b.name, **vars(found)})
     table = pd.DataFrame(rows, columns=["first", "second", "strength", "p_value", "samples"])
-    table.loc[
-        [from_expression(str(a.name)) and from_expression(str(b.name)) for a, b in pairs], "p_value"
-    ] = np.nan
+    circular = [from_expression(str(a.name)) and from_expression(str(b.name)) for a, b in pairs]
+    table.loc[circular, "p_value"] = np.nan
     return table.assign(fdr=adjusted_p(table["p_value"].to_numpy(float)))
 
 

@@ -46,9 +46,9 @@ def testable(contrast: Contrast) -> bool:
 
 def max_t_p_values(values: Array, contrast: Contrast, seed: int = 0) -> Array:
     """Two-sided and corrected over all rows of features x the cohort's samples. NaN if not `testable`."""
-    return (
-        welch_search(values, contrast, seed).p_values if testable(contrast) else np.full(len(values), np.nan)
-    )
+    if not testable(contrast):
+        return np.full(len(values), np.nan)
+    return welch_search(values, contrast, seed).p_values
 
 
 def welch_search(values: Array, contrast: Contrast, seed: int = 0) -> Search:

@@ -6,6 +6,7 @@ from scipy.special import ndtr, ndtri
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import members
 from exprism.analysis.core.verdict import LEVEL
+from exprism.analysis.util.deferred import stats
 
 _STEPS = 2001
 
@@ -19,9 +20,8 @@ def average_ranks(values: Array) -> Array:
     edges, length = np.flatnonzero(np.append(begins, True)), max(values.shape[-1], 1)
     ties = np.diff(edges)
     ranks = np.empty(values.shape)
-    np.put_along_axis(
-        ranks, order, np.repeat(edges[:-1] % length + (ties - 1) / 2, ties).reshape(values.shape), -1
-    )
+    in_order = np.repeat(edges[:-1] % length + (ties - 1) / 2, ties).reshape(values.shape)
+    np.put_along_axis(ranks, order, in_order, -1)
     return ranks
 
 
@@ -45,9 +45,10 @@ def auroc(scores: Array, is_case: Array, strata: Array | None = None) -> Array:
     """Along the last axis, the probability that a case scores above a control of its own stratum."""
     wins, pairs = np.zeros(scores.shape[:-1]), 0
     for own in members(np.zeros(len(is_case)) if strata is None else strata):
-        cases = int(is_case[own].sum())
-        wins = wins + average_ranks(scores[..., own]) @ is_case[own] - cases * (cases - 1) / 2
-        pairs += cases * (len(own) - cases)
+        cases, controls = (scores[..., own[side]].astype(float) for side in (is_case[own], ~is_case[own]))
+        if count := cases.shape[-1] * controls.shape[-1]:
+            wins += stats.mannwhitneyu(cases, controls, axis=-1, method="asymptotic").statistic
+            pairs += count
     return np.asarray(wins / (pairs or np.nan))
 
 

@@ -18,10 +18,8 @@ def sigclust_p(components: Array, k: int, seed: int) -> float:
     def cluster_index(points: Array) -> float:
         return float(KMeans(k, n_init=2, random_state=seed).fit(points).inertia_ / points.var(axis=0).sum())
 
-    real, rng = (
-        components[evenly_spaced(len(components), _MOST_SAMPLES)].astype(float),
-        np.random.default_rng(seed),
-    )
+    real = components[evenly_spaced(len(components), _MOST_SAMPLES)].astype(float)
+    rng = np.random.default_rng(seed)
     with threadpool_limits(1):
         clouds = [cluster_index(rng.normal(0, real.std(axis=0), real.shape)) for _ in range(DRAWS)]
         return float(permutation_p(-cluster_index(real), -np.array(clouds)))

@@ -81,10 +81,8 @@ def _doubt_other_tissue(
     samples.loc[scored & (checked["tissue"] == UNCHECKED), "reason"] += " Its tissue could not be checked."
     for sample in checked[scored & (checked["tissue"] == OTHER)].itertuples():
         assert own
-        samples.loc[sample.Index, ["verdict", "reason"]] = (
-            UNUSUAL,
-            own.doubt(sample.resembles, sample.tissue_lead),
-        )
+        reason = own.doubt(sample.resembles, sample.tissue_lead)
+        samples.loc[sample.Index, ["verdict", "reason"]] = UNUSUAL, reason
 
 
 def _check_units(reference: Units, new: Units) -> None:

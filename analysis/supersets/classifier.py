@@ -6,21 +6,20 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from exprism.analysis.core import variables
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.contrast import contrast_variables
 from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.core.stored import Array
-from exprism.analysis.core.strata import Adjustment, crossed, strata_of
-from exprism.analysis.core.verdict import Verdict
-from exprism.analysis.errors import Refusal
-from exprism.analysis.method import FollowUp, Progress, Result, Settings, silent
+from exprism.analysis.core.strata import crossed, strata_of
+from exprism.analysis.method import FollowUp, Progress, silent
 from exprism.analysis.stats.cross_validation import (
-    ACCURACY_LEVEL,
+    ClassifierSettings,
+    CrossValidated,
     accuracy_p_value,
     guessing_accuracy,
+    learnable_groups,
 )
 from exprism.analysis.stats.splitting import assign_folds, splits
 from exprism.analysis.supersets.result import SupersetResult
@@ -40,53 +39,27 @@ MODELS = {
 }
 
 
-class ClassifierSettings(Settings):
-    by: str = Field(default="", title="Variable", description="The sample variable whose groups to predict.")
-
-
 @dataclass(frozen=True, eq=False)
-class Classification(Result):
-    variable: str
-    classes: tuple[str, ...]
-    left_out: tuple[str, ...]
-    """Groups too small to learn."""
+class Classification(CrossValidated):
     predictions: pd.DataFrame
-    """sample, fold, group, then a column for each of `MODELS`."""
-    adjustment: Adjustment = Adjustment()
-    stratified_chance: float = 0
-    p_value: float = np.nan
-    """Of the supersets' balanced accuracy, against shuffles within strata."""
+    """sample, fold, group, then a column for each of `MODELS`. The p-value is of the supersets'."""
     repeats: int = 0
     """Samples whose patient already has one in their group."""
 
     @property
     def chance(self) -> float:
         """The accuracy of always naming the largest group, of each stratum if there are any."""
-        return max(
-            float(self.predictions["group"].value_counts(normalize=True).max()), self.stratified_chance
-        )
-
-    @property
-    def verdict(self) -> Verdict:
-        return Verdict.of(
-            self.p_value, self.adjustment, variables.from_expression(self.variable), ACCURACY_LEVEL
-        )
+        largest = float(self.predictions["group"].value_counts(normalize=True).max())
+        return max(largest, self.stratified_chance)
 
     def accuracies(self) -> pd.DataFrame:
         """model, accuracy, lower and upper (Wilson's 95% interval over patients), balanced_accuracy."""
         rows, n = [], len(self.predictions) - self.repeats
         for model in MODELS:
             right = self.predictions[model] == self.predictions["group"]
-            lower, upper = stats.binomtest(round(right.mean() * n), n).proportion_ci(method="wilson")
-            rows.append(
-                (
-                    model,
-                    right.mean(),
-                    min(lower, right.mean()),
-                    max(upper, right.mean()),
-                    right.groupby(self.predictions["group"]).mean().mean(),
-                )
-            )
+            accuracy, balanced = right.mean(), right.groupby(self.predictions["group"]).mean().mean()
+            lower, upper = stats.binomtest(round(accuracy * n), n).proportion_ci(method="wilson")
+            rows.append((model, accuracy, min(lower, accuracy), max(upper, accuracy), balanced))
         return pd.DataFrame(rows, columns=["model", "accuracy", "lower", "upper", "balanced_accuracy"])
 
     def confusion(self, model: str) -> Array:
@@ -95,11 +68,8 @@ class Classification(Result):
         return counts.reindex(index=self.classes, columns=self.classes, fill_value=0).to_numpy()
 
     def renamed(self, names: Mapping[str, str]) -> Self:
-        classes, left_out = (
-            tuple(names.get(name, name) for name in each) for each in (self.classes, self.left_out)
-        )
         predictions = self.predictions.replace({column: dict(names) for column in ("group", *MODELS)})
-        return replace(self, classes=classes, left_out=left_out, predictions=predictions)
+        return replace(super().renamed(names), predictions=predictions)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"accuracy": self.accuracies(), "predictions": self.predictions}
@@ -125,31 +95,17 @@ class Classification(Result):
         )
 
 
-def learnable_groups(samples: pd.DataFrame, name: str) -> pd.Categorical:
-    """Each sample's group, or none where that has too few patients."""
-    if variables.is_measurement(variables.variable(samples, name)):
-        raise Refusal(f"“{name}” holds measurements, not groups, so it cannot be predicted.")
-    groups = variables.groups(samples, name)
-    sizes = pd.Series(patient_codes(samples)).groupby(groups, observed=False).nunique()
-    classes = sizes.index[sizes >= SMALLEST_CLASS].tolist()
-    if not 2 <= len(classes) <= variables.MOST_GROUPS:
-        raise Refusal(
-            f"To predict “{name}”, 2 to {variables.MOST_GROUPS} of its groups must each hold at least "
-            f"{SMALLEST_CLASS} patients. It has {len(classes)} such."
-        )
-    return groups.set_categories(classes)
-
-
 @tells_of_compiling
 def classify(
     model: SupersetResult, cohort: Cohort, settings: ClassifierSettings, progress: Progress = silent
 ) -> Classification:
-    groups, seed = learnable_groups(cohort.samples, settings.by), model.settings.seed
+    groups, left_out = learnable_groups(cohort.samples, settings.by, SMALLEST_CLASS)
     from exprism.analysis.supersets.learners import LEARNERS, Task
 
     used = np.flatnonzero(groups.codes >= 0)
     values, labels = np.ascontiguousarray(model.levels(cohort).T[used]), groups.codes[used].astype(np.int64)
-    patients, rng = patient_codes(cohort.samples)[used], np.random.default_rng(seed)
+    seed, patients = model.settings.seed, patient_codes(cohort.samples)[used]
+    rng = np.random.default_rng(seed)
     folds = assign_folds(patients, FOLDS, rng, labels)
     strata, adjustment = strata_of(cohort.samples, used, np.eye(labels.max() + 1)[labels], settings.by)
     predicted, width = {name: np.empty(len(used), int) for name in MODELS}, model.settings.supersets
@@ -162,18 +118,15 @@ def classify(
             codes[unseen] = LEARNERS[name](task)
     classes = np.array(groups.categories, object)
     table = {"sample": cohort.samples.index[used], "fold": folds + 1, "group": classes[labels]}
+    p_value = accuracy_p_value(labels, predicted["supersets"], patients, strata, rng)
     return Classification(
         variable=settings.by,
         classes=tuple(classes),
-        left_out=tuple(
-            n for n in variables.groups(cohort.samples, settings.by).categories if n not in classes
-        ),
+        left_out=left_out,
         predictions=pd.DataFrame(table | {name: classes[codes] for name, codes in predicted.items()}),
         adjustment=adjustment,
         stratified_chance=guessing_accuracy(labels, strata),
-        p_value=np.nan
-        if variables.from_expression(settings.by)
-        else accuracy_p_value(labels, predicted["supersets"], patients, strata, rng),
+        p_value=np.nan if variables.from_expression(settings.by) else p_value,
         repeats=len(used) - int(crossed(patients, labels).max()) - 1,
     )
 

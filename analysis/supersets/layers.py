@@ -41,10 +41,8 @@ def layers_of(
 ) -> Layers:
     rows, n = model.rows_in(cohort), cohort.n_samples
     values = complete_values(cohort, rows)
-    levels, set_scores = (
-        np.empty((len(rows), n), np.float32),
-        np.empty((len(model.wiring.sets), n), np.float32),
-    )
+    levels = np.empty((len(rows), n), np.float32)
+    set_scores = np.empty((len(model.wiring.sets), n), np.float32)
     for start in range(0, n, _SAMPLES_AT_A_TIME):
         progress(start / n, "Scoring the gene sets")
         part = slice(start, start + _SAMPLES_AT_A_TIME)

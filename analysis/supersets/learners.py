@@ -35,9 +35,7 @@ class Task(NamedTuple):
     seed: int
 
 
-def _by_network(
-    task: Task, layers: Callable[[], list[nn.Module]], width: int, rest: float = HEADROOM
-) -> Array:
+def _by_network(task: Task, layers: Callable[[], list[nn.Module]], width: int) -> Array:
     """The layers, then a softmax, trained on cross-entropy."""
     labels, steps = torch.from_numpy(task.labels), max(EPOCHS * len(task.seen) // BATCH, FEWEST_STEPS)
     # A narrow layer has few weights to move the softmax with, and would not get there in so few steps.
@@ -48,7 +46,7 @@ def _by_network(
         nn.init.zeros_(head.bias)
 
         def logits(by_gene: Tensor) -> Tensor:
-            return head(gain * (body(by_gene).T - rest))
+            return head(gain * (body(by_gene).T - HEADROOM))
 
         def loss(rows: Tensor) -> Tensor:
             return nn.functional.cross_entropy(logits(columns(task.seen, rows.numpy())), labels[rows])
@@ -59,12 +57,10 @@ def _by_network(
 
 
 def supersets(task: Task) -> Array:
-    n_sets = len(task.wiring.sets)
-    return _by_network(
-        task,
-        lambda: [SetLayer(task.wiring, task.seen.T), DenseLayer(n_sets, task.width, HEADROOM)],
-        task.width,
-    )
+    def layers() -> list[nn.Module]:
+        return [SetLayer(task.wiring, task.seen.T), DenseLayer(len(task.wiring.sets), task.width, HEADROOM)]
+
+    return _by_network(task, layers, task.width)
 
 
 def sets(task: Task) -> Array:

@@ -117,23 +117,17 @@ def reproduce(
     for split in range(settings.splits):
         progress(split / settings.splits, f"Split {split + 1} of {settings.splits}")
         seen = draw_patients(patients.positions, TRAINING_SHARE, rng, strata=~patients.event)
-        mixed, n_stopping = (
-            rng.permutation(np.flatnonzero(seen)),
-            max(round(STOPPING_SHARE * seen.sum()), FEWEST_STOPPING),
-        )
+        mixed = rng.permutation(np.flatnonzero(seen))
+        n_stopping = max(round(STOPPING_SHARE * seen.sum()), FEWEST_STOPPING)
         reseeded = model.settings.model_copy(update={"seed": model.settings.seed + split})
         encoder = train(model.wiring, levels, mixed[n_stopping:], mixed[:n_stopping], reseeded).encoder
         set_scores = encoder.set_scores(model.wiring, levels)
-        trained, others = (
-            patients.where(seen, "in the other part"),
-            patients.where(~seen, "in the other part"),
-        )
+        trained = patients.where(seen, "in the other part")
+        others = patients.where(~seen, "in the other part")
         rows = []
         for level, scores in zip(LEVELS, (encoder.superset_scores(set_scores), set_scores), strict=True):
-            first, second = (
-                hits(scores[:, seen], trained, 0, rng),
-                hits(scores[:, ~seen], others, SHUFFLES, rng),
-            )
+            first = hits(scores[:, seen], trained, 0, rng)
+            second = hits(scores[:, ~seen], others, SHUFFLES, rng)
             rows.append({"split": split + 1, "level": level, **agreement(first[0], second)})
         part = pd.DataFrame(rows)
         parts.append(part.assign(published_p=published_p(*part[["shared", "training_hits"]].to_numpy().T)))

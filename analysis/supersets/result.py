@@ -61,11 +61,7 @@ class SupersetResult(Result):
         return float(self.errors["heldout_mse"][self.errors["model"] == model].iloc[0])
 
     def rows_in(self, cohort: Cohort) -> Array:
-        """Where the model's genes are in the cohort that it was trained on."""
-        rows = pd.Index(cohort.genes["gene"]).get_indexer(self.wiring.genes["gene"])
-        if cohort.samples.index.tolist() != self.samples["sample"].tolist() or (rows < 0).any():
-            raise ValueError("the model was trained on another cohort")
-        return np.asarray(rows)
+        return cohort.rows_of(self.wiring.genes, self.samples["sample"])
 
     def levels(self, cohort: Cohort) -> Array:
         """The normalised genes x samples matrix that the model was trained on, rebuilt from its cohort."""
@@ -123,9 +119,8 @@ class SupersetResult(Result):
     def about_gene(self, cohort: Cohort, row: int) -> dict[str, pd.DataFrame]:
         """The supersets that have it among their leading genes of either sign."""
         parts = self.as_components()
-        weight = parts.weights[:, (parts.genes["gene"] == cohort.genes["gene"].iloc[row]).to_numpy()].sum(
-            axis=1
-        )
+        is_gene = (parts.genes["gene"] == cohort.genes["gene"].iloc[row]).to_numpy()
+        weight = parts.weights[:, is_gene].sum(axis=1)
         rank = (np.abs(parts.weights) >= np.abs(weight)[:, None]).sum(axis=1)
         typical = np.sqrt(np.square(parts.weights).mean(axis=1))
         table = self.described().assign(weight=weight / np.maximum(typical, 1e-30), rank=rank)

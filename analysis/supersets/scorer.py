@@ -37,11 +37,9 @@ class FrozenSupersets(SupersetResult, Scorer):
     @classmethod
     def freeze(cls, results: Results) -> Self | None:
         model = results.find(SupersetResult)
-        return (
-            cls.copy_of(model, samples=model.samples.assign(sample=numbered_samples(results.cohort)))
-            if model
-            else None
-        )
+        if not model:
+            return None
+        return cls.copy_of(model, samples=model.samples.assign(sample=numbered_samples(results.cohort)))
 
     def score(self, batch: Batch) -> Scores:
         try:

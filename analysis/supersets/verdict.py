@@ -74,8 +74,6 @@ def _verdict(measured: float, misfit: float, departure: float, loose: float, far
     if misfit > loose:
         return UNUSUAL, f"It follows the cohort's patterns only loosely: {figures}."
     if departure > far:
-        return (
-            UNUSUAL,
-            f"It follows the cohort's patterns, but lies {departure:.1f} times as far out as is typical.",
-        )
+        reason = f"It follows the cohort's patterns, but lies {departure:.1f} times as far out as is typical."
+        return UNUSUAL, reason
     return COMPARABLE, f"It follows the cohort's patterns: {figures}."

@@ -105,12 +105,8 @@ def adjust(samples: pd.DataFrame, comparison: Comparison, covariates: Sequence[s
     p_value = two_sided_p(logs / errors)
     # The ratio per unit of a variable on a minute scale can be too large for a float.
     with np.errstate(over="ignore"):
-        ratios = {
-            "hazard_ratio": np.exp(logs),
-            "lower": np.exp(logs - margin),
-            "upper": np.exp(logs + margin),
-        }
-    table = pd.DataFrame({"term": terms, **ratios})
+        ratios = np.exp([logs, logs - margin, logs + margin])
+    table = pd.DataFrame({"term": terms, "hazard_ratio": ratios[0], "lower": ratios[1], "upper": ratios[2]})
     # An ordinary p holds neither after a search nor for a small group.
     small = factors[""].categories.isin(comparison.small_groups)
     p_value[:own][small[0] | small[1:] | comparison.permuted] = np.nan
@@ -137,9 +133,8 @@ def _require_estimable(
         raise Refusal(f"The model would have {len(terms):,} terms, and can have {MOST_TERMS}. Merge groups.")
     centred = centred_within(design.T, patients.strata).T
     unexplained = np.abs(np.diag(np.linalg.qr(centred, mode="r")))
-    repeats = (unexplained <= 1e-4 * design.std(axis=0) * np.sqrt(len(design))) | (
-        np.ptp(design, axis=0) == 0
-    )
+    collinear = unexplained <= 1e-4 * design.std(axis=0) * np.sqrt(len(design))
+    repeats = collinear | (np.ptp(design, axis=0) == 0)
     if repeats.any():
         raise Refusal(
             f"“{terms[repeats.argmax()]}” is constant or follows from the other terms or the strata, so its "

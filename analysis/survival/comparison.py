@@ -158,9 +158,8 @@ def compare(
             )
 
     margin = critical * errors
-    assignments = pd.DataFrame(
-        {"sample": patients.names, "group": np.array(names, object)[codes], "time": time, "event": event}
-    )
+    labels = np.array(names, object)[codes]
+    assignments = pd.DataFrame({"sample": patients.names, "group": labels, "time": time, "event": event})
     return Comparison(
         patients=patients,
         curves=pd.concat(curves, ignore_index=True),

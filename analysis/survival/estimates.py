@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.csgraph import connected_components
 from scipy.special import chdtrc
 
 from exprism.analysis.core.stored import Array
@@ -57,11 +58,9 @@ def _halfway(time: Array, survival: Array) -> float:
 
 def cox(design: Array, patients: Patients) -> tuple[Array, Array]:
     """The coefficients and standard errors of patients x terms, with Efron's rule for ties."""
-    table = (
-        pd.DataFrame(design.astype(float)).add_prefix("x").assign(time=patients.time, event=patients.event)
-    )
+    terms = pd.DataFrame(design.astype(float)).add_prefix("x")
     risk, strata = patients.risk_sets(), {"stratum": patients.strata} if patients.strata.any() else {}
-    table = table.assign(**strata)
+    table = terms.assign(time=patients.time, event=patients.event, **strata)
     # lifelines can stop short with only a warning, and warns of sound fits too, so the result is checked.
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
@@ -98,11 +97,9 @@ def comparable(codes: Array, patients: Patients) -> Array:
     last_seen = -first_event
     np.minimum.at(first_event, (patients.strata, codes), np.where(patients.event, patients.time, np.inf))
     np.maximum.at(last_seen, (patients.strata, codes), patients.time)
-    reaches = (first_event[:, :, None] <= last_seen[:, None]).any(axis=0) | np.eye(
-        codes.max() + 1, dtype=bool
-    )
-    reaches = np.linalg.matrix_power(reaches, len(reaches))
-    return np.asarray(reaches[0] & reaches[:, 0])
+    outlived = (first_event[:, :, None] <= last_seen[:, None]).any(axis=0)
+    component = connected_components(outlived, connection="strong")[1]
+    return component == component[0]
 
 
 def concordance(risk: Array, patients: Patients) -> float:

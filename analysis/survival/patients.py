@@ -119,13 +119,8 @@ class Patients(Stored):
 
 def outcome_variables(samples: pd.DataFrame, settings: OutcomeSettings) -> list[str]:
     """Every variable that `select_patients` reads."""
-    read = {
-        settings.time,
-        settings.event,
-        *chosen_endpoint(samples, settings).variables,
-        *specimen_variables(samples),
-        *strata_variables(samples),
-    }
+    read = {settings.time, settings.event, *chosen_endpoint(samples, settings).variables}
+    read.update(specimen_variables(samples), strata_variables(samples))
     return [name for name in samples.columns if name in read]
 
 
@@ -160,17 +155,8 @@ def select_patients(
         years = np.minimum(years, settings.horizon)
         line += f" Censoring at year {settings.horizon:g} leaves {counted(int(event.sum()), 'event')}."
     positions = chosen.index.to_numpy()
-    patients = Patients(
-        positions,
-        tuple(chosen["name"]),
-        years,
-        event,
-        endpoint.title,
-        endpoint,
-        line,
-        excluded,
-        settings.horizon,
-    )
+    names, limit = tuple(chosen["name"]), settings.horizon
+    patients = Patients(positions, names, years, event, endpoint.title, endpoint, line, excluded, limit)
     return patients.stratified(samples, years)
 
 

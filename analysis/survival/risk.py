@@ -39,9 +39,8 @@ class RiskSets:
         at_risk = np.searchsorted(moments, moments[places], side="right")
         survivors = places[np.searchsorted(moments[places], moments[places], side="left")]
         starts = np.searchsorted(strata, strata[places])
-        return cls(
-            order, strata, places, starts, at_risk, survivors, (places - survivors) / (at_risk - survivors)
-        )
+        tie_share = (places - survivors) / (at_risk - survivors)
+        return cls(order, strata, places, starts, at_risk, survivors, tie_share)
 
     @property
     def sizes(self) -> Array:

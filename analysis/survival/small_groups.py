@@ -22,9 +22,8 @@ def small_groups(patients: Patients, codes: Array) -> Array:
     for start in np.unique(risk.starts):
         # Those censored before the first event tell nothing.
         ends = risk.at_risk[risk.starts == start]
-        shares = np.bincount(codes[risk.order[start : ends.max()]], minlength=len(expected)) / (
-            ends.max() - start
-        )
+        followed = codes[risk.order[start : ends.max()]]
+        shares = np.bincount(followed, minlength=len(expected)) / len(followed)
         expected += len(ends) * shares * (shares < 1)
     return np.asarray(expected < FEWEST_EXPECTED)
 

@@ -69,9 +69,8 @@ class Coverage(Result):
             table[f"{side}_z"], table[f"{side}_p_value"] = z, p
         p = np.minimum(10 ** features["enriched_log_p"].astype(float) * 2 * in_model, 1)
         table["enriched_set"] = np.where(p < LEVEL, names[features["enriched"]], "")
-        table["enriched_side"] = np.where(
-            p < LEVEL, np.where(features["enriched_side"] > 0, "high", "low"), ""
-        )
+        sides = np.where(features["enriched_side"] > 0, "high", "low")
+        table["enriched_side"] = np.where(p < LEVEL, sides, "")
         return table.assign(enriched_p_value=p)
 
     @cached_property

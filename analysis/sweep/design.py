@@ -63,11 +63,7 @@ class Design(Stored):
 
 
 def check(cohort: Cohort) -> None:
-    if cohort.n_samples < FEWEST_SAMPLES or cohort.n_genes < FEWEST_GENES:
-        raise Refusal(
-            f"A sweep needs at least {FEWEST_SAMPLES} samples and {FEWEST_GENES} genes. This cohort has "
-            f"{cohort.n_samples:,} and {cohort.n_genes:,}."
-        )
+    cohort.require("A sweep", FEWEST_SAMPLES, FEWEST_GENES)
 
 
 def used_variables(samples: pd.DataFrame, settings: SweepSettings) -> list[str]:

@@ -87,11 +87,9 @@ def _cost(spec: Spec, settings: SweepSettings, samples: int) -> float:
 def _gather(models: Models, specs: list[Spec], scratch: Path) -> SweepResult:
     table = pd.DataFrame([models.get(spec).row() for spec in specs])
     real = table[table["data"] == REAL]
-    counts, sizes, samples = (
-        (real["k"] - real["dead"]).to_numpy(),
-        sorted(set(real["k"])),
-        models.cohort.n_samples,
-    )
+    counts = (real["k"] - real["dead"]).to_numpy()
+    sizes = sorted(set(real["k"]))
+    samples = models.cohort.n_samples
     starts = dict(zip(specs, np.cumsum([0, *counts]), strict=False))
     with tempfile.TemporaryFile(dir=scratch) as file:
         scores = np.memmap(file, np.float32, "w+", shape=(counts.sum(), samples))

@@ -13,9 +13,8 @@ SWAPS_PER_EDGE = 10
 
 def normal_scores(weights: Array, genes: Array) -> Array:
     """These genes x features: the normal score of each weight's rank. Ties share their mean rank."""
-    return _ranked(
-        np.array(weights, np.float16).view(np.uint16), genes, _scores_by_half_rank(len(genes))
-    ).T.copy()
+    bits = np.array(weights, np.float16).view(np.uint16)
+    return _ranked(bits, genes, _scores_by_half_rank(len(genes))).T.copy()
 
 
 @cache

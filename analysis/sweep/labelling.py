@@ -101,20 +101,17 @@ def most_over_represented(network: Network, weights: Array) -> dict[str, Array]:
     sides, background = high_weights(weights), network.background
     hits, total = background.lists(np.vstack([sides > 0, sides < 0])), background.size
     overlaps = (hits @ background.membership.T).tocoo()
-    overlap, size, drawn = (
-        overlaps.data.astype(int),
-        network.sizes[overlaps.col],
-        np.diff(hits.indptr)[overlaps.row],
-    )
+    overlap = overlaps.data.astype(int)
+    size = network.sizes[overlaps.col]
+    drawn = np.diff(hits.indptr)[overlaps.row]
     log_factorial = special.gammaln(np.arange(total + 1) + 1)
 
     def log_choose(n: Array | int, k: Array) -> Array:
         return np.asarray(log_factorial[n] - log_factorial[k] - log_factorial[n - k])
 
     # A far tail is nearly all its first term, so that term finds the set and only one tail is summed.
-    first_term = (
-        log_choose(size, overlap) + log_choose(total - size, drawn - overlap) - log_choose(total, drawn)
-    )
+    log_ways = log_choose(size, overlap) + log_choose(total - size, drawn - overlap)
+    first_term = log_ways - log_choose(total, drawn)
     excess = np.flatnonzero(overlap * total > size * drawn)
     best = pd.Series(first_term[excess], excess).groupby(overlaps.row[excess] % len(weights)).idxmin()
     found, at = best.index.to_numpy(int), best.to_numpy(int)

@@ -1,6 +1,7 @@
 """One fitted model: how well it reconstructs, its living features, and scoring samples with it."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -81,14 +82,10 @@ def assess(spec: Spec, factors: Factors, training: Training, values: Array, desi
     encoder = factors.encoder.astype(np.float16) if spec.algorithm in NETWORKS else weights[:, :0]
     # From the rounded numbers, so that a stored model gives the stored scores.
     linear_map = (encoder if encoder.size else weights).astype(np.float32)
-    scores = encode(spec.algorithm, linear_map, factors.offset, values if real else held_out, training.means)
-    if real:
-        seen, unseen = scores[:, design.training], scores[:, design.held_out]
-    else:
-        seen, unseen = (
-            encode(spec.algorithm, linear_map, factors.offset, training.values, training.means),
-            scores,
-        )
+    scored = partial(encode, spec.algorithm, linear_map, factors.offset, means=training.means)
+    scores = scored(values if real else held_out)
+    seen = scores[:, design.training] if real else scored(training.values)
+    unseen = scores[:, design.held_out] if real else scores
 
     effect = seen.std(axis=1) * np.linalg.norm(factors.decoder, axis=1)
     alive = effect > DEAD * effect.max()
@@ -97,6 +94,7 @@ def assess(spec: Spec, factors: Factors, training: Training, values: Array, desi
         expit(unseen, out=unseen)
     mse, clipped = np.square(unseen - held_out).mean(), np.clip(unseen, _EDGE, 1 - _EDGE)
     likelihood = held_out * np.log(clipped) + (1 - held_out) * np.log1p(-clipped)
+    correlations = _rebuilt_correlations(spec, factors, scores, values) if real else np.zeros(0, np.float32)
     return Model(
         spec=spec,
         r2=float(1 - mse / np.square(held_out - training.means).mean()),
@@ -108,9 +106,7 @@ def assess(spec: Spec, factors: Factors, training: Training, values: Array, desi
         encoder=encoder[alive] if real else encoder[:0],
         offset=factors.offset[alive],
         scores=scores[alive] if real else np.zeros((0, len(values)), np.float32),
-        correlations=_rebuilt_correlations(spec, factors, scores, values)
-        if real
-        else np.zeros(0, np.float32),
+        correlations=correlations,
     )
 
 

@@ -36,11 +36,9 @@ class Models:
         return self._training[data]
 
     def get(self, spec: Spec) -> Model:
-        return (
-            self.checkpoints.get(spec.name, Model, lambda: self.fit(spec))
-            if self.checkpoints
-            else self.fit(spec)
-        )
+        if not self.checkpoints:
+            return self.fit(spec)
+        return self.checkpoints.get(spec.name, Model, lambda: self.fit(spec))
 
     def fit(self, spec: Spec) -> Model:
         seed = int(np.random.SeedSequence([self.settings.seed, spec.seed, spec.k]).generate_state(1)[0])

@@ -1,24 +1,23 @@
 """Predicting a trait from a sweep's features, beside the raw genes and permuted features."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from exprism.analysis.core import variables
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.stored import Array
-from exprism.analysis.core.strata import Adjustment, centred_within
+from exprism.analysis.core.strata import centred_within
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
-from exprism.analysis.method import Progress, Result, silent
+from exprism.analysis.method import Progress, silent
 from exprism.analysis.stats.linear_models import model_matrix
 from exprism.analysis.stats.ranks import auroc, auroc_test, pooled_strata
 from exprism.analysis.stats.splitting import assign_folds, splits
@@ -26,7 +25,7 @@ from exprism.analysis.stats.two_groups import ContrastSettings
 from exprism.analysis.sweep import elastic_net
 from exprism.analysis.sweep.result import SweepResult
 from exprism.analysis.sweep.settings import ALGORITHMS, ModelSettings, Spec
-from exprism.analysis.sweep.trait import FEWEST_HELD_OUT, trait_contrasts, trait_variables
+from exprism.analysis.sweep.trait import FEWEST_HELD_OUT, OfTrait, trait_contrasts, trait_variables
 from exprism.analysis.util.wording import listed
 
 SOURCES = {
@@ -57,10 +56,8 @@ class PredictionSettings(ContrastSettings, ModelSettings):
 
 
 @dataclass(frozen=True, eq=False)
-class Prediction(Result):
+class Prediction(OfTrait):
     settings: PredictionSettings
-    names: tuple[str, str]
-    counts: tuple[int, int, int, int]
     offered: int
     performance: pd.DataFrame
     """input, patients (cross-validated or held out), auroc, aupr, prevalence."""
@@ -68,7 +65,6 @@ class Prediction(Result):
     """sample, patients, case, stratum, and a column of probabilities for each input."""
     kept: pd.DataFrame
     """`feature` (-1 for a covariate), its `name`, and its `weight` per standard deviation."""
-    adjustment: Adjustment = Adjustment()
 
     @property
     def conditions(self) -> list[str]:
@@ -111,10 +107,6 @@ class Prediction(Result):
     def verdict(self) -> Verdict:
         """Of the features in cross-validation. The patients who were held out are too few to decide by."""
         return Verdict.of(self.tested["p_value"].iloc[0], self.adjustment, self.settings.circular)
-
-    def renamed(self, names: Mapping[str, str]) -> Self:
-        settings = self.settings.renamed(names)
-        return replace(self, settings=settings, names=settings.side_names if settings.case else self.names)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"performance": self.tested, "predictions": self.predictions}
@@ -184,7 +176,7 @@ def predict(
     for position, (name, values) in enumerate(inputs.items()):
         progress(position / len(inputs), f"Cross-validating: {INPUTS[name].lower()}")
         stacked = np.vstack([values, prepared(covariates.to_numpy().T)], dtype=np.float32)
-        table[name], weights[name] = _judged(stacked, training, settings.seed)
+        table[name], weights[name] = _cross_validated(stacked, training, settings.seed)
     performance = [
         (name, kind, *_areas(own[name].to_numpy(), own["case"].to_numpy(), own["stratum"].to_numpy()))
         for kind, own in table.groupby("patients")
@@ -193,9 +185,8 @@ def predict(
     ]
     kept = np.flatnonzero(weights["features"])
     feature = np.append(rows, [-1] * covariates.shape[1]).astype(int)[kept]
-    names = [
-        sweep.feature_title(rows[i]) if i < len(rows) else covariates.columns[i - len(rows)] for i in kept
-    ]
+    kept_covariates = covariates.columns[kept[feature < 0] - len(rows)]
+    names = [*map(sweep.feature_title, feature[feature >= 0]), *kept_covariates]
     kept_table = pd.DataFrame({"feature": feature, "name": names, "weight": weights["features"][kept]})
     return Prediction(
         settings=settings,
@@ -227,23 +218,21 @@ def _columns(samples: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:
     return matrix.set_axis([f"{name}: {group}" if group else name for name, group in matrix], axis=1)
 
 
-def _judged(values: Array, training: Contrast, seed: int) -> tuple[Array, Array]:
+def _cross_validated(values: Array, training: Contrast, seed: int) -> tuple[Array, Array]:
     """Each patient's probability from a classifier that never saw them, and the last classifier's weights."""
     n, is_case, patient = len(training.is_case), training.is_case, training.patient
     spread = values[:, :n].std(axis=1, keepdims=True)
     values = (values - values[:, :n].mean(axis=1, keepdims=True)) / np.where(spread > 0, spread, np.inf)
     logits = np.zeros(values.shape[1])
     for seen, unseen in [*_folds(is_case, patient, FOLDS, seed), (np.arange(n), np.arange(n, len(logits)))]:
-        weights, intercept = _tuned(values.take(seen, axis=1), is_case[seen], patient[seen], seed)
+        weights, intercept = _tuned_fit(values.take(seen, axis=1), is_case[seen], patient[seen], seed)
         # Folds differ a little in their share of cases, which alone would order the pooled patients.
-        prior = np.log(is_case.mean() / (~is_case).mean()) - np.log(
-            is_case[seen].mean() / (~is_case[seen]).mean()
-        )
+        prior = logit(is_case.mean()) - logit(is_case[seen].mean())
         logits[unseen] = weights @ values[:, unseen] + intercept + prior
     return expit(logits).round(6), weights
 
 
-def _tuned(values: Array, is_case: Array, patient: Array, seed: int) -> tuple[Array, float]:
+def _tuned_fit(values: Array, is_case: Array, patient: Array, seed: int) -> tuple[Array, float]:
     """With the penalty of the best cross-validated AUROC, the strongest among equals."""
     areas = np.zeros(len(PENALTIES))
     for seen, unseen in _folds(is_case, patient, INNER_FOLDS, seed):

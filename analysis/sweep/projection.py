@@ -63,11 +63,8 @@ class Network:
         sums, squares = by_degree @ weights, by_degree @ (weights * weights)
         total = np.maximum(q @ np.diff(by_degree.indptr).astype(np.float32), 1e-12)[:, None]
         # The second term is what fixing each set's size takes away.
-        spread = np.sqrt(
-            np.maximum(
-                q @ squares - np.square(q @ sums) / total, 1e-4 * squares.sum(axis=0) / len(weights) + 1e-30
-            )
-        )
+        variance = q @ squares - np.square(q @ sums) / total
+        spread = np.sqrt(np.maximum(variance, 1e-4 * squares.sum(axis=0) / len(weights) + 1e-30))
         z = (self.edges @ weights - (p @ sums)[size_of_set]) / spread[size_of_set]
         return np.asarray(z[: len(self.names)])
 
@@ -102,12 +99,9 @@ class Network:
 
         Gives degrees x genes, the chance of an edge as sizes x degrees, and each set's row in that.
         """
-        sizes, size_of_set, sets = np.unique(
-            np.diff(self.edges.indptr), return_inverse=True, return_counts=True
-        )
-        degrees, degree_of_gene, genes = np.unique(
-            self.edges.sum(axis=0), return_inverse=True, return_counts=True
-        )
+        set_degrees, gene_degrees = np.diff(self.edges.indptr), self.edges.sum(axis=0)
+        sizes, size_of_set, sets = np.unique(set_degrees, return_inverse=True, return_counts=True)
+        degrees, degree_of_gene, genes = np.unique(gene_degrees, return_inverse=True, return_counts=True)
         a, b = sizes / np.sqrt(self.edges.nnz), degrees / np.sqrt(self.edges.nnz)
         for _ in range(200):
             a = sizes / ((b / (1 + np.outer(a, b))) @ genes)

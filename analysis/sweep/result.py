@@ -165,9 +165,8 @@ class SweepResult(Result):
     def gene_lists(self, cohort: Cohort) -> GeneLists:
         features, top = self.top_genes.shape
         entries = np.ones(features * top, np.int32), self.top_genes.ravel().astype(int)
-        flags = sparse.csr_array(
-            (*entries, np.arange(features + 1) * top), (features, len(self.design.genes))
-        )
+        starts = np.arange(features + 1) * top
+        flags = sparse.csr_array((*entries, starts), (features, len(self.design.genes)))
         return GeneLists(self.feature_title, np.arange(features), flags, self.design.genes)
 
     def about_gene(self, cohort: Cohort, row: int) -> dict[str, pd.DataFrame]:
@@ -194,9 +193,8 @@ class SweepResult(Result):
         """With the scores in a byte each, to a twelfth of a standard deviation where their range allows."""
         scores = self.scores(slice(None))
         steps = np.maximum(scores.std(axis=1) / _STEPS_PER_SD, np.abs(scores).max(axis=1) / 127)
-        return replace(
-            self, stored_scores=(scores / steps[:, None]).round().astype(np.int8), score_steps=steps
-        )
+        stored = (scores / steps[:, None]).round().astype(np.int8)
+        return replace(self, stored_scores=stored, score_steps=steps)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         pca = self.models[self.models["algorithm"] == "pca"]

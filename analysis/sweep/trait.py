@@ -1,7 +1,7 @@
 """The feature that best separates two groups, judged against the whole search."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -28,10 +28,20 @@ FEWEST_HELD_OUT = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Trait(Result):
+class OfTrait(Result):
     settings: ContrastSettings
     names: tuple[str, str]
     counts: tuple[int, int, int, int]
+    """Cases and controls in training, and then held out."""
+    adjustment: Adjustment = field(default=Adjustment(), kw_only=True)
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        settings = self.settings.renamed(names)
+        return replace(self, settings=settings, names=settings.side_names if settings.case else self.names)
+
+
+@dataclass(frozen=True, eq=False)
+class Trait(OfTrait):
     searched: int
     best: pd.DataFrame
     """For each algorithm and size, the best first. `feature` is a row of the sweep's features."""
@@ -39,7 +49,6 @@ class Trait(Result):
     """The |t| that some feature passes in 5% of relabellings. None for groups found from expression."""
     held_out_p: float | None
     """Of the best feature alone, in the direction that training gave."""
-    adjustment: Adjustment = Adjustment()
 
     @property
     def verdict(self) -> Verdict:
@@ -55,10 +64,6 @@ class Trait(Result):
             control = with_conditions(f"Its |t| is {abs(best['t']):.1f}; {shuffled}.", self.adjustment)
         statement = f"The feature that best tells {self.names[0]} from {self.names[1]} is led by {genes}."
         yield Finding("Trait", statement, control, self.verdict)
-
-    def renamed(self, names: Mapping[str, str]) -> Self:
-        settings = self.settings.renamed(names)
-        return replace(self, settings=settings, names=settings.side_names if settings.case else self.names)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"trait": self.best.drop(columns="feature").rename(columns={"unit": "feature"})}
@@ -94,9 +99,8 @@ def find_trait(
     tested = not training.circular
     table = sweep.feature_table[["algorithm", "k", "seed", "unit"]].reset_index(names="feature")
     table = table.assign(t=search.t, p_value=search.p_values if tested else np.nan)
-    best = table.sort_values("t", key=np.abs, ascending=False, kind="stable").drop_duplicates(
-        ["algorithm", "k"]
-    )
+    ranked = table.sort_values("t", key=np.abs, ascending=False, kind="stable")
+    best = ranked.drop_duplicates(["algorithm", "k"]).copy()
 
     confirmable, held_out_p = held_out.matches >= FEWEST_HELD_OUT, None
     unseen = held_out.means(sweep.scores(best["feature"].to_numpy())) * np.sign(best[["t"]].to_numpy())

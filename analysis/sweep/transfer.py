@@ -33,9 +33,8 @@ def transfer(
 ) -> Transfer:
     """`standardise` gives each gene the training mean and spread: by default, if units or levels differ."""
     genes, rows = design.genes, match(design.genes, other.genes)
-    logs = np.where(
-        rows[:, None] >= 0, design.scale.factors(other).logs(other.values[rows]), np.float32(np.nan)
-    )
+    logs = design.scale.factors(other).logs(other.values[rows])
+    logs[rows < 0] = np.nan
     shared = np.isnan(logs).mean(axis=1) <= MOST_MISSING
     if shared.mean() < LEAST_OVERLAP:
         raise Refusal(
@@ -46,9 +45,8 @@ def transfer(
     own_means = np.nanmean(logs[shared], axis=1, keepdims=True)
     batch = other.n_samples >= FEWEST_TO_STANDARDISE
     if standardise is None:
-        standardise = other.units != units or bool(
-            np.median(np.abs(own_means - means) / spreads) > (1 if batch else 2)
-        )
+        shift = float(np.median(np.abs(own_means - means) / spreads))
+        standardise = other.units != units or shift > (1 if batch else 2)
     if standardise:
         if not batch:
             raise Refusal(

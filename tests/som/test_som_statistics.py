@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from exprism.analysis.core.contrast import Contrast
-from exprism.analysis.preprocess.quantiles import mean_quantiles, to_quantiles
+from exprism.analysis.preprocess.quantiles import mean_quantiles, quantile_normalised
 from exprism.analysis.som import difference_portrait, group_portraits, portrait_correlations, silhouettes
 from exprism.analysis.som.variation import Variation
 from exprism.analysis.stats import pca
@@ -24,7 +24,7 @@ def test_quantile_normalisation_with_ties_matches_limma():
         [3, 0.5, 0.5, 6.8333333, 6.8333333, 1],
     ]
     quantiles = mean_quantiles(values.T)
-    np.testing.assert_allclose([to_quantiles(sample, quantiles) for sample in values], limma, rtol=1e-6)
+    np.testing.assert_allclose(quantile_normalised(values.T, lambda _: quantiles).T, limma, rtol=1e-6)
 
 
 def low_rank(n_genes, n_samples):

@@ -7,11 +7,11 @@ from scipy import stats
 from sklearn import metrics
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.stats.cross_validation import ClassifierSettings
 from exprism.analysis.stats.sigclust import sigclust_p
 from exprism.analysis.supersets import (
     CLASSIFIER,
     REPRODUCIBILITY,
-    ClassifierSettings,
     ReproducibilitySettings,
     classifier,
     learners,

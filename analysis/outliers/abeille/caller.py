@@ -98,9 +98,8 @@ class Abeille(Stored):
     @cached_property
     def cells(self) -> Cells:
         counts = self.reference.counts
-        expected = with_batch_effects(
-            counts, self.reconstruct(counts), self.reference.sizes, self.batches, self.families
-        )
+        reconstructed, sizes = self.reconstruct(counts), self.reference.sizes
+        expected = with_batch_effects(counts, reconstructed, sizes, self.batches, self.families)
         divergence = divergence_score(counts, expected)
         spread = sample_spread(divergence)
         return Cells(

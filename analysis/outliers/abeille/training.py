@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from exprism.analysis.core.stored import Array
-from exprism.analysis.neural.training import device, seeded, train
+from exprism.analysis.neural.training import as_array, device, epoch_batches, seeded, train
 from exprism.analysis.neural.vae import StackedLinear, divergence, sample_codes
 from exprism.analysis.outliers.abeille.network import Layers
 
@@ -43,9 +43,9 @@ def train_adapted(
 
         train(model, loss, torch.tensor(seen, device=device()), steps, BATCH, 3e-3, watch)
     with torch.no_grad():
-        rebuilt = _array(decoder(encoder(_INPUT_GAIN * data.expand(networks, -1, -1))[..., :latent]))
+        rebuilt = as_array(decoder(encoder(_INPUT_GAIN * data.expand(networks, -1, -1))[..., :latent]))
     first, code, *back = (
-        (_array(layer.weight[-1]), _array(layer.bias[-1, 0]))
+        (as_array(layer.weight[-1]), as_array(layer.bias[-1, 0]))
         for layer in model.modules()
         if isinstance(layer, StackedLinear)
     )
@@ -79,8 +79,7 @@ def train_published(logs: Array, epochs: int, seed: int, watch: Watch) -> tuple[
         optimiser = torch.optim.Adam(model.parameters(), lr=1e-3, eps=1e-7, fused=True)
         for epoch in range(epochs):
             watch(epoch / epochs)
-            # Even batches, since batch normalisation cannot take a last one of a single sample.
-            for batch in torch.randperm(len(data)).tensor_split(-(-len(data) // BATCH)):
+            for batch in epoch_batches(len(data), BATCH):
                 optimiser.zero_grad()
                 model.loss(data[batch]).backward()
                 optimiser.step()
@@ -109,8 +108,4 @@ def _folded(stack: nn.Sequential) -> list[tuple[Array, Array]]:
     """Its dense layers, each with the batch normalisation that follows it worked in."""
     modules = list(stack.eval())
     hidden = map(nn.utils.fuse_linear_bn_eval, modules[:-1:3], modules[1::3])  # type: ignore[arg-type]
-    return [(_array(layer.weight).T, _array(layer.bias)) for layer in (*hidden, modules[-1])]  # type: ignore[arg-type]
-
-
-def _array(values: Tensor) -> Array:
-    return values.detach().cpu().numpy()
+    return [(as_array(layer.weight).T, as_array(layer.bias)) for layer in (*hidden, modules[-1])]  # type: ignore[arg-type]

@@ -104,9 +104,8 @@ class Ridge(Stored):
         fitted = self._blend.expected(shared).clip(_LEAST_EXPECTED)
         residuals, expected = log_counts(counts, sizes) - fitted, unlogged(fitted, sizes)
         error = self.noise.errors(residuals, counting_variance(fitted, sizes), shared)
-        if (
-            moved := with_batch_effects(counts, expected, sizes, self.batches, self.families)
-        ) is not expected:
+        moved = with_batch_effects(counts, expected, sizes, self.batches, self.families)
+        if moved is not expected:
             residuals, expected = log_counts(counts, sizes) - log_counts(moved, sizes), moved
         others = len(sizes) - np.bincount(self.families)[self.families]
         return Cells(
@@ -137,9 +136,8 @@ class Ridge(Stored):
         for _ in range(PASSES):
             fitted = blend.expected_of(clipped, set_aside).clip(_LEAST_EXPECTED)
             counting = counting_variance(fitted, sizes)[:, None]
-            own = (
-                sample_noise((logs - fitted)[:, None] ** 2, noise.biological[rows], counting) / noise.typical
-            )
+            squares = (logs - fitted)[:, None] ** 2
+            own = sample_noise(squares, noise.biological[rows], counting) / noise.typical
             error = np.sqrt(noise.variance[rows] * noise.inflation(counting, own, rows)[:, 0])
             clipped = _clip(logs, fitted, LATER_CLIP * error)
         statistic, df = t_statistic(logs - fitted, error, self.power), n - 1 + noise.prior_df

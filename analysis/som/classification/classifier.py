@@ -1,8 +1,8 @@
 """Predicting a sample's group from its genes, with an accuracy that was measured on unseen patients."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,18 +13,17 @@ from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.roles import role
 from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.core.stored import Array
-from exprism.analysis.core.strata import Adjustment, strata_of
-from exprism.analysis.core.verdict import Verdict
-from exprism.analysis.errors import Refusal
-from exprism.analysis.method import Finding, Progress, Result, Results, silent, with_conditions
+from exprism.analysis.core.strata import strata_of
+from exprism.analysis.method import Finding, Progress, Results, silent, with_conditions
 from exprism.analysis.som.classification.logistic import FOLDS, fit_logistic, sharpness
 from exprism.analysis.som.classification.mixture import Mixture
 from exprism.analysis.som.trained import TrainedMap
 from exprism.analysis.stats.cross_validation import (
     ACCURACY_LEVEL,
+    CrossValidated,
     accuracy_p_value,
     guessing_accuracy,
-    guessing_rule,
+    learnable_groups,
 )
 from exprism.analysis.stats.splitting import assign_folds, splits
 from exprism.analysis.util.wording import counted, listed
@@ -38,11 +37,7 @@ FLATTERED = (
 
 
 @dataclass(frozen=True, eq=False)
-class Classifier(Result):
-    variable: str
-    classes: tuple[str, ...]
-    left_out: tuple[str, ...]
-    """Classes too small to learn. A sample of one of them will be given another."""
+class Classifier(CrossValidated):
     patient_variable: str | None
     rows: Array
     """The genes used, as rows of the map's `genes`."""
@@ -52,10 +47,6 @@ class Classifier(Result):
     mixture: Mixture
     confusion: Array
     """True x predicted class, cross-validated."""
-    p_value: float
-    """Of a balanced accuracy this high, were the predictions unrelated to the classes. NaN if circular."""
-    adjustment: Adjustment = Adjustment()
-    stratified_chance: float = 0
 
     @property
     def n_samples(self) -> int:
@@ -73,14 +64,6 @@ class Classifier(Result):
     def chance(self) -> float:
         """The accuracy of always naming the largest class, of each stratum if there are any."""
         return max(float(self.confusion.sum(axis=1).max() / self.n_samples), self.stratified_chance)
-
-    @property
-    def circular(self) -> bool:
-        return variables.from_expression(self.variable)
-
-    @property
-    def verdict(self) -> Verdict:
-        return Verdict.of(self.p_value, self.adjustment, self.circular, ACCURACY_LEVEL)
 
     @property
     def informative(self) -> bool:
@@ -107,7 +90,7 @@ class Classifier(Result):
         return self.variable
 
     def findings(self, results: Results) -> Iterator[Finding]:
-        control = f"Always {guessing_rule(self.adjustment.within)} scores {self.chance:.0%}."
+        control = f"Always {self.guess} scores {self.chance:.0%}."
         yield Finding(
             "Prediction",
             f"Expression predicts {self.variable} in {self.accuracy:.0%} of held-out samples.",
@@ -115,29 +98,14 @@ class Classifier(Result):
             self.verdict,
         )
 
-    def renamed(self, names: Mapping[str, str]) -> Self:
-        classes, left_out = (
-            tuple(names.get(name, name) for name in each) for each in (self.classes, self.left_out)
-        )
-        return replace(self, classes=classes, left_out=left_out)
-
     def tables(self) -> dict[str, pd.DataFrame]:
         pairs = pd.MultiIndex.from_product([self.classes, self.classes], names=["group", "predicted"])
         return {"confusion": pairs.to_frame(index=False).assign(samples=self.confusion.ravel())}
 
     def summary(self) -> dict[str, Any]:
-        names = (
-            "variable",
-            "n_samples",
-            "accuracy",
-            "balanced_accuracy",
-            "chance",
-            "p_value",
-            "informative",
-            "verdict",
-        )
+        figures = ("variable", "n_samples", "accuracy", "balanced_accuracy", "chance", "p_value")
         lists = {"classes": list(self.classes), "left_out": list(self.left_out)}
-        return {name: getattr(self, name) for name in names} | lists
+        return {name: getattr(self, name) for name in (*figures, "informative", "verdict")} | lists
 
     def methods_paragraph(self) -> str:
         split = f", split by {self.patient_variable}" if self.patient_variable else ""
@@ -146,7 +114,7 @@ class Classifier(Result):
             f"{counted(len(self.rows), 'gene')}. In {FOLDS}-fold cross-validation of "
             f"{counted(self.n_samples, 'reference sample')}{split}, with genes chosen inside the folds, its "
             f"accuracy was {self.accuracy:.0%} (balanced {self.balanced_accuracy:.0%}); always "
-            f"{guessing_rule(self.adjustment.within)} scores {self.chance:.0%}."
+            f"{self.guess} scores {self.chance:.0%}."
             + "".join(f" {doubt}" for doubt in self.adjustment.doubts)
             + ("" if self.informative else " This cannot be told from guessing.")
             + (f" {FLATTERED}" if self.circular else "")
@@ -155,23 +123,15 @@ class Classifier(Result):
 
 
 def fit_classifier(som: TrainedMap, cohort: Cohort, variable: str, progress: Progress = silent) -> Classifier:
-    if variables.is_measurement(variables.variable(cohort.samples, variable)):
-        raise Refusal(f"“{variable}” holds measurements, not groups, so it cannot be predicted.")
-    groups = variables.groups(cohort.samples, variable)
     patients = patient_codes(cohort.samples)
     repeated = len(set(patients)) < len(patients)
     patient_variable = role(cohort.samples, "patient") or ("patient" if repeated else None)
-    sizes = pd.Series(patients).groupby(groups, observed=False).nunique()
-    classes = [name for name, size in sizes.items() if size >= SMALLEST_CLASS]
-    if not 2 <= len(classes) <= variables.MOST_GROUPS:
-        raise Refusal(
-            f"To predict “{variable}”, 2 to {variables.MOST_GROUPS} of its groups must each hold at least "
-            f"{SMALLEST_CLASS} {'patients' if patient_variable else 'samples'}. It has {len(classes)} such."
-        )
+    unit = "patients" if patient_variable else "samples"
+    groups, left_out = learnable_groups(cohort.samples, variable, SMALLEST_CLASS, unit)
+    classes, labels = tuple(groups.categories), groups.codes.astype(int)
 
     progress(0, "Normalising")
     rng = np.random.default_rng(som.settings.seed)
-    labels = groups.set_categories(classes).codes.astype(int)
     # Samples without a class are not learnt from, but a centred batch may hold their like.
     kinds = np.where(labels >= 0, labels, len(classes))
     used, others = _thinned(labels, rng), np.flatnonzero(labels < 0)
@@ -189,19 +149,18 @@ def fit_classifier(som: TrainedMap, cohort: Cohort, variable: str, progress: Pro
     np.add.at(confusion, (labels, predicted), 1)
     model = fit_logistic(values, labels, len(classes), strata)
     held_out = factor * np.vstack([scores, model.scores(centred[others])])
+    p_value = accuracy_p_value(labels, predicted, patients, strata, rng)
     return Classifier(
         variable=variable,
-        classes=tuple(classes),
-        left_out=tuple(name for name in sizes.index if name not in classes),
+        classes=classes,
+        left_out=left_out,
         patient_variable=patient_variable,
         rows=model.rows,
         weights=(factor * model.weights).astype(np.float32),
         intercepts=factor * model.intercepts,
         mixture=Mixture.fit(held_out, kinds[np.r_[used, others]], np.bincount(kinds) / len(kinds)),
         confusion=confusion,
-        p_value=np.nan
-        if variables.from_expression(variable)
-        else accuracy_p_value(labels, predicted, patients, strata, rng),
+        p_value=np.nan if variables.from_expression(variable) else p_value,
         adjustment=adjustment,
         stratified_chance=guessing_accuracy(labels, strata),
     )

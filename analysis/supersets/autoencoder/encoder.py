@@ -7,7 +7,7 @@ import numpy as np
 
 from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.core.units import Units
-from exprism.analysis.preprocess.quantiles import mean_quantiles, to_quantiles
+from exprism.analysis.preprocess.quantiles import mean_quantiles, quantile_normalised
 from exprism.analysis.supersets.autoencoder.wiring import Wiring
 
 
@@ -26,16 +26,11 @@ class Scale(Stored):
         return cls(quantiles.astype(np.float32), np.argsort(logs.mean(axis=1)).astype(np.uint16))
 
     def levels(self, values: Array) -> Array:
-        """Genes x samples, each column from its own values alone. NaN stays."""
-        levels = np.full(values.shape[::-1], np.nan, np.float32)
-        for level, column in zip(levels, np.ascontiguousarray(values.T), strict=True):
-            measured = np.isfinite(column)
-            if not len(self.quantiles):
-                level[:] = column - np.median(column)
-            elif measured.any():
-                # The genes that a sample lacks may be mostly low ones, and take their quantiles with them.
-                level[measured] = to_quantiles(column[measured], self.quantiles[measured[self.order]])
-        return np.ascontiguousarray(levels.T)
+        return quantile_normalised(values, self._quantiles_of if len(self.quantiles) else None)
+
+    def _quantiles_of(self, measured: Array) -> Array:
+        """The genes that a sample lacks may be mostly low ones, and take their quantiles with them."""
+        return self.quantiles[measured[self.order]]
 
 
 @dataclass(frozen=True, eq=False)

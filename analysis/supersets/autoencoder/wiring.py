@@ -76,14 +76,8 @@ def wire(cohort: Cohort, settings: SupersetSettings) -> tuple[Wiring, Array]:
 def _usable_genes(cohort: Cohort, symbols: pd.Index, most: int) -> Array:
     rows = np.flatnonzero(cohort.genes["human_symbol"].isin(symbols) & (left_out(cohort) == ""))
     logs = complete_logs(cohort, rows)
-    genes = pd.DataFrame(
-        {
-            "symbol": cohort.genes["human_symbol"].to_numpy()[rows],
-            "mean": logs.mean(axis=1),
-            "sd": logs.std(axis=1),
-        },
-        index=rows,
-    )
+    genes = pd.DataFrame({"mean": logs.mean(axis=1), "sd": logs.std(axis=1)}, index=rows)
+    genes["symbol"] = cohort.genes["human_symbol"].to_numpy()[rows]
     floor = LEAST_MEAN if cohort.units is Units.COUNTS or cohort.units.per_length else -np.inf
     genes = genes[(genes["mean"] > floor) & (np.ptp(logs, axis=1) > 0)]
     best_expressed = genes.sort_values("mean", ascending=False, kind="stable").drop_duplicates("symbol")

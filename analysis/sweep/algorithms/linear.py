@@ -47,6 +47,5 @@ def unmixed(training: Training, unmixing: Array) -> Factors:
 
 def _tail_signs(weights: Array) -> Array:
     """The sign of a feature is arbitrary. These make its longer tail of weights the positive one."""
-    return np.where(
-        (weights * weights * weights).sum(axis=1, keepdims=True) < 0, np.float32(-1), np.float32(1)
-    )
+    skew = (weights * weights * weights).sum(axis=1, keepdims=True)
+    return np.where(skew < 0, np.float32(-1), np.float32(1))

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor, nn
 
-from exprism.analysis.neural.training import device, seeded, train
+from exprism.analysis.neural.training import as_array, device, seeded, train
 from exprism.analysis.neural.vae import divergence
 from exprism.analysis.sweep.algorithms.factors import Factors, Training
 
@@ -85,18 +85,12 @@ def _fit(kind: type[_Network], training: Training, k: int, seed: int) -> Factors
         train(network, lambda batch: network.loss(batch, gene_variance), rows, STEPS, BATCH, RATE)
     with torch.no_grad():
         codes = network.codes(rows)
-        gain = (
-            network.norm.weight
-            / ((rows @ network.encoder).var(dim=0, correction=0) + network.norm.eps).sqrt()
-        )
+        variances = (rows @ network.encoder).var(dim=0, correction=0)
+        gain = network.norm.weight / (variances + network.norm.eps).sqrt()
         encoder = (network.encoder * gain).T.cpu().numpy() @ training.axes[:inputs]
-        decoder, bias = gene_decoder(
-            codes, network.noise(codes), torch.from_numpy(training.values).to(device())
-        )
-        weights = decoder.cpu().numpy()
-        return Factors(
-            weights, encoder, network.norm.bias.detach().cpu().numpy(), weights, bias.cpu().numpy()
-        )
+        values = torch.from_numpy(training.values).to(device())
+        weights, bias = map(as_array, gene_decoder(codes, network.noise(codes), values))
+        return Factors(weights, encoder, as_array(network.norm.bias), weights, bias)
 
 
 def gene_decoder(
@@ -111,9 +105,8 @@ def gene_decoder(
     penalty = len(codes) * torch.cat([noise + 1e-6, noise.new_zeros(1)])[:, None]
     inverse = torch.linalg.inv((design.T @ design + penalty.squeeze(1).diag()).double()).float()
     blocks = values.split(_GENES_AT_ONCE, dim=1)
-    weights = torch.cat(
-        [_solve(design, penalty, inverse, each.contiguous(), steps) for each in blocks], dim=1
-    )
+    solved = [_solve(design, penalty, inverse, each.contiguous(), steps) for each in blocks]
+    weights = torch.cat(solved, dim=1)
     return weights[:-1], weights[-1] - centre @ weights[:-1]
 
 

@@ -71,9 +71,8 @@ def _start(left: Array, right: Array, k: int, rng: np.random.Generator) -> tuple
     samples, genes = (basis @ vectors).T, vectors.T @ core
 
     def mass(sign: int) -> Array:
-        return np.prod(
-            [np.linalg.norm(np.maximum(sign * side, 0), axis=1) for side in (samples, genes)], axis=0
-        )
+        u, v = (np.linalg.norm(np.maximum(sign * side, 0), axis=1) for side in (samples, genes))
+        return u * v
 
     signs = np.where(mass(1) >= mass(-1), np.float32(1), np.float32(-1))[:, None]
     balance = np.sqrt(np.linalg.norm(genes, axis=1, keepdims=True)) + np.float32(1e-12)

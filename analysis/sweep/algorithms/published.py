@@ -6,8 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout
 
-from exprism.analysis.core.stored import Array
-from exprism.analysis.neural.training import device, seeded
+from exprism.analysis.neural.training import as_array, device, epoch_batches, seeded
 from exprism.analysis.neural.vae import divergence, sample_codes
 from exprism.analysis.sweep.algorithms.factors import Factors, Training
 
@@ -26,7 +25,7 @@ def dae(training: Training, k: int, seed: int) -> Factors:
             return binary_cross_entropy_with_logits((codes - layer.bias) @ layer.weight, rows)
 
         _train(layer, loss, training, batch=50, rate=0.0005)
-    weights, bias = _array(layer.weight), _array(layer.bias)
+    weights, bias = as_array(layer.weight), as_array(layer.bias)
     return Factors(weights, weights, bias + weights @ training.means, weights, -bias @ weights)
 
 
@@ -47,9 +46,9 @@ def vae(training: Training, k: int, seed: int) -> Factors:
         _train(network, loss, training, batch=25, rate=0.0015 if k <= 100 else 0.0005)
     assert norm.running_var is not None and norm.running_mean is not None
     gain = norm.weight / (norm.running_var + norm.eps).sqrt()
-    encoder, weights = _array(layer.weight * gain[:, None]), _array(decoder.weight.T)
-    offset = _array((layer.bias - norm.running_mean) * gain + norm.bias) + encoder @ training.means
-    return Factors(weights, encoder, offset, weights, _array(decoder.bias))
+    encoder, weights = as_array(layer.weight * gain[:, None]), as_array(decoder.weight.T)
+    offset = as_array((layer.bias - norm.running_mean) * gain + norm.bias) + encoder @ training.means
+    return Factors(weights, encoder, offset, weights, as_array(decoder.bias))
 
 
 def _dense(inputs: int, outputs: int) -> nn.Linear:
@@ -66,12 +65,7 @@ def _train(
     rows = torch.from_numpy(training.values)[order[int(SET_ASIDE * len(order)) :]].to(device())
     optimiser = torch.optim.Adam(network.parameters(), lr=rate)
     for epoch in range(EPOCHS):
-        # Even batches, as batch norm fails on a last one of a single sample.
-        for chosen in torch.randperm(len(rows)).tensor_split(-(-len(rows) // batch)):
+        for chosen in epoch_batches(len(rows), batch):
             optimiser.zero_grad()
             loss(rows[chosen], epoch).backward()
             optimiser.step()
-
-
-def _array(tensor: Tensor) -> Array:
-    return tensor.detach().cpu().contiguous().numpy()

@@ -6,8 +6,9 @@ from dash import html
 
 from exprism.analysis.errors import NotFound
 from exprism.analysis.method import FollowUp, R
+from exprism.analysis.stats.cross_validation import learnable_groups
 from exprism.analysis.supersets import CLASSIFIER, REPRODUCIBILITY, Classification, Reproducibility
-from exprism.analysis.supersets.classifier import MODELS, learnable_groups
+from exprism.analysis.supersets.classifier import MODELS, SMALLEST_CLASS
 from exprism.analysis.supersets.reproducibility import check_patients
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, required_grouping, select, toolbar
@@ -94,7 +95,7 @@ def classifier_tab(view: View) -> list[Any]:
 @section
 def classifiers(view: View) -> list[Any]:
     name = required_grouping(view)[0]
-    learnable_groups(view.cohort.samples, name)
+    learnable_groups(view.cohort.samples, name, SMALLEST_CLASS)
     explanation = (
         f"How well can {name} be told from supersets, in patients that the classifier has not seen? Four "
         "simpler classifiers are tried on the same ten folds. 500 samples take about a minute."

@@ -6,7 +6,7 @@ import pandas as pd
 from exprism.analysis.core import variables
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.genes.sets import readable
-from exprism.analysis.stats.cross_validation import ACCURACY_LEVEL, guessing_rule
+from exprism.analysis.stats.cross_validation import ACCURACY_LEVEL
 from exprism.analysis.supersets import Classification, Prognosis, Reproducibility
 from exprism.analysis.supersets.classifier import MODELS
 from exprism.analysis.util.wording import counted, listed
@@ -117,7 +117,7 @@ def accuracy(found: Classification) -> Figure:
     caption = (
         "Cross-validated by patient, with 95% intervals: models whose lines overlap widely cannot be told "
         f"apart. The dotted line, {found.chance:.0%}, is what always "
-        f"{guessing_rule(found.adjustment.within)} scores."
+        f"{found.guess} scores."
     )
     if variables.from_expression(found.variable):
         caption += " These groups were found in the same data, so a high accuracy is no evidence for them."
