@@ -23,10 +23,10 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.differential import two_group_test
 from exprism.analysis.outliers import planting
 from exprism.analysis.preprocess.expression import log_expression
-from exprism.analysis.preprocess.size_factors import size_factors
+from exprism.analysis.preprocess.normalisation import size_factors
 from exprism.analysis.ranking import RankingSettings
 from exprism.analysis.ranking.forest import grow_forest
-from exprism.analysis.ranking.training import Training
+from exprism.analysis.ranking.scores import Training
 from exprism.analysis.som.baseline import Baseline, choose_genes
 from exprism.analysis.som.training import map_errors
 from exprism.analysis.supersets import SupersetSettings
@@ -34,9 +34,9 @@ from exprism.analysis.supersets.autoencoder.wiring import Wiring, wire
 from exprism.analysis.survival import OutcomeSettings, Patients, select_patients
 from exprism.analysis.survival.estimates import concordance
 from exprism.analysis.survival.expression import gene_flags, standardised
-from exprism.analysis.survival.held_out import PENALTY, Trial
+from exprism.analysis.survival.held_out import PENALTY, CoxCrossValidation
 from exprism.analysis.sweep.design import plan
-from exprism.analysis.sweep.models import Models
+from exprism.analysis.sweep.model import Models
 from exprism.analysis.sweep.settings import NETWORKS, SIZES
 
 SOM_GENES = 5000
@@ -217,7 +217,7 @@ def _cox(cohort: Cohort) -> Contest:
 
 
 def _our_cox(patients: Patients, xs: list[Array]) -> tuple[list[Array], float]:
-    trial = Trial(patients, np.random.default_rng(0))
+    trial = CoxCrossValidation(patients, np.random.default_rng(0))
     return timed(lambda: [trial.coefficients(x, [len(x)])[0] for x in xs], 5)
 
 

@@ -21,12 +21,11 @@ from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.ranking.forest import out_of_bag
-from exprism.analysis.ranking.training import Training
+from exprism.analysis.ranking.scores import Training
 from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.som import fit_classifier
 from exprism.analysis.survival import OutcomeSettings, compare_score, compare_variable, select_patients
-from exprism.analysis.survival.expression import gene_flags
-from exprism.analysis.survival.gene_scores import split_p_values
+from exprism.analysis.survival.expression import gene_flags, split_p_values
 from exprism.analysis.survival.small_groups import small_group_test, small_groups
 from exprism.analysis.sweep import PREDICTION, SWEEP, TRAIT
 

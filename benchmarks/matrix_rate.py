@@ -20,7 +20,7 @@ from exprism.analysis.ranking import fit as ranking
 from exprism.analysis.sweep import ALGORITHMS, Spec, SweepSettings
 from exprism.analysis.sweep.algorithms import nmf
 from exprism.analysis.sweep.design import plan
-from exprism.analysis.sweep.models import Models
+from exprism.analysis.sweep.model import Models
 from exprism.analysis.sweep.settings import NETWORKS, REAL, SEEDS, SIZES
 
 

@@ -13,7 +13,7 @@ from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.outliers import OutlierSettings, planting
 from exprism.analysis.outliers.callers import fit_caller
 from exprism.analysis.outliers.checks import precision_by_rank
-from exprism.analysis.preprocess.size_factors import size_factors
+from exprism.analysis.preprocess.normalisation import size_factors
 
 FILES = {
     "Kremer": "kremer/counts.tsv.gz",

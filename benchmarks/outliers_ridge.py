@@ -9,7 +9,7 @@ from outliers_common import auprc, cohort, draws, expressed, fitted, svd_scores,
 from exprism.analysis.method import silent
 from exprism.analysis.outliers import OUTLIERS, OutlierSettings
 from exprism.analysis.outliers.new import score_new
-from exprism.analysis.preprocess.size_factors import size_factors
+from exprism.analysis.preprocess.normalisation import size_factors
 
 TARGETS = {
     "Kremer": {119: 0.60, 60: 0.48, 30: 0.32, 20: 0.16},

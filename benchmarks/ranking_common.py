@@ -6,7 +6,7 @@ from common import load
 from exprism.analysis.core.stored import Array
 from exprism.analysis.ranking import TOP, RankingSettings
 from exprism.analysis.ranking.design import make_design
-from exprism.analysis.ranking.training import Training
+from exprism.analysis.ranking.scores import Training
 
 TUMOUR = RankingSettings(by="group", case="tumour", control="normal")
 HARD = RankingSettings(by="subtype", case="Classical", control="Neural")

@@ -11,7 +11,7 @@ from ranking_common import HARD, TUMOUR, shared, training_set
 from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.stored import Array
 from exprism.analysis.ranking.forest import grow_forest, out_of_bag
-from exprism.analysis.ranking.training import Training
+from exprism.analysis.ranking.scores import Training
 
 TREES = 10_000
 RANGER = """

@@ -9,8 +9,8 @@ from exprism.analysis.core.strata import shuffles
 from exprism.analysis.stats.p_values import permutation_p
 from exprism.analysis.survival import OutcomeSettings, select_patients
 from exprism.analysis.survival.expression import gene_flags, random_signatures
-from exprism.analysis.survival.held_out import Trial
-from exprism.analysis.survival.shuffling import ORDINARY_CRITICAL
+from exprism.analysis.survival.held_out import CoxCrossValidation
+from exprism.analysis.survival.permutation import ORDINARY_CRITICAL
 
 SIZES = (1, 5, 10, 20)
 PERMUTATIONS = 39
@@ -23,7 +23,7 @@ def main() -> None:
     honest, ordinary, published = [], [], []
     for x in random_signatures(cohort, real, gene_flags(cohort, real)[1], max(SIZES), rng):
         order = rng.permutation(real.n)
-        trial = Trial(replace(real, time=real.time[order], event=real.event[order]), rng)
+        trial = CoxCrossValidation(replace(real, time=real.time[order], event=real.event[order]), rng)
         z = trial.z(trial.scores(x, SIZES))
         shuffled = (x.take(order, axis=1) for order in shuffles(real.n, PERMUTATIONS, rng))
         null = trial.z_of_each(shuffled, SIZES, lambda done: None)

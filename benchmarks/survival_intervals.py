@@ -5,8 +5,8 @@ import pandas as pd
 from common import report
 
 from exprism.analysis.survival import OutcomeSettings, compare_score, select_patients
+from exprism.analysis.survival.permutation import ORDINARY_CRITICAL
 from exprism.analysis.survival.screening import cox_z
-from exprism.analysis.survival.shuffling import ORDINARY_CRITICAL
 
 PATIENTS, SCORES, TRIALS = 200, 30, 400
 

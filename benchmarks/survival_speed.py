@@ -16,7 +16,7 @@ from exprism.analysis.survival import (
     select_patients,
 )
 from exprism.analysis.survival.expression import standardised
-from exprism.analysis.survival.held_out import Trial
+from exprism.analysis.survival.held_out import CoxCrossValidation
 
 
 def main() -> None:
@@ -24,7 +24,7 @@ def main() -> None:
     samples = cohort.samples
     patients = select_patients(samples, OutcomeSettings())
     rankings = {name: rng.permutation(cohort.n_genes) for name in "ABCD"}
-    trial, x = Trial(patients, rng), standardised(cohort, patients, rankings["A"][:20])
+    trial, x = CoxCrossValidation(patients, rng), standardised(cohort, patients, rankings["A"][:20])
     trial.scores(x, [20])
     age = compare_variable(samples, patients, "age")
 

@@ -10,7 +10,7 @@ from common import load
 
 from exprism.analysis.core.checkpoints import Checkpoints
 from exprism.analysis.sweep import SweepResult, SweepSettings, fit
-from exprism.analysis.sweep.models import Models
+from exprism.analysis.sweep.model import Models
 
 
 @contextmanager

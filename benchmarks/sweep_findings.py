@@ -20,7 +20,7 @@ from exprism.analysis.sweep import (
     label,
     predict,
 )
-from exprism.analysis.sweep.models import Models
+from exprism.analysis.sweep.model import Models
 
 SHOWN = [2, 10, 50, 200]
 TRAITS = {"multitissue": ("tissue", "kidney"), "tcga_lusc": ("group", "tumour")}

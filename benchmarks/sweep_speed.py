@@ -14,7 +14,7 @@ from sklearn.decomposition import NMF, PCA, FastICA
 from exprism.analysis.core.checkpoints import Checkpoints
 from exprism.analysis.sweep import ALGORITHMS, Spec, SweepSettings
 from exprism.analysis.sweep.design import plan
-from exprism.analysis.sweep.models import Models
+from exprism.analysis.sweep.model import Models
 from exprism.analysis.sweep.settings import NETWORKS, PERMUTED, REAL, SEEDS, SIZES, grid
 
 TIMED_SIZES = (2, 10, 50, 200)

@@ -4,8 +4,7 @@ import pytest
 
 from exprism.analysis.errors import NotFound
 from exprism.analysis.genes.annotation import annotate
-from exprism.analysis.genes.controls import is_control
-from exprism.analysis.genes.identifiers import guess_species, match, species_remark
+from exprism.analysis.genes.identifiers import guess_species, is_control, match, species_remark
 from exprism.analysis.genes.resolver import Ambiguous, Resolver, find, find_one
 from exprism.analysis.genes.sets import Collection, collection, rows_in_set
 from exprism.analysis.genes.species import Species, catalogue, human_genes

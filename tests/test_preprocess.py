@@ -15,8 +15,8 @@ from exprism.analysis.outliers import OUTLIERS
 from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.preprocess.expression import complete_values, log_expression, preprocessed
 from exprism.analysis.preprocess.gene_filter import left_out
-from exprism.analysis.preprocess.size_factors import size_factors
-from exprism.analysis.ranking.training import Training
+from exprism.analysis.preprocess.normalisation import size_factors
+from exprism.analysis.ranking.scores import Training
 from exprism.analysis.readers.examples import read_example
 from exprism.analysis.som import SOM
 from exprism.analysis.supersets import SupersetSettings

@@ -1,4 +1,4 @@
-"""A study's design in a few lines, for a receipt or a command."""
+"""A study's design in a few lines, for an import summary or a command."""
 
 import pandas as pd
 

@@ -28,9 +28,9 @@ class Endpoint:
     time: str
     event: str
     unit: str
-    """days, months or years; blank if that is not settled."""
+    """days, months or years; blank if that is not known."""
     event_values: tuple[str, ...]
-    """Those that mean the event happened; none if that is not settled."""
+    """Those that mean the event happened; none if that is not known."""
     follow_up: str = ""
     """The time of patients without the event, where it has a column of its own, as at the GDC."""
 

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core.stored import Array
-from exprism.analysis.differential import dispersion, glm, outliers
-from exprism.analysis.differential.fdr import filtered_fdr
+from exprism.analysis.core.verdict import LEVEL
+from exprism.analysis.differential import cooks, dispersion, glm
 from exprism.analysis.differential.linear import Design, Weighted
 from exprism.analysis.differential.prior import Prior, fit_prior
+from exprism.analysis.differential.smoothing import lowess
 from exprism.analysis.method import Progress, silent
-from exprism.analysis.preprocess.size_factors import size_factors
-from exprism.analysis.stats.p_values import two_sided_p
+from exprism.analysis.preprocess.normalisation import size_factors
+from exprism.analysis.stats.p_values import adjusted_p, two_sided_p
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +27,10 @@ class _Wald:
 def deseq(
     values: Array, design: Design, progress: Progress = silent, sizes: Array | None = None
 ) -> pd.DataFrame:
-    """A row per gene: mean, log2_fold_change, statistic, p_value, fdr, and whether a count was an outlier
-    that was `replaced`, or one that left the gene `withheld`. A gene with a missing count is not tested.
+    """count ~ NB(size factor · exp(Xβ), dispersion), for genes x samples. The statistic is β / SE(β).
+
+    A row per gene: mean, log2_fold_change, statistic, p_value, fdr, and whether a count was an outlier that
+    was `replaced`, or one that left the gene `withheld`. A gene with a missing count is not tested.
     """
     counts = np.rint(np.maximum(values, 0), dtype=np.float64)
     sizes = size_factors(counts) if sizes is None else sizes
@@ -38,13 +41,13 @@ def deseq(
     counts = counts[rows]
     first = _wald(counts, sizes, design, None, progress)
     effect[rows], statistic[rows] = first.effect, first.statistic
-    withheld[rows] = outliers.untestable(counts, first.influences, design)
+    withheld[rows] = cooks.untestable(counts, first.influences, design)
 
     progress(0.9, "Refitting genes with outlying counts")
-    stray = outliers.replaceable(first.influences, design)
-    affected = stray.any(axis=1)
-    rows, counts, stray = rows[affected], counts[affected], stray[affected]
-    counts = np.where(stray, outliers.typical_counts(counts, sizes), counts)
+    outlying = cooks.replaceable(first.influences, design)
+    affected = outlying.any(axis=1)
+    rows, counts, outlying = rows[affected], counts[affected], outlying[affected]
+    counts = np.where(outlying, cooks.typical_counts(counts, sizes), counts)
     replaced[rows], means[rows] = True, (counts / sizes).mean(axis=1)
     effect[rows] = statistic[rows] = 0  # Stands for a gene whose only reads were the outliers.
     if (left := counts.any(axis=1)).any():
@@ -81,5 +84,21 @@ def _wald(counts: Array, sizes: Array, design: Design, prior: Prior | None, prog
         fit = glm.regress(counts[rows], sizes, design, final)
         system = Weighted(design, glm.weights(fit.expected, final))
         effect[rows], statistic[rows] = fit.effect, fit.effect / np.sqrt(system.covariance[:, -1, -1])
-        influences[rows] = outliers.influence(counts[rows], sizes, design, fit.expected, system.leverage())
+        influences[rows] = cooks.influence(counts[rows], sizes, design, fit.expected, system.leverage())
     return _Wald(effect, statistic, influences, prior)
+
+
+def filtered_fdr(p_values: Array, means: Array) -> Array:
+    """The FDR among genes with enough reads, NaN for the rest: DESeq2's independent filtering.
+
+    The cut-off is the lowest that finds about as many genes as any does.
+    """
+    empty = np.mean(means == 0)
+    shares = np.linspace(empty, 0.95 if empty < 0.95 else 1, 50)
+    rates = [adjusted_p(np.where(means >= cut, p_values, np.nan)) for cut in np.quantile(means, shares)]
+    found = np.array([(rate < LEVEL).sum() for rate in rates])
+    if found.max() <= 10:
+        return rates[0]
+    smooth = lowess(shares, found.astype(float), share=0.2)
+    noise = np.sqrt(np.mean((found - smooth)[found > 0] ** 2))
+    return rates[np.argmax(found > smooth.max() - noise)]

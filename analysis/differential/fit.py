@@ -11,12 +11,11 @@ from exprism.analysis.core.contrast import Contrast, contrast_variables
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.units import Normalisation, Units
 from exprism.analysis.core.verdict import LEVEL
+from exprism.analysis.differential.cooks import REPLICATES_TO_JUDGE
 from exprism.analysis.differential.deseq import deseq
-from exprism.analysis.differential.design import shuffled
 from exprism.analysis.differential.linear import Design
 from exprism.analysis.differential.moderated import moderated_t
-from exprism.analysis.differential.outliers import REPLICATES_TO_JUDGE
-from exprism.analysis.differential.plan import Plan, make_plan
+from exprism.analysis.differential.plan import Plan, make_plan, shuffled
 from exprism.analysis.differential.preranked import ENRICHMENT
 from exprism.analysis.differential.result import COLUMNS, DifferentialResult, TestName, has_trend, test_name
 from exprism.analysis.differential.settings import DifferentialSettings
@@ -62,8 +61,8 @@ def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = sil
     table = run(plan.design, test, lambda done, step: progress(share * done, step))
     shuffled_hits = -1
     if control:
-        by_chance = run(control, test, lambda done, _: progress((1 + done) / 2, "Shuffling the labels"))
-        shuffled_hits = int((by_chance["fdr"] < LEVEL).sum())
+        permuted = run(control, test, lambda done, _: progress((1 + done) / 2, "Shuffling the labels"))
+        shuffled_hits = int((permuted["fdr"] < LEVEL).sum())
     genes = cohort.genes[["gene", "symbol"]].reset_index(drop=True).join(table[COLUMNS])
     best_first = np.lexsort((-table["statistic"].abs(), table["p_value"]))
     if settings.circular:

@@ -23,11 +23,12 @@ class Regression:
 
 
 def weights(expected: Array, dispersion: Array) -> Array:
+    """Genes x samples: the working weights of the log link, 1 / (1 / mean + dispersion)."""
     return np.asarray(1 / (1 / np.maximum(expected, SMALLEST_MEAN) + dispersion[:, None]))
 
 
 def regress(counts: Array, sizes: Array, design: Design, dispersion: Array) -> Regression:
-    """By iteratively reweighted least squares. A gene drops out of the loop once it has settled."""
+    """By iteratively reweighted least squares. A gene drops out of the loop once it has converged."""
     effect, logs = Weighted(design, np.ones_like(counts)).solve(np.log(counts / sizes + 0.1))
     floor = np.log(SMALLEST_MEAN / sizes)
     pace, last_step = np.ones(len(counts)), np.zeros_like(counts)

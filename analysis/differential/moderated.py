@@ -12,10 +12,10 @@ from exprism.analysis.stats.p_values import adjusted_p, two_sided_p
 
 
 def moderated_t(logs: Array, design: Design, trend: bool) -> pd.DataFrame:
-    """A row per gene: mean, log2_fold_change, statistic, p_value, fdr.
+    """t = β / √(v s̃²) on d0 + d degrees of freedom, with s̃² = (d0 s0² + d s²) / (d0 + d) (Smyth 2004).
 
-    Each gene is fitted to the samples that have a value. It is not tested if it has one value throughout,
-    or if those samples cannot give both a difference and a variance.
+    From genes x samples, a row per gene: mean, log2_fold_change, statistic, p_value, fdr. A gene is fitted
+    to the samples that have a value, and tested if it varies and they give a difference and a variance.
     """
     fits = np.hstack([_least_squares(logs[rows], design) for rows in design.batches(len(logs))])
     mean, effect, unscaled, squares, df = fits

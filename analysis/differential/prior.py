@@ -26,6 +26,7 @@ class Prior:
 
 
 def fit_prior(means: Array, dispersions: Array, residual_df: int) -> Prior:
+    """The log-normal prior of Love et al. (2014), from each gene's mean count and its own dispersion."""
     informative = dispersions > 100 * SMALLEST_DISPERSION
     if informative.sum() < 3:
         raise Refusal(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from exprism.analysis.genes.identifiers import IDENTITY, IdType, guess_species, id_type, plain_id

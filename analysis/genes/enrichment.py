@@ -107,9 +107,9 @@ def over_representation(
 
 
 def matched_tails(hits: Array, membership: Array | sparse.csr_array, noise: Array) -> tuple[Array, Array]:
-    """For sets x genes, the overlap with the flagged `hits` that chance gives, and the p of one as large.
+    """For sets x genes, the expected overlap with the flagged `hits`, and the p of one as large.
 
-    Chance swaps each gene for one about as noisy. The overlap is then a sum of hypergeometric counts, whose
+    The null swaps each gene for one about as noisy. The overlap is then a sum of hypergeometric counts, whose
     tail is at most that of a binomial of the same mean (Hoeffding 1956).
     """
     strata = np.ceil(pd.Series(noise).rank(pct=True) * NOISE_STRATA)

@@ -18,6 +18,14 @@ _ENSEMBL = re.compile(r"(ENS[A-Z]{0,4}?G[0-9]{11})(?:\.[0-9]+)?+(?:_PAR_Y)?+(?:[
 _WITH_ENTREZ = re.compile(r"[^|]+\|([0-9]+)")
 _STABLE_ID = re.compile("|".join(f"(?P<{species}>{pattern})" for species, pattern in STABLE_IDS.items()))
 _WRITTEN_AS_HUMAN = (Species.PIG, Species.MACAQUE)
+_CONTROLS = (
+    r"(gSpikein_)?(ERCC[-_. ]\d{5}.*|phiX(174)?)|SIRV(ome.*|\d+)|"  # spike-ins
+    r"AFFX[-_.].*|"  # Affymetrix
+    r"(GE_Bright|Dark)Corner\d?|NegativeControl|3xSLv1|E1A_r60.*|"  # Agilent
+    r"\([+-]\)(E1A|3xSLv1|eQC|Pro25G).*|"
+    r"ETG\d\d_\d+|DCP_\d+_\d+|"
+    r"(NEG|POS)_[A-H]( ?\(.*\))?"  # NanoString
+)
 
 
 class IdType(StrEnum):
@@ -156,3 +164,8 @@ def species_remark(reference: pd.DataFrame, new: pd.DataFrame) -> str:
         return ""
     names = ["another species" if each is Species.OTHER else each for each in (theirs, ours)]
     return f"The sample is {names[0]} and the reference is {names[1]}: genes were matched as orthologues."
+
+
+def is_control(identifiers: Iterable[str]) -> Array:
+    names = pd.Series(list(identifiers), dtype="string[pyarrow]")
+    return np.asarray(names.str.match(f"(?i)^(?:{_CONTROLS})$"), bool)

@@ -4,9 +4,9 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.outliers.abeille.caller import Abeille, training_steps
 from exprism.analysis.outliers.abeille.trees import Trees
-from exprism.analysis.outliers.batches import unbatched
 from exprism.analysis.outliers.counts import Reference
 from exprism.analysis.outliers.new import Caller
+from exprism.analysis.outliers.related import unbatched
 from exprism.analysis.outliers.ridge.caller import Ridge
 from exprism.analysis.outliers.settings import OutlierSettings
 

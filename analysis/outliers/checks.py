@@ -1,4 +1,4 @@
-"""Two controls on a fit: are outliers planted in this cohort found, and do held-out samples score alike?"""
+"""Checks of a fit: planted outliers, held-out samples, the other caller, and what the correction removed."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +10,7 @@ from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
 from exprism.analysis.method import FollowUp, Progress, Result, Settings, defaults
 from exprism.analysis.outliers import planting
+from exprism.analysis.outliers.abeille.divergence import log_ratios
 from exprism.analysis.outliers.callers import fit_caller
 from exprism.analysis.outliers.cells import Cells
 from exprism.analysis.outliers.new import score_new
@@ -149,3 +150,34 @@ PLANTED = FollowUp(
     "outliers-planted", "Planted outliers", 1, Settings, Planted, plant_and_refit, usual=defaults
 )
 HELD_OUT = FollowUp("outliers-held-out", "Held-out samples", 1, Settings, HeldOut, hold_out)
+
+
+def agreement(ridge: OutlierResult, abeille: OutlierResult) -> pd.DataFrame:
+    """A row per cell that either called, indexed by its gene's and its sample's position in the cohort.
+
+    A score is NaN where that caller did not test the gene.
+    """
+    called = [each.calls.index.to_frame().to_numpy(int) for each in (ridge, abeille)]
+    genes, columns = np.unique(np.vstack(called), axis=0).T
+    table = ridge.genes.iloc[genes][["gene", "symbol"]].set_axis(pd.MultiIndex.from_arrays([genes, columns]))
+    table.insert(0, "sample", ridge.samples["sample"].to_numpy()[columns])
+    for name, result in (("ridge", ridge), ("abeille", abeille)):
+        rows = result.tested.index.get_indexer(genes)
+        calls = result.calls["score"].reindex(table.index)
+        table[f"{name}_score"] = np.where(rows >= 0, np.abs(result.cells.statistic[rows, columns]), calls)
+        table[f"{name}_aberrant"] = calls.notna()
+    return table
+
+
+def correlations(result: OutlierResult, columns: Array) -> tuple[Array, Array]:
+    """Between these samples, over centred genes: of their log counts, and of their ratios to expectation."""
+    cells = result.cells
+    counts = cells.counts.take(columns, axis=1)
+    before, after = (
+        np.corrcoef(logs - logs.mean(axis=1, keepdims=True), rowvar=False)
+        for logs in (
+            np.log2(counts / cells.sizes[columns] + 1),
+            log_ratios(counts, cells.expected.take(columns, axis=1)),
+        )
+    )
+    return before, after

@@ -12,9 +12,9 @@ from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IDENTITY
-from exprism.analysis.outliers.ridge.noise import counting_variance, log_counts
+from exprism.analysis.outliers.ridge.noise import log_counts, poisson_variance
 from exprism.analysis.preprocess.gene_filter import CONTROL, INCOMPLETE, left_out
-from exprism.analysis.preprocess.size_factors import FEWEST_REFERENCE_GENES, size_factors
+from exprism.analysis.preprocess.normalisation import FEWEST_REFERENCE_GENES, size_factors
 from exprism.analysis.stats.repeats import repeats
 
 LEAST_MEAN_COUNT = 10
@@ -128,7 +128,7 @@ class Reference(Stored):
         """New x own samples, given the new ones' counts of `rows`. The highest genes are the least noisy."""
         high = np.argsort(-self.totals[rows])[:_REPEAT_GENES]
         known, new = log_counts(self.counts[rows[high]], self.sizes), log_counts(counts[high], sizes)
-        noise = (counting_variance(*each).sum(axis=0) for each in ((known, self.sizes), (new, sizes)))
+        noise = (poisson_variance(*each).sum(axis=0) for each in ((known, self.sizes), (new, sizes)))
         return repeats(known, new, *noise)
 
     def own_repeats(self) -> Array:

@@ -6,9 +6,9 @@ import pandas as pd
 from exprism.analysis.outliers.abeille.caller import FOLDS, PUBLISHED_EPOCHS, Abeille
 from exprism.analysis.outliers.abeille.deciding import rules
 from exprism.analysis.outliers.abeille.network import MOST_COMPONENTS
-from exprism.analysis.outliers.batches import LARGEST_BATCH, batch_mates
 from exprism.analysis.outliers.counts import GAPS, LEAST_MEAN_COUNT
 from exprism.analysis.outliers.new import Caller
+from exprism.analysis.outliers.related import LARGEST_BATCH, batch_mates
 from exprism.analysis.outliers.settings import ENOUGH_SAMPLES, OutlierSettings
 from exprism.analysis.outliers.switched_on import GAP, LEAST_READS, Background
 from exprism.analysis.util.wording import counted

@@ -12,14 +12,18 @@ from exprism.analysis.method import Application, Method, Progress, silent, usual
 from exprism.analysis.outliers import verdict
 from exprism.analysis.outliers.abeille.caller import Abeille
 from exprism.analysis.outliers.abeille.trees import isolation_forest
-from exprism.analysis.outliers.batches import outside_batches, recorded_batches
 from exprism.analysis.outliers.callers import fit_caller, fit_seconds
 from exprism.analysis.outliers.candidates import CANDIDATES
 from exprism.analysis.outliers.checks import HELD_OUT, PLANTED
 from exprism.analysis.outliers.counts import GAPS, LEAST_MEAN_COUNT, choose_genes, require_counts, tested_rows
-from exprism.analysis.outliers.families import family_variables, recorded_families
 from exprism.analysis.outliers.new import NewOutliers
 from exprism.analysis.outliers.other_calls import OTHER_CALLS
+from exprism.analysis.outliers.related import (
+    family_variables,
+    outside_batches,
+    recorded_batches,
+    recorded_families,
+)
 from exprism.analysis.outliers.result import OutlierResult
 from exprism.analysis.outliers.ridge.caller import Ridge
 from exprism.analysis.outliers.scorer import FrozenCaller

@@ -30,8 +30,8 @@ class OutlierSettings(Settings):
     preset: Literal["adapted", "published"] = Field(
         "adapted",
         title="Preset",
-        description="For abeille: adapted fits the network and the tree to the cohort. published is the "
-        "paper’s, which is slow and misses most outliers in well-expressed genes.",
+        description="For abeille: adapted fits the network and the tree to the cohort. published is "
+        "ABEILLE’s own, which is slow and misses most outliers in well-expressed genes.",
     )
     epochs: int = Field(
         0,

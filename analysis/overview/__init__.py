@@ -1,4 +1,4 @@
 """A first look at a cohort: sample quality, principal components, a sex check and UMAP."""
 
-from exprism.analysis.overview.embedding import UMAP, UmapResult
+from exprism.analysis.overview.embedding import UMAP
 from exprism.analysis.overview.quality import OVERVIEW, OverviewResult

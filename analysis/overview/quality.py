@@ -1,7 +1,9 @@
-"""Per-sample quality figures, sample correlation and PCA."""
+"""Per-sample quality figures, sample correlation and PCA, and the samples that deserve a second look."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ import pandas as pd
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.units import Units
+from exprism.analysis.genes import sex
 from exprism.analysis.genes.sex import sex_markers
 from exprism.analysis.method import Finding, Method, Progress, Result, Results, silent
 from exprism.analysis.overview.components import (
@@ -18,7 +21,6 @@ from exprism.analysis.overview.components import (
     most_variable,
     scores_and_shares,
 )
-from exprism.analysis.overview.doubts import doubtful_samples
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.preprocess.expression import complete_logs, log_expression, log_label
 from exprism.analysis.preprocess.flaws import flawed_samples
@@ -32,6 +34,10 @@ COMPONENTS = 10
 MOST_CORRELATED_SAMPLES = 600
 """A larger heatmap would have more cells than pixels."""
 PERCENTILES = {"p5": 5, "q1": 25, "median": 50, "q3": 75, "p95": 95}
+SHALLOW_SHARE = 0.2
+FAR_IN_SDS = 5
+FAR_IN_TIMES = 2
+"""In a cohort of near replicates, five SDs is still a very good correlation."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,3 +136,31 @@ OVERVIEW = Method(
     check=lambda cohort: cohort.require("The overview", 3, FEWEST_GENES),
     seconds=lambda cohort, settings: 1 + cohort.values.size / 6e6,
 )
+
+
+def doubtful_samples(
+    table: pd.DataFrame, flaws: dict[int, str], units: Units, samples: pd.DataFrame
+) -> dict[int, str]:
+    """Position -> why. None is excluded for the user: an odd sample may be the interesting one."""
+    reasons = list(flaws.items())
+    if units is Units.COUNTS:
+        share = table["library_size"] / table["library_size"].median()
+        reasons += [
+            (i, f"its library is {x:.0%} of the median")
+            for i, x in share[share.between(0, SHALLOW_SHARE, "neither")].items()
+        ]
+    distance = 1 - table["median_r"]
+    usual = distance.median()
+    far = distance > max(usual + FAR_IN_SDS * 1.4826 * np.median(abs(distance - usual)), FAR_IN_TIMES * usual)
+    reasons += [
+        (i, f"it is unlike the others (median r {r:.2f}, against {1 - usual:.2f})")
+        for i, r in table["median_r"][far].items()
+    ]
+    checked = sex.sex_check(table, samples)
+    for row in checked[checked["finding"].isin(sex.SUSPECT)].itertuples():
+        marker = "XIST" if row.recorded == "male" else "Y genes"
+        contradiction = f"it is recorded as {row.recorded} but expresses {marker}"
+        mixed = row.finding == sex.MIXED
+        reasons.append((row.Index, "it expresses both XIST and Y genes" if mixed else contradiction))
+    by_sample = groupby(sorted(reasons, key=itemgetter(0)), itemgetter(0))
+    return {i: "; ".join(why for _, why in own) for i, own in by_sample}

@@ -1,4 +1,4 @@
-"""Saying what preprocessing does to a cohort, for its receipt and for a paper."""
+"""Saying what preprocessing does to a cohort, for its import summary and for a paper."""
 
 import numpy as np
 

@@ -7,7 +7,7 @@ import numpy as np
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.units import Units
-from exprism.analysis.genes.controls import is_control
+from exprism.analysis.genes.identifiers import is_control
 from exprism.analysis.preprocess.expression import preprocessed
 
 UNEXPRESSED, CONSTANT, INCOMPLETE, CONTROL = "unexpressed", "constant", "incomplete", "control"

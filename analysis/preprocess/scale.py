@@ -15,8 +15,7 @@ import pandas as pd
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.core.units import Normalisation, Units
-from exprism.analysis.genes.controls import is_control
-from exprism.analysis.genes.identifiers import IDENTITY, match
+from exprism.analysis.genes.identifiers import IDENTITY, is_control, match
 
 MOST_ANCHORS = 8000
 _ANCHORS_IN_BIN, _MOST_BINS = 125, 20

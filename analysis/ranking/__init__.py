@@ -1,4 +1,4 @@
-"""Four rankings of the genes that tell two groups apart, and how their top genes fare against survival."""
+"""Four rankings of the genes that tell two groups apart, and how well their top genes predict survival."""
 
 from exprism.analysis.ranking.fit import RANKING
 from exprism.analysis.ranking.result import METHOD_TITLES, RankingResult

@@ -47,7 +47,10 @@ class _Networks:
 def extreme_pseudo_samples(
     logs: Array, is_case: Array, seed: int, networks: int = NETWORKS, progress: Progress = silent
 ) -> Eps:
-    """`logs` is genes x samples with none missing."""
+    """From genes x samples with none missing (Wenric and Shemirani 2018).
+
+    Each VAE's codes are split by logistic regression, and codes drawn round each side's extremes decoded.
+    """
     progress(0, "Preparing the autoencoders")
     scaled = logs - logs.mean(axis=1, keepdims=True, dtype=np.float64)
     scaled = (scaled / np.maximum(np.ptp(scaled, axis=1, keepdims=True), 1e-12)).astype(np.float32)

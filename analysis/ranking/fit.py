@@ -13,9 +13,8 @@ from exprism.analysis.ranking.design import FEWEST_IN_GROUP, design_variables, m
 from exprism.analysis.ranking.eps import NETWORKS
 from exprism.analysis.ranking.forest import out_of_bag
 from exprism.analysis.ranking.result import RankingResult
-from exprism.analysis.ranking.scores import Scores, score_genes, within
+from exprism.analysis.ranking.scores import FEWEST_GENES, Scores, Training, score_genes, within
 from exprism.analysis.ranking.settings import RankingSettings
-from exprism.analysis.ranking.training import FEWEST_GENES, Training
 from exprism.analysis.stats.two_groups import usual_sides
 from exprism.analysis.survival import judge_ranking
 from exprism.analysis.util.compiling import tells_of_compiling

@@ -67,7 +67,7 @@ class RankingResult(Result):
 
     @property
     def test(self) -> str:
-        """The ordinary test among the methods, against which the paper counts wins."""
+        """The ordinary test among the methods, against which Wenric and Shemirani count wins."""
         return next(method for method in self.methods if method in TEST_TITLES)
 
     @property

@@ -7,9 +7,8 @@ import pandas as pd
 
 from exprism.analysis.core.stored import Array
 from exprism.analysis.method import Progress
-from exprism.analysis.ranking.scores import TOP, Scores, best_first, score_genes
+from exprism.analysis.ranking.scores import TOP, Scores, Training, best_first, score_genes
 from exprism.analysis.ranking.settings import RankingSettings
-from exprism.analysis.ranking.training import Training
 from exprism.analysis.stats.splitting import draw_patients
 
 SHARE_KEPT = 0.8

@@ -152,7 +152,7 @@ def _best_split(
             _pick_out(order, places, gene, members, marks, picked)
         row, left, excess = np.uint64(0 if small else gene), 0, 0
         for place in range(rows.shape[1] - 1):
-            # Unsigned indices spare the check for negative ones.
+            # Unsigned indices skip the check for negative ones.
             sample = rows[row, np.uint64(place)]
             left += weight[sample]
             excess += pull[sample]

@@ -1,3 +1,3 @@
 """Gene lists as Cox signatures, judged on held-out patients."""
 
-from exprism.analysis.signature.fit import MOST_GENES, SIGNATURE, SignatureResult, SignatureSettings
+from exprism.analysis.signature.fit import SIGNATURE, SignatureResult, SignatureSettings

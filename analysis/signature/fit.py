@@ -19,7 +19,7 @@ from exprism.analysis.method import Method, Progress, Result, silent
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.signature.risk import Risk
-from exprism.analysis.survival import shuffling
+from exprism.analysis.survival import permutation
 from exprism.analysis.survival.comparison import Comparison
 from exprism.analysis.survival.expression import (
     RANDOM_SIGNATURES,
@@ -27,7 +27,7 @@ from exprism.analysis.survival.expression import (
     random_signatures,
     standardised,
 )
-from exprism.analysis.survival.held_out import FOLDS, PENALTY, Trial, compare_held_out
+from exprism.analysis.survival.held_out import FOLDS, PENALTY, CoxCrossValidation, compare_held_out
 from exprism.analysis.survival.judging import Tried
 from exprism.analysis.survival.outcome import OutcomeSettings
 from exprism.analysis.survival.patients import FEWEST_EVENTS, outcome_variables, select_patients
@@ -43,7 +43,7 @@ class SignatureSettings(OutcomeSettings):
         (), title="Genes", description=f"The signature's symbols or identifiers, {MOST_GENES} at most."
     )
     permutations: int = Field(
-        shuffling.PERMUTATIONS,
+        permutation.PERMUTATIONS,
         ge=99,
         le=9999,
         title="Permutations",
@@ -67,7 +67,7 @@ class SignatureResult(Result):
 
     @property
     def percentile(self) -> float:
-        return shuffling.percentile(self.statistic, self.random)
+        return permutation.percentile(self.statistic, self.random)
 
     def tried_signatures(self, cohort: Cohort) -> Iterator[Tried]:
         rows = pd.Index(cohort.genes["gene"]).get_indexer(self.genes["gene"])
@@ -110,7 +110,7 @@ def fit(cohort: Cohort, settings: SignatureSettings, progress: Progress = silent
         )
     patients = select_patients(cohort.samples, settings)
     fold_rng, shuffle_rng, gene_rng = np.random.default_rng(settings.seed).spawn(3)
-    trial = Trial(patients, fold_rng)
+    validation = CoxCrossValidation(patients, fold_rng)
 
     usable, expressed = gene_flags(cohort, patients)
     rows = np.array([row for row in found if usable[row]], int)
@@ -125,16 +125,16 @@ def fit(cohort: Cohort, settings: SignatureSettings, progress: Progress = silent
 
     progress(0.02, "Fitting the signature")
     x, size = standardised(cohort, patients, rows), [len(rows)]
-    scores = trial.scores(x, size)
-    statistic = float(trial.z(scores)[0])
+    scores = validation.scores(x, size)
+    statistic = float(validation.z(scores)[0])
     rounds = settings.permutations + RANDOM_SIGNATURES
-    orders = shuffles(trial.n, settings.permutations, shuffle_rng, patients.strata)
-    null = trial.z_of_each(
+    orders = shuffles(validation.n, settings.permutations, shuffle_rng, patients.strata)
+    null = validation.z_of_each(
         (x.take(order, axis=1) for order in orders),
         size,
         lambda done: progress(0.05 + 0.9 * done / rounds, "Refitting on shuffled survival"),
     )
-    random = trial.z_of_each(
+    random = validation.z_of_each(
         random_signatures(cohort, patients, expressed, len(rows), gene_rng),
         size,
         lambda done: progress(0.05 + 0.9 * (settings.permutations + done) / rounds, "Trying random genes"),
@@ -146,7 +146,7 @@ def fit(cohort: Cohort, settings: SignatureSettings, progress: Progress = silent
         settings=settings,
         units=cohort.units,
         comparison=compare_held_out(patients, scores[0], null[:, 0], statistic, remarks),
-        genes=genes.assign(coefficient=trial.coefficients(x, size)[0]),
+        genes=genes.assign(coefficient=validation.coefficients(x, size)[0]),
         unknown=tuple(unknown),
         statistic=statistic,
         random=random[:, 0],

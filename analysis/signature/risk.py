@@ -17,7 +17,7 @@ from exprism.analysis.method import Results
 from exprism.analysis.method.scorer import Batch, Scorer, Scores, Section
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.survival.expression import standardised
-from exprism.analysis.survival.held_out import Trial
+from exprism.analysis.survival.held_out import CoxCrossValidation
 from exprism.analysis.survival.judging import TriesSignatures
 from exprism.analysis.util.wording import counted
 
@@ -57,7 +57,7 @@ class Risk(Scorer):
         patients = best.comparison.patients
         logs = complete_logs(cohort, best.rows)[:, patients.positions]
         x = standardised(cohort, patients, best.rows)
-        coefficients = Trial(patients, np.random.default_rng(0)).coefficients(x, [len(x)])[0]
+        coefficients = CoxCrossValidation(patients, np.random.default_rng(0)).coefficients(x, [len(x)])[0]
         genes = cohort.genes.iloc[best.rows][IDENTITY].reset_index(drop=True)
         mean, sd = logs.mean(axis=1, dtype=float), logs.std(axis=1, dtype=float)
         predicted = next((result.predicts for result in results.values() if result.predicts), "")

@@ -15,5 +15,5 @@ from exprism.analysis.som.projection import Projection, project
 from exprism.analysis.som.result import SomResult
 from exprism.analysis.som.settings import SomSettings
 from exprism.analysis.som.spots import DEFAULT_SPOTS, SPOT_KINDS, Spots
-from exprism.analysis.som.supporting import SUPPORTING_MAPS, SupportingMap
 from exprism.analysis.som.supsom import SupSom, fit_supsom
+from exprism.analysis.som.trained import SUPPORTING_MAPS

@@ -17,7 +17,7 @@ from exprism.analysis.preprocess.gene_filter import (
     left_out,
     usable_rows,
 )
-from exprism.analysis.preprocess.quantiles import mean_quantiles, quantile_normalised
+from exprism.analysis.preprocess.normalisation import mean_quantiles, quantile_normalised
 from exprism.analysis.som.portraits import paired_correlations
 from exprism.analysis.stats.ranks import average_ranks
 

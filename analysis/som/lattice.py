@@ -41,7 +41,7 @@ def along_both_axes(weights: Array, values: Array) -> Array:
 
 
 def neighbourhood_means(sums: Array, population: Array, grid: int, sigma: float) -> Array:
-    """The batch SOM's update: each node becomes the Gaussian-weighted mean of the genes around it."""
+    """The batch SOM's update, nodes x samples: w_i = Σ h_ij sums_j / Σ h_ij genes_j, h = exp(−d² / 2σ²)."""
     steps = np.arange(grid)
     # The floor keeps a node that is far from every gene from dividing zero by zero.
     blur = np.maximum(np.exp(-0.5 * ((steps[:, None] - steps) / sigma) ** 2), 1e-12)

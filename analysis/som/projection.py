@@ -13,7 +13,7 @@ from exprism.analysis.genes.identifiers import species_remark
 from exprism.analysis.genes.tissue import UNCHECKED
 from exprism.analysis.method import Result
 from exprism.analysis.som.batch import FEWEST_TO_CENTRE, Prepared, prepare
-from exprism.analysis.som.classification.classifier import FLATTERED, Classifier
+from exprism.analysis.som.classification.classifier import CIRCULAR_ACCURACY, Classifier
 from exprism.analysis.som.lattice import sum_by
 from exprism.analysis.som.portraits import metagene_table, paired_correlations
 from exprism.analysis.som.supsom import SupSom
@@ -94,7 +94,10 @@ def project(
     classifier: Classifier | None = None,
     supsom: SupSom | None = None,
 ) -> Projection:
-    """Portray and judge each sample. Unless `centre` is set, no sample affects another's result."""
+    """Portray and judge each sample, by exSOM or supSOM (Nikoghosyan et al. 2022).
+
+    Unless `centre` is set, no sample affects another's result.
+    """
     prepared = prepare(som, batch, centre)
     placed = som.variation.place(prepared.centred)
     verdicts = judge(prepared, placed, som, centre)
@@ -196,7 +199,7 @@ def _predictions(
         notes.append(f"In the reference, predictions of “{classifier.variable}” cannot be told from guesses.")
     notes += classifier.adjustment.doubts
     if classifier.circular:
-        notes.append(FLATTERED)
+        notes.append(CIRCULAR_ACCURACY)
     if classifier.left_out:
         notes.append(f"Never predicted, for want of reference samples: {listed(classifier.left_out)}.")
     names = np.array(classifier.classes, object)[probabilities.argmax(axis=1)]

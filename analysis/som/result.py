@@ -16,12 +16,7 @@ from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.som.lattice import coordinates
 from exprism.analysis.som.portraits import metagene_table
 from exprism.analysis.som.projection import Projection, project
-from exprism.analysis.som.spots import (
-    DEFAULT_SPOTS,
-    PEAK_LEVEL,
-    SPOT_KINDS,
-    score_name,
-)
+from exprism.analysis.som.spots import DEFAULT_SPOTS, PEAK_LEVEL, SPOT_KINDS, score_name
 from exprism.analysis.som.trained import TrainedMap
 from exprism.analysis.util.wording import counted
 

@@ -85,6 +85,7 @@ def discs(nodes: Array, grid: int) -> sparse.csr_array:
 
 
 def fit_supsom(som: TrainedMap, cohort: Cohort, progress: Progress = silent) -> SupSom:
+    """For each node, an SVR from the genes in its disc to its metagene (Nikoghosyan et al. 2022)."""
     from sklearn import config_context
     from sklearn.svm import SVR
 

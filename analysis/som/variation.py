@@ -1,4 +1,4 @@
-"""How the reference's samples vary: the yardstick for a new sample, and the source of its missing genes."""
+"""How the reference's samples vary: what a new sample is judged by, and the source of its missing genes."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -23,7 +23,7 @@ class Placed(NamedTuple):
     estimates: Array
     """Genes x samples: what the components make of each gene, measured or not."""
     misfit: Array
-    """The size of what the components leave unexplained, where a typical reference sample has 1."""
+    """Distance from the reference: the RMS residual, where a typical reference sample has 1."""
     extremity: Array
     """The mean squared score on the leading components, each in its standard deviations: Hotelling's T²."""
     explained: Array
@@ -39,7 +39,7 @@ class Variation(Stored):
     noise: Array
     """Each gene's mean squared residual in held-out reference samples."""
     usual: Array
-    """What each gene adds to the squared misfit of a typical held-out sample."""
+    """What each gene adds to the squared distance of a typical held-out sample."""
     misfits: Array
     extremities: Array
     explained: Array
@@ -66,7 +66,7 @@ class Variation(Stored):
         return cls(loadings, variances, noise, usual, misfits / typical, extremities, explained)
 
     def place(self, centred: Array) -> Placed:
-        """Fit each column's measured genes by the components (probabilistic PCA), one sample at a time."""
+        """Probabilistic PCA of each column x, over its measured genes: scores = (LᵀL + σ²I)⁻¹ Lᵀx."""
         loadings, scale = self.loadings.astype(np.float64), _softened(self.noise)
         prior = float(scale.mean()) * np.eye(loadings.shape[1])
         estimates, checks = np.empty(centred.shape, np.float32), np.full((3, centred.shape[1]), np.nan)

@@ -19,7 +19,7 @@ _FEWEST_EXPECTED = 5
 @dataclass(frozen=True)
 class Association:
     strength: float
-    """0 is what chance gives and 1 is complete. NaN where it cannot be judged."""
+    """0 is independence and 1 is complete. NaN where it cannot be judged."""
     p_value: float
     samples: int
 
@@ -42,17 +42,18 @@ def association(
         if key not in seen:
             seen[key] = _basis(values[both], measured := is_measurement(values)), measured
     (a, a_measured), (b, b_measured) = (seen[key] for key in keys)
-    freedom, most = a.shape[1] * b.shape[1], min(a.shape[1], b.shape[1])
+    df, most = a.shape[1] * b.shape[1], min(a.shape[1], b.shape[1])
     if most == 0 or max(a.shape[1], b.shape[1]) >= n - 1:
         return Association(np.nan, np.nan, n)
-    shared, chance = float(np.square(a.T @ b).sum()), freedom / (n - 1)
-    p_value = float(stats.chi2.sf((n - 1) * shared, freedom))
+    shared, expected_shared = float(np.square(a.T @ b).sum()), df / (n - 1)
+    p_value = float(stats.chi2.sf((n - 1) * shared, df))
     if not (a_measured or b_measured):
         counts = stats.contingency.crosstab(pd.factorize(first[both])[0], pd.factorize(second[both])[0]).count
         expected = stats.contingency.expected_freq(counts)
         if expected.min() < _FEWEST_EXPECTED:
             p_value = _shuffled_p(counts, expected, seed)
-    return Association(float(np.clip((shared - chance) / (most - chance), 0, 1)), p_value, n)
+    strength = (shared - expected_shared) / (most - expected_shared)
+    return Association(float(np.clip(strength, 0, 1)), p_value, n)
 
 
 def association_table(

@@ -87,6 +87,6 @@ def accuracy_p_value(
     """
     _, kept = np.unique(np.column_stack([patients, labels]), axis=0, return_index=True)
     labels, predicted = labels[kept], predicted[kept]
-    worth = 1 / np.bincount(labels)[labels]
+    weights = 1 / np.bincount(labels)[labels]
     shuffled = predicted[shuffles(len(kept), _SHUFFLES, rng, strata[kept])]
-    return float(permutation_p((predicted == labels) @ worth, (shuffled == labels) @ worth))
+    return float(permutation_p((predicted == labels) @ weights, (shuffled == labels) @ weights))

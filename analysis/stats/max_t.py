@@ -52,9 +52,9 @@ def max_t_p_values(values: Array, contrast: Contrast, seed: int = 0) -> Array:
 
 
 def welch_search(values: Array, contrast: Contrast, seed: int = 0) -> Search:
-    """Compares the groups in every row, and again after relabelling the patients within their blocks.
+    """Westfall and Young's single-step maxT on features x the cohort's samples, permuting within blocks.
 
-    This is Westfall and Young's single-step maxT. Where there are few relabellings, all are tried.
+    A feature's p is the share of labellings whose largest |t| reaches its own. If few, all are tried.
     """
     labellings = _labellings(contrast, seed).T.astype(precision_for(len(contrast.is_case)))
     t, largest = np.empty(len(values)), np.zeros(labellings.shape[1])

@@ -12,7 +12,10 @@ _STEPS = 2001
 
 
 def average_ranks(values: Array) -> Array:
-    """Along the last axis, from 0. Ties share their mean: breaking them would invent signal among zeros."""
+    """Along the last axis, from 0. Ties share their mean: breaking them would invent signal among zeros.
+
+    SciPy's `rankdata` less one, without the stable sort that would slow every quantile normalisation.
+    """
     order = np.argsort(values)
     ascending = np.take_along_axis(values, order, axis=-1)
     begins = np.ones(values.shape, bool)

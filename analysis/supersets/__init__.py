@@ -2,11 +2,10 @@
 
 from exprism.analysis.core.specimens import patient_variables
 from exprism.analysis.method import Application, Method
-from exprism.analysis.stats.cross_validation import ClassifierSettings
 from exprism.analysis.supersets.applying import Scored
 from exprism.analysis.supersets.classifier import CLASSIFIER, Classification
 from exprism.analysis.supersets.contrast import compare_scores
-from exprism.analysis.supersets.embedding import EMBEDDING, Embedding, EmbeddingSettings
+from exprism.analysis.supersets.embedding import EMBEDDING, Embedding
 from exprism.analysis.supersets.fit import check, fit, seconds
 from exprism.analysis.supersets.impact import Impact
 from exprism.analysis.supersets.layers import LAYERS

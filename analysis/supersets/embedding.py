@@ -1,20 +1,20 @@
 """The samples laid out by genes, by gene sets and by supersets, with the clusters of each layout."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
+from scipy.spatial.distance import cdist, pdist
 
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array
 from exprism.analysis.method import FollowUp, Progress, Result, Settings, silent
+from exprism.analysis.stats.clustering import DRAWS, evenly_spaced, sigclust_p
 from exprism.analysis.stats.embedding import umap_layout
 from exprism.analysis.stats.pca import principal_components
-from exprism.analysis.stats.sigclust import DRAWS, sigclust_p
 from exprism.analysis.supersets.result import SupersetResult
-from exprism.analysis.supersets.separation import separation
 
 LAYOUTS = {"tsne": "t-SNE", "umap": "UMAP"}
 SPACES = {"supersets": "Supersets", "sets": "Gene sets", "genes": "Genes", "control": "One cloud (control)"}
@@ -22,6 +22,7 @@ PERCENTS = (5, 2, 10)
 """The choices of smallest cluster, as a share of the samples. The first is the usual one."""
 SMALLEST_CLUSTER = 5
 COMPONENTS = 50
+MOST_POINTS = 2000
 
 
 class EmbeddingSettings(Settings):
@@ -126,3 +127,39 @@ def find_clusters(points: Array, percent: int) -> Array:
 
 
 EMBEDDING = FollowUp("superset-map", "Samples in superset space", 2, EmbeddingSettings, Embedding, embed)
+
+
+class Separation(NamedTuple):
+    """How well groups of points stand apart: the three indices of Chen et al. (2018)."""
+
+    dunn: float
+    """The least distance between groups over the greatest within one."""
+    silhouette: float
+    """The mean of the groups' mean silhouettes."""
+    iid: float
+    """The mean distance between group medians over the mean of the groups' distances to their median."""
+
+
+def separation(points: Array, codes: Array) -> Separation:
+    """Points with a negative code, or alone in their group, take no part. NaN without two groups."""
+    used = np.flatnonzero(codes >= 0)
+    used = used[evenly_spaced(len(used), MOST_POINTS)]
+    used = used[np.bincount(codes[used])[codes[used]] > 1]
+    groups, codes = np.unique(codes[used], return_inverse=True)
+    if len(groups) < 2:
+        return Separation(np.nan, np.nan, np.nan)
+    points, members = points[used].astype(np.float64), codes[:, None] == np.arange(len(groups))
+    distances, together, sizes = cdist(points, points), codes[:, None] == codes, members.sum(axis=0)
+
+    totals = distances @ members
+    own = totals[members] / (sizes[codes] - 1)
+    other = np.where(members, np.inf, totals / sizes).min(axis=1)
+    silhouettes = (other - own) / np.maximum(np.maximum(own, other), 1e-30)
+
+    medians = np.array([np.median(points[group], axis=0) for group in members.T])
+    radii = np.linalg.norm(points - medians[codes], axis=1) @ members / sizes
+    return Separation(
+        float(distances[~together].min() / max(distances[together].max(), 1e-30)),
+        float((silhouettes @ members / sizes).mean()),
+        float(pdist(medians).mean() / max(radii.mean(), 1e-30)),
+    )

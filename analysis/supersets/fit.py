@@ -15,11 +15,11 @@ from exprism.analysis.preprocess.describing import filtering
 from exprism.analysis.preprocess.expression import complete_logs, complete_values
 from exprism.analysis.stats.pca import principal_components
 from exprism.analysis.stats.splitting import draw_patients
+from exprism.analysis.supersets.applying import Variation
 from exprism.analysis.supersets.autoencoder.encoder import Scale
 from exprism.analysis.supersets.autoencoder.wiring import wire
 from exprism.analysis.supersets.result import SupersetResult
 from exprism.analysis.supersets.settings import FEWEST_GENES, FEWEST_PATIENTS, SupersetSettings
-from exprism.analysis.supersets.verdict import Yardstick
 from exprism.analysis.util.compiling import tells_of_compiling
 from exprism.analysis.util.wording import counted, listed
 
@@ -92,7 +92,7 @@ def fit(cohort: Cohort, settings: SupersetSettings, progress: Progress = silent)
         wiring=wiring,
         scale=scale,
         encoder=encoder,
-        yardstick=Yardstick.fit(centred, training, settings.seed, Tissues.of(wiring.genes, levels)),
+        yardstick=Variation.fit(centred, training, settings.seed, Tissues.of(wiring.genes, levels)),
         scores=scores,
         leading=_leading_sets(encoder.set_weights, set_scores, scores),
         dead=dead_supersets(scores[:, held_out]),

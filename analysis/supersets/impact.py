@@ -10,12 +10,7 @@ from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.sets import collection
-from exprism.analysis.supersets.contrast import (
-    USUAL_SHIFT,
-    compare_scores,
-    differences,
-    effects,
-)
+from exprism.analysis.supersets.contrast import USUAL_SHIFT, compare_scores, differences, effects
 from exprism.analysis.supersets.result import SupersetResult
 
 HIGH_IMPACT_SDS = 2
@@ -43,11 +38,11 @@ class Impact:
 
     @cached_property
     def gs_scores(self) -> Array:
-        """Supersets x sets: a set's difference in mean score, times its weight in the superset."""
+        """Supersets x sets: gsScore = B_ji (mean h_i in cases − mean h_i in controls) (Chen et al. 2018)."""
         return self.model.encoder.set_weights * differences(self.set_scores, self.between)
 
     @cached_property
-    def pulls(self) -> Array:
+    def gs_z_scores(self) -> Array:
         """The gsScores, positive on the side to which the superset differs, in their standard deviations."""
         side = np.where(self.effects < 0, -1, 1)[:, None]
         return side * self.gs_scores / np.maximum(self.gs_scores.std(axis=1, ddof=1, keepdims=True), 1e-30)
@@ -75,10 +70,10 @@ class Impact:
                 "gs_score": self.gs_scores[superset],
                 "weight": self.model.encoder.set_weights[superset].astype(np.float32),
                 "effect": self.set_effects,
-                "high_impact": self.pulls[superset] > HIGH_IMPACT_SDS,
+                "high_impact": self.gs_z_scores[superset] > HIGH_IMPACT_SDS,
             }
         )
-        return table.iloc[np.argsort(-self.pulls[superset], kind="stable")]
+        return table.iloc[np.argsort(-self.gs_z_scores[superset], kind="stable")]
 
     def genes(self, position: int) -> pd.DataFrame:
         """A set's genes, indexed by their place in the wiring, from the one that adds most to its change."""
@@ -91,7 +86,7 @@ class Impact:
 
     def overlap(self, supersets: Array) -> Array:
         """How many high-impact sets each pair of these supersets shares."""
-        high = (self.pulls[supersets] > HIGH_IMPACT_SDS).astype(int)
+        high = (self.gs_z_scores[supersets] > HIGH_IMPACT_SDS).astype(int)
         return high @ high.T
 
     @cached_property

@@ -73,7 +73,7 @@ def dense(task: Task) -> Array:
 
 def _by_regression(model: LogisticRegression, seen: Array, labels: Array, unseen: Array) -> Array:
     with warnings.catch_warnings():
-        # The classes are settled long before the coefficients are.
+        # The predictions converge long before the coefficients do.
         warnings.simplefilter("ignore", ConvergenceWarning)
         return model.fit(seen, labels).predict(unseen)
 

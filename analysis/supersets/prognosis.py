@@ -11,7 +11,7 @@ from exprism.analysis.stats.ranks import average_ranks
 from exprism.analysis.supersets.result import SupersetResult, superset_name
 from exprism.analysis.survival import Comparison, Patients, screen
 from exprism.analysis.survival.comparison import compare
-from exprism.analysis.survival.shuffling import PERMUTATIONS, Shuffled
+from exprism.analysis.survival.permutation import PERMUTATIONS, PermutationTest
 from exprism.analysis.survival.splits import NEITHER, SMALLEST_ARM, sides, sides_of_each
 
 LEVELS = ("superset", "set")
@@ -29,12 +29,12 @@ class Prognosis:
     def curves(self, row: int) -> Comparison:
         """The node's two halves, with the p and the width of interval that allow for the whole search."""
         test = f"A permutation test of the ranked score, corrected for {len(self.table):,} nodes"
-        shuffled = Shuffled(
+        shuffled = PermutationTest(
             self.table["p_value"][row], f"{test} ({PERMUTATIONS} shuffles)", self.threshold, True
         )
         node = self.table.loc[row]
         score = self.scores[node["level"]][node["position"], self.patients.positions].astype(float)
-        codes = sides(self.patients.standing(score), "median").astype(int)
+        codes = sides(self.patients.stratum_quantiles(score), "median").astype(int)
         return compare(self.patients, codes, ["Low", "High"], score=score, shuffled=shuffled, split="median")
 
 
@@ -43,7 +43,7 @@ def ranked_scores(scores: Array, patients: Patients) -> tuple[Array, Array]:
 
     A few extreme scores would otherwise set the threshold for all the nodes.
     """
-    among = patients.standing(scores.take(patients.positions, axis=1))
+    among = patients.stratum_quantiles(scores.take(patients.positions, axis=1))
     usable = (sides_of_each(among, "median") != NEITHER).any(axis=1)
     if not usable.any():
         raise Refusal(f"No superset or set splits the patients with {SMALLEST_ARM:.0%} on each side.")

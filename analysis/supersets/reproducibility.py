@@ -19,7 +19,13 @@ from exprism.analysis.stats.splitting import draw_patients
 from exprism.analysis.supersets.fit import FEWEST_STOPPING, STOPPING_SHARE
 from exprism.analysis.supersets.prognosis import LEVELS
 from exprism.analysis.supersets.result import SupersetResult
-from exprism.analysis.survival import OutcomeSettings, Patients, outcome_variables, select_patients, shuffling
+from exprism.analysis.survival import (
+    OutcomeSettings,
+    Patients,
+    outcome_variables,
+    permutation,
+    select_patients,
+)
 from exprism.analysis.survival.splits import HIGH, sides_of_each
 from exprism.analysis.util.compiling import tells_of_compiling
 from exprism.analysis.util.wording import counted
@@ -41,7 +47,7 @@ class Reproducibility(Result):
     table: pd.DataFrame
     """split, level, nodes, training_hits, test_hits, shared, jaccard, chance_jaccard, p_value, published_p.
 
-    Chance and p_value come from shuffling survival in the 40%. published_p is the paper's z-test.
+    chance_jaccard and p_value come from shuffling survival in the 40%. published_p is Chen et al.'s z-test.
     """
 
     def means(self, column: str) -> dict[str, float]:
@@ -67,14 +73,14 @@ class Reproducibility(Result):
 def hits(scores: Array, patients: Patients, shuffled: int, rng: np.random.Generator) -> Array:
     """Each node's direction where its median split is significant, else 0. Further rows are of shuffles."""
     risk = patients.risk_sets()
-    high = sides_of_each(patients.standing(scores), "median")[:, risk.order] == HIGH
+    high = sides_of_each(patients.stratum_quantiles(scores), "median")[:, risk.order] == HIGH
     orders = np.vstack([np.arange(patients.n), shuffles(patients.n, shuffled, rng, risk.strata)])
     z = np.array([risk.log_rank_z(high[:, order]) for order in orders])
-    return np.sign(z) * (np.abs(z) > shuffling.ORDINARY_CRITICAL)
+    return np.sign(z) * (np.abs(z) > permutation.ORDINARY_CRITICAL)
 
 
 def agreement(first: Array, second: Array) -> dict[str, float]:
-    """`second` has a row for the real outcomes, then one for each shuffle."""
+    """Jaccard's index of two sets of `hits`. `second` has a row for the real outcomes, then the shuffles."""
     shared = (first * second > 0).sum(axis=1)
     jaccard = shared / np.maximum(((first != 0) | (second != 0)).sum(axis=1), 1)
     return {

@@ -14,11 +14,10 @@ from exprism.analysis.genes.sets import COLLECTIONS, readable
 from exprism.analysis.method import Components, Finding, GeneLists, Result, Results
 from exprism.analysis.preprocess.expression import complete_values, log_label
 from exprism.analysis.stats.extremes import extremes
-from exprism.analysis.supersets.applying import Scored, score, score_table
+from exprism.analysis.supersets.applying import Scored, Variation, score, score_table
 from exprism.analysis.supersets.autoencoder.encoder import Encoder, Scale
 from exprism.analysis.supersets.autoencoder.wiring import KAPPA_LEVEL, LARGEST_SET, SMALLEST_SET, Wiring
 from exprism.analysis.supersets.settings import SupersetSettings
-from exprism.analysis.supersets.verdict import Yardstick
 
 
 def superset_name(position: int) -> str:
@@ -34,7 +33,7 @@ class SupersetResult(Result):
     wiring: Wiring
     scale: Scale
     encoder: Encoder
-    yardstick: Yardstick
+    yardstick: Variation
     scores: Array
     """Supersets x samples, the most variable superset first."""
     leading: Array

@@ -15,7 +15,7 @@ class SupersetSettings(Settings):
     sets: Literal[tuple(COLLECTIONS)] = Field(  # type: ignore[valid-type]
         default="cgp",
         title="Collection",
-        description="The first layer's gene sets. The paper's is cgp: chemical and genetic perturbations.",
+        description="The first layer's gene sets. Chen et al. used cgp: chemical and genetic perturbations.",
     )
     supersets: int = Field(
         default=200, ge=2, le=500, title="Supersets", description="How many nodes combine the gene sets."
@@ -23,7 +23,7 @@ class SupersetSettings(Settings):
     preset: Literal["standard", "paper"] = Field(
         default="standard",
         title="Optimiser",
-        description="standard is Adam on centred genes. paper is the published SGD, which fits far worse.",
+        description="standard is Adam on centred genes. paper is Chen et al.’s SGD, which fits far worse.",
     )
     kappa: float = Field(
         default=0.35,

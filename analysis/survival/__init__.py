@@ -7,6 +7,6 @@ from exprism.analysis.survival.comparison import Comparison
 from exprism.analysis.survival.grouping import compare_score, compare_variable
 from exprism.analysis.survival.judging import Judged, judge_ranking
 from exprism.analysis.survival.outcome import OutcomeSettings
-from exprism.analysis.survival.patients import FEWEST_EVENTS, Patients, outcome_variables, select_patients
+from exprism.analysis.survival.patients import Patients, outcome_variables, select_patients
 from exprism.analysis.survival.screening import Screen, screen
 from exprism.analysis.survival.splits import SPLITS

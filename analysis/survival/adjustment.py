@@ -17,10 +17,10 @@ from exprism.analysis.stats.linear_models import model_matrix
 from exprism.analysis.stats.p_values import two_sided_p
 from exprism.analysis.survival import estimates
 from exprism.analysis.survival.comparison import Comparison
-from exprism.analysis.survival.diagnostics import proportional_p
+from exprism.analysis.survival.estimates import proportional_p
 from exprism.analysis.survival.grouping import outcome_remarks
 from exprism.analysis.survival.patients import Patients
-from exprism.analysis.survival.shuffling import ORDINARY_CRITICAL
+from exprism.analysis.survival.permutation import ORDINARY_CRITICAL
 from exprism.analysis.util.wording import counted, listed
 
 FEWEST_EVENTS_PER_TERM = 5
@@ -72,6 +72,7 @@ class WithAdjusted(Result):
 
 
 def adjust(samples: pd.DataFrame, comparison: Comparison, covariates: Sequence[str]) -> Adjusted:
+    """h(t) = h0(t) exp(Xβ) within strata, where X has the groups and covariates against their references."""
     patients, covariates, remarks = comparison.patients, list(dict.fromkeys(covariates)), []
     for name in covariates:
         remarks += outcome_remarks(samples, patients, name)
@@ -141,7 +142,7 @@ def _require_estimable(
             "effect cannot be told from theirs. Leave that variable out."
         )
     for name, groups in factors.items():
-        finite = estimates.comparable(np.asarray(groups.codes, int), patients)
+        finite = estimates.finite_ratios(np.asarray(groups.codes, int), patients)
         if not finite.all():
             raise Refusal(
                 f"In {name or 'the groups'}, {listed(groups.categories[~finite])} cannot be compared with "

@@ -13,7 +13,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Result
 from exprism.analysis.survival import estimates
 from exprism.analysis.survival.patients import FEWEST_EVENTS, Patients
-from exprism.analysis.survival.shuffling import ORDINARY_CRITICAL, Shuffled
+from exprism.analysis.survival.permutation import ORDINARY_CRITICAL, PermutationTest
 from exprism.analysis.survival.small_groups import small_group_test, small_groups
 from exprism.analysis.survival.splits import SPLITS
 from exprism.analysis.util.output import without_nan
@@ -114,7 +114,7 @@ def compare(
     names: Sequence[str],
     *,
     score: Array | None = None,
-    shuffled: Shuffled | None = None,
+    shuffled: PermutationTest | None = None,
     concordance: float | None = None,
     remarks: Sequence[str] = (),
     split: str = "",
@@ -189,7 +189,7 @@ def _ordinary(patients: Patients, codes: Array, small: Array) -> tuple[float, st
 
 def _log_hazard_ratios(patients: Patients, codes: Array) -> tuple[Array, Array]:
     """With their standard errors. Groups whose ratio is zero or infinite say nothing of the others'."""
-    finite = estimates.comparable(codes, patients)
+    finite = estimates.finite_ratios(codes, patients)
     logs, errors = np.full((2, len(finite)), np.nan)
     logs[0] = 0
     others, kept = np.flatnonzero(finite)[1:], finite[codes]

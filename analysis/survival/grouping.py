@@ -9,11 +9,11 @@ from exprism.analysis.core import variables
 from exprism.analysis.core.outcomes import endpoints, restating
 from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
-from exprism.analysis.survival import estimates, shuffling
+from exprism.analysis.survival import estimates, permutation
 from exprism.analysis.survival.comparison import Comparison, compare
 from exprism.analysis.survival.patients import FEWEST_EVENTS, Patients
+from exprism.analysis.survival.permutation import PERMUTATIONS, PermutationTest
 from exprism.analysis.survival.screening import screen
-from exprism.analysis.survival.shuffling import PERMUTATIONS, Shuffled
 from exprism.analysis.survival.splits import HIGH, LOW, NEITHER, SMALLEST_ARM, intended_sizes, sides
 from exprism.analysis.util.wording import counted
 
@@ -58,7 +58,7 @@ def compare_score(
         raise ValueError("score and family must have a row per sample of the cohort")
     scored = patients.where(np.isfinite(score[patients.positions]), "no score")
     values = score[scored.positions]
-    side = sides(scored.standing(values), split)
+    side = sides(scored.stratum_quantiles(values), split)
     if (side == NEITHER).all():
         tied = np.unique(values, return_counts=True)[1].max()
         raise Refusal(
@@ -97,17 +97,17 @@ def outcome_remarks(samples: pd.DataFrame, patients: Patients, name: str) -> lis
     return []
 
 
-def _family_test(patients: Patients, scores: Array, split: str, seed: int) -> Shuffled:
+def _family_test(patients: Patients, scores: Array, split: str, seed: int) -> PermutationTest:
     """The first row's split against the largest |z| that the split of any row gives in each shuffle."""
     contrasts = np.zeros(scores.shape, np.float32)
     for contrast, score in zip(contrasts, scores, strict=True):
-        side = sides(patients.standing(score[patients.positions]), split)
+        side = sides(patients.stratum_quantiles(score[patients.positions]), split)
         contrast[patients.positions] = (side == HIGH).astype(int) - (side == LOW)
     found = screen(contrasts, patients, seed)
-    return Shuffled(
+    return PermutationTest(
         float(found.p_value[0]),
         f"A permutation log-rank test corrected for picking from {counted(len(scores) - 1, 'score')} "
         f"({PERMUTATIONS} shuffles)",
-        max(found.threshold, shuffling.ORDINARY_CRITICAL),
+        max(found.threshold, permutation.ORDINARY_CRITICAL),
         searched=True,
     )

@@ -9,7 +9,7 @@ from exprism.analysis.core.strata import crossed
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.p_values import permutation_p, two_sided_p
 from exprism.analysis.stats.splitting import assign_folds, splits
-from exprism.analysis.survival import shuffling
+from exprism.analysis.survival import permutation
 from exprism.analysis.survival.comparison import Comparison, compare
 from exprism.analysis.survival.estimates import concordance
 from exprism.analysis.survival.patients import Patients
@@ -22,7 +22,7 @@ _ALL_BUT_NONE = 1e-6
 _TIED = 1e-9
 
 
-class Trial:
+class CoxCrossValidation:
     """The patients' outcomes and folds, against which expression is tried.
 
     Expression `x` is `standardised` genes x patients, and a signature of size m is its first m genes.
@@ -73,7 +73,7 @@ class Trial:
         return np.reshape(found, (-1, len(sizes)))
 
     def published_p(self, x: Array, sizes: Sequence[int]) -> Array:
-        """The paper's procedure, which fits and tests on the same patients. It is no valid p."""
+        """As Wenric and Shemirani (2018), who fit and test on the same patients. It is no valid p."""
         x = x.take(self._pooled.order, axis=1)
         predicted = ridge_cox(x, sizes, _ALL_BUT_NONE, self._pooled) @ x
         return two_sided_p(self._pooled.log_rank_z(predicted > _median_cut(predicted)))
@@ -86,10 +86,10 @@ def compare_held_out(
     high = score > 0
     if high.all() or not high.any():
         raise Refusal("The signature puts every patient in one group: its genes hardly vary among them.")
-    test = shuffling.Shuffled(
+    test = permutation.PermutationTest(
         float(permutation_p(statistic, null)),
         f"A one-sided permutation log-rank test of held-out groups ({len(null):,} shuffles)",
-        shuffling.critical_value(null),
+        permutation.critical_value(null),
     )
     return compare(
         patients,
@@ -103,6 +103,7 @@ def compare_held_out(
 
 
 def ridge_cox(x: Array, sizes: Sequence[int], penalty: float, risk: RiskSets) -> Array:
+    """Sizes x genes: for each m, β of the first m rows of x that maximises ln PL(β) − penalty ‖β‖² / 2."""
     from exprism.analysis.survival.kernels import fit_nested
 
     sets = risk.places, risk.starts, risk.at_risk, risk.survivors, risk.tie_share

@@ -14,11 +14,11 @@ from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.stats.p_values import permutation_p
-from exprism.analysis.survival import shuffling
+from exprism.analysis.survival import permutation
 from exprism.analysis.survival.comparison import Comparison
 from exprism.analysis.survival.estimates import concordance
 from exprism.analysis.survival.expression import gene_flags, random_signatures, standardised
-from exprism.analysis.survival.held_out import Trial, compare_held_out
+from exprism.analysis.survival.held_out import CoxCrossValidation, compare_held_out
 from exprism.analysis.survival.patients import Patients
 
 LARGEST_SIZE = 20
@@ -80,7 +80,7 @@ def judge_ranking(
     progress: Progress = silent,
     *,
     groups: Array | None = None,
-    permutations: int = shuffling.PERMUTATIONS,
+    permutations: int = permutation.PERMUTATIONS,
 ) -> Judged:
     """Signatures of 1 to 20 leading genes of each ranking (cohort rows, best first), on shared folds.
 
@@ -90,7 +90,7 @@ def judge_ranking(
     Shuffling within groups keeps that inheritance in every shuffle, and so keeps the p valid.
     """
     fold_rng, shuffle_rng, gene_rng = np.random.default_rng(seed).spawn(3)
-    trial = Trial(patients, fold_rng)
+    validation = CoxCrossValidation(patients, fold_rng)
     seen = np.zeros(patients.n, int) if groups is None else np.asarray(groups)[patients.positions]
     orders = shuffles(patients.n, permutations, shuffle_rng, crossed(seen, patients.strata))
     usable, expressed = gene_flags(cohort, patients)
@@ -99,20 +99,20 @@ def judge_ranking(
         if not len(rows):
             raise Refusal(f"No gene ranked by {name} varies among the patients and has a value in each.")
 
-    def teller(stage: int, step: str) -> Callable[[int], None]:
+    def reporter(stage: int, step: str) -> Callable[[int], None]:
         return lambda done: progress((stage + min(done / permutations, 1)) / (len(leading) + 1), step)
 
     all_sizes = range(1, max(map(len, leading.values())) + 1)
     drawn = random_signatures(cohort, patients, expressed, len(all_sizes), gene_rng)
-    random = trial.z_of_each(drawn, all_sizes, teller(0, "Trying random genes against survival"))
+    random = validation.z_of_each(drawn, all_sizes, reporter(0, "Trying random genes against survival"))
     labels = identifiers.labels(cohort.genes).to_numpy()
     tables, all_scores, nulls = [], [], []
     for stage, (name, rows) in enumerate(leading.items(), 1):
         x, sizes = standardised(cohort, patients, rows), all_sizes[: len(rows)]
-        scores = trial.scores(x, sizes)
-        z = trial.z(scores)
-        tell = teller(stage, f"Testing {name} against shuffled survival")
-        null = trial.z_of_each((x.take(order, axis=1) for order in orders), sizes, tell)
+        scores = validation.scores(x, sizes)
+        z = validation.z(scores)
+        tell = reporter(stage, f"Testing {name} against shuffled survival")
+        null = validation.z_of_each((x.take(order, axis=1) for order in orders), sizes, tell)
         table = {
             "method": name,
             "size": sizes,
@@ -120,9 +120,9 @@ def judge_ranking(
             "z": z,
             "concordance": [concordance(score, patients) for score in scores],
             "p_value": [float(permutation_p(z[i], null[:, i])) for i in range(len(z))],
-            "percentile": [shuffling.percentile(z[i], random[:, i]) for i in range(len(z))],
+            "percentile": [permutation.percentile(z[i], random[:, i]) for i in range(len(z))],
             "best_size_p": float(permutation_p(z.max(), null.max(axis=1))),
-            "published_p": trial.published_p(x, sizes),
+            "published_p": validation.published_p(x, sizes),
         }
         tables.append(pd.DataFrame(table))
         all_scores.append(scores)

@@ -103,7 +103,7 @@ class Patients(Stored):
     def risk_sets(self, some: Array | slice = slice(None)) -> RiskSets:
         return RiskSets.of(self.time[some], self.event[some], self.strata[some])
 
-    def standing(self, scores: Array) -> Array:
+    def stratum_quantiles(self, scores: Array) -> Array:
         """Scores x patients on a scale that splits all strata alike: the share of its stratum below each."""
         if not self.strata.any():
             return scores

@@ -56,7 +56,7 @@ class RiskSets:
         return np.asarray(events - np.cumsum(steps[:0:-1])[::-1])
 
     def log_rank_z(self, high: Array, compared: Array | None = None) -> Array:
-        """Positive where the `high` do worse than the rest of those `compared` (by default, all)."""
+        """(O − E) / √V: positive where the `high` do worse than the rest of those `compared` (or of all)."""
         at_risk, survivors, counts = self.sizes, self.survivors - self.starts, np.ones(len(self.places), bool)
         if compared is not None:
             at_risk, survivors = self._count(compared, self.at_risk), self._count(compared, self.survivors)

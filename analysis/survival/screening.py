@@ -10,7 +10,7 @@ from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.stats.max_t import precision_for
 from exprism.analysis.stats.p_values import permutation_p
 from exprism.analysis.survival.patients import Patients
-from exprism.analysis.survival.shuffling import PERMUTATIONS, rejection_threshold
+from exprism.analysis.survival.permutation import PERMUTATIONS, rejection_threshold
 
 _BLOCK = 256
 
@@ -26,7 +26,7 @@ class Screen(Stored):
 
 
 def screen(scores: Array, patients: Patients, seed: int = 0) -> Screen:
-    """Test each row of features x cohort samples."""
+    """Cox's score test of each row of features x cohort samples: its product with martingale residuals."""
     patients.require_events("A prognostic screen")
     risk = patients.risk_sets()
     orders = shuffles(patients.n, PERMUTATIONS, np.random.default_rng(seed), risk.strata)

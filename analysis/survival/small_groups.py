@@ -7,7 +7,7 @@ from exprism.analysis.core.strata import shuffles
 from exprism.analysis.stats.p_values import permutation_p
 from exprism.analysis.survival import estimates
 from exprism.analysis.survival.patients import Patients
-from exprism.analysis.survival.shuffling import PERMUTATIONS, in_batches
+from exprism.analysis.survival.permutation import PERMUTATIONS, in_batches
 
 FEWEST_EXPECTED = 5
 """The events that a group's size must lead one to expect."""

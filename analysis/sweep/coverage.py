@@ -25,7 +25,7 @@ class CoverageSettings(Settings):
     null: Literal["closed_form", "published"] = Field(
         "closed_form",
         title="Null",
-        description="published: the paper’s ten rewirings and threshold, which label features of noise too.",
+        description="published: BioBombe’s ten rewirings and threshold, which label features of noise too.",
     )
     seed: int = Field(0, ge=0, le=2**31 - 1, title="Seed", description="For the rewirings.")
 

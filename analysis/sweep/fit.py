@@ -17,8 +17,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.sweep.design import SAMPLES_PER_FEATURE, plan
-from exprism.analysis.sweep.model import Model
-from exprism.analysis.sweep.models import Models
+from exprism.analysis.sweep.model import Model, Models
 from exprism.analysis.sweep.result import SweepResult
 from exprism.analysis.sweep.settings import (
     ALGORITHMS,

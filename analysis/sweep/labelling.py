@@ -12,8 +12,7 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.sets import Collection, collection
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.sweep.coverage import Coverage, CoverageSettings, coverage_table
-from exprism.analysis.sweep.model import high_weights
-from exprism.analysis.sweep.models import Models
+from exprism.analysis.sweep.model import Models, high_weights
 from exprism.analysis.sweep.projection import Network
 from exprism.analysis.sweep.result import SweepResult
 from exprism.analysis.sweep.settings import REAL
@@ -73,7 +72,7 @@ def closed_form(network: Network) -> Scorer:
 
 
 def by_rewiring(network: Network, rewirings: int, seed: int) -> Scorer:
-    """The paper's way, on the weights as they are."""
+    """As Way et al. (2020): the weights as they are, against the mean and SD of rewired networks."""
     from exprism.analysis.sweep.kernels import rewired
 
     rng = np.random.default_rng(seed)
@@ -81,9 +80,9 @@ def by_rewiring(network: Network, rewirings: int, seed: int) -> Scorer:
 
     def score(weights: Array, algorithm: str) -> Array:
         values = np.ascontiguousarray(weights[:, network.genes].T, np.float32)
-        chance = np.array([null @ values for null in nulls])
-        away, spread = network.edges @ values - chance.mean(axis=0), chance.std(axis=0, ddof=1)
-        z = np.divide(away, spread, out=np.zeros_like(away), where=spread > 1e-3 * values.std(axis=0))
+        null = np.array([edges @ values for edges in nulls])
+        excess, spread = network.edges @ values - null.mean(axis=0), null.std(axis=0, ddof=1)
+        z = np.divide(excess, spread, out=np.zeros_like(excess), where=spread > 1e-3 * values.std(axis=0))
         return np.asarray(z[: len(network.names)])
 
     return score

@@ -1,24 +1,28 @@
-"""One fitted model: how well it reconstructs, its living features, and scoring samples with it."""
+"""A sweep's models: fitting or loading each, how well it reconstructs, and scoring samples with it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from exprism.analysis.core.checkpoints import Checkpoints
+from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.method import Result
+from exprism.analysis.sweep.algorithms import linear, nmf
 from exprism.analysis.sweep.algorithms.factors import Factors, Training
 from exprism.analysis.sweep.algorithms.nmf import nonnegative_scores
 from exprism.analysis.sweep.design import Design
-from exprism.analysis.sweep.settings import NETWORKS, REAL, Spec
+from exprism.analysis.sweep.settings import NETWORKS, REAL, Spec, SweepSettings
 
 DEAD = 1e-3
 """A unit whose effect on the genes is less than this share of its model's largest is dropped."""
 HIGH_WEIGHT = 2.5
-"""Standard deviations from a feature's mean weight, as in the paper."""
+"""Standard deviations from a feature's mean weight, as in Way et al. (2020)."""
 _EDGE = np.float32(1e-7)
 _SAMPLES_AT_ONCE = 64
 """So that their reconstruction stays in the processor's cache."""
@@ -33,7 +37,7 @@ class Quality(Stored):
     """Against the training samples' gene means."""
     mse: float
     cross_entropy: float
-    """Summed over genes, as in the paper."""
+    """Summed over genes, as in Way et al. (2020)."""
     sample_r: float
     dead: int
 
@@ -134,3 +138,42 @@ def _rebuilt_correlations(spec: Spec, factors: Factors, scores: Array, values: A
 def _row_correlations(a: Array, b: Array) -> Array:
     a, b = a - a.mean(axis=1, keepdims=True), b - b.mean(axis=1, keepdims=True)
     return np.asarray(np.vecdot(a, b) / np.sqrt(np.maximum(np.vecdot(a, a) * np.vecdot(b, b), 1e-20)))
+
+
+class Models:
+    def __init__(
+        self, cohort: Cohort, settings: SweepSettings, design: Design, checkpoints: Checkpoints | None
+    ) -> None:
+        self.cohort, self.settings, self.design, self.checkpoints = cohort, settings, design, checkpoints
+        self._training: dict[str, Training] = {}
+
+    @cached_property
+    def values(self) -> Array:
+        return self.design.scaled_cohort(self.cohort)
+
+    def training(self, data: str) -> Training:
+        if data not in self._training:
+            values = self.values[self.design.training]
+            if data != REAL:
+                # Each gene on its own, which keeps its distribution and breaks every correlation.
+                np.random.default_rng([self.settings.seed, 1]).permuted(values, axis=0, out=values)
+            self._training[data] = Training.of(values, self.design.means, self.settings.seed)
+        return self._training[data]
+
+    def get(self, spec: Spec) -> Model:
+        if not self.checkpoints:
+            return self.fit(spec)
+        return self.checkpoints.get(spec.name, Model, lambda: self.fit(spec))
+
+    def fit(self, spec: Spec) -> Model:
+        seed = int(np.random.SeedSequence([self.settings.seed, spec.seed, spec.k]).generate_state(1)[0])
+        factors = self._algorithm(spec.algorithm)(self.training(spec.data), spec.k, seed)
+        return assess(spec, factors, self.training(spec.data), self.values, self.design)
+
+    def _algorithm(self, name: str) -> Callable[[Training, int, int], Factors]:
+        if name not in NETWORKS:
+            return {"pca": linear.pca, "ica": linear.ica, "nmf": nmf.nmf}[name]
+        from exprism.analysis.sweep.algorithms import networks, published
+
+        module = published if self.settings.networks == "published" else networks
+        return module.dae if name == "dae" else module.vae

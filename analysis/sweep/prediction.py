@@ -44,7 +44,7 @@ PENALTIES = ((0.3, 0.4), (0.3, 0.15), (0.1, 0.4), (0.1, 0.15), (0.03, 0.4))
 FOLDS, INNER_FOLDS, FEWEST_A_SIDE = 5, 3, 8
 CROSS_VALIDATED, HELD_OUT = "cross-validated", "held out"
 INFLATION = {CROSS_VALIDATED: 2, HELD_OUT: 1}
-"""Of an AUROC's variance. In cross-validation each of two patients helps to score the other, and so a chance
+"""Of an AUROC's variance. In cross-validation each of two patients helps to score the other, and so a random
 likeness between them counts twice."""
 
 
@@ -146,6 +146,7 @@ def source_rows(sweep: SweepResult, source: str, spec: Spec) -> Array:
 def predict(
     sweep: SweepResult, cohort: Cohort, settings: PredictionSettings, progress: Progress = silent
 ) -> Prediction:
+    """Nested cross-validation of an elastic net on each of `INPUTS`, and its test on held-out patients."""
     if settings.by in settings.covariates:
         raise Refusal(f"“{settings.by}” is what is predicted, so it cannot be a covariate.")
     known = cohort.samples[list(settings.covariates)].notna().all(axis=1).to_numpy()

@@ -57,7 +57,10 @@ class Network:
         return np.diff(self.edges.indptr)[: len(self.names)]
 
     def z(self, weights: Array) -> Array:
-        """Sets x features, from `genes` x features, against all networks with the same degrees."""
+        """Sets x features, from `genes` x features: (a set's sum of weights − mean) / SD (Way et al. 2020).
+
+        The mean and SD are in closed form, over all networks with the same degrees.
+        """
         by_degree, p, size_of_set = self._null
         q = p * (1 - p)
         sums, squares = by_degree @ weights, by_degree @ (weights * weights)
@@ -97,7 +100,7 @@ class Network:
     def _null(self) -> tuple[sparse.csr_array, Array, Array]:
         """The maximum-entropy network: an edge has odds a(set) b(gene), fitted to give every degree.
 
-        Gives degrees x genes, the chance of an edge as sizes x degrees, and each set's row in that.
+        Gives degrees x genes, an edge's probability as sizes x degrees, and each set's row in that.
         """
         set_degrees, gene_degrees = np.diff(self.edges.indptr), self.edges.sum(axis=0)
         sizes, size_of_set, sets = np.unique(set_degrees, return_inverse=True, return_counts=True)

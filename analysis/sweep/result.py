@@ -19,8 +19,7 @@ from exprism.analysis.stats.extremes import extremes
 from exprism.analysis.sweep.algorithms import linear
 from exprism.analysis.sweep.coverage import Coverage
 from exprism.analysis.sweep.design import Design
-from exprism.analysis.sweep.model import Model, assess
-from exprism.analysis.sweep.models import Models
+from exprism.analysis.sweep.model import Model, Models, assess
 from exprism.analysis.sweep.settings import ALGORITHMS, REAL, SEEDS, SIZES, Spec, SweepSettings
 from exprism.analysis.util.wording import counted, listed
 
@@ -222,9 +221,9 @@ class SweepResult(Result):
         design, sizes = self.design, self.sizes
         strata = f" and stratified by {design.strata}" if design.strata else ""
         networks = (
-            "The networks had the published form and the settings of the paper’s TARGET cohort."
+            "The networks had BioBombe’s form and the settings of its TARGET cohort."
             if self.settings.networks == "published"
-            else "Unlike the published ones, both networks were batch-normalised and untied, and learnt to "
+            else "Unlike BioBombe’s, both networks were batch-normalised and untied, and learnt to "
             "encode from principal components before their gene-level decoders were fitted."
         )
         small = (

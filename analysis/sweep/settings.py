@@ -20,12 +20,12 @@ class SweepSettings(Settings):
     preset: Literal["preview", "full"] = Field(
         "preview",
         title="Grid",
-        description="preview: 8 sizes, one seed. full: the paper’s 28 sizes and five seeds.",
+        description="preview: 8 sizes, one seed. full: BioBombe’s 28 sizes and five seeds.",
     )
     networks: Literal["fast", "published"] = Field(
         "fast",
         title="Networks",
-        description="published: the paper’s DAE and VAE, which are far slower and reconstruct less well.",
+        description="published: BioBombe’s DAE and VAE, which are far slower and reconstruct less well.",
     )
     genes: int = Field(8000, ge=50, le=30000, title="Genes", description="How many of the most variable.")
     strata: str = Field(

@@ -92,6 +92,7 @@ class Trait(OfTrait):
 def find_trait(
     sweep: SweepResult, cohort: Cohort, settings: ContrastSettings, progress: Progress = silent
 ) -> Trait:
+    """Welch's t of every feature with maxT p-values, and the best one's rank-sum test among the held out."""
     training, held_out = trait_contrasts(cohort.samples, sweep.design.held_out, settings, FEWEST_A_SIDE)
     progress(0.1, "Relabelling the patients")
     # A t does not depend on the unit of the scores.

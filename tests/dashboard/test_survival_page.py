@@ -6,8 +6,7 @@ from lifelines.statistics import multivariate_logrank_test
 from exprism.analysis.errors import Refusal
 from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.survival import OutcomeSettings, select_patients
-from exprism.analysis.survival.expression import gene_flags
-from exprism.analysis.survival.gene_scores import gene_score, random_strengths, share_beaten
+from exprism.analysis.survival.expression import gene_flags, gene_score, random_strengths, share_beaten
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.framework.naming import registered_name

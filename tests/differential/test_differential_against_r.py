@@ -17,9 +17,9 @@ from scipy import optimize, stats
 
 from exprism.analysis.core.units import Normalisation, Units
 from exprism.analysis.differential import glm
-from exprism.analysis.differential.fdr import filtered_fdr
+from exprism.analysis.differential.deseq import filtered_fdr
 from exprism.analysis.differential.linear import Design
-from exprism.analysis.preprocess.size_factors import size_factors
+from exprism.analysis.preprocess.normalisation import size_factors
 
 ANSWERS = Path(__file__).parent / "answers"
 HUGE_COUNT = [0, 1, 2, 3, 4]

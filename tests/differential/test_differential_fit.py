@@ -13,11 +13,11 @@ from exprism.analysis.differential import (
     DifferentialSettings,
     two_group_test,
 )
-from exprism.analysis.differential.design import shuffled
 from exprism.analysis.differential.linear import Design
+from exprism.analysis.differential.plan import shuffled
 from exprism.analysis.differential.prior import fit_prior
 from exprism.analysis.errors import Refusal
-from exprism.analysis.preprocess.size_factors import size_factors
+from exprism.analysis.preprocess.normalisation import size_factors
 from exprism.analysis.stats.two_groups import ContrastSettings, contrast_masks
 
 BOTH_TESTS = pytest.mark.parametrize("units", [Units.COUNTS, Units.LINEAR])

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.stats import nbinom
 
-from exprism.analysis.differential.likelihood import CoxReid
+from exprism.analysis.differential.dispersion import CoxReid
 from exprism.analysis.differential.linear import Design
 
 

@@ -11,7 +11,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Settings, silent
 from exprism.analysis.outliers import HELD_OUT, OUTLIERS, PLANTED, OutlierResult, OutlierSettings, checks
 from exprism.analysis.outliers.abeille import deciding
-from exprism.analysis.outliers.comparing import agreement, correlations
+from exprism.analysis.outliers.checks import agreement, correlations
 
 
 def test_the_planted_fall_and_rise_head_the_calls(result, cohort):

@@ -17,7 +17,7 @@ from exprism.analysis.outliers.abeille.network import rotation
 from exprism.analysis.outliers.abeille.training import PublishedVae
 from exprism.analysis.outliers.abeille.trees import Trees, anomaly_score, isolation_forest
 from exprism.analysis.outliers.checks import precision_by_rank
-from exprism.analysis.outliers.ridge.leave_one_out import Blend
+from exprism.analysis.outliers.ridge.leave_one_out import LeaveOneOutRidge
 
 
 def test_divergence_delta_and_diagnostics_are_those_of_r():
@@ -83,7 +83,7 @@ def test_expectations_are_those_of_refitting_without_the_gene_and_the_family():
         system = np.block([[gram, ones.T], [ones, np.zeros((1, 1))]])
         return logs[gene, others] @ np.linalg.solve(system, [*z[:, others].T @ z[:, sample] / 60, 1])[:-1]
 
-    whole, frozen = Blend(logs, scale, noise), Blend(logs[:, :8], scale, noise[:8])
+    whole, frozen = LeaveOneOutRidge(logs, scale, noise), LeaveOneOutRidge(logs[:, :8], scale, noise[:8])
     expected = whole.expected([np.array([1, 2, 5])])
     new, apart = (frozen.expected_of(logs[:, 8], np.array(without, int)) for without in ([], [0, 6]))
     for gene in (0, 17, 59):

@@ -10,7 +10,7 @@ from scipy import stats
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.method import silent
 from exprism.analysis.outliers import CANDIDATES, OUTLIERS, NewOutliers, OutlierResult, answer
-from exprism.analysis.outliers.comparing import agreement
+from exprism.analysis.outliers.checks import agreement
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard import shell
 from exprism.dashboard.components.card import FIGURES

@@ -14,8 +14,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.method import silent
 from exprism.analysis.ranking import METHOD_TITLES, RANKING, RankingResult, RankingSettings
-from exprism.analysis.ranking.scores import best_first
-from exprism.analysis.ranking.training import Training
+from exprism.analysis.ranking.scores import Training, best_first
 from exprism.analysis.survival import judge_ranking
 
 SETTINGS = RankingSettings(by="group", case="tumour", control="normal", trees=1000, subsamples=2)

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from exprism.analysis.core.contrast import Contrast
-from exprism.analysis.preprocess.quantiles import mean_quantiles, quantile_normalised
+from exprism.analysis.preprocess.normalisation import mean_quantiles, quantile_normalised
 from exprism.analysis.som import difference_portrait, group_portraits, portrait_correlations, silhouettes
 from exprism.analysis.som.variation import Variation
 from exprism.analysis.stats import pca

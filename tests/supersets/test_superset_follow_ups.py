@@ -7,8 +7,8 @@ from scipy import stats
 from sklearn import metrics
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.stats.clustering import sigclust_p
 from exprism.analysis.stats.cross_validation import ClassifierSettings
-from exprism.analysis.stats.sigclust import sigclust_p
 from exprism.analysis.supersets import (
     CLASSIFIER,
     REPRODUCIBILITY,
@@ -16,9 +16,8 @@ from exprism.analysis.supersets import (
     classifier,
     learners,
 )
-from exprism.analysis.supersets.embedding import find_clusters
+from exprism.analysis.supersets.embedding import find_clusters, separation
 from exprism.analysis.supersets.reproducibility import agreement, hits, published_p
-from exprism.analysis.supersets.separation import separation
 from exprism.analysis.survival import OutcomeSettings, select_patients
 
 

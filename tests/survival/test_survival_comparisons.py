@@ -17,9 +17,9 @@ from exprism.analysis.survival import (
     select_patients,
 )
 from exprism.analysis.survival.grouping import _family_test
+from exprism.analysis.survival.permutation import rejection_threshold
 from exprism.analysis.survival.risk import RiskSets
 from exprism.analysis.survival.screening import cox_z
-from exprism.analysis.survival.shuffling import rejection_threshold
 from exprism.analysis.survival.splits import HIGH, NEITHER, sides
 
 

@@ -14,7 +14,7 @@ from exprism.analysis.method import silent
 from exprism.analysis.signature import SIGNATURE, SignatureResult, SignatureSettings
 from exprism.analysis.stats.p_values import permutation_p
 from exprism.analysis.survival import Judged, OutcomeSettings, expression, judge_ranking, select_patients
-from exprism.analysis.survival.held_out import Trial, ridge_cox
+from exprism.analysis.survival.held_out import CoxCrossValidation, ridge_cox
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +25,7 @@ def fewer_random_signatures(monkeypatch):
 def prepared(cohort, genes):
     patients = select_patients(cohort.samples, OutcomeSettings())
     x = expression.standardised(cohort, patients, np.arange(genes))
-    return patients, Trial(patients, np.random.default_rng(0)), x
+    return patients, CoxCrossValidation(patients, np.random.default_rng(0)), x
 
 
 def signature(cohort, *genes):
@@ -64,7 +64,7 @@ def test_a_gene_with_one_wild_value_or_a_twin_still_converges(simulate):
 def test_a_patients_outcome_takes_no_part_in_its_own_score(simulate):
     patients, trial, x = prepared(simulate(effect=1), 5)
     held_out = trial.fold == 0
-    other = Trial(
+    other = CoxCrossValidation(
         replace(patients, time=np.where(held_out, 9 - patients.time, patients.time)), np.random.default_rng(0)
     )
     before, after = trial.scores(x, [5])[0], other.scores(x, [5])[0]

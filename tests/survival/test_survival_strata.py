@@ -23,7 +23,7 @@ from exprism.analysis.survival import (
     select_patients,
 )
 from exprism.analysis.survival.adjustment import WithAdjusted
-from exprism.analysis.survival.gene_scores import genome_wide_fdr, split_p_values
+from exprism.analysis.survival.expression import genome_wide_fdr, split_p_values
 from exprism.analysis.survival.held_out import ridge_cox
 from exprism.analysis.survival.small_groups import small_group_test, small_groups
 

@@ -8,7 +8,7 @@ from exprism.analysis.core.units import Units
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.sweep import SWEEP
-from exprism.analysis.sweep.models import Models
+from exprism.analysis.sweep.model import Models
 from exprism.analysis.sweep.settings import REAL
 
 PROGRAMMES = ("HALLMARK_E2F_TARGETS", "HALLMARK_MYOGENESIS", "HALLMARK_INTERFERON_GAMMA_RESPONSE")

@@ -16,8 +16,7 @@ from exprism.analysis.stats.splitting import draw_systematically
 from exprism.analysis.sweep import ALGORITHMS, SWEEP, Spec
 from exprism.analysis.sweep.algorithms import networks, nmf, published
 from exprism.analysis.sweep.design import plan
-from exprism.analysis.sweep.model import assess
-from exprism.analysis.sweep.models import Models
+from exprism.analysis.sweep.model import Models, assess
 from exprism.analysis.sweep.stability import Comparison
 from exprism.analysis.sweep.transfer import transfer
 

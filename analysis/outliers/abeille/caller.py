@@ -12,11 +12,10 @@ from exprism.analysis.outliers.abeille.deciding import decide, sample_spread, tr
 from exprism.analysis.outliers.abeille.divergence import delta_count, divergence_score
 from exprism.analysis.outliers.abeille.network import Layers, Standardised, rotation
 from exprism.analysis.outliers.abeille.trees import Trees
-from exprism.analysis.outliers.batches import unbatched, with_batch_effects
 from exprism.analysis.outliers.cells import Cells, Column
 from exprism.analysis.outliers.counts import Reference
-from exprism.analysis.outliers.families import with_lookalikes
-from exprism.analysis.outliers.ridge.leave_one_out import Blend
+from exprism.analysis.outliers.related import unbatched, with_batch_effects, with_lookalikes
+from exprism.analysis.outliers.ridge.leave_one_out import LeaveOneOutRidge
 from exprism.analysis.outliers.ridge.noise import log_counts, unlogged
 from exprism.analysis.outliers.settings import OutlierSettings
 from exprism.analysis.stats.splitting import assign_folds
@@ -43,7 +42,7 @@ class Abeille(Stored):
     axes: Array
     """From `rotation`. Empty for the published network, which takes the genes themselves."""
     held_out: Array
-    """Samples x samples: each column is the blend of samples that a network gave for one it had not seen."""
+    """Samples x samples: a column weighs the samples as a network rebuilt one that it had not seen."""
     latent: Array
     """Samples x dimensions: the mean codes, the dimension that varies most first."""
     tree: Trees | None
@@ -72,7 +71,7 @@ class Abeille(Stored):
             encoder, decoder = training.train_published(logs, epochs, settings.seed, watch)
             return cls(reference, families, encoder, decoder, none, none, _widest_first(encoder(logs)), None)
         z, n = Standardised.of(reference.counts, reference.sizes).z, len(families)
-        alike = Blend(z, np.ones(len(z), "f4"), np.ones(n)).lookalikes()
+        alike = LeaveOneOutRidge(z, np.ones(len(z), "f4"), np.ones(n)).lookalikes()
         families = with_lookalikes(families, alike | reference.own_repeats())
         scores, axes = rotation(z)
         folds = assign_folds(families, FOLDS, np.random.default_rng(settings.seed))
@@ -80,9 +79,9 @@ class Abeille(Stored):
             scores, folds, min(n // 2, _MOST_LATENT), training_steps(settings, n), settings.seed, watch
         )
         latent = _widest_first(encoder(scores))
-        untaught = cls(reference, families, encoder, decoder, axes, axes @ rebuilt.T, latent, None, batches)
+        treeless = cls(reference, families, encoder, decoder, axes, axes @ rebuilt.T, latent, None, batches)
         progress(0.85, "Training the tree on planted outliers")
-        return replace(untaught, tree=tree or train_tree(reference, untaught.reconstruct, settings.seed))
+        return replace(treeless, tree=tree or train_tree(reference, treeless.reconstruct, settings.seed))
 
     @property
     def published(self) -> bool:
@@ -167,17 +166,17 @@ class Abeille(Stored):
             return self._through_published(filled[:, None])[rows, 0], 0
         given, sizes, n = self._given, np.array([size], np.float32), len(self.families)
         known, z = given.z[rows], given.z_of(log_counts(counts, sizes), rows)
-        alike = Blend(known, np.ones(len(rows), "f4"), np.ones(n)).lookalikes_of(z)
+        alike = LeaveOneOutRidge(known, np.ones(len(rows), "f4"), np.ones(n)).lookalikes_of(z)
         alike |= self.reference.repeated_by(counts[:, None], sizes, rows)[0]
         if alike.any():
             # The network has learnt this patient's outliers, so the one that never saw them answers.
-            blend = self.held_out[:, alike.argmax()]
+            weights = self.held_out[:, alike.argmax()]
         else:
             basis = known @ self.axes
             gram = (basis.T @ basis).astype(float)
             scores = np.linalg.solve(gram + 1e-3 * np.diag(np.diag(gram)), basis.T @ z)
-            blend = self.axes @ self.decoder(self.encoder(scores[None]))[0]
-        logs = given.centre[rows, 0] + given.scale[rows, 0] * (known @ blend)
+            weights = self.axes @ self.decoder(self.encoder(scores[None]))[0]
+        logs = given.centre[rows, 0] + given.scale[rows, 0] * (known @ weights)
         return unlogged(logs.clip(max=_LARGEST_LOG), sizes).clip(0), int(alike.sum())
 
     def _beside(

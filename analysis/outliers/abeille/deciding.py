@@ -18,7 +18,7 @@ _RISES_WITH = (1, 1, 0, 1, 1)
 PLANTED = 3000
 DEPTH = 4
 PREVALENCE = 1e-4
-"""Planted cells are weighed as if they were this rare, the paper's highest rate."""
+"""Planted cells are weighed as if they were this rare, the highest rate of Labory et al. (2022)."""
 _PLAINLY_NORMAL, _THINNING = 2.5, 100
 """Of the unplanted cells with a score below the first, one in so many stands for the rest."""
 _CELLS_AT_ONCE = 60_000
@@ -66,7 +66,7 @@ def decide(tree: Trees | None, divergence: Array, delta: Array, spread: Array, c
 
 
 def train_tree(reference: Reference, reconstruct: Callable[[Array], Array], seed: int) -> Trees:
-    """CART, on outliers whose size is log-normal about 3 SD, as in the paper."""
+    """CART, on outliers whose size is log-normal about 3 SD, as in Labory et al. (2022)."""
     from sklearn.tree import DecisionTreeClassifier
 
     rng, points, labels, weights = np.random.default_rng(seed), [], [], []
@@ -82,11 +82,11 @@ def train_tree(reference: Reference, reconstruct: Callable[[Array], Array], seed
         for rows in _gene_blocks(counts):
             measures = features(divergence[rows], delta_count(counts[rows], expected[rows]), spread)
             own = planted[rows]
-            telling = own | (measures[..., 0] > _PLAINLY_NORMAL)
-            kept = own | (~suspect[rows] & (telling | (rng.random(own.shape) < 1 / _THINNING)))
+            informative = own | (measures[..., 0] > _PLAINLY_NORMAL)
+            kept = own | (~suspect[rows] & (informative | (rng.random(own.shape) < 1 / _THINNING)))
             points.append(measures[kept])
             labels.append(own[kept])
-            weights.append(np.select([own[kept], telling[kept]], [PREVALENCE / planting.RATE, 1], _THINNING))
+            weights.append(np.select([own, informative], [PREVALENCE / planting.RATE, 1], _THINNING)[kept])
     cart = DecisionTreeClassifier(
         max_depth=DEPTH,
         min_samples_leaf=30,

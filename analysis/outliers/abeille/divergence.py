@@ -31,13 +31,13 @@ def delta_against(mean_count: Array, expected: Array) -> Array:
 
 
 class Regression(NamedTuple):
-    """Each gene's least-squares line of delta count on divergence, and each sample's pull on it."""
+    """Each gene's least-squares line of delta count on divergence, and each sample's influence on it."""
 
     intercept: Array
     slope: Array
     hat: Array
     type_error: Array
-    """The standardised residual, under the paper's name."""
+    """The standardised residual, as ABEILLE calls it."""
     cooks_distance: Array
     dfbetas: Array
     """Of the slope."""
@@ -84,5 +84,5 @@ class RatioMoments(Stored):
 
 
 def _ratio(above: Array, below: Array) -> Array:
-    """Zero where it is undefined, as in the paper."""
+    """Zero where it is undefined, as in ABEILLE."""
     return np.asarray(np.divide(above, below, out=np.zeros_like(above), where=below > 0))

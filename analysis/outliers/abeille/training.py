@@ -72,7 +72,7 @@ class PublishedVae(nn.Module):
 
 
 def train_published(logs: Array, epochs: int, seed: int, watch: Watch) -> tuple[Layers, Layers]:
-    """On samples x genes of ln(count + 1). The shared loop will not do: the paper's rate does not fall."""
+    """On samples x genes of ln(count + 1). The shared loop will not do: ABEILLE's rate does not fall."""
     with seeded(seed):
         model = PublishedVae(logs.shape[1]).to(device())
         data = torch.tensor(logs, dtype=torch.float32, device=device())

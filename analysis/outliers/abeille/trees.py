@@ -82,7 +82,7 @@ def isolation_forest(divergence: Array, delta: Array, seed: int) -> Trees:
 
 
 def anomaly_score(forest: Trees, divergence: Array, delta: Array) -> Array:
-    """Near 1 for a point that few cuts isolate, and below 0.5 for an ordinary one (Liu et al. 2008)."""
+    """2^−(path length / average): near 1 if few cuts isolate a point, else below 0.5 (Liu et al. 2008)."""
     scores = 2 ** -forest.predict(np.c_[divergence, delta])
     return np.where(np.isnan(divergence), np.nan, scores)
 

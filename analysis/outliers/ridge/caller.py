@@ -15,25 +15,26 @@ from exprism.analysis.outliers.abeille.divergence import (
     delta_count,
     divergence_score,
 )
-from exprism.analysis.outliers.batches import unbatched, with_batch_effects
 from exprism.analysis.outliers.cells import Cells, Column, dependence_factor
 from exprism.analysis.outliers.counts import Reference
-from exprism.analysis.outliers.families import shared_families, with_lookalikes
-from exprism.analysis.outliers.ridge.leave_one_out import Blend
+from exprism.analysis.outliers.related import shared_families, unbatched, with_batch_effects, with_lookalikes
+from exprism.analysis.outliers.ridge.leave_one_out import LeaveOneOutRidge
 from exprism.analysis.outliers.ridge.noise import (
     PSEUDOCOUNT,
     Noise,
-    counting_variance,
+    even_power,
     log_counts,
+    poisson_variance,
+    residual_at,
     sample_noise,
+    t_statistic,
     unlogged,
 )
-from exprism.analysis.outliers.ridge.skew import even_power, residual_at, t_statistic
 from exprism.analysis.stats.p_values import two_sided_p
 
 PASSES = 3
 FIRST_CLIP, LATER_CLIP = 4.0, 2.5
-"""In standard deviations: of the gene at first, then of the cell. An outlier must not bend a blend."""
+"""In standard deviations: of the gene at first, then of the cell. An outlier must not sway the weights."""
 _SIBLINGS = 3
 _LEAST_EXPECTED = float(np.log(PSEUDOCOUNT + 0.5))
 
@@ -49,6 +50,7 @@ class Ridge(Stored):
     clipped_to: Array
     scale: Array
     blend_noise: Array
+    """Each sample's `noise` in the regression."""
     noise: Noise
     power: float
     moments: RatioMoments
@@ -60,32 +62,32 @@ class Ridge(Stored):
         cls, reference: Reference, families: Array, batches: Array, fdr: float, progress: Progress
     ) -> Self:
         sizes, logs = reference.sizes, log_counts(reference.counts, reference.sizes)
-        blend = _first_blend(logs)
-        families = with_lookalikes(families, blend.lookalikes() | reference.own_repeats())
+        regression = _first_regression(logs)
+        families = with_lookalikes(families, regression.lookalikes() | reference.own_repeats())
         shared = shared_families(families)
         for done in range(PASSES):
             progress(done / PASSES, "Predicting each sample from the others")
-            expected = blend.expected(shared).clip(_LEAST_EXPECTED)
-            noise, counting = Noise.fit(logs, expected, sizes), counting_variance(expected, sizes)
+            expected = regression.expected(shared).clip(_LEAST_EXPECTED)
+            noise, counting = Noise.fit(logs, expected, sizes), poisson_variance(expected, sizes)
             if done < PASSES - 1:
                 scale = np.sqrt(noise.variance)
                 reach = LATER_CLIP * scale[:, None] * np.sqrt(noise.inflation(counting, noise.samples))
-                blend = Blend(_clip(logs, expected, reach), scale, noise.samples)
-        clipped = blend.logs != logs
+                regression = LeaveOneOutRidge(_clip(logs, expected, reach), scale, noise.samples)
+        clipped = regression.logs != logs
         ridge = cls(
             reference=reference,
             families=families,
             clipped=np.packbits(clipped),
-            clipped_to=blend.logs[clipped],
-            scale=blend.scale,
-            blend_noise=blend.noise,
+            clipped_to=regression.logs[clipped],
+            scale=regression.scale,
+            blend_noise=regression.noise,
             noise=noise,
             power=even_power(logs - expected, noise.errors(logs - expected, counting, shared)),
             moments=RatioMoments.of(reference.counts, unlogged(expected, sizes)),
             fdr=fdr,
             batches=batches,
         )
-        vars(ridge)["_blend"] = blend  # As it would be made again, at a quarter of the fit's cost.
+        vars(ridge)["_regression"] = regression  # As it would be made again, at a quarter of the fit's cost.
         return ridge
 
     @cached_property
@@ -95,15 +97,15 @@ class Ridge(Stored):
         return logs
 
     @cached_property
-    def _blend(self) -> Blend:
-        return Blend(self._logs, self.scale, self.blend_noise)
+    def _regression(self) -> LeaveOneOutRidge:
+        return LeaveOneOutRidge(self._logs, self.scale, self.blend_noise)
 
     @cached_property
     def cells(self) -> Cells:
         counts, sizes, shared = self.reference.counts, self.reference.sizes, shared_families(self.families)
-        fitted = self._blend.expected(shared).clip(_LEAST_EXPECTED)
+        fitted = self._regression.expected(shared).clip(_LEAST_EXPECTED)
         residuals, expected = log_counts(counts, sizes) - fitted, unlogged(fitted, sizes)
-        error = self.noise.errors(residuals, counting_variance(fitted, sizes), shared)
+        error = self.noise.errors(residuals, poisson_variance(fitted, sizes), shared)
         moved = with_batch_effects(counts, expected, sizes, self.batches, self.families)
         if moved is not expected:
             residuals, expected = log_counts(counts, sizes) - log_counts(moved, sizes), moved
@@ -121,21 +123,25 @@ class Ridge(Stored):
         )
 
     def calls(self) -> Array:
+        """Genes x samples: which pass the Benjamini-Yekutieli procedure within their sample."""
         columns = zip(self.cells.statistic.T, self.cells.df, strict=True)
         return np.stack([np.abs(t) >= self._critical(t, df) for t, df in columns], axis=1)
 
     def score(self, counts: Array, rows: Array, size: float) -> Column:
         """A new sample, from its counts of the genes at `rows`."""
         sizes, noise, n = np.array([size], np.float32), self.noise, len(self.families)
-        logs, whole = log_counts(counts, sizes), len(rows) == len(self.scale)
-        blend = self._blend if whole else Blend(self._logs[rows], self.scale[rows], self.blend_noise)
-        clipped = _clip(logs, blend.centre, FIRST_CLIP * blend.spread)
-        alike = blend.lookalikes_of(clipped) | self.reference.repeated_by(counts[:, None], sizes, rows)[0]
+        logs = log_counts(counts, sizes)
+        if len(rows) == len(self.scale):
+            ridge = self._regression
+        else:
+            ridge = LeaveOneOutRidge(self._logs[rows], self.scale[rows], self.blend_noise)
+        clipped = _clip(logs, ridge.centre, FIRST_CLIP * ridge.spread)
+        alike = ridge.lookalikes_of(clipped) | self.reference.repeated_by(counts[:, None], sizes, rows)[0]
         alike = np.isin(self.families, self.families[alike])
         set_aside = np.flatnonzero(alike & (alike.sum() <= n / 2))
         for _ in range(PASSES):
-            fitted = blend.expected_of(clipped, set_aside).clip(_LEAST_EXPECTED)
-            counting = counting_variance(fitted, sizes)[:, None]
+            fitted = ridge.expected_of(clipped, set_aside).clip(_LEAST_EXPECTED)
+            counting = poisson_variance(fitted, sizes)[:, None]
             squares = (logs - fitted)[:, None] ** 2
             own = sample_noise(squares, noise.biological[rows], counting) / noise.typical
             error = np.sqrt(noise.variance[rows] * noise.inflation(counting, own, rows)[:, 0])
@@ -187,12 +193,12 @@ class Ridge(Stored):
         return float(passed[-1]) if len(passed) else np.inf
 
 
-def _first_blend(logs: Array) -> Blend:
+def _first_regression(logs: Array) -> LeaveOneOutRidge:
     """A gene is clipped by its spread without its most extreme samples, such as siblings who lost it."""
     n, middle = logs.shape[1], np.median(logs, axis=1, keepdims=True)
     ordinary = np.sort(np.square(logs - middle), axis=1)[:, : n - min(_SIBLINGS, n // 5)]
     clipped = _clip(logs, middle, FIRST_CLIP * np.sqrt(ordinary.mean(axis=1, keepdims=True)))
-    return Blend(clipped, clipped.std(axis=1).clip(1e-3), np.ones(n))
+    return LeaveOneOutRidge(clipped, clipped.std(axis=1).clip(1e-3), np.ones(n))
 
 
 def _clip(values: Array, centre: Array, reach: Array) -> Array:

@@ -1,6 +1,9 @@
-"""Each sample as a ridge blend of the other samples, with weights fitted on the other genes.
+"""Each sample predicted by ridge regression on the other samples, with weights fitted on the other genes.
 
-Leaving out a gene and a sample needs no refit: both follow from one inverse, by Sherman and Morrison.
+For standardised genes x samples Z with p genes, P = (ZᵀZ / p + λ diag(noise))⁻¹ and S = Z P. Gene g has
+leverage h = z_g P z_gᵀ / p. By Sherman and Morrison, leaving out that gene and sample j needs no refit:
+
+    residual = S_gj / (P_jj (1 − h) + S_gj² / p)
 """
 
 import numpy as np
@@ -8,73 +11,80 @@ import numpy as np
 from exprism.analysis.core.stored import Array
 
 PENALTY, PENALTY_PER_SAMPLE = 0.25, 3.0
-"""As shares of the median eigenvalue, which is noise. The second is divided among the genes."""
+"""λ, as shares of the median eigenvalue, which is noise. The second is divided among the genes."""
+_SUM_TO_ONE = 1e4
+"""A penalty this much larger holds the weights to a sum of one."""
 _ALIKE, _PLAINLY_ALIKE = 0.4, 0.8
 """Partial correlations."""
 _TOO_WELL = 0.75
-_SUM_TO_ONE = 1e4
-"""A penalty this much larger holds the weights to a sum of one."""
+"""A residual variance, as a share of the median sample's."""
 
 
-class Blend:
+class LeaveOneOutRidge:
     def __init__(self, logs: Array, scale: Array, noise: Array) -> None:
         """`logs` is genes x samples, `scale` is each gene's, and a sample's `noise` lessens its weight."""
         genes, n = logs.shape
         self.logs, self.scale, self.noise = logs, scale, noise
-        self.even = (1 / noise / (1 / noise).sum()).astype(np.float32)
-        self.centre = logs @ self.even
+        self.mean_weights = (1 / noise / (1 / noise).sum()).astype(np.float32)
+        self.centre = logs @ self.mean_weights
         self.z = (logs - self.centre[:, None]) / scale[:, None]
-        gram = (self.z.T @ self.z).astype(float) / genes
-        variances = np.linalg.eigvalsh(gram)[-min(genes, n) :]
-        share = PENALTY + PENALTY_PER_SAMPLE * n / genes
-        self.penalty = max(share * np.median(variances), 1e-4 * variances.mean(), 1e-6)
-        self.precision = np.linalg.inv(gram + self.penalty * (np.diag(noise) + _SUM_TO_ONE))
-        self.solved = self.z @ self.precision.astype(np.float32)
         self.spread = scale * np.sqrt(np.einsum("ji,ji->j", self.z, self.z) / n)
-        self.spare = 1 - np.einsum("ji,ji->j", self.solved, self.z) / genes
-        """One less each gene's leverage."""
+
+        gram = (self.z.T @ self.z).astype(float) / genes
+        eigenvalues = np.linalg.eigvalsh(gram)[-min(genes, n) :]
+        share = PENALTY + PENALTY_PER_SAMPLE * n / genes
+        self.penalty = max(share * np.median(eigenvalues), 1e-4 * eigenvalues.mean(), 1e-6)
+        self.precision = np.linalg.inv(gram + self.penalty * (np.diag(noise) + _SUM_TO_ONE))  # P
+        self.solved = self.z @ self.precision.astype(np.float32)  # S
+        self.leverage = np.einsum("ji,ji->j", self.solved, self.z) / genes
 
     def expected(self, families: list[Array]) -> Array:
-        """For each cell, from neither its own gene nor any sample of its family."""
-        genes, solved, spare = len(self.z), self.solved, self.spare[:, None]
-        residuals = solved / (np.diag(self.precision).astype(np.float32) * spare + solved**2 / genes)
+        """Genes x samples: each cell from neither its own gene nor any sample of its family."""
+        genes, leverage = len(self.z), self.leverage[:, None]
+        diagonal = np.diag(self.precision).astype(np.float32)
+        residuals = self.solved / (diagonal * (1 - leverage) + self.solved**2 / genes)
         for members in families:
-            plain = solved[:, members] @ np.linalg.inv(self.precision[np.ix_(members, members)])
-            own = (plain * solved[:, members]).sum(axis=1, keepdims=True)
-            residuals[:, members] = plain / (spare + own / genes)
-        return np.asarray(self.logs - self.scale[:, None] * residuals)
+            # The same formula, with the family's block of P in place of P_jj.
+            solved = self.solved[:, members]
+            in_sample = solved @ np.linalg.inv(self.precision[np.ix_(members, members)])
+            family_leverage = (in_sample * solved).sum(axis=1, keepdims=True) / genes
+            residuals[:, members] = in_sample / (1 - leverage + family_leverage)
+        return self.logs - self.scale[:, None] * residuals
+
+    def expected_of(self, logs: Array, without: Array) -> Array:
+        """For each gene of a new sample, from the other genes, with no weight on the samples `without`."""
+        z, coefficients = self._fit(logs)
+        inverse = np.linalg.inv(self.precision[np.ix_(without, without)])
+        excluded_weights = (coefficients + self.mean_weights)[without]
+        coefficients -= self.precision[:, without] @ (inverse @ excluded_weights)
+        solved = self.solved[:, without]
+        leverage = self.leverage - np.vecdot(solved @ inverse, solved) / len(z)
+        return np.asarray(logs - self.scale * (z - self.z @ coefficients) / (1 - leverage), np.float32)
 
     def lookalikes(self) -> Array:
         """Samples x samples: which pairs look like replicates."""
         return _lookalikes(self.precision, np.diag(self.precision)[:, None], np.diag(self.precision))
 
-    def expected_of(self, logs: Array, without: Array) -> Array:
-        """For each gene of a new sample, from the other genes, with no weight on the samples `without`."""
-        z, shifts = self._fit(logs)
-        inverse, solved = np.linalg.inv(self.precision[np.ix_(without, without)]), self.solved[:, without]
-        shifts -= self.precision[:, without] @ (inverse @ (shifts + self.even)[without])
-        spare = self.spare + np.vecdot(solved @ inverse, solved) / len(z)
-        return np.asarray(logs - self.scale * (z - self.z @ shifts) / spare, np.float32)
-
     def lookalikes_of(self, logs: Array) -> Array:
-        """Those that a new sample would have, were it among the samples."""
-        z, shifts = self._fit(logs)
-        weights, residuals = self.even + shifts, z - self.z @ shifts
-        own = 1 / (np.square(residuals).mean() + self.penalty * (1 + self.noise @ weights**2))
+        """Those that a new sample would have, from the row that it would add to P."""
+        z, coefficients = self._fit(logs)
+        weights = self.mean_weights + coefficients
+        squared_error = np.square(z - self.z @ coefficients).mean()
+        own = 1 / (squared_error + self.penalty * (1 + self.noise @ weights**2))
         return _lookalikes(-own * weights, own, np.diag(self.precision) + own * weights**2)
 
     def _fit(self, logs: Array) -> tuple[Array, Array]:
-        """The standardised sample, and how its weights differ from even ones."""
+        """A new sample standardised, and its ridge coefficients: its weights less `mean_weights`."""
         z = (logs - self.centre) / self.scale
         return z, z @ self.solved / len(z)
 
 
-def _lookalikes(shared: Array, own: Array, others: Array) -> Array:
-    """From entries of the precision matrix. Replicates go together, and are predicted suspiciously well.
+def _lookalikes(p_ij: Array, p_ii: Array, p_jj: Array) -> Array:
+    """Replicates have a high partial correlation, and are predicted suspiciously well.
 
-    Two odd samples of one batch go together too, but are predicted badly. Where most samples have a
+    Two odd samples of one batch correlate too, but are predicted badly. Where most samples have a
     replicate, only the first sign is left.
     """
-    partial = -shared / np.sqrt(own * others)
-    unexplained = np.median(others) / np.maximum(own, others)
-    return np.asarray(((partial > _ALIKE) & (unexplained < _TOO_WELL)) | (partial > _PLAINLY_ALIKE))
+    partial = -p_ij / np.sqrt(p_ii * p_jj)
+    residual_variance = np.median(p_jj) / np.maximum(p_ii, p_jj)
+    return ((partial > _ALIKE) & (residual_variance < _TOO_WELL)) | (partial > _PLAINLY_ALIKE)

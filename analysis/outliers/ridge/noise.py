@@ -1,4 +1,4 @@
-"""How far a count may stray from its expectation: by gene, by sample, and by the chance of counting.
+"""The variance of a residual, by gene, by sample and from Poisson counting, and its t statistic.
 
 Residuals are on the scale ln(count / size factor + 8), as genes x samples.
 """
@@ -20,9 +20,13 @@ _LARGEST_SQUARE = 36.0
 _NOISE_BOUNDS = (0.05, 1e4)
 _LEAST_VARIANCE = 1e-6
 _MOST_PRIOR_DF = 200.0
+_POWERS = np.arange(7) / 20
+_TAIL = 0.005
+_MOST_CELLS = 400_000
 
 
 def log_counts(counts: Array, sizes: Array) -> Array:
+    """ln(count / size factor + `PSEUDOCOUNT`)."""
     return np.asarray(np.log(counts / sizes + PSEUDOCOUNT), np.float32)
 
 
@@ -30,7 +34,7 @@ def unlogged(logs: Array, sizes: Array) -> Array:
     return np.asarray(sizes * (np.exp(logs) - PSEUDOCOUNT))
 
 
-def counting_variance(expected: Array, sizes: Array) -> Array:
+def poisson_variance(expected: Array, sizes: Array) -> Array:
     """Poisson variance on the log scale, by the delta method."""
     mean = sizes * np.maximum(np.exp(expected) - PSEUDOCOUNT, _FEWEST_READS)
     return np.asarray(mean / (mean + PSEUDOCOUNT * sizes) ** 2)
@@ -71,7 +75,7 @@ class Noise(Stored):
     @classmethod
     def fit(cls, logs: Array, expected: Array, sizes: Array) -> Self:
         n = logs.shape[1]
-        squares, counting = np.square(logs - expected), counting_variance(expected, sizes)
+        squares, counting = np.square(logs - expected), poisson_variance(expected, sizes)
         variance = np.minimum(squares.mean(axis=1), 4.4 * np.median(squares, axis=1)).clip(_LEAST_VARIANCE)
         mean_counting = counting.mean(axis=1)
         biological = np.maximum(variance - mean_counting, 0.2 * variance)
@@ -114,3 +118,31 @@ def _trend(level: Array, explained: Array) -> Array:
     """Genes x terms: the prior variance follows a gene's level, and how much of it other genes explain."""
     x, u = (v.astype(float) - v.mean() for v in (level, np.log(explained + _LEAST_VARIANCE)))
     return np.stack([np.ones_like(x), x, x**2, x**3, u, u**2, u * x], axis=1)
+
+
+def t_statistic(residuals: Array, errors: Array, power: float) -> Array:
+    """(exp(λr) − 1) / (λ SE) − λ SE / 2: a residual r under the Box-Cox power λ, less the bias of that."""
+    if power == 0:
+        return np.asarray(residuals / errors)
+    return np.asarray(np.expm1(power * residuals) / (power * errors) - power * errors / 2)
+
+
+def residual_at(statistic: Array, errors: Array, power: float) -> Array:
+    """The inverse of `t_statistic`. Very low, where no residual gives so low a statistic."""
+    if power == 0:
+        return np.asarray(statistic * errors)
+    return np.asarray(np.log(np.maximum(1 + power * errors * (statistic + power * errors / 2), 1e-9)) / power)
+
+
+def even_power(residuals: Array, errors: Array) -> float:
+    """The power at which the outermost half per cent begins equally far out on either side.
+
+    The log of a negative binomial count has a long lower tail, which a t test would take for outliers. A
+    cube root mends that, but would skew log-normal data, so the power is fitted to the cohort.
+    """
+    rows = slice(None, None, residuals.size // _MOST_CELLS + 1)
+    tails = [
+        np.quantile(t_statistic(residuals[rows], errors[rows], float(power)), [_TAIL, 1 - _TAIL])
+        for power in _POWERS
+    ]
+    return float(_POWERS[np.abs(np.sum(tails, axis=1)).argmin()])

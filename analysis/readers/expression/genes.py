@@ -10,8 +10,7 @@ import pandas as pd
 
 from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.controls import is_control
-from exprism.analysis.genes.identifiers import IdType, id_type, plain_id
+from exprism.analysis.genes.identifiers import IdType, id_type, is_control, plain_id
 from exprism.analysis.readers.expression.annotations import Annotation, find_annotation
 from exprism.analysis.readers.expression.matrix import Features, Matrix, row_blocks
 from exprism.analysis.readers.receipt import Log

@@ -15,8 +15,7 @@ from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import strata_of
 from exprism.analysis.method import Finding, Progress, Results, silent, with_conditions
-from exprism.analysis.som.classification.logistic import FOLDS, fit_logistic, sharpness
-from exprism.analysis.som.classification.mixture import Mixture
+from exprism.analysis.som.classification.logistic import FOLDS, Mixture, fit_logistic, inverse_temperature
 from exprism.analysis.som.trained import TrainedMap
 from exprism.analysis.stats.cross_validation import (
     ACCURACY_LEVEL,
@@ -31,7 +30,7 @@ from exprism.analysis.util.wording import counted, listed
 SMALLEST_CLASS = 4
 """In patients. Fewer cannot be both learnt and tested."""
 MOST_SAMPLES = 1500
-FLATTERED = (
+CIRCULAR_ACCURACY = (
     "The groups were found in the reference's own expression, so the accuracy is no evidence for them."
 )
 
@@ -117,7 +116,7 @@ class Classifier(CrossValidated):
             f"{self.guess} scores {self.chance:.0%}."
             + "".join(f" {doubt}" for doubt in self.adjustment.doubts)
             + ("" if self.informative else " This cannot be told from guessing.")
-            + (f" {FLATTERED}" if self.circular else "")
+            + (f" {CIRCULAR_ACCURACY}" if self.circular else "")
             + (f" Too small to learn: {listed(self.left_out)}." if self.left_out else "")
         )
 
@@ -144,7 +143,7 @@ def fit_classifier(som: TrainedMap, cohort: Cohort, variable: str, progress: Pro
         progress((fold + 1) / (FOLDS + 2), "Cross-validating")
         model = fit_logistic(values[seen], labels[seen], len(classes), strata[seen])
         scores[unseen] = model.scores(values[unseen])
-    predicted, factor = scores.argmax(axis=1), sharpness(scores, labels)
+    predicted, factor = scores.argmax(axis=1), inverse_temperature(scores, labels)
     confusion = np.zeros((len(classes), len(classes)), int)
     np.add.at(confusion, (labels, predicted), 1)
     model = fit_logistic(values, labels, len(classes), strata)

@@ -7,7 +7,7 @@ import numpy as np
 
 from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.core.units import Units
-from exprism.analysis.preprocess.quantiles import mean_quantiles, quantile_normalised
+from exprism.analysis.preprocess.normalisation import mean_quantiles, quantile_normalised
 from exprism.analysis.supersets.autoencoder.wiring import Wiring
 
 

@@ -85,7 +85,7 @@ def _usable_genes(cohort: Cohort, symbols: pd.Index, most: int) -> Array:
 
 
 def kappas(shared: Array, size: int, sizes: Array, n_genes: int) -> tuple[Array, Array]:
-    """Cohen's kappa of one set's membership with each other's, and its one-sided p."""
+    """Cohen's kappa of one set with each other, (shared − E) / (mean size − E), and its one-sided p."""
     expected = size * (sizes / n_genes)
     excess = shared - expected
     kappa = excess / np.maximum((size + sizes) / 2 - expected, 1e-12)

@@ -42,7 +42,7 @@ class Factors:
     """
 
     weights: Array
-    """What the paper labels: the unmixing matrix for ICA, and otherwise the decoder."""
+    """What BioBombe labels: the unmixing matrix for ICA, and otherwise the decoder."""
     encoder: Array
     offset: Array
     decoder: Array

@@ -14,6 +14,7 @@ def pca(training: Training, k: int, seed: int) -> Factors:
 
 
 def ica(training: Training, k: int, seed: int) -> Factors:
+    """FastICA on the first k whitened components, the feature of most variance first."""
     spread = np.sqrt(training.variances[:k])
     whitened = training.scores[:, :k] / spread
     try:
@@ -30,7 +31,7 @@ def _independent(whitened: Array, seed: int) -> Array:
     from sklearn.exceptions import ConvergenceWarning
 
     with warnings.catch_warnings():
-        # Near-Gaussian directions have no best rotation, so most large models never settle.
+        # Near-Gaussian directions have no best rotation, so most large models never converge.
         warnings.simplefilter("ignore", ConvergenceWarning)
         rotation = np.asarray(FastICA(whiten=False, random_state=seed).fit(whitened).components_)
     if not np.allclose(rotation @ rotation.T, np.eye(len(rotation)), atol=0.05):

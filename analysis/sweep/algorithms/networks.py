@@ -1,6 +1,6 @@
 """The fast DAE and VAE.
 
-Nearly all the paper's training time goes on its 8,000 outputs. Here the network learns to encode against the
+Nearly all BioBombe's training time goes on its 8,000 outputs. Here the network learns to encode against the
 principal components, under the quadratic approximation of its cross-entropy. Then, with the codes known, the
 sigmoid decoder of the genes is a convex problem, which a few steps solve.
 """
@@ -24,7 +24,7 @@ _GENES_AT_ONCE = 256
 
 
 class _Network(nn.Module, ABC):
-    """Linear, batch norm and ReLU, as the paper's VAE encodes. Its inputs and outputs are components."""
+    """Linear, batch norm and ReLU, as BioBombe's VAE encodes. Its inputs and outputs are components."""
 
     def __init__(self, inputs: int, k: int) -> None:
         super().__init__()

@@ -12,7 +12,7 @@ _BLOCK = 16
 
 
 def nmf(training: Training, k: int, seed: int) -> Factors:
-    """Fitted to the means and leading components, whose products cost far less than those of the data."""
+    """Minimises ‖X − SW‖² over S, W ≥ 0. X is held as its means and leading components, for speed."""
     rank = 3 * k + 10
     left = np.column_stack([np.ones(len(training.scores), np.float32), training.scores[:, :rank]])
     right = np.vstack([training.means, training.axes[:rank]])

@@ -17,6 +17,7 @@ WARM_UP = 0.5
 
 
 def dae(training: Training, k: int, seed: int) -> Factors:
+    """Tied weights: x̂ = sigmoid(Wᵀ(dropout(relu(Wx + b)) − b)), on cross-entropy."""
     with seeded(seed):
         layer = _dense(len(training.means), k).to(device())
 
@@ -30,6 +31,7 @@ def dae(training: Training, k: int, seed: int) -> Factors:
 
 
 def vae(training: Training, k: int, seed: int) -> Factors:
+    """On cross-entropy plus the KL divergence, whose weight is warmed up."""
     genes = len(training.means)
     with seeded(seed):
         layer, norm, decoder = _dense(genes, k), nn.BatchNorm1d(k, eps=1e-3), _dense(k, genes)

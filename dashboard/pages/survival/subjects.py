@@ -27,8 +27,8 @@ from exprism.analysis.survival import (
     compare_variable,
     endpoints,
 )
-from exprism.analysis.survival.expression import gene_flags
-from exprism.analysis.survival.gene_scores import (
+from exprism.analysis.survival.expression import (
+    gene_flags,
     gene_score,
     genome_wide_fdr,
     random_strengths,

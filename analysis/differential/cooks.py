@@ -15,7 +15,7 @@ _TRIMS = ((3, 1 / 3, 2.04), (23, 1 / 4, 1.86), (np.inf, 1 / 8, 1.51))
 
 
 def influence(counts: Array, sizes: Array, design: Design, expected: Array, leverage: Array) -> Array:
-    """Genes x samples: Cook's distance over its cut-off, so that an outlier is above 1."""
+    """Genes x samples: Cook's distance r² h / (p (1 − h)²) over the 99% point of F(p, n − p)."""
     if design.replicates.max() < REPLICATES_TO_JUDGE:
         return np.zeros_like(counts)
     variance = expected + _robust_dispersion(counts / sizes, design)[:, None] * expected**2

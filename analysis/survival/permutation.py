@@ -15,7 +15,7 @@ ORDINARY_CRITICAL = float(ndtri(1 - LEVEL / 2))
 
 
 @dataclass(frozen=True)
-class Shuffled:
+class PermutationTest:
     """A permutation test, which takes the place of the ordinary log-rank test."""
 
     p_value: float
