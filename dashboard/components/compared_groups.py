@@ -10,6 +10,7 @@ from exprism.analysis.methods import METHODS
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.analysis.workspace.tasks.registry import Job
 from exprism.dashboard.components.controls import label_select
+from exprism.dashboard.figures.samples import Grouping
 from exprism.dashboard.framework.view import View, opaque
 
 _METHODS = [method for method in reversed(METHODS.values()) if method.compares_groups]
@@ -62,4 +63,24 @@ def contrast_selects(view: View) -> list[Any]:
             control,
             clears=_RUNS,
         ),
+    ]
+
+
+def case_vs_rest(view: View, grouping: Grouping) -> tuple[str, str | None]:
+    """The case, and the control or None for all the other groups."""
+    by, groups = grouping
+    names = list(groups.remove_unused_categories().categories)
+    case = view.label("case", names, usual_contrast(view.cohort.samples, by, among=groups)[0])
+    others = [name for name in names if name != case]
+    return case, view.label("control", others, others[0] if len(others) == 1 else None)
+
+
+def case_selects(view: View, grouping: Grouping, clears: str = "", versus: str = "Minus") -> list[Any]:
+    names = list(grouping[1].remove_unused_categories().categories)
+    first, second = case_vs_rest(view, grouping)
+    others = [name for name in names if name != first]
+    rest = "All the other groups" if len(others) > 1 else ""
+    return [
+        label_select("Group", "case", names, first, clears=clears),
+        label_select(versus, "control", others, second, rest, clears),
     ]

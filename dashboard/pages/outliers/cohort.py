@@ -8,7 +8,7 @@ from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.method import FollowUp
-from exprism.analysis.outliers import CALLERS, HELD_OUT, OUTLIERS, PLANTED, OutlierResult, checks, comparing
+from exprism.analysis.outliers import CALLERS, HELD_OUT, OUTLIERS, PLANTED, OutlierResult, checks
 from exprism.analysis.outliers.abeille.deciding import rules
 from exprism.analysis.outliers.callers import fit_seconds
 from exprism.analysis.util.cache import remembered
@@ -137,7 +137,7 @@ def agreement(view: View) -> Figure:
 
 @remembered
 def _correlations(result: OutlierResult) -> tuple[Array, Array]:
-    return comparing.correlations(result, outlier_cohort.correlated_samples(result))
+    return checks.correlations(result, outlier_cohort.correlated_samples(result))
 
 
 @section

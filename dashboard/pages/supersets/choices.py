@@ -11,7 +11,7 @@ from exprism.analysis.supersets.layers import LAYERS, layers_of
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.registry import Job
-from exprism.dashboard.components.contrast import contrast, contrast_selects
+from exprism.dashboard.components.compared_groups import case_selects, case_vs_rest
 from exprism.dashboard.components.controls import grouping_select, required_grouping
 from exprism.dashboard.components.runs import current_run, follow_up_result, required_run, run_result
 from exprism.dashboard.framework.view import View
@@ -51,11 +51,11 @@ def layers(view: View) -> tuple[Array, Array]:
 
 def sides(view: View) -> Contrast:
     grouping = required_grouping(view)
-    return _sides(view.cohort.samples, grouping[0], *contrast(view, grouping))
+    return _sides(view.cohort.samples, grouping[0], *case_vs_rest(view, grouping))
 
 
 def side_selects(view: View) -> list[Any]:
-    return [grouping_select(view, "case control"), *contrast_selects(view, required_grouping(view))]
+    return [grouping_select(view, "case control"), *case_selects(view, required_grouping(view))]
 
 
 def opening(number: int, of: str) -> dict[str, object]:

@@ -6,7 +6,7 @@ import pandas as pd
 from exprism.analysis.core import variables
 from exprism.analysis.core.stored import Array
 from exprism.analysis.core.verdict import COMPARABLE
-from exprism.analysis.outliers import CALLERS, OutlierResult, comparing
+from exprism.analysis.outliers import CALLERS, OutlierResult, checks
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
 from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted
@@ -57,7 +57,7 @@ def calls_per_sample(result: OutlierResult) -> Figure:
 
 
 def agreement(ridge: OutlierResult, abeille: OutlierResult) -> Figure:
-    table, other = comparing.agreement(ridge, abeille), CALLERS[abeille.settings.caller]
+    table, other = checks.agreement(ridge, abeille), CALLERS[abeille.settings.caller]
     first, second = table["ridge_aberrant"], table["abeille_aberrant"]
     kinds = {"both": first & second, "Ridge only": first & ~second, f"{other} only": second & ~first}
     table["called_by"] = np.select(list(kinds.values()), list(kinds), "")

@@ -8,7 +8,7 @@ from exprism.analysis.core.verdict import NOT_COMPARABLE
 from exprism.analysis.errors import Refusal
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.contrast import contrast, contrast_selects
+from exprism.dashboard.components.compared_groups import case_selects, case_vs_rest
 from exprism.dashboard.components.controls import label_select, required_grouping
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import notice, side_by_side
@@ -90,10 +90,10 @@ def group_portraits(view: View) -> Figure:
     )
 
 
-@card("new_sample-batch-difference", lambda view: contrast_selects(view, _usable(view, 2)))
+@card("new_sample-batch-difference", lambda view: case_selects(view, _usable(view, 2)))
 def difference(view: View) -> Figure:
     projection, grouping = choices.projection(view), _usable(view, 2)
-    case, control = contrast(view, grouping)
+    case, control = case_vs_rest(view, grouping)
     return portraits.difference(projection.metagenes, grouping, case, control, projection.variables)
 
 

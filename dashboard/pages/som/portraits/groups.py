@@ -7,7 +7,7 @@ from dash import html
 from exprism.analysis.som import Classifier
 from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.contrast import contrast, contrast_selects
+from exprism.dashboard.components.compared_groups import case_selects, case_vs_rest
 from exprism.dashboard.components.controls import go_button, grouping_select, required_grouping, toolbar
 from exprism.dashboard.components.text import side_by_side, small_table
 from exprism.dashboard.components.verdict import verdict_badge
@@ -69,10 +69,10 @@ def group_portraits(view: View) -> Figure:
     return figures.group_portraits(metagenes, required_grouping(view), shares_scale(view), view.columns(5))
 
 
-@card("portraits-groups-difference", lambda view: contrast_selects(view, required_grouping(view)))
+@card("portraits-groups-difference", lambda view: case_selects(view, required_grouping(view)))
 def difference(view: View) -> Figure:
     grouping, samples = required_grouping(view), view.cohort.samples
-    return _difference(trained_map(view).metagenes, grouping, *contrast(view, grouping), samples)
+    return _difference(trained_map(view).metagenes, grouping, *case_vs_rest(view, grouping), samples)
 
 
 @card("portraits-groups-silhouettes")

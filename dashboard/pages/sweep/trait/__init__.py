@@ -4,7 +4,7 @@ from typing import Any
 
 from exprism.analysis.method.work import SIDES
 from exprism.analysis.sweep import PREDICTION, TRAIT
-from exprism.dashboard.components.contrast import contrast_selects
+from exprism.dashboard.components.compared_groups import case_selects
 from exprism.dashboard.components.controls import label_select, tabs, toolbar
 from exprism.dashboard.components.text import hint
 from exprism.dashboard.framework.sections import section
@@ -24,7 +24,7 @@ def page(view: View) -> list[Any]:
         sides = (
             [hint("Split at its median.")]
             if groups is None
-            else contrast_selects(view, (by, groups), "feature", "Against")
+            else case_selects(view, (by, groups), "feature", "Against")
         )
         controls = toolbar(
             label_select("Variable", "by", choices.offered(view), by, clears="case control feature"), *sides

@@ -7,7 +7,7 @@ import pandas as pd
 from exprism.analysis.core import variables
 from exprism.analysis.core.specimens import patient_variables
 from exprism.analysis.errors import Refusal
-from exprism.dashboard.components.contrast import contrast
+from exprism.dashboard.components.compared_groups import case_vs_rest
 from exprism.dashboard.framework.view import View
 
 
@@ -29,5 +29,5 @@ def groups(view: View) -> tuple[str, pd.Categorical | None]:
 
 def trait(view: View) -> dict[str, Any]:
     by, own = groups(view)
-    case, control = ("", "") if own is None else contrast(view, (by, own))
+    case, control = ("", "") if own is None else case_vs_rest(view, (by, own))
     return {"by": by, "case": case, "control": control or ""}
