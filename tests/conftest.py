@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import socket
@@ -104,6 +105,19 @@ def add_cohort(finish, upload):
         return store.accept(finish(store, request), name)
 
     return add
+
+
+@pytest.fixture(scope="session")
+def still_wanted():
+    """The sections in a drawing's JSON that the browser would now ask for."""
+
+    def find(text):
+        found = []
+        json.loads(text, object_hook=found.append)
+        sections = [props for props in found if "data-section" in props]
+        return [each["data-section"] for each in sections if json.loads(each["data-state"])["reads"] is None]
+
+    return find
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """Every page and figure, drawn without a browser on cohorts that are small, bare or oddly named."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -15,9 +16,12 @@ from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks.fitting import Fit, Follow
 from exprism.analysis.workspace.tasks.imports import Read
 from exprism.dashboard import shell
+from exprism.dashboard.components import card
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.outcome import OTHER_COLUMNS
 from exprism.dashboard.figures.printing import print_layout
+from exprism.dashboard.framework import sections
+from exprism.dashboard.framework.naming import registered_name
 from exprism.dashboard.framework.view import Pending, View, opaque
 from exprism.dashboard.pages import ranking, survival, sweep
 from exprism.dashboard.pages.overview import tabs as overview
@@ -35,20 +39,15 @@ ADDRESSES = [
     "portraits?at=5&only=node",
     "portraits?at=-1&spots=x&by=y&sets=z&tab=gallery&sheet=99&sample=99999&sort=alike&scale=own",
     "portraits?tab=locate&find=e2f+targets",
-    "portraits?tab=locate&set=nothing",
-    "overview?tab=genes&genes=nothing",
     "overview?x=PC2&y=PC2",
     *(f"ranking?tab={tab}&published=1" for tab in ranking.TABS),
     *(f"survival?tab={tab}&{SUBJECTS}" for tab in survival.kinds()),
     *(f"survival?tab={tab}" for tab in survival.kinds()),
     f"survival?by={opaque('age')}&split=quartile&horizon=1&unit=days&adjust={opaque('group')}",
-    f"survival?endpoint={opaque(OTHER_COLUMNS)}&time={opaque('age')}&event={opaque('group')}",
     *(f"sweep?tab={tab}" for tab in sweep.TABS),
     "sweep?tab=features&find=AK2+e2f&feature=7&side=low&sets=reactome",
-    "sweep?tab=features&find=nothing&feature=99999&model=x",
     "sweep?tab=transfer&model=nmf-4-1&scaling=standard&measure=cross_entropy",
     *(f"coverage?tab={tab}&only=nmf" for tab in coverage.TABS),
-    "coverage?null=published&tab=set&find=nothing",
     f"trait?by={opaque('age')}",
     "trait?tab=predict",
     "trait?tab=predict&source=all&among=held+out",
@@ -56,9 +55,42 @@ ADDRESSES = [
     "gene?gene=AK2",
     "gene-set?find=e2f+targets",
     "sample?sample=1",
-    "references?reference={reading}",
     "new-sample?reading={reading}&method=supsom&centre=batch",
 ]
+REFUSED = {
+    "account?": "no accounts",
+    "gene?": "Type a gene",
+    "gene-set?": "Type words",
+    "sample?": "Type a sample",
+    "report?": "Drop a sample",
+    "overview?tab=quality": "sex check needs",
+    "overview?tab=genes&genes=nothing": "None of these is a gene",
+    "portraits?tab=locate&set=nothing": "no gene set",
+    "survival?tab=gene": "Type one gene",
+    "survival?tab=signature": "Paste genes",
+    "survival?tab=set": "Type words",
+    f"survival?endpoint={opaque(OTHER_COLUMNS)}&time={opaque('age')}&event={opaque('group')}": (
+        "which value of|needs two sample variables"
+    ),
+    "sweep?tab=features&find=nothing&feature=99999&model=x": "No feature here",
+    "coverage?tab=sets&only=nmf": "No set is captured",
+    "coverage?null=published&tab=set&find=nothing": "No set that can be tested",
+    "references?reference={reading}": "does not point at a reference",
+}
+"""These must refuse, in these words. No other address may, but for what its cohort lacks."""
+LACKS = {
+    "three samples": "This cohort has 3|at least 30 patients"
+    "|value of “os_event”|ranking has not been run|Run two of them",
+    "no sample table": "need a sample table|no variable|needs? a variable|needs two sample variables"
+    "|ranking has not been run|Add a sample table",
+    "unknown genes": "No feature captures|None of the 200 genes|that the sets know|AK2",
+}
+WITHOUT_FIGURES = {
+    *(f"{page}?" for page in ("cohorts", "new-sample", "supersets", "outliers", "references", "jobs")),
+    "sweep?tab=samples",
+    "trait?tab=predict&source=all&among=held+out",
+}
+"""Lists, and offers to run something."""
 
 
 def variant(kind, study, follow_up):
@@ -74,8 +106,11 @@ def variant(kind, study, follow_up):
     return counts, None if kind == "no sample table" else samples
 
 
+ODD_COHORTS = ["three samples", "no sample table", "markup", "gaps", "unknown genes"]
+
+
 @pytest.fixture(
-    scope="module", params=["plain", "three samples", "no sample table", "markup", "gaps", "unknown genes"]
+    scope="module", params=["plain", *(pytest.param(kind, marks=pytest.mark.slow) for kind in ODD_COHORTS)]
 )
 def view_of(request, tmp_path_factory, study, follow_up, add_cohort, upload, finish, brief_sweep):
     store = Workspace(tmp_path_factory.mktemp("home")).store()
@@ -120,11 +155,35 @@ def view_of(request, tmp_path_factory, study, follow_up, add_cohort, upload, fin
         yield view
 
 
-def test_every_page_draws(view_of, caplog):
-    for address in ADDRESSES:
-        drawn = to_json_plotly([shell.sidebar(view_of(address)), shell.page(view_of(address))])
+def whole_page(view, still_wanted):
+    """With the sections that the browser would go on to ask for."""
+    text, wanted = "", [registered_name(shell.sidebar), registered_name(shell.page)]
+    while wanted:
+        text += (drawn := to_json_plotly(sections.draw_section(wanted.pop(), view.store, view.address)[0]))
+        wanted += still_wanted(drawn)
+    return text
+
+
+def test_every_page_draws(view_of, still_wanted, caplog, monkeypatch):
+    refusals, faults = [], {}
+    for module in (sections, card):
+        monkeypatch.setattr(module, "refusal_notice", lambda view, refusal: refusals.append(str(refusal)))
+    monkeypatch.setattr(sections, "job_panel", lambda store, job: refusals.append(job.error or job.state))
+    for address in dict.fromkeys([*ADDRESSES, *REFUSED]):
+        refusals.clear()
+        drawn = whole_page(view_of(address), still_wanted)
         assert not caplog.records, address
         assert '"type":"Graph"' not in drawn, "Dash's own graph offers to send itself to plotly's cloud"
+        # The survival columns of three new samples raise a question, which comes before any figure.
+        asks = view_of.kind == "three samples" and '"Confirm"' in drawn
+        reasons = list(filter(None, [REFUSED.get(address), LACKS.get(view_of.kind)]))
+        if unexpected := [text for text in refusals if not any(re.search(each, text) for each in reasons)]:
+            faults[address] = unexpected
+        elif not refusals and address in REFUSED:
+            faults[address] = "It did not refuse."
+        elif not (refusals or '"data-figure"' in drawn or address in WITHOUT_FIGURES or asks):
+            faults[address] = "It has no figure."
+    assert faults == {}
 
 
 def test_every_figure_exports_and_keeps_markup_as_text(view_of):

@@ -71,8 +71,9 @@ def tree():
 class Client:
     """Talks to the app as the page's scripts do."""
 
-    def __init__(self, app, workspace):
+    def __init__(self, app, workspace, still_wanted):
         self.app, self.workspace, self.http = app, workspace, app.server.test_client()
+        self.still_wanted = still_wanted
 
     def sign_in(self, name, password=PASSWORD, **options):
         csrf = re.search(r'name="csrf" value="(.*?)"', self.http.get("/sign-in", **options).text)[1]
@@ -103,8 +104,7 @@ class Client:
     def page(self, address):
         """With the sections that the browser would go on to ask for."""
         text = self.section("shell-page", address).text
-        later = re.findall(r'"data-section":"([\w-]+)","data-state":"\{\\"reads\\": ?null', text)
-        return text + "".join(self.section(name, address).text for name in later)
+        return text + "".join(self.section(name, address).text for name in self.still_wanted(text))
 
     def action(self, name, address="", /, **fields):
         order = {"name": name, "address": address, "fields": fields, "sent": 0}
@@ -123,7 +123,7 @@ class Client:
 
 
 @pytest.fixture
-def visit(monkeypatch):
+def visit(monkeypatch, still_wanted):
     """Gives a client of the workspace's one app, signed in if a name is given."""
     # There is no worker to wait for.
     monkeypatch.setattr("exprism.dashboard.framework.view.PATIENCE_SECONDS", 0)
@@ -132,7 +132,7 @@ def visit(monkeypatch):
     def client(workspace, name=None):
         if workspace not in apps:
             apps[workspace] = create_app(workspace, sign_in_for(workspace))
-        client = Client(apps[workspace], workspace)
+        client = Client(apps[workspace], workspace, still_wanted)
         assert name is None or client.sign_in(name).status_code == 303
         return client
 
