@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --constraint requirements.lock --editable
 
-.PHONY: run setup test lint browser services precomputed bench screenshots
+.PHONY: run setup test test-fast lint hooks lock browser services precomputed bench screenshots
 
 run: setup
 	$(BIN)/exprism serve $(ARGS)
@@ -13,6 +13,9 @@ setup: .venv/.installed
 test: .venv/.installed-dev browser services
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
+test-fast: .venv/.installed-dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/browser -m "not slow" $(ARGS)
+
 # mypy and import-linter look for folders named as the packages are, so they get links that are.
 lint: .venv/.installed-dev
 	mkdir -p build/typed/exprism
@@ -21,6 +24,15 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p exprism.analysis -p exprism.dashboard
 	PYTHONPATH=build/typed $(BIN)/lint-imports
+
+hooks: .venv/.installed-dev
+	$(BIN)/pre-commit install
+
+# Pins what pyproject.toml newly asks for, and keeps the other pins. ARGS=--upgrade moves them all.
+lock: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
+	$(BIN)/uv pip compile pyproject.toml --output-file requirements.lock --all-extras --universal \
+	--python-version 3.11 --no-annotate --custom-compile-command "make lock" --quiet $(ARGS)
 
 precomputed: setup
 	NUMBA_CACHE_DIR=$${NUMBA_CACHE_DIR:-build/numba} $(BIN)/python -P -m exprism.analysis.workspace.examples
@@ -46,10 +58,10 @@ services:
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.installed: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) .
 	touch $@
 
-.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.installed-dev: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) '.[dev]'
 	touch .venv/.installed $@

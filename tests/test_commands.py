@@ -41,6 +41,7 @@ def table(path):
     return pd.read_csv(path, sep="\t", index_col=0, keep_default_na=False, float_precision="round_trip")
 
 
+@pytest.mark.slow
 def test_umap_keeps_planted_groups_apart(exprism, folder, monkeypatch):
     monkeypatch.setenv(
         "NUMBA_DISABLE_JIT", "1"
@@ -69,6 +70,7 @@ def test_export_gives_back_every_digit(exprism, folder, study):
     assert table(folder / "logs/expression.tsv").equals(logs)
 
 
+@pytest.mark.slow
 def test_som_then_project(exprism, folder, study):
     exprism("som study --grid 12 --out @som")
     metagenes, summary = (
@@ -97,6 +99,7 @@ def test_som_then_project(exprism, folder, study):
     assert "Reference2" not in report
 
 
+@pytest.mark.slow
 def test_survival_by_a_variable_and_by_genes(exprism, folder, study, follow_up):
     counts, samples = study(80)
     samples = samples.assign(**follow_up(samples))
@@ -123,6 +126,7 @@ def test_rank_puts_the_planted_genes_first(exprism, folder, study):
     assert ranking["gene"][ranking["rank"] <= 20].isin(study()[0].index[:60]).all()
 
 
+@pytest.mark.slow
 def test_an_open_question_needs_an_answer(exprism, folder):
     (folder / "vague.csv").write_text("id,a,b,c\nx,1,200,3\ny,400,5,6\n")
     assert "--answer orientation=rows" in exprism("import vague @vague.csv", status=2)

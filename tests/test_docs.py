@@ -6,6 +6,8 @@ import pytest
 from exprism.analysis import api
 from exprism.analysis.workspace import running
 
+pytestmark = pytest.mark.slow
+
 DOCS = Path(__file__).parent.parent / "docs"
 
 

@@ -75,6 +75,7 @@ def survived(cohort):
     return compare_variable(cohort.samples, patients, "group").p_value
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("test", [compared, searched, survived])
 def test_null_designs_of_every_shape_keep_the_error_rate(test):
     p_values = []

@@ -15,6 +15,8 @@ from exprism.analysis.methods import METHODS, SCORERS
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.shipped import ROOT
 
+pytestmark = pytest.mark.slow
+
 USE = """
 import json
 from pathlib import Path

@@ -25,6 +25,8 @@ from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.workers.supervising import supervise
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def fits(analysed):

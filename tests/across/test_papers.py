@@ -21,6 +21,8 @@ from exprism.dashboard.exports.cohort_report import cohort_report
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.registry import pages
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_pages_and_their_tables_draw_with_names_as_text(analysed, caplog):
     subjects = f"gene={analysed.lost}&sample=6&set=HALLMARK_E2F_TARGETS"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.signature import SIGNATURE
@@ -78,6 +79,7 @@ def with_models(sweep, chosen):
     )
 
 
+@pytest.mark.slow
 def test_the_shipped_sweep_is_labelled_with_a_new_collection(store, exprism, tmp_path):
     """It ships without weights, so each model is fitted again: here, those of one size and seed."""
     record = examples.named(store, "example-colon")

@@ -81,6 +81,7 @@ def test_an_oversized_job_is_declined_before_it_starts(lab):
     assert "memory" in Analysis(lab.ada, lab.ada.cohorts.named("Private subset")).steps["som"].obstacle
 
 
+@pytest.mark.slow
 def test_jobs_that_fit_only_alone_run_in_turn(lab):
     jobs = [queue_map(lab, lab.ada, seed) for seed in (1, 2)]
     configure(lab, jobs=2, memory_gb=1.9 * jobs[0].memory / GB)

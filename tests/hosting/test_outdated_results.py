@@ -153,6 +153,7 @@ def unbundled(store, name, address, folder):
     return (folder / "table.tsv").read_text()
 
 
+@pytest.mark.slow
 def test_reproduce_sh_runs_twice_on_the_first_files_after_any_edit(ada, tmp_path, exprism):
     ada.editor.retype("dose", quantity=True)
     ada.editor.set_cell("os_days", 0, "5")

@@ -101,6 +101,7 @@ def test_the_owner_does_see_what_the_others_must_not(lab, visit):
     assert b"SecretPatient1" in ada.post("/download/h5ad", {"cohort": lab.cohort}).data
 
 
+@pytest.mark.slow
 def test_a_second_user_gets_and_changes_nothing(lab, visit, tree, add_cohort, study):
     ben, before = visit(lab, "ben"), (tree(lab.ada.folder), (lab.home / "shares.json").read_bytes())
     own, ids = add_cohort(lab.ben, "mine", *study(6)).id, [lab.cohort, *ids_of(lab.ada)]

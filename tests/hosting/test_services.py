@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+import pytest
 import requests
 from click.testing import CliRunner
 
@@ -15,6 +16,8 @@ from exprism.analysis.sweep import SWEEP, SweepResult
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard.cli import main
+
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
 

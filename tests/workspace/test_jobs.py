@@ -36,6 +36,7 @@ def test_the_same_request_is_computed_once(store, fit):
     assert store.key(fit(seed=1)) != key
 
 
+@pytest.mark.slow
 def test_a_worker_takes_the_oldest_job_first(store, fit, configure):
     configure(jobs=1)
     keys = []
