@@ -9,7 +9,7 @@ from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.tasks.fitting import Fit
 from exprism.dashboard import shell
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.summary import findings as summary
+from exprism.dashboard.pages.overview.tabs import first_look
 
 CAUSE = "It ran out of memory."
 
@@ -38,7 +38,7 @@ def test_a_page_gives_the_cause_once_with_a_retry(drawn, address):
 
 def test_the_summary_offers_to_retry_each_method(drawn):
     assert drawn("summary?").count('"Retry"') == 7
-    assert drawn("summary?", summary.first_look).count(CAUSE) == 1
+    assert drawn("summary?", first_look).count(CAUSE) == 1
 
 
 def test_a_cohort_that_is_too_small_keeps_its_tabs_and_starts_no_job(store, study, follow_up, add_cohort):

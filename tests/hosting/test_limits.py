@@ -151,6 +151,6 @@ def test_only_patients_data_expires_and_only_when_the_admin_says(lab):
         assert kinds() == before
     configure(lab, keep_days=1e-9)
     tidy(lab.ada)
-    gone = {"read", "project", "apply", "report", "outliers-candidates"}
+    gone = {"read", "apply", "report", "outliers-candidates"}
     assert gone <= set(before) and kinds() == [kind for kind in before if kind not in gone]
     assert set(lab.ada.uploads.ids()) == set(lab.ada.cohorts.record(lab.cohort).uploads) < uploads

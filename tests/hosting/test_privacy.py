@@ -131,7 +131,7 @@ def test_anothers_id_is_answered_as_one_that_never_was(lab):
         (ben.share, lab.cohort),
         (ben.jobs.get, reference),
         (ben.for_scoring, reference),
-        (ben.publish, reference),
+        (lambda key: references.publish(ben, key), reference),
         (ben.uploads.source, lab.ada.uploads.ids()[0]),
     ):
         assert refusal(reach, entry) == refusal(reach, "0" * len(entry))
