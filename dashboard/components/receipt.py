@@ -9,16 +9,17 @@ from dash import html
 
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.units import Units
-from exprism.analysis.readers import Question, Receipt
+from exprism.analysis.readers import Question, Reading, Receipt
 from exprism.analysis.readers.samples.survival import LATER
 from exprism.analysis.util.wording import listed
 from exprism.analysis.workspace.tasks.imports import Read, stored
 from exprism.analysis.workspace.tasks.registry import Job
 from exprism.analysis.workspace.tasks.xena import Download
 from exprism.dashboard.components.controls import drop_zone, select_field, submit, tick_list, toolbar
-from exprism.dashboard.components.text import bullets, facts, notice, side_by_side, small_table
+from exprism.dashboard.components.job_panel import job_panel
+from exprism.dashboard.components.text import bullets, facts, fold, notice, panel, side_by_side, small_table
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
-from exprism.dashboard.framework.view import View
+from exprism.dashboard.framework.view import Pending, View
 
 _ANSWER = "answer:"
 
@@ -88,12 +89,31 @@ def corner(cohort: Cohort) -> html.Div:
     return small_table(["Gene", "Symbol", *cohort.samples.index[:5]], rows)
 
 
-def unsettled(job: Job, receipt: Receipt, reference: Units) -> list[Question]:
+def _unsettled(job: Job, receipt: Receipt, reference: Units | None) -> list[Question]:
     """What to ask of new samples. For them it also matters whether values were divided by gene length."""
-    differs = receipt.units.per_length != reference.per_length
+    differs = reference and receipt.units.per_length != reference.per_length
     in_doubt = receipt.units is Units.LINEAR or (differs and receipt.units is not Units.COUNTS)
-    ask_units = in_doubt and "units" not in job.request_as(Read).answers
+    ask_units = reference and in_doubt and "units" not in job.request_as(Read).answers
     return [each for each in receipt.questions if each.open or (ask_units and each.id == "units")]
+
+
+def obstacle(view: View, job: Job, reference: Units | None = None) -> list[Any]:
+    """What keeps new samples from being scored: their reading's progress, its failure or its questions."""
+    try:
+        reading = view.result(job, Reading)
+    except Pending as pending:
+        return [job_panel(view.store, pending.job), *remedies(view, pending.job)]
+    if not (asked := _unsettled(job, reading.receipt, reference)):
+        return []
+    read = [*receipt_facts(reading.receipt), corner(reading.cohort)]
+    return [ask(asked), panel("This is how the files were read", *read)]
+
+
+def folded(reading: Reading, *more: Any, title: str = "", revisable: bool = True) -> html.Details:
+    receipt = reading.receipt
+    title = title or f"Receipt: {receipt.genes:,} genes; {receipt.units.label}"
+    questions = revise(receipt.questions) if revisable else None
+    return fold(title, *receipt_facts(receipt), corner(reading.cohort), questions, *more)
 
 
 def pairing_label(question: Question) -> str:

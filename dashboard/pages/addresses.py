@@ -11,6 +11,8 @@ from exprism.analysis.workspace.tasks.reports import Agree, NewReference, Report
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.registry import Params, path_of, projecting_page, shown
 
+_REPORT = {"page": "report", "cohort": ""}
+
 
 def address_of(view: View, job: Job, **more: Any) -> str | None:
     params = _params(view, job)
@@ -20,13 +22,8 @@ def address_of(view: View, job: Job, **more: Any) -> str | None:
 def _params(view: View, job: Job) -> Params:
     new_samples, projector, options = projecting_page()
     match job.request:
-        case Fit(method=method, settings=settings):
-            return {
-                "page": path_of(method),
-                "tab": method,
-                method: job.key,
-                **shown()[method].params(settings),
-            }
+        case Fit(method=method):
+            return {"page": path_of(method), "tab": method, method: job.key}
         case Follow(follow_up=name, fit=fit, settings=settings) if name in shown():
             method = next(each.name for each in METHODS.values() if job.request.work in each.follow_ups)
             return {"page": path_of(name), method: fit, **shown()[name].params(settings)}
@@ -39,16 +36,10 @@ def _params(view: View, job: Job) -> Params:
         case NewReference(cohort=None):
             return {"page": "references", "reference": job.key}
         case Report(reference=reference, reading=reading, trial=False):
-            return {
-                "page": "report",
-                "cohort": "",
-                "reference": reference,
-                "reading": reading,
-                "report": job.key,
-            }
+            return {**_REPORT, "reference": reference, "reading": reading, "report": job.key}
         case Read(cohort=cohort, reference=reference) as request:
             if reference and not is_stranded(view.store, request):
-                return {"page": "report", "cohort": "", "reference": reference, "reading": job.key}
+                return {**_REPORT, "reference": reference, "reading": job.key}
             if cohort and not is_stranded(view.store, request) and view.store.fits(cohort, projector):
                 return {"page": new_samples, "reading": job.key}
             return {"page": "cohorts", "cohort": "", "reading": job.key}  # Its import summary shows it.

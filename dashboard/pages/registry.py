@@ -37,7 +37,7 @@ class Shown:
 
     work: Work[Any, Any]
     params: Callable[[dict[str, Any]], Params] = lambda settings: {}
-    """Those that open a job with these settings."""
+    """Those that open a follow-up with these settings."""
     lead: Callable[[str], Params] = lambda which: {}
     """Those that open one spot, feature or the like, by its id."""
     component: str = ""
@@ -53,10 +53,11 @@ class Shown:
     gene_set_button: Draw | None = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.work, Method) and not self.gene and self.work.result.has("about_gene"):
-            self.gene = parts.table_card("gene", self.work, parts.about_gene)
-        if isinstance(self.work, Method) and not self.sample and self.work.result.has("about_sample"):
-            self.sample = parts.table_card("sample", self.work, parts.about_sample)
+        if isinstance(method := self.work, Method) and method.usual:
+            if not self.gene and method.result.has("about_gene"):
+                self.gene = parts.table_card("gene", method, parts.about_gene)
+            if not self.sample and method.result.has("about_sample"):
+                self.sample = parts.table_card("sample", method, parts.about_sample)
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,10 @@ from exprism.analysis.workspace.tasks.registry import Job
 from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import download_button, field, link, select, submit, toolbar
-from exprism.dashboard.components.job_panel import job_panel
 from exprism.dashboard.components.runs import kept_runs
-from exprism.dashboard.components.text import fold, panel
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
-from exprism.dashboard.framework.view import Pending, View
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.registry import Page, projecting_page
 
 
@@ -110,15 +108,9 @@ def page(view: View) -> list[Any]:
     job = _reading(view)
     warning = "Delete these files with their reports? This cannot be undone."
     remove = delete.button("Delete", "danger", warning)
-    leave = [link("Back", _back(view), "button"), remove]
-    try:
-        reading = view.result(job, Reading)
-    except Pending as pending:
-        return [job_panel(view.store, pending.job), *receipt.remedies(view, pending.job), toolbar(*leave)]
-    read = [*receipt.receipt_facts(reading.receipt), receipt.corner(reading.cohort)]
     reference = _reference(view)
-    if reference and (asked := receipt.unsettled(job, reading.receipt, reference.units)):
-        return [receipt.ask(asked), panel("This is how the files were read", *read), toolbar(*leave)]
+    if obstacle := receipt.obstacle(view, job, reference.units if reference else None):
+        return [*obstacle, toolbar(link("Back", _back(view), "button"), remove)]
     made = _report(view)
     report = view.result(made, SampleReport)
     position = view.position("new", len(report.samples)) or 0
@@ -139,11 +131,11 @@ def page(view: View) -> list[Any]:
             className="sheet",
             sandbox="allow-same-origin allow-modals",
         ),
-        fold(
-            "Receipt and sample table",
-            *read,
-            reference and receipt.revise(reading.receipt.questions),
+        receipt.folded(
+            view.result(job, Reading),
             reference and receipt.sample_table_zone(job.request_as(Read)),
+            title="Receipt and sample table",
+            revisable=bool(reference),
         ),
     ]
 

@@ -11,7 +11,7 @@ from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import link, select, tabs, toolbar
 from exprism.dashboard.components.job_panel import job_panel
 from exprism.dashboard.components.runs import current_run, first_run, outdated, run_settings
-from exprism.dashboard.components.text import empty_state, fold, hint, notice, panel
+from exprism.dashboard.components.text import empty_state, hint, notice, panel
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import Pending, View
 from exprism.dashboard.pages.outliers import (
@@ -92,23 +92,9 @@ def one_sample(view: View) -> list[Any]:
     if choices.shows_upload(view):
         job = uploads.reading_job(view)
         delete = uploads.delete_button(job.key, "Delete the upload")
-        try:
-            reading = view.result(job, Reading)
-        except Pending as pending:
-            return [
-                toolbar(source, delete),
-                job_panel(view.store, pending.job),
-                *receipt.remedies(view, pending.job),
-            ]
-        facts = [*receipt.receipt_facts(reading.receipt), receipt.corner(reading.cohort)]
-        if asked := reading.receipt.open_questions:
-            return [
-                toolbar(source, delete),
-                receipt.ask(asked),
-                panel("This is how the files were read", *facts),
-            ]
-        summary = f"Receipt: {reading.receipt.genes:,} genes; {reading.receipt.units.label}"
-        read = fold(summary, *facts, receipt.revise(reading.receipt.questions))
+        if obstacle := receipt.obstacle(view, job):
+            return [toolbar(source, delete), *obstacle]
+        read = receipt.folded(view.result(job, Reading))
     try:
         choose = choices.sample_select(view, clears="" if tab == "gene" else "row")
     except Pending as pending:

@@ -62,12 +62,9 @@ def tab(view: View) -> list[Any]:
 
 @section
 def uploaded(view: View) -> list[Any]:
-    reading = view.result(reading_job(view), Reading)
-    read = [*receipt.receipt_facts(reading.receipt), receipt.corner(reading.cohort)]
-    if asked := receipt.unsettled(reading_job(view), reading.receipt, view.record.units):
-        return [receipt.ask(asked), panel("This is how the files were read", *read)]
-    summary = f"Receipt: {reading.receipt.genes:,} genes; {reading.receipt.units.label}"
-    return [fold(summary, *read, receipt.revise(reading.receipt.questions)), results(view)]
+    if obstacle := receipt.obstacle(view, job := reading_job(view), view.record.units):
+        return obstacle
+    return [receipt.folded(view.result(job, Reading)), results(view)]
 
 
 @section

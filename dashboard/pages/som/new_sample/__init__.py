@@ -10,12 +10,11 @@ from exprism.analysis.workspace.tasks.imports import Read
 from exprism.dashboard.components import new_samples as uploads
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import go_button, grouping_select, select, toolbar
-from exprism.dashboard.components.job_panel import job_panel
 from exprism.dashboard.components.new_samples import TRIALS, trial
 from exprism.dashboard.components.runs import current_run, outdated
 from exprism.dashboard.components.text import bullets, fold, hint, notice, panel
 from exprism.dashboard.framework.sections import section
-from exprism.dashboard.framework.view import Pending, View
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.registry import Page
 from exprism.dashboard.pages.som import portraits
 from exprism.dashboard.pages.som.new_sample import batch, choices, one_sample
@@ -48,23 +47,18 @@ def _uploaded(view: View) -> list[Any]:
         go_button("Project other samples", reading="", new="", centre=""),
         uploads.delete_button(job.key),
     ]
-    try:
-        reading = view.result(job, Reading)
-    except Pending as pending:
-        return [job_panel(view.store, pending.job), *receipt.remedies(view, pending.job), toolbar(*leave)]
-    read = [*receipt.receipt_facts(reading.receipt), receipt.corner(reading.cohort)]
-    if asked := receipt.unsettled(job, reading.receipt, view.record.units):
-        return [receipt.ask(asked), panel("This is how the files were read", *read), toolbar(*leave)]
+    if obstacle := receipt.obstacle(view, job, view.record.units):
+        return [*obstacle, toolbar(*leave)]
+    reading = view.result(job, Reading)
     options = [
         grouping_select(view),
         select("Method", "method", choices.METHODS, view.choice("method", choices.METHODS)),
     ]
     if reading.receipt.samples >= FEWEST_TO_CENTRE or view.get("centre"):
         options.append(select("Centre on", "centre", choices.CENTRES, view.choice("centre", choices.CENTRES)))
-    summary = f"Receipt: {reading.receipt.genes:,} genes; {reading.receipt.units.label}"
     return [
         toolbar(*options, *leave),
-        fold(summary, *read, receipt.revise(reading.receipt.questions), receipt.more_files_zone(request)),
+        receipt.folded(reading, receipt.more_files_zone(request)),
         results(view),
         receipt.sample_table_zone(request) if reading.receipt.samples > 1 else None,
     ]
