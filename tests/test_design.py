@@ -106,6 +106,9 @@ def test_the_reference_is_the_control_or_the_first_group_of_some_size():
     assert variables.reference(samples, "stage") == "Stage IA"
     assert usual_contrast(samples, "arm") == ("drug", "Vehicle")
     assert usual_contrast(editing.set_reference(samples, "arm", "combination"), "arm")[1] == "combination"
+    treated = variables.groups(samples, "arm").remove_categories("Vehicle")
+    declared = editing.set_reference(samples, "arm", "drug")
+    assert usual_contrast(declared, "arm", among=treated) == ("combination", "drug")
     merged = editing.merge_substages(samples, "stage")
     assert variables.groups(merged, "stage").value_counts().to_dict() == {
         "Stage I": 73,

@@ -32,9 +32,7 @@ from exprism.analysis.util.wording import counted
 FEWEST_GENES = 10
 
 
-def two_group_test(
-    cohort: Cohort, is_case: Array, is_control: Array, progress: Progress = silent
-) -> pd.DataFrame:
+def two_group_test(cohort: Cohort, is_case: Array, is_control: Array) -> pd.DataFrame:
     """A row per gene, in the cohort's order: mean, log2_fold_change, statistic, p_value, fdr, or NaN."""
     if (is_case & is_control).any():
         raise ValueError("a sample cannot be both case and control")
@@ -42,10 +40,11 @@ def two_group_test(
         raise Refusal(f"A comparison needs at least {FEWEST_IN_GROUP} samples in each group.")
     contrast = Contrast.independent(is_case, is_control)
     design, test = Design.two_groups(contrast.is_case), test_name(cohort.units)
-    return _test(cohort, contrast, _compared(cohort, contrast), design, test, progress)[COLUMNS]
+    return _test(cohort, contrast, _compared(cohort, contrast), design, test, silent)[COLUMNS]
 
 
 def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = silent) -> DifferentialResult:
+    """Tests the group's coefficient in each gene's linear model, and once more with the labels permuted."""
     check(cohort)
     plan = make_plan(cohort.samples, settings)
     test: TestName = "deseq2" if settings.test == "deseq2" else "moderated_t"

@@ -43,6 +43,7 @@ def held_out_folds(result: OutlierResult) -> int:
 
 
 def plant_and_refit(result: OutlierResult, cohort: Cohort, settings: Settings, progress: Progress) -> Planted:
+    """Recall and precision, with outliers of known size planted in the counts and the caller refitted."""
     reference, rng = result.caller.reference, np.random.default_rng(result.settings.seed)
     kinds, found, planted_scores, other_scores, calls = [], [], [], [], 0
     # It is the fit's own tree that is on trial.

@@ -13,11 +13,10 @@ from exprism.analysis.outliers import verdict
 from exprism.analysis.outliers.abeille.caller import Abeille
 from exprism.analysis.outliers.abeille.trees import isolation_forest
 from exprism.analysis.outliers.callers import fit_caller, fit_seconds
-from exprism.analysis.outliers.candidates import CANDIDATES
+from exprism.analysis.outliers.candidates import CANDIDATES, OTHER_CALLS
 from exprism.analysis.outliers.checks import HELD_OUT, PLANTED
 from exprism.analysis.outliers.counts import GAPS, LEAST_MEAN_COUNT, choose_genes, require_counts, tested_rows
 from exprism.analysis.outliers.new import NewOutliers
-from exprism.analysis.outliers.other_calls import OTHER_CALLS
 from exprism.analysis.outliers.related import (
     family_variables,
     outside_batches,
@@ -62,6 +61,7 @@ def check(cohort: Cohort) -> None:
 
 
 def fit(cohort: Cohort, settings: OutlierSettings, progress: Progress = silent) -> OutlierResult:
+    """Fits a caller to the well-expressed genes, tests the weak ones for switching on, and judges samples."""
     check(cohort)
     genes = choose_genes(cohort, every=settings.published)
     caller = fit_caller(

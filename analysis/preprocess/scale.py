@@ -46,6 +46,7 @@ class Factors:
         return np.maximum(linear, 0, out=linear)
 
     def logs(self, values: Array) -> Array:
+        """log2(value × multiplier + pseudocount), less an array's offset at that intensity. float32."""
         if self.logged and self.multipliers is None:
             logs = np.array(values, np.float32)
         else:

@@ -65,6 +65,7 @@ def design_variables(samples: pd.DataFrame, settings: RankingSettings) -> list[s
 
 
 def make_design(samples: pd.DataFrame, settings: RankingSettings) -> Design:
+    """Holds patients out if enough remain; otherwise cross-validates, unless the groups are an outcome."""
     is_case, is_control = contrast_masks(samples, settings, FEWEST_IN_GROUP, "A ranking")
     contrast, patient = Contrast.of(samples, is_case, is_control, settings.by), patient_codes(samples)
     whole = _on_all_samples(contrast, patient, settings)

@@ -91,6 +91,7 @@ class Scores:
 def score_genes(
     training: Training, trees: int, networks: int, seed: int, progress: Progress = silent
 ) -> Scores:
+    """By forest importance, extreme pseudo-samples, a test and fold change (Wenric and Shemirani 2018)."""
     is_case = training.is_case
     progress(0, "Testing each gene")
     table = two_group_test(training.cohort, is_case, ~is_case).iloc[training.rows]

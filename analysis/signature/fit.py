@@ -98,6 +98,7 @@ class SignatureResult(Result):
 
 @tells_of_compiling
 def fit(cohort: Cohort, settings: SignatureSettings, progress: Progress = silent) -> SignatureResult:
+    """The log-rank z of cross-validated risk groups, against permuted survival and random signatures."""
     found, unknown = find(cohort.genes, settings.genes)
     if not settings.genes:
         raise Refusal("Name at least one gene.")

@@ -33,6 +33,7 @@ def check(cohort: Cohort) -> None:
 
 
 def fit(cohort: Cohort, settings: SomSettings, progress: Progress = silent) -> SomResult:
+    """Clusters the centred genes x samples on a grid of metagenes, as oposSOM (Löffler-Wirth et al. 2015)."""
     check(cohort)
     grid, seed = settings.grid, settings.seed
     progress(0, "Normalising")

@@ -47,6 +47,7 @@ class Variation(Stored):
 
     @classmethod
     def fit(cls, centred: Array, seed: int) -> Self:
+        """The principal components of genes x samples, and the residuals of samples held out from them."""
         variances = np.einsum("ij,ij->i", centred, centred) / (centred.shape[1] - 1)
         chosen = np.random.default_rng(seed).permutation(centred.shape[1])[:_MOST_SAMPLES]
         values = centred.take(chosen, axis=1)

@@ -58,6 +58,7 @@ def roles(patients: Array, seed: int) -> Array:
 
 @tells_of_compiling
 def fit(cohort: Cohort, settings: SupersetSettings, progress: Progress = silent) -> SupersetResult:
+    """Trains genes → sets → supersets → sets → genes on mean squared error (Chen et al. 2018)."""
     check(cohort)
     progress(0, "Choosing genes and gene sets")
     wiring, rows = wire(cohort, settings)

@@ -36,8 +36,7 @@ class FrozenSupersets(SupersetResult, Scorer):
 
     @classmethod
     def freeze(cls, results: Results) -> Self | None:
-        model = results.find(SupersetResult)
-        if not model:
+        if not (model := results.find(SupersetResult)):
             return None
         return cls.copy_of(model, samples=model.samples.assign(sample=numbered_samples(results.cohort)))
 

@@ -79,6 +79,7 @@ def _strata(samples: pd.DataFrame, settings: SweepSettings) -> str:
 
 
 def plan(cohort: Cohort, settings: SweepSettings) -> Design:
+    """Holds out patients, then picks genes by mean absolute deviation in the rest (Way et al. 2020)."""
     strata = _strata(cohort.samples, settings)
     groups = pd.factorize(cohort.samples[strata])[0] if strata else np.zeros(cohort.n_samples, int)
     patients, rng = patient_codes(cohort.samples), np.random.default_rng(settings.seed)

@@ -61,6 +61,7 @@ class Ridge(Stored):
     def fit(
         cls, reference: Reference, families: Array, batches: Array, fdr: float, progress: Progress
     ) -> Self:
+        """Alternates the regression and the variances, clipping outlying cells between the passes."""
         sizes, logs = reference.sizes, log_counts(reference.counts, reference.sizes)
         regression = _first_regression(logs)
         families = with_lookalikes(families, regression.lookalikes() | reference.own_repeats())

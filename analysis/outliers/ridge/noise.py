@@ -74,6 +74,7 @@ class Noise(Stored):
 
     @classmethod
     def fit(cls, logs: Array, expected: Array, sizes: Array) -> Self:
+        """Var(residual) = gene's biological variance × sample's factor + Poisson, moderated (Smyth 2004)."""
         n = logs.shape[1]
         squares, counting = np.square(logs - expected), poisson_variance(expected, sizes)
         variance = np.minimum(squares.mean(axis=1), 4.4 * np.median(squares, axis=1)).clip(_LEAST_VARIANCE)

@@ -122,6 +122,7 @@ class Classifier(CrossValidated):
 
 
 def fit_classifier(som: TrainedMap, cohort: Cohort, variable: str, progress: Progress = silent) -> Classifier:
+    """Ridge logistic regression on the map's genes, calibrated on its own cross-validated scores."""
     patients = patient_codes(cohort.samples)
     repeated = len(set(patients)) < len(patients)
     patient_variable = role(cohort.samples, "patient") or ("patient" if repeated else None)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from exprism.analysis.core.stored import Array
+from exprism.analysis.neural.training import as_array
 from exprism.analysis.supersets.autoencoder import kernels
 from exprism.analysis.supersets.autoencoder.wiring import Wiring
 
@@ -17,28 +18,24 @@ HEADROOM = 2.0
 """Nodes start this far above zero, so that a ReLU passes a fall in expression as well as a rise."""
 
 
-def _array(tensor: Tensor) -> Array:
-    return tensor.detach().contiguous().numpy()
-
-
 class _ToSets(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, weights: Tensor, by_gene: Tensor, mask: tuple[Array, Array], n: int) -> Tensor:
-        context.mask, context.by_gene = mask, _array(by_gene)
-        return torch.from_numpy(kernels.to_sets(*mask, _array(weights), context.by_gene, n))
+        context.mask, context.by_gene = mask, as_array(by_gene)
+        return torch.from_numpy(kernels.to_sets(*mask, as_array(weights), context.by_gene, n))
 
     @staticmethod
     def backward(context: Any, by_set: Tensor) -> tuple[Tensor, None, None, None]:
         """Genes are the data, so they need no gradient."""
         starts, sets = context.mask
-        weights = kernels.along_edges(starts, sets, context.by_gene, _array(by_set))
+        weights = kernels.along_edges(starts, sets, context.by_gene, as_array(by_set))
         return torch.from_numpy(weights), None, None, None
 
 
 class _DecodingError(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, mask: tuple[Array, Array], *tensors: Tensor) -> Tensor:
-        weights, bias, by_set, by_gene = map(_array, tensors)
+        weights, bias, by_set, by_gene = map(as_array, tensors)
         error, *context.gradients = kernels.decoding_error(*mask, weights, bias, by_set, by_gene)
         return torch.tensor(error)
 

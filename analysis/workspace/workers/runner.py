@@ -17,6 +17,7 @@ import pandas as pd
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.util import faults, files
+from exprism.analysis.util.deferred import stats
 from exprism.analysis.workspace.storage.space import DISK_FULL, is_full_disk
 from exprism.analysis.workspace.store import Store, Workspace
 
@@ -65,6 +66,7 @@ def _end_with_the_worker() -> None:
 def _warm_up() -> None:
     """Pay for the gene table and for each library's first call while nobody is waiting."""
     pd.read_parquet(io.BytesIO(annotate(["TP53"]).to_parquet()))
+    stats.load()
 
 
 def main() -> None:

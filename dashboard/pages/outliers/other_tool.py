@@ -3,7 +3,7 @@
 from typing import Any
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.outliers.other_calls import OTHER_CALLS, OtherCalls, beside
+from exprism.analysis.outliers.candidates import OTHER_CALLS, OtherCalls, beside
 from exprism.analysis.readers import read_calls
 from exprism.analysis.util.wording import listed
 from exprism.dashboard.components.card import card

@@ -6,8 +6,7 @@ import pandas as pd
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.outliers import OutlierSettings
 from exprism.analysis.outliers.abeille.divergence import log_ratios
-from exprism.analysis.outliers.candidates import ANSWERS
-from exprism.analysis.outliers.other_calls import SIDES
+from exprism.analysis.outliers.candidates import ANSWERS, SIDES
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import genes_to_draw
