@@ -35,7 +35,7 @@ lock: | $(BIN)/python
 	--python-version 3.11 --no-annotate --custom-compile-command "make lock" --quiet $(ARGS)
 
 precomputed: setup
-	NUMBA_CACHE_DIR=$${NUMBA_CACHE_DIR:-build/numba} $(BIN)/python -P -m exprism.analysis.workspace.examples
+	NUMBA_CACHE_DIR=$${NUMBA_CACHE_DIR:-build/numba} $(BIN)/python -P precomputed/make.py
 
 bench: setup
 	NUMBA_CACHE_DIR=$${NUMBA_CACHE_DIR:-build/numba} $(BIN)/python benchmarks/peers.py $(DATA)

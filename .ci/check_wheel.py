@@ -8,6 +8,8 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import time
+import urllib.error
 import urllib.request
 import venv
 import zipfile
@@ -46,11 +48,15 @@ def first_page(address: str) -> str:
     browser.open(f"{base}assets/vendor/bootstrap.min.css")
     order = json.dumps({"figure": "portraits-spots-gene_sets", "address": "portraits"}).encode()
     csrf = next(cookie.value for cookie in cookies if cookie.name.endswith("_csrf"))
-    return (
-        browser.open(urllib.request.Request(f"{base}export/table", order, {"X-CSRFToken": csrf}))
-        .read()
-        .decode()
-    )
+    request = urllib.request.Request(f"{base}export/table", order, {"X-CSRFToken": csrf})
+    deadline = time.monotonic() + 300
+    while True:  # The example's map is trained as the server first starts.
+        try:
+            return browser.open(request).read().decode()
+        except urllib.error.HTTPError as error:
+            if error.code != 409 or time.monotonic() > deadline:
+                raise
+            time.sleep(1)
 
 
 def main() -> None:

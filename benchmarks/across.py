@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
-from common import report
+from common import finish_examples, report
 from playwright.sync_api import Page, sync_playwright
 
 EXPRISM = Path(sys.executable).with_name("exprism")
@@ -94,6 +94,7 @@ def main() -> None:
         os.environ["EXPRISM_HOME"] = sys.argv[2] if sys.argv[2:] else scratch
         tables = [data / "tcga_lusc" / "counts.tsv.gz", "--samples", data / "tcga_lusc" / "samples.tsv"]
         subprocess.run([EXPRISM, "import", "lusc", *tables, "--yes"], check=True, stdout=subprocess.DEVNULL)
+        finish_examples()
         analyse()
         subprocess.run([EXPRISM, "reference", "freeze", "lusc"], check=True)
         new = pd.read_csv(data / "tcga_luad" / "counts.tsv.gz", sep="\t", index_col=0, usecols=range(6))

@@ -20,6 +20,8 @@ from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.method import silent
 from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.som import SOM, SomResult, SomSettings
+from exprism.analysis.workspace import examples
+from exprism.analysis.workspace.store import Workspace
 
 T = TypeVar("T")
 _EXAMPLES = {"colon": Units.LOG, "geuvadis": Units.COUNTS}
@@ -47,6 +49,12 @@ def load(name: str) -> Cohort:
     samples = pd.read_csv(folder / "samples.tsv", sep="\t", index_col=0).loc[table.columns]
     units = _EXAMPLES.get(name, Units.COUNTS if file.name.startswith("counts") else Units.LOG)
     return Cohort(np.ascontiguousarray(table, np.float32), annotate(list(table.index)), samples, units)
+
+
+def finish_examples(owner: str | None = None) -> None:
+    """Or a new server would make their results while it is being timed."""
+    for example in examples.EXAMPLES:
+        examples.named(Workspace().store(owner), examples.NAME_PREFIX + example)
 
 
 def fit(cohort: Cohort) -> SomResult:

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from common import report
+from common import finish_examples, report
 from hosting_common import Lab, Visitor, lab, until
 
 from exprism.analysis.sweep import SWEEP
@@ -102,6 +102,7 @@ def main(pause: float) -> None:
     times: list[tuple[float, str]] = []
     errors: list[str] = []
     with lab(USERS, broker=False) as running:
+        finish_examples(running.stores[0].owner)
         running.start("server")
         until(running.health)
         store = running.stores[0]

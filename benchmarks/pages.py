@@ -25,6 +25,7 @@ import psutil
 from common import report
 from playwright.sync_api import Browser, Page, Request, sync_playwright
 
+from exprism.analysis.workspace import examples
 from exprism.analysis.workspace.store import Workspace
 from exprism.dashboard.pages import survival
 from exprism.dashboard.pages.registry import pages
@@ -222,7 +223,7 @@ def main() -> None:
                 report(f"Start to the first page, {when}", f"{seconds:.1f} s", "3 s", seconds <= 3)
                 report_memory("on its first page", server)
         for name in options.cohorts:
-            record = Workspace(home).store().cohorts.named(name)
+            record = examples.named(Workspace(home).store(), name)
             print(f"\n{name}: {record.genes:,} genes, {record.samples:,} samples")
             if options.patience:
                 with served(home, browser, options.port) as (page, server, _):

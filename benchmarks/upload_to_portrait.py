@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+from common import finish_examples
 from playwright.sync_api import Page, sync_playwright
 
 EXPRISM = Path(sys.executable).with_name("exprism")
@@ -35,6 +36,7 @@ def time_upload(page: Page, address: str, file: Path) -> float:
 
 def main(data: Path, scratch: Path) -> None:
     os.environ["EXPRISM_HOME"] = str(scratch / "home")
+    finish_examples()
     lusc = data / "tcga_lusc"
     for command in (
         ["import", "lusc", lusc / "counts.tsv.gz", "--samples", lusc / "samples.tsv"],

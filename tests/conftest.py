@@ -11,10 +11,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from filelock import FileLock
 
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.genes.species import human_genes
 from exprism.analysis.sweep.settings import SEEDS, SIZES
+from exprism.analysis.workspace import examples
 from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.tasks.imports import Read
 
@@ -85,6 +87,33 @@ def finish(tmp_path_factory):
         return store.jobs.add(store.key(request), request, request.title(store.context), result=archive).key
 
     return run
+
+
+@pytest.fixture(scope="session")
+def install_examples(tmp_path_factory, worker_id):
+    """Gives a store the examples with every result. Those that are not shipped are made once in a run."""
+    root = tmp_path_factory.getbasetemp()
+    folder = (root if worker_id == "master" else root.parent) / "example-results"
+
+    def install(store):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(examples, "RESULTS", folder)
+            examples.install(store)
+        return store
+
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            made = shutil.copytree(examples.RESULTS, tmp_path_factory.mktemp("results") / "all")
+            examples.install(store := Workspace(tmp_path_factory.mktemp("home")).store())
+            for record in store.cohorts.own():
+                for _, request, archive in examples.requests(store, record):
+                    if not archive.exists():
+                        request.run(store.context, lambda *_: None).save(result := made / archive.stem)
+                        shutil.make_archive(result, "zip", result)
+                        store.jobs.remove(key := store.key(request))
+                        store.jobs.add(key, request, "", result=made / archive.name)
+            made.rename(folder)
+    return install
 
 
 @pytest.fixture(scope="session")

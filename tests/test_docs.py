@@ -5,14 +5,16 @@ import pytest
 
 from exprism.analysis import api
 from exprism.analysis.workspace import running
+from exprism.analysis.workspace.store import Workspace
 
 pytestmark = pytest.mark.slow
 
 DOCS = Path(__file__).parent.parent / "docs"
 
 
-def test_the_python_examples_run(tmp_path, monkeypatch, finish):
+def test_the_python_examples_run(tmp_path, monkeypatch, finish, install_examples):
     monkeypatch.setenv("EXPRISM_HOME", str(tmp_path / "home"))
+    install_examples(Workspace().store())
     monkeypatch.chdir(tmp_path)
     for module in (api, running):
         monkeypatch.setattr(module, "run_now", finish)

@@ -1,28 +1,20 @@
-"""The shipped example cohorts and their precomputed results. Run this module to rebuild the results."""
+"""The example cohorts, and the results that they open on."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from exprism.analysis.differential import DIFFERENTIAL
-from exprism.analysis.method import FollowUp, Method
-from exprism.analysis.outliers import HELD_OUT, OUTLIERS, PLANTED
-from exprism.analysis.overview import OVERVIEW, UMAP
-from exprism.analysis.ranking import RANKING
-from exprism.analysis.readers.examples import read_example, record_reading
+from exprism.analysis.errors import Refusal
+from exprism.analysis.method import Progress, silent
+from exprism.analysis.methods import FOLLOW_UPS, METHODS
+from exprism.analysis.readers.examples import read_example
 from exprism.analysis.shipped import PRECOMPUTED
-from exprism.analysis.som import SOM
-from exprism.analysis.supersets import CLASSIFIER, EMBEDDING, REPRODUCIBILITY, SUPERSETS
-from exprism.analysis.sweep import COVERAGE, LATENT_UMAP, SWEEP, TRAIT, SweepResult
 from exprism.analysis.util import files
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
-from exprism.analysis.workspace.store import Store, Workspace
+from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks.fitting import Fit, Follow
 from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER, local_number
 from exprism.analysis.workspace.users.shares import Grant
@@ -32,55 +24,51 @@ EXAMPLES = {
     "colon": "Colon adenocarcinomas from TCGA, with subtype, stage and survival",
     "geuvadis": "Lymphoblastoid cell lines of healthy donors, from GEUVADIS",
 }
-_MSI: dict[str, Any] = {"by": "subtype", "case": "MSI", "control": "CIN"}
 
 
-@dataclass(frozen=True)
-class Shipped:
-    method: Method[Any, Any]
-    settings: dict[str, Any] = field(default_factory=dict)
-    follow_ups: tuple[tuple[FollowUp[Any, Any, Any], dict[str, Any]], ...] = ()
+class Run(NamedTuple):
+    """A method, or a follow-up of the method listed last before it."""
+
+    name: str
+    settings: Mapping[str, Any] = {}
+    shipped: bool = False
+    """For what takes over about 10 s. The rest is computed on the user's machine."""
 
 
-_FIRST_LOOK = [Shipped(OVERVIEW), Shipped(UMAP), Shipped(SOM)]
-_COLON_SWEEP = Shipped(
-    SWEEP,
-    {"preset": "full"},
-    (
-        (COVERAGE, {"sets": "hallmark"}),
-        (COVERAGE, {"sets": "reactome"}),
-        (TRAIT, {"by": "subtype", "case": "MSI"}),
-        (LATENT_UMAP, {"algorithm": "ica", "k": 40}),
-    ),
-)
-_COLON_SUPERSETS = Shipped(
-    SUPERSETS,
-    follow_ups=(
-        (EMBEDDING, {"layout": "tsne"}),
-        (EMBEDDING, {"layout": "umap"}),
-        (CLASSIFIER, {"by": "subtype"}),
-        (REPRODUCIBILITY, {"time": "os_days", "event": "os_event", "horizon": 0}),
-    ),
-)
-_BOTH_CALLERS = [
-    Shipped(OUTLIERS, {"method": method}, ((PLANTED, {}), (HELD_OUT, {}))) for method in ("abeille", "ridge")
-]
-SHIPPED_FITS = {
-    "colon": [
+_MSI = {"by": "subtype", "case": "MSI", "control": "CIN"}
+_FIRST_LOOK = Run("overview"), Run("som"), Run("umap", shipped=True)
+RUNS = {
+    "colon": (
         *_FIRST_LOOK,
-        Shipped(RANKING, _MSI),
-        Shipped(DIFFERENTIAL, _MSI),
-        _COLON_SWEEP,
-        _COLON_SUPERSETS,
-    ],
-    "geuvadis": [*_FIRST_LOOK, *_BOTH_CALLERS],
+        Run("rank", _MSI, shipped=True),
+        Run("compare", _MSI),
+        Run("sweep", {"preset": "full"}, shipped=True),
+        Run("coverage", {"sets": "hallmark"}, shipped=True),
+        Run("coverage", {"sets": "reactome"}, shipped=True),
+        Run("trait", {"by": "subtype", "case": "MSI"}),
+        Run("latent-umap", {"algorithm": "ica", "k": 40}, shipped=True),
+        Run("supersets", shipped=True),
+        Run("superset-map", {"layout": "tsne"}, shipped=True),
+        Run("superset-map", {"layout": "umap"}, shipped=True),
+        Run("superset-classifier", {"by": "subtype"}, shipped=True),
+        Run("superset-splits", {"time": "os_days", "event": "os_event", "horizon": 0}, shipped=True),
+    ),
+    "geuvadis": (
+        *_FIRST_LOOK,
+        Run("outliers", {"method": "abeille"}, shipped=True),
+        Run("outliers-planted"),
+        Run("outliers-held-out", shipped=True),
+        Run("outliers", {"method": "ridge"}),
+        Run("outliers-planted"),
+        Run("outliers-held-out"),
+    ),
 }
 NAME_PREFIX = "example-"
 RESULTS = PRECOMPUTED / "results"
 
 
 def install(store: Store) -> None:
-    """Give an owner each example once, so a deleted one stays deleted, and any shipped result it lacks.
+    """Give an owner each example once, so a deleted one stays deleted, and add or queue each result it lacks.
 
     The accounts of a lab share one copy.
     """
@@ -88,19 +76,25 @@ def install(store: Store) -> None:
         store = store.workspace.store(EXAMPLES_OWNER)
     with FileLock(store.folder / ".examples.lock"):
         _add_cohorts(store)
-        for archive, request in shipped_requests(store):
-            if archive.exists() and all(map(store.jobs.find, request.needs())):
-                store.jobs.add(store.key(request), request, request.title(store.context), result=archive)
+        for record in store.cohorts.own():
+            for _, request, archive in requests(store, record):
+                ready = archive if archive.exists() else None
+                store.jobs.add(store.key(request), request, request.title(store.context), result=ready)
         for record in store.cohorts.own() if store.owner == EXAMPLES_OWNER else ():
             with suppress(files.Damaged):  # The server still starts.
                 store.workspace.shares.set(Grant(owner=store.owner, kind="cohort", id=record.id, lab=True))
 
 
-def named(store: Store, name: str) -> CohortRecord:
-    """Any cohort. The examples are installed when one of them is asked for."""
+def named(store: Store, name: str, progress: Progress = silent) -> CohortRecord:
+    """Any cohort. An example is installed when it is asked for, and its queued results are made."""
     if name.lower().startswith(NAME_PREFIX):
         install(store)
-    return store.cohorts.named(name)
+    record = store.cohorts.named(name)
+    for _, request, _ in requests(store, record):
+        if (job := store.jobs.find(store.key(request))) and job.state.unfinished:
+            with suppress(Refusal):  # Whatever needs that result says why it is missing.
+                run_now(store, request, progress)
+    return record
 
 
 def _add_cohorts(store: Store) -> None:
@@ -113,44 +107,19 @@ def _add_cohorts(store: Store) -> None:
         given.touch()
 
 
-def shipped_requests(store: Store) -> Iterator[tuple[Path, Fit | Follow]]:
+def requests(store: Store, example: CohortRecord) -> Iterator[tuple[Run, Fit | Follow, Path]]:
     """Each with its archive, which is named by all that the result depends on, so a stale one is never found.
 
-    They are of each example's sample table as shipped, whatever has been edited since.
+    They are of the sample table as shipped, whatever has been edited since.
     """
-    for edited in store.cohorts.own():
-        record = edited.model_copy(update={"edits": ()})
-        for shipped in SHIPPED_FITS.get(record.example or "", []):
-            fit = Fit.of(shipped.method, record, shipped.method.settings.parse(shipped.settings))
-            yield _archive(record.example, fit.method, fit.identity(store.context)), fit
-            for follow_up, settings in shipped.follow_ups:
-                follow = Follow.of(follow_up, record, store.key(fit), follow_up.settings.parse(settings))
-                identity = follow.identity(store.context) | {"fit": fit.identity(store.context)}
-                yield _archive(record.example, follow_up.name, identity), follow
-
-
-def _archive(example: str | None, name: str, identity: dict[str, Any]) -> Path:
-    return RESULTS / f"{example}-{name}-{files.digest(identity)[:12]}.zip"
-
-
-def rebuild() -> None:
-    """Make the archives that are missing, and remove the stale ones."""
-    for example in EXAMPLES:
-        record_reading(example)
-    with tempfile.TemporaryDirectory() as home:
-        store = Workspace(Path(home)).store()
-        install(store)
-        wanted = dict(shipped_requests(store))
-        for archive, request in wanted.items():
-            if not archive.exists():
-                print(archive.stem, flush=True)
-                result = store.jobs.result(run_now(store, request), request.work.result)
-                folder = Path(home) / archive.stem
-                (result.compacted() if isinstance(result, SweepResult) else result).save(folder)
-                shutil.make_archive(str(archive.with_suffix("")), "zip", folder)
-        for stale in set(RESULTS.iterdir()) - set(wanted):
-            stale.unlink()
-
-
-if __name__ == "__main__":
-    rebuild()
+    record = example.model_copy(update={"edits": ()})
+    request: Fit | Follow
+    for run in RUNS.get(record.example or "", ()):
+        if method := METHODS.get(run.name):
+            request = fit = Fit.of(method, record, method.settings.parse(run.settings))
+            identity = fit.identity(store.context)
+        else:
+            follow_up = FOLLOW_UPS[run.name]
+            request = Follow.of(follow_up, record, store.key(fit), follow_up.settings.parse(run.settings))
+            identity = request.identity(store.context) | {"fit": fit.identity(store.context)}
+        yield run, request, RESULTS / f"{record.example}-{run.name}-{files.digest(identity)[:12]}.zip"

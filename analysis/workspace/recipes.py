@@ -151,7 +151,8 @@ def with_its_tables(
         copy, ids = Workspace(home).store(LOCAL_OWNER), {}
         for old, source in cohorts.items():
             if source.example:
-                ids[old] = examples.named(copy, examples.NAME_PREFIX + source.example).id
+                examples.install(copy)
+                ids[old] = copy.cohorts.named(examples.NAME_PREFIX + source.example).id
             else:
                 name = source.name if old == recipe.cohort else old
                 ids[old] = copy.cohorts.add(name, store.cohorts.load(source.id), source.receipt).id

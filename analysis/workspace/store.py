@@ -117,9 +117,12 @@ class Store:
         return {cohort: self.workspace.owners / owner / part for cohort, owner in lent.items()}
 
     def _is_lent(self, job: Job, folder: Path) -> bool:
-        """A result of an earlier sample table may hold what its owner has since taken out of it."""
+        """A result of an earlier sample table may hold what its owner has since taken out of it.
+
+        The examples' first results are also lent while they are made, so that a page shows their progress.
+        """
         return (
-            job.state is State.DONE
+            (job.state is State.DONE or (job.state.unfinished and job.owner == EXAMPLES_OWNER))
             and job.request.shared
             and self._lenders("jobs").get(job.request.cohort or "") == folder
             and staleness.fits_todays_table(self.workspace.store(job.owner).context, job)

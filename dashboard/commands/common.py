@@ -11,6 +11,7 @@ import pandas as pd
 
 from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
+from exprism.analysis.method import Progress
 from exprism.analysis.readers import Question, Reading, Receipt, sources
 from exprism.analysis.util.output import Files, write_folder
 from exprism.analysis.util.wording import counted, listed
@@ -58,11 +59,15 @@ def file_options(command: F) -> F:
 
 def open_cohort(name: str) -> tuple[Store, CohortRecord]:
     store = Workspace().store()
-    return store, examples.named(store, name)
+    return store, examples.named(store, name, _terminal_progress())
 
 
 def run(store: Store, request: AnyRequest) -> str:
     """Run a job, naming its steps on a terminal, and give its key."""
+    return run_now(store, request, _terminal_progress())
+
+
+def _terminal_progress() -> Progress:
     last = ""
 
     def progress(done: float, step: str) -> None:
@@ -71,7 +76,7 @@ def run(store: Store, request: AnyRequest) -> str:
             click.echo(f"{done:4.0%} {step}", err=True)
         last = step
 
-    return run_now(store, request, progress)
+    return progress
 
 
 def write_output(

@@ -39,7 +39,7 @@ def job_panel(store: Store, job: Job) -> html.Section:
         parts = [
             progress_bar(store, job),
             hint("You can close this tab. The job goes on, and its result will be here."),
-            cancel.button("Cancel", key=job.key),
+            cancel.button("Cancel", key=job.key) if job.owner == store.owner else None,
         ]
     else:
         cause = (

@@ -31,8 +31,8 @@ def drawn(store, address):
 
 
 @pytest.fixture(scope="module")
-def shipped(tmp_path_factory):
-    store = Workspace(tmp_path_factory.mktemp("home")).store()
+def shipped(tmp_path_factory, install_examples):
+    store = install_examples(Workspace(tmp_path_factory.mktemp("home")).store())
     return Analysis(store, examples.named(store, "example-colon"))
 
 
@@ -44,6 +44,7 @@ def at_once(monkeypatch, finish):
     monkeypatch.setattr(Store, "ensure", ensure)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["HALLMARK_E2F_TARGETS", "HALLMARK_HYPOXIA", "REACTOME_CELL_CYCLE_MITOTIC"])
 def test_a_set_has_the_same_p_and_fdr_on_its_own_page_as_on_each_methods(shipped, name):
     fits = Results(shipped.cohort, {"som": shipped.results()["som"], "rank": shipped.results()["rank"]})

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from exprism.analysis.workspace.store import Workspace
+
 PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -147,8 +149,8 @@ def chromium():
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("home"))
+def server(tmp_path_factory, install_examples):
+    server = Server(install_examples(Workspace(tmp_path_factory.mktemp("home")).store()).workspace.home)
     yield server
     server.stop()
 
@@ -169,14 +171,24 @@ def browse(chromium):
 
 
 @pytest.fixture
-def newcomer(browse, tmp_path):
-    """A browser on a server of its own, which starts with an empty folder of a long name."""
-    (home := tmp_path / ("home" * 25)).mkdir()
-    server = Server(home)
-    user = browse(server)
-    yield user
-    user.context.close()
-    server.stop()
+def alone_at(browse):
+    """Gives a browser on a server of its own, in this folder."""
+    users = []
+
+    def start(home):
+        users.append(browse(Server(home)))
+        return users[-1]
+
+    yield start
+    for user in users:
+        user.context.close()
+        user.server.stop()
+
+
+@pytest.fixture
+def newcomer(alone_at, install_examples, tmp_path):
+    """Alone on a server that has only the examples."""
+    return alone_at(install_examples(Workspace(tmp_path / "home").store()).workspace.home)
 
 
 @pytest.fixture

@@ -17,10 +17,11 @@ PASSWORD = "a long password"
 
 
 @pytest.fixture
-def lab(store, start, free_port, until, browse, add_cohort, study, follow_up):
+def lab(store, start, free_port, until, browse, add_cohort, study, follow_up, install_examples):
     """Under a prefix, with Bob signed in on the Cohorts page."""
     workspace, address = store.workspace, f"http://localhost:{(port := free_port())}/exprism/"
     ada, bob = (workspace.store(workspace.accounts.add(name, PASSWORD).id) for name in ("ada", "bob"))
+    install_examples(ada)
     start(
         "exprism", "serve", "--no-browser", "--port", port, EXPRISM_HOME=workspace.home, EXPRISM_URL=address
     )

@@ -11,7 +11,7 @@ import pytest
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.sweep import COVERAGE, SWEEP
-from exprism.analysis.workspace import analysing, examples
+from exprism.analysis.workspace import analysing
 from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.tasks.fitting import Fit, Follow
 
@@ -80,9 +80,9 @@ def with_models(sweep, chosen):
 
 
 @pytest.mark.slow
-def test_the_shipped_sweep_is_labelled_with_a_new_collection(store, exprism, tmp_path):
+def test_the_shipped_sweep_is_labelled_with_a_new_collection(store, install_examples, exprism, tmp_path):
     """It ships without weights, so each model is fitted again: here, those of one size and seed."""
-    record = examples.named(store, "example-colon")
+    record = install_examples(store).cohorts.named("example-colon")
     fit = Fit.of(SWEEP, record, SWEEP.settings(preset="full"))
     sweep, key = store.jobs.result(store.key(fit), SWEEP.result), store.key(fit)
     shipped = store.jobs.result(store.key(Follow.of(COVERAGE, record, key)), COVERAGE.result).labels

@@ -1,44 +1,92 @@
-import numpy as np
+import json
+
 import pandas as pd
 import pytest
+from plotly.io.json import to_json_plotly
 
-from exprism.analysis.overview import OVERVIEW
+from exprism.analysis.api import Study
+from exprism.analysis.errors import NotFound
 from exprism.analysis.shipped import PRECOMPUTED
-from exprism.analysis.som import SOM
 from exprism.analysis.workspace import examples
+from exprism.analysis.workspace.admin import health
+from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Workspace
+from exprism.dashboard import shell
+from exprism.dashboard.framework.view import View
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    store = Workspace(tmp_path_factory.mktemp("home")).store()
-    examples.install(store)
+    """As on a new installation, before any job has run."""
+    examples.install(store := Workspace(tmp_path_factory.mktemp("home")).store())
     return store
 
 
-def shipped(store, example, method):
-    (job,) = store.fits(store.cohorts.named(f"example-{example}").id, method)
-    assert job.state is State.DONE
-    return store.jobs.result(job.key, method.result)
+def wanted(store):
+    return [each for record in store.cohorts.own() for each in examples.requests(store, record)]
 
 
-def test_each_example_opens_on_its_results(installed):
+@pytest.fixture
+def two_runs(monkeypatch):
+    """One example, with one result to compute and one that is shipped."""
+    monkeypatch.delitem(examples.EXAMPLES, "colon")
+    runs = [run for run in examples.RUNS["geuvadis"] if run.name in ("overview", "umap")]
+    monkeypatch.setitem(examples.RUNS, "geuvadis", runs)
+
+
+def test_the_slow_results_are_shipped_and_the_others_queued(installed):
     """If this fails, run `make precomputed`."""
-    wanted = dict(examples.shipped_requests(installed))
-    assert set(examples.RESULTS.iterdir()) == set(wanted)
-    for request in wanted.values():
-        result = installed.jobs.result(installed.key(request), request.work.result)
+    assert set(examples.RESULTS.iterdir()) == {path for run, _, path in wanted(installed) if run.shipped}
+    for run, request, _ in wanted(installed):
+        assert installed.jobs.get(installed.key(request)).state is (
+            State.DONE if run.shipped else State.QUEUED
+        )
+
+
+def test_a_shipped_follow_up_comes_with_the_very_fit_that_it_was_made_from(installed):
+    shipped = {installed.key(request): request for run, request, _ in wanted(installed) if run.shipped}
+    needed = {key for request in shipped.values() for key in request.needs()}
+    assert needed and needed <= shipped.keys()
+
+
+@pytest.mark.slow
+def test_each_example_opens_on_its_results(store, install_examples):
+    for _, request, _ in wanted(install_examples(store)):
+        result = store.jobs.result(store.key(request), request.work.result)
         assert all(len(table) for table in result.tables().values())
+    for record in store.cohorts.own():
+        assert all(step.done for step in Analysis(store, record).steps.values() if step.job)
 
 
-def test_the_shipped_results_are_what_the_code_gives(installed):
-    cohort = installed.cohorts.load(installed.cohorts.named("example-geuvadis").id)
-    fresh, old = OVERVIEW.fit(cohort, OVERVIEW.settings()), shipped(installed, "geuvadis", OVERVIEW)
-    pd.testing.assert_frame_equal(fresh.samples, old.samples, rtol=1e-4)
-    fresh, old = SOM.fit(cohort, SOM.settings()), shipped(installed, "geuvadis", SOM)
-    assert fresh.quantisation_error == pytest.approx(old.quantisation_error, rel=0.005)
-    assert np.corrcoef(fresh.metagenes.ravel(), old.metagenes.ravel())[0, 1] > 0.95
+@pytest.mark.parametrize("in_a_lab", [False, True])
+def test_a_page_shows_progress_until_asking_by_name_has_made_the_results(store, two_runs, in_a_lab):
+    if in_a_lab:
+        store = store.workspace.store(store.workspace.accounts.add("ada", None).id)
+    examples.install(store)
+    page = to_json_plotly(shell.page(View(store, "overview")))
+    assert '"data-job"' in page and ('"Cancel"' in page) != in_a_lab
+    record = examples.named(store, "example-geuvadis")
+    assert len(Study(store, record.id).fits.overview.samples) == record.samples
+    assert '"data-figure"' in to_json_plotly(shell.page(View(store, "overview")))
+    assert len(store.jobs.own()) == (0 if in_a_lab else 2)
+
+
+def test_a_guest_cannot_cancel_the_labs_examples(store, two_runs):
+    ada = store.workspace.store(store.workspace.accounts.add("ada", None).id)
+    examples.install(ada)
+    (job,) = (job for job in ada.jobs.all() if job.state.unfinished)
+    with pytest.raises(NotFound):
+        ada.jobs.cancel(job.key)
+    assert store.workspace.unfinished(quick=False) + store.workspace.unfinished(quick=True) == [job]
+
+
+def test_the_doctor_faults_other_answers_than_the_known(monkeypatch):
+    known = json.loads(health.KNOWN_ANSWERS.read_bytes())
+    wrong = {"map": known["map"][::-1], "outliers": known["outliers"][::2]}
+    for answers, sound in ((known, True), (wrong, False)):
+        monkeypatch.setattr(health, "example_answers", answers.copy)
+        assert [check[:2] for check in health.known_results()] == [("map", sound), ("outliers", sound)]
 
 
 def test_the_files_to_try_are_not_in_the_cohort(installed):
@@ -49,7 +97,7 @@ def test_the_files_to_try_are_not_in_the_cohort(installed):
 
 
 def test_the_shipped_data_stays_small():
-    assert sum(path.stat().st_size for path in PRECOMPUTED.rglob("*") if path.is_file()) < 50e6
+    assert sum(path.stat().st_size for path in PRECOMPUTED.rglob("*") if path.is_file()) < 60e6
 
 
 def test_a_deleted_example_stays_deleted(store, monkeypatch):

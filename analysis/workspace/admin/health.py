@@ -1,17 +1,18 @@
 """Whether an installation can do its work: quick checks for a monitor, and slower ones for its admin."""
 
+import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
 from filelock import FileLock, Timeout
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.outliers import OUTLIERS, OutlierResult
-from exprism.analysis.som import SOM, SomResult
+from exprism.analysis.methods import METHODS
+from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.util import files
 from exprism.analysis.workspace import examples
 from exprism.analysis.workspace.storage import space
@@ -21,6 +22,7 @@ from exprism.analysis.workspace.users.accounts import LOCAL_OWNER
 from exprism.analysis.workspace.workers.broker import Broker
 from exprism.analysis.workspace.workers.worker import run_now
 
+KNOWN_ANSWERS = PRECOMPUTED / "known_answers.json"
 _PASSING_DISKS = ("tmpfs", "ramfs", "overlay")
 
 
@@ -74,31 +76,29 @@ def lasting_disk(workspace: Workspace) -> Check:
     return Check("persistence", True, f"The data folder is on {kind}.")
 
 
-def known_results() -> Iterator[Check]:
-    """Fits an example again, as a job in a workspace of its own, and compares with the shipped results."""
+def example_answers() -> dict[str, list[Any]]:
+    """A sample of an example's portraits, and its outlier calls: from jobs in a workspace of their own."""
     with tempfile.TemporaryDirectory() as home:
-        store = Workspace(Path(home)).store(LOCAL_OWNER)
-        record = examples.named(store, "example-geuvadis")
+        examples.install(store := Workspace(Path(home)).store(LOCAL_OWNER))
+        record = store.cohorts.named("example-geuvadis")
+        som, outliers = (
+            store.jobs.result(run_now(store, Fit.of(METHODS[name], record)), METHODS[name].result)
+            for name in ("som", "outliers")
+        )
+        return {
+            "map": som.metagenes.ravel()[::97].astype(float).round(3).tolist(),
+            "outliers": [f"{row}:{column}" for row, column in outliers.calls.index],
+        }
 
-        def both(request: Fit) -> tuple[SomResult | OutlierResult, ...]:
-            # Read from a copy, as its arrays are maps of files that are about to go.
-            store.jobs.result(key := store.key(request), kind := request.work.result).save(Path(home, key))
-            store.delete_job(key)
-            return kind.load(Path(home, key)), store.jobs.result(run_now(store, request), kind)
 
-        try:
-            shipped, here = both(Fit.of(SOM, record))
-            assert isinstance(shipped, SomResult) and isinstance(here, SomResult)
-            r = np.corrcoef(shipped.metagenes.ravel(), here.metagenes.ravel())[0, 1]
-            yield Check(
-                "map", bool(r > 0.99), f"Trained again, the example’s portraits agree at r = {r:.4f}."
-            )
-            shipped, here = both(Fit.of(OUTLIERS, record))
-            assert isinstance(shipped, OutlierResult) and isinstance(here, OutlierResult)
-            old, new = set(shipped.calls.index), set(here.calls.index)
-            same = len(old & new) / len(old | new)
-            yield Check(
-                "outliers", same > 0.98, f"Called again, {same:.0%} of the example’s calls are the same."
-            )
-        except Refusal as refusal:
-            yield Check("jobs", False, str(refusal))
+def known_results() -> Iterator[Check]:
+    try:
+        known, here = json.loads(KNOWN_ANSWERS.read_bytes()), example_answers()
+    except Refusal as refusal:
+        yield Check("jobs", False, str(refusal))
+        return
+    r = np.corrcoef(known["map"], here["map"])[0, 1]
+    yield Check("map", bool(r > 0.99), f"Trained again, the example’s portraits agree at r = {r:.4f}.")
+    old, new = set(known["outliers"]), set(here["outliers"])
+    same = len(old & new) / len(old | new)
+    yield Check("outliers", same > 0.98, f"Called again, {same:.0%} of the example’s calls are the same.")

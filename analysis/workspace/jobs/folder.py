@@ -211,8 +211,8 @@ class Jobs(Generic[J]):
         if job.state is State.QUEUED:
             served = job.quick or self._queue.workers()
             return 0.0, "Waiting in the queue" if served else "Waiting for a worker to be started"
-        with suppress(FileNotFoundError, ValueError):
-            done, step = json.loads((self.folder / job.key / "progress.json").read_bytes())
+        with suppress(FileNotFoundError, NotFound, ValueError):
+            done, step = json.loads((self._locate(job.key)[1] / "progress.json").read_bytes())
             return done, step
         return 0.0, "Starting"
 
