@@ -2,16 +2,24 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
+import pytest
 import requests
 from click.testing import CliRunner
 from playwright.sync_api import expect
 
 from exprism.analysis.shipped import PRECOMPUTED
+from exprism.analysis.workspace import references
+from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.cli import main
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.addresses import address_of
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "hosting" / "nginx.conf"
 PASSWORD = "a long password"
@@ -46,52 +54,85 @@ def status(address, **options):
         return None
 
 
-def test_the_admins_week(tmp_path, start, free_port, until, browse):
-    port, upstream = free_port(), free_port()
-    address = f"http://localhost:{port}/exprism/"
-    env = {"EXPRISM_HOME": str(tmp_path / "home"), "EXPRISM_URL": address}
+def exprism(home, line, user=""):
+    env = {"EXPRISM_HOME": str(home), "EXPRISM_USER": user}
+    done = CliRunner().invoke(main, shlex.split(line), f"{PASSWORD}\n", env=env, catch_exceptions=False)
+    assert done.exit_code == 0, done.output
 
-    def exprism(line):
-        done = CliRunner().invoke(main, shlex.split(line), f"{PASSWORD}\n", env=env, catch_exceptions=False)
-        assert done.exit_code == 0, done.output
+
+@pytest.fixture(scope="module")
+def prepared(tmp_path_factory, install_examples, finish):
+    """Two accounts and a published reference, made by the admin's commands. Ada has a report on it."""
+    folder = tmp_path_factory.mktemp("lab")
+    home = folder / "home"
+    for name in (ODD, "ben"):
+        exprism(home, f"user add '{name}' --password-stdin")
+    counts, samples = cell_lines(slice(40), "Reference")
+    counts.to_csv(folder / "counts.csv")
+    samples.to_csv(folder / "samples.csv")
+    exprism(home, f"import '{ODD}' {folder}/counts.csv --samples {folder}/samples.csv")
+    exprism(home, f"som '{ODD}' --grid 10 --out {folder}/map")
+    exprism(home, f"outliers '{ODD}' --out {folder}/outliers")
+    exprism(home, f"reference freeze '{ODD}'")
+    exprism(home, f"reference publish '{ODD}'")
+
+    counts, samples = cell_lines(slice(40, 52), ODD)
+    counts.to_csv(table := folder / "=1+<img src=x onerror=fail()>.csv")
+    samples.replace({"female": ODD}).rename(columns={"sex": ODD}).to_csv(folder / "own.csv")
+    workspace = Workspace(home)
+    ada = install_examples(workspace.store(workspace.accounts.named(ODD).id))
+    key = references.named(ada, ODD, None).key
+    reading = finish(ada, Read(reference=key, expression=[ada.uploads.add_file(table)]))
+    report = ada.jobs.get(finish(ada, Report(reference=key, reading=reading)))
+    return SimpleNamespace(folder=folder, table=table, report=address_of(View(ada, ""), report))
+
+
+@pytest.fixture
+def lab(prepared, tmp_path, start, free_port, until, browse):
+    """A copy of it, behind nginx under a prefix."""
+    port, upstream = free_port(), free_port()
+    address, home = f"http://localhost:{port}/exprism/", tmp_path / "home"
+    shutil.copytree(prepared.folder / "home", home)
+
+    def serve(home, config, **env):
+        command = "exprism", "serve", "--no-browser", "--port", upstream
+        server = start(*command, EXPRISM_HOME=home, EXPRISM_URL=address, **env)
+        return server, start(*nginx(tmp_path, port, upstream, config))
 
     def signed_in(name, page=""):
         user = browse(SimpleNamespace(address=address, first_address=address + page))
         user.sign_in(name, PASSWORD)
+        users.append(user)
         return user
 
-    for name in (ODD, "ben"):
-        exprism(f"user add '{name}' --password-stdin")
-    server = start("exprism", "serve", "--no-browser", "--port", upstream, **env)
-    proxy = start(*nginx(tmp_path, port, upstream, EXAMPLE.read_text()))
-    counts, samples = cell_lines(slice(40), "Reference")
-    counts.to_csv(tmp_path / "counts.csv")
-    samples.to_csv(tmp_path / "samples.csv")
-    exprism(f"import '{ODD}' {tmp_path}/counts.csv --samples {tmp_path}/samples.csv")
-    exprism(f"som '{ODD}' --grid 10 --out {tmp_path}/map")
-    exprism(f"outliers '{ODD}' --out {tmp_path}/outliers")
-    exprism(f"reference freeze '{ODD}'")
-    exprism(f"reference publish '{ODD}'")
+    users, processes = [], serve(home, EXAMPLE.read_text())
     until(lambda: status(f"{address}health") == 200)
-    assert status(address.rstrip("/")) == 401
+    yield SimpleNamespace(
+        address=address, home=home, upstream=upstream, processes=processes, serve=serve, signed_in=signed_in
+    )
+    for user in users:
+        user.context.close()
 
-    ada = signed_in(ODD)
-    ada.sees("Main findings")
-    counts, samples = cell_lines(slice(40, 52), ODD)
-    counts.to_csv(table := tmp_path / "=1+<img src=x onerror=fail()>.csv")
-    samples.replace({"female": ODD}).rename(columns={"sex": ODD}).to_csv(tmp_path / "own.csv")
-    ada.visit("References")
-    ada.page.get_by_role("link", name=f"{ODD}, version 1").click()
-    ada.drop("Drop expression files", table)
-    expect(ada.page.frame_locator("iframe").get_by_role("heading", name=f"{ODD}1")).to_be_visible()
-    report = ada.page.url
-    assert table.name in ada.add_cohort(ODD, table, tmp_path / "own.csv")
+
+def test_a_user_signs_in_and_gets_a_report_on_the_published_reference(lab, prepared):
+    assert status(lab.address.rstrip("/")) == 401
+    ben = lab.signed_in("ben")
+    ben.sees("Main findings")
+    ben.visit("References")
+    ben.page.get_by_role("link", name=f"{ODD}, version 1").click()
+    ben.drop("Drop expression files", prepared.table)
+    expect(ben.page.frame_locator("iframe").get_by_role("heading", name=f"{ODD}1")).to_be_visible()
+
+
+def test_an_oddly_named_cohort_is_shared_and_its_owners_report_is_not(lab, prepared):
+    ada = lab.signed_in(ODD)
+    assert prepared.table.name in ada.add_cohort(ODD, prepared.table, prepared.folder / "own.csv")
     ada.visit("Overview")
     expect(ada.card("^Principal components").locator(".legend")).to_contain_text(ODD[:12])
     assert f"\n'{ODD}1\t" in ada.export("^Principal components", "Table").read_text()
     view = ada.page.url
 
-    ben = signed_in("ben", view.removeprefix(address))
+    ben = lab.signed_in("ben", view.removeprefix(lab.address))
     ben.sees("There is no such cohort")
     ada.visit("Cohorts")
     ada.page.get_by_label("ben", exact=True).check()
@@ -102,36 +143,34 @@ def test_the_admins_week(tmp_path, start, free_port, until, browse):
     expect(ben.page.get_by_role("combobox", name="Cohort").locator(":checked")).to_have_text(
         f"{ODD} (from {ODD})"
     )
-    ben.open(report)
+    ben.open(lab.address + prepared.report)
     ben.sees("There is no such job")
     ben.page.get_by_role("navigation").get_by_role("link", name="ben").click()
     ben.page.get_by_role("button", name="Sign out").click()
     expect(ben.page.get_by_label("Password", exact=True)).to_be_visible()
 
-    for page in (*ada.context.pages, *ben.context.pages):
-        page.close()
-    exprism(f"backup {tmp_path}/backup.zip")
-    for process in (server, proxy):
+
+def test_a_backup_is_restored_behind_a_proxy_that_signs_users_in(lab, prepared, tmp_path, until, browse):
+    exprism(lab.home, f"import Mine '{prepared.table}'", user=ODD)
+    exprism(lab.home, "share Mine --with ben", user=ODD)
+    exprism(lab.home, f"backup {tmp_path}/backup.zip")
+    for process in lab.processes:
         process.terminate()
         assert process.wait(60) == 0
-    env["EXPRISM_HOME"] = str(tmp_path / "restored")
-    exprism(f"restore {tmp_path}/backup.zip")
-    secret = {
-        "EXPRISM_USER_HEADER": "X-Remote-User",
-        "EXPRISM_PROXY_SECRET": "the value of EXPRISM_PROXY_SECRET",
-    }
+    exprism(restored := tmp_path / "restored", f"restore {tmp_path}/backup.zip")
+
     (tmp_path / "users").write_text(f"{ODD}:{{PLAIN}}{PASSWORD}\n")
     signing_in = re.sub(r"#(?=auth|proxy)", "", EXAMPLE.read_text())
-    start("exprism", "serve", "--no-browser", "--port", upstream, **env, **secret)
-    start(
-        *nginx(
-            tmp_path, port, upstream, signing_in.replace("/etc/nginx/exprism.htpasswd", f"{tmp_path}/users")
-        )
+    lab.serve(
+        restored,
+        signing_in.replace("/etc/nginx/exprism.htpasswd", f"{tmp_path}/users"),
+        EXPRISM_USER_HEADER="X-Remote-User",
+        EXPRISM_PROXY_SECRET="the value of EXPRISM_PROXY_SECRET",
     )
-    until(lambda: status(f"{address}signed-in", auth=(ODD, PASSWORD)) == 204)
-    assert status(f"http://127.0.0.1:{upstream}/exprism/signed-in", headers={"X-Remote-User": ODD}) == 401
-    credentials = {"username": ODD, "password": PASSWORD}
-    ada = browse(SimpleNamespace(address=address, first_address=report), http_credentials=credentials)
+    until(lambda: status(f"{lab.address}signed-in", auth=(ODD, PASSWORD)) == 204)
+    assert status(f"http://127.0.0.1:{lab.upstream}/exprism/signed-in", headers={"X-Remote-User": ODD}) == 401
+    site = SimpleNamespace(address=lab.address, first_address=lab.address + prepared.report)
+    ada = browse(site, http_credentials={"username": ODD, "password": PASSWORD})
     expect(ada.page.frame_locator("iframe").get_by_role("heading", name=f"{ODD}1")).to_be_visible()
     ada.visit("Cohorts")
     expect(ada.page.get_by_role("row", name="Shared with ben")).to_be_visible()

@@ -16,21 +16,26 @@ def scrambled(column, seed):
     return np.random.default_rng(seed).permutation(column)
 
 
-def monday(user, folder):
+def test_from_an_empty_folder_to_her_own_cohort_without_its_odd_sample(alone_at, tmp_path):
     own = pd.read_csv(COLON / "expression.tsv.gz", sep="\t", index_col=0, usecols=range(25))
     sheet = pd.read_csv(COLON / "samples.tsv", sep="\t", index_col=0).loc[own.columns].drop(columns="patient")
     own.columns = sheet.index = [f"T{i + 1}" for i in range(24)]
     own["T3"] = scrambled(own["T3"], 0)
-    own.to_csv(folder / "Mine.csv")
-    sheet.rename(index={"T5": "T55"}).to_excel(folder / "sheet.xlsx")
-    sheet.to_excel(folder / "mended.xlsx")
+    own.to_csv(tmp_path / "Mine.csv")
+    sheet.rename(index={"T5": "T55"}).to_excel(tmp_path / "sheet.xlsx")
+    sheet.to_excel(tmp_path / "mended.xlsx")
 
+    (home := tmp_path / ("a long name " * 8)).mkdir()
+    user = alone_at(home)
     user.sees("Main findings")
-    user.drop("Try your own", folder / "Mine.csv")
+    user.visit("Portraits")
+    expect(user.card("^Spots")).to_be_visible()
+    user.visit("Summary")
+    user.drop("Try your own", tmp_path / "Mine.csv")
     expect(user.page.locator(".facts")).to_contain_text(re.compile(r"Samples\s*24"))
-    user.drop("Add a sample table", folder / "sheet.xlsx")
+    user.drop("Add a sample table", tmp_path / "sheet.xlsx")
     user.sees("T55")
-    user.drop("Replace the sample table", folder / "mended.xlsx")
+    user.drop("Replace the sample table", tmp_path / "mended.xlsx")
     expect(user.page.locator(".bullets", has_text="mended.xlsx").first).to_be_visible()
     user.press("Keep this cohort")
     expect(user.card("^Principal components")).to_be_visible()
@@ -47,14 +52,15 @@ def monday(user, folder):
     user.sees(re.compile("at least 10 events"))
 
 
-def tuesday(user, folder):
+def test_scrambled_new_samples_are_not_comparable(newcomer, tmp_path):
+    user = newcomer
     new = pd.read_csv(TRY / "colon_six_tumours.tsv", sep="\t", index_col=0)
     new.assign(Odd1=scrambled(new.iloc[:, 0], 1), Odd2=scrambled(new.iloc[:, 1], 2)).to_csv(
-        folder / "new.csv"
+        tmp_path / "new.csv"
     )
     user.choose("Cohort", "example-colon")
     user.visit("New sample")
-    user.drop("Drop expression files", folder / "new.csv")
+    user.drop("Drop expression files", tmp_path / "new.csv")
     verdicts = user.table("^New samples$").set_index("sample")["verdict"]
     assert list(verdicts.index[verdicts == "not comparable"]) == ["Odd1", "Odd2"]
     user.drop("Add a sample table", TRY / "colon_six_tumours_samples.tsv")
@@ -62,7 +68,8 @@ def tuesday(user, folder):
     expect(user.card("Difference portrait")).to_contain_text("too small to test")
 
 
-def wednesday(user):
+def test_long_jobs_outlast_the_tab(newcomer):
+    user = newcomer
     user.add_cohort("TCGA", COLON / "expression.tsv.gz", COLON / "samples.tsv")
     user.visit("Survival")
     expect(user.card("The numbers")).to_contain_text(re.compile(r"430 samples.*\d+ patients"))
@@ -72,14 +79,15 @@ def wednesday(user):
         user.press(button)
     user.page.close()
 
-
-def thursday(user):
     user.open(user.server.address)
     for page, title in (("Supersets", "Held-out error"), ("Latent sweep", "^Reconstruction of")):
         user.visit(page)
         expect(user.card(title)).to_be_visible(timeout=180_000)
     user.search("interferon gamma response")
     expect(user.card("Which methods found it").get_by_role("row", name="Latent")).to_contain_text("Enriched")
+
+
+def test_a_ranking_and_a_gene_are_judged_by_survival(user):
     user.choose("Cohort", "example-colon")
     user.visit("Gene ranking")
     user.press("Against survival")
@@ -88,7 +96,8 @@ def thursday(user):
     expect(user.card("Survival by REG4")).to_contain_text("The FDR allows for all")
 
 
-def friday(user):
+def test_figures_are_exported_for_the_meeting(user):
+    user.choose("Cohort", "example-colon")
     user.visit("Portraits")
     assert "<text" in user.export("^Spots", "SVG").read_text()
     user.press("Groups")
@@ -97,6 +106,12 @@ def friday(user):
     user.choose("Variable", "subtype")
     with zipfile.ZipFile(user.export("^subtype$", "For a paper")) as files:
         assert {"figure.svg", "table.tsv", "methods.txt"} <= set(files.namelist())
+
+
+def test_a_link_outlasts_the_server(newcomer):
+    user = newcomer
+    user.visit("Survival")
+    user.choose("Variable", "subtype")
     numbers, link = user.table("The numbers"), user.page.url
     user.page.close()
     user.server.stop()
@@ -105,11 +120,3 @@ def friday(user):
     pd.testing.assert_frame_equal(user.table("The numbers"), numbers)
     user.press("stage")
     expect(user.card("Adjusted").get_by_role("row", name=re.compile("^stage")).first).to_be_visible()
-
-
-def test_the_biologists_week(newcomer, tmp_path):
-    monday(newcomer, tmp_path)
-    tuesday(newcomer, tmp_path)
-    wednesday(newcomer)
-    thursday(newcomer)
-    friday(newcomer)

@@ -1,12 +1,22 @@
 """From four STAR files to a page for each patient, against a reference of cell lines that later grows."""
 
 import re
+import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
+from exprism.analysis.outliers import OUTLIERS
 from exprism.analysis.shipped import PRECOMPUTED
+from exprism.analysis.som import SOM
+from exprism.analysis.workspace import references
+from exprism.analysis.workspace.analysing import Analysis
+from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks.imports import Read
 
 GEUVADIS = PRECOMPUTED / "examples" / "geuvadis"
 TIMMDC1, Y_GENES = "ENSG00000113845", ["ENSG00000067048", "ENSG00000129824"]
@@ -71,14 +81,41 @@ def choose_patient(user, name):
     user.settle()
 
 
-def test_the_diagnosticians_week(newcomer, tmp_path):
-    user, (patients, files) = newcomer, write_files(tmp_path)
-    sheet = user.page.frame_locator("iframe")
-    freeze(user, tmp_path / "Lines.csv")
+@pytest.fixture(scope="module")
+def clinic(tmp_path_factory, install_examples, finish):
+    """The files, and a workspace with the first version of the reference."""
+    patients, files = write_files(folder := tmp_path_factory.mktemp("clinic"))
+    store = install_examples(Workspace(folder / "home").store())
+    record = store.accept(
+        finish(store, Read(expression=[store.uploads.add_file(folder / "Lines.csv")])), "Lines"
+    )
+    for method in (SOM, OUTLIERS):
+        finish(store, Fit.of(method, record))
+    finish(store, references.next_version(Analysis(store, record), "Lines"))
+    return SimpleNamespace(folder=folder, patients=patients, files=files)
 
-    upload(user, files)
+
+@pytest.fixture
+def user(clinic, alone_at, tmp_path):
+    return alone_at(shutil.copytree(clinic.folder / "home", tmp_path / "home"))
+
+
+def open_reference(user):
+    user.visit("References")
+    user.page.get_by_role("link", name="Lines, version 1").click()
+
+
+def uploads(user):
+    """Those that are stored, by name."""
+    return {path.read_text() for path in user.server.home.glob("owners/local/uploads/*/name")}
+
+
+def test_each_patient_gets_a_page_that_names_no_other(user, clinic):
+    sheet = user.page.frame_locator("iframe")
+    open_reference(user)
+    upload(user, clinic.files)
     user.page.get_by_text("Receipt and sample table").click()
-    user.drop("Add a sample table", tmp_path / "sheet.csv")
+    user.drop("Add a sample table", clinic.folder / "sheet.csv")
     expect(sheet.get_by_text("It is recorded as")).to_be_visible()
     choose_patient(user, "Swapped")
     expect(sheet.get_by_text("Suspect a swap")).to_be_visible()
@@ -93,11 +130,14 @@ def test_the_diagnosticians_week(newcomer, tmp_path):
     page = download.value.path().read_text()
     assert all(words in page for words in ("TIMMDC1", "Lines, version 1", "SHA-256", "confirm independently"))
     assert not re.search("Swapped|Degraded|Plain|NA20", re.sub(r'src=".*?"', "", page))
-    report = user.page.url
+    user.press("Delete")
+    assert uploads(user) == {"Lines.csv"}
 
+
+def test_a_patients_aberrant_gene_is_found_and_compared_with_another_tools_calls(user, clinic):
     user.visit("Outliers")
     user.press("Score a new sample")
-    upload(user, files)
+    upload(user, clinic.files)
     choose_patient(user, "Solved")
     first = user.card("Aberrant genes").locator("[row-index='0']").get_by_role("button")
     expect(first).to_have_text("TIMMDC1")
@@ -108,22 +148,27 @@ def test_the_diagnosticians_week(newcomer, tmp_path):
     user.press("Check these genes")
     answers = user.table("Candidate genes")
     assert answers["answer"].tolist() == ["aberrant", "within range", "absent"]
-    assert answers["count"][0] == patients.loc[TIMMDC1, "Solved"]
+    assert answers["count"][0] == clinic.patients.loc[TIMMDC1, "Solved"]
     user.sees("A halving would have been")
     user.press("Another tool")
-    user.drop("Drop the other tool", tmp_path / "outrider.csv")
+    user.drop("Drop the other tool", clinic.folder / "outrider.csv")
     sides = user.table("Calls of both tools").set_index("symbol")["called_by"]
     assert (sides["TIMMDC1"], sides["CLPP"]) == ("both", "the other tool only")
     assert not any(word in user.page.url for word in ("Solved", "TIMMDC1", "CLPP", TIMMDC1))
     user.press("Delete the upload")
     user.press("Cohort")
     expect(user.card("Recall")).to_be_visible()
+    assert uploads(user) == {"Lines.csv"}
 
-    freeze(user, tmp_path / "More lines.csv")
+
+def test_a_new_version_says_what_would_change_and_leaves_the_old_report(user, clinic):
+    open_reference(user)
+    upload(user, clinic.files)
+    expect(user.page.frame_locator("iframe").get_by_text("Lines, version 1").first).to_be_visible()
+    report = user.page.url
+    freeze(user, clinic.folder / "More lines.csv")
     expect(user.card("What this version would change")).to_be_visible()
     user.open(report)
     expect(user.page.frame_locator("iframe").get_by_text("Lines, version 1").first).to_be_visible()
     user.press("Delete")
-    stored = [path.read_text() for path in user.server.home.glob("owners/local/uploads/*/name")]
-    assert not any("ReadsPerGene" in name or name in ("sheet.csv", "outrider.csv") for name in stored)
-    assert "Lines.csv" in stored
+    assert uploads(user) == {"Lines.csv", "More lines.csv"}
