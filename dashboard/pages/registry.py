@@ -21,7 +21,7 @@ Params: TypeAlias = dict[str, Any]
 """Parts of an address."""
 
 FIRST_PAGE = "summary"
-CHANCE = {
+COMMON_WORDS = {
     "Held out": "Samples hidden from a model while it learns, so that they can test it fairly.",
     "Shuffled, permuted": "The same analysis on scrambled data. It shows what chance alone gives.",
     "FDR": "Of all the findings at least this strong, the share that are expected to be false.",

@@ -24,7 +24,7 @@ from exprism.dashboard.pages.outliers import (
     lookup,
     other_tool,
 )
-from exprism.dashboard.pages.registry import CHANCE, Page, Shown
+from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
 
 TABS = {
     "sample": "By sample",
@@ -127,7 +127,7 @@ GLOSSARY = {
     "Divergence": "Observed over expected, as a log in the gene’s standard deviations.",
     "Delta count": "How far the expected count is from the gene’s usual one, as a log2 ratio.",
     "Recall, precision": "The share of planted outliers that are called, and of calls that were planted.",
-    **CHANCE,
+    **COMMON_WORDS,
 }
 PAGE = Page(
     path="outliers",

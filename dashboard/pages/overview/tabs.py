@@ -47,7 +47,7 @@ from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.lookup import parts
 from exprism.dashboard.pages.overview.figures import quality
 from exprism.dashboard.pages.overview.figures import structure as figures
-from exprism.dashboard.pages.registry import CHANCE, Page, Shown
+from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
 from exprism.dashboard.pages.samples import derive
 
 TABS = {"structure": "Structure", "quality": "Sample quality", "genes": "Gene heatmap"}
@@ -254,7 +254,7 @@ GLOSSARY = {
     "Principal component (PC)": "A pattern of many genes. PC1 is the one in which the samples differ most.",
     "UMAP": "A picture that puts like samples close together. Its axes and long distances mean nothing.",
     "Pearson r": "How alike two samples are: 1 for the same pattern, 0 for no relation.",
-    **CHANCE,
+    **COMMON_WORDS,
 }
 PAGE = Page(
     path="overview",

@@ -13,7 +13,7 @@ from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.differential import comparison
 from exprism.dashboard.pages.ranking import lists, lookup, signatures
-from exprism.dashboard.pages.registry import CHANCE, Page, Shown
+from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
 
 TABS = {
     "rank": ("Rankings", lists.tab),
@@ -61,7 +61,7 @@ GLOSSARY = {
     "Extreme pseudo-samples": "Made-up samples that exaggerate each group. Genes rank by how they differ.",
     "Fold change": "One group’s expression over the other’s. In log2, 1 is double and −1 is half.",
     **SURVIVAL_WORDS,
-    **CHANCE,
+    **COMMON_WORDS,
 }
 PAGE = Page(
     path="ranking",

@@ -26,7 +26,7 @@ from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages import cohorts
 from exprism.dashboard.pages.addresses import address_of
-from exprism.dashboard.pages.registry import CHANCE, Page, Params, pages, shown
+from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Params, pages, shown
 from exprism.dashboard.pages.summary import agreement
 
 TABS = {"findings": "Findings", "agreement": "Where methods agree"}
@@ -129,6 +129,6 @@ PAGE = Page(
     tabs=TABS,
     icon="summary",
     order=20,
-    glossary=CHANCE,
+    glossary=COMMON_WORDS,
     report_figures={AGREEMENT: ("agreement-against_chance",)},
 )

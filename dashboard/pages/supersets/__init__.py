@@ -8,7 +8,7 @@ from exprism.dashboard.components.runs import current_run, first_run, outdated, 
 from exprism.dashboard.components.text import notice
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.registry import CHANCE, Page, Shown
+from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
 from exprism.dashboard.pages.supersets import (
     anatomy,
     choices,
@@ -74,7 +74,7 @@ GLOSSARY = {
     "SD": "A difference, in standard deviations of the samples.",
     "t-SNE, UMAP": "Pictures that put like samples close together. Their axes mean nothing.",
     "Jaccard index": "The overlap of two lists: 0 for none, 1 for the same list.",
-    **CHANCE,
+    **COMMON_WORDS,
 }
 PAGE = Page(
     path="supersets",

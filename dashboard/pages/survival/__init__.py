@@ -24,7 +24,7 @@ from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.survival import PER_YEAR, number
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import Pending, View
-from exprism.dashboard.pages.registry import CHANCE, Page, Shown
+from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
 from exprism.dashboard.pages.survival import subjects
 from exprism.dashboard.pages.survival.subjects import kinds
 
@@ -188,11 +188,11 @@ def adjusted(view: View) -> Figure:
 PAGE = Page(
     path="survival",
     title="Survival",
-    question="Do patients who differ in this fare differently, beyond what chance gives?",
+    question="Do patients who differ in this survive differently, beyond what chance gives?",
     draw=page,
     tabs=subjects.KINDS,
     icon="pulse",
     order=100,
-    glossary=SURVIVAL_WORDS | CHANCE,
+    glossary=SURVIVAL_WORDS | COMMON_WORDS,
     shows=(Shown(SIGNATURE),),
 )

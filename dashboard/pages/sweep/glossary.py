@@ -1,6 +1,6 @@
 """The words of the sweep’s three pages, for a reader who has not read its paper."""
 
-from exprism.dashboard.pages.registry import CHANCE
+from exprism.dashboard.pages.registry import COMMON_WORDS
 
 GLOSSARY = {
     "Latent feature": "A weighted list of genes that vary together. Each sample has a score on it.",
@@ -13,5 +13,5 @@ GLOSSARY = {
     "Coverage": "The share of a collection’s gene sets that are the best match of some feature.",
     "z, t": "The size of an effect, in units of what chance gives. The further from 0, the stronger.",
     "AUROC": "How well a score separates two groups: 0.5 is a coin toss and 1 is perfect.",
-    **CHANCE,
+    **COMMON_WORDS,
 }

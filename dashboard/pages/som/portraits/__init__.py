@@ -7,7 +7,7 @@ from exprism.dashboard.components.controls import tabs
 from exprism.dashboard.components.runs import current_run, outdated, run_settings
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View, opaque
-from exprism.dashboard.pages.registry import CHANCE, Page, Shown
+from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
 from exprism.dashboard.pages.som import lookup
 from exprism.dashboard.pages.som.portraits import gallery, groups, locate, prognosis, spots, supporting
 from exprism.dashboard.pages.som.portraits.choices import offer_training, trained_map
@@ -61,7 +61,7 @@ GLOSSARY = {
     "Portrait": "The map coloured for one sample: red where genes are above their cohort mean, blue below.",
     "Spot": "A patch of nodes that turn red, or blue, together. Its genes are a module.",
     "Projection": "The portrait of a new sample, drawn without changing the map.",
-    **CHANCE,
+    **COMMON_WORDS,
 }
 PAGE = Page(
     path="portraits",

@@ -44,7 +44,7 @@ def survival_screen(found: Prognosis) -> Figure:
         traces,
         {"pick": None},
         xaxis={"tickvals": [0, 1], "ticktext": ticks, "ticks": "", "range": [-0.5, 1.5]},
-        yaxis={"title": "z (above 0, a high score fares worse)", "zeroline": True},
+        yaxis={"title": "z (above 0, a high score means worse survival)", "zeroline": True},
         showlegend=False,
     )
     for side in (-1, 1):
