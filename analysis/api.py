@@ -23,9 +23,7 @@ from exprism.analysis.workspace import examples, references
 from exprism.analysis.workspace.analysing import AGREEMENT, Analysis
 from exprism.analysis.workspace.running import run_everything
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.tasks import Fit, Read, Report
 from exprism.analysis.workspace.workers.worker import run_now
 
 if TYPE_CHECKING:

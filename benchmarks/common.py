@@ -14,8 +14,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Cohort, Units
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.method import silent
 from exprism.analysis.shipped import PRECOMPUTED

@@ -18,8 +18,7 @@ from ranking_common import TUMOUR, training_set
 from supersets_training import dense_twin
 
 from exprism.analysis import sweep
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.differential import two_group_test
 from exprism.analysis.outliers import planting
 from exprism.analysis.preprocess.expression import log_expression

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from common import load, report, run, run_r, timed
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings, preranked, two_group_test
 from exprism.analysis.method import silent
 from exprism.analysis.stats.p_values import adjusted_p

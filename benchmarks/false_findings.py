@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from common import fit, load, report, run
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.group_names import substages
 from exprism.analysis.core.strata import shuffles

@@ -21,7 +21,7 @@ from exprism.analysis.som import SOM, SomResult
 from exprism.analysis.workspace.admin import integrity
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 
 LONGEST_PAUSE_SECONDS = 6
 

@@ -19,7 +19,7 @@ from hosting_common import Lab, Visitor, lab, until
 from exprism.analysis.sweep import SWEEP
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.framework.view import opaque
 from exprism.dashboard.pages import ranking, supersets, sweep
 from exprism.dashboard.pages.overview import tabs as overview

@@ -9,7 +9,7 @@ from hosting_common import lab, until
 
 from exprism.analysis import api
 from exprism.analysis.sweep import SWEEP, SweepResult
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 
 
 def main(data: Path) -> None:

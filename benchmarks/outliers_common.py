@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Cohort, Units
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.outliers import OutlierSettings, planting
 from exprism.analysis.outliers.callers import fit_caller

@@ -10,7 +10,7 @@ import outliers_common
 from common import load, report, run
 from som_projection import split, where
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.outliers import OUTLIERS, OutlierResult, OutlierSettings
 
 PLANTED = 300

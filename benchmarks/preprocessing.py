@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.units import Normalisation
+from exprism.analysis.core import Normalisation
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.readers import read_cohort, sources
 

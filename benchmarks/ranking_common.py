@@ -3,7 +3,7 @@
 import numpy as np
 from common import load
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.ranking import TOP, RankingSettings
 from exprism.analysis.ranking.design import make_design
 from exprism.analysis.ranking.scores import Training

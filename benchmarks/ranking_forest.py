@@ -8,8 +8,8 @@ import numpy as np
 from common import report, run, run_r, timed
 from ranking_common import HARD, TUMOUR, shared, training_set
 
+from exprism.analysis.core import Array
 from exprism.analysis.core.contrast import Contrast
-from exprism.analysis.core.stored import Array
 from exprism.analysis.ranking.forest import grow_forest, out_of_bag
 from exprism.analysis.ranking.scores import Training
 

@@ -8,8 +8,7 @@ import pyarrow as pa
 from common import load
 from pyarrow import csv
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Cohort, Units
 
 GENES = 20_000
 VARIABLES = ["group", "project", "sex", "age", "stage", "subtype", "os_days", "os_event"]

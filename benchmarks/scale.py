@@ -25,10 +25,7 @@ from exprism.analysis.sweep import LATENT_UMAP, PREDICTION
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit, Follow
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import AnyRequest
-from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.tasks import AnyRequest, Fit, Follow, Read, Report
 from exprism.analysis.workspace.workers.worker import run_now
 
 NAME, USUAL, TENFOLD, PAN_CANCER = "big", 550, 5_500, 11_000

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from common import fit, load, report, run, timed
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SomResult, fit_supsom
 from exprism.analysis.som.portraits import paired_correlations

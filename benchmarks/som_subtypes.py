@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 from common import fit, load, report, run, timed
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.genes.identifiers import match
 from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.som import fit_classifier

@@ -10,7 +10,7 @@ import pandas as pd
 from common import fit, load, report, run
 from som_projection import split, where
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.method import silent
 from exprism.analysis.som import SomResult
 from exprism.analysis.supersets import SUPERSETS

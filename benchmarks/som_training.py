@@ -12,7 +12,7 @@ import numpy as np
 from common import fit, load, report, run, run_r, timed
 from resampled import resampled
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.som.baseline import Baseline
 from exprism.analysis.som.lattice import coordinates
 from exprism.analysis.som.training import map_errors, portray, train

@@ -3,7 +3,7 @@
 import numpy as np
 from common import load
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.core.specimens import specimens
 from exprism.analysis.method import silent
 from exprism.analysis.supersets import SUPERSETS, SupersetResult, SupersetSettings

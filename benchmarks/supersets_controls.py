@@ -6,7 +6,7 @@ import numpy as np
 from common import report, run
 from supersets_common import fit, tumours
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.genes.sets import members
 from exprism.analysis.supersets import Impact, SupersetResult

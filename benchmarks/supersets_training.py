@@ -8,7 +8,7 @@ import numpy as np
 from common import report, run, timed
 from supersets_common import fit, tumours
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.supersets import SupersetResult
 from exprism.analysis.supersets.autoencoder.wiring import Wiring
 

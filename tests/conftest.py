@@ -18,7 +18,7 @@ from exprism.analysis.genes.species import human_genes
 from exprism.analysis.sweep.settings import SEEDS, SIZES
 from exprism.analysis.workspace import examples
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks import Read
 
 # Compiled code outlives a test's workspace.
 os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parent.parent / "build" / "numba"))

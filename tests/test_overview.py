@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.units import Normalisation, Units
+from exprism.analysis.core import Cohort, Normalisation, Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import sex
 from exprism.analysis.genes.annotation import annotate

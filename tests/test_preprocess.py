@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.units import Normalisation, Units
+from exprism.analysis.core import Cohort, Normalisation, Units
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate

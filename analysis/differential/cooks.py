@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import fdtri
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.differential.linear import Design
 from exprism.analysis.util.deferred import stats
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.differential import cooks, dispersion, glm
 from exprism.analysis.differential.linear import Design, Weighted

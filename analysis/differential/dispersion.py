@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import gammaln
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.differential.glm import SMALLEST_MEAN, regress
 from exprism.analysis.differential.linear import Design, Weighted
 from exprism.analysis.differential.prior import SMALLEST_DISPERSION, Prior

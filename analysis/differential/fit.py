@@ -5,11 +5,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import variables
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Array, Cohort, Normalisation, Units, variables
 from exprism.analysis.core.contrast import Contrast, contrast_variables
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Normalisation, Units
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.differential.cooks import REPLICATES_TO_JUDGE
 from exprism.analysis.differential.deseq import deseq

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.differential.linear import Design, Weighted
 
 SMALLEST_MEAN = 0.5

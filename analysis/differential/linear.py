@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 _VALUES_IN_BATCH = 60_000
 """Few enough for a batch's arrays to stay in the processor's cache."""

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.differential.linear import Design, Weighted
 from exprism.analysis.differential.smoothing import spline_basis
 from exprism.analysis.errors import Refusal

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import variables
+from exprism.analysis.core import Array, variables
 from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.roles import role
 from exprism.analysis.core.specimens import patient_codes
-from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import MOST_INFLATION, Adjustment, level_codes
 from exprism.analysis.differential.linear import Design
 from exprism.analysis.differential.settings import DifferentialSettings

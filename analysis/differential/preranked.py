@@ -9,8 +9,7 @@ import pandas as pd
 from pydantic import Field
 from scipy import sparse
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.differential.moderated import moderated_t
 from exprism.analysis.differential.plan import make_plan

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 
 def local_lines(x: Array, y: Array, weights: Array, at: Array, share: float) -> Array:

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.stats.ranks import average_ranks

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.genes.sets import SMALLEST_SET, Collection
 from exprism.analysis.stats.p_values import adjusted_p
 from exprism.analysis.util.deferred import stats

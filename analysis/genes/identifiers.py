@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.genes.species import STABLE_IDS, Species, catalogue, human_genes
 
 IDENTITY = ["gene", "symbol", "human_symbol", "species"]

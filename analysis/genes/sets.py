@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.identifiers import labels, match, species_of

@@ -6,8 +6,7 @@ A marker that is on is evidence. One that is off says little, since tumours ofte
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Units
 from exprism.analysis.core.variables import as_text
 
 Y_GENES = ("RPS4Y1", "DDX3Y", "KDM5D", "EIF1AY", "UTY", "USP9Y")

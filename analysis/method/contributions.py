@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.strata import Adjustment
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import Verdict

@@ -7,9 +7,8 @@ from typing import Any, Self, TypeVar
 
 import pandas as pd
 
+from exprism.analysis.core import Array, Cohort, Stored
 from exprism.analysis.core.checkpoints import Checkpoints
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.method.contributions import Components, Finding, GeneLists
 
 SUPERSEDED = "Made by an earlier version of Exprism. Today’s may give other numbers."

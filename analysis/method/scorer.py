@@ -8,9 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array, Stored
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Cohort, Stored, Units
 from exprism.analysis.core.verdict import NOT_COMPARABLE
 from exprism.analysis.method.result import Result, Results
 

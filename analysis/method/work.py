@@ -6,8 +6,8 @@ from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 import pandas as pd
 
+from exprism.analysis.core import Cohort
 from exprism.analysis.core.checkpoints import Checkpoints
-from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.method.result import R, Result
 from exprism.analysis.method.scorer import Scorer
 from exprism.analysis.method.settings import Settings

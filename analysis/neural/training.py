@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 
 def device() -> torch.device:

@@ -1,6 +1,6 @@
 """Fitting whichever caller the settings name."""
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.outliers.abeille.caller import Abeille, training_steps
 from exprism.analysis.outliers.abeille.trees import Trees

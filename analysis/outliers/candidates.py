@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.core.verdict import NOT_COMPARABLE
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels

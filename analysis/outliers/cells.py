@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma
 
-from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core import Array, Stored
 from exprism.analysis.stats.p_values import two_sided_p
 
 

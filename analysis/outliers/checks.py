@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.method import FollowUp, Progress, Result, Settings, defaults
 from exprism.analysis.outliers import planting
 from exprism.analysis.outliers.abeille.divergence import log_ratios

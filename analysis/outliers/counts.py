@@ -7,9 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array, Stored
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Cohort, Stored, Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IDENTITY
 from exprism.analysis.outliers.ridge.noise import log_counts, poisson_variance

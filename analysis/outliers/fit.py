@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.core.roles import role
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Application, Method, Progress, silent, usual_memory

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import NOT_COMPARABLE, VERDICTS
 from exprism.analysis.outliers import verdict
 from exprism.analysis.outliers.abeille.caller import Abeille

@@ -10,9 +10,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from exprism.analysis.core import Array
 from exprism.analysis.core.roles import role
 from exprism.analysis.core.specimens import patient_codes, patient_variables
-from exprism.analysis.core.stored import Array
 from exprism.analysis.outliers.ridge.noise import log_counts, unlogged
 
 _MOST_FOUND_TOGETHER = 4

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.core.verdict import COMPARABLE, NOT_COMPARABLE
 from exprism.analysis.genes.identifiers import match, species_remark
 from exprism.analysis.genes.resolver import Resolver

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.method import Result
 from exprism.analysis.outliers.abeille.trees import Trees, anomaly_score
 from exprism.analysis.outliers.cells import Cells, dependence_factor

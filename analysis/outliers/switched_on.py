@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core import Array, Cohort, Stored
 from exprism.analysis.genes.species import human_genes
 from exprism.analysis.outliers.cells import dependence_factor
 from exprism.analysis.outliers.counts import WEAK, few_samples

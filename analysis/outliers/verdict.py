@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import COMPARABLE, NOT_COMPARABLE, UNUSUAL
 from exprism.analysis.util.wording import counted
 

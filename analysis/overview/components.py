@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Settings
 from exprism.analysis.stats.pca import principal_components

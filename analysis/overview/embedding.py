@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from pydantic import Field
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.method import Method, Progress, Result, silent
 from exprism.analysis.overview.components import (
     FEWEST_GENES,

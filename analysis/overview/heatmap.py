@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.preprocess.gene_filter import CONSTANT, left_out

@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Cohort, Units
 from exprism.analysis.genes import sex
 from exprism.analysis.genes.sex import sex_markers
 from exprism.analysis.method import Finding, Method, Progress, Result, Results, silent

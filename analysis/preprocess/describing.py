@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.units import Normalisation, Units
+from exprism.analysis.core import Cohort, Normalisation, Units
 from exprism.analysis.preprocess.expression import preprocessed
 from exprism.analysis.preprocess.gene_filter import (
     CONSTANT,

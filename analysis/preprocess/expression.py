@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Cohort, Units
 from exprism.analysis.preprocess.scale import Factors, Scale
 
 Rows = Array | slice

@@ -4,8 +4,7 @@ import hashlib
 
 import numpy as np
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.ranks import average_ranks
 from exprism.analysis.util.wording import listed

@@ -4,9 +4,7 @@ import math
 
 import numpy as np
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Cohort, Units
 from exprism.analysis.genes.identifiers import is_control
 from exprism.analysis.preprocess.expression import preprocessed
 

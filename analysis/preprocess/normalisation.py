@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.ranks import average_ranks
 

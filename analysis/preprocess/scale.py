@@ -12,9 +12,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array, Stored
-from exprism.analysis.core.units import Normalisation, Units
+from exprism.analysis.core import Array, Cohort, Normalisation, Stored, Units
 from exprism.analysis.genes.identifiers import IDENTITY, is_control, match
 
 MOST_ANCHORS = 8000

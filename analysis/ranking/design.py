@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import variables
+from exprism.analysis.core import Array, variables
 from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.outcomes import restating
 from exprism.analysis.core.specimens import patient_codes, specimen_variables
-from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import strata_variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.ranking.settings import RankingSettings

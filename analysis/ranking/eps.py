@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.stats.pca import principal_components
 

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Progress, silent
 from exprism.analysis.preprocess.describing import described

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_info
 
+from exprism.analysis.core import Array
 from exprism.analysis.core.contrast import Contrast
-from exprism.analysis.core.stored import Array
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.stats.cross_validation import accuracy_p_value
 

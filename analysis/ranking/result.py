@@ -7,9 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort, Units
 from exprism.analysis.core.strata import Adjustment
-from exprism.analysis.core.units import Units
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import LEVEL, Verdict
 from exprism.analysis.differential import TEST_TITLES

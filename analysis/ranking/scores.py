@@ -5,9 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Cohort, Units
 from exprism.analysis.differential import test_name, two_group_test
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, silent

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.method import Progress
 from exprism.analysis.ranking.scores import TOP, Scores, Training, best_first, score_genes
 from exprism.analysis.ranking.settings import RankingSettings

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 LEAF = -1
 _SMALL_NODE = 4

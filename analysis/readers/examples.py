@@ -7,8 +7,7 @@ import pandas as pd
 import pyarrow
 from pyarrow import csv
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Stored
+from exprism.analysis.core import Cohort, Stored
 from exprism.analysis.readers import Reading, Receipt, Source, read_cohort
 from exprism.analysis.shipped import PRECOMPUTED
 

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort, Normalisation, Units
 from exprism.analysis.core.declaring import carried_over, with_design
 from exprism.analysis.core.describing import design_lines
 from exprism.analysis.core.outcomes import endpoints
-from exprism.analysis.core.units import Normalisation, Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IdType, id_type, species_of
 from exprism.analysis.method import Progress, Result, silent

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from exprism.analysis.core import Units
 from exprism.analysis.core.outcomes import named_values
-from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IdType
 from exprism.analysis.genes.species import Species

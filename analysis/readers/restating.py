@@ -1,6 +1,6 @@
 """Keeping a cohort's import summary true while its sample table is edited or replaced."""
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.core.describing import design_lines
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.readers.reading import SampleTable

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import SAVED_APART, Array, Stored
+from exprism.analysis.core import Array, Cohort, Stored
+from exprism.analysis.core.stored import SAVED_APART
 from exprism.analysis.core.variables import LONGEST_NAME
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import sex

@@ -7,7 +7,7 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Units
 from exprism.analysis.genes import sex
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.method.scorer import Batch, Gate, Section

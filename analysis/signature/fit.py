@@ -8,10 +8,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort, Units
 from exprism.analysis.core.strata import shuffles
-from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.resolver import find

@@ -7,9 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import variables
+from exprism.analysis.core import Array, variables
 from exprism.analysis.core.specimens import specimens
-from exprism.analysis.core.stored import Array
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.identifiers import IDENTITY

@@ -5,9 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array, Stored
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Cohort, Stored, Units
 from exprism.analysis.preprocess.expression import complete_logs, complete_values
 from exprism.analysis.preprocess.gene_filter import (
     CONSTANT,

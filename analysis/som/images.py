@@ -7,7 +7,7 @@ import math
 import numpy as np
 from PIL import Image, ImageColor
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.util.colours import DIVERGING
 
 _STOPS = np.array([ImageColor.getrgb(colour) for colour in DIVERGING])

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 
 def coordinates(grid: int) -> Array:

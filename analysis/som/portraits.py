@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import strata
+from exprism.analysis.core import Array, strata
 from exprism.analysis.core.contrast import Contrast
-from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.stats.max_t import max_t_p_values

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.core.verdict import NOT_COMPARABLE, VERDICTS
 from exprism.analysis.genes.identifiers import species_remark
 from exprism.analysis.genes.tissue import UNCHECKED

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.variables import as_text
 from exprism.analysis.method import Results
 from exprism.analysis.method.scorer import Batch, Gate, Scorer, Scores, Section, by_sample, numbered_samples

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import ndimage
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.som.lattice import coordinates, neighbour_distance, neighbours
 from exprism.analysis.stats.correlation import unit_rows
 

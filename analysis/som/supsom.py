@@ -9,8 +9,7 @@ import pandas as pd
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.som.lattice import coordinates, sum_by
 from exprism.analysis.som.trained import TrainedMap

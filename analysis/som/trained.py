@@ -7,9 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Cohort, Units
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.atlas import rows_in_atlas
 from exprism.analysis.genes.tissue import Tissues

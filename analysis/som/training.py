@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.som.lattice import along_both_axes, coordinates, neighbourhood_means, sum_by
 from exprism.analysis.stats.pca import principal_components

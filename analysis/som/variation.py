@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core import Array, Stored
 from exprism.analysis.stats.pca import leading_eigenvectors, principal_components
 from exprism.analysis.stats.splitting import splits
 

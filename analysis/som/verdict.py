@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import COMPARABLE, DISTANCE_LIMITS, NOT_COMPARABLE, TAIL, UNUSUAL, VERDICTS
 from exprism.analysis.genes.tissue import OTHER, SAME, Tissues
 from exprism.analysis.som.batch import LEAST_LEVEL_R, LEAST_OVERLAP, Prepared

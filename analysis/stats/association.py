@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.strata import crossed, level_codes
 from exprism.analysis.core.variables import from_expression, is_measurement
 from exprism.analysis.stats.p_values import adjusted_p, permutation_p

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 
 def unit_rows(values: Array) -> Array:

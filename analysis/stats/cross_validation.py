@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from exprism.analysis.core import variables
+from exprism.analysis.core import Array, variables
 from exprism.analysis.core.specimens import patient_codes
-from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import Adjustment, shuffles
 from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.method import Progress
 from exprism.analysis.util.compiling import tells_of_compiling
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 SHOWN = 5
 COLUMNS = ["name", "about", "z", "usual"]

@@ -6,8 +6,8 @@ from math import comb, prod
 
 import numpy as np
 
+from exprism.analysis.core import Array
 from exprism.analysis.core.contrast import Contrast
-from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import centred_within, members, shuffles
 from exprism.analysis.core.verdict import LEVEL
 

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtr, stdtr
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.util.deferred import stats
 
 SMALLEST_P = float(np.finfo(float).tiny)

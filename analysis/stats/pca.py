@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 MOST_EXACT = 1500
 """Up to this many samples (or genes) the components are exact; beyond it they are found by sketching."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.strata import members
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.util.deferred import stats

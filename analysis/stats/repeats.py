@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.stats.clustering import evenly_spaced
 
 NEARER = 0.25

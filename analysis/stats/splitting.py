@@ -8,7 +8,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.strata import members
 
 

@@ -5,11 +5,9 @@ from typing import Any
 import pandas as pd
 from pydantic import Field
 
-from exprism.analysis.core import variables
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Array, Cohort, variables
 from exprism.analysis.core.contrast import group_masks, require_sizes, usual_contrast
 from exprism.analysis.core.describing import required_grouping
-from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method import Settings
 from exprism.analysis.util.wording import listed

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import over_representation

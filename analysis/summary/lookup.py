@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.errors import NotFound
 from exprism.analysis.genes.resolver import absence, resolver_of
 from exprism.analysis.genes.typed import search_sets

@@ -6,9 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array, Stored
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Cohort, Stored, Units
 from exprism.analysis.core.verdict import COMPARABLE, DISTANCE_LIMITS, NOT_COMPARABLE, TAIL, UNUSUAL, VERDICTS
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers

@@ -7,11 +7,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import variables
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Array, Cohort, variables
 from exprism.analysis.core.contrast import contrast_variables
 from exprism.analysis.core.specimens import patient_codes
-from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import crossed, strata_of
 from exprism.analysis.method import FollowUp, Progress, silent
 from exprism.analysis.stats.cross_validation import (

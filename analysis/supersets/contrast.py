@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import variables
+from exprism.analysis.core import Array, variables
 from exprism.analysis.core.contrast import Contrast, group_masks, require_sizes
-from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import centred_within
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal

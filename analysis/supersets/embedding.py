@@ -8,8 +8,7 @@ import pandas as pd
 from pydantic import Field
 from scipy.spatial.distance import cdist, pdist
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.method import FollowUp, Progress, Result, Settings, silent
 from exprism.analysis.stats.clustering import DRAWS, evenly_spaced, sigclust_p
 from exprism.analysis.stats.embedding import umap_layout

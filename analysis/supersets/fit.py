@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.core.specimens import patient_codes
-from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.tissue import Tissues
 from exprism.analysis.method import Progress, silent

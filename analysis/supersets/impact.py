@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core import Array
 from exprism.analysis.core.contrast import Contrast
-from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.supersets.contrast import USUAL_SHIFT, compare_scores, differences, effects

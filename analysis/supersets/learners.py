@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.neural.training import seeded, train
 from exprism.analysis.stats.pca import principal_components
 from exprism.analysis.supersets.autoencoder.network import HEADROOM, DenseLayer, SetLayer

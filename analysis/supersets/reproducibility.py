@@ -8,8 +8,7 @@ import pandas as pd
 from pydantic import Field
 from scipy import special
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.core.strata import shuffles
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal

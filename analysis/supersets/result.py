@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Cohort, Units
 from exprism.analysis.genes.sets import COLLECTIONS, readable
 from exprism.analysis.method import Components, Finding, GeneLists, Result, Results
 from exprism.analysis.preprocess.expression import complete_values, log_label

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import variables
-from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core import Array, Stored, variables
 from exprism.analysis.core.strata import centred_within
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 from scipy.special import chdtrc
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.p_values import two_sided_p
 from exprism.analysis.survival.patients import Patients

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.core.strata import centred_within
 from exprism.analysis.errors import Refusal
 from exprism.analysis.preprocess.expression import complete_logs, log_expression

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import variables
+from exprism.analysis.core import Array, variables
 from exprism.analysis.core.outcomes import endpoints, restating
-from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.survival import estimates, permutation
 from exprism.analysis.survival.comparison import Comparison, compare

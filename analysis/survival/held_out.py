@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.strata import crossed
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.p_values import permutation_p, two_sided_p

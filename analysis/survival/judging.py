@@ -7,8 +7,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core import Array, Cohort, Stored
 from exprism.analysis.core.strata import crossed, shuffles
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes import identifiers

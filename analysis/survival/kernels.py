@@ -6,7 +6,7 @@ Importing this loads numba. `x` is genes x patients, in the order of the `RiskSe
 import numpy as np
 from numba import njit
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 Sets = tuple[Array, Array, Array, Array, Array]
 """places, starts, at_risk, survivors and tie_share."""

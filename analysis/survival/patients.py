@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core import Array, Stored
 from exprism.analysis.core.design import Endpoint
 from exprism.analysis.core.outcomes import PER_YEAR, event_codes
 from exprism.analysis.core.specimens import FOR_SURVIVAL, specimen_variables, specimens
-from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.core.strata import Adjustment, members, strata_of, strata_variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.ranks import average_ranks

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import xlogy
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core import Array, Stored
 from exprism.analysis.core.strata import centred_within, shuffles
 from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.stats.max_t import precision_for

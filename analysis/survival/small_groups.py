@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.strata import shuffles
 from exprism.analysis.stats.p_values import permutation_p
 from exprism.analysis.survival import estimates

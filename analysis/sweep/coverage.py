@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.genes.sets import COLLECTIONS, SMALLEST_SET, readable
 from exprism.analysis.method import Finding, Result, Results, Settings

@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import variables
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Array, Cohort, Stored, variables
 from exprism.analysis.core.describing import main_grouping
 from exprism.analysis.core.specimens import patient_codes, patient_variables
-from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IDENTITY, species_of
 from exprism.analysis.genes.species import CODING, catalogue

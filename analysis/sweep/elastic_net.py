@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.special import expit, logit
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 Penalty = tuple[float, float]
 """The strength λ and the L1 ratio ρ."""

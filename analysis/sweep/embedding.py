@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, Result, silent
 from exprism.analysis.stats.embedding import umap_layout

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse, special
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 SWAPS_PER_EDGE = 10
 

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.core.checkpoints import Checkpoints
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
 from exprism.analysis.genes.sets import Collection, collection
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.sweep.coverage import Coverage, CoverageSettings, coverage_table

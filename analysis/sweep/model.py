@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from exprism.analysis.core import Array, Cohort, Stored
 from exprism.analysis.core.checkpoints import Checkpoints
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.method import Result
 from exprism.analysis.sweep.algorithms import linear, nmf
 from exprism.analysis.sweep.algorithms.factors import Factors, Training

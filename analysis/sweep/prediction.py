@@ -9,10 +9,8 @@ import pandas as pd
 from pydantic import Field
 from scipy.special import expit, logit
 
-from exprism.analysis.core import variables
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Array, Cohort, variables
 from exprism.analysis.core.contrast import Contrast
-from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import centred_within
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import Verdict

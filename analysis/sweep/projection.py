@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import Background

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.genes.sets import readable

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Results
 from exprism.analysis.method.scorer import NOT_REFITTED, Batch, Scorer, Scores, Section, by_sample

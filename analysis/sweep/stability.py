@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.util.deferred import optimize
 
 SPECTRUM = 0.98

@@ -7,11 +7,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import variables
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Array, Cohort, variables
 from exprism.analysis.core.contrast import Contrast, contrast_variables, group_masks, usual_contrast
 from exprism.analysis.core.describing import required_grouping
-from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import Adjustment
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import Verdict

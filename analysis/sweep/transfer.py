@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Cohort, Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import match
 from exprism.analysis.preprocess.gene_filter import MOST_MISSING

@@ -13,11 +13,9 @@ from exprism.analysis.methods import METHODS, STEPS, steps_with
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
+from exprism.analysis.workspace.tasks import Agree, AnyRequest, Fit, Follow, Job, Request
 from exprism.analysis.workspace.tasks.admission import fitting_memory
-from exprism.analysis.workspace.tasks.fitting import Fit, Follow
-from exprism.analysis.workspace.tasks.registry import AnyRequest, Job
-from exprism.analysis.workspace.tasks.reports import Agree, load_results
-from exprism.analysis.workspace.tasks.request import Request
+from exprism.analysis.workspace.tasks.reports import load_results
 
 _FOLLOW_UP_SECONDS = 6
 AGREEMENT = "agreement"

@@ -8,7 +8,7 @@ from pathlib import Path
 from exprism.analysis.util import files
 from exprism.analysis.workspace.jobs.folder import Jobs, parse_job
 from exprism.analysis.workspace.storage.cohorts import Cohorts, parse_record
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Job
 
 
 @dataclass(frozen=True)

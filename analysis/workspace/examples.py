@@ -15,7 +15,7 @@ from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.util import files
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
-from exprism.analysis.workspace.tasks.fitting import Fit, Follow
+from exprism.analysis.workspace.tasks import Fit, Follow
 from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER, local_number
 from exprism.analysis.workspace.users.shares import Grant
 from exprism.analysis.workspace.workers.worker import run_now

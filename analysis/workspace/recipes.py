@@ -11,9 +11,8 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from pydantic import BaseModel, ValidationError
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort, Normalisation
 from exprism.analysis.core.design import StudyDesign, declare
-from exprism.analysis.core.units import Normalisation
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.readers import Receipt, sources
 from exprism.analysis.util import files
@@ -22,9 +21,9 @@ from exprism.analysis.workspace.sample_tables import exported_design
 from exprism.analysis.workspace.staleness import EDITED, own_reason
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks.registry import ID, AnyRequest, Job, with_ids
-from exprism.analysis.workspace.tasks.request import Request, TableRequest
-from exprism.analysis.workspace.tasks.xena import Download
+from exprism.analysis.workspace.tasks import AnyRequest, Download, Job, Request
+from exprism.analysis.workspace.tasks.registry import ID, with_ids
+from exprism.analysis.workspace.tasks.request import TableRequest
 from exprism.analysis.workspace.users.accounts import LOCAL_OWNER
 
 

@@ -8,7 +8,7 @@ from typing import IO
 
 import pandas as pd
 
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Units
 from exprism.analysis.core.variables import LONGEST_NAME
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method.scorer import Gate
@@ -20,16 +20,17 @@ from exprism.analysis.util.wording import listed
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store
-from exprism.analysis.workspace.tasks.fitting import Apply, Fit
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import Job
-from exprism.analysis.workspace.tasks.reports import (
+from exprism.analysis.workspace.tasks import (
+    Apply,
+    Fit,
     Freeze,
     ImportReference,
+    Job,
     NewReference,
+    Read,
     Report,
-    fingerprint,
 )
+from exprism.analysis.workspace.tasks.reports import fingerprint
 from exprism.analysis.workspace.users.shares import Grant
 
 FROZEN = [step for step, work in STEPS.items() if work.in_references]

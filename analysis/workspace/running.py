@@ -9,7 +9,7 @@ from exprism.analysis.method import Progress, silent
 from exprism.analysis.workspace.analysing import Analysis, Step
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.analysis.workspace.workers.worker import run_now
 
 

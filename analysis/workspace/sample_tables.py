@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from exprism.analysis.core import editing, variables
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort, Normalisation, editing, variables
 from exprism.analysis.core.declaring import design_of, inherited, with_copies
 from exprism.analysis.core.design import Role, StudyDesign, declare
 from exprism.analysis.core.group_names import substages
-from exprism.analysis.core.units import Normalisation
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers import Receipt, SampleTable, Source, read_samples
 from exprism.analysis.readers.restating import with_table

@@ -8,8 +8,9 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.util.snapshot import snapshot
 from exprism.analysis.util.wording import listed
 from exprism.analysis.workspace.jobs.record import State
+from exprism.analysis.workspace.tasks import AnyRequest, Job
 from exprism.analysis.workspace.tasks.context import Context
-from exprism.analysis.workspace.tasks.registry import AnyRequest, Job, parse_request, with_ids
+from exprism.analysis.workspace.tasks.registry import parse_request, with_ids
 from exprism.analysis.workspace.tasks.request import TableRequest
 
 EDITED = "The sample table, the design or the normalisation has been changed since."

@@ -24,14 +24,9 @@ from exprism.analysis.workspace.storage import space
 from exprism.analysis.workspace.storage.cohorts import CohortRecord, Cohorts
 from exprism.analysis.workspace.storage.collections import Collections
 from exprism.analysis.workspace.storage.uploads import Uploads
+from exprism.analysis.workspace.tasks import AnyRequest, Download, Fit, Job, NewReference, Read, Request
 from exprism.analysis.workspace.tasks.admission import admit
 from exprism.analysis.workspace.tasks.context import Context
-from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import AnyRequest, Job
-from exprism.analysis.workspace.tasks.reports import NewReference
-from exprism.analysis.workspace.tasks.request import Request
-from exprism.analysis.workspace.tasks.xena import Download
 from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER
 from exprism.analysis.workspace.users.shares import Grant
 

@@ -12,7 +12,7 @@ from exprism.analysis.workspace import recipes
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.running import run_everything
 from exprism.analysis.workspace.storage.cohorts import provenance
-from exprism.analysis.workspace.tasks.registry import AnyRequest
+from exprism.analysis.workspace.tasks import AnyRequest
 from exprism.dashboard.commands.common import FILE, open_cohort, out_option, run, write_output
 
 

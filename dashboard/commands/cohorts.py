@@ -13,7 +13,7 @@ from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.sample_tables import exported_design
 from exprism.analysis.workspace.storage.cohorts import provenance
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks.xena import Download
+from exprism.analysis.workspace.tasks import Download
 from exprism.dashboard.commands.common import (
     answer_options,
     file_options,

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 import pandas as pd
 
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress
 from exprism.analysis.readers import Question, Reading, Receipt, sources
@@ -18,8 +18,7 @@ from exprism.analysis.util.wording import counted, listed
 from exprism.analysis.workspace import examples
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import AnyRequest
+from exprism.analysis.workspace.tasks import AnyRequest, Read
 from exprism.analysis.workspace.workers.worker import run_now
 
 F = TypeVar("F", bound=Callable[..., Any])

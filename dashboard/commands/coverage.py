@@ -9,7 +9,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.sweep import COVERAGE, SWEEP, Coverage, CoverageSettings, SweepResult
 from exprism.analysis.workspace.storage.cohorts import provenance
-from exprism.analysis.workspace.tasks.fitting import Fit, Follow
+from exprism.analysis.workspace.tasks import Fit, Follow
 from exprism.dashboard.commands.common import open_cohort, out_option, run, write_output
 from exprism.dashboard.commands.fitting import options_for
 

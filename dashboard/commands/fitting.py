@@ -8,7 +8,7 @@ import pandas as pd
 
 from exprism.analysis.method import Method, Result, Settings
 from exprism.analysis.workspace.storage.cohorts import CohortRecord, provenance
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.commands.common import open_cohort, out_option, run, write_output
 
 

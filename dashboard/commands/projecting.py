@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from exprism.analysis.core import Units
 from exprism.analysis.core.describing import groups_of_interest
-from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.tissue import OTHER
 from exprism.analysis.genes.typed import split_names
@@ -21,8 +21,7 @@ from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage.cohorts import CohortRecord, provenance
 from exprism.analysis.workspace.store import Store
-from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
-from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.tasks import Apply, Fit, Follow, Report
 from exprism.dashboard.commands.common import (
     file_options,
     open_cohort,

@@ -11,7 +11,7 @@ from exprism.analysis.reference import SampleReport
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.tasks import Report
 from exprism.dashboard.commands.common import (
     FILE,
     file_options,

@@ -8,10 +8,10 @@ import click
 import pandas as pd
 from pydantic import ValidationError
 
+from exprism.analysis.core import Normalisation
 from exprism.analysis.core.describing import design_lines
 from exprism.analysis.core.design import ROLES, Role, StudyDesign
 from exprism.analysis.core.outcomes import PER_YEAR, named_values
-from exprism.analysis.core.units import Normalisation
 from exprism.analysis.core.variables import groups
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.readers import sources

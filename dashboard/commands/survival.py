@@ -10,7 +10,7 @@ from exprism.analysis.method import Result
 from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.survival import SPLITS, OutcomeSettings, adjust, compare_variable, select_patients
 from exprism.analysis.survival.adjustment import WithAdjusted
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.commands.common import open_cohort, out_option, run
 from exprism.dashboard.commands.fitting import comma_separated, options_for, write_result
 

@@ -7,8 +7,7 @@ from exprism.analysis.core.contrast import usual_contrast
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method.work import SIDES
 from exprism.analysis.methods import METHODS
-from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.components.controls import label_select
 from exprism.dashboard.figures.samples import Grouping
 from exprism.dashboard.framework.view import View, opaque

@@ -6,7 +6,7 @@ from dash import html
 
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Job
 from exprism.dashboard.components.text import hint, notice
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.view import View

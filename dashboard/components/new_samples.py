@@ -6,8 +6,7 @@ from dash import html
 
 from exprism.analysis.errors import NotFound
 from exprism.analysis.shipped import PRECOMPUTED
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Job, Read
 from exprism.dashboard.components.controls import drop_zone, link, toolbar, with_expiry
 from exprism.dashboard.components.text import panel, small_table
 from exprism.dashboard.framework.actions import Action, Fields, Outcome

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 from dash import html
 
 from exprism.analysis.workspace import staleness
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.controls import go_button
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.view import View

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Cohort, Units
 from exprism.analysis.readers import Question, Reading, Receipt
 from exprism.analysis.readers.samples.survival import LATER
 from exprism.analysis.util.wording import listed
-from exprism.analysis.workspace.tasks.imports import Read, stored
-from exprism.analysis.workspace.tasks.registry import Job
-from exprism.analysis.workspace.tasks.xena import Download
+from exprism.analysis.workspace.tasks import Download, Job, Read
+from exprism.analysis.workspace.tasks.imports import stored
 from exprism.dashboard.components.controls import drop_zone, select_field, submit, tick_list, toolbar
 from exprism.dashboard.components.job_panel import job_panel
 from exprism.dashboard.components.text import bullets, facts, fold, notice, panel, side_by_side, small_table

@@ -14,8 +14,7 @@ from exprism.analysis.methods import FOLLOW_UPS, METHODS, STEPS
 from exprism.analysis.summary.agreement import Agreement
 from exprism.analysis.workspace.analysing import Analysis, Step, analysis_of, shown_jobs
 from exprism.analysis.workspace.jobs.record import State
-from exprism.analysis.workspace.tasks.fitting import Fit, Follow
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Fit, Follow, Job
 from exprism.dashboard.components.controls import select, submit
 from exprism.dashboard.components.outdated import outdated_notice
 from exprism.dashboard.components.settings_form import settings_fields, typed_settings

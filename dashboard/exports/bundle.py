@@ -17,8 +17,7 @@ from exprism.analysis.workspace import recipes
 from exprism.analysis.workspace.examples import NAME_PREFIX
 from exprism.analysis.workspace.storage.cohorts import CohortRecord, provenance
 from exprism.analysis.workspace.store import Store
-from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.printing import convert
 from exprism.dashboard.framework.view import View

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.dashboard.figures.draw import Plot, Trace
 
 CROWD = 1500

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 MOST = 10
 _LETTER, _LINE = 0.03, 0.07

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import CROWD
 from exprism.dashboard.figures.figure import (

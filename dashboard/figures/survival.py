@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from plotly.colors import hex_to_rgb
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.signature import SignatureResult
 from exprism.analysis.survival import Adjusted, Comparison, Patients

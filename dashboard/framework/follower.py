@@ -16,7 +16,7 @@ from dash import ClientsideFunction, Dash, DiskcacheManager, Input, Output
 
 from exprism.analysis.workspace.jobs.folder import Jobs
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Job
 from exprism.dashboard.server.access import current_store
 
 _STEP_SECONDS = 0.25

@@ -7,8 +7,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pandas as pd
 
-from exprism.analysis.core import variables
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort, variables
 from exprism.analysis.errors import NotFound
 from exprism.analysis.method import Method, R, Result
 from exprism.analysis.util.cache import remembered
@@ -17,7 +16,7 @@ from exprism.analysis.workspace import staleness
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
-from exprism.analysis.workspace.tasks.registry import AnyRequest, Job
+from exprism.analysis.workspace.tasks import AnyRequest, Job
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 1.5

@@ -4,10 +4,7 @@ from typing import Any
 
 from exprism.analysis.methods import METHODS
 from exprism.analysis.workspace.references import is_stranded
-from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import Job
-from exprism.analysis.workspace.tasks.reports import Agree, NewReference, Report
+from exprism.analysis.workspace.tasks import Agree, Apply, Fit, Follow, Job, NewReference, Read, Report
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.registry import Params, path_of, projecting_page, shown
 

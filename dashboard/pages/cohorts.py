@@ -10,8 +10,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.readers import Reading, tcga
 from exprism.analysis.workspace.examples import EXAMPLES
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.xena import Download
+from exprism.analysis.workspace.tasks import Download, Read
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import drop_zone, link, select_field, submit, text_field, toolbar
 from exprism.dashboard.components.job_panel import job_panel

@@ -7,8 +7,7 @@ from dash import html
 
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.jobs.record import State
-from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.components.controls import link, toolbar
 from exprism.dashboard.components.job_panel import cancel, progress_bar, retry
 from exprism.dashboard.components.runs import changed_settings

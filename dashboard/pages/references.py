@@ -11,9 +11,7 @@ from exprism.analysis.util.wording import counted, listed
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis, Step
 from exprism.analysis.workspace.jobs.record import State
-from exprism.analysis.workspace.tasks.fitting import Follow
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Follow, Job, Read
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import (
     download_button,

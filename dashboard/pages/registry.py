@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from exprism.analysis.method import Method
 from exprism.analysis.method.work import Work
 from exprism.analysis.methods import METHODS
-from exprism.analysis.workspace.tasks.fitting import Apply
+from exprism.analysis.workspace.tasks import Apply
 from exprism.dashboard.components.outcome import SubjectKind
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.lookup import parts

@@ -10,10 +10,7 @@ from exprism.analysis.genes.typed import candidate_names, split_names
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.workspace import references
-from exprism.analysis.workspace.tasks.fitting import Apply
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import Job
-from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.tasks import Apply, Job, Read, Report
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import download_button, field, link, select, submit, toolbar
 from exprism.dashboard.components.runs import kept_runs

@@ -11,7 +11,7 @@ from exprism.analysis.summary.annotated import to_anndata
 from exprism.analysis.util import files
 from exprism.analysis.workspace import references, staleness
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.tasks import Report
 from exprism.dashboard.components.runs import chosen_runs
 from exprism.dashboard.exports.cohort_report import cohort_report
 from exprism.dashboard.framework.view import View

@@ -6,7 +6,7 @@ from exprism.analysis.som import SOM
 from exprism.analysis.supersets import SUPERSETS
 from exprism.analysis.workspace import analysing, running
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 
 
 @pytest.fixture(scope="session")

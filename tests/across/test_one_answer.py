@@ -17,9 +17,7 @@ from exprism.analysis.sweep import COVERAGE, SWEEP, Coverage
 from exprism.analysis.workspace import examples, references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit, Follow
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.tasks import Fit, Follow, Read, Report
 from exprism.dashboard import shell
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.framework.view import View

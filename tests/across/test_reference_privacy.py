@@ -18,9 +18,7 @@ from exprism.analysis.sweep import SWEEP
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.tasks import Apply, Fit, Follow, Read, Report
 from exprism.dashboard import shell
 from exprism.dashboard.framework.view import View
 

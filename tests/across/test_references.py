@@ -16,9 +16,7 @@ from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.signature.risk import Risk
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.tasks import Fit, Read, Report
 
 
 @pytest.fixture(scope="module")

@@ -15,8 +15,7 @@ from playwright.sync_api import expect
 from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.tasks import Read, Report
 from exprism.dashboard.cli import main
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.addresses import address_of

@@ -15,8 +15,7 @@ from exprism.analysis.som import SOM
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks import Fit, Read
 
 GEUVADIS = PRECOMPUTED / "examples" / "geuvadis"
 TIMMDC1, Y_GENES = "ENSG00000113845", ["ENSG00000067048", "ENSG00000129824"]

@@ -11,7 +11,7 @@ from exprism.analysis.som import SOM
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.sample_tables import Editor
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 
 PASSWORD = "a long password"
 

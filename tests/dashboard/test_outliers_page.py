@@ -12,8 +12,7 @@ from exprism.analysis.outliers import HELD_OUT, OUTLIERS, PLANTED, checks
 from exprism.analysis.outliers.abeille import deciding
 from exprism.analysis.util.output import to_tsv
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit, Follow
-from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks import Fit, Follow, Read
 from exprism.dashboard import shell
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.figures.printing import print_layout

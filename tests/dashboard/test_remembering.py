@@ -13,7 +13,7 @@ from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.methods import METHODS
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.sample_tables import Editor
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.runs import current_run, finished_results, run_result
 from exprism.dashboard.framework.view import View

@@ -18,8 +18,7 @@ from exprism.analysis.supersets import CLASSIFIER, REPRODUCIBILITY, SUPERSETS, c
 from exprism.analysis.util.output import to_tsv
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit, Follow
-from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks import Fit, Follow, Read
 from exprism.dashboard import shell
 from exprism.dashboard.cli import main
 from exprism.dashboard.components.card import FIGURES

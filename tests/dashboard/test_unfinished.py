@@ -6,7 +6,7 @@ from plotly.io.json import to_json_plotly
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard import shell
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.overview.tabs import first_look

@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.units import Normalisation, Units
+from exprism.analysis.core import Cohort, Normalisation, Units
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.method import silent

@@ -15,7 +15,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, stats
 
-from exprism.analysis.core.units import Normalisation, Units
+from exprism.analysis.core import Normalisation, Units
 from exprism.analysis.differential import glm
 from exprism.analysis.differential.deseq import filtered_fdr
 from exprism.analysis.differential.linear import Design

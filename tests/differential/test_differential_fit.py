@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from exprism.analysis.core.units import Normalisation, Units
+from exprism.analysis.core import Normalisation, Units
 from exprism.analysis.differential import (
     DIFFERENTIAL,
     DifferentialResult,

@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 from scipy import sparse, stats
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Cohort, Units
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings, Preranked, preranked
 from exprism.analysis.differential.preranked import set_scores
 from exprism.analysis.errors import Refusal

@@ -19,9 +19,7 @@ from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.housekeeping import remove_user, tidy
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.tasks import Apply, Fit, Follow, Read, Report
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.sharing import share
 from exprism.dashboard.exports.bundle import bundle

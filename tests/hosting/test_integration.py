@@ -13,7 +13,7 @@ from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.sweep import COVERAGE, SWEEP
 from exprism.analysis.workspace import analysing
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit, Follow
+from exprism.analysis.workspace.tasks import Fit, Follow
 
 
 def test_a_reference_of_every_model_reports_alike_for_its_owner_the_lab_and_another_installation(

@@ -14,7 +14,7 @@ from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.housekeeping import tidy
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage import space
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.analysis.workspace.workers.processes import Runner
 from exprism.analysis.workspace.workers.scheduling import turns
 from exprism.analysis.workspace.workers.supervising import supervise

@@ -15,9 +15,7 @@ from exprism.analysis.som import SOM
 from exprism.analysis.util.output import to_tsv
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
-from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.tasks import Fit, Read, Report
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.figures.printing import print_layout
 from exprism.dashboard.framework.view import Pending, View

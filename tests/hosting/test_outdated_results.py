@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from exprism.analysis.core.units import Normalisation
+from exprism.analysis.core import Normalisation
 from exprism.analysis.differential import DIFFERENTIAL, ENRICHMENT
 from exprism.analysis.reference import Reference
 from exprism.analysis.signature import SIGNATURE
@@ -19,10 +19,8 @@ from exprism.analysis.som import CLASSIFIER, SOM
 from exprism.analysis.workspace import references, staleness
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.sample_tables import Editor
+from exprism.analysis.workspace.tasks import Apply, Fit, Follow, Read, Report
 from exprism.analysis.workspace.tasks import reports as spanning
-from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.reports import Report
 from exprism.dashboard.commands.common import write_output
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.outdated import run_again

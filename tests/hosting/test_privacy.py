@@ -16,9 +16,7 @@ from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.housekeeping import remove_user
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.sample_tables import Editor
-from exprism.analysis.workspace.tasks.fitting import Fit, Follow
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.tasks import Fit, Follow, Read, Report
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.framework.actions import _ACTIONS
 from exprism.dashboard.framework.follower import start_processes_safely

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from exprism.analysis.som import SOM
 from exprism.analysis.sweep import SWEEP, SweepResult
 from exprism.analysis.workspace.jobs.record import State
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.cli import main
 
 pytestmark = pytest.mark.slow

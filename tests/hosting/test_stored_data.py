@@ -12,7 +12,7 @@ from exprism.analysis.workspace import references
 from exprism.analysis.workspace.admin import backup, integrity
 from exprism.analysis.workspace.home import FORMAT_VERSION
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard import shell
 from exprism.dashboard.cli import main
 from exprism.dashboard.framework.view import View

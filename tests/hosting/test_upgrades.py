@@ -12,9 +12,8 @@ import pytest
 from plotly.io.json import to_json_plotly
 
 from exprism.analysis import api
-from exprism.analysis.core import migrations
+from exprism.analysis.core import Stored, migrations
 from exprism.analysis.core.declaring import design_of
-from exprism.analysis.core.stored import Stored
 from exprism.analysis.differential import Preranked
 from exprism.analysis.errors import Refusal
 from exprism.analysis.reference import portable

@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Cohort, Units
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.species import human_genes
 from exprism.analysis.outliers import OUTLIERS, OutlierSettings

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Settings, silent
 from exprism.analysis.outliers import HELD_OUT, OUTLIERS, PLANTED, OutlierResult, OutlierSettings, checks

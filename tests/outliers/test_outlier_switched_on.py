@@ -11,7 +11,7 @@ from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.method import silent
 from exprism.analysis.outliers import CANDIDATES, OUTLIERS, NewOutliers, OutlierResult, answer
 from exprism.analysis.outliers.checks import agreement
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard import shell
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.framework.view import View

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Cohort, Units
 from exprism.analysis.differential import two_group_test
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers import Source, read_cohort, read_gene_sets
 

@@ -6,8 +6,7 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
 
-from exprism.analysis.core import variables
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Units, variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SOM, SPOT_KINDS, SUPPORTING_MAPS, SomResult
 from exprism.analysis.som.lattice import coordinates

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.species import human_genes

@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Cohort, Units
 from exprism.analysis.genes import atlas
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.tissue import Tissues

@@ -9,8 +9,8 @@ from scipy.special import expit
 from sklearn.decomposition import NMF, PCA, FastICA
 from sklearn.linear_model import LogisticRegression
 
+from exprism.analysis.core import Units
 from exprism.analysis.core.checkpoints import Checkpoints
-from exprism.analysis.core.units import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.splitting import draw_systematically
 from exprism.analysis.sweep import ALGORITHMS, SWEEP, Spec

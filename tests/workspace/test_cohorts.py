@@ -10,9 +10,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.som import CLASSIFIER, SOM, SomSettings
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Apply, Fit, Follow, Job, Read
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from exprism.analysis.core.units import Normalisation
+from exprism.analysis.core import Normalisation
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import SOM
@@ -14,7 +14,7 @@ from exprism.analysis.sweep import SWEEP
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 
 
 @pytest.fixture

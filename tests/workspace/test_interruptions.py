@@ -8,7 +8,7 @@ from exprism.analysis.som import SOM
 from exprism.analysis.workspace import references, running
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.jobs.record import State
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.analysis.workspace.workers.supervising import supervise
 from exprism.analysis.workspace.workers.worker import run_now
 from exprism.dashboard.cli import main

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.sweep import SWEEP
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.cli import main
 
 

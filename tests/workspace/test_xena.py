@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Units
 from exprism.analysis.errors import Refusal
-from exprism.analysis.workspace.tasks.xena import Download
+from exprism.analysis.workspace.tasks import Download
 from exprism.dashboard.cli import main
 
 SAMPLES = ["TCGA-18-3406-01A", "TCGA-18-3406-11A", "TCGA-18-3407-01A", "TCGA-18-3408-01B"]

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core import Array, Stored
 from exprism.analysis.method import Progress
 from exprism.analysis.outliers.abeille.deciding import decide, sample_spread, train_tree
 from exprism.analysis.outliers.abeille.divergence import delta_count, divergence_score

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import stdtrit
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.outliers import planting
 from exprism.analysis.outliers.abeille.divergence import Regression, delta_count, divergence_score, regression

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core import Array, Stored
 
 
 def log_ratios(counts: Array, expected: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.neural.training import as_array, device, epoch_batches, seeded, train
 from exprism.analysis.neural.vae import StackedLinear, divergence, sample_codes
 from exprism.analysis.outliers.abeille.network import Layers

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core import Array, Stored
 
 FOREST_TREES, FOREST_SAMPLE = 100, 256
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import stdtrit
 
-from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core import Array, Stored
 from exprism.analysis.method import Progress
 from exprism.analysis.outliers.abeille.divergence import (
     RatioMoments,

@@ -8,7 +8,7 @@ leverage h = z_g P z_gᵀ / p. By Sherman and Morrison, leaving out that gene an
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 PENALTY, PENALTY_PER_SAMPLE = 0.25, 3.0
 """λ, as shares of the median eigenvalue, which is noise. The second is divided among the genes."""

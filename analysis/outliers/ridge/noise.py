@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtr
 
-from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core import Array, Stored
 from exprism.analysis.stats.linear_models import variance_prior
 
 PSEUDOCOUNT = 8.0

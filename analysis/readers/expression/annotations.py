@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.genes.identifiers import IdType, id_type, is_rodent, plain_id
 from exprism.analysis.genes.species import human_genes
 from exprism.analysis.readers.tables.grid import Grid, joined

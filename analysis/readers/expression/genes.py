@@ -8,7 +8,7 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IdType, id_type, is_control, plain_id
 from exprism.analysis.readers.expression.annotations import Annotation, find_annotation

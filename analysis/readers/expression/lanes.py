@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Units
 from exprism.analysis.readers.expression.matrix import Matrix
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.util.wording import counted, listed

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IdType, id_type
 from exprism.analysis.readers.expression.matrix import Features

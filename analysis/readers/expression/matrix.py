@@ -9,8 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import plain_id
 from exprism.analysis.readers.receipt import Log

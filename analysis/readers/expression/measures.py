@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.expression.layout import Layout
 from exprism.analysis.readers.receipt import Log

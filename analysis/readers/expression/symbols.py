@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.identifiers import IdType, guess_species, id_type, labels, species_of
 from exprism.analysis.genes.species import Species, human_genes

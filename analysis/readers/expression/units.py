@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Normalisation, Units, usual_normalisation
+from exprism.analysis.core import Array, Normalisation, Units
+from exprism.analysis.core.units import usual_normalisation
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.expression.matrix import Features, Matrix, row_blocks
 from exprism.analysis.readers.receipt import Log

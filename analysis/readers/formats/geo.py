@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.expression.layout import Layout
 from exprism.analysis.readers.expression.matrix import Features

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Units
 from exprism.analysis.core.variables import as_text
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.expression.matrix import Matrix, narrowed

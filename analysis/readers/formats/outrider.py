@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.readers.tables.files import Source, choose_sheet, open_sheets

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Units
 from exprism.analysis.readers.expression.layout import Layout, plain_layout
 from exprism.analysis.readers.expression.matrix import Matrix
 from exprism.analysis.readers.expression.measures import choose_measure, measures_of

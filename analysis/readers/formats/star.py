@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.expression.layout import Layout
 from exprism.analysis.readers.receipt import Log

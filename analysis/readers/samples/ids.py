@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.readers.samples.matching import Matches, key, match_samples

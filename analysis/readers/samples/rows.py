@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core import Array
 from exprism.analysis.core.group_names import plain_label
 from exprism.analysis.core.outcomes import GDC_DEATH, GDC_FOLLOW_UP, GDC_STATUS, OUTCOME
-from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.readers.samples.ids import Table

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from exprism.analysis.core import Array
 from exprism.analysis.core.group_names import plain_label
 from exprism.analysis.core.roles import holds_codes
-from exprism.analysis.core.stored import Array
 from exprism.analysis.core.variables import as_text
 from exprism.analysis.readers.receipt import Log
 from exprism.analysis.readers.tables.numbers import (

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.genes.identifiers import IdType, guess_species, id_type, plain_id, spread
 from exprism.analysis.genes.species import Species, catalogue, human_genes
 from exprism.analysis.readers.tables.numbers import is_missing, matches

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.readers.receipt import Log
 
 _NO_VALUE = "na|n/a|n.a.|nan|#n/a|<na>|--|'--|[not available]|[not applicable]|[not evaluated]|[unknown]"

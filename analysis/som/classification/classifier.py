@@ -8,11 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from exprism.analysis.core import variables
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Array, Cohort, variables
 from exprism.analysis.core.roles import role
 from exprism.analysis.core.specimens import patient_codes
-from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import strata_of
 from exprism.analysis.method import Finding, Progress, Results, silent, with_conditions
 from exprism.analysis.som.classification.logistic import FOLDS, Mixture, fit_logistic, inverse_temperature

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 from threadpoolctl import threadpool_limits
 
-from exprism.analysis.core.stored import Array, Stored
+from exprism.analysis.core import Array, Stored
 from exprism.analysis.core.strata import crossed
 
 FOLDS = 5

@@ -5,8 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array, Stored
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Stored, Units
 from exprism.analysis.preprocess.normalisation import mean_quantiles, quantile_normalised
 from exprism.analysis.supersets.autoencoder.wiring import Wiring
 

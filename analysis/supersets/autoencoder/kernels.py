@@ -8,7 +8,7 @@ each edge is one short vector operation.
 import numpy as np
 from numba import njit
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 
 compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 

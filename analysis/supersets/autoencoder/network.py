@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.neural.training import as_array
 from exprism.analysis.supersets.autoencoder import kernels
 from exprism.analysis.supersets.autoencoder.wiring import Wiring

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.neural.training import seeded

@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from exprism.analysis.core.cohort import Cohort
-from exprism.analysis.core.stored import Array, Stored
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Array, Cohort, Stored, Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import IDENTITY
 from exprism.analysis.genes.sets import COLLECTIONS, collection

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.stats.pca import principal_components
 
 COMPONENTS = 256

@@ -17,7 +17,7 @@ from exprism.analysis.util import files
 from exprism.analysis.workspace import examples
 from exprism.analysis.workspace.storage import space
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.analysis.workspace.users.accounts import LOCAL_OWNER
 from exprism.analysis.workspace.workers.broker import Broker
 from exprism.analysis.workspace.workers.worker import run_now

@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.util import files
 from exprism.analysis.workspace.housekeeping import mend_records
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store, Workspace
+from exprism.analysis.workspace.tasks import Apply
 from exprism.analysis.workspace.tasks.earlier import Retired
-from exprism.analysis.workspace.tasks.fitting import Apply
 
 
 def broken_records(workspace: Workspace) -> list[str]:

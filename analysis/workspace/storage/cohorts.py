@@ -11,9 +11,8 @@ import pandas as pd
 from filelock import FileLock
 from pydantic import BaseModel, ConfigDict
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort, Normalisation, Units
 from exprism.analysis.core.declaring import with_design
-from exprism.analysis.core.units import Normalisation, Units
 from exprism.analysis.core.variables import LONGEST_NAME
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.readers import Receipt

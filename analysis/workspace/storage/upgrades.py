@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort, Units
 from exprism.analysis.core.declaring import design_of, with_copies
 from exprism.analysis.core.design import declare
 from exprism.analysis.core.migrations import Changes, Format
 from exprism.analysis.core.outcomes import event_codes, guess_endpoints
 from exprism.analysis.core.roles import holds_codes
-from exprism.analysis.core.units import Units, usual_normalisation
+from exprism.analysis.core.units import usual_normalisation
 from exprism.analysis.core.variables import as_text
 from exprism.analysis.genes.identifiers import species_of
 from exprism.analysis.readers import Receipt, SampleTable

@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 from pydantic import Field, field_validator
 
 from exprism.analysis import readers
+from exprism.analysis.core import Cohort
 from exprism.analysis.core.checkpoints import Checkpoints
-from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.variables import as_text
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import COLLECTIONS

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Units
 from exprism.analysis.errors import NotFound
 from exprism.analysis.method import Progress
 from exprism.analysis.readers import Reading, Source, read_cohort

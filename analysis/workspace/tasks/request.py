@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.core.declaring import successors
 from exprism.analysis.core.variables import is_measurement
 from exprism.analysis.method import SUPERSEDED, Progress, Result

@@ -11,7 +11,7 @@ import psutil
 
 from exprism.analysis.config import CORES
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Job
 
 _SECONDS_BEFORE_REFILL = 2.0
 """Starting a spare at once would slow the first page, or the small job that has just begun."""

@@ -4,7 +4,7 @@ from collections import Counter
 
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Job
 from exprism.analysis.workspace.workers.supervising import is_blocked, wants_help
 
 

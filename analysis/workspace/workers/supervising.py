@@ -12,7 +12,7 @@ from exprism.analysis.workspace.jobs.folder import POLL_SECONDS
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage import space
 from exprism.analysis.workspace.store import Store
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Job
 from exprism.analysis.workspace.workers.processes import Runner
 
 MOST_INTERRUPTIONS = 3

@@ -17,7 +17,7 @@ from exprism.analysis.workspace.jobs.folder import POLL_SECONDS
 from exprism.analysis.workspace.jobs.queue import HEARTBEAT_SECONDS
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks.registry import AnyRequest, Job
+from exprism.analysis.workspace.tasks import AnyRequest, Job
 from exprism.analysis.workspace.workers.processes import Runner, Spares
 from exprism.analysis.workspace.workers.scheduling import turns
 from exprism.analysis.workspace.workers.supervising import assist, supervise, wants_help

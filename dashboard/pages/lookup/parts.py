@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.resolver import find_one
 from exprism.analysis.method import Method
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.analysing import Step
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.card import DrawFigure, card
 from exprism.dashboard.components.controls import go_button
 from exprism.dashboard.components.gene_sets import chosen_set

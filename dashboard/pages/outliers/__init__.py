@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.outliers import CALLERS, OUTLIERS
 from exprism.analysis.readers import Reading

@@ -10,7 +10,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.typed import candidate_names, split_names
 from exprism.analysis.outliers import CANDIDATES, CandidateList, answer
 from exprism.analysis.outliers.candidates import ABERRANT, ANSWERS
-from exprism.analysis.workspace.tasks.fitting import Follow
+from exprism.analysis.workspace.tasks import Follow
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import field, go_button, submit
 from exprism.dashboard.components.text import Tone, badge, hint, small_table

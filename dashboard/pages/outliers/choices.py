@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import NOT_COMPARABLE
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import FollowUp
@@ -19,9 +19,7 @@ from exprism.analysis.readers import Reading
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.jobs.record import State
-from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
-from exprism.analysis.workspace.tasks.imports import Read
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Apply, Fit, Follow, Job, Read
 from exprism.dashboard.components.controls import select
 from exprism.dashboard.components.new_samples import reading_job
 from exprism.dashboard.components.runs import required_run

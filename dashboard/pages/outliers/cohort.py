@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.method import FollowUp

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from exprism.analysis.core import variables
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort, variables
 from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import sex
@@ -20,7 +19,7 @@ from exprism.analysis.overview.quality import QUALITY
 from exprism.analysis.stats.association import association_table
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted, listed
-from exprism.analysis.workspace.tasks.fitting import Fit
+from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import (
     colour_select,

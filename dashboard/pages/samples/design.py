@@ -5,12 +5,11 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from exprism.analysis.core import variables
+from exprism.analysis.core import Normalisation, variables
 from exprism.analysis.core.declaring import design_of
 from exprism.analysis.core.design import ROLES, Endpoint
 from exprism.analysis.core.outcomes import MOST_CODES, PER_YEAR, event_codes, named_values
 from exprism.analysis.core.specimens import specimens
-from exprism.analysis.core.units import Normalisation
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.controls import select_field, submit, text_field, tick_list
 from exprism.dashboard.components.editing import editor

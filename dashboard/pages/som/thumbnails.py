@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.som.images import image_address, portrait_image
 from exprism.dashboard.components.controls import go_button
 from exprism.dashboard.pages.som.figures.mosaic import UNIT

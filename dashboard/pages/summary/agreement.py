@@ -8,7 +8,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import readable
 from exprism.analysis.methods import steps_with
 from exprism.analysis.summary.agreement import Agreement
-from exprism.analysis.workspace.tasks.reports import Agree
+from exprism.analysis.workspace.tasks import Agree
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import link
 from exprism.dashboard.components.runs import analysis_steps

@@ -9,8 +9,7 @@ from exprism.analysis.summary.findings import findings
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.analysing import AGREEMENT, Analysis, Step
 from exprism.analysis.workspace.jobs.record import State
-from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.components.controls import download_button, drop_zone, link, tabs, toolbar
 from exprism.dashboard.components.job_panel import progress_bar, retry
 from exprism.dashboard.components.runs import (

@@ -2,15 +2,15 @@
 
 from typing import Any
 
+from exprism.analysis.core import Array
 from exprism.analysis.core.contrast import Contrast
-from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.supersets import SUPERSETS, SupersetResult
 from exprism.analysis.supersets.contrast import between_groups
 from exprism.analysis.supersets.layers import LAYERS, layers_of
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.jobs.record import State
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Job
 from exprism.dashboard.components.compared_groups import case_selects, case_vs_rest
 from exprism.dashboard.components.controls import grouping_select, required_grouping
 from exprism.dashboard.components.runs import current_run, follow_up_result, required_run, run_result

@@ -9,8 +9,7 @@ from exprism.analysis.core.verdict import NOT_COMPARABLE, VERDICTS
 from exprism.analysis.readers import Reading
 from exprism.analysis.supersets import Scored
 from exprism.analysis.util.wording import counted
-from exprism.analysis.workspace.tasks.fitting import Apply
-from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks import Apply, Read
 from exprism.dashboard.components import new_samples as uploads
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.card import card

@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import variables
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Array, Cohort, variables
 from exprism.analysis.core.outcomes import restating
-from exprism.analysis.core.stored import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import full_names, labels
 from exprism.analysis.genes.resolver import find, find_one
@@ -39,8 +37,7 @@ from exprism.analysis.survival.grouping import MOST_GROUPS
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted, listed
 from exprism.analysis.workspace.jobs.record import State
-from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.components.controls import label_select, paste_box, search_box
 from exprism.dashboard.components.gene_sets import chosen_set, set_select
 from exprism.dashboard.components.outcome import (

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.resolver import find

@@ -16,8 +16,7 @@ from exprism.analysis.sweep.model import Quality
 from exprism.analysis.sweep.settings import REAL
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.jobs.record import State
-from exprism.analysis.workspace.tasks.fitting import Fit
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.components.card import graph
 from exprism.dashboard.components.controls import select
 from exprism.dashboard.components.job_panel import job_panel

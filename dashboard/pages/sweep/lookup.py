@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.survival import Patients, compare_score
 from exprism.analysis.sweep import SWEEP, SweepResult

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import variables
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort, variables
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.sweep.transfer import LEAST_OVERLAP, Transfer, transfer
 from exprism.analysis.util.cache import remembered

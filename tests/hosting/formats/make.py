@@ -26,8 +26,7 @@ from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.home import FORMAT_VERSION
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.tasks.fitting import Apply, Follow
-from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks import Apply, Follow, Read
 from exprism.analysis.workspace.workers.worker import run_now
 
 PASSWORD = "a long password"

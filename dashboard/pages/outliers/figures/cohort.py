@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import variables
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array, variables
 from exprism.analysis.core.verdict import COMPARABLE
 from exprism.analysis.outliers import CALLERS, OutlierResult, checks
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, ndtri, stdtrit
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.outliers import OutlierResult, Scored
 from exprism.analysis.outliers.abeille.divergence import regression

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.cohort import Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.overview import OverviewResult
 from exprism.analysis.overview.heatmap import GeneHeatmap

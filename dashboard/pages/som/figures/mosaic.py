@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.som.images import scaled
 from exprism.analysis.util.colours import DIVERGING
 from exprism.dashboard.figures import draw

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis import som
+from exprism.analysis.core import Array
 from exprism.analysis.core.contrast import Contrast, group_masks
 from exprism.analysis.core.specimens import patient_codes
-from exprism.analysis.core.stored import Array
 from exprism.analysis.core.strata import shuffles, strata_of
 from exprism.analysis.core.variables import CIRCULAR, from_expression
 from exprism.analysis.core.verdict import LEVEL

@@ -6,7 +6,7 @@ from dash import html
 
 from exprism.analysis.readers import Reading
 from exprism.analysis.som import FEWEST_TO_CENTRE, SOM
-from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks import Read
 from exprism.dashboard.components import new_samples as uploads
 from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import go_button, grouping_select, select, toolbar

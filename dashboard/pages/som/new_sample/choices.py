@@ -1,7 +1,7 @@
 """From the address to a projection: the jobs that it needs, in order."""
 
 from exprism.analysis.som import SOM, SUPSOM, Projection
-from exprism.analysis.workspace.tasks.fitting import Apply, Follow
+from exprism.analysis.workspace.tasks import Apply, Follow
 from exprism.dashboard.components.new_samples import reading_job
 from exprism.dashboard.components.runs import follow_up_job, required_run
 from exprism.dashboard.framework.view import Pending, View, opaque

@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from exprism.analysis.core.units import Units
+from exprism.analysis.core import Units
 from exprism.analysis.core.verdict import NOT_COMPARABLE
 from exprism.analysis.genes.tissue import OTHER, SAME
 from exprism.analysis.readers import Reading
 from exprism.analysis.som import VERDICTS
 from exprism.analysis.som.images import shared_limit
 from exprism.analysis.workspace import references
-from exprism.analysis.workspace.tasks.reports import Report
+from exprism.analysis.workspace.tasks import Report
 from exprism.dashboard.components import new_samples as uploads
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, link, required_grouping, toolbar

@@ -2,11 +2,11 @@
 
 from dash import html
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.som import CLASSIFIER, DEFAULT_SPOTS, SOM, SPOT_KINDS, SomResult, Spots
 from exprism.analysis.som.images import shared_limit
 from exprism.analysis.util.cache import remembered
-from exprism.analysis.workspace.tasks.registry import Job
+from exprism.analysis.workspace.tasks import Job
 from exprism.dashboard.components.controls import select
 from exprism.dashboard.components.runs import first_run, follow_up_job, required_run, run_result
 from exprism.dashboard.framework.view import View

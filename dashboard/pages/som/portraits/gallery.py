@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from exprism.analysis.core import variables
+from exprism.analysis.core import Array, variables
 from exprism.analysis.core.group_names import natural_order
-from exprism.analysis.core.stored import Array
 from exprism.analysis.som import SomResult
 from exprism.analysis.stats.clustering import cluster_order
 from exprism.analysis.util.cache import remembered

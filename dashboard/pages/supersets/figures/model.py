@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core.stored import Array
+from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.supersets import Scored, SupersetResult, superset_name
 from exprism.analysis.util.wording import counted
