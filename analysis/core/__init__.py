@@ -1,4 +1,4 @@
-"""What every method shares of a study: its design, and the formats in which it is stored."""
+"""What every method shares of a study: the cohort, its design, and their stored forms."""
 
 from exprism.analysis.core.cohort import Cohort
 from exprism.analysis.core.stored import Array, Stored

@@ -12,8 +12,8 @@ from exprism.analysis.method.scorer import Section
 from exprism.analysis.methods import SCORERS
 from exprism.analysis.readers import Receipt
 from exprism.analysis.reference.frozen import Label
-from exprism.analysis.shipped import ROOT
 from exprism.analysis.summary.methods_text import citations
+from exprism.analysis.util.output import render
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +65,9 @@ class SampleReport(Result):
 
     def html(self, position: int | None = None, caution: str = "") -> str:
         """One file that needs nothing else: of all the samples, or of one with no word of the others."""
-        from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-        templates = FileSystemLoader(ROOT / "analysis")
-        pages = Environment(loader=templates, autoescape=True, undefined=StrictUndefined)
         positions = range(len(self.samples)) if position is None else [position]
-        return pages.get_template("reference/report.html").render(
+        return render(
+            "reference/report.html",
             report=self,
             caution=caution,
             samples=list(map(self._sample, positions)),

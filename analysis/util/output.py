@@ -14,6 +14,7 @@ from typing import Any
 import pandas as pd
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.shipped import ROOT
 from exprism.analysis.util import files
 from exprism.analysis.util.wording import listed
 
@@ -54,6 +55,15 @@ def _written(column: pd.Series) -> pd.Series:
 
 def _inert(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def render(template: str, **values: Any) -> str:
+    """A Jinja file, by its path under the source. Every value is escaped."""
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    folders = FileSystemLoader([ROOT / "analysis", ROOT / "dashboard"])
+    pages = Environment(loader=folders, autoescape=True, undefined=StrictUndefined)
+    return pages.get_template(template).render(values)
 
 
 def versions() -> dict[str, str]:

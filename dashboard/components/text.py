@@ -43,6 +43,10 @@ def fold(summary: str, *children: Any, unfolded: bool = False) -> html.Details:
     return html.Details([html.Summary(summary), html.Div(children)], className="fold", open=unfolded or None)
 
 
+def methods_fold(paragraph: str, summary: str = "Methods") -> html.Details:
+    return fold(summary, html.P(paragraph, className="methods"))
+
+
 def menu(summary: str, *children: Any, **attributes: Any) -> html.Details:
     """It opens over the page, and a click elsewhere closes it."""
     return html.Details([html.Summary(summary), html.Div(children)], className="menu", **attributes)

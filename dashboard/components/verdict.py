@@ -1,9 +1,11 @@
-"""A test's verdict, in one look on every page."""
+"""The verdicts on a test and on a new sample, in one look on every page."""
 
 from dash import html
 
-from exprism.analysis.core.verdict import Verdict
+from exprism.analysis.core.verdict import VERDICTS, Verdict
 from exprism.dashboard.components.text import Tone, badge, notice
+
+SAMPLE_TONES: dict[str, Tone] = dict(zip(VERDICTS, ("good", "doubt", "bad"), strict=True))
 
 
 def _tone(verdict: Verdict) -> Tone:

@@ -1,16 +1,14 @@
 """A whole cohort as one HTML file: its findings, their figures and the methods."""
 
 from contextlib import suppress
-from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.summary.findings import findings
 from exprism.analysis.summary.methods_text import citations, paragraphs
-from exprism.analysis.util.output import versions
+from exprism.analysis.util.output import render, versions
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
@@ -30,10 +28,8 @@ def cohort_report(store: Store, record: CohortRecord, chosen: tuple[str, ...] = 
                 figures.append(FIGURES[name](View(store, address)))
     results = analysis.results()
     methods = paragraphs(results)
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
-    )
-    return templates.get_template("cohort_report.html").render(
+    return render(
+        "exports/cohort_report.html",
         record=record,
         findings=[finding for _, finding in findings(results)],
         caution=results.caution,

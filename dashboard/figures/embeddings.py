@@ -9,10 +9,7 @@ from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import thinned
 from exprism.dashboard.figures.figure import Figure, plot, shortened
-from exprism.dashboard.figures.samples import (
-    grouped_points,
-    measured_points,
-)
+from exprism.dashboard.figures.samples import grouped_points, measured_points
 
 
 def scatter(

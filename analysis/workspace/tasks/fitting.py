@@ -15,6 +15,7 @@ from exprism.analysis.core.variables import as_text
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.method import SUPERSEDED, Application, FollowUp, Method, Progress, Result, Settings
+from exprism.analysis.method.work import Work
 from exprism.analysis.methods import FOLLOW_UPS, METHODS
 from exprism.analysis.util import files
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
@@ -35,6 +36,11 @@ class _WithSettings(TableRequest, ABC):
     @property
     @abstractmethod
     def work(self) -> Method[Any, Any] | FollowUp[Any, Any, Any]: ...
+
+    @classmethod
+    def _of(cls, work: Work[Any, Any], record: CohortRecord, settings: Settings | None, **own: str) -> Self:
+        values = (settings or work.settings()).model_dump(mode="json")
+        return cls(cohort=record.id, revision=record.revision, version=work.version, settings=values, **own)
 
     @property
     def parsed(self) -> Any:
@@ -93,14 +99,7 @@ class Fit(_WithSettings):
 
     @classmethod
     def of(cls, method: Method[Any, Any], record: CohortRecord, settings: Settings | None = None) -> Self:
-        values = (settings or method.settings()).model_dump(mode="json")
-        return cls(
-            cohort=record.id,
-            revision=record.revision,
-            method=method.name,
-            version=method.version,
-            settings=values,
-        )
+        return cls._of(method, record, settings, method=method.name)
 
     @property
     def work(self) -> Method[Any, Any]:
@@ -147,15 +146,7 @@ class Follow(_WithSettings):
         fit: str,
         settings: Settings | None = None,
     ) -> Self:
-        values = (settings or follow_up.settings()).model_dump(mode="json")
-        return cls(
-            cohort=record.id,
-            revision=record.revision,
-            fit=fit,
-            follow_up=follow_up.name,
-            version=follow_up.version,
-            settings=values,
-        )
+        return cls._of(follow_up, record, settings, fit=fit, follow_up=follow_up.name)
 
     @property
     def work(self) -> FollowUp[Any, Any, Any]:

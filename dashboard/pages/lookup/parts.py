@@ -18,19 +18,9 @@ from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.card import DrawFigure, card
 from exprism.dashboard.components.controls import go_button
 from exprism.dashboard.components.gene_sets import chosen_set
-from exprism.dashboard.components.runs import (
-    analysis_steps,
-    finished_results,
-    start,
-)
+from exprism.dashboard.components.runs import analysis_steps, finished_results, start
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import (
-    duration,
-    hint,
-    panel,
-    side_by_side,
-    small_table,
-)
+from exprism.dashboard.components.text import duration, hint, panel, side_by_side, small_table
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.samples import boxes, with_group
 from exprism.dashboard.framework.sections import later, section

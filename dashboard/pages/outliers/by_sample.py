@@ -13,7 +13,8 @@ from exprism.dashboard.components.card import card
 from exprism.dashboard.components.collections import chosen_collection, collection_select
 from exprism.dashboard.components.gene_sets import enrichment_rows
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import Tone, hint, notice, side_by_side
+from exprism.dashboard.components.text import hint, notice, side_by_side
+from exprism.dashboard.components.verdict import SAMPLE_TONES
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.gene_sets import enrichment
 from exprism.dashboard.framework.sections import later, section
@@ -25,7 +26,6 @@ ENRICHED_TOP = 50
 _HEADINGS = dict(
     zip(VERDICTS, ("Comparable", "Unusual as a whole", "Not comparable: its calls are withheld"), strict=True)
 )
-_TONES: dict[str, Tone] = dict(zip(VERDICTS, ("good", "doubt", "bad"), strict=True))
 
 
 def verdict(shown: Subject) -> html.Div:
@@ -42,7 +42,7 @@ def verdict(shown: Subject) -> html.Div:
         remarks.append(f"It has no value for {counted(absent, 'gene')} of the reference.")
     text = " ".join([about["reason"], *remarks])
     return notice(
-        html.Span([html.Strong(f"{_HEADINGS[about['verdict']]}. "), text]), _TONES[about["verdict"]]
+        html.Span([html.Strong(f"{_HEADINGS[about['verdict']]}. "), text]), SAMPLE_TONES[about["verdict"]]
     )
 
 

@@ -8,12 +8,14 @@ from dash import html
 from exprism.analysis.core import variables
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.identifiers import identities, labels
-from exprism.analysis.ranking import METHOD_TITLES, TOP
+from exprism.analysis.ranking import METHOD_TITLES, RANKING, TOP, RankingResult
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.collections import chosen_collection, collection_select, own_sets
+from exprism.dashboard.components.compared_groups import contrast
 from exprism.dashboard.components.controls import go_button, select
 from exprism.dashboard.components.gene_sets import enrichment_rows
+from exprism.dashboard.components.runs import run_result
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, notice, panel, side_by_side, small_table
 from exprism.dashboard.figures.figure import Figure, group_colour
@@ -21,13 +23,16 @@ from exprism.dashboard.figures.gene_sets import enrichment
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.ranking import figures
-from exprism.dashboard.pages.ranking.choices import ranked
 
 ENRICHED_TOP = 100
 MARKERS = (
     "These groups were found in the expression data. The rankings describe them, but neither the scores "
     "nor a low out-of-bag error is evidence that they are real."
 )
+
+
+def ranked(view: View) -> RankingResult:
+    return run_result(view, RANKING, **contrast(view))
 
 
 @section

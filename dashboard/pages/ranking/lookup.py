@@ -10,10 +10,7 @@ from exprism.analysis.survival.judging import Judged
 from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.controls import link
 from exprism.dashboard.components.outcome import Subject, SubjectKind
-from exprism.dashboard.components.runs import (
-    kept_runs,
-    run_result,
-)
+from exprism.dashboard.components.runs import kept_runs, run_result
 from exprism.dashboard.components.text import small_table
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.view import View

@@ -15,7 +15,7 @@ from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.ranking import figures
-from exprism.dashboard.pages.ranking.choices import ranked
+from exprism.dashboard.pages.ranking.lists import ranked
 
 
 def _judged(view: View) -> Judged:

@@ -12,7 +12,7 @@ from exprism.analysis.workspace.tasks import Agree
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import link
 from exprism.dashboard.components.runs import analysis_steps
-from exprism.dashboard.components.text import fold, small_table
+from exprism.dashboard.components.text import methods_fold, small_table
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
@@ -35,8 +35,7 @@ def _agreement(view: View) -> Agreement:
 
 @section
 def tab(view: View) -> list[Any]:
-    methods = html.P(_agreement(view).methods_paragraph(), className="methods")
-    return [against_chance(view), programmes(view), fold("Methods", methods)]
+    return [against_chance(view), programmes(view), methods_fold(_agreement(view).methods_paragraph())]
 
 
 @card("agreement-against_chance")

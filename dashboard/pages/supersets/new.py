@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from exprism.analysis.core.verdict import NOT_COMPARABLE, VERDICTS
+from exprism.analysis.core.verdict import NOT_COMPARABLE
 from exprism.analysis.readers import Reading
 from exprism.analysis.supersets import Scored
 from exprism.analysis.util.wording import counted
@@ -16,14 +16,13 @@ from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, grouping_select, toolbar
 from exprism.dashboard.components.new_samples import TRIALS, reading_job, trial
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import Tone, fold, hint, notice, panel, side_by_side, small_table
+from exprism.dashboard.components.text import hint, methods_fold, notice, panel, side_by_side, small_table
+from exprism.dashboard.components.verdict import SAMPLE_TONES
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.supersets import choices
 from exprism.dashboard.pages.supersets.figures import model as figures
-
-_TONES: dict[str, Tone] = dict(zip(VERDICTS, ("good", "doubt", "bad"), strict=True))
 
 
 def _scored(view: View) -> Scored:
@@ -73,9 +72,9 @@ def results(view: View) -> list[Any]:
     verdict = [html.Strong(f"{sample['sample']}: {sample['verdict']}"), sample["reason"]]
     return [
         verdicts(view),
-        notice(verdict, _TONES[sample["verdict"]]),
+        notice(verdict, SAMPLE_TONES[sample["verdict"]]),
         side_by_side(profile(view), neighbours(view)) if sample["verdict"] != NOT_COMPARABLE else None,
-        fold("How they were scored", html.P(scored.methods_paragraph(), className="methods")),
+        methods_fold(scored.methods_paragraph(), "How they were scored"),
     ]
 
 

@@ -17,7 +17,7 @@ from exprism.analysis.workspace.sample_tables import Editor
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, select, submit, text_field, toolbar
 from exprism.dashboard.components.runs import follow_up_result
-from exprism.dashboard.components.text import fold, hint, panel, side_by_side, small_table
+from exprism.dashboard.components.text import hint, methods_fold, panel, side_by_side, small_table
 from exprism.dashboard.components.verdict import verdict_notice
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
@@ -78,7 +78,6 @@ def tab(view: View) -> list[Any]:
 
 @section
 def maps(view: View) -> list[Any]:
-    methods = html.P(_embedding(view).methods_paragraph(), className="methods")
     known = bool(view.grouping()) and _space(view) != "control"
     p_value = _embedding(view).p_value(_space(view), _percent(view))
     return [
@@ -86,7 +85,7 @@ def maps(view: View) -> list[Any]:
         side_by_side(clusters(view), *([by_group(view)] if known else [])),
         side_by_side(cluster_quality(view), *([group_quality(view)] if known else [])),
         saving(view),
-        fold("How the layouts were made", methods),
+        methods_fold(_embedding(view).methods_paragraph(), "How the layouts were made"),
     ]
 
 

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from dash import html
-
 from exprism.analysis.errors import NotFound
 from exprism.analysis.method import FollowUp, R
 from exprism.analysis.stats.cross_validation import learnable_groups
@@ -15,7 +13,7 @@ from exprism.dashboard.components.controls import grouping_select, required_grou
 from exprism.dashboard.components.outcome import chosen_patients, outcome, outcome_selects
 from exprism.dashboard.components.runs import follow_up_offer, follow_up_result
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import fold, side_by_side
+from exprism.dashboard.components.text import methods_fold, side_by_side
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.survival import tally
 from exprism.dashboard.framework.sections import section
@@ -54,8 +52,10 @@ def splits(view: View) -> list[Any]:
         view, REPRODUCIBILITY, choices.run(view), explanation, "Split and compare", **settings
     ):
         return [offer]
-    methods = html.P(_reproducibility(view).methods_paragraph(), className="methods")
-    return [side_by_side(agreement(view), each_split(view)), fold("How the splits were made", methods)]
+    return [
+        side_by_side(agreement(view), each_split(view)),
+        methods_fold(_reproducibility(view).methods_paragraph(), "How the splits were made"),
+    ]
 
 
 @card("supersets-trials-agreement")
@@ -102,8 +102,10 @@ def classifiers(view: View) -> list[Any]:
     )
     if offer := follow_up_offer(view, CLASSIFIER, choices.run(view), explanation, "Cross-validate", by=name):
         return [offer]
-    methods = html.P(_classification(view).methods_paragraph(), className="methods")
-    return [side_by_side(accuracy(view), confusion(view)), fold("How the classifiers were made", methods)]
+    return [
+        side_by_side(accuracy(view), confusion(view)),
+        methods_fold(_classification(view).methods_paragraph(), "How the classifiers were made"),
+    ]
 
 
 @card("supersets-trials-accuracy")

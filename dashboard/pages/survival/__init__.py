@@ -18,7 +18,15 @@ from exprism.dashboard.components.controls import chips, chosen_chips, select, t
 from exprism.dashboard.components.editing import substages_offer
 from exprism.dashboard.components.outcome import SURVIVAL_WORDS, Subject, outcome_selects
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import bullets, facts, fold, hint, notice, side_by_side, small_table
+from exprism.dashboard.components.text import (
+    bullets,
+    facts,
+    hint,
+    methods_fold,
+    notice,
+    side_by_side,
+    small_table,
+)
 from exprism.dashboard.figures import survival as figures
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.survival import PER_YEAR, number
@@ -76,7 +84,7 @@ def results(view: View) -> list[Any]:
         side_by_side(curves(view), numbers(view)),
         side_by_side(among_random(view), weights(view)) if tab == "signature" else None,
         None if kinds()[tab].way_back else later(adjusted),
-        fold("Methods", html.P(subject.paragraph, className="methods")),
+        methods_fold(subject.paragraph),
     ]
 
 

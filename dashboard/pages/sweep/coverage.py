@@ -15,7 +15,7 @@ from exprism.dashboard.components.controls import link, search_box, select, tabs
 from exprism.dashboard.components.gene_sets import MOST_LISTED
 from exprism.dashboard.components.runs import kept_runs
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import fold, hint, notice, side_by_side
+from exprism.dashboard.components.text import hint, methods_fold, notice, side_by_side
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
@@ -49,10 +49,10 @@ def page(view: View) -> list[Any]:
 
 @section
 def labelled(view: View) -> list[Any]:
-    tab, methods = view.choice("tab", TABS), html.P(coverage(view).methods_paragraph(), className="methods")
+    tab, methods = view.choice("tab", TABS), coverage(view).methods_paragraph()
     draw = {"curves": curves, "sets": captured, "set": one_set, "models": two_models}[tab]
     untested = untested_sets(view, coverage(view).sets["set"])
-    return [untested, tabs(TABS, tab), draw(view), fold("Method of labelling", methods)]
+    return [untested, tabs(TABS, tab), draw(view), methods_fold(methods, "Method of labelling")]
 
 
 @section

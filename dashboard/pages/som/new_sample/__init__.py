@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from dash import html
-
 from exprism.analysis.readers import Reading
 from exprism.analysis.som import FEWEST_TO_CENTRE, SOM
 from exprism.analysis.workspace.tasks import Read
@@ -12,7 +10,7 @@ from exprism.dashboard.components import receipt
 from exprism.dashboard.components.controls import go_button, grouping_select, select, toolbar
 from exprism.dashboard.components.new_samples import TRIALS, trial
 from exprism.dashboard.components.runs import current_run, outdated
-from exprism.dashboard.components.text import bullets, fold, hint, notice, panel
+from exprism.dashboard.components.text import bullets, hint, methods_fold, notice, panel
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.registry import Page
@@ -79,7 +77,7 @@ def results(view: View) -> list[Any]:
         batch.verdicts(view) if many else None,
         one_sample.report(view),
         batch.groups(view) if many else None,
-        fold("Methods", html.P(projection.methods_paragraph(), className="methods")),
+        methods_fold(projection.methods_paragraph()),
     ]
 
 

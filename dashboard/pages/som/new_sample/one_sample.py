@@ -10,7 +10,6 @@ from exprism.analysis.core import Units
 from exprism.analysis.core.verdict import NOT_COMPARABLE
 from exprism.analysis.genes.tissue import OTHER, SAME
 from exprism.analysis.readers import Reading
-from exprism.analysis.som import VERDICTS
 from exprism.analysis.som.images import shared_limit
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.tasks import Report
@@ -18,7 +17,8 @@ from exprism.dashboard.components import new_samples as uploads
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, link, required_grouping, toolbar
 from exprism.dashboard.components.runs import chosen_analysis, kept_runs
-from exprism.dashboard.components.text import Tone, facts, hint, notice, panel, side_by_side
+from exprism.dashboard.components.text import facts, hint, notice, panel, side_by_side
+from exprism.dashboard.components.verdict import SAMPLE_TONES
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import later, section
@@ -27,8 +27,6 @@ from exprism.dashboard.pages.som.figures import portraits
 from exprism.dashboard.pages.som.figures import projection as figures
 from exprism.dashboard.pages.som.new_sample import choices
 from exprism.dashboard.pages.som.portraits.choices import classifier_job, trained_map
-
-_TONES: dict[str, Tone] = dict(zip(VERDICTS, ("good", "doubt", "bad"), strict=True))
 
 
 @Action
@@ -59,7 +57,9 @@ def report(view: View) -> list[Any]:
     spots = [go_button(name, page="portraits", tab="spots", spots="", at=name, only="") for name in active]
     about = panel(
         sample["sample"],
-        notice([html.Strong(sample["verdict"].capitalize()), sample["reason"]], _TONES[sample["verdict"]]),
+        notice(
+            [html.Strong(sample["verdict"].capitalize()), sample["reason"]], SAMPLE_TONES[sample["verdict"]]
+        ),
         *_prediction(view, sample, projection.classifier),
         facts(figures_shown),
         html.Small(

@@ -11,16 +11,11 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.sweep import PREDICTION, Prediction
 from exprism.analysis.sweep.prediction import CROSS_VALIDATED, HELD_OUT, INPUTS, SOURCES
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.controls import (
-    chips,
-    chosen_chips,
-    select,
-    toolbar,
-)
+from exprism.dashboard.components.controls import chips, chosen_chips, select, toolbar
 from exprism.dashboard.components.gene_sets import MOST_LISTED
 from exprism.dashboard.components.runs import follow_up_offer, follow_up_result
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import fold, side_by_side, small_table
+from exprism.dashboard.components.text import methods_fold, side_by_side, small_table
 from exprism.dashboard.components.verdict import verdict_notice
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import section
@@ -81,7 +76,6 @@ def tab(view: View) -> list[Any]:
 
 @section
 def classifier(view: View) -> list[Any]:
-    methods = html.P(_prediction(view).methods_paragraph(), className="methods")
     patients = select("Curves of", "among", _PATIENTS, view.choice("among", _PATIENTS))
     return [
         _verdict(_prediction(view)),
@@ -89,7 +83,7 @@ def classifier(view: View) -> list[Any]:
         toolbar(patients),
         side_by_side(roc(view), precision(view)),
         kept(view),
-        fold("Method of the classifier", methods),
+        methods_fold(_prediction(view).methods_paragraph(), "Method of the classifier"),
     ]
 
 

@@ -11,11 +11,9 @@ from exprism.analysis.core.verdict import LEVEL, Verdict
 from exprism.analysis.sweep import TRAIT, Trait
 from exprism.analysis.sweep.trait import trait_groups
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.controls import (
-    go_button,
-)
+from exprism.dashboard.components.controls import go_button
 from exprism.dashboard.components.runs import follow_up_result
-from exprism.dashboard.components.text import Tone, facts, fold, hint, panel, side_by_side
+from exprism.dashboard.components.text import Tone, facts, hint, methods_fold, panel, side_by_side
 from exprism.dashboard.components.verdict import verdict_notice
 from exprism.dashboard.figures.figure import NEUTRAL, Figure, group_colour
 from exprism.dashboard.framework.sections import section
@@ -45,7 +43,7 @@ def tab(view: View) -> list[Any]:
         html.Div([by_size(view), _verdict(view, found)], className="with-aside"),
         heading(view, feature, more),
         side_by_side(genes(view), scores(view)),
-        fold("Method of the search", html.P(found.methods_paragraph(), className="methods")),
+        methods_fold(found.methods_paragraph(), "Method of the search"),
     ]
 
 
