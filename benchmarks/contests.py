@@ -128,7 +128,7 @@ def _our_preview(cohort: Cohort) -> tuple[float, float]:
 
 
 def _their_models(models: Models, algorithm: str, sizes: list[int]) -> tuple[float, float]:
-    from sweep_speed import baseline
+    from sweep_peers import baseline
 
     _load_libraries(algorithm)
     seconds, errors = np.transpose([baseline(models, algorithm, k) for k in sizes])

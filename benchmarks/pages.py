@@ -1,6 +1,6 @@
 """Every page, tab and kind of click, in Chromium against `exprism serve`; and the time to start.
 
-    python benchmarks/pages.py                     the start, and the examples
+    python benchmarks/pages.py                     the start, and the colon example
     python benchmarks/pages.py HOME COHORT...      analysed cohorts of a workspace
 
 Looking at a page can start a job. A first round lets those finish, and the server is then started again, so
@@ -22,7 +22,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from common import report
+from common import finish_examples, report
 from playwright.sync_api import Browser, Page, Request, sync_playwright
 
 from exprism.analysis.workspace import examples
@@ -207,7 +207,7 @@ def report_memory(when: str, server: psutil.Process) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("home", nargs="?", type=Path)
-    parser.add_argument("cohorts", nargs="*", default=["example-colon", "example-geuvadis"])
+    parser.add_argument("cohorts", nargs="*", default=["example-colon"])
     parser.add_argument("--only", default="", help="a pattern for the addresses to visit")
     parser.add_argument("--patience", type=float, default=600, help="seconds for a job; 0 skips that round")
     parser.add_argument("--port", type=int, default=0)
@@ -218,10 +218,12 @@ def main() -> None:
             args=["--disable-background-networking", "--disable-component-update", "--disable-gpu"],
         )
         home = options.home or Path(scratch)
+        os.environ["EXPRISM_HOME"] = str(home)
         for when in () if options.home else ("the first time", "later"):
             with served(home, browser, options.port) as (_, server, seconds):
                 report(f"Start to the first page, {when}", f"{seconds:.1f} s", "3 s", seconds <= 3)
                 report_memory("on its first page", server)
+            finish_examples()
         for name in options.cohorts:
             record = examples.named(Workspace(home).store(), name)
             print(f"\n{name}: {record.genes:,} genes, {record.samples:,} samples")
