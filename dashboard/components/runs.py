@@ -22,7 +22,7 @@ from exprism.dashboard.components.text import duration, empty_state, fold, hint
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.view import View
 
-_KEPT = [name for name, method in METHODS.items() if method.usual and not method.compares_groups]
+_KEPT = [name for name, method in METHODS.items() if method.usual and method.scorer]
 
 
 @Action
@@ -36,7 +36,7 @@ def start(view: View, fields: Fields) -> Outcome:
 
 
 def kept_runs(view: View) -> dict[str, str]:
-    """The chosen runs that go along from page to page. A comparison stays, as it fixes the groups."""
+    """The chosen models go along from page to page, up to the one that freezes them."""
     return {name: view.get(name) for name in _KEPT if view.find_job(view.get(name))}
 
 

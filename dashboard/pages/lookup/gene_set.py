@@ -9,11 +9,13 @@ from dash import html
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import COLLECTIONS, collection_of, members, readable, rows_in_set
-from exprism.analysis.methods import METHODS, steps_with
+from exprism.analysis.methods import steps_with
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.summary.finders import finders_of_set
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
+from exprism.analysis.workspace.analysing import Step
+from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, link, toolbar
 from exprism.dashboard.components.gene_sets import set_select
@@ -54,7 +56,7 @@ def page(view: View) -> list[Any]:
 
 def _test_cells(row: pd.Series) -> list[Any]:
     if pd.isna(row["p_value"]):
-        return [badge("Cannot tell"), *[""] * 4]
+        return [badge("Cannot tell")]
     verdict = badge("Not enriched")
     if row["fdr"] < LEVEL:
         verdict = badge("Enriched", "good") if row["p_value"] < LEVEL else badge("Enriched, weakly", "doubt")
@@ -62,33 +64,25 @@ def _test_cells(row: pd.Series) -> list[Any]:
     return [verdict, f"{row['by_chance']:.1f}", f"{row['list_p_value']:.2g}", f"{row['fdr']:.2g}", searched]
 
 
+def _finder_cells(view: View, step: Step, found: pd.DataFrame) -> list[Any]:
+    if step.shown and step.name in found.index:
+        row, runs = found.loc[step.name], kept_runs(view) | {step.name: step.shown.key}
+        opened = {"page": path_of(step.name), **shown()[step.name].lead(row["id"]), **runs}
+        best = link(row["best"], view.link(**opened, sets=collection_of(parts.set_name(view))))
+        verdict, *test = _test_cells(row)
+        return [verdict, best, f"{row['overlap']} of {row['list_size']:,}", *test]
+    if step.shown:
+        return [badge("Cannot tell"), html.Small("It has too few of the set’s genes.")]
+    if isinstance(step.request, Fit) and not step.job:
+        return [start.button("Run it", method=step.name, fixed=step.request.settings)]
+    return ["", html.Small(step.obstacle or "No result yet. See Jobs.")]
+
+
 def _finder_rows(view: View, figure: Figure) -> html.Div:
-    steps, found, rows = analysis_steps(view), figure.table.set_index("method"), []
-    for name in filter(steps_with("gene_lists").count, shown()):
-        step, title = steps[name], METHODS[name].title
-        if step.shown and name in found.index:
-            row, runs = found.loc[name], kept_runs(view) | {name: step.shown.key}
-            opened = {"page": path_of(name), **shown()[name].lead(row["id"]), **runs}
-            best = link(row["best"], view.link(**opened, sets=collection_of(parts.set_name(view))))
-            verdict, *test = _test_cells(row)
-            rows.append([title, verdict, best, f"{row['overlap']} of {row['list_size']:,}", *test])
-        elif step.shown:
-            rows.append(
-                [title, badge("Cannot tell"), html.Small("It has too few of the set’s genes."), *[""] * 5]
-            )
-        elif step.request and not step.job:
-            rows.append(
-                [
-                    title,
-                    start.button("Run it", method=name, fixed=step.request.model_dump()["settings"]),
-                    *[""] * 6,
-                ]
-            )
-        else:
-            rows.append([title, "", html.Small(step.obstacle or "No result yet. See Jobs."), *[""] * 5])
-    return small_table(
-        ["Method", "", "Its richest list", "In the set", "By chance", "p", "FDR", "Corrected p"], rows
-    )
+    header = ["Method", "", "Its richest list", "In the set", "By chance", "p", "FDR", "Corrected p"]
+    steps = [analysis_steps(view)[name] for name in shown() if name in steps_with("gene_lists")]
+    rows = [[step.title, *_finder_cells(view, step, figure.table.set_index("method"))] for step in steps]
+    return small_table(header, [row + [""] * (len(header) - len(row)) for row in rows])
 
 
 @card("lookup-gene_set-finders", body=_finder_rows)
@@ -97,18 +91,13 @@ def finders(view: View) -> Figure:
     caption = (
         "Each method gives lists of genes: spots, the top genes of features or supersets, the heads of "
         "rankings. The p is Fisher’s, but a spot is set against genes as noisy as its own. The FDR is over "
-        "the set’s collection, as on a spot’s or a ranking’s own page. The "
-        "last p is corrected for the number of lists: "
-        "a set that fails only that is enriched weakly. "
-        "Supersets are built from gene sets, so are rich in them even on noise, and get no test. Nor does a "
-        "ranking of groups that cannot be told apart, or that were found in the expression data."
+        "the set’s collection, as on a spot’s or a ranking’s own page. The last p is corrected for the "
+        "number of lists: a set that fails only that is enriched weakly. Supersets are built from gene "
+        "sets, so are rich in them even on noise, and get no test. Nor does a ranking of groups that "
+        "cannot be told apart, or that were found in the expression data."
     )
-    return Figure(
-        "Which methods found it",
-        f"{(table['fdr'] < LEVEL).sum()} of {table['p_value'].count()}",
-        caption,
-        table,
-    )
+    found = f"{(table['fdr'] < LEVEL).sum()} of {table['p_value'].count()}"
+    return Figure("Which methods found it", found, caption, table)
 
 
 @card("lookup-gene_set-expression", lambda view: [grouping_select(view)])
@@ -124,9 +113,7 @@ def expression(view: View) -> Figure:
 
 @card("lookup-gene_set-survival")
 def survival(view: View) -> Figure:
-    subject = KINDS["set"].subject(view)
-    figure = subject.curves("years")
-    return replace(figure, title="Survival by the set")
+    return replace(KINDS["set"].subject(view).curves("years"), title="Survival by the set")
 
 
 PAGE = Page(

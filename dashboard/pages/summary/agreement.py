@@ -11,7 +11,7 @@ from exprism.analysis.summary.agreement import Agreement
 from exprism.analysis.workspace.tasks import Agree
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import link
-from exprism.dashboard.components.runs import analysis_steps
+from exprism.dashboard.components.runs import chosen_analysis
 from exprism.dashboard.components.text import methods_fold, small_table
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import section
@@ -21,7 +21,7 @@ from exprism.dashboard.pages.summary import figures
 
 
 def _request(view: View) -> Agree:
-    finished = {name: step.job.key for name, step in analysis_steps(view).items() if step.job and step.done}
+    finished = chosen_analysis(view).finished
     if len(parts := {name: finished[name] for name in steps_with("as_components") if name in finished}) < 2:
         raise Refusal(
             "This compares portraits, the latent sweep and supersets. Run two of them, or analyse everything."
