@@ -91,6 +91,12 @@ def start_processes_safely() -> None:
     starting.start()
 
 
+def end_followers() -> None:
+    """Or the server would wait for them as it exits, while they wait for a job that it has put back."""
+    for follower in multiprocess.active_children():
+        follower.kill()
+
+
 def register(app: Dash, workspace: Workspace) -> None:
     home = str(workspace.home)
 

@@ -23,7 +23,7 @@ from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER
 from exprism.analysis.workspace.workers.broker import server_worker
 from exprism.dashboard.app import create_app
-from exprism.dashboard.framework.follower import start_processes_safely
+from exprism.dashboard.framework.follower import end_followers, start_processes_safely
 from exprism.dashboard.server.access import LARGEST_REQUEST, LOOPBACK_HOSTS
 from exprism.dashboard.server.sign_in import LaunchToken, SignIn, sign_in_for
 
@@ -86,6 +86,7 @@ def serve(host: str, port: int, open_browser: bool) -> None:
         if open_browser:
             threading.Thread(target=webbrowser.open, args=(opened,), daemon=True).start()
         server.run()
+    end_followers()
 
 
 def _check_fit_for_a_network(workspace: Workspace, way: SignIn, host: str) -> None:

@@ -32,6 +32,7 @@ class Server:
     def stop(self, abruptly=False):
         with self.process:
             (self.process.kill if abruptly else self.process.terminate)()
+            self.process.wait(60)
 
 
 class User:

@@ -110,6 +110,7 @@ def test_figures_are_exported_for_the_meeting(user):
 
 def test_a_link_outlasts_the_server(newcomer):
     user = newcomer
+    user.choose("Cohort", "example-colon")
     user.visit("Survival")
     user.choose("Variable", "subtype")
     numbers, link = user.table("The numbers"), user.page.url
@@ -120,3 +121,15 @@ def test_a_link_outlasts_the_server(newcomer):
     pd.testing.assert_frame_equal(user.table("The numbers"), numbers)
     user.press("stage")
     expect(user.card("Adjusted").get_by_role("row", name=re.compile("^stage")).first).to_be_visible()
+
+
+def test_the_server_stops_while_a_page_follows_a_job(newcomer):
+    user = newcomer
+    user.choose("Cohort", "example-geuvadis")
+    user.visit("Latent sweep")
+    user.press("Run the sweep")
+    with user.page.expect_response(lambda response: "cacheKey" in response.url):
+        expect(user.page.locator("[data-job]").first).to_be_visible()
+    user.page.close()
+    user.server.stop()
+    assert user.server.process.returncode == 0
