@@ -119,6 +119,7 @@ def test_survival_by_a_variable_and_by_genes(exprism, folder, study, follow_up):
     assert json.loads((folder / "genes/summary.json").read_text())["p_value"] == 1 / 1000
 
 
+@pytest.mark.slow
 def test_rank_puts_the_planted_genes_first(exprism, folder, study):
     exprism("rank study --by group --case treated --control control --trees 1000 --subsamples 0 --out @rank")
     ranking = table(folder / "rank/ranking.tsv")
@@ -134,6 +135,7 @@ def test_an_open_question_needs_an_answer(exprism, folder):
     assert json.loads(exprism("import likely @vague.csv --yes --json"))["genes"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -160,6 +162,7 @@ def test_the_web_process_loads_no_heavy_library():
     assert loaded & {"dash", "torch", "umap", "sklearn", "numba"} == {"dash"}
 
 
+@pytest.mark.slow
 def test_the_sample_table_and_design_are_edited_and_exported(exprism, folder, study):
     counts, samples = study()
     counts.to_csv(folder / "mice.csv")

@@ -86,6 +86,7 @@ def test_null_designs_of_every_shape_keep_the_error_rate(test):
     assert len(tested) > 40 and (tested <= 0.05).mean() <= 0.1
 
 
+@pytest.mark.slow
 def test_matched_rows_are_a_case_and_a_control_of_one_stratum_and_training_is_never_validated():
     for seed in range(100):
         samples = messy(seed).samples

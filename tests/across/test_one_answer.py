@@ -23,6 +23,8 @@ from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages import lookup, report
 
+pytestmark = pytest.mark.slow
+
 
 def drawn(store, address):
     return to_json_plotly(shell.page(View(store, address)))
@@ -42,7 +44,6 @@ def at_once(monkeypatch, finish):
     monkeypatch.setattr(Store, "ensure", ensure)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["HALLMARK_E2F_TARGETS", "HALLMARK_HYPOXIA", "REACTOME_CELL_CYCLE_MITOTIC"])
 def test_a_set_has_the_same_p_and_fdr_on_its_own_page_as_on_each_methods(shipped, name):
     fits = Results(shipped.cohort, {"som": shipped.results()["som"], "rank": shipped.results()["rank"]})

@@ -22,6 +22,8 @@ from exprism.analysis.workspace.tasks import Apply, Fit, Follow, Read, Report
 from exprism.dashboard import shell
 from exprism.dashboard.framework.view import View
 
+pytestmark = pytest.mark.slow
+
 MARK = "PRIVATE"
 LONE = f"{MARK} diagnosis"
 

@@ -154,6 +154,7 @@ def test_the_command_writes_the_scores_and_errors(marked, tmp_path):
     assert 0 <= summary["dead_fraction"] <= 1
 
 
+@pytest.mark.slow
 def test_no_page_tests_expression_between_saved_clusters(marked, finish):
     store, save = marked().store, supersets.subtypes.save.run
     with pytest.raises(Refusal, match="control"):

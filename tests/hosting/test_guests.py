@@ -123,6 +123,7 @@ def all_that_one_gets(lab, name, visit, exprism, tree, out):
     )
 
 
+@pytest.mark.slow
 def test_a_guest_gets_no_word_of_a_shared_cohorts_past(
     marked, visit, exprism, tree, tmp_path, finish, upload, study
 ):
@@ -154,6 +155,7 @@ def test_a_cohort_that_was_shared_by_an_earlier_release_loses_its_past_too(lab, 
     assert "Derived from another cohort" in shown and "Secret cohort" not in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["unshare", "delete the map", "delete the cohort", "remove the owner"])
 def test_a_guests_report_and_upload_still_open_after(marked, ending, visit, finish, upload, study):
     ada, ben, cohort = marked.ada, marked.ben, marked.record.id

@@ -16,6 +16,7 @@ from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.tasks import Fit, Follow
 
 
+@pytest.mark.slow
 def test_a_reference_of_every_model_reports_alike_for_its_owner_the_lab_and_another_installation(
     tmp_path, exprism, study, follow_up, add_cohort, finish, brief_sweep
 ):

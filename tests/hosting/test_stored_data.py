@@ -19,6 +19,7 @@ from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.addresses import address_of
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_workspace_of_each_format_opens_whole(unpack, version, finish, caplog):
     workspace = Workspace(unpack(version))

@@ -105,6 +105,7 @@ def test_paired_p_values_match_scipys_exact_swaps():
     assert found.p_value.min() < 0.05 < difference(both[:, order], order < 8, order >= 8).p_value.min()
 
 
+@pytest.mark.slow
 def test_replicates_and_a_few_pairs_raise_no_false_alarms():
     rng = np.random.default_rng(0)
     patients = np.r_[np.repeat(np.arange(10), 3), np.repeat(np.arange(6, 16), 3)]

@@ -80,6 +80,7 @@ def test_the_published_procedure_is_reproduced(simulate):
     assert trial.published_p(x, [8])[0] == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_noise_fools_the_published_test_and_not_the_permutation_test(simulate):
     honest, published = [], []
     for seed in range(60):

@@ -92,6 +92,7 @@ def test_genes_that_only_tell_the_cancer_type_predict_nothing(pooled, split):
     assert found.p_value.min() > 0.05 and found.z.std() == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.slow
 def test_signatures_within_strata_find_only_what_is_planted(pooled):
     def p_value(cohort, first):
         genes = tuple(f"G{first + i}" for i in range(5))
@@ -130,6 +131,7 @@ def test_small_groups_cost_the_large_ones_next_to_nothing():
     assert found.small_groups == ("d", "e", "f")
 
 
+@pytest.mark.slow
 def test_small_groups_keep_the_error_rate_and_can_still_be_found():
     rng = np.random.default_rng(0)
     null = []

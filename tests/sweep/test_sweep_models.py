@@ -136,6 +136,7 @@ def test_svcca_matches_its_definition_and_recurrence_sees_through_a_rotation():
     assert comparison.svcca(2, 3) > 0.999 and len(comparison.recurring(2, 3)[0]) == 0
 
 
+@pytest.mark.slow
 def test_a_stopped_sweep_resumes_and_the_full_one_reuses_the_preview(cohort, tmp_path, monkeypatch):
     fitted, fit = [], Models.fit
     monkeypatch.setattr(Models, "fit", lambda self, spec: fitted.append(spec) or fit(self, spec))

@@ -112,6 +112,7 @@ def test_shuffled_labels_are_predicted_at_chance_unless_a_covariate_tells_them(s
     assert (told.performance["auroc"] == 1).all() and told.kept["name"][0].startswith("site: ")
 
 
+@pytest.mark.slow
 def test_a_lopsided_batch_is_no_trait_and_predicts_nothing(sweep, cohort):
     rng, batch = np.random.default_rng(0), cohort.samples["group"]
     plain, declared = [], []

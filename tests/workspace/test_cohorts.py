@@ -51,16 +51,18 @@ def test_a_derived_cohort_records_its_origin_and_outlives_it(store, record, stud
 
 
 def test_groups_are_added_merged_and_undone(store, record):
-    edit = store.cohorts.edit_samples
-    edit(record.id, lambda old: editing.assign_group(old, "batch", [0, 1], " first "), "")
-    edit(record.id, lambda old: editing.assign_group(old, "group", [0], "other"), "")
-    edit(record.id, lambda old: editing.merge_groups(old, "group", ["other", "treated"], "not control"), "")
+    def edit(change):
+        Editor(store.cohorts, record.id).edit(change, lambda *_: "")
+
+    edit(lambda old: editing.assign_group(old, "batch", [0, 1], " first "))
+    edit(lambda old: editing.assign_group(old, "group", [0], "other"))
+    edit(lambda old: editing.merge_groups(old, "group", ["other", "treated"], "not control"))
     assert groups(store, record, "batch")[:3] == ["first", "first", None]
     assert groups(store, record)[:3] == ["not control", "not control", "control"]
     store.cohorts.undo_edit(record.id)
     assert groups(store, record)[:3] == ["other", "treated", "control"]
     with pytest.raises(Refusal, match="measurements"):
-        edit(record.id, lambda old: editing.assign_group(old, "age", [0], "old"), "")
+        edit(lambda old: editing.assign_group(old, "age", [0], "old"))
 
 
 def test_an_edit_keeps_the_map_and_outdates_only_the_classifier_of_that_variable(store, record, finish):

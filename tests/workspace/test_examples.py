@@ -30,7 +30,7 @@ def wanted(store):
 @pytest.fixture
 def two_runs(monkeypatch):
     """One example, with one result to compute and one that is shipped."""
-    monkeypatch.delitem(examples.EXAMPLES, "colon")
+    monkeypatch.setattr(examples, "EXAMPLES", {"geuvadis": ""})
     runs = [run for run in examples.RUNS["geuvadis"] if run.name in ("overview", "umap")]
     monkeypatch.setitem(examples.RUNS, "geuvadis", runs)
 
@@ -59,6 +59,7 @@ def test_each_example_opens_on_its_results(store, install_examples):
         assert all(step.done for step in Analysis(store, record).steps.values() if step.job)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("in_a_lab", [False, True])
 def test_a_page_shows_progress_until_asking_by_name_has_made_the_results(store, two_runs, in_a_lab):
     if in_a_lab:
@@ -101,7 +102,7 @@ def test_the_shipped_data_stays_small():
 
 
 def test_a_deleted_example_stays_deleted(store, monkeypatch):
-    monkeypatch.delitem(examples.EXAMPLES, "colon")
+    monkeypatch.setattr(examples, "EXAMPLES", {"geuvadis": ""})
     examples.install(store)
     store.delete_cohort(store.cohorts.named("example-geuvadis").id)
     examples.install(store)

@@ -26,6 +26,7 @@ def run_with(store, key, at_first_poll):
     return store.jobs.get(key)
 
 
+@pytest.mark.slow
 def test_the_same_request_is_computed_once(store, fit):
     key = run_now(store, fit())
     done = store.jobs.get(key)
@@ -49,6 +50,7 @@ def test_a_worker_takes_the_oldest_job_first(store, fit, configure):
     assert store.workspace.queue.waiting(quick=False) == []
 
 
+@pytest.mark.slow
 def test_cancel_ends_the_process_and_only_a_retry_queues_it_again(store, fit):
     key = store.submit(fit()).key
     job = run_with(store, key, lambda _: store.jobs.cancel(key) or True)
@@ -70,6 +72,7 @@ def test_a_stopped_worker_puts_its_job_back(store, fit):
     assert store.workspace.queue.waiting(quick=False) == [(store.owner, job.key)]
 
 
+@pytest.mark.slow
 def test_a_dead_workers_job_is_run_again_but_not_for_ever(store, fit):
     once, often = store.submit(fit()).key, store.submit(fit(seed=1)).key
     store.jobs.start(once)
@@ -86,6 +89,7 @@ def test_two_workers_never_share_a_job(store, fit):
         assert not supervise(store, key, pytest.fail, pytest.fail)
 
 
+@pytest.mark.slow
 def test_a_runner_ends_with_its_worker(store, fit):
     job, runner = store.submit(fit()), Runner(store.workspace)
     runner.give(job)

@@ -1,6 +1,7 @@
 import json
 
 import pandas as pd
+import pytest
 from click.testing import CliRunner
 
 from exprism.analysis.genes.sets import collection
@@ -30,6 +31,7 @@ def test_checkpoints_are_shared_by_grids_and_go_with_the_last_of_them(
     assert not any(store.checkpoints.iterdir())
 
 
+@pytest.mark.slow
 def test_the_commands_label_a_sweep_with_a_file_of_gene_sets(
     store, study, add_cohort, finish, brief_sweep, tmp_path
 ):

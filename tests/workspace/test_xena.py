@@ -98,6 +98,7 @@ def test_an_admin_can_switch_it_off_even_for_a_queued_job(store, hub, monkeypatc
         queued.run(store.context, lambda *_: None)
 
 
+@pytest.mark.slow
 def test_the_commands_download_and_then_edit_the_sample_table(store, hub, tmp_path):
     def exprism(*words):
         return CliRunner().invoke(main, words, env={"EXPRISM_HOME": str(store.workspace.home)})
