@@ -19,9 +19,11 @@ from exprism.analysis.sweep.settings import SEEDS, SIZES
 from exprism.analysis.workspace import examples
 from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.tasks import Read
+from exprism.dashboard.pages.registry import pages
 
 # Compiled code outlives a test's workspace.
 os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parent.parent / "build" / "numba"))
+pages()  # Fills `FIGURES`, so that a test file also passes when it is run alone.
 
 
 @pytest.fixture

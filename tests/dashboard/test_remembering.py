@@ -17,10 +17,8 @@ from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.runs import current_run, finished_results, run_result
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.registry import pages
 
 OVERVIEW = METHODS["overview"]
-pages()
 
 
 @pytest.fixture
