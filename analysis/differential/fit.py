@@ -198,7 +198,7 @@ def _seconds(cohort: Cohort, settings: DifferentialSettings) -> float:
 
 DIFFERENTIAL = Method(
     name="compare",
-    title="Two-group comparison",
+    title="Differential expression",
     version=3,
     settings=DifferentialSettings,
     result=DifferentialResult,

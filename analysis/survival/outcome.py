@@ -48,7 +48,7 @@ class OutcomeSettings(Settings):
         0,
         ge=0,
         le=100,
-        title="Horizon",
+        title="Follow-up limit",
         description="Censor follow-up after this many years. 0 keeps it all.",
     )
     seed: int = Field(0, ge=0, le=2**31, title="Seed", description="Fixes every random step.")

@@ -26,7 +26,7 @@ from exprism.dashboard.commands.common import (
     write_output,
 )
 
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print the receipt as JSON.")
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print the import summary as JSON.")
 
 
 @click.command("import")
@@ -34,7 +34,7 @@ _json_option = click.option("--json", "as_json", is_flag=True, help="Print the r
 @file_options
 @_json_option
 def import_(name: str, as_json: bool, **files: Any) -> None:
-    """Read expression FILES as the cohort NAME, and print the receipt.
+    """Read expression FILES as the cohort NAME, and print the import summary.
 
     Archives, and tables of transcripts, probes or orthologues, may be among the FILES.
     """

@@ -50,7 +50,7 @@ def _take_or_ask(view: View, uploads: tuple[str, ...], add: bool, tokens: list[s
     )
     view.store.remove_unused(set(uploads))
     done = "The variables were added." if add else "The sample table was replaced."
-    return Outcome(f"{done} Its receipt is under Changes.", params=_DONE)
+    return Outcome(f"{done} Its import summary is under Changes.", params=_DONE)
 
 
 def _waiting(view: View) -> tuple[tuple[str, ...], bool, list[str]]:

@@ -1,4 +1,4 @@
-"""Choosing the endpoint and horizon, and asking for whatever the sample table leaves unclear."""
+"""Choosing the endpoint and follow-up limit, and asking for whatever the sample table leaves unclear."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -100,7 +100,10 @@ def outcome_selects(view: View) -> list[Any]:
         selects.append(chips(view, "Values that mean the event", "event_is", _event_values(view), _RERUN))
     if time and not (endpoint and endpoint.unit):
         selects.append(select("Its times are in", "timed_in", UNITS, view.choice("timed_in", UNITS), _RERUN))
-    return [*selects, select("Horizon", "horizon", HORIZONS, view.choice("horizon", HORIZONS), _RERUN)]
+    return [
+        *selects,
+        select("Follow-up limit", "horizon", HORIZONS, view.choice("horizon", HORIZONS), _RERUN),
+    ]
 
 
 @dataclass(frozen=True)

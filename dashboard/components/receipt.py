@@ -109,7 +109,7 @@ def obstacle(view: View, job: Job, reference: Units | None = None) -> list[Any]:
 
 def folded(reading: Reading, *more: Any, title: str = "", revisable: bool = True) -> html.Details:
     receipt = reading.receipt
-    title = title or f"Receipt: {receipt.genes:,} genes; {receipt.units.label}"
+    title = title or f"Import summary: {receipt.genes:,} genes; {receipt.units.label}"
     questions = revise(receipt.questions) if revisable else None
     return fold(title, *receipt_facts(receipt), corner(reading.cohort), questions, *more)
 

@@ -89,7 +89,7 @@ def page(view: View) -> list[Any]:
         _public_data() if tcga.downloads_allowed() else None,
     ]
     for job in view.store.readings(None):
-        receipt_link = link("Open its receipt", view.link("cohorts", cohort="", reading=job.key))
+        receipt_link = link("Open its import summary", view.link("cohorts", cohort="", reading=job.key))
         names = job.request_as(Read).file_names(view.store.context)
         parts.append(notice([f"{names} is not a cohort yet.", receipt_link]))
     if records := view.store.cohorts.all():
@@ -119,11 +119,11 @@ def _row(view: View, record: CohortRecord) -> list[Any]:
     )
     own, seen = record.owner == view.store.owner, audience(view, record)
     more = (
-        "Receipt"
+        "Import summary"
         if not own
-        else "Receipt / share"
+        else "Import summary / share"
         if view.store.workspace.accounts.all()
-        else "Receipt / rename"
+        else "Import summary / rename"
     )
     return [
         [
@@ -148,9 +148,9 @@ def chosen_receipt(view: View) -> list[Any]:
     own = record.owner == view.store.owner
     anchor: dict[str, Any] = {"data-reveal": record.id} if view.get("open") else {}
     read = panel(
-        f"Receipt of {record.name}",
+        f"Import summary of {record.name}",
         bullets(
-            [*record.lineage, "The receipt below is of the files that it came from."]
+            [*record.lineage, "The import summary below is of the files that it came from."]
             if record.lineage and own
             else []
         ),

@@ -131,7 +131,7 @@ def page(view: View) -> list[Any]:
         receipt.folded(
             view.result(job, Reading),
             reference and receipt.sample_table_zone(job.request_as(Read)),
-            title="Receipt and sample table",
+            title="Import summary and sample table",
             revisable=bool(reference),
         ),
     ]

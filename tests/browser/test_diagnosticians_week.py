@@ -113,7 +113,7 @@ def test_each_patient_gets_a_page_that_names_no_other(user, clinic):
     sheet = user.page.frame_locator("iframe")
     open_reference(user)
     upload(user, clinic.files)
-    user.page.get_by_text("Receipt and sample table").click()
+    user.page.get_by_text("Import summary and sample table").click()
     user.drop("Add a sample table", clinic.folder / "sheet.csv")
     expect(sheet.get_by_text("It is recorded as")).to_be_visible()
     choose_patient(user, "Swapped")

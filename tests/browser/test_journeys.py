@@ -134,7 +134,7 @@ def test_groups_are_edited_and_a_cohort_is_derived_renamed_and_deleted(user, stu
     user.press("Rename")
     user.page.get_by_role("row", name="Eleven").get_by_role("button", name="Delete").click()
     expect(user.page.get_by_text("Eleven")).to_have_count(0)
-    user.sees("Receipt of <i>Mine</i>")
+    user.sees("Import summary of <i>Mine</i>")
 
 
 def test_a_bad_file_shows_its_cause_on_its_page_and_among_the_jobs(user, study, tmp_path):

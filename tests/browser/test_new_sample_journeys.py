@@ -26,7 +26,7 @@ def test_a_report_keeps_its_options_its_address_and_the_way_back(user, tmp_path)
     expect(centred).to_be_visible()
     bookmark, verdict = user.page.url, sheet.locator(".verdict").inner_text()
 
-    user.page.get_by_text("Receipt and sample table").click()
+    user.page.get_by_text("Import summary and sample table").click()
     user.drop("Add a sample table", tmp_path / "sheet.csv")
     expect(sheet.get_by_text("No sex is recorded")).to_have_count(0)
     expect(sheet.locator(".verdict")).to_have_text(verdict)

@@ -44,6 +44,6 @@ def test_the_example_ranking_leads_to_curves_and_to_gene_sets(user):
     user.card("Signatures against").get_by_role("button", name="Fold change, top 20").first.click()
     user.sees("Number at risk")
     user.page.get_by_role("link", name="Back to the ranking").click()
-    user.press("Two-group comparison")
+    user.press("Differential expression")
     expect(user.card("Volcano")).to_be_visible()
     expect(user.card("Gene sets along")).to_contain_text("INTERFERON GAMMA RESPONSE")

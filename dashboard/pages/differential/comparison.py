@@ -1,4 +1,4 @@
-"""The Two-group comparison tab."""
+"""The Differential expression tab."""
 
 from typing import Any
 

@@ -19,7 +19,7 @@ TABS = {
     "rank": ("Rankings", lists.tab),
     "signatures": ("Against survival", signatures.tab),
     "latent": ("Pseudo-samples", lists.latent_tab),
-    "compare": ("Two-group comparison", comparison.tab),
+    "compare": ("Differential expression", comparison.tab),
 }
 _OFFERS = {
     RANKING.name: (
