@@ -100,10 +100,8 @@ def outcome_selects(view: View) -> list[Any]:
         selects.append(chips(view, "Values that mean the event", "event_is", _event_values(view), _RERUN))
     if time and not (endpoint and endpoint.unit):
         selects.append(select("Its times are in", "timed_in", UNITS, view.choice("timed_in", UNITS), _RERUN))
-    return [
-        *selects,
-        select("Follow-up limit", "horizon", HORIZONS, view.choice("horizon", HORIZONS), _RERUN),
-    ]
+    limit = select("Follow-up limit", "horizon", HORIZONS, view.choice("horizon", HORIZONS), _RERUN)
+    return [*selects, limit]
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,7 @@ def test_a_tab_stays_with_its_user(lab, tmp_path):
     user, first = lab.user, lab.user.page
     user.open(lab.address.rstrip("/"))
     expect(user.page.get_by_role("navigation").get_by_role("link", name="bob")).to_be_visible()
+    expect(user.page.locator("[data-job]")).to_have_count(0)  # A tab that follows a job is not idle.
     user.visit("Cohorts")
     idle = user.page
     first.route("**/signed-in", lambda route: route.fulfill(status=204))  # So that its upload comes first.
