@@ -62,6 +62,7 @@ def test_export_gives_back_the_counts_and_defuses_formulas(exprism, folder):
     assert set(table(folder / "export/samples.tsv")["note"]) == {"'=1+1"}
 
 
+@pytest.mark.slow
 def test_export_gives_back_every_digit(exprism, folder, study):
     logs = np.log2(study(4)[0] + 1.5)
     logs.to_csv(folder / "logs.csv")
@@ -156,6 +157,7 @@ def test_a_refusal_is_one_message_and_status_2(exprism, folder, line, cause):
     assert not (folder / "x").exists()
 
 
+@pytest.mark.slow
 def test_the_web_process_loads_no_heavy_library():
     code = "import sys, exprism.dashboard.cli, exprism.dashboard.app; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

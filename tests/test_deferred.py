@@ -1,9 +1,13 @@
 import subprocess
 import sys
 
+import pytest
+
 SCRIPT = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
+import pytest
+
 from exprism.analysis.util.deferred import hierarchy, lifelines, stats
 import exprism.dashboard.app
 
@@ -13,6 +17,7 @@ list(ThreadPoolExecutor(4).map(lambda use: use(), [*uses, lambda: hierarchy.link
 """
 
 
+@pytest.mark.slow
 def test_the_app_starts_without_the_slow_libraries_and_threads_can_then_race_for_them():
     done = subprocess.run([sys.executable, "-P", "-c", SCRIPT], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

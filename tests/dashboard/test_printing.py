@@ -39,6 +39,7 @@ def test_a_pdf_has_the_width_real_text_and_no_bitmap():
     assert b'width="89.00mm"' in convert(drawn, "svg")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("side", [12, 250])
 def test_every_cell_keeps_its_colour_to_its_edges(side):
     cells = np.random.default_rng(0).integers(0, 2, (side, side, 4), np.uint8) * 255

@@ -112,6 +112,7 @@ def refused_figures(view, caplog):
     return refused
 
 
+@pytest.mark.slow
 def test_everything_draws_and_markup_stays_text(marked, caplog):
     assert refused_figures(marked, caplog) == {}
 

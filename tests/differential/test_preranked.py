@@ -96,6 +96,7 @@ def test_too_few_known_genes_are_refused(result, cohort):
         preranked(result, cohort, "kegg")
 
 
+@pytest.mark.slow
 def test_a_set_that_varies_together_is_not_found_between_random_groups(result, cohort):
     rng, runs = np.random.default_rng(0), []
     for _ in range(10):

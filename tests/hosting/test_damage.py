@@ -98,6 +98,7 @@ backup.back_up(store.Workspace(pathlib.Path(sys.argv[1])), pathlib.Path(sys.argv
 """
 
 
+@pytest.mark.slow
 def test_a_killed_backup_leaves_nothing_in_the_data_folder_and_keeps_the_last_one(lab, tree, tmp_path):
     (disk := tmp_path / "disk").mkdir()
     backup.back_up(lab, file := disk / "backup.zip")

@@ -7,6 +7,7 @@ import shlex
 import zipfile
 
 import anndata
+import pytest
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.overview import OVERVIEW
@@ -23,6 +24,7 @@ from exprism.dashboard.framework.view import Pending, View
 ODD = "=A1<a href=x>/../$(id)'\\"
 
 
+@pytest.mark.slow
 def test_odd_names_stay_text(store, visit, study, finish, tmp_path):
     def put(table):
         return store.uploads.add(io.BytesIO(table.to_csv().encode()), f"{ODD}.csv")

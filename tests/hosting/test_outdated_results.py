@@ -42,6 +42,7 @@ def ada(store, add_cohort, study, follow_up, finish):
     return ada
 
 
+@pytest.mark.slow
 def test_an_edit_outdates_what_read_it_and_all_that_was_made_from_that(
     ada, finish, upload, study, monkeypatch
 ):

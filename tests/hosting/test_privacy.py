@@ -204,6 +204,7 @@ def test_deleting_leaves_no_file_behind(lab, tree):
     assert not any(re.search(b"Secret|Private", content) for content in tree(lab.home).values())
 
 
+@pytest.mark.slow
 def test_a_published_reference_scores_but_is_not_read_or_exported(lab, visit, finish, add_cohort, study):
     key, ben, store = references.named(lab.ada, "Frozen").key, visit(lab, "ben"), lab.ben
     (hers,) = references.reports(lab.ada, key)
@@ -240,6 +241,7 @@ def test_a_published_reference_scores_but_is_not_read_or_exported(lab, visit, fi
     assert "PrivatePatient1" in ben.page(f"report?reference={key}&reading={reading}")
 
 
+@pytest.mark.slow
 def test_only_its_owner_hears_of_a_jobs_progress(lab, visit):
     start_processes_safely()
     job = lab.ada.submit(Fit.of(SOM, lab.ada.cohorts.record(lab.cohort), SOM.settings(grid=12)))

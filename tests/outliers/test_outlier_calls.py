@@ -24,6 +24,7 @@ def test_the_planted_fall_and_rise_head_the_calls(result, cohort):
     assert scores["p_value"].isna().mean() == (result.settings.method == "abeille")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n", "dispersion"), [(20, 0.02), (100, 0.1)])
 def test_null_counts_give_honest_p_values(simulate, fit, n, dispersion):
     results = [fit(simulate(n, 2000, seed, dispersion)) for seed in range(200 // n)]

@@ -103,6 +103,7 @@ def test_a_patients_replicates_cannot_vouch_for_each_other():
     assert out_of_bag(values, known, 0)[0] > 0.35
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cases", "controls"), [(3, 3), (4, 12)])
 def test_the_error_of_few_samples_is_unbiased(cases, controls):
     rng, contrast = np.random.default_rng(0), Contrast.independent(np.arange(cases + controls) < cases)

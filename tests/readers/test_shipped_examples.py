@@ -5,6 +5,7 @@ import pytest
 from exprism.analysis.readers.examples import read_as_an_upload, read_example
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("example", ["colon", "geuvadis"])
 def test_an_example_is_what_uploading_its_files_gives(example):
     """If this fails, run `make precomputed`."""

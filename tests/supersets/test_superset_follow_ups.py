@@ -99,6 +99,7 @@ def test_every_classifier_learns_the_planted_groups_and_none_a_coin(model, tumou
         CLASSIFIER.run(model, tumours, ClassifierSettings(by="os_days"))
 
 
+@pytest.mark.slow
 def test_one_long_cloud_is_not_clustered_and_three_are():
     rng, spreads = np.random.default_rng(0), np.geomspace(5, 0.5, 8)
     assert sum(sigclust_p(rng.normal(0, spreads, (90, 8)), 3, seed) <= 0.05 for seed in range(12)) <= 1

@@ -104,6 +104,7 @@ def test_signatures_within_strata_find_only_what_is_planted(pooled):
     assert p_value(replace(pooled, samples=pooled.samples.assign(os_days=np.ceil(sooner / 200))), 0) == 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("split", ["median", "quartile"])
 def test_the_genome_wide_fdr_is_that_of_a_loop_over_genes(simulate, split):
     cohort = simulate(effect=0.6, genes=25)

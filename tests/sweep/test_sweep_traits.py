@@ -44,6 +44,7 @@ def test_the_planted_trait_is_found_and_confirmed(sweep, cohort, simulate):
     )
 
 
+@pytest.mark.slow
 def test_shuffled_labels_pass_the_search_one_time_in_twenty(sweep, cohort):
     rng, settings = np.random.default_rng(0), TRAIT.settings(by="group", case="high")
     shuffled = (labelled(cohort, group=rng.permutation(cohort.samples["group"])) for _ in range(100))
@@ -97,6 +98,7 @@ def test_the_planted_trait_is_predicted_but_not_from_permuted_features(sweep, co
     assert min(areas["features"], areas["genes"]) > 0.99 and areas["permuted"] < 0.68
 
 
+@pytest.mark.slow
 def test_shuffled_labels_are_predicted_at_chance_unless_a_covariate_tells_them(sweep, cohort):
     settings, areas = PREDICTION.settings(by="noise", case="x", source="all"), []
     for seed in range(4):

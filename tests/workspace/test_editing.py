@@ -73,6 +73,7 @@ def test_the_receipt_describes_the_table_as_it_is_now(store, add_cohort, upload,
     assert store.cohorts.record(record.id).receipt == record.receipt
 
 
+@pytest.mark.slow
 def test_renaming_a_group_changes_no_result(store, editor, finish, brief_sweep):
     def analysis():
         return Analysis(store, store.cohorts.record(editor.cohort_id))

@@ -105,6 +105,7 @@ def test_a_lost_ticket_is_restored(store, fit):
     assert store.workspace.queue.waiting(quick=False) == [(store.owner, key)]
 
 
+@pytest.mark.slow
 def test_a_refusal_reaches_the_user_in_its_own_words(store, upload, study):
     counts = study()[0].astype(object)
     counts.iloc[3, 1] = "oops"
