@@ -18,13 +18,13 @@ from pydantic import BaseModel
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_BY_VALUE = str, Number, Path, BaseModel, NoneType
+_BY_VALUE = str, Number, Path, NoneType
 
 
 def remembered(function: Callable[P, T], most: int = 32) -> Callable[P, T]:
     """`function`, keeping its `most` recent answers. Others get the same objects, so never change one.
 
-    Strings, numbers, paths and settings count by value; lists, tuples and dictionaries by what they hold;
+    Strings, numbers, paths and models count by value; lists, tuples and dictionaries by what they hold;
     and all else, such as a cohort, a result or a table, by identity.
     Threads that ask at once, as the sections of a page do, wait for the first one's answer.
     """
@@ -39,6 +39,8 @@ def _key(*args: object, **named: object) -> Hashable:
 def _stand_in(value: object) -> Hashable:
     if isinstance(value, Mapping) and is_dataclass(value):  # `Results`, which is put together for each use.
         return _stand_in(vars(value))
+    if isinstance(value, BaseModel):  # One that holds a dictionary has no hash.
+        return type(value), repr(value)
     if isinstance(value, dict):
         return _stand_in(list(value.items()))
     if isinstance(value, tuple | list):

@@ -1,6 +1,5 @@
 """Analysing everything: which jobs that means for a cohort, and how far they have come."""
 
-from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Results
 from exprism.analysis.method.work import SIDES
 from exprism.analysis.methods import METHODS, STEPS, steps_with
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
@@ -19,7 +19,6 @@ from exprism.analysis.workspace.tasks.reports import load_results
 
 _FOLLOW_UP_SECONDS = 6
 AGREEMENT = "agreement"
-_PLANNED: deque[tuple["Analysis", object]] = deque(maxlen=8)
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Analysis:
     def __init__(self, store: Store, record: CohortRecord, chosen: tuple[str, ...] = ()) -> None:
         self.store, self.record, self.cohort = store, record, store.cohorts.load(record.id)
         self._jobs = [job for job in store.jobs.all() if job.request.cohort == record.id]
-        self.chosen, self._chosen = chosen, [job.request for job in self._jobs if job.key in chosen]
+        self._chosen = [job.request for job in self._jobs if job.key in chosen]
         methods, sides = list[Step](), dict[str, Any]()
         # Those that compare two groups take the same two. The one that is listed last decides.
         for method in reversed([each for each in METHODS.values() if each.usual]):
@@ -204,9 +203,8 @@ def _topic(request: Request) -> tuple[Any, ...]:
 
 def analysis_of(store: Store, record: CohortRecord, chosen: tuple[str, ...] = ()) -> Analysis:
     """Planned again only when the cohort or one of its jobs has changed, as every part of a page asks."""
-    jobs = [(job.key, job.state) for job in store.jobs.all() if job.request.cohort == record.id]
-    for old, old_jobs in list(_PLANNED):
-        if (old.store.folder, old.record, old.chosen, old_jobs) == (store.folder, record, chosen, jobs):
-            return old
-    _PLANNED.append((analysis := Analysis(store, record, chosen), jobs))
-    return analysis
+    states = {job.key: job.state for job in store.jobs.all() if job.request.cohort == record.id}
+    return _planned(store, record, tuple(key for key in chosen if key in states), states)
+
+
+_planned = remembered(lambda store, record, chosen, states: Analysis(store, record, chosen), most=8)

@@ -11,7 +11,9 @@ import pytest
 
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.methods import METHODS
+from exprism.analysis.readers.receipt import Question
 from exprism.analysis.util.cache import remembered
+from exprism.analysis.workspace.analysing import analysis_of
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.card import FIGURES
@@ -52,6 +54,18 @@ def test_a_deleted_result_is_let_go(store, record, finish):
     store.delete_job(key)
     gc.collect()
     assert loaded() is None
+
+
+def test_an_analysis_is_planned_again_only_when_its_cohort_or_jobs_change(store, record, finish):
+    question = Question(id="units", text="Which?", options={"a": "A", "b": "B"}, answer="a", open=False)
+    asked = record.model_copy(
+        update={"receipt": record.receipt.model_copy(update={"questions": (question,)})}
+    )
+    planned = analysis_of(store, asked)
+    assert analysis_of(store, asked.model_copy(deep=True), ("another cohort's run",)) is planned
+    assert analysis_of(store, asked.model_copy(update={"name": "renamed"})) is not planned
+    key = finish(store, Fit.of(OVERVIEW, record))
+    assert (planned.finished, analysis_of(store, asked).finished) == ({}, {"overview": key})
 
 
 def test_a_drawing_sees_the_job_that_it_starts(store, record):
