@@ -6,8 +6,6 @@ import pytest
 SCRIPT = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
-import pytest
-
 from exprism.analysis.util.deferred import hierarchy, lifelines, stats
 import exprism.dashboard.app
 

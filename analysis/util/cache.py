@@ -24,8 +24,8 @@ _BY_VALUE = str, Number, Path, NoneType
 def remembered(function: Callable[P, T], most: int = 32) -> Callable[P, T]:
     """`function`, keeping its `most` recent answers. Others get the same objects, so never change one.
 
-    Strings, numbers, paths and models count by value; lists, tuples and dictionaries by what they hold;
-    and all else, such as a cohort, a result or a table, by identity.
+    Strings, numbers, paths, settings and records count by value; lists, tuples and dictionaries by what they
+    hold; and all else, such as a cohort, a result or a table, by identity.
     Threads that ask at once, as the sections of a page do, wait for the first one's answer.
     """
     keep: Any = cached(LRUCache(most), key=_key, condition=threading.Condition())

@@ -123,7 +123,7 @@ def _hold_less_memory() -> None:
 
 
 def _return_free_memory() -> None:
-    """Nor does glibc give back, unasked, the gaps that a large page's working arrays have left."""
+    """glibc keeps the memory that a large page's working arrays have freed, until it is told to trim."""
     while platform.libc_ver()[0] == "glibc":
         time.sleep(5)
         ctypes.CDLL(None).malloc_trim(0)
