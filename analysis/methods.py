@@ -7,6 +7,7 @@ from exprism.analysis.method import FollowUp, Method
 from exprism.analysis.method.work import Work
 
 _LISTED = (
+    "programmes:PROGRAMMES",
     "overview:OVERVIEW",
     "overview:UMAP",
     "som:SOM",
@@ -30,6 +31,11 @@ STEPS: dict[str, Work[Any, Any]] = {
 SCORERS = sorted(
     (work.scorer for work in (METHODS | FOLLOW_UPS).values() if work.scorer), key=lambda kind: kind.order
 )
+
+
+def anchor_step() -> str:
+    """That whose components the other methods' are matched with."""
+    return steps_with("as_components")[0]
 
 
 def steps_with(hook: str) -> list[str]:

@@ -22,6 +22,7 @@ from exprism.dashboard.commands import (
     coverage,
     fitting,
     hosting,
+    programmes,
     projecting,
     references,
     samples,
@@ -99,10 +100,11 @@ for command in (
     analysing.figure,
     references.reference,
     references.report,
+    programmes.programmes,
     projecting.project,
     survival.survival,
 ):
     main.add_command(command)
 for method in METHODS.values():
-    if method is not SIGNATURE:  # That is `survival --genes`.
+    if method.name not in main.commands and method is not SIGNATURE:  # That is `survival --genes`.
         main.add_command(fitting.command_for(method))

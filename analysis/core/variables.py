@@ -48,6 +48,13 @@ def from_expression(name: str) -> bool:
     return name.endswith(FROM_EXPRESSION)
 
 
+def tidy_name(name: str, of: str) -> str:
+    """A name that a user typed, on one line and with single spaces."""
+    if not 0 < len(name := " ".join(name.split())) <= LONGEST_NAME:
+        raise Refusal(f"Give the {of} a name of 1 to {LONGEST_NAME} characters.")
+    return name
+
+
 def derived_name(name: str) -> str:
     """The name of a variable that was found in the expression data."""
     name, longest = name.strip().removesuffix(FROM_EXPRESSION), LONGEST_NAME - len(FROM_EXPRESSION)

@@ -3,7 +3,7 @@
 import gzip
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
@@ -137,6 +137,12 @@ def collection_of(name: str) -> str:
 
 def members(name: str) -> list[str]:
     return collection(collection_of(name)).members(name)
+
+
+def some_sets(names: Container[str], short_names: Iterable[str]) -> dict[str, list[str]]:
+    """The genes of a few sets of these shipped collections, as written. Much quicker than loading them."""
+    records = (line.split("\t", 2) for short_name in short_names for line in _lines(short_name))
+    return {name: genes.split("\t") for name, _description, genes in records if name in names}
 
 
 def readable(name: str) -> str:

@@ -28,6 +28,17 @@ class Finding(NamedTuple):
     """None where it only describes: a verdict always rests on a test."""
     about: str = ""
     """The id of the spot or the like that it names, to which a click leads."""
+    diagnostic: bool = False
+    """It is about how well a model fits, and so comes after what is about the samples."""
+
+
+def score_name(identifier: str, name: str) -> str:
+    """A column of `sample_scores` that has both. An address holds the identifier, which outlasts a name."""
+    return f"{identifier}: {name}"
+
+
+def score_id(column: str) -> str:
+    return column.partition(": ")[0]
 
 
 def with_conditions(control: str, adjustment: Adjustment, circular: bool = False) -> str:

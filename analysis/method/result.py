@@ -75,7 +75,7 @@ class Result(Stored, ABC):
         return ""
 
     def renamed(self, names: Mapping[str, str]) -> Self:
-        """With the groups that it is about under their new names, given by their old ones."""
+        """With the groups that it is about, or else what it has named, under new names, given by the old."""
         return self
 
     @classmethod

@@ -65,10 +65,14 @@ class OverviewResult(Result):
             "Structure",
             f"The first principal component holds {self.variance_shares[0]:.0%} of the variance.",
             f"With each gene shuffled it holds {self.shuffled_shares[0]:.1%}.",
+            diagnostic=True,
         )
         if doubts := self.doubts(results.cohort.samples):
             names, first = self.samples["sample"].iloc[list(doubts)], next(iter(doubts.values()))
             yield Finding(QUALITY, f"Worth a second look: {listed(names, 3)}.", f"{names.iat[0]}: {first}.")
+        else:
+            checked = "Checked: likeness to the others, sex markers and, for counts, depth."
+            yield Finding(QUALITY, "No sample looks wrong.", checked)
 
     def obsm(self) -> dict[str, pd.DataFrame | Array]:
         return {"pca": self.scores}

@@ -128,7 +128,10 @@ class FrozenMap(SomResult, Gate):
         limit = shared_limit(self.metagenes)
         return Scores(
             PortraitSection(projection.metagenes, limit, portraits, nearest, projection.classifier),
-            {**projection.samples[_COLUMNS], "classifiable": projection.classifiable},
+            {
+                **self.spots().with_names(projection.samples[_COLUMNS]),
+                "classifiable": projection.classifiable,
+            },
             projection.notes,
             [self.methods_paragraph(), projection.methods_paragraph()],
         )

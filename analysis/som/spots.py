@@ -2,12 +2,16 @@
 
 import heapq
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy import ndimage
 
 from exprism.analysis.core import Array
+from exprism.analysis.genes.naming import names_of
+from exprism.analysis.method import score_name
 from exprism.analysis.som.lattice import coordinates, neighbour_distance, neighbours
 from exprism.analysis.stats.correlation import unit_rows
 
@@ -32,10 +36,33 @@ class Spots:
     labels: Array
     """Each node's position in `names`, or -1."""
     names: tuple[str, ...]
+    """Their letters."""
+    genes: pd.DataFrame
+    """The map's, with each one's `node` and its `r` with that."""
 
     @classmethod
-    def from_labels(cls, labels: Array) -> Self:
-        return cls(labels, tuple(spot_name(number) for number in range(labels.max() + 1)))
+    def from_labels(cls, labels: Array, genes: pd.DataFrame) -> Self:
+        return cls(labels, tuple(spot_name(number) for number in range(labels.max() + 1)), genes)
+
+    @cached_property
+    def members(self) -> list[Array]:
+        """Each spot's rows of `genes`, the most typical first."""
+        ranked = np.argsort(-self.genes["r"].to_numpy(), kind="stable")
+        labels = self.labels[self.genes["node"].to_numpy()[ranked]]
+        return [ranked[labels == number] for number in range(len(self.names))]
+
+    @cached_property
+    def about(self) -> pd.DataFrame:
+        """By letter: what each is called, as `names_of` gives it."""
+        return names_of(self.members, self.genes).set_axis(list(self.names))
+
+    def title(self, letter: str) -> str:
+        return score_name(letter, self.about.at[letter, "name"])
+
+    def with_names(self, samples: pd.DataFrame) -> pd.DataFrame:
+        """A projection's samples, with the `active_spot_names` of their `active_spots`."""
+        names = ["; ".join(map(self.title, letters.split())) for letters in samples["active_spots"]]
+        return samples.assign(active_spot_names=names)
 
 
 def spot_name(number: int) -> str:
@@ -43,7 +70,7 @@ def spot_name(number: int) -> str:
     return (spot_name(number // 26 - 1) if number >= 26 else "") + chr(ord("A") + number % 26)
 
 
-def score_name(kind: str, spot: str) -> str:
+def spot_id(kind: str, spot: str) -> str:
     return f"Spot {spot}" if kind == DEFAULT_SPOTS else f"Spot {spot} ({SPOT_KINDS[kind].lower()})"
 
 

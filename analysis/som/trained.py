@@ -150,15 +150,19 @@ class TrainedMap(NodeSums):
     def _node_means(self, values: pd.Series) -> Array:
         return values.groupby(self.genes["node"]).mean().reindex(range(self.grid**2)).to_numpy(float)
 
+    @cached_property
+    def _spots(self) -> dict[str, Spots]:
+        return {kind: Spots.from_labels(own.to_numpy(), self.genes) for kind, own in self.spot_labels.items()}
+
     def spots(self, kind: str = DEFAULT_SPOTS, groups: pd.Categorical | None = None) -> Spots:
         if kind not in SPOT_KINDS:
             raise NotFound(f"There are no spots of kind “{kind}”. Choose from: {', '.join(SPOT_KINDS)}.")
         if kind != "group":
-            return Spots.from_labels(self.spot_labels[kind].to_numpy())
+            return self._spots[kind]
         if groups is None or len(groups.remove_unused_categories().categories) < 2:
             raise Refusal("Group spots need a variable that divides the samples into two or more groups.")
         peaks = peak_spots(group_portraits(self.metagenes, groups).to_numpy(), self.grid)
-        return Spots.from_labels(lettered(peaks, self.population, self.grid))
+        return Spots.from_labels(lettered(peaks, self.population, self.grid), self.genes)
 
     def activity_threshold(self, spots: Spots) -> float:
         """A spot is active in a sample above this: the SD of all spots in all reference samples."""

@@ -1,9 +1,8 @@
-"""The programmes that several methods found on their own."""
+"""Which spots, latent features and supersets match each programme."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import combinations
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,28 +11,28 @@ from scipy import sparse
 from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.enrichment import over_representation
-from exprism.analysis.genes.identifiers import IDENTITY, labels
+from exprism.analysis.genes.enrichment import Background
+from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.method import Components, Finding, Progress, Result, Results, silent
 from exprism.analysis.stats.correlation import unit_rows
-from exprism.analysis.util.wording import counted
+from exprism.analysis.stats.p_values import permutation_p
 
 LEAST_R = 0.6
 LEAST_SHARED, FEWEST_SHARED = 0.25, 5
 """Of the shorter list of genes."""
 MIXTURES = 39
-_COLUMNS = ["first_method", "first", "second_method", "second", "r", "shared", "share"]
+NEEDS = "This matches programmes with spots, latent features and supersets. Analyse everything first."
 
 
 @dataclass(frozen=True, eq=False)
 class Agreement(Result):
     pairs: pd.DataFrame
-    """Each match: its two sides' methods, ids and names, `r`, the genes `shared`, and its `programme`."""
+    """Each match: its two sides' methods and names, `r`, the genes `shared`, their `share`, `programme`."""
     programmes: pd.DataFrame
-    """programme, methods, genes, gene_set, weakest_r, and each method's member with its id."""
+    """programme, name, methods, genes, gene_set, weakest_r, and each method's match with its id."""
     chance: pd.DataFrame
-    """methods, matches, by_chance, most_by_chance, p_value: for each pair of methods, and last for all."""
+    """methods, matches, by_chance, most_by_chance, p_value: for each method, and last for all."""
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"programmes": self.programmes, "matches": self.pairs, "agreement": self.chance}
@@ -44,47 +43,48 @@ class Agreement(Result):
             **self.chance.drop(columns="methods").to_dict("records")[-1],
         }
 
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        return replace(
+            self,
+            pairs=self.pairs.replace({"first": names}),
+            programmes=self.programmes.replace({"name": names}),
+        )
+
     def findings(self, results: Results) -> Iterator[Finding]:
-        overall = self.chance.iloc[-1]
-        pairs, p_value = counted(int(overall["matches"]), "pair"), overall["p_value"]
+        overall, matched = self.chance.iloc[-1], int((self.programmes["methods"] > 0).sum())
         yield Finding(
             "Agreement",
-            f"Different methods found the same programme in {pairs}.",
-            f"Random mixtures of the same features make {overall['by_chance']:.1f} (p = {p_value:.2g}).",
-            Verdict.of(p_value),
+            f"Other methods found {matched} of the {len(self.programmes)} programmes too "
+            f"(matches: {overall['matches']}).",
+            f"Random rotations of their features give {overall['by_chance']:.1f} matches "
+            f"(p = {overall['p_value']:.2g}).",
+            Verdict.of(overall["p_value"]),
+            diagnostic=True,
         )
 
     def methods_paragraph(self) -> str:
         return (
-            "Overexpression spots, the NMF features of the suggested size and supersets were matched if "
-            f"their sample scores had |r| of {LEAST_R} or more, they shared {LEAST_SHARED:.0%} of their "
+            "An overexpression spot, a latent feature or a superset matched a programme if their sample "
+            f"scores had |r| of {LEAST_R} or more, they shared {LEAST_SHARED:.0%} of the shorter list of "
             "leading genes, and each was the other’s best such match. The count of matches was compared "
-            f"with that after each of {MIXTURES} random rotations of the features and of the supersets."
+            f"with that after each of {MIXTURES} random rotations of each method’s own."
         )
 
 
-class _Side:
-    """One method's components, with their gene lists among the genes of all."""
-
-    def __init__(self, method: str, components: Components, columns: Array, genes: int) -> None:
-        self.method, self.units = method, unit_rows(components.scores)
-        self.lists = {}
-        for sign in (1, -1):
-            rows, own = components.leading(sign).nonzero()
-            ones = np.ones(len(rows), np.int32)
-            self.lists[sign] = sparse.csr_array((ones, (rows, columns[own])), (len(self.units), genes))
-        self.measured = np.bincount(columns, minlength=genes).clip(max=1)
-
-
-def _matches(a: _Side, b: _Side) -> list[tuple[Any, ...]]:
-    """The first one's high genes are set against the second's on the side that the scores' sign tells."""
-    r, high = a.units @ b.units.T, a.lists[1]
-    shared = np.where(r > 0, *((high @ b.lists[sign].T).toarray() for sign in (1, -1)))
-    theirs = np.where(r > 0, *(b.lists[sign] @ a.measured for sign in (1, -1)))
-    share = shared / np.maximum(np.minimum((high @ b.measured)[:, None], theirs), 1)
+def _matches(programmes: Components, theirs: Components) -> pd.DataFrame:
+    """A programme's genes are set against the other's on the side that the scores' sign tells."""
+    r = unit_rows(programmes.scores) @ unit_rows(theirs.scores).T
+    columns = pd.Index(theirs.genes["gene"]).get_indexer(programmes.genes["gene"])
+    own, columns = sparse.csr_array(programmes.weights[:, columns >= 0] > 0, dtype=int), columns[columns >= 0]
+    sides = [theirs.leading(sign)[:, columns] for sign in (1, -1)]
+    shared = np.where(r > 0, *(own @ side.T for side in sides))
+    shorter = np.minimum(own.sum(axis=1)[:, None], np.where(r > 0, *(side.sum(axis=1) for side in sides)))
+    share = shared / np.maximum(shorter, 1)
     fit = np.where((np.abs(r) >= LEAST_R) & (share >= LEAST_SHARED) & (shared >= FEWEST_SHARED), np.abs(r), 0)
-    best = [(i, j) for i, j in enumerate(fit.argmax(axis=1)) if fit[i, j] and fit[:, j].argmax() == i]
-    return [(a.method, i, b.method, j, r[i, j], shared[i, j], share[i, j]) for i, j in best]
+    i, j = np.nonzero(
+        (fit > 0) & (fit == fit.max(axis=0)) & (np.arange(len(r.T)) == fit.argmax(axis=1)[:, None])
+    )
+    return pd.DataFrame({"i": i, "j": j, "r": r[i, j], "shared": shared[i, j], "share": share[i, j]})
 
 
 def mixed(components: Components, rng: np.random.Generator) -> Components:
@@ -95,81 +95,53 @@ def mixed(components: Components, rng: np.random.Generator) -> Components:
 
 
 def agree(offered: Mapping[str, Components | None], seed: int = 0, progress: Progress = silent) -> Agreement:
-    """`offered` has every method that can take part, with None for one that has not been run."""
-    if len(found := {method: own for method, own in offered.items() if own and own.names}) < 2:
-        raise Refusal("Agreement takes at least two of: a map with spots, a latent sweep, and supersets.")
-    genes = pd.concat([own.genes[IDENTITY] for own in found.values()]).drop_duplicates("gene")
-    columns = {
-        method: pd.Index(genes["gene"]).get_indexer(own.genes["gene"]) for method, own in found.items()
-    }
-    rng, counts = np.random.default_rng(seed), []
-    for draw in range(MIXTURES + 1):
-        progress(draw / MIXTURES, "Matching random mixtures")
-        drawn = {method: mixed(own, rng) if draw and own.signed else own for method, own in found.items()}
-        sides = [_Side(method, own, columns[method], len(genes)) for method, own in drawn.items()]
-        matched = [_matches(a, b) for a, b in combinations(sides, 2)]
-        counts.append([*map(len, matched), sum(map(len, matched))])
-        if not draw:
-            real, pairs = sides, pd.DataFrame([row for rows in matched for row in rows], columns=_COLUMNS)
-    every = np.array(counts)
+    """`offered` has the programmes first, then every method that can take part, as None if it was not run."""
+    (anchor, programmes), *others = offered.items()
+    found = {method: own for method, own in others if own and own.names}
+    if not (programmes and programmes.names and found):
+        raise Refusal(NEEDS if not programmes or programmes.names else "There are no programmes to match.")
+    real = {method: _matches(programmes, own) for method, own in found.items()}
+    rng, counts = np.random.default_rng(seed), [list(map(len, real.values()))]
+    for draw in range(MIXTURES):
+        progress(draw / MIXTURES, "Matching random rotations")
+        counts.append([len(_matches(programmes, mixed(own, rng))) for own in found.values()])
+    every = np.column_stack([counts, np.sum(counts, axis=1)])
     chance = {
-        "methods": [*(f"{a.title} and {b.title.lower()}" for a, b in combinations(found.values(), 2)), "All"],
+        "methods": [*(own.title for own in found.values()), "All"],
         "matches": every[0],
         "by_chance": every[1:].mean(axis=0),
         "most_by_chance": every[1:].max(axis=0),
-        "p_value": (every >= every[0]).mean(axis=0),
+        "p_value": [float(permutation_p(column[0], column[1:])) for column in every.T],
     }
-    pairs, programmes = _programmes(pairs, found, real, genes, list(offered))
-    return Agreement(pairs, programmes, pd.DataFrame(chance))
-
-
-def _programmes(
-    pairs: pd.DataFrame,
-    of: Mapping[str, Components],
-    sides: list[_Side],
-    genes: pd.DataFrame,
-    methods: list[str],
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """From the closest match down, a match starts a programme or brings a further method into one."""
-    side_of = {side.method: side for side in sides}
-    pairs = pairs.sort_values("r", key=np.abs, ascending=False, ignore_index=True)
-    groups: list[dict[str, int]] = []
-    numbers, lists = [], []
-    for row in pairs.itertuples():
-        ends = {row.first_method: row.first, row.second_method: row.second}
-        fitting = (
-            g for g in groups if ends.items() & g.items() and all(g.get(m, i) == i for m, i in ends.items())
+    table, pairs = _described(programmes), []
+    for method, _ in others:
+        table[[method, f"{method}_id"]] = ""
+    for method, matches in real.items():
+        names, ids = (
+            np.asarray(each, str)[matches["j"]] for each in (found[method].names, found[method].ids)
         )
-        if (group := next(fitting, None)) is None:
-            groups.append(group := {})
-            high = side_of[row.first_method].lists[1][[row.first]]
-            shared = high.multiply(
-                side_of[row.second_method].lists[int(np.sign(row.r))][[row.second]]
-            ).nonzero()[1]
-            weight = pd.Series(of[row.first_method].weights[row.first], of[row.first_method].genes["gene"])
-            lists.append(
-                genes.iloc[shared].sort_values("gene", key=lambda names, weight=weight: -names.map(weight))
-            )
-        group |= ends
-        numbers.append(next(i for i, each in enumerate(groups) if each is group) + 1)
-    pairs = pairs.assign(programme=np.array(numbers, int))
-    rows = []
-    for number, (group, shared_genes) in enumerate(zip(groups, lists, strict=True), 1):
-        sets = over_representation(
-            shared_genes["human_symbol"], genes["human_symbol"], collection("hallmark")
-        ).query("fdr < 0.001")
-        row = {"programme": number, "methods": len(group), "genes": ", ".join(labels(shared_genes.head(8)))}
-        row |= {
-            "gene_set": next(iter(sets["set"]), ""),
-            "weakest_r": pairs["r"][pairs["programme"] == number].abs().min(),
-        }
-        row |= {method: of[method].names[i] for method, i in group.items()}
-        rows.append(row | {f"{method}_id": str(of[method].ids[i]) for method, i in group.items()})
-    members = [f"{method}{suffix}" for suffix in ("", "_id") for method in methods]
-    table = pd.DataFrame(rows, columns=["programme", "methods", "genes", "gene_set", "weakest_r", *members])
-    table[members] = table[members].astype(object).where(table[members].notna(), "")
-    for end in ("first", "second"):
-        pairs[end] = [
-            of[method].names[i] for method, i in zip(pairs[f"{end}_method"], pairs[end], strict=True)
-        ]
-    return pairs, table.sort_values("methods", ascending=False, kind="stable", ignore_index=True)
+        table.loc[matches["i"], method], table.loc[matches["i"], f"{method}_id"] = names, ids
+        own = table.iloc[matches["i"]].reset_index()
+        ends = {"first_method": anchor, "first": own["name"], "second_method": method, "second": names}
+        pairs.append(pd.DataFrame(ends).join(matches.iloc[:, 2:]).assign(programme=own["programme"]))
+    matched = pd.concat([each for each in pairs if len(each)] or pairs, ignore_index=True)
+    strengths = matched["r"].abs().groupby(matched["programme"])
+    table.insert(2, "methods", strengths.size().reindex(table["programme"], fill_value=0).to_numpy())
+    table.insert(5, "weakest_r", strengths.min().reindex(table["programme"]).to_numpy())
+    return Agreement(matched, table, pd.DataFrame(chance))
+
+
+def _described(programmes: Components) -> pd.DataFrame:
+    hallmarks = Background.of(programmes.genes["human_symbol"], collection("hallmark"))
+    written = labels(programmes.genes).to_numpy()
+
+    def best_set(weights: Array) -> str:
+        return str(next(iter(hallmarks.test(weights > 0).query("fdr < 0.001")["set"]), ""))
+
+    columns = {
+        "programme": programmes.ids,
+        "name": programmes.names,
+        "genes": [", ".join(written[np.argsort(-row, kind="stable")[:8]]) for row in programmes.weights],
+        "gene_set": list(map(best_set, programmes.weights)),
+    }
+    return pd.DataFrame(columns)

@@ -90,6 +90,18 @@ def cox(design: Array, patients: Patients) -> tuple[Array, Array]:
     )
 
 
+def single_term_cox(rows: Array, patients: Patients) -> tuple[Array, Array]:
+    """As `cox`, of each row of scores x patients alone. NaN where plain Newton steps do not converge."""
+    risk, fitted = patients.risk_sets(), np.full((2, len(rows)), np.nan)
+    for i in np.flatnonzero(np.ptp(rows, axis=1) > 0):
+        design = rows[i, :, None].astype(float)
+        with np.errstate(all="ignore"):
+            if converged(design, coefficient := starting_point(design, risk), risk):
+                information = _schoenfeld(design, coefficient, risk)[1].sum()
+                fitted[:, i] = coefficient[0], 1 / np.sqrt(information) / design.std()
+    return fitted[0], fitted[1]
+
+
 def finite_ratios(codes: Array, patients: Patients) -> Array:
     """Which groups have a finite hazard ratio to group 0.
 

@@ -4,7 +4,7 @@ import json
 import math
 import re
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
@@ -42,6 +42,11 @@ def to_tsv(table: pd.DataFrame) -> str:
     columns = [_written(table.iloc[:, i]) for i in range(table.shape[1])]
     header = [_inert(str(name)) for name in table.columns]
     return str(pd.concat(columns, axis=1).to_csv(sep="\t", index=False, header=header, lineterminator="\n"))
+
+
+def to_gmt(lines: Iterable[Iterable[str]]) -> str:
+    """Each line has a set's name, its description and its genes."""
+    return "".join("\t".join(_inert(" ".join(cell.split())) for cell in line) + "\n" for line in lines)
 
 
 def _written(column: pd.Series) -> pd.Series:

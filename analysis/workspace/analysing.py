@@ -8,7 +8,7 @@ from typing import Any
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Results
 from exprism.analysis.method.work import SIDES
-from exprism.analysis.methods import METHODS, STEPS, steps_with
+from exprism.analysis.methods import METHODS, STEPS, anchor_step, steps_with
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
@@ -71,7 +71,7 @@ class Analysis:
         for step in sorted(methods, key=lambda step: step.seconds):
             self.steps |= {each.name: each for each in (step, *self._follow_ups(step))}
         parts = {name: key for name in steps_with("as_components") if (key := self._key(self.steps[name]))}
-        if len(parts) > 1:
+        if len(parts) > 1 and anchor_step() in parts:
             self.steps[AGREEMENT] = self._step(AGREEMENT, Agree(cohort=record.id, fits=parts))
         self._find_earlier_follow_ups()
 

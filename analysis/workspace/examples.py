@@ -32,11 +32,11 @@ class Run(NamedTuple):
     name: str
     settings: Mapping[str, Any] = {}
     shipped: bool = False
-    """For what takes over about 10 s. The rest is computed on the user's machine."""
+    """For what takes over about 10 s, and for the front page. The rest is computed on the user's machine."""
 
 
 _MSI = {"by": "subtype", "case": "MSI", "control": "CIN"}
-_FIRST_LOOK = Run("overview"), Run("som"), Run("umap", shipped=True)
+_FIRST_LOOK = Run("overview"), Run("programmes", shipped=True), Run("som"), Run("umap", shipped=True)
 RUNS = {
     "colon": (
         *_FIRST_LOOK,

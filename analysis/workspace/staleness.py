@@ -64,11 +64,11 @@ def fits_todays_table(context: Context, job: Job) -> bool:
 
 
 def with_todays_names(context: Context, job: Job) -> tuple[Job, dict[str, str]]:
-    """Only where the names of its groups are all that has changed in its input."""
+    """Those of its groups, where they are all that has changed in its input; or those of its findings."""
     named = job.state is State.DONE and isinstance(job.request, TableRequest) and job.request.grouping
     if named and (carried := _carried_over(context, job)) and carried[1]:
         return job.model_copy(update={"request": carried[0]}), carried[1]
-    return job, {}
+    return job, job.request.renames(context)
 
 
 def _needs(context: Context, job: Job) -> list[Job]:

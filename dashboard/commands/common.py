@@ -11,6 +11,7 @@ import pandas as pd
 
 from exprism.analysis.core import Units
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.method import Progress
 from exprism.analysis.readers import Question, Reading, Receipt, sources
 from exprism.analysis.util.output import Files, write_folder
@@ -76,6 +77,15 @@ def _terminal_progress() -> Progress:
         last = step
 
     return progress
+
+
+def named_collection(store: Store, sets: str) -> str:
+    """The id of a shipped collection, or of a GMT file, which is added to the workspace."""
+    if sets.lower() in COLLECTIONS:
+        return sets.lower()
+    if not Path(sets).is_file():
+        raise Refusal(f"“{sets}” is neither a GMT file nor one of: {', '.join(COLLECTIONS)}.")
+    return store.add_collection(store.uploads.add_file(Path(sets)))
 
 
 def write_output(

@@ -86,6 +86,7 @@ def project(
     }
     found, finding = _outliers(store, record, reading_key, reading)
     tables = projection.tables() | (found.tables() if found else {})
+    tables["samples"] = reference.spots().with_names(tables["samples"])
     if found:
         settings = found.settings.model_dump()
         about["outliers"] = found.summary() | {"settings": settings, "methods": found.methods_paragraph()}

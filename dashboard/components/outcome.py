@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import pandas as pd
+
+from exprism.analysis.core import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.survival import (
     SPLITS,
@@ -11,6 +14,7 @@ from exprism.analysis.survival import (
     Endpoint,
     OutcomeSettings,
     Patients,
+    compare_score,
     endpoints,
     select_patients,
 )
@@ -126,6 +130,21 @@ class Subject:
 
 def chosen_split(view: View) -> str:
     return view.choice("split", SPLITS)
+
+
+@remembered
+def _compare_in_family(
+    cohort: Cohort, patients: Patients, family: pd.DataFrame, name: str, split: str
+) -> Comparison:
+    return compare_score(cohort.samples, patients, family[name].to_numpy(), split, family.to_numpy())
+
+
+def score_subject(view: View, family: pd.DataFrame, name: str) -> Subject:
+    """One column of samples x scores, with its p corrected for them all."""
+    comparison = _compare_in_family(view.cohort, chosen_patients(view), family, name, chosen_split(view))
+    return Subject(
+        name, comparison, f"The p is corrected for the {family.shape[1]} scores of this kind on offer."
+    )
 
 
 def split_select(view: View) -> Any:

@@ -83,6 +83,13 @@ def current_run(view: View, method: Method[Any, Any], /, **fixed: Any) -> Job | 
     return job
 
 
+def start_once(view: View, method: Method[Any, Any]) -> None:
+    """For a method so quick that its page need not ask."""
+    if current_run(view, method) is None:
+        method.check(view.cohort)
+        view.ensure(Fit.of(method, view.record))
+
+
 def required_run(view: View, method: Method[Any, Any], /, **fixed: Any) -> Job:
     if job := current_run(view, method, **fixed):
         return view.finished(job)

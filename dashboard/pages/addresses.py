@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from exprism.analysis.methods import METHODS
+from exprism.analysis.methods import METHODS, anchor_step
+from exprism.analysis.workspace.analysing import AGREEMENT
 from exprism.analysis.workspace.references import is_stranded
 from exprism.analysis.workspace.tasks import Agree, Apply, Fit, Follow, Job, NewReference, Read, Report
 from exprism.dashboard.framework.view import View
@@ -28,8 +29,8 @@ def _params(view: View, job: Job) -> Params:
             if isinstance(job.request, Apply) and parent.request_as(Fit).method == projector.name:
                 return {"page": new_samples, "reading": job.request.reading, **options(view, job.request)}
             return _params(view, parent)
-        case Agree():
-            return {"page": "summary", "tab": "agreement"}
+        case Agree(fits=fits):
+            return {"page": path_of(anchor_step()), "tab": AGREEMENT, **fits}
         case NewReference(cohort=None):
             return {"page": "references", "reference": job.key}
         case Report(reference=reference, reading=reading, trial=False):

@@ -44,6 +44,8 @@ class Shown:
     """What one of those is called."""
     topics: Mapping[str, Params] = field(default_factory=dict)
     """Those that open a finding, by its topic."""
+    headline: Draw | None = None
+    """Its card at the top of the Summary page, once it has been run."""
     gene: Draw | None = None
     """Its card on a gene's page. By default, the table of the result's `about_gene`."""
     sample: Draw | None = None
@@ -78,6 +80,7 @@ class Page:
     projects: tuple[Method[Any, Any], Callable[[View, Apply], Params]] | None = None
     """New samples open here, scored by this method, at an address with these parts."""
     on_summary: Draw | None = None
+    """Goes among the model diagnostics."""
     report_figures: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The cards that go into a cohort's report, by the step of the analysis that they need."""
     survival_subjects: Mapping[str, SubjectKind] = field(default_factory=dict)

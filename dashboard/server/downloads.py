@@ -5,7 +5,7 @@ import tempfile
 from flask import Blueprint, Response, jsonify, request, send_file
 from pydantic import BaseModel, ValidationError
 
-from exprism.analysis.errors import NotFound
+from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.summary.annotated import to_anndata
 from exprism.analysis.util import files
@@ -14,7 +14,8 @@ from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.tasks import Report
 from exprism.dashboard.components.runs import chosen_runs
 from exprism.dashboard.exports.cohort_report import cohort_report
-from exprism.dashboard.framework.view import View
+from exprism.dashboard.framework.view import Pending, View
+from exprism.dashboard.pages.programmes import choices
 from exprism.dashboard.server.access import current_store
 from exprism.dashboard.server.refusals import answer_errors
 
@@ -65,6 +66,14 @@ def reference() -> Response:
     references.export(store, order.key, file, order.clinical)
     file.seek(0)
     return send_file(file, _BYTES)
+
+
+@routes.post("/programmes")
+def programmes() -> Response:
+    try:
+        return Response(choices.programmes(View(current_store(), _order().address)).gmt(), mimetype=_BYTES)
+    except Pending:
+        raise Refusal("The programmes are not ready yet.") from None
 
 
 @routes.post("/h5ad")

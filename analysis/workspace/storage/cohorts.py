@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 
 from exprism.analysis.core import Cohort, Normalisation, Units
 from exprism.analysis.core.declaring import with_design
-from exprism.analysis.core.variables import LONGEST_NAME
+from exprism.analysis.core.variables import tidy_name
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.readers import Receipt
 from exprism.analysis.readers.restating import restated
@@ -22,7 +22,7 @@ from exprism.analysis.util.snapshot import once_per_snapshot
 from exprism.analysis.util.wording import listed
 from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER
 
-_READABLE = {"id", "owner", "name", "created", "genes", "samples", "units", "expression_hash"}
+_READABLE = {"id", "owner", "name", "created", "genes", "samples", "units", "expression_hash", "renames"}
 
 
 class Edit(BaseModel):
@@ -63,6 +63,8 @@ class CohortRecord(BaseModel):
     undone: tuple[Edit, ...] = ()
     """Those that can be redone, the next one last."""
     example: str | None = None
+    renames: dict[str, dict[str, str]] = {}
+    """For a method that names what it finds: the user's names, by those that it gave."""
 
     @property
     def revision(self) -> str | None:
@@ -159,9 +161,7 @@ class Cohorts:
 
     def free_name(self, name: str, keeping: str | None = None) -> str:
         """The name tidied, if no cohort other than `keeping` has it."""
-        name = " ".join(name.split())
-        if not 0 < len(name) <= LONGEST_NAME:
-            raise Refusal(f"Give the cohort a name of 1 to {LONGEST_NAME} characters.")
+        name = tidy_name(name, "cohort")
         if any(other.name.casefold() == name.casefold() and other.id != keeping for other in self.own()):
             raise Refusal(f"There is already a cohort named “{name}”. Choose another name.")
         return name
@@ -210,6 +210,13 @@ class Cohorts:
     def rename(self, cohort_id: str, name: str) -> None:
         with self.lock:
             self._update(cohort_id, name=self.free_name(name, keeping=cohort_id))
+
+    def rename_finding(self, cohort_id: str, method: str, given: str, name: str) -> None:
+        """It holds for every run of the method. The `given` name takes the renaming back."""
+        with self.lock:
+            renames = self.owned(cohort_id).renames
+            own = {old: new for old, new in (renames.get(method, {}) | {given: name}).items() if old != new}
+            self._update(cohort_id, renames=renames | {method: own})
 
     def edit(self, cohort_id: str, change: Callable[[Cohort, Receipt], tuple[Cohort, Receipt, str]]) -> str:
         """`change` is given the cohort as it is now, and no other edit comes between. It describes itself."""

@@ -109,6 +109,10 @@ class Fit(_WithSettings):
     def spreads(self) -> bool:
         return self.work.assist is not None
 
+    def renames(self, context: Context) -> dict[str, str]:
+        record = context.find_record(self.cohort) if self.work.result.has("renamed") else None
+        return record.renames.get(self.method, {}) if record else {}
+
     def assist(self, context: Context) -> None:
         assert self.work.assist
         self.work.assist(self.input(context), self.parsed, self.checkpoints(context))
@@ -240,9 +244,10 @@ def result_of(context: Context, key: str) -> Any:
 
 
 def group_names(context: Context, keys: Iterable[str]) -> list[str]:
-    """Today's names of the groups that follow-ups are about. What holds them is made again if they change."""
+    """Today's names of follow-ups' groups, and of what was renamed. What holds them is then made again."""
     names = []
     for job in filter(None, map(context.find_job, keys)):
+        names += [name for pair in job.request.renames(context).items() for name in pair]
         if isinstance(request := job.request, Follow) and request.grouping:
             samples = context.cohort(request.cohort, request.revision).samples
             names += list(as_text(samples[request.grouping]).dropna().unique())

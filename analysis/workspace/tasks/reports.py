@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal, Self
 
 from exprism.analysis.method import Progress, Results
-from exprism.analysis.methods import steps_with
+from exprism.analysis.methods import anchor_step, steps_with
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import Label, Reference, SampleReport, freeze, read_reference, report
 from exprism.analysis.summary.agreement import Agreement, agree
@@ -17,9 +17,10 @@ from exprism.analysis.workspace.tasks.imports import Read
 from exprism.analysis.workspace.tasks.request import RENAMED, QuickRequest, Request
 
 VERSION = 1
-"""Part of the cache key: raise it whenever the same results would give another agreement or reference."""
-REPORT_VERSION = 2
-"""Likewise, whenever the same reference would give another report."""
+"""Part of the cache key: raise it whenever the same results would give another reference."""
+AGREEMENT_VERSION = 2
+REPORT_VERSION = 3
+"""Likewise, of an agreement and of a report."""
 
 
 def load_results(
@@ -58,6 +59,13 @@ class Agree(_OfSeveral):
 
     def needs(self) -> set[str]:
         return set(self.fits.values())
+
+    def identity(self, context: Context) -> dict[str, Any]:
+        return super().identity(context) | {"version": AGREEMENT_VERSION}
+
+    def renames(self, context: Context) -> dict[str, str]:
+        record = context.find_record(self.cohort)
+        return record.renames.get(anchor_step(), {}) if record else {}
 
     def title(self, context: Context) -> str:
         return "Where methods agree"

@@ -12,7 +12,7 @@ from exprism.analysis.method import SUPERSEDED, Progress, Result
 from exprism.analysis.util import files
 from exprism.analysis.workspace.tasks.context import Context
 
-RENAMED = "Its groups have been renamed since, or an earlier version of Exprism made it."
+RENAMED = "Its groups or programmes have been renamed since, or an earlier version of Exprism made it."
 
 
 class Request(BaseModel, ABC):
@@ -53,6 +53,10 @@ class Request(BaseModel, ABC):
     def today(self, context: Context) -> tuple[Self, dict[str, str]]:
         """The same request as it would be made now, and the new names of its groups."""
         return self, {}
+
+    def renames(self, context: Context) -> dict[str, str]:
+        """The user's names for what its result has named."""
+        return {}
 
     def assist(self, context: Context) -> None:
         """Do parts of the work while another process runs it."""

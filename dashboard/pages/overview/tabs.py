@@ -19,7 +19,6 @@ from exprism.analysis.overview.quality import QUALITY
 from exprism.analysis.stats.association import association_table
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted, listed
-from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import (
     colour_select,
@@ -37,6 +36,7 @@ from exprism.dashboard.components.runs import (
     required_run,
     run_result,
     run_settings,
+    start_once,
 )
 from exprism.dashboard.components.text import bullets, fold, notice, side_by_side
 from exprism.dashboard.figures import embeddings
@@ -60,15 +60,9 @@ def _result(view: View) -> OverviewResult:
     return run_result(view, OVERVIEW)
 
 
-def _start(view: View) -> None:
-    if current_run(view, OVERVIEW) is None:
-        OVERVIEW.check(view.cohort)
-        view.ensure(Fit.of(OVERVIEW, view.record))
-
-
 @section
 def page(view: View) -> list[Any]:
-    _start(view)
+    start_once(view, OVERVIEW)
     tab = view.choice("tab", TABS)
     parts = [outdated(view, current_run(view, OVERVIEW)), _doubts(view, tab == "quality"), tabs(TABS, tab)]
     if tab == "structure":
@@ -232,7 +226,7 @@ def heatmap(view: View) -> Figure:
 
 @section
 def first_look(view: View) -> html.Div:
-    _start(view)
+    start_once(view, OVERVIEW)
     required_run(view, OVERVIEW)
     return side_by_side(pca(view), variance(view))
 

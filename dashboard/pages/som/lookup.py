@@ -1,4 +1,4 @@
-"""The map’s cards on the pages of a gene, a gene set and a sample."""
+"""The map’s cards on the Summary page and those of a gene, a gene set and a sample."""
 
 from dataclasses import replace
 
@@ -6,12 +6,22 @@ import numpy as np
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import readable, rows_in_set
-from exprism.analysis.som import SOM
+from exprism.analysis.som import DEFAULT_SPOTS, SOM
 from exprism.analysis.som.images import shared_limit
+from exprism.analysis.util.cache import remembered
+from exprism.dashboard.components.card import card
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.lookup import parts
 from exprism.dashboard.pages.som.figures import portraits
+
+node_extremes = remembered(portraits.node_extremes)
+
+
+@card("summary-map")
+def named_map(view: View) -> Figure:
+    som = parts.result(view, SOM)
+    return replace(portraits.spot_map(node_extremes(som, False), DEFAULT_SPOTS, som.spots()), title="The map")
 
 
 @parts.method_card("lookup-gene-place", SOM, "Its place on the map")
@@ -23,7 +33,7 @@ def gene(view: View) -> Figure:
         )
     spots, gene = som.spots(), som.genes.iloc[rows[0]]
     spot = spots.labels[gene["node"]]
-    where = f"in spot {spots.names[spot]}" if spot >= 0 else "outside every spot"
+    where = f"in spot {spots.title(spots.names[spot])}" if spot >= 0 else "outside every spot"
     caption = (
         f"It lies {where}, and follows its node’s metagene at r = {gene['r']:.2f}. Click for its neighbours."
     )

@@ -13,12 +13,11 @@ from exprism.analysis.genes.identifiers import full_names, labels
 from exprism.analysis.genes.resolver import find, find_one
 from exprism.analysis.genes.sets import readable, rows_in_set
 from exprism.analysis.genes.typed import split_names
-from exprism.analysis.method import Result
+from exprism.analysis.method import Result, score_id
 from exprism.analysis.methods import METHODS
 from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.signature import SIGNATURE, SignatureResult
 from exprism.analysis.survival import (
-    Comparison,
     OutcomeSettings,
     Patients,
     compare_score,
@@ -38,7 +37,7 @@ from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted, listed
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks import Fit, Job
-from exprism.dashboard.components.controls import label_select, paste_box, search_box
+from exprism.dashboard.components.controls import label_select, paste_box, search_box, select
 from exprism.dashboard.components.gene_sets import chosen_set, set_select
 from exprism.dashboard.components.outcome import (
     Subject,
@@ -46,11 +45,12 @@ from exprism.dashboard.components.outcome import (
     chosen_patients,
     chosen_split,
     outcome,
+    score_subject,
     split_select,
 )
 from exprism.dashboard.components.runs import current_run, required_run
 from exprism.dashboard.figures.figure import group_colour
-from exprism.dashboard.framework.view import View
+from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages.registry import pages
 
 _compare_variable = remembered(compare_variable)
@@ -209,7 +209,8 @@ def _chosen_score(view: View) -> tuple[str, str]:
     families = _families(view)
     family_of = {name: title for title, scores in families.items() for name in scores}
     first = families[view.label("family", families, next(iter(families)))].columns[0]
-    name = view.label("score", family_of, first)
+    names = {score_id(name): name for name in family_of}
+    name = names[view.label("score", names, score_id(first))]
     return family_of[name], name
 
 
@@ -217,25 +218,19 @@ def _score_controls(view: View) -> list[Any]:
     families, (family, name) = _families(view), _chosen_score(view)
     return [
         label_select("Kind", "family", families, family, clears="score"),
-        label_select("Score", "score", families[family], name),
+        select(
+            "Score",
+            "score",
+            {opaque(score_id(each)): each for each in families[family]},
+            opaque(score_id(name)),
+        ),
         split_select(view),
     ]
 
 
-@remembered
-def _compare_in_family(
-    cohort: Cohort, patients: Patients, family: pd.DataFrame, name: str, split: str
-) -> Comparison:
-    return compare_score(cohort.samples, patients, family[name].to_numpy(), split, family.to_numpy())
-
-
 def _score(view: View) -> Subject:
     title, name = _chosen_score(view)
-    family = _families(view)[title]
-    comparison = _compare_in_family(view.cohort, chosen_patients(view), family, name, chosen_split(view))
-    return Subject(
-        name, comparison, f"The p is corrected for the {family.shape[1]} scores of this kind on offer."
-    )
+    return score_subject(view, _families(view)[title], name)
 
 
 def signature_job(view: View) -> Job:
@@ -281,7 +276,7 @@ KINDS = {
         _signature,
     ),
     "set": SubjectKind("Gene set", _gene_set_controls, _gene_set),
-    "score": SubjectKind("Spot or superset", _score_controls, _score),
+    "score": SubjectKind("Programme or spot", _score_controls, _score),
 }
 
 

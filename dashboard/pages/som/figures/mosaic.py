@@ -1,7 +1,7 @@
 """Drawing portraits: many in one plot on one colour bar, or each as a small image."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,10 +12,12 @@ from exprism.analysis.core import Array
 from exprism.analysis.som.images import scaled
 from exprism.analysis.util.colours import DIVERGING
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import INK, Figure, plain, plot, shortened
+from exprism.dashboard.figures.figure import INK, RULE, Figure, plain, plot, shortened
+from exprism.dashboard.figures.printing import PIXELS_PER_MM
 
 SCALES = {"shared": "Shared by all", "own": "Each portrait’s own"}
 UNIT = "Centred log expression"
+_SIDE_PIXELS, _BAR_PIXELS, _MOST_A_SIDE = 150, 58, 17
 
 
 def scale_sentence(limit: float | None) -> str:
@@ -53,7 +55,9 @@ class Mosaic:
     """Heatmap properties, as `signed` or `unsigned` gives them."""
     columns: int = 1
     notes: Sequence[str] = ()
-    """A second line over each portrait."""
+    """Further lines over each portrait."""
+    callouts: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Names to put beside a single portrait, each with the place that it points to."""
     titled: bool = True
     overlays: Sequence[draw.Trace] = ()
     click: dict[str, Any] = field(default_factory=lambda: {"page": "portraits", "tab": "spots", "at": None})
@@ -63,7 +67,7 @@ class Mosaic:
         grid, count = math.isqrt(len(self.portraits)), self.portraits.shape[1]
         columns = min(self.columns, count)
         rows = math.ceil(count / columns)
-        lines = (1 + bool(self.notes)) * self.titled
+        lines = (1 + max((len(note.splitlines()) for note in self.notes), default=0)) * self.titled
         gap, heading = (
             max(grid // 12, 1),
             round(grid * lines * (0.07 if count == 1 else 0.12)) + self.titled,
@@ -89,23 +93,56 @@ class Mosaic:
         hover = {"hovertemplate": "Node %{customdata}: %{z:.3~g}<extra></extra>", "hoverongaps": False}
         top = z.shape[0] + heading
         bar = {"len": min(z.shape[0], 1.2 * grid) / top, "y": 0, "yanchor": "bottom"}
-        colours["colorbar"] = colours["colorbar"] | bar
+        colours["colorbar"] = colours["colorbar"] | (
+            _bar_below(colours["colorbar"]) if self.callouts else bar
+        )
         bare = {"visible": False, "fixedrange": True, "constrain": "domain"}
         drawn = plot(
             [draw.heatmap(z=z, customdata=nodes, **hover, **colours), *self.overlays],
             click=self.click,
-            annotations=labels,
+            annotations=[*labels, *_callouts(self.callouts, grid)],
             xaxis={**bare, "range": [-0.7, z.shape[1] - 0.3], "constraintoward": "right"},
             yaxis={**bare, "range": [-0.7, top - 0.3], "scaleanchor": "x"},
         )
         bar_share = 0.17 if columns < 4 else 0.085
         aspect = (1 - bar_share) * top / z.shape[1] + bar_share / 4
         height, width = round(pixels * top / grid) + 18, round(pixels * z.shape[1] / grid) + 85
+        if self.callouts:
+            drawn.layout["margin"] = {"l": _SIDE_PIXELS, "r": _SIDE_PIXELS, "b": _BAR_PIXELS}
+            drawn.layout["xaxis"]["constraintoward"] = "center"
+            height, width = height + _BAR_PIXELS, pixels + 2 * _SIDE_PIXELS
+            aspect, width_mm = height / width, round(width / PIXELS_PER_MM)
         table = node_table(self.portraits, self.names)
         return Figure(title, n, caption, table, drawn, height, aspect, width_mm, width)
 
     def _label(self, i: int, most: int) -> str:
-        return shortened(self.names[i], most) + (f"<br>{plain(self.notes[i])}" if self.notes else "")
+        notes = self.notes[i].splitlines() if self.notes else []
+        return "<br>".join([shortened(self.names[i], most), *map(plain, notes)])
+
+
+def _bar_below(bar: dict[str, Any]) -> dict[str, Any]:
+    place = {"orientation": "h", "len": 0.9, "y": -0.02, "yanchor": "top"}
+    return place | {"title": {"text": bar["title"], "side": "bottom"}}
+
+
+def _callouts(places: Mapping[str, tuple[float, float]], grid: int) -> list[dict[str, Any]]:
+    """Half go to each side, each as near to its place's height as the others allow."""
+    across, callouts = sorted(places, key=lambda name: places[name][0]), []
+    left = np.clip(
+        sum(places[name][0] < grid / 2 for name in across), len(across) - _MOST_A_SIDE, _MOST_A_SIDE
+    )
+    for names, x, anchor in ((across[:left], -1.5, "right"), (across[left:], grid + 0.5, "left")):
+        names.sort(key=lambda name: places[name][1])
+        steps = np.arange(len(names)) * (gap := (grid - 1) / (_MOST_A_SIDE - 1))
+        lowest = np.array([places[name][1] for name in names]) - steps
+        spread = (np.maximum.accumulate(lowest) + np.minimum.accumulate(lowest[::-1])[::-1]) / 2
+        for name, y in zip(names, spread.clip(0, grid - 1 - gap * (len(names) - 1)) + steps, strict=True):
+            text = {"text": plain(name), "font": {"size": 11}, "ax": x, "ay": y, "xanchor": anchor}
+            line = {"showarrow": True, "arrowhead": 0, "arrowwidth": 0.7, "arrowcolor": RULE, "standoff": 7}
+            callouts.append(
+                {"x": places[name][0], "y": places[name][1], "axref": "x", "ayref": "y"} | text | line
+            )
+    return callouts
 
 
 def signed(limit: float | None, unit: str = UNIT) -> dict[str, Any]:

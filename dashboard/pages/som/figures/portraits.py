@@ -1,8 +1,8 @@
 """Figures of a map and its portraits. Those of groups serve reference and projected samples alike."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,7 @@ from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
 from exprism.analysis.survival import Patients, Screen
 from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted
-from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import DOTTED, INK, SEQUENTIAL, Figure
+from exprism.dashboard.figures.figure import DOTTED, SEQUENTIAL, Figure
 from exprism.dashboard.figures.samples import Grouping, boxes, correlation_heatmap, with_group
 from exprism.dashboard.figures.survival import tally
 from exprism.dashboard.pages.som.figures.mosaic import (
@@ -34,6 +33,7 @@ from exprism.dashboard.pages.som.figures.mosaic import (
     signed,
     unsigned,
 )
+from exprism.dashboard.pages.som.figures.spot_marks import short_title, spot_marks
 
 MOST_COMPARED_SAMPLES = 600
 HOW_TO_READ = (
@@ -42,54 +42,24 @@ HOW_TO_READ = (
 )
 
 
-def spot_overlays(spots: Spots, only: Sequence[str] | None = None) -> list[draw.Trace]:
-    """The border of each spot, or of those named, and its letter on the node nearest its middle."""
-    regions = {name: spots.labels == i for i, name in enumerate(spots.names) if only is None or name in only}
-    if not regions:
-        return []
-    regions = dict(sorted(regions.items(), key=lambda region: region[1].sum()))
-    grid, places = math.isqrt(len(spots.labels)), np.empty((0, 2))
-    for inside in regions.values():
-        nodes = np.stack(np.divmod(np.flatnonzero(inside), grid)[::-1], axis=1).clip(
-            grid / 60, grid * 59 / 60 - 1
-        )
-        # The smallest spots choose first, and the rest keep clear of their letters.
-        crowded = (np.linalg.norm(nodes[:, None] - places, axis=2) < grid / 22).any(axis=1)
-        cost = np.linalg.norm(nodes - nodes.mean(axis=0), axis=1) + grid * crowded
-        places = np.vstack([places, nodes[cost.argmin()]])
-    x, y = places.T
-    letters = draw.scatter(
-        x=x,
-        y=y,
-        text=list(regions),
-        mode="markers+text",
-        marker={"color": "#FFFFFF", "size": 14, "opacity": 0.8},
-        textfont={"color": INK, "weight": 600},
-        hoverinfo="skip",
-        showlegend=False,
-        cliponaxis=False,
-    )
-    return [*(outline(inside, color="rgba(27,34,48,0.55)") for inside in regions.values()), letters]
-
-
 def node_extremes(result: SomResult, low: bool) -> Array:
     return np.quantile(result.metagenes, 0.02 if low else 0.98, axis=1)
 
 
-def spot_map(extreme: Array, kind: str, spots: Spots, chosen: Array) -> Figure:
+def spot_map(extreme: Array, kind: str, spots: Spots, chosen: Array | None = None) -> Figure:
     low = kind == "underexpression"
     name = f"{'2nd' if low else '98th'} percentile"
-    overlays = [*spot_overlays(spots), outline(chosen, color="#FFC400", width=2.5)]
+    marks = spot_marks(spots, over=[] if chosen is None else [outline(chosen, color="#FFC400", width=2.5)])
     colours = unsigned(f"Centred log expression, {name}", DIVERGING[:6] if low else DIVERGING[5:])
-    drawn = Mosaic(
-        extreme[:, None], [name], colours, titled=False, overlays=overlays, click={"at": None, "only": ""}
-    )
+    click = {"page": "portraits", "tab": "spots", "at": None, "only": ""}
+    drawn = Mosaic(extreme[:, None], [name], colours, titled=False, click=click, **marks)
     caption = (
         f"Colour shows how far each cluster of genes {'falls' if low else 'rises'} in its most extreme "
-        "samples. Letters mark the spots, and the yellow border your choice. Click a spot, or any node."
+        "samples. Each spot has its name, or else its most typical genes. Click a spot, or any node."
     )
-    figure = drawn.figure(f"Spots: {som.SPOT_KINDS[kind]}", counted(len(spots.names), "spot"), caption, 350)
+    figure = drawn.figure(f"Spots: {som.SPOT_KINDS[kind]}", counted(len(spots.names), "spot"), caption, 270)
     figure.table["spot"] = np.array([*spots.names, ""])[spots.labels]
+    figure.table["spot_name"] = np.array([*spots.about["name"], ""])[spots.labels]
     return figure
 
 
@@ -99,7 +69,7 @@ def region_expression(
     if not (n_genes := int(result.population[nodes].sum())):
         raise Refusal(f"{name} holds no genes. Its colour comes from the nodes around it.")
     values = result.node_expression(nodes)
-    figure = boxes(values, result.samples, grouping, f"{name}, centred log expression")
+    figure = boxes(values, result.samples, grouping, "Centred log expression")
     caption = (
         f"Each point is one sample’s mean over the {counted(n_genes, 'gene')}; zero is the cohort’s mean."
     )
@@ -114,9 +84,9 @@ def region_expression(
 def sample_portrait(
     name: str, portrait: Array, limit: float | None, spots: Spots, active: Sequence[str]
 ) -> Figure:
-    drawn = Mosaic(portrait[:, None], [name], signed(limit), overlays=spot_overlays(spots, active))
-    caption = f"{HOW_TO_READ} Letters mark the active spots. Click anywhere for the genes there."
-    return drawn.figure(f"Portrait of {name}", "1 sample", caption, 360)
+    drawn = Mosaic(portrait[:, None], [name], signed(limit), **spot_marks(spots, active))
+    caption = f"{HOW_TO_READ} The active spots are named. Click anywhere for the genes there."
+    return drawn.figure(f"Portrait of {name}", "1 sample", caption, 270)
 
 
 def sample_portraits(
@@ -133,21 +103,37 @@ def sample_portraits(
 
 
 def group_portraits(
-    metagenes: Array, grouping: Grouping, shared: bool, columns: int, whose: str = "Group"
+    metagenes: Array,
+    grouping: Grouping,
+    shared: bool,
+    columns: int,
+    whose: str = "Group",
+    spots: Spots | None = None,
 ) -> Figure:
+    """Given `spots`, each portrait names its highest."""
     name, groups = grouping
     means, sizes = som.group_portraits(metagenes, groups), pd.Series(groups).value_counts()
     limit = shared_limit(means.to_numpy()) if shared else None
-    notes = [f"n = {sizes[group]:,}" for group in means]
+    notes = [
+        "\n".join([f"n = {sizes[group]:,}", *_highest(own.to_numpy(), spots)]) for group, own in means.items()
+    ]
     drawn = Mosaic(means.to_numpy(), list(means), signed(limit), columns, notes)
     caption = (
         f"The mean portrait of each group. {HOW_TO_READ} {scale_sentence(limit)} A small group’s mean is "
-        "noisy."
+        f"noisy.{' Over each are the spots in which it is highest.' * bool(spots)}"
     )
     width = 183 if len(notes) > 3 else 89
     return drawn.figure(
         f"{whose} portraits by {name}", counted(int(sizes.sum()), "sample"), caption, 170, width
     )
+
+
+def _highest(portrait: Array, spots: Spots | None) -> list[str]:
+    if not spots:
+        return []
+    levels = pd.Series(portrait).groupby(spots.labels).mean().drop(-1, errors="ignore")
+    titles = [short_title(spots, spots.names[i]) for i in levels[levels > 0].nlargest(2).index]
+    return titles + [" "] * (2 - len(titles))
 
 
 def difference(
@@ -243,19 +229,22 @@ def located(result: SomResult, name: str, rows: Sequence[int], spots: Spots, rem
     scale = [[0, "#F1F4F8"], [first, "#F1F4F8"], [first, "#F6B26B"], [1, "#8E1B0B"]]
     colours: dict[str, Any] = unsigned("Genes on the node", scale) | {"zmin": -0.5, "zmax": most + 0.5}
     colours["colorbar"]["dtick"] = max(most // 5, 1)
-    drawn = Mosaic(counts[:, None], [name], colours, overlays=spot_overlays(spots))
+    holding = np.bincount(spots.labels + 1, counts, len(spots.names) + 1)[1:] >= max(len(rows) / 20, 1)
+    drawn = Mosaic(
+        counts[:, None], [name], colours, **spot_marks(spots, list(compress(spots.names, holding)))
+    )
     caption = (
         "Where these genes lie. Genes that gather in one part of the map rise and fall together in this "
-        f"cohort; scattered ones do not. {remark}"
+        f"cohort; scattered ones do not. Spots that hold a twentieth of them are named. {remark}"
     )
-    figure = drawn.figure(name, counted(len(rows), "gene"), caption, 380)
+    figure = drawn.figure(name, counted(len(rows), "gene"), caption, 270)
     return replace(figure, table=node_table(counts[:, None], ["genes"]))
 
 
 def prognosis(found: Screen, patients: Patients, spots: Spots) -> Figure:
     beyond = found.p_value < LEVEL
     colours = signed(max(float(np.nanmax(np.abs(found.z))), found.threshold), "Cox z (red: worse outcome)")
-    overlays = [*spot_overlays(spots), outline(beyond, width=2.5)]
+    marks = spot_marks(spots, over=[outline(beyond, width=2.5)])
     finding = (
         f"The {counted(int(beyond.sum()), 'node')} inside the thick line pass it."
         if beyond.any()
@@ -267,7 +256,7 @@ def prognosis(found: Screen, patients: Patients, spots: Spots) -> Figure:
         f"{patients.stratification}"
     ).strip()
     n = tally(patients)
-    figure = Mosaic(found.z[:, None], ["z"], colours, titled=False, overlays=overlays).figure(
+    figure = Mosaic(found.z[:, None], ["z"], colours, titled=False, **marks).figure(
         "Prognostic map", n, caption, 420
     )
     figure.table["corrected_p_value"] = found.p_value

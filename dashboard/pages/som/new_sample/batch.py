@@ -30,15 +30,17 @@ def _rows(view: View, figure: Figure) -> Any:
         "predicted": "Predicted",
         "probability": "Probability",
     }
-    headers |= {"genes_measured": "Genes (%)", "active_spots": "Active spots"}
+    headers |= {"genes_measured": "Genes (%)", "active_spot_names": "Active spots"}
     if table["agreement"].notna().any():
         headers["agreement"] = "r with exSOM"
-    return data_table(table, headers, [{"new": position} for position in range(len(table))])
+    return data_table(
+        table, headers, [{"new": position} for position in range(len(table))], wide=("active_spot_names",)
+    )
 
 
 @card("new_sample-batch-verdicts", body=_rows)
 def verdicts(view: View) -> Figure:
-    table = choices.projection(view).samples
+    table = trained_map(view).spots().with_names(choices.projection(view).samples)
     tally = ", ".join(f"{count:,} {verdict}" for verdict, count in table["verdict"].value_counts().items())
     return Figure(
         "New samples", tally, "Click a sample to see its portrait and the reason for its verdict.", table

@@ -54,7 +54,10 @@ def report(view: View) -> list[Any]:
     if pd.notna(sample["agreement"]):
         figures_shown["Agreement of supSOM with exSOM"] = f"r = {sample['agreement']:.3f}"
     active = sample["active_spots"].split()
-    spots = [go_button(name, page="portraits", tab="spots", spots="", at=name, only="") for name in active]
+    title = trained_map(view).spots().title
+    spots = [
+        go_button(title(name), page="portraits", tab="spots", spots="", at=name, only="") for name in active
+    ]
     about = panel(
         sample["sample"],
         notice(

@@ -13,9 +13,9 @@ from exprism.dashboard.pages.som.portraits import gallery, groups, locate, progn
 from exprism.dashboard.pages.som.portraits.choices import offer_training, trained_map
 
 TABS = {
+    "groups": ("Groups", groups.tab),
     "spots": ("Spots", spots.tab),
     "gallery": ("Gallery", gallery.tab),
-    "groups": ("Groups", groups.tab),
     "similarity": ("Similarity", groups.similarity),
     "locate": ("Locate genes", locate.tab),
     "prognosis": ("Prognosis", prognosis.tab),
@@ -37,7 +37,7 @@ def page(view: View) -> list[Any]:
 @section
 def explorer(view: View) -> list[Any]:
     trained_map(view)
-    tab = view.choice("tab", TABS)
+    tab = view.choice("tab", TABS, "groups" if view.cohort.groupings and not view.get("at") else "spots")
     return [tabs({name: title for name, (title, _) in TABS.items()}, tab), TABS[tab][1](view)]
 
 
@@ -45,6 +45,7 @@ _MAP = Shown(
     SOM,
     lead=lambda spot: {"tab": "spots", "at": spot},
     component="Spot",
+    headline=lookup.named_map,
     gene=lookup.gene,
     gene_set=lookup.gene_set,
     sample=lookup.sample,
@@ -59,7 +60,7 @@ GLOSSARY = {
     "Node": "One cell of the map. It holds a few genes.",
     "Metagene": "A node’s typical expression in each sample.",
     "Portrait": "The map coloured for one sample: red where genes are above their cohort mean, blue below.",
-    "Spot": "A patch of nodes that turn red, or blue, together. Its genes are a module.",
+    "Spot": "A patch of nodes that turn red, or blue, together. It is named by its genes, as a programme is.",
     "Projection": "The portrait of a new sample, drawn without changing the map.",
     **COMMON_WORDS,
 }

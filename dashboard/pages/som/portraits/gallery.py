@@ -43,7 +43,8 @@ def tab(view: View) -> list[Any]:
 
 def _sorts(view: View) -> dict[str, str]:
     alike = {"alike": "Similar portraits together"} if view.record.samples <= MOST_CLUSTERED_SAMPLES else {}
-    spots = {f"spot-{name}": f"Spot {name}, highest first" for name in choices.spots(view).names}
+    own = choices.spots(view)
+    spots = {f"spot-{name}": f"Spot {own.title(name)}, highest first" for name in own.names}
     measured = {opaque(name): f"{name}, lowest first" for name in variables.measurements(view.cohort.samples)}
     return {"name": "Name"} | alike | measured | spots
 
@@ -133,7 +134,10 @@ def chosen_sample(view: View) -> html.Div | None:
         samples.index[position],
         facts({name: value for name, value in known.items() if pd.notna(value)}),
         html.Small("Active spots" if active else "No spot is active in this sample."),
-        html.Div([go_button(name, tab="spots", at=name, only="") for name in active], className="chips"),
+        html.Div(
+            [go_button(choices.spots(view).title(name), tab="spots", at=name, only="") for name in active],
+            className="chips",
+        ),
         toolbar(go_button("Close", sample="")),
     )
     reveal: dict[str, Any] = {"data-reveal": str(position)}

@@ -32,7 +32,7 @@ def tab(view: View) -> list[Any]:
     cards = [group_portraits(view), side_by_side(later(difference), later(silhouettes))]
     if view.get("predict"):
         return [prediction(view), *cards]
-    return [toolbar(go_button("How well do the genes predict these groups?", predict="1")), *cards]
+    return [*cards, toolbar(go_button("How well do the genes predict these groups?", predict="1"))]
 
 
 def _confusion_rows(view: View, figure: Figure) -> list[Any]:
@@ -65,8 +65,10 @@ def prediction(view: View) -> Figure:
 
 @card("portraits-groups-group_portraits", lambda view: [grouping_select(view), scale_select(view)])
 def group_portraits(view: View) -> Figure:
-    metagenes = trained_map(view).metagenes
-    return figures.group_portraits(metagenes, required_grouping(view), shares_scale(view), view.columns(5))
+    som, grouping = trained_map(view), required_grouping(view)
+    return figures.group_portraits(
+        som.metagenes, grouping, shares_scale(view), view.columns(5), spots=som.spots()
+    )
 
 
 @card("portraits-groups-difference", lambda view: case_selects(view, required_grouping(view)))

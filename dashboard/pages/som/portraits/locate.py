@@ -87,7 +87,9 @@ def _rows(view: View, figure: Figure) -> Any:
     leads_to: list[dict[str, object]] = [
         {"tab": "spots", "at": int(node), "only": ""} for node in table["node"]
     ]
-    return data_table(table, {"label": "Gene", "spot": "Spot", "node": "Node", "r": "r"}, leads_to)
+    return data_table(
+        table, {"label": "Gene", "spot": "Spot", "spot_name": "Its name", "node": "Node", "r": "r"}, leads_to
+    )
 
 
 @card("portraits-locate-genes", body=_rows)
@@ -95,6 +97,7 @@ def genes(view: View) -> Figure:
     spots = choices.spots(view)
     table = choices.trained_map(view).genes.iloc[_sought(view).rows][["gene", "symbol", "node", "r"]]
     table = table.assign(spot=np.array([*spots.names, ""])[spots.labels[table["node"]]])
+    table = table.assign(spot_name=table["spot"].map(spots.about["name"]).fillna(""))
     caption = (
         "r is the correlation of a gene with its node’s metagene. Click a gene to open its spot or node."
     )

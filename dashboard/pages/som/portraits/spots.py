@@ -7,13 +7,12 @@ import pandas as pd
 from dash import html
 
 from exprism.analysis.core import Array
-from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.identifiers import full_names, labels
-from exprism.analysis.genes.sets import Collection, readable
+from exprism.analysis.genes.sets import Collection
 from exprism.analysis.som import SPOT_KINDS
-from exprism.analysis.som.spots import score_name
+from exprism.analysis.som.spots import spot_id
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card, graph
@@ -28,9 +27,8 @@ from exprism.dashboard.figures.gene_sets import enrichment
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages.som.figures import portraits as figures
+from exprism.dashboard.pages.som.lookup import node_extremes
 from exprism.dashboard.pages.som.portraits import choices
-
-_node_extremes = remembered(figures.node_extremes)
 
 
 class Region(NamedTuple):
@@ -54,17 +52,17 @@ def region(view: View) -> Region:
     if node is None and spots.names:
         strongest = spots.names[int(choices.spot_expression(view).std(axis=1).argmax())]
         name = view.choice("at", spots.names, strongest)
-        return Region(f"Spot {name}", spots.labels == spots.names.index(name), name, None)
+        return Region(f"Spot {spots.title(name)}", spots.labels == spots.names.index(name), name, None)
     node = int(result.metagenes.std(axis=1).argmax()) if node is None else node
     spot = spots.names[spots.labels[node]] if spots.labels[node] >= 0 else ""
     if spot and not view.get("only"):
-        return Region(f"Spot {spot}", spots.labels == spots.labels[node], spot, node)
+        return Region(f"Spot {spots.title(spot)}", spots.labels == spots.labels[node], spot, node)
     return Region(f"Node {node}", np.arange(result.grid**2) == node, spot, node)
 
 
 @section
 def tab(view: View) -> list[Any]:
-    return [side_by_side(spot_map(view), expression(view)), gene_sets(view), genes(view)]
+    return [side_by_side(spot_map(view), expression(view)), all_spots(view), gene_sets(view), genes(view)]
 
 
 def _map_controls(view: View) -> list[Any]:
@@ -85,19 +83,18 @@ def _map_with_letters(view: View, figure: Figure) -> list[Any]:
 @card("portraits-spots-spot_map", _map_controls, _map_with_letters)
 def spot_map(view: View) -> Figure:
     kind = choices.spot_kind(view)
-    extremes = _node_extremes(choices.trained_map(view), kind == "underexpression")
+    extremes = node_extremes(choices.trained_map(view), kind == "underexpression")
     return figures.spot_map(extremes, kind, choices.spots(view), region(view).nodes)
 
 
 def _plot_with_digest(view: View, figure: Figure) -> list[Any]:
-    """The heads of the two tables below, so that a click answers without scrolling."""
-    tested = _enrichment(view)
-    sets = tested["set"][tested["fdr"] < LEVEL].head(2).map(readable)
-    digest = {"Typical genes": labels(_members(view)).head(6), "Enriched": sets}
-    lines: list[Any] = [[html.Small(f"{name}: "), ", ".join(top) or "none"] for name, top in digest.items()]
+    """So that a click answers without scrolling."""
     chosen, kind = region(view), choices.spot_kind(view)
+    lines: list[Any] = [[html.Small("Typical genes: "), ", ".join(labels(_members(view)).head(6))]]
+    if chosen.is_spot:
+        lines.append([html.Small("Its name: "), choices.spots(view).about.at[chosen.spot, "evidence"]])
     if chosen.is_spot and kind != "group" and known_endpoints(view):
-        score = opaque(score_name(kind, chosen.spot))
+        score = opaque(spot_id(kind, chosen.spot))
         lines.append(
             link(
                 "Survival by this spot", view.link("survival", som=view.get("som"), tab="score", score=score)
@@ -111,6 +108,21 @@ def expression(view: View) -> Figure:
     result, chosen = choices.trained_map(view), region(view)
     threshold = choices.activity_threshold(view) if chosen.is_spot else np.nan
     return figures.region_expression(result, chosen.name, chosen.nodes, view.grouping(), threshold)
+
+
+def _spot_rows(view: View, figure: Figure) -> Any:
+    leads_to: list[dict[str, object]] = [{"at": spot, "only": ""} for spot in figure.table["spot"]]
+    headers = {"spot": "Spot", "name": "Name", "top_genes": "Typical genes", "genes": "Genes"}
+    return data_table(
+        figure.table, headers | {"active_samples": "Active in"}, leads_to, wide=("name", "top_genes")
+    )
+
+
+@card("portraits-spots-all", body=_spot_rows)
+def all_spots(view: View) -> Figure:
+    table = choices.trained_map(view).spot_table(choices.spot_kind(view), choices.spots(view))
+    caption = "Spots are named as programmes are. The exported table has the evidence for each name."
+    return Figure("All spots", counted(len(table), "spot"), caption, table)
 
 
 def _members(view: View) -> pd.DataFrame:

@@ -7,10 +7,10 @@ from dash import html
 from exprism.analysis.method import Finding
 from exprism.analysis.summary.findings import findings
 from exprism.analysis.util.cache import remembered
-from exprism.analysis.workspace.analysing import AGREEMENT, Analysis, Step
+from exprism.analysis.workspace.analysing import Analysis, Step
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks import Fit, Job
-from exprism.dashboard.components.controls import download_button, drop_zone, link, tabs, toolbar
+from exprism.dashboard.components.controls import download_button, drop_zone, link, toolbar
 from exprism.dashboard.components.job_panel import progress_bar, retry
 from exprism.dashboard.components.runs import (
     analyse,
@@ -25,16 +25,13 @@ from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages import cohorts
 from exprism.dashboard.pages.addresses import address_of
+from exprism.dashboard.pages.lookup.parts import in_pairs
 from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Params, pages, shown
-from exprism.dashboard.pages.summary import agreement
-
-TABS = {"findings": "Findings", "agreement": "Where methods agree"}
 
 
 @section
 def page(view: View) -> list[Any]:
-    tab = view.choice("tab", TABS)
-    return [_invitation(view), tabs(TABS, tab), found(view) if tab == "findings" else agreement.tab(view)]
+    return [_invitation(view), found(view)]
 
 
 def _invitation(view: View) -> html.Form | None:
@@ -52,13 +49,25 @@ _findings = remembered(findings)
 @section
 def found(view: View) -> list[Any]:
     analysis = chosen_analysis(view)
-    rows = [_row(view, analysis.steps[step], finding) for step, finding in _findings(finished_results(view))]
-    table = html.Div(small_table(["", "Finding", "Control", ""], rows), className="findings")
-    parts = [_progress(view, analysis), panel("Main findings", table) if rows else None]
+    every = _findings(finished_results(view))
+    done = [each for name, each in shown().items() if name in analysis.steps and analysis.steps[name].shown]
+    headlines = [each.headline(view) for each in done if each.headline][::-1]
+    biology = [*in_pairs(headlines), _table(view, "Main findings", [e for e in every if not e[1].diagnostic])]
     fits = [step for step in analysis.steps.values() if isinstance(step.request, Fit)]
-    looks = [later(each.on_summary) for each in pages().values() if each.on_summary]
-    settled = all(step.done or step.failed for step in fits)
-    return [outdated_steps(view), *(parts[::-1] if settled else parts), *looks, _exports(view)]
+    progress = _progress(view, analysis)
+    return [
+        outdated_steps(view),
+        *([*biology, progress] if all(step.done or step.failed for step in fits) else [progress, *biology]),
+        _table(view, "Model diagnostics", [each for each in every if each[1].diagnostic]),
+        *(later(each.on_summary) for each in pages().values() if each.on_summary),
+        _exports(view),
+    ]
+
+
+def _table(view: View, title: str, listed: list[tuple[str, Finding]]) -> html.Section | None:
+    rows = [_row(view, chosen_analysis(view).steps[step], finding) for step, finding in listed]
+    table = html.Div(small_table(["", "Finding", "Control", ""], rows), className="findings")
+    return panel(title, table) if rows else None
 
 
 def _address(view: View, step: Step, job: Job, finding: Finding) -> str:
@@ -123,11 +132,9 @@ def _exports(view: View) -> html.Section:
 PAGE = Page(
     path="summary",
     title="Summary",
-    question="What does each method find in this cohort, and is it more than chance?",
+    question="What varies in this cohort, in whom, and what goes with survival?",
     draw=page,
-    tabs=TABS,
     icon="summary",
     order=20,
     glossary=COMMON_WORDS,
-    report_figures={AGREEMENT: ("agreement-against_chance",)},
 )
