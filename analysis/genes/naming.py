@@ -44,7 +44,7 @@ def names_of(lists: Sequence[Array], genes: pd.DataFrame) -> pd.DataFrame:
     known, about = np.asarray(symbols != ""), about.iloc[usable]
     named = [
         _best(own[known[own]], written, membership, int(known.sum()), about)
-        or (", ".join(written[own[:3]]), "", _UNNAMED)
+        or ("/".join(written[own[:3]]), "", _UNNAMED)
         for own in lists
     ]
     table = pd.DataFrame(named, columns=COLUMNS)

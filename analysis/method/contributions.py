@@ -81,7 +81,7 @@ class Components:
         return min(MOST_LEADING_GENES, len(self.genes) // 10)
 
     def leading(self, sign: int = 1) -> Array:
-        """Components x genes: flags those of most weight on one side."""
-        weights, size = sign * self.weights, self.list_size
+        """Components x genes: flags those of most weight on one side, or all of a cluster's."""
+        weights, size = sign * self.weights, self.list_size if self.signed else len(self.genes)
         limits = np.partition(weights, -size, axis=1)[:, -size, None]
         return np.asarray((weights >= limits) & (weights > 0))

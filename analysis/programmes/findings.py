@@ -25,13 +25,13 @@ def findings(programmes: pd.DataFrame, scores: Array, known: str, cohort: Cohort
     if known:
         yield Finding(
             PROGRAMMES,
-            f"Of {len(names)} known programmes, these hold together best: {'; '.join(names[:4])}.",
+            f"Of {len(names)} known programmes, these hold together best: {', '.join(names[:4])}.",
             "The cohort is too small to discover its own. This is not a test.",
         )
     else:
         yield Finding(
             PROGRAMMES,
-            f"Found {count}. The largest: {'; '.join(names[:5])}.",
+            f"Found {count}. The main ones: {', '.join(names[:5])}.",
             "Each recurs when the patients are resampled, and holds together in those left out.",
         )
     for variable in [name for name in traits.traits(cohort) if name in cohort.groupings][:1]:
@@ -44,7 +44,7 @@ def findings(programmes: pd.DataFrame, scores: Array, known: str, cohort: Cohort
 def _groups(programmes: pd.DataFrame, table: pd.DataFrame, variable: str) -> Finding:
     high, best = traits.high_in(table), table.sort_values("p_value").iloc[0]
     marks = [
-        f"{level} is high in {' and '.join(programmes['name'].iloc[own['position'][:2]])}."
+        f"{level} is high in {_strongest(programmes.iloc[own['position']])}."
         for level, own in high.groupby("level", sort=False)
     ]
     control = f"Each group of {variable} vs the others, at {LEVEL:.0%} FDR over programmes and groups."
@@ -54,6 +54,12 @@ def _groups(programmes: pd.DataFrame, table: pd.DataFrame, variable: str) -> Fin
         with_conditions(control, best["adjustment"], best["verdict"] == Verdict.CIRCULAR),
         Verdict(best["verdict"]),
     )
+
+
+def _strongest(programmes: pd.DataFrame) -> str:
+    """The first, and the next that has a name, or else the next."""
+    rest = programmes[1:].sort_values("kind", key=lambda kind: kind == "", kind="stable")
+    return " and ".join([programmes["name"].iloc[0], *rest["name"][:1]])
 
 
 def _survival(programmes: pd.DataFrame, table: pd.DataFrame, patients: Patients) -> Finding:

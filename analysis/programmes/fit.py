@@ -107,6 +107,19 @@ def _known(cohort: Cohort, rows: Array, logs: Array, sets: Collection, title: st
     return _assembled(cohort, rows, logs, membership[kept], pd.DataFrame(about), title, methods)
 
 
+def _by_added_variance(scores: Array, covariances: Array) -> Array:
+    """Forward selection, or the first few would all be stroma. Takes unit scores, and those times genes."""
+    order = list[int]()
+    for _ in scores:
+        left = np.maximum(np.square(scores).sum(axis=1), 1e-9)
+        gains = np.square(covariances).sum(axis=1) / left
+        gains[order] = -1
+        order.append(best := int(gains.argmax()))
+        shared = (scores @ scores[best] / left[best])[:, None]
+        scores, covariances = scores - shared * scores[best], covariances - shared * covariances[best]
+    return np.array(order, int)
+
+
 def _assembled(
     cohort: Cohort,
     rows: Array,
@@ -116,12 +129,12 @@ def _assembled(
     known: str,
     methods: str,
 ) -> Programmes:
-    """Given programmes x genes. Those that were found are put in order of the variance that they explain."""
+    """Given programmes x genes. Those that were found are put in order of the variance that they add."""
     units, variances = unit_rows(logs), logs.var(axis=1, ddof=1, dtype=np.float64)
     mean_z = (weights @ units) * np.sqrt(cohort.n_samples - 1) / weights.sum(axis=1)[:, None]
     spread, r = np.maximum(mean_z.std(axis=1, ddof=1), 1e-6), unit_rows(mean_z).astype(np.float32) @ units.T
     about = about.assign(given_name=about["name"], variance=r**2 @ variances / variances.sum(), spread=spread)
-    order = np.arange(len(about)) if known else np.argsort(-about["variance"].to_numpy(), kind="stable")
+    order = np.arange(len(about)) if known else _by_added_variance(unit_rows(mean_z), r * np.sqrt(variances))
     entries = weights[order].tocoo()
     used, row = np.unique(entries.col, return_inverse=True)
     own = {

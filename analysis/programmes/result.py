@@ -17,7 +17,7 @@ from exprism.analysis.programmes.findings import findings
 from exprism.analysis.programmes.scoring import Weights
 from exprism.analysis.util.output import to_gmt
 
-LEAST_R = 0.3
+LEAST_R = 0.4
 """With its score, for a gene to be exported as a member of a programme."""
 
 
@@ -88,7 +88,7 @@ class Programmes(Weights, Result):
                 ["programme", "name", "stability", "coherence", "variance", "kind", "evidence", "top_genes"]
             ],
             "genes": self.gene_table[["programme", "rank", "gene", "symbol", "weight", "r"]],
-            "scores": scores,
+            "scores": scores if len(about) else scores[:0],
         }
 
     def follows(self, cohort: Cohort) -> list[str]:

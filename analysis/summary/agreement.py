@@ -91,7 +91,8 @@ def mixed(components: Components, rng: np.random.Generator) -> Components:
     """Random mixtures, which span the same space and so hold as much of the data."""
     rotation = np.linalg.qr(rng.standard_normal((len(components.names),) * 2)).Q.astype(np.float32)
     rotation /= np.maximum(components.scores.std(axis=1), 1e-12)
-    return replace(components, scores=rotation @ components.scores, weights=rotation @ components.weights)
+    scores, weights = rotation @ components.scores, rotation @ components.weights
+    return replace(components, scores=scores, weights=weights, signed=True)
 
 
 def agree(offered: Mapping[str, Components | None], seed: int = 0, progress: Progress = silent) -> Agreement:

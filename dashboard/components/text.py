@@ -52,8 +52,10 @@ def menu(summary: str, *children: Any, **attributes: Any) -> html.Details:
     return html.Details([html.Summary(summary), html.Div(children)], className="menu", **attributes)
 
 
-def side_by_side(*children: Any) -> html.Div:
-    return html.Div(children, className="side-by-side")
+def side_by_side(*children: Any, wider_first: bool = False) -> html.Div:
+    return html.Div(
+        children, className="side-by-side" + " wider-first" * (wider_first and len(children) == 2)
+    )
 
 
 def small_table(header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> html.Div:

@@ -19,13 +19,12 @@ from exprism.dashboard.components.runs import (
     kept_runs,
     outdated_steps,
 )
-from exprism.dashboard.components.text import badge, duration, hint, panel, small_table
+from exprism.dashboard.components.text import badge, duration, hint, panel, side_by_side, small_table
 from exprism.dashboard.components.verdict import verdict_badge
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages import cohorts
 from exprism.dashboard.pages.addresses import address_of
-from exprism.dashboard.pages.lookup.parts import in_pairs
 from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Params, pages, shown
 
 
@@ -52,7 +51,10 @@ def found(view: View) -> list[Any]:
     every = _findings(finished_results(view))
     done = [each for name, each in shown().items() if name in analysis.steps and analysis.steps[name].shown]
     headlines = [each.headline(view) for each in done if each.headline][::-1]
-    biology = [*in_pairs(headlines), _table(view, "Main findings", [e for e in every if not e[1].diagnostic])]
+    biology = [
+        side_by_side(*headlines, wider_first=True) if headlines else None,
+        _table(view, "Main findings", [e for e in every if not e[1].diagnostic]),
+    ]
     fits = [step for step in analysis.steps.values() if isinstance(step.request, Fit)]
     progress = _progress(view, analysis)
     return [

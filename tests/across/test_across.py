@@ -34,7 +34,7 @@ def fits(analysed):
 
 
 def test_every_method_runs_and_finds_the_planted_difference(analysed, fits):
-    assert all(step.done for step in analysed.steps.values()) and len(analysed.steps) == 12
+    assert all(step.done for step in analysed.steps.values()) and len(analysed.steps) == 13
     assert fits["som"].grid == 10
     found = {finding.topic: finding for _, finding in findings(fits)}
     assert all(found[topic].verdict == "Significant" for topic in ("Prediction", "Differences", "Trait"))
@@ -76,7 +76,7 @@ def test_two_slots_run_each_step_once_and_skip_what_follows_a_failure(store, stu
     monkeypatch.setattr(running, "run_now", run)
     store.workspace.config = store.workspace.config.model_copy(update={"jobs": 2})
     running.run_everything(store, add_cohort(store, "study", *study(40)).id)
-    assert len(ran) == len(set(ran)) == 10
+    assert len(ran) == len(set(ran)) == 11
     assert "Where methods agree" in ran and "Gene-set labels" not in ran
 
 
@@ -159,19 +159,22 @@ def test_agreement_is_beyond_chance_only_where_methods_find_the_same_programmes(
     symbols = collection("hallmark").symbols[:2000]
     genes = annotate(symbols)
     scores, blocks = rng.normal(size=(12, 100)), np.kron(np.eye(12, 20), np.ones(100))
-    spots = Components(
-        "Spots", [f"Spot {i}" for i in range(12)], np.arange(12), genes, scores, blocks, signed=False
+    programmes = Components(
+        "Programmes", [f"P{i}" for i in range(12)], np.arange(12), genes, scores, blocks, signed=False
     )
     flipped = (-1.0) ** np.arange(12)[::-1, None]
     noisy = (flipped * each[::-1] + rng.normal(0, 0.1, each.shape) for each in (scores, blocks))
     features = Components("Features", [f"F{i}" for i in range(12)], np.arange(12), genes, *noisy)
-    same = agree({"som": spots, "sweep": features})
-    assert sorted(zip(same.programmes["som"], same.programmes["sweep"], strict=True)) == sorted(
-        (f"Spot {i}", f"F{11 - i}") for i in range(12)
+    same = agree({"programmes": programmes, "som": None, "sweep": features})
+    assert sorted(zip(same.programmes["name"], same.programmes["sweep"], strict=True)) == sorted(
+        (f"P{i}", f"F{11 - i}") for i in range(12)
     )
     assert same.summary()["p_value"] == 1 / 40
     assert (
-        agree({"som": spots, "sweep": mixed(features, np.random.default_rng(99))}).summary()["p_value"] > 0.05
+        agree({"programmes": programmes, "sweep": mixed(features, np.random.default_rng(99))}).summary()[
+            "p_value"
+        ]
+        > 0.05
     )
 
 
@@ -180,7 +183,7 @@ def test_h5ad_holds_the_counts_and_every_score(fits, tmp_path):
     data = anndata.read_h5ad(tmp_path / "cohort.h5ad")
     np.testing.assert_array_equal(data.X, fits.cohort.values.T)
     assert data.obs["group"].tolist() == fits.cohort.samples["group"].tolist()
-    assert set(data.obsm) == {"pca", "spots", "metagenes", "latent", "supersets", "outliers"}
+    assert set(data.obsm) == {"programmes", "pca", "spots", "metagenes", "latent", "supersets", "outliers"}
     np.testing.assert_array_equal(
         data.obsm["latent"].T, fits["sweep"].model_scores(fits["sweep"].usual_model)
     )

@@ -26,7 +26,7 @@ pytestmark = pytest.mark.slow
 
 def test_the_pages_and_their_tables_draw_with_names_as_text(analysed, caplog):
     subjects = f"gene={analysed.lost}&sample=6&set=HALLMARK_E2F_TARGETS"
-    for page in ("summary?", "summary?tab=agreement&", "gene?", "gene-set?", "sample?", "references?"):
+    for page in ("summary?", "programmes?tab=agreement&", "gene?", "gene-set?", "sample?", "references?"):
         drawn = to_json_plotly(shell.page(View(analysed.store, page + subjects)))
         assert "Analyse everything" not in drawn and not caplog.records, page
     supersets = analysed.results()["supersets"].as_components()

@@ -18,7 +18,7 @@ def test_curves_for_a_variable_a_spot_and_a_gene_list(user):
     user.visit("Summary")
     spot = re.search(r"Spot \w+", user.page.get_by_role("row", name="Portraits").inner_text())[0]
     user.page.locator(".findings").get_by_role("link", name="Portraits").click()
-    expect(user.card(f"^{spot}: expression")).to_be_visible()
+    expect(user.card(f"^{spot}, .*: expression")).to_be_visible()
     shown = user.table("^Spots:")["spot"].nunique()
     user.page.get_by_role("link", name="Survival by this spot").click()
     user.sees(f"The p is corrected for the {shown} scores")

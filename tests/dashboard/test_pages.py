@@ -22,7 +22,7 @@ from exprism.dashboard.figures.printing import print_layout
 from exprism.dashboard.framework import sections
 from exprism.dashboard.framework.naming import registered_name
 from exprism.dashboard.framework.view import Pending, View, opaque
-from exprism.dashboard.pages import ranking, survival, sweep
+from exprism.dashboard.pages import programmes, ranking, survival, sweep
 from exprism.dashboard.pages.overview import tabs as overview
 from exprism.dashboard.pages.registry import pages
 from exprism.dashboard.pages.som import portraits
@@ -50,7 +50,8 @@ ADDRESSES = [
     f"trait?by={opaque('age')}",
     "trait?tab=predict",
     "trait?tab=predict&source=all&among=held+out",
-    "summary?tab=agreement",
+    *(f"programmes?tab={tab}&sort=survival" for tab in programmes.TABS),
+    *(f"programmes?tab={tab}&source=sets&programme=P2" for tab in ("all", "programme")),
     "gene?gene=AK2",
     "gene-set?find=e2f+targets",
     "sample?sample=1",
@@ -78,8 +79,7 @@ REFUSED = {
 }
 """These must refuse, in these words. No other address may, but for what its cohort lacks."""
 LACKS = {
-    "three samples": "This cohort has 3|at least 30 patients"
-    "|value of “os_event”|ranking has not been run|Run two of them",
+    "three samples": "This cohort has 3|at least 30 patients|value of “os_event”|ranking has not been run",
     "no sample table": "need a sample table|no variable|needs? a variable|needs two sample variables"
     "|ranking has not been run|Add a sample table",
     "unknown genes": "No feature captures|None of the 200 genes|that the sets know|AK2",

@@ -55,7 +55,9 @@ def explorer(view: View) -> list[Any]:
     tab, source = view.choice("tab", TABS), choices.source_controls(view)
     return [
         tabs({name: title for name, (title, _) in TABS.items()}, tab),
-        None if tab == AGREEMENT else toolbar(*source),
+        None
+        if tab == AGREEMENT
+        else toolbar(one.programme_select(view) if tab == "programme" else None, *source),
         TABS[tab][1](view),
     ]
 

@@ -30,7 +30,7 @@ def shows_known(view: View) -> bool:
 def source_controls(view: View) -> list[Any]:
     own = run_result(view, PROGRAMMES).known or "Found in this cohort"
     options = {"cohort": own, "sets": "A collection, or your own lists"}
-    source = select("Programmes", "source", options, view.choice("source", options), "programme")
+    source = select("Source", "source", options, view.choice("source", options), "programme")
     return [source, collection_select(view, "programme"), own_sets(view)] if shows_known(view) else [source]
 
 

@@ -18,7 +18,7 @@ from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.collections import chosen_collection, collection_select
-from exprism.dashboard.components.controls import grouping_select, select, submit, text_field, toolbar
+from exprism.dashboard.components.controls import grouping_select, select, submit, text_field
 from exprism.dashboard.components.gene_sets import enrichment_rows
 from exprism.dashboard.components.outcome import known_endpoints, outcome_selects, score_subject, split_select
 from exprism.dashboard.components.runs import run_result
@@ -28,7 +28,7 @@ from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.gene_sets import enrichment
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import later, section
-from exprism.dashboard.framework.view import View
+from exprism.dashboard.framework.view import Pending, View
 from exprism.dashboard.pages.lookup import parts
 from exprism.dashboard.pages.programmes import agreement, choices
 from exprism.dashboard.pages.programmes.table import follows_badge, group_text
@@ -51,15 +51,21 @@ def rename(view: View, fields: Fields) -> Outcome:
     return Outcome(f"Renamed to {name}.")
 
 
+def programme_select(view: View) -> html.Label | None:
+    try:
+        table = choices.programmes(view).programmes
+    except (Refusal, Pending):
+        return None  # The tab says why.
+    options = dict(zip(table["programme"], table["name"], strict=True))
+    return select("Programme", "programme", options, choices.chosen(view)["programme"])
+
+
 @section
 def tab(view: View) -> list[Any]:
-    found, own = choices.programmes(view), choices.chosen(view)
-    options = dict(zip(found.programmes["programme"], found.names, strict=True))
     survival = [later(curves)] if known_endpoints(view) else []
     return [
-        toolbar(select("Programme", "programme", options, own["programme"])),
         *parts.in_pairs([about(view), by_group(view), genes(view), place(view), *survival]),
-        None if found.known else later(gene_sets),
+        None if choices.programmes(view).known else later(gene_sets),
     ]
 
 

@@ -17,7 +17,12 @@ from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.programmes import choices
 
-SORTS = {"size": "As found", "stability": "Stability", "groups": "Group difference", "survival": "Survival"}
+SORTS = {
+    "size": "Main ones first",
+    "stability": "Stability",
+    "groups": "Group difference",
+    "survival": "Survival",
+}
 MOST_GROUPS, ON_SUMMARY = 2, 8
 _SEPARATOR = "; "
 
@@ -77,7 +82,7 @@ def _hazard(row: Any) -> list[Any]:
 
 def _rows(view: View, figure: Figure) -> html.Div:
     table, known = _sorted(view), choices.programmes(view).known
-    outcome = table["hazard_ratio"].notna().any()
+    outcome = bool(table["hazard_ratio"].notna().any())
     rows = [
         [
             [*_name(view, row), html.Small(row.top_genes if row.kind else f"Unnamed: {row.top_genes}")],
@@ -110,7 +115,7 @@ def everything(view: View) -> Figure:
         "These are known gene sets, scored in each sample. Coherence is the mean correlation between a set’s "
         "genes here: near 0, its score says little."
         if choices.programmes(view).known
-        else "Those that explain most variance come first. A stability of 1 means that every resample "
+        else "Each adds the most variance to those above it. A stability of 1 means that every resample "
         "of the patients gave the same genes."
     )
     caption += f" A group is compared with all others, in standard deviations (SD), at {LEVEL:.0%} FDR."
@@ -130,7 +135,10 @@ def _main_rows(view: View, figure: Figure) -> list[Any]:
     high = traits.high_in(choices.with_variable(view, grouping[0]) if grouping else traits.stacked([]))
     rows = [
         [
-            [*_name(view, row), html.Small(row.top_genes)],
+            [
+                *_name(view, row),
+                html.Small(", ".join(row.top_genes.split(", ")[:4]) if row.kind else "Unnamed"),
+            ],
             *[", ".join(high["level"][high["position"] == row.Index][:3])] * bool(grouping),
         ]
         for row in _main(view).itertuples()
@@ -144,6 +152,6 @@ def _main_rows(view: View, figure: Figure) -> list[Any]:
 def main(view: View) -> Figure:
     known = choices.programmes(view).known
     caption = (
-        "Known sets whose genes go together best here." if known else "Those that explain most variance."
+        "Known sets whose genes go together best here." if known else "Together these explain most variance."
     )
     return _figure(view, "Main programmes", _main(view), caption)

@@ -17,7 +17,8 @@ from exprism.dashboard.figures.printing import PIXELS_PER_MM
 
 SCALES = {"shared": "Shared by all", "own": "Each portrait’s own"}
 UNIT = "Centred log expression"
-_SIDE_PIXELS, _BAR_PIXELS, _MOST_A_SIDE = 150, 58, 17
+_SIDE_PIXELS, _BAR_PIXELS, _MOST_A_SIDE = 150, 58, 20
+_LETTER = {"font": {"color": INK, "weight": 600, "size": 11}, "bgcolor": "rgba(255,255,255,0.75)"}
 
 
 def scale_sentence(limit: float | None) -> str:
@@ -57,7 +58,11 @@ class Mosaic:
     notes: Sequence[str] = ()
     """Further lines over each portrait."""
     callouts: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """Names to put beside a single portrait, each with the place that it points to."""
+    """Names to put on both sides of a single map, each with the place that it points to."""
+    key: Sequence[str] = ()
+    """Or lines to list on its right, which takes less room."""
+    letters: Sequence[Mapping[str, tuple[float, float]]] = ()
+    """For each portrait, what to write on it and where."""
     titled: bool = True
     overlays: Sequence[draw.Trace] = ()
     click: dict[str, Any] = field(default_factory=lambda: {"page": "portraits", "tab": "spots", "at": None})
@@ -79,6 +84,8 @@ class Mosaic:
             left, bottom = i % columns * (grid + gap), (rows - 1 - i // columns) * (grid + heading)
             z[bottom : bottom + grid, left : left + grid] = values[:, i].reshape(grid, grid)
             nodes[bottom : bottom + grid, left : left + grid] = np.arange(grid**2).reshape(grid, grid)
+            for text, (x, y) in self.letters[i].items() if self.letters else ():
+                labels.append({"text": text, "x": left + x, "y": bottom + y, **_LETTER})
             if self.titled:
                 place = {
                     "x": left + (grid - 1) / 2,
@@ -91,11 +98,14 @@ class Mosaic:
             {"zmin": -1, "zmax": 1} if values is not self.portraits else {}
         )
         hover = {"hovertemplate": "Node %{customdata}: %{z:.3~g}<extra></extra>", "hoverongaps": False}
-        top = z.shape[0] + heading
+        top, beside = z.shape[0] + heading, bool(self.callouts or self.key)
+        if self.key:
+            listed = {"text": "<br>".join(map(plain, self.key)), "align": "left", "font": {"size": 11}}
+            labels.append(
+                listed | {"x": grid - 0.5, "xshift": 6, "y": grid - 0.5, "xanchor": "left", "yanchor": "top"}
+            )
         bar = {"len": min(z.shape[0], 1.2 * grid) / top, "y": 0, "yanchor": "bottom"}
-        colours["colorbar"] = colours["colorbar"] | (
-            _bar_below(colours["colorbar"]) if self.callouts else bar
-        )
+        colours["colorbar"] = colours["colorbar"] | (_bar_below(colours["colorbar"]) if beside else bar)
         bare = {"visible": False, "fixedrange": True, "constrain": "domain"}
         drawn = plot(
             [draw.heatmap(z=z, customdata=nodes, **hover, **colours), *self.overlays],
@@ -107,10 +117,10 @@ class Mosaic:
         bar_share = 0.17 if columns < 4 else 0.085
         aspect = (1 - bar_share) * top / z.shape[1] + bar_share / 4
         height, width = round(pixels * top / grid) + 18, round(pixels * z.shape[1] / grid) + 85
-        if self.callouts:
-            drawn.layout["margin"] = {"l": _SIDE_PIXELS, "r": _SIDE_PIXELS, "b": _BAR_PIXELS}
-            drawn.layout["xaxis"]["constraintoward"] = "center"
-            height, width = height + _BAR_PIXELS, pixels + 2 * _SIDE_PIXELS
+        if beside:
+            margin = {"l": _SIDE_PIXELS if self.callouts else 8, "r": _SIDE_PIXELS, "b": _BAR_PIXELS}
+            drawn.layout["margin"], drawn.layout["xaxis"]["constraintoward"] = margin, "center"
+            height, width = height + _BAR_PIXELS, pixels + margin["l"] + margin["r"]
             aspect, width_mm = height / width, round(width / PIXELS_PER_MM)
         table = node_table(self.portraits, self.names)
         return Figure(title, n, caption, table, drawn, height, aspect, width_mm, width)

@@ -33,7 +33,7 @@ from exprism.dashboard.pages.som.figures.mosaic import (
     signed,
     unsigned,
 )
-from exprism.dashboard.pages.som.figures.spot_marks import short_title, spot_marks
+from exprism.dashboard.pages.som.figures.spot_marks import letter_places, short_title, spot_marks
 
 MOST_COMPARED_SAMPLES = 600
 HOW_TO_READ = (
@@ -57,7 +57,7 @@ def spot_map(extreme: Array, kind: str, spots: Spots, chosen: Array | None = Non
         f"Colour shows how far each cluster of genes {'falls' if low else 'rises'} in its most extreme "
         "samples. Each spot has its name, or else its most typical genes. Click a spot, or any node."
     )
-    figure = drawn.figure(f"Spots: {som.SPOT_KINDS[kind]}", counted(len(spots.names), "spot"), caption, 270)
+    figure = drawn.figure(f"Spots: {som.SPOT_KINDS[kind]}", counted(len(spots.names), "spot"), caption, 310)
     figure.table["spot"] = np.array([*spots.names, ""])[spots.labels]
     figure.table["spot_name"] = np.array([*spots.about["name"], ""])[spots.labels]
     return figure
@@ -86,7 +86,7 @@ def sample_portrait(
 ) -> Figure:
     drawn = Mosaic(portrait[:, None], [name], signed(limit), **spot_marks(spots, active))
     caption = f"{HOW_TO_READ} The active spots are named. Click anywhere for the genes there."
-    return drawn.figure(f"Portrait of {name}", "1 sample", caption, 270)
+    return drawn.figure(f"Portrait of {name}", "1 sample", caption, 310)
 
 
 def sample_portraits(
@@ -114,26 +114,23 @@ def group_portraits(
     name, groups = grouping
     means, sizes = som.group_portraits(metagenes, groups), pd.Series(groups).value_counts()
     limit = shared_limit(means.to_numpy()) if shared else None
-    notes = [
-        "\n".join([f"n = {sizes[group]:,}", *_highest(own.to_numpy(), spots)]) for group, own in means.items()
-    ]
-    drawn = Mosaic(means.to_numpy(), list(means), signed(limit), columns, notes)
+    notes, letters = [f"n = {sizes[group]:,}" for group in means], []
+    for i, group in enumerate(means):
+        if not spots:
+            break
+        levels = means[group].groupby(spots.labels).mean().drop(-1, errors="ignore")
+        highest = [spots.names[spot] for spot in levels[levels > 0].nlargest(2).index]
+        notes[i] = "\n".join([notes[i], *(short_title(spots, letter) for letter in highest)])
+        letters.append(letter_places(spots, highest))
+    drawn = Mosaic(means.to_numpy(), list(means), signed(limit), columns, notes, letters=letters)
     caption = (
         f"The mean portrait of each group. {HOW_TO_READ} {scale_sentence(limit)} A small group’s mean is "
         f"noisy.{' Over each are the spots in which it is highest.' * bool(spots)}"
     )
     width = 183 if len(notes) > 3 else 89
     return drawn.figure(
-        f"{whose} portraits by {name}", counted(int(sizes.sum()), "sample"), caption, 170, width
+        f"{whose} portraits by {name}", counted(int(sizes.sum()), "sample"), caption, 180, width
     )
-
-
-def _highest(portrait: Array, spots: Spots | None) -> list[str]:
-    if not spots:
-        return []
-    levels = pd.Series(portrait).groupby(spots.labels).mean().drop(-1, errors="ignore")
-    titles = [short_title(spots, spots.names[i]) for i in levels[levels > 0].nlargest(2).index]
-    return titles + [" "] * (2 - len(titles))
 
 
 def difference(
@@ -237,7 +234,7 @@ def located(result: SomResult, name: str, rows: Sequence[int], spots: Spots, rem
         "Where these genes lie. Genes that gather in one part of the map rise and fall together in this "
         f"cohort; scattered ones do not. Spots that hold a twentieth of them are named. {remark}"
     )
-    figure = drawn.figure(name, counted(len(rows), "gene"), caption, 270)
+    figure = drawn.figure(name, counted(len(rows), "gene"), caption, 310)
     return replace(figure, table=node_table(counts[:, None], ["genes"]))
 
 

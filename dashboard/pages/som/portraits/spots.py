@@ -11,7 +11,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.identifiers import full_names, labels
 from exprism.analysis.genes.sets import Collection
-from exprism.analysis.som import SPOT_KINDS
+from exprism.analysis.som import SPOT_KINDS, Spots
 from exprism.analysis.som.spots import spot_id
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
@@ -39,10 +39,11 @@ class Region(NamedTuple):
     """The spot that it is, or that it lies in."""
     node: int | None
     """The node that was clicked."""
+    is_spot: bool = True
 
-    @property
-    def is_spot(self) -> bool:
-        return self.name.startswith("Spot")
+
+def _title(spots: Spots, letter: str) -> str:
+    return f"Spot {letter}, {spots.about.at[letter, 'name']}"
 
 
 def region(view: View) -> Region:
@@ -52,17 +53,22 @@ def region(view: View) -> Region:
     if node is None and spots.names:
         strongest = spots.names[int(choices.spot_expression(view).std(axis=1).argmax())]
         name = view.choice("at", spots.names, strongest)
-        return Region(f"Spot {spots.title(name)}", spots.labels == spots.names.index(name), name, None)
+        return Region(_title(spots, name), spots.labels == spots.names.index(name), name, None)
     node = int(result.metagenes.std(axis=1).argmax()) if node is None else node
     spot = spots.names[spots.labels[node]] if spots.labels[node] >= 0 else ""
     if spot and not view.get("only"):
-        return Region(f"Spot {spots.title(spot)}", spots.labels == spots.labels[node], spot, node)
-    return Region(f"Node {node}", np.arange(result.grid**2) == node, spot, node)
+        return Region(_title(spots, spot), spots.labels == spots.labels[node], spot, node)
+    return Region(f"Node {node}", np.arange(result.grid**2) == node, spot, node, False)
 
 
 @section
 def tab(view: View) -> list[Any]:
-    return [side_by_side(spot_map(view), expression(view)), all_spots(view), gene_sets(view), genes(view)]
+    return [
+        side_by_side(spot_map(view), expression(view), wider_first=True),
+        all_spots(view),
+        gene_sets(view),
+        genes(view),
+    ]
 
 
 def _map_controls(view: View) -> list[Any]:
