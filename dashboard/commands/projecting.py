@@ -12,6 +12,7 @@ from exprism.analysis.genes.tissue import OTHER
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.outliers import OUTLIERS, NewOutliers
 from exprism.analysis.outliers.counts import require_counts
+from exprism.analysis.programmes import PROGRAMMES
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.som import CLASSIFIER, SOM, SUPSOM, Projection, SomResult
@@ -97,9 +98,10 @@ def project(
         projection=store.key(request),
         candidates=tuple(split_names(candidates)),
     )
-    pages = report_files(store.jobs.result(run(store, report), SampleReport))
+    made = store.jobs.result(run(store, report), SampleReport)
+    tables |= {name: table for name, table in made.tables().items() if name == PROGRAMMES.name}
     click.echo("\n".join(receipt_lines(reading.receipt)))
-    write_output(out, tables, projection.summary() | about, pages)
+    write_output(out, tables, projection.summary() | about, report_files(made))
     tally = [
         f"{count:,} {verdict}" for verdict, count in projection.samples["verdict"].value_counts().items()
     ]
