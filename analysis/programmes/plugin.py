@@ -26,7 +26,7 @@ PROGRAMMES = Method(
     fit=fit,
     check=lambda cohort: cohort.require("Scoring programmes", 3, FEWEST_IN_SETS),
     seconds=lambda cohort, settings: (
-        1
+        2
         + cohort.values.size / 2e7
         + min(cohort.n_genes, settings.genes) / 3000 * (cohort.n_samples >= FEWEST_PATIENTS)
     ),

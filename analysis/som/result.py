@@ -107,7 +107,7 @@ class SomResult(TrainedMap, Result):
             "active_samples": (self.spot_expression(spots) > self.activity_threshold(spots)).sum(axis=1),
             "top_genes": [" ".join(written[rows[:10]]) for rows in spots.members],
         }
-        return pd.DataFrame(columns).join(spots.about[["name", "evidence"]], on="spot")
+        return pd.DataFrame(columns | {name: list(spots.about[name]) for name in ("name", "evidence")})
 
     def summary(self) -> dict[str, Any]:
         return {

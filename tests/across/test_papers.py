@@ -31,11 +31,11 @@ def test_the_pages_and_their_tables_draw_with_names_as_text(analysed, caplog):
         assert "Analyse everything" not in drawn and not caplog.records, page
     supersets = analysed.results()["supersets"].as_components()
     leading = supersets.genes["gene"].iloc[abs(supersets.weights[0]).argmax()]
+    genes = dict.fromkeys(("lookup-gene-supersets", "lookup-gene-features"), leading)
+    genes["lookup-gene-programmes"] = analysed.results()["programmes"].gene_table["gene"][0]
     for name, draw in FIGURES.items():
         if name.startswith(("lookup-", "agreement-")):
-            about = (
-                f"gene={leading}" if name in ("lookup-gene-supersets", "lookup-gene-features") else subjects
-            )
+            about = f"gene={genes[name]}" if name in genes else subjects
             figure = draw(View(analysed.store, f"?{about}"))
             assert len(figure.table), name
             assert not figure.plot or "<i>" not in figure.plot.to_json(), name
@@ -46,7 +46,7 @@ def test_the_cohort_report_has_every_figure_and_keeps_names_as_text(analysed):
     assert (
         page.count("<figure>")
         == sum(len(names) for each in pages().values() for names in each.report_figures.values())
-        == 13
+        == 15
     )
     assert "<i>Patient" not in page and "Click " not in page.partition("<body>")[2]
 

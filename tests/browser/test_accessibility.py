@@ -1,4 +1,3 @@
-import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from exprism.dashboard.pages.registry import pages
@@ -11,9 +10,17 @@ UNLIKE_THE_PAGES_TEXT = """[...document.querySelectorAll(".main-svg [class$=tick
   .map((text) => text.textContent)"""
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_no_page_has_a_serious_axe_finding_or_runs_off_the_window(user, theme):
-    user.page.emulate_media(color_scheme=theme)
+SWITCH_THEME = "document.querySelector('[data-theme-switch]').click()"
+# Only colours differ in the dark.
+RULES = {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block"]}}
+
+
+def test_no_page_has_a_serious_axe_finding_in_either_theme_or_runs_off_the_window(user):
+    user.page.emulate_media(color_scheme="dark")
+    user.page.reload()
+    user.settle()
+    assert user.page.evaluate("document.documentElement.dataset.bsTheme") == "dark"
+    user.page.evaluate(SWITCH_THEME)
     faults = []
     for path in pages():
         if path in ("cohorts", "outliers", "ranking"):
@@ -21,13 +28,16 @@ def test_no_page_has_a_serious_axe_finding_or_runs_off_the_window(user, theme):
         cohort = user.page.get_by_role("combobox", name="Cohort").input_value()
         user.page.goto(f"{user.server.address}{path}?cohort={cohort}&{SUBJECTS}")
         user.settle()
-        assert user.page.evaluate("document.documentElement.dataset.bsTheme") == theme
+        user.page.add_style_tag(content="* { transition: none !important; }")
         assert user.page.evaluate("document.documentElement.scrollWidth") <= 1280, path
-        faults += [(path, text) for text in user.page.evaluate(UNLIKE_THE_PAGES_TEXT)]
-        found = Axe().run(user.page, options={"resultTypes": ["violations"], "iframes": False}).response
-        faults += [
-            (path, each["id"], each["nodes"][0]["html"][:200])
-            for each in found["violations"]
-            if each["impact"] in ("serious", "critical")
-        ]
+        for theme, rules in RULES.items():
+            assert user.page.evaluate("document.documentElement.dataset.bsTheme") == theme
+            faults += [(path, theme, text) for text in user.page.evaluate(UNLIKE_THE_PAGES_TEXT)]
+            options = {"resultTypes": ["violations"], "iframes": False, **rules}
+            faults += [
+                (path, theme, each["id"], each["nodes"][0]["html"][:200])
+                for each in Axe().run(user.page, options=options).response["violations"]
+                if each["impact"] in ("serious", "critical")
+            ]
+            user.page.evaluate(SWITCH_THEME)
     assert faults == []

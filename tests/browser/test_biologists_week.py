@@ -29,7 +29,7 @@ def test_from_an_empty_folder_to_her_own_cohort_without_its_odd_sample(alone_at,
     user = alone_at(home)
     user.sees("Main findings")
     user.visit("Portraits")
-    expect(user.card("^Spots")).to_be_visible()
+    expect(user.card("^Group portraits")).to_contain_text("Goblet cells")
     user.visit("Summary")
     user.drop("Try your own", tmp_path / "Mine.csv")
     expect(user.page.locator(".facts")).to_contain_text(re.compile(r"Samples\s*24"))
@@ -68,11 +68,13 @@ def test_scrambled_new_samples_are_not_comparable(newcomer, tmp_path):
     expect(user.card("Difference portrait")).to_contain_text("too small to test")
 
 
-def test_long_jobs_outlast_the_tab(newcomer):
+def test_long_jobs_outlast_the_tab(newcomer, tmp_path):
     user = newcomer
-    user.add_cohort("TCGA", COLON / "expression.tsv.gz", COLON / "samples.tsv")
+    own = pd.read_csv(COLON / "expression.tsv.gz", sep="\t", index_col=0, usecols=range(121))
+    own.loc[own.std(axis=1).nlargest(4000).index].to_csv(tmp_path / "tcga.csv")
+    user.add_cohort("TCGA", tmp_path / "tcga.csv", COLON / "samples.tsv")
     user.visit("Survival")
-    expect(user.card("The numbers")).to_contain_text(re.compile(r"430 samples.*\d+ patients"))
+    expect(user.card("The numbers")).to_contain_text(re.compile(r"120 samples.*\d+ patients"))
     for page, button in (("Latent sweep", "Run the sweep"), ("Supersets", "Learn the supersets")):
         user.visit(page)
         user.sees(re.compile(r"About \d+ (s|min)"))
@@ -99,9 +101,9 @@ def test_a_ranking_and_a_gene_are_judged_by_survival(user):
 def test_figures_are_exported_for_the_meeting(user):
     user.choose("Cohort", "example-colon")
     user.visit("Portraits")
-    assert "<text" in user.export("^Spots", "SVG").read_text()
-    user.press("Groups")
     assert "<text" in user.export("Difference portrait", "SVG").read_text()
+    user.press("Spots")
+    assert "Goblet cells</text>" in user.export("^Spots", "SVG").read_text()
     user.visit("Survival")
     user.choose("Variable", "subtype")
     with zipfile.ZipFile(user.export("^subtype$", "For a paper")) as files:

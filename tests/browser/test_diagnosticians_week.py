@@ -59,6 +59,7 @@ def freeze(user, table):
     expect(user.page.locator("h1")).to_have_text("Summary")
     user.visit("Portraits")
     user.press("Train the map")
+    user.press("Spots")
     expect(user.card("^Spots")).to_be_visible()
     user.visit("Outliers")
     user.press("Find outliers")

@@ -27,7 +27,7 @@ def test_the_main_job(user):
     user.open(user.server.address)
     user.sees("Any data give a map with spots")
     user.visit("Portraits")
-    expect(user.card("^Spots")).to_be_visible()
+    expect(user.card("^Group portraits")).to_be_visible()
     expect(user.page.get_by_role("combobox", name="Cohort").locator(":checked")).to_have_text("My colon")
 
     user.press("Locate genes")
@@ -102,7 +102,7 @@ def test_a_job_is_cancelled_retried_and_outlives_the_server(user):
     user.server.stop(abruptly=True)
     user.sees("The server is not answering")
     user.server.start()
-    expect(user.card("^Spots")).to_be_visible()
+    expect(user.card("^Group portraits")).to_be_visible()
     user.faults.clear()  # The requests that failed meanwhile.
     user.press("Supporting maps")
     user.sees("80 × 80")

@@ -115,7 +115,7 @@ def test_results_of_format_1_are_shown_marked_and_can_be_run_again(unpack, finis
     ada = ada_of(Workspace(unpack(1)))
     record = ada.cohorts.named("Secret cohort")
     analysis = Analysis(ada, record)
-    assert {step.name for step in analysis.outdated} == set(analysis.steps)
+    assert {step.name for step in analysis.outdated} == set(analysis.steps) - {"programmes", "subtypes"}
     assert analysis.results()["som"].grid == 10
     assert "Outdated" in analysis.results().caution
 

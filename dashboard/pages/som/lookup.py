@@ -21,7 +21,10 @@ node_extremes = remembered(portraits.node_extremes)
 @card("summary-map")
 def named_map(view: View) -> Figure:
     som = parts.result(view, SOM)
-    return replace(portraits.spot_map(node_extremes(som, False), DEFAULT_SPOTS, som.spots()), title="The map")
+    drawn = portraits.spot_map(
+        node_extremes(som, False), DEFAULT_SPOTS, som.spots(), None, view.columns(5) < 5
+    )
+    return replace(drawn, title="The map")
 
 
 @parts.method_card("lookup-gene-place", SOM, "Its place on the map")

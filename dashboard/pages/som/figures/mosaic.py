@@ -17,7 +17,7 @@ from exprism.dashboard.figures.printing import PIXELS_PER_MM
 
 SCALES = {"shared": "Shared by all", "own": "Each portrait’s own"}
 UNIT = "Centred log expression"
-_SIDE_PIXELS, _BAR_PIXELS, _MOST_A_SIDE = 150, 58, 20
+_SIDE_PIXELS, _BAR_PIXELS, _KEY_PIXELS, _MOST_A_SIDE = 150, 58, 14, 20
 _LETTER = {"font": {"color": INK, "weight": 600, "size": 11}, "bgcolor": "rgba(255,255,255,0.75)"}
 
 
@@ -121,7 +121,9 @@ class Mosaic:
             margin = {"l": _SIDE_PIXELS if self.callouts else 8, "r": _SIDE_PIXELS, "b": _BAR_PIXELS}
             drawn.layout["margin"], drawn.layout["xaxis"]["constraintoward"] = margin, "center"
             height, width = height + _BAR_PIXELS, pixels + margin["l"] + margin["r"]
-            aspect, width_mm = height / width, round(width / PIXELS_PER_MM)
+            printed = (width_mm := 183 if self.callouts else width_mm) * PIXELS_PER_MM
+            side = max((printed - width + pixels) * top / grid, _KEY_PIXELS * len(self.key))
+            aspect = (side + 18 + _BAR_PIXELS) / printed
         table = node_table(self.portraits, self.names)
         return Figure(title, n, caption, table, drawn, height, aspect, width_mm, width)
 

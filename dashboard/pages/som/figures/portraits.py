@@ -46,10 +46,15 @@ def node_extremes(result: SomResult, low: bool) -> Array:
     return np.quantile(result.metagenes, 0.02 if low else 0.98, axis=1)
 
 
-def spot_map(extreme: Array, kind: str, spots: Spots, chosen: Array | None = None) -> Figure:
+def spot_map(extreme: Array, kind: str, spots: Spots, chosen: Array | None, narrow: bool) -> Figure:
+    """A `narrow` one lists the names in a key."""
     low = kind == "underexpression"
     name = f"{'2nd' if low else '98th'} percentile"
-    marks = spot_marks(spots, over=[] if chosen is None else [outline(chosen, color="#FFC400", width=2.5)])
+    marks = spot_marks(
+        spots,
+        spots.names if narrow else None,
+        [] if chosen is None else [outline(chosen, color="#FFC400", width=2.5)],
+    )
     colours = unsigned(f"Centred log expression, {name}", DIVERGING[:6] if low else DIVERGING[5:])
     click = {"page": "portraits", "tab": "spots", "at": None, "only": ""}
     drawn = Mosaic(extreme[:, None], [name], colours, titled=False, click=click, **marks)
@@ -241,7 +246,7 @@ def located(result: SomResult, name: str, rows: Sequence[int], spots: Spots, rem
 def prognosis(found: Screen, patients: Patients, spots: Spots) -> Figure:
     beyond = found.p_value < LEVEL
     colours = signed(max(float(np.nanmax(np.abs(found.z))), found.threshold), "Cox z (red: worse outcome)")
-    marks = spot_marks(spots, over=[outline(beyond, width=2.5)])
+    marks = spot_marks(spots, spots.names, [outline(beyond, width=2.5)])
     finding = (
         f"The {counted(int(beyond.sum()), 'node')} inside the thick line pass it."
         if beyond.any()

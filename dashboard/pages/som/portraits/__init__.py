@@ -37,7 +37,8 @@ def page(view: View) -> list[Any]:
 @section
 def explorer(view: View) -> list[Any]:
     trained_map(view)
-    tab = view.choice("tab", TABS, "groups" if view.cohort.groupings and not view.get("at") else "spots")
+    about_spots = any(map(view.get, ("at", "spots", "sets"))) or not view.cohort.groupings
+    tab = view.choice("tab", TABS, "spots" if about_spots else "groups")
     return [tabs({name: title for name, (title, _) in TABS.items()}, tab), TABS[tab][1](view)]
 
 

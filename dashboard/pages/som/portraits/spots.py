@@ -90,7 +90,7 @@ def _map_with_letters(view: View, figure: Figure) -> list[Any]:
 def spot_map(view: View) -> Figure:
     kind = choices.spot_kind(view)
     extremes = node_extremes(choices.trained_map(view), kind == "underexpression")
-    return figures.spot_map(extremes, kind, choices.spots(view), region(view).nodes)
+    return figures.spot_map(extremes, kind, choices.spots(view), region(view).nodes, view.columns(5) < 5)
 
 
 def _plot_with_digest(view: View, figure: Figure) -> list[Any]:
