@@ -79,7 +79,8 @@ REFUSED = {
 }
 """These must refuse, in these words. No other address may, but for what its cohort lacks."""
 LACKS = {
-    "three samples": "This cohort has 3|at least 30 patients|needs a variable that groups|value of “os_event”|ranking has not been run",
+    "three samples": "This cohort has 3|at least 30 patients|needs a variable that groups"
+    "|value of “os_event”|ranking has not been run",
     "no sample table": "need a sample table|no variable|needs? a variable|needs two sample variables"
     "|ranking has not been run|Add a sample table",
     "unknown genes": "No feature captures|None of the 200 genes|that the sets know|AK2|None of these gene",

@@ -1,7 +1,7 @@
 """Drawing portraits: many in one plot on one colour bar, or each as a small image."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,7 +18,6 @@ from exprism.dashboard.figures.printing import PIXELS_PER_MM
 SCALES = {"shared": "Shared by all", "own": "Each portrait’s own"}
 UNIT = "Centred log expression"
 _SIDE_PIXELS, _BAR_PIXELS, _KEY_PIXELS, _MOST_A_SIDE = 150, 58, 14, 20
-_LETTER = {"font": {"color": INK, "weight": 600, "size": 11}, "bgcolor": "rgba(255,255,255,0.75)"}
 
 
 def scale_sentence(limit: float | None) -> str:
@@ -39,6 +38,23 @@ def outline(inside: Array, **line: Any) -> draw.Trace:
         for i in (0, 1)
     )
     return draw.lines(x, y, {"color": INK, **line}, hoverinfo="skip", showlegend=False)
+
+
+def lettering(letters: Iterable[tuple[str, tuple[float, float]]]) -> draw.Trace:
+    """Each text on a white disc at its place."""
+    texts, places = zip(*letters, strict=True)
+    x, y = np.array(places).T
+    return draw.scatter(
+        x=x,
+        y=y,
+        text=list(texts),
+        mode="markers+text",
+        marker={"color": "#FFFFFF", "size": 14, "opacity": 0.8},
+        textfont={"color": INK, "weight": 600},
+        hoverinfo="skip",
+        showlegend=False,
+        cliponaxis=False,
+    )
 
 
 def node_table(portraits: Array, names: Sequence[str]) -> pd.DataFrame:
@@ -80,12 +96,13 @@ class Mosaic:
         values = self.portraits if self.colours.get("zmax", 0) is not None else scaled(self.portraits, None)
         z = np.full((rows * (grid + heading) - heading, columns * (grid + gap) - gap), np.nan, np.float32)
         nodes, labels = np.zeros(z.shape, np.int16), []
+        letters = list[tuple[str, tuple[float, float]]]()
         for i in range(count):
             left, bottom = i % columns * (grid + gap), (rows - 1 - i // columns) * (grid + heading)
             z[bottom : bottom + grid, left : left + grid] = values[:, i].reshape(grid, grid)
             nodes[bottom : bottom + grid, left : left + grid] = np.arange(grid**2).reshape(grid, grid)
-            for text, (x, y) in self.letters[i].items() if self.letters else ():
-                labels.append({"text": text, "x": left + x, "y": bottom + y, **_LETTER})
+            own = self.letters[i].items() if self.letters else ()
+            letters += [(text, (left + x, bottom + y)) for text, (x, y) in own]
             if self.titled:
                 place = {
                     "x": left + (grid - 1) / 2,
@@ -108,7 +125,11 @@ class Mosaic:
         colours["colorbar"] = colours["colorbar"] | (_bar_below(colours["colorbar"]) if beside else bar)
         bare = {"visible": False, "fixedrange": True, "constrain": "domain"}
         drawn = plot(
-            [draw.heatmap(z=z, customdata=nodes, **hover, **colours), *self.overlays],
+            [
+                draw.heatmap(z=z, customdata=nodes, **hover, **colours),
+                *self.overlays,
+                *([lettering(letters)] if letters else []),
+            ],
             click=self.click,
             annotations=[*labels, *_callouts(self.callouts, grid)],
             xaxis={**bare, "range": [-0.7, z.shape[1] - 0.3], "constraintoward": "right"},

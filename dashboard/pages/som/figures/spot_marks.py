@@ -8,8 +8,7 @@ import numpy as np
 
 from exprism.analysis.som import Spots
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import INK
-from exprism.dashboard.pages.som.figures.mosaic import outline
+from exprism.dashboard.pages.som.figures.mosaic import lettering, outline
 
 _LONGEST = 24
 
@@ -41,22 +40,10 @@ def spot_marks(
     """A `Mosaic`'s marks for all spots, or in a key for `only` some, with further traces `over` them."""
     if not (placed := letter_places(spots, only)):
         return {"overlays": over}
-    x, y = np.array(list(placed.values())).T
-    letters = draw.scatter(
-        x=x,
-        y=y,
-        text=list(placed),
-        mode="markers+text",
-        marker={"color": "#FFFFFF", "size": 14, "opacity": 0.8},
-        textfont={"color": INK, "weight": 600},
-        hoverinfo="skip",
-        showlegend=False,
-        cliponaxis=False,
-    )
     borders = [
         outline(spots.labels == spots.names.index(name), color="rgba(27,34,48,0.55)") for name in placed
     ]
-    marks: dict[str, Any] = {"overlays": [*borders, letters, *over]}
+    marks: dict[str, Any] = {"overlays": [*borders, lettering(placed.items()), *over]}
     if only is not None:
         return marks | {"key": [short_title(spots, name) for name in only]}
     return marks | {"callouts": {short_title(spots, name): place for name, place in placed.items()}}
