@@ -11,6 +11,7 @@ _LISTED = (
     "overview:OVERVIEW",
     "overview:UMAP",
     "som:SOM",
+    "subtypes:SUBTYPES",
     "differential:DIFFERENTIAL",
     "ranking:RANKING",
     "sweep:SWEEP",

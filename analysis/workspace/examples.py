@@ -42,6 +42,7 @@ RUNS = {
         *_FIRST_LOOK,
         Run("rank", _MSI, shipped=True),
         Run("compare", _MSI),
+        Run("subtypes"),
         Run("sweep", {"preset": "full"}, shipped=True),
         Run("coverage", {"sets": "hallmark"}, shipped=True),
         Run("coverage", {"sets": "reactome"}, shipped=True),

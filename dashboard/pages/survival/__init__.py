@@ -99,8 +99,8 @@ def _with_interval(middle: float, lower: float, upper: float, absent: str) -> li
     return [number(middle, absent), span]
 
 
-def _numbers(view: View, figure: Figure) -> list[Any]:
-    comparison, unit = _subject(view).comparison, _unit(view)
+def numbers_body(subject: Subject, unit: str, figure: Figure) -> list[Any]:
+    comparison = subject.comparison
     rows = [
         [
             row["group"],
@@ -123,9 +123,8 @@ def _numbers(view: View, figure: Figure) -> list[Any]:
     return [facts(shown), hint(f"{comparison.test}."), small_table(header, rows), remarks]
 
 
-@card("survival-numbers", body=_numbers)
-def numbers(view: View) -> Figure:
-    comparison, unit = _subject(view).comparison, _unit(view)
+def numbers_of(subject: Subject, unit: str) -> Figure:
+    comparison = subject.comparison
     table = comparison.groups.copy()
     table[["median", "median_lower", "median_upper"]] *= PER_YEAR[unit]
     table = table.assign(unit=unit, p_value=comparison.p_value, test=comparison.test)
@@ -133,7 +132,12 @@ def numbers(view: View) -> Figure:
         **{name: p for name in ("uncorrected_p", "fdr") if np.isfinite(p := getattr(comparison, name))}
     )
     caption = f"{comparison.patients.accounting} {comparison.patients.stratification}".strip()
-    return Figure("The numbers", "with 95% intervals", caption, table, methods=_subject(view).paragraph)
+    return Figure("The numbers", "with 95% intervals", caption, table, methods=subject.paragraph)
+
+
+@card("survival-numbers", body=lambda view, figure: numbers_body(_subject(view), _unit(view), figure))
+def numbers(view: View) -> Figure:
+    return numbers_of(_subject(view), _unit(view))
 
 
 @card("survival-among_random")

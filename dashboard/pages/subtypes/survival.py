@@ -1,0 +1,59 @@
+"""The Survival tab: the subtypes compared just as they would be once saved."""
+
+from typing import Any
+
+from exprism.analysis.core import Cohort
+from exprism.analysis.core.editing import add_groups
+from exprism.analysis.errors import Refusal
+from exprism.analysis.subtypes import Subtypes
+from exprism.analysis.survival import Patients, compare_variable
+from exprism.analysis.util.cache import remembered
+from exprism.dashboard.components.card import card
+from exprism.dashboard.components.controls import toolbar
+from exprism.dashboard.components.outcome import Subject, chosen_patients, outcome_selects
+from exprism.dashboard.components.text import methods_fold, side_by_side
+from exprism.dashboard.figures.figure import Figure, group_colour
+from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.subtypes.choices import divided
+from exprism.dashboard.pages.survival import numbers_body, numbers_of
+
+_TITLE = "Survival by subtype"
+
+
+@remembered
+def _compared(found: Subtypes, cohort: Cohort, patients: Patients) -> Subject:
+    if len(among := set(found.groups[patients.positions])) == 1:
+        raise Refusal(f"Every tumour with follow-up is in {among.pop()}, so there is nothing to compare.")
+    name = "subtype"
+    while name in cohort.samples:
+        name += "*"
+    comparison = compare_variable(add_groups(cohort.samples, name, found.groups), patients, name)
+    colours = {group: group_colour(i) for i, group in enumerate(found.groups.categories)}
+    remark = "Survival took no part in finding the subtypes. The p holds for a k that was not chosen by it."
+    return Subject(_TITLE, comparison, remark, colours)
+
+
+def _subject(view: View) -> Subject:
+    return _compared(divided(view), view.cohort, chosen_patients(view))
+
+
+@section
+def tab(view: View) -> list[Any]:
+    return [toolbar(*outcome_selects(view)), results(view)]
+
+
+@section
+def results(view: View) -> list[Any]:
+    paragraph = _subject(view).paragraph
+    return [side_by_side(curves(view), numbers(view)), methods_fold(paragraph, "How survival was compared")]
+
+
+@card("subtypes-survival-curves")
+def curves(view: View) -> Figure:
+    return _subject(view).curves("years")
+
+
+@card("subtypes-survival-numbers", body=lambda view, figure: numbers_body(_subject(view), "years", figure))
+def numbers(view: View) -> Figure:
+    return numbers_of(_subject(view), "years")
