@@ -54,6 +54,7 @@ def objections(by_k: pd.DataFrame, smallest: int) -> Array:
 
 def suggested_k(by_k: pd.DataFrame) -> int:
     """Of those with no objection, the k whose gain in silhouette over the null, times stability, is most."""
-    merit = (by_k["silhouette"] - by_k["null_silhouette"]) * by_k["stability"]
+    gain = (by_k["silhouette"] - by_k["null_silhouette"]) / (1 - by_k["null_silhouette"])
+    merit = gain * by_k["stability"]
     allowed = merit[by_k["objection"] == ""]
     return int(allowed.idxmax()) if len(allowed) else 1

@@ -24,11 +24,23 @@ def rotated(components: Array, rng: np.random.Generator) -> Array:
     return np.asarray(axes * np.linalg.norm(components, axis=0), np.float32)
 
 
-def mean_silhouettes(points: Array, most: int, smallest: int) -> list[float]:
-    """For k = 2 to `most`."""
+def separation(points: Array, second: Array) -> float:
+    """Along the line between two clusters' centroids, the share of the variance that lies between them.
+
+    Silhouettes miss a clean gap in a small cohort where one side is diverse, as tumours beside normals are.
+    """
+    if min(second.sum(), (~second).sum()) < 2:
+        return 0.0
+    along = points @ (points[second].mean(axis=0) - points[~second].mean(axis=0))
+    return float(np.corrcoef(along, second)[0, 1] ** 2)
+
+
+def _statistics(points: Array, most: int, smallest: int) -> list[float]:
+    """The mean silhouette for k = 2 to `most`, and last the `separation` of two, on an unbounded scale."""
     apart, everyone = distances(points, points), np.arange(len(points))
     found = clusterings(points, apart, most, smallest, points)
-    return [float(silhouettes(apart, labels, everyone, k).mean()) for k, labels in enumerate(found, 2)]
+    means = [float(silhouettes(apart, labels, everyone, k).mean()) for k, labels in enumerate(found, 2)]
+    return [*means, -np.log(max(1 - separation(points, found[0] == 1), 1e-9))]
 
 
 def against_one_cloud(components: Array, most: int, smallest: int, rng: np.random.Generator) -> pd.DataFrame:
@@ -36,9 +48,11 @@ def against_one_cloud(components: Array, most: int, smallest: int, rng: np.rando
     if most < 2:
         return pd.DataFrame(columns=_COLUMNS, dtype=float)
     draws = (rotated(components, rng) for _ in range(DRAWS))
-    table = np.array([mean_silhouettes(points, most, smallest) for points in (components, *draws)])
+    table = np.array([_statistics(points, most, smallest) for points in (components, *draws)])
     # The cohort is standardised along with the draws, so that under the null it is one of them.
     z = (table - table.mean(axis=0)) / np.maximum(table.std(axis=0), 1e-12)
-    p_values = permutation_p(z[0], z[1:].max(axis=1))
-    columns = table[0], table[1:].mean(axis=0), table[1:].min(axis=0), table[1:].max(axis=0), p_values
+    *p_values, of_separation = permutation_p(z[0], z[1:].max(axis=1))
+    p_values[0] = min(p_values[0], of_separation)
+    real, null = table[0, :-1], table[1:, :-1]
+    columns = real, null.mean(axis=0), null.min(axis=0), null.max(axis=0), np.array(p_values)
     return pd.DataFrame(np.transpose(columns), pd.RangeIndex(2, most + 1, name="k"), _COLUMNS)

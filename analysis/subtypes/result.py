@@ -33,6 +33,7 @@ CONFIDENT = 0.8
 NAMED_AS_SAVED = variables.derived_name("Subtype")
 _LEAST_SHARED = 0.1
 _FEW = 20
+_WEAK_SILHOUETTE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +120,7 @@ class Subtypes(Result):
     @property
     def statement(self) -> str:
         if self.k == self.suggested == 1:
-            if self.independent < FEWEST_SAMPLES:
+            if np.isnan(self.p_value) or (self.independent < _FEW and self.p_value <= LEVEL):
                 return "Cannot tell whether there are subtypes."
             return "No distinct subtypes."
         suggestion = (
@@ -131,7 +132,8 @@ class Subtypes(Result):
         of = f"of {', '.join(sizes[:-1])} and {sizes[-1]} samples"
         if self.k != self.suggested:
             return f"{self.k} clusters, as chosen ({suggestion}), {of}."
-        return f"{self.k} subtypes, {of}."
+        weak = self.by_k["silhouette"][self.k] < _WEAK_SILHOUETTE
+        return f"{self.k} {'overlapping ' * int(weak)}subtypes, {of}."
 
     @property
     def evidence(self) -> str:
@@ -167,36 +169,43 @@ class Subtypes(Result):
     @property
     def overlap(self) -> str:
         """A sentence on the subtypes that run into each other, or ""."""
-        if not (pairs := [f"{i + 1} and {j + 1}" for i, j in self.all_unbroken.get(self.k, [])]):
+        if not (pairs := [f"{i + 1} vs {j + 1}" for i, j in self.all_unbroken.get(self.k, [])]):
             return ""
-        which = f"subtypes {listed(pairs, 3)}" if len(pairs) <= 3 else f"{len(pairs)} pairs of the subtypes"
-        return f"There is no gap between {which}: such a border cuts a gradient."
+        which = f"{len(pairs)} borders" if len(pairs) > 1 else "a border"
+        return f"With no gap there, {which} between subtypes may just cut a gradient ({listed(pairs, 4)})."
 
     @property
     def remarks(self) -> list[str]:
-        """On the samples that did not define the subtypes."""
+        """On the samples that did not define the subtypes, or perhaps should not have."""
         names = {role: own["sample"] for role, own in self.samples.groupby("role")}
         fate = "assigned with confidence 0"
         sentences = {
-            REPLICATE: "Replicates and a patient’s like samples count once, so {} did not define subtypes.",
+            REPLICATE: "Taken as replicates of other samples, and so only assigned: {1}.",
             OUTLIER: f"Far from all others, and so {fate}: {{1}}.",
             FLAWED: f"Empty or mostly missing, and so {fate}: {{1}}.",
-            SURPLUS: "The subtypes were found in a random part of the cohort, and {} only assigned to them.",
+            SURPLUS: "A random part of the cohort was clustered, and the rest ({}) only assigned.",
         }
-        return [
-            sentence.format(counted(len(names[role]), "sample"), listed(names[role]))
+        said = [
+            sentence.format(counted(len(names[role]), "sample"), listed(names[role], 3))
             for role, sentence in sentences.items()
             if role in names
         ]
+        if self.k == self.suggested > 2 and np.median(np.bincount(self.groups.codes)) < _FEW / 2:
+            said.append("Subtypes this small may each be one patient’s: declare the patient, if so.")
+        return said
 
     def matches(self, cohort: Cohort) -> pd.DataFrame:
-        """An `association_table` of the subtypes with each of the cohort's groupings, strongest first."""
+        """An `association_table` of the subtypes with each of the cohort's groupings, the closest first."""
         samples, design = cohort.samples, design_of(cohort.samples)
         outcomes = {*design.outcome_variables, *design.copies}
         own = pd.Series(np.asarray(self.groups), samples.index, name=NAMED_AS_SAVED)
         pairs = [(own, samples[name]) for name in cohort.groupings if name not in outcomes]
         table = association_table(pairs, patient_codes(samples))
-        return table.sort_values("strength", ascending=False, kind="stable", ignore_index=True)
+        table = table.sort_values("strength", ascending=False, kind="stable")
+        # Subtypes that were saved would always come first.
+        return table.sort_values(
+            "second", key=lambda names: names.map(variables.from_expression), kind="stable"
+        )
 
     def closest_variable(self, cohort: Cohort) -> str:
         """A sentence, or "" where no recorded variable goes with the subtypes."""
@@ -228,8 +237,8 @@ class Subtypes(Result):
             "p_value": self.p_value,
             "verdict": self.verdict,
             "finding": f"{self.statement} {self.evidence}",
-            "warnings": list(self.confounders.values()),
-            "remarks": list(filter(None, [self.overlap, *self.remarks])),
+            "follows": list(self.confounders),
+            "remarks": list(filter(None, [*self.confounders.values(), self.overlap, *self.remarks])),
         }
 
     def methods_paragraph(self) -> str:
@@ -244,8 +253,9 @@ class Subtypes(Result):
             f"In consensus clustering (Monti et al. 2003), {RESAMPLES} resamples of {1 - HELD_OUT:.0%} were "
             "each clustered by Ward's method refined by k-means. Every sample took its majority cluster; its "
             "confidence is the share of the resamples without it that put it there.",
-            f"At each k the mean silhouette was compared with that of {null.DRAWS} random rotations of the "
-            "samples (Langsrud 2005), an exact test of one normal cloud, corrected over k by the largest z.",
+            "The mean silhouette at each k, and at k = 2 the separation along the line between the "
+            f"centroids, were compared with those of {null.DRAWS} random rotations of the samples (Langsrud "
+            "2005): an exact test of one normal cloud, corrected over them all by the largest z.",
             f"A k could be suggested with p ≤ {null.LEVEL}, an adjusted Rand index between resamples "
             f"(stability) ≥ {choosing.LEAST_STABILITY}, a gap between some subtype and every other, and in "
             f"each at least {smallest_subtype(clustered)} samples, most of them nearest its centroid when "

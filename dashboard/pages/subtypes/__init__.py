@@ -39,11 +39,12 @@ def page(view: View) -> list[Any]:
 @section
 def explorer(view: View) -> list[Any]:
     found = subtypes(view)
-    sound = found.verdict is Verdict.SIGNIFICANT
-    headline = [html.Strong(f"{found.statement} "), f"{found.evidence} {found.overlap}".strip(), " "]
+    sound, verdict = found.verdict is Verdict.SIGNIFICANT, found.verdict and verdict_badge(found.verdict)
+    anyway = "To divide them all the same, choose a number." if found.suggested == found.k == 1 else ""
+    headline = html.Div([html.Strong(found.statement), " ", verdict])
     parts = [
         notice(
-            [*headline, verdict_badge(found.verdict) if found.verdict else None],
+            [headline, f"{found.evidence} {found.overlap or anyway}".strip()],
             "good" if sound else "plain" if found.k == 1 else "doubt",
         ),
         notice(bullets(found.confounders.values()), "doubt") if found.confounders else None,

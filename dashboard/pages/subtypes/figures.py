@@ -106,7 +106,7 @@ def cross_table(found: Subtypes, known: Grouping, match: pd.Series) -> Figure:
     table.insert(0, name, rows, allow_duplicates=True)
     figure = plot([heatmap], **draw.matrix_axes(_subtype_axis(found), y_axis))
     n = counted(int((groups.codes >= 0).sum()), "labelled sample")
-    return Figure(f"Subtypes by {name}", n, caption, table, figure, max(380, 60 + 18 * len(rows)))
+    return Figure(f"Cross-table with “{name}”", n, caption, table, figure, max(380, 60 + 18 * len(rows)))
 
 
 def marker_heatmap(found: Subtypes, markers: pd.DataFrame, logs: Array) -> Figure:
@@ -182,7 +182,8 @@ def silhouettes_by_k(found: Subtypes) -> Figure:
     )
     caption = (
         f"Any cloud of samples can be cut into clusters. Grey is the range of {DRAWS} normal clouds with the "
-        "cohort’s own covariance, so only what lies above it is evidence of subtypes. Click a k to see it."
+        "cohort’s own covariance, and what lies above it is evidence of subtypes. At k = 2 a clean gap "
+        "counts too. Click a k to see it."
     )
     n = counted(found.independent, "independent sample")
     return Figure("Silhouette by k", n, caption, table, figure, 420)

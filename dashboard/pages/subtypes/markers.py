@@ -36,7 +36,7 @@ def _subtype_select(view: View) -> list[Any]:
 
 def _rows(view: View, figure: Figure) -> Any:
     genes = view.cohort.genes.iloc[figure.table.index]
-    table = figure.table.round(2).assign(label=labels(genes).to_numpy(), name=full_names(genes).to_numpy())
+    table = figure.table.assign(label=labels(genes).to_numpy(), name=full_names(genes).to_numpy())
     headers = {
         "label": "Gene",
         "name": "Name",

@@ -32,7 +32,7 @@ _CONFIDENCE = (
 
 
 def _rows(view: View, figure: Figure) -> Any:
-    table = figure.table.sort_values(["confidence", "silhouette"], kind="stable").round(2)
+    table = figure.table.sort_values(["confidence", "silhouette"], kind="stable")
     leads_to: list[dict[str, object]] = [{"page": "sample", "sample": int(i)} for i in table.index]
     return data_table(table, {name: name.capitalize() for name in table}, leads_to, filters=True)
 
@@ -66,7 +66,10 @@ def saving(view: View) -> html.Section:
         f"Every page can then group by it. Its name will end in “{variables.FROM_EXPRESSION.strip()}”, so "
         "they give effect sizes between the subtypes and no p. Survival can still be tested."
     )
-    fields = [text_field("Name", "name", "Subtype"), select_field("Samples to label", "who", _WHO, "all")]
+    fields = [
+        text_field("Name", "name", "Consensus cluster"),
+        select_field("Samples to label", "who", _WHO, "all"),
+    ]
     form = save.form([*fields, submit("Save the subtypes")])
     return panel("Keep the subtypes as a sample variable", form, hint(explanation))
 

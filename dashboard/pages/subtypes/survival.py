@@ -1,5 +1,6 @@
 """The Survival tab: the subtypes compared just as they would be once saved."""
 
+from dataclasses import replace
 from typing import Any
 
 from exprism.analysis.core import Cohort
@@ -7,6 +8,7 @@ from exprism.analysis.core.editing import add_groups
 from exprism.analysis.errors import Refusal
 from exprism.analysis.subtypes import Subtypes
 from exprism.analysis.survival import Patients, compare_variable
+from exprism.analysis.survival.grouping import MOST_GROUPS
 from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import toolbar
@@ -18,20 +20,20 @@ from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.subtypes.choices import divided
 from exprism.dashboard.pages.survival import numbers_body, numbers_of
 
-_TITLE = "Survival by subtype"
-
 
 @remembered
 def _compared(found: Subtypes, cohort: Cohort, patients: Patients) -> Subject:
     if len(among := set(found.groups[patients.positions])) == 1:
         raise Refusal(f"Every tumour with follow-up is in {among.pop()}, so there is nothing to compare.")
+    if len(among) > MOST_GROUPS:
+        raise Refusal(f"Survival is compared between {MOST_GROUPS} groups at most. Choose fewer subtypes.")
     name = "subtype"
     while name in cohort.samples:
         name += "*"
     comparison = compare_variable(add_groups(cohort.samples, name, found.groups), patients, name)
     colours = {group: group_colour(i) for i, group in enumerate(found.groups.categories)}
     remark = "Survival took no part in finding the subtypes. The p holds for a k that was not chosen by it."
-    return Subject(_TITLE, comparison, remark, colours)
+    return Subject("Subtype", comparison, remark, colours)
 
 
 def _subject(view: View) -> Subject:
@@ -51,7 +53,7 @@ def results(view: View) -> list[Any]:
 
 @card("subtypes-survival-curves")
 def curves(view: View) -> Figure:
-    return _subject(view).curves("years")
+    return replace(_subject(view).curves("years"), title="Survival by subtype")
 
 
 @card("subtypes-survival-numbers", body=lambda view, figure: numbers_body(_subject(view), "years", figure))
