@@ -19,9 +19,7 @@ def test_planted_subtypes_are_found_among_outliers_and_gaps(planted, as_cohort, 
     values = planted([*THREE, 0, 0, 0])
     values[:, 38:40] += rng.normal(0, 4, (300, 1))
     values[rng.random(values.shape) < np.r_[[0.02] * 40, 0.7]] = np.nan
-    cohort = as_cohort(
-        values, kind=[*"a" * 18, *"b" * 12, *"c" * 8, *"aaa"], coin=rng.choice([*"xy"], 41)
-    )
+    cohort = as_cohort(values, kind=[*"a" * 18, *"b" * 12, *"c" * 8, *"aaa"], coin=rng.choice([*"xy"], 41))
     fit(cohort).save(tmp_path)
     found = Subtypes.load(tmp_path)
     table = found.tables()["samples"]
@@ -53,7 +51,7 @@ def test_an_even_gradient_is_no_subtypes(cloud, as_cohort, fit):
 
 
 def test_a_patients_biopsies_make_no_subtypes_once_the_patient_is_declared(cloud, as_cohort, fit):
-    values = np.repeat(cloud(6), 6, axis=1) + 0.3 * cloud(36, seed=1)
+    values = np.repeat(cloud(6), 6, axis=1) + np.random.default_rng(0).normal(0, 0.5, (300, 36))
     undeclared = fit(as_cohort(values))
     assert undeclared.k > 2
     assert "declare the patient" in undeclared.remarks[-1]

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.programmes import PROGRAMMES, Programmes
 from exprism.analysis.subtypes import SUBTYPES
 from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.tasks import Fit
@@ -44,6 +45,16 @@ def test_the_cross_table_opens_on_the_closest_variable_and_counts_its_samples(st
     subtypes = table(store, "subtypes-samples", "k=3")["subtype"]
     expected = pd.crosstab(View(store, "").cohort.samples["group"].to_numpy(), subtypes)
     np.testing.assert_array_equal(counts, expected)
+
+
+def test_programmes_are_averaged_over_each_subtype(store, finish):
+    key = finish(store, Fit.of(PROGRAMMES, store.cohorts.named("trial")))
+    scores = store.jobs.result(key, Programmes).sample_scores()
+    subtypes = table(store, "subtypes-samples", "k=3")["subtype"]
+    means = table(store, "subtypes-programmes", "k=3").set_index("programme")
+    assert list(means.index) == list(scores) != []
+    for name in subtypes.unique():
+        np.testing.assert_allclose(means[name], scores[subtypes == name].mean(), atol=1e-5)
 
 
 def test_saved_subtypes_survive_as_on_this_page_and_are_circular_elsewhere(store):

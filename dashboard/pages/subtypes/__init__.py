@@ -6,10 +6,9 @@ from dash import html
 
 from exprism.analysis.core.verdict import Verdict
 from exprism.analysis.subtypes import SUBTYPES
-from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.controls import tabs, toolbar
 from exprism.dashboard.components.outcome import SURVIVAL_WORDS
-from exprism.dashboard.components.runs import current_run, outdated, run_settings
+from exprism.dashboard.components.runs import current_run, outdated, run_settings, start_once
 from exprism.dashboard.components.text import bullets, hint, notice
 from exprism.dashboard.components.verdict import verdict_badge
 from exprism.dashboard.framework.sections import section
@@ -29,9 +28,7 @@ TABS = {
 
 @section
 def page(view: View) -> list[Any]:
-    if current_run(view, SUBTYPES) is None:
-        SUBTYPES.check(view.cohort)
-        view.ensure(Fit.of(SUBTYPES, view.record))
+    start_once(view, SUBTYPES)
     settings = run_settings(view, SUBTYPES, "Cluster with these settings", clears="k of")
     return [outdated(view, current_run(view, SUBTYPES)), explorer(view), settings]
 

@@ -8,6 +8,7 @@ import pandas as pd
 from exprism.analysis.core import Array
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.method import score_id
 from exprism.analysis.stats.clustering import evenly_spaced
 from exprism.analysis.subtypes import Subtypes
 from exprism.analysis.subtypes.consensus import RESAMPLES, consensus_matrix
@@ -196,13 +197,14 @@ def programmes(found: Subtypes, scores: pd.DataFrame, most: int) -> Figure:
     explained = pd.Series(fitted.var(axis=1) / scores.var(ddof=0).to_numpy(), means.index)
     shown = means.iloc[np.argsort(-explained.to_numpy(), kind="stable")[:most]]
     shown = shown.iloc[np.lexsort((-shown.max(axis=1), shown.to_numpy().argmax(axis=1)))]
-    heatmap = draw.diverging_heatmap(
-        shown.to_numpy(), 2, "Mean z-score", texttemplate="%{z:.1f}", hovertemplate="%{z:.2f}<extra></extra>"
-    )
+    ids = [[score_id(name)] * found.k for name in shown.index]
+    cells = {"texttemplate": "%{z:.1f}", "hovertemplate": "%{z:.2f}<extra></extra>", "customdata": ids}
+    heatmap = draw.diverging_heatmap(shown.to_numpy(), 2, "Mean z-score", **cells)
     y_axis = draw.labelled_axis([shortened(name, 44) for name in shown.index])
-    figure = plot([heatmap], **draw.matrix_axes(_subtype_axis(found), y_axis))
+    click = {"page": "programmes", "tab": "programme", "programme": None, "source": ""}
+    figure = plot([heatmap], click, **draw.matrix_axes(_subtype_axis(found), y_axis))
     which = "each programme" if len(shown) == len(means) else f"the {len(shown)} programmes that differ most"
-    caption = f"Each subtype’s mean score on {which}. {CIRCULAR}"
+    caption = f"Each subtype’s mean score on {which}. {CIRCULAR} Click a row for its genes."
     table = means.set_axis(list(means), axis=1).assign(variance_explained=explained.to_numpy())
     table = table.rename_axis("programme").reset_index()
     n, rows = counted(len(means), "programme"), len(shown)

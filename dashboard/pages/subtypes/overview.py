@@ -1,12 +1,14 @@
 """The first tab: what each subtype is, in genes, known labels, portraits and programmes."""
 
+import math
 from typing import Any
 
 import pandas as pd
 from dash import html
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.som import SOM
+from exprism.analysis.programmes import PROGRAMMES
+from exprism.analysis.som import SOM, SomResult
 from exprism.analysis.subtypes import Subtypes
 from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.card import card
@@ -20,13 +22,19 @@ from exprism.dashboard.pages.som.figures.portraits import group_portraits
 from exprism.dashboard.pages.subtypes import figures
 from exprism.dashboard.pages.subtypes.choices import divided, subtypes
 
-MOST_AXES = 10
+MOST_AXES, MOST_PROGRAMMES, MOST_SIDE_BY_SIDE = 10, 18, 5
+_spots = remembered(SomResult.spots)
 _matches = remembered(Subtypes.matches)
 
 
 @section
 def tab(view: View) -> list[Any]:
-    return [profiles(view), side_by_side(components(view), cross_table(view)), portraits(view)]
+    return [
+        profiles(view),
+        side_by_side(components(view), cross_table(view)),
+        programmes(view),
+        portraits(view),
+    ]
 
 
 def _profile_rows(view: View, figure: Figure) -> html.Div:
@@ -97,5 +105,15 @@ def cross_table(view: View) -> Figure:
 
 @parts.method_card("subtypes-portraits", SOM, "Portraits by subtype")
 def portraits(view: View) -> Figure:
-    metagenes, grouping = parts.result(view, SOM).metagenes, figures.grouping(divided(view))
-    return group_portraits(metagenes, grouping, True, view.columns(6), "Mean")
+    som, grouping = parts.result(view, SOM), figures.grouping(divided(view))
+    rows = math.ceil((k := divided(view).k) / MOST_SIDE_BY_SIDE)
+    return group_portraits(
+        som.metagenes, grouping, True, view.columns(math.ceil(k / rows)), "Mean", _spots(som)
+    )
+
+
+@parts.method_card("subtypes-programmes", PROGRAMMES, "Programmes by subtype")
+def programmes(view: View) -> Figure:
+    if (scores := parts.result(view, PROGRAMMES).sample_scores()).empty:
+        raise Refusal("No programme was found in this cohort.")
+    return figures.programmes(divided(view), scores, MOST_PROGRAMMES)
