@@ -22,7 +22,7 @@ from exprism.dashboard.figures.printing import print_layout
 from exprism.dashboard.framework import sections
 from exprism.dashboard.framework.naming import registered_name
 from exprism.dashboard.framework.view import Pending, View, opaque
-from exprism.dashboard.pages import programmes, ranking, survival, sweep
+from exprism.dashboard.pages import programmes, ranking, subtypes, survival, sweep
 from exprism.dashboard.pages.overview import tabs as overview
 from exprism.dashboard.pages.registry import pages
 from exprism.dashboard.pages.som import portraits
@@ -39,6 +39,8 @@ ADDRESSES = [
     "portraits?at=-1&spots=x&by=y&sets=z&tab=gallery&sheet=99&sample=99999&sort=alike&scale=own",
     "portraits?tab=locate&find=e2f+targets",
     "overview?x=PC2&y=PC2",
+    *(f"subtypes?tab={tab}&k=3&of=9" for tab in subtypes.TABS),
+    "subtypes?k=1&x=PC2",
     *(f"ranking?tab={tab}&published=1" for tab in ranking.TABS),
     *(f"survival?tab={tab}&{SUBJECTS}" for tab in survival.kinds()),
     *(f"survival?tab={tab}" for tab in survival.kinds()),
@@ -126,6 +128,7 @@ def view_of(request, tmp_path_factory, study, follow_up, add_cohort, upload, fin
         )
         finish(store, Fit.of(METHODS["compare"], record, METHODS["compare"].settings(**sides)))
     if counts.shape[1] > 3:
+        finish(store, Fit.of(METHODS["subtypes"], record))
         with brief_sweep():
             swept = finish(store, Fit.of(SWEEP, record, SWEEP.settings(preset="full")))
         if samples is not None:
