@@ -34,7 +34,7 @@ def fits(analysed):
 
 
 def test_every_method_runs_and_finds_the_planted_difference(analysed, fits):
-    assert all(step.done for step in analysed.steps.values()) and len(analysed.steps) == 13
+    assert all(step.done for step in analysed.steps.values()) and len(analysed.steps) == 14
     assert fits["som"].grid == 10
     found = {finding.topic: finding for _, finding in findings(fits)}
     assert all(found[topic].verdict == "Significant" for topic in ("Prediction", "Differences", "Trait"))
@@ -76,7 +76,7 @@ def test_two_slots_run_each_step_once_and_skip_what_follows_a_failure(store, stu
     monkeypatch.setattr(running, "run_now", run)
     store.workspace.config = store.workspace.config.model_copy(update={"jobs": 2})
     running.run_everything(store, add_cohort(store, "study", *study(40)).id)
-    assert len(ran) == len(set(ran)) == 11
+    assert len(ran) == len(set(ran)) == 12
     assert "Where methods agree" in ran and "Gene-set labels" not in ran
 
 
@@ -183,7 +183,16 @@ def test_h5ad_holds_the_counts_and_every_score(fits, tmp_path):
     data = anndata.read_h5ad(tmp_path / "cohort.h5ad")
     np.testing.assert_array_equal(data.X, fits.cohort.values.T)
     assert data.obs["group"].tolist() == fits.cohort.samples["group"].tolist()
-    assert set(data.obsm) == {"programmes", "pca", "spots", "metagenes", "latent", "supersets", "outliers"}
+    assert set(data.obsm) == {
+        "programmes",
+        "pca",
+        "spots",
+        "metagenes",
+        "latent",
+        "supersets",
+        "outliers",
+        "subtypes",
+    }
     np.testing.assert_array_equal(
         data.obsm["latent"].T, fits["sweep"].model_scores(fits["sweep"].usual_model)
     )
