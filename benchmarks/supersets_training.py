@@ -34,6 +34,7 @@ def dense_twin(network: Any, wiring: Wiring, batch: Any) -> tuple[Callable[[], f
         torch.zeros_like(mask).index_put(edges, p.detach()) if p.ndim == 1 else p.detach().clone()
         for p in network.parameters()
     ]
+    grouped = network.supersets
     a, a0, b, b0, c, c0, d, d0 = (values.requires_grad_() for values in weights)
     layers = [{"params": weights[2 * i : 2 * i + 2], "lr": rate} for i, rate in enumerate(RATES)]
     optimiser = torch.optim.Adam(layers, fused=True)
@@ -41,7 +42,8 @@ def dense_twin(network: Any, wiring: Wiring, batch: Any) -> tuple[Callable[[], f
     def dense_step() -> float:
         optimiser.zero_grad()
         sets = ((a * mask).T @ batch * network.sets.scale + a0).relu()
-        again = (c @ ((b @ (sets - HEADROOM) + b0).relu() - HEADROOM) + c0).relu()
+        set_weights = torch.zeros(len(b), len(sets)).scatter_add(1, grouped.sets, b * grouped.used)
+        again = (c @ ((set_weights @ (sets - HEADROOM) + b0).relu() - HEADROOM) + c0).relu()
         loss = torch.nn.functional.mse_loss((d * mask) @ (again - HEADROOM) + d0, batch)
         loss.backward()
         optimiser.step()
@@ -59,6 +61,8 @@ def steps(model: SupersetResult, inputs: Array) -> None:
 
     network = Autoencoder(model.wiring, len(model.scores), inputs)
     optimiser, batch = optimiser_for(network), torch.tensor(inputs[:, :BATCH].copy())
+    # The decoder starts at zero, and until it has moved the encoder has no gradient.
+    step(network, optimiser, batch)
     dense_step, weights, edges = dense_twin(network, model.wiring, batch)
     dense_step()
     step(network, optimiser, batch)
@@ -91,6 +95,7 @@ def main() -> None:
         again, seconds = timed(lambda seed=seed: fit(cohort, seed=seed))
         report(f"Seed {seed}: the whole fit, libraries loaded", f"{seconds:.1f} s")
         errors(f"Seed {seed}", again)
+    errors("The dense preset", fit(cohort, preset="dense"))
     errors("The paper's optimiser", fit(cohort, preset="paper"), judged=False)
     steps(model, (model.levels(cohort) - model.encoder.means[:, None]) / np.float32(model.encoder.spread))
 

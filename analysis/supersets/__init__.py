@@ -22,7 +22,7 @@ from exprism.analysis.supersets.settings import SupersetSettings
 SUPERSETS = Method(
     name="supersets",
     title="Gene supersets",
-    version=2,
+    version=3,
     settings=SupersetSettings,
     result=SupersetResult,
     fit=fit,

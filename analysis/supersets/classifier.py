@@ -111,7 +111,7 @@ def classify(
         progress(fold / FOLDS, f"Fold {fold + 1} of {FOLDS}")
         centred = values - values[seen].mean(axis=0)
         centred /= centred[seen].std() or 1
-        task = Task(centred[seen], labels[seen], centred[unseen], model.wiring, width, seed)
+        task = Task(centred[seen], labels[seen], centred[unseen], model.wiring, width, seed, model.sparse)
         for name, codes in predicted.items():
             codes[unseen] = LEARNERS[name](task)
     classes = np.array(groups.categories, object)

@@ -84,7 +84,7 @@ def fit(cohort: Cohort, settings: SupersetSettings, progress: Progress = silent)
     scores = encoder.superset_scores(set_scores)
     centred = levels - encoder.means[:, None]
     errors = _simpler_errors(centred, training, held_out, settings)
-    errors.append(("supersets", settings.supersets, trained.error(held_out)))
+    errors.append(("supersets", len(scores), trained.error(held_out)))
     return SupersetResult(
         settings=settings,
         units=cohort.units,
@@ -99,6 +99,7 @@ def fit(cohort: Cohort, settings: SupersetSettings, progress: Progress = silent)
         history=trained.history,
         errors=pd.DataFrame(errors, columns=["model", "dimensions", "heldout_mse"]),
         preprocessing=filtering(cohort),
+        sparse=settings.preset == "standard",
     )
 
 
@@ -111,6 +112,7 @@ def dead_supersets(held_out_scores: Array) -> Array:
 def _leading_sets(weights: Array, set_scores: Array, scores: Array) -> Array:
     """A superset's variance is the sum, over its sets, of weight times covariance."""
     supplied = weights * ((scores - scores.mean(axis=1, keepdims=True)) @ set_scores.T)
+    supplied[weights == 0] = -np.inf
     return np.argsort(-supplied, axis=1, kind="stable")[:, :LEADING_SETS].astype(np.uint16)
 
 

@@ -5,7 +5,7 @@ Each takes centred samples x genes with their classes, and gives the classes of 
 
 import warnings
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from exprism.analysis.core import Array
 from exprism.analysis.neural.training import seeded, train
 from exprism.analysis.stats.pca import principal_components
-from exprism.analysis.supersets.autoencoder.network import HEADROOM, DenseLayer, SetLayer
+from exprism.analysis.supersets.autoencoder.network import HEADROOM, DenseLayer, SetLayer, superset_layer
 from exprism.analysis.supersets.autoencoder.training import BATCH, columns
 from exprism.analysis.supersets.autoencoder.wiring import Wiring
 
@@ -33,15 +33,22 @@ class Task(NamedTuple):
     wiring: Wiring
     width: int
     seed: int
+    sparse: bool
 
 
-def _by_network(task: Task, layers: Callable[[], list[nn.Module]], width: int) -> Array:
+def _by_network(task: Task, layers: Callable[[], list[Any]], standardise: bool = False) -> Array:
     """The layers, then a softmax, trained on cross-entropy."""
     labels, steps = torch.from_numpy(task.labels), max(EPOCHS * len(task.seen) // BATCH, FEWEST_STEPS)
-    # A narrow layer has few weights to move the softmax with, and would not get there in so few steps.
-    gain = max(_WIDE / width, 1) ** 0.5
     with seeded(task.seed):
-        body, head = nn.Sequential(*layers()), nn.Linear(width, task.labels.max() + 1)
+        built = layers()
+        width = len(built[-1].bias)
+        # A narrow layer has few weights to move the softmax with, and would not get there in so few steps.
+        gain = max(_WIDE / width, 1) ** 0.5
+        body, head = nn.Sequential(*built), nn.Linear(width, task.labels.max() + 1)
+        if standardise:
+            with torch.no_grad():
+                start = body(columns(task.seen, np.arange(len(labels))))
+                gain /= max(float(start.var(dim=1).mean().sqrt()), 1e-6)
         nn.init.zeros_(head.weight)
         nn.init.zeros_(head.bias)
 
@@ -58,17 +65,19 @@ def _by_network(task: Task, layers: Callable[[], list[nn.Module]], width: int) -
 
 def supersets(task: Task) -> Array:
     def layers() -> list[nn.Module]:
-        return [SetLayer(task.wiring, task.seen.T), DenseLayer(len(task.wiring.sets), task.width, HEADROOM)]
+        upper = superset_layer(task.wiring, task.width, task.seen.T, "standard" if task.sparse else "dense")
+        return [SetLayer(task.wiring, task.seen.T), upper]
 
-    return _by_network(task, layers, task.width)
+    # Sparse supersets vary less than sets do, and have too few weights to make that up in training.
+    return _by_network(task, layers, standardise=task.sparse)
 
 
 def sets(task: Task) -> Array:
-    return _by_network(task, lambda: [SetLayer(task.wiring, task.seen.T)], len(task.wiring.sets))
+    return _by_network(task, lambda: [SetLayer(task.wiring, task.seen.T)])
 
 
 def dense(task: Task) -> Array:
-    return _by_network(task, lambda: [DenseLayer(task.seen.shape[1], task.width, 0)], task.width)
+    return _by_network(task, lambda: [DenseLayer(task.seen.shape[1], task.width, 0)])
 
 
 def _by_regression(model: LogisticRegression, seen: Array, labels: Array, unseen: Array) -> Array:

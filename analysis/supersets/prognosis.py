@@ -7,6 +7,7 @@ import pandas as pd
 
 from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.sets import readable
 from exprism.analysis.stats.ranks import average_ranks
 from exprism.analysis.supersets.result import SupersetResult, superset_name
 from exprism.analysis.survival import Comparison, Patients, screen
@@ -21,7 +22,7 @@ LEVELS = ("superset", "set")
 class Prognosis:
     patients: Patients
     table: pd.DataFrame
-    """level, position (in that level), name, z (positive is worse) and p_value, the strongest first."""
+    """level, position (in that level), name, title, z (positive is worse) and p_value, strongest first."""
     scores: dict[str, Array]
     """By level, its nodes x the cohort's samples."""
     threshold: float
@@ -56,9 +57,9 @@ def ranked_scores(scores: Array, patients: Patients) -> tuple[Array, Array]:
 def screen_nodes(model: SupersetResult, set_scores: Array, patients: Patients, seed: int = 0) -> Prognosis:
     patients.require_events("A prognostic screen")
     nodes = pd.DataFrame(
-        [(LEVELS[0], i, superset_name(i)) for i in model.alive]
-        + [(LEVELS[1], i, name) for i, name in enumerate(model.wiring.sets)],
-        columns=["level", "position", "name"],
+        [(LEVELS[0], i, superset_name(i), model.title(i)) for i in model.alive]
+        + [(LEVELS[1], i, name, readable(name)) for i, name in enumerate(model.wiring.sets)],
+        columns=["level", "position", "name", "title"],
     )
     usable, ranks = ranked_scores(np.vstack([model.scores[model.alive], set_scores]), patients)
     found = screen(ranks, patients, seed)

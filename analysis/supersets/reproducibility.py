@@ -124,7 +124,9 @@ def reproduce(
         seen = draw_patients(patients.positions, TRAINING_SHARE, rng, strata=~patients.event)
         mixed = rng.permutation(np.flatnonzero(seen))
         n_stopping = max(round(STOPPING_SHARE * seen.sum()), FEWEST_STOPPING)
-        reseeded = model.settings.model_copy(update={"seed": model.settings.seed + split})
+        reseeded = model.settings.model_copy(
+            update={"seed": model.settings.seed + split, "preset": model.preset}
+        )
         encoder = train(model.wiring, levels, mixed[n_stopping:], mixed[:n_stopping], reseeded).encoder
         set_scores = encoder.set_scores(model.wiring, levels)
         trained = patients.where(seen, "in the other part")

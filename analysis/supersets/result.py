@@ -2,20 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from exprism.analysis.core import Array, Cohort, Units
+from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.genes.sets import COLLECTIONS, readable
 from exprism.analysis.method import Components, Finding, GeneLists, Result, Results
 from exprism.analysis.preprocess.expression import complete_values, log_label
 from exprism.analysis.stats.extremes import extremes
 from exprism.analysis.supersets.applying import Scored, Variation, score, score_table
 from exprism.analysis.supersets.autoencoder.encoder import Encoder, Scale
+from exprism.analysis.supersets.autoencoder.grouping import MOST_SETS
 from exprism.analysis.supersets.autoencoder.wiring import KAPPA_LEVEL, LARGEST_SET, SMALLEST_SET, Wiring
-from exprism.analysis.supersets.settings import SupersetSettings
+from exprism.analysis.supersets.naming import in_words
+from exprism.analysis.supersets.settings import Preset, SupersetSettings
+
+LEADING_GENES = 5
 
 
 def superset_name(position: int) -> str:
@@ -35,12 +41,19 @@ class SupersetResult(Result):
     scores: Array
     """Supersets x samples, the most variable superset first."""
     leading: Array
-    """For each superset, the few sets that add most to its variance."""
+    """For each superset, the few sets that add most to its variance. Any with no weight come last."""
     dead: Array
     history: pd.DataFrame
     """epoch, training_mse, stopping_mse."""
     errors: pd.DataFrame
     """model (gene_means, pca or supersets), dimensions, heldout_mse."""
+    sparse: bool = False
+    """Whether each superset has only a few sets."""
+
+    @property
+    def preset(self) -> Preset:
+        """The one that trains such a network. In earlier results, standard meant what is now dense."""
+        return "dense" if self.settings.preset == "standard" and not self.sparse else self.settings.preset
 
     @property
     def alive(self) -> Array:
@@ -73,21 +86,62 @@ class SupersetResult(Result):
     def sample_scores(self) -> pd.DataFrame:
         return pd.DataFrame(self.scores[self.alive].T, columns=[superset_name(i) for i in self.alive])
 
-    def superset_table(self) -> pd.DataFrame:
-        """A row per superset. A leading set has the sign of its weight."""
-        names = [
-            "; ".join(f"{self.wiring.sets[i]} ({'+' if weights[i] > 0 else '−'})" for i in leading)
-            for weights, leading in zip(self.encoder.set_weights, self.leading, strict=True)
+    def _leading_sets(self, superset: int) -> list[tuple[str, bool]]:
+        """Each one's name, and whether its weight is positive."""
+        weights = self.encoder.set_weights[superset]
+        return [(self.wiring.sets[i], weights[i] > 0) for i in self.leading[superset] if weights[i]]
+
+    def _signed_sets(self, superset: int) -> str:
+        return "; ".join(f"{name} ({'+' if up else '−'})" for name, up in self._leading_sets(superset))
+
+    def _phrases(self, superset: int) -> list[str]:
+        return [
+            in_words(name, self.settings.sets) + ("" if up else " (inverse)")
+            for name, up in self._leading_sets(superset)
         ]
-        numbers = np.arange(1, len(names) + 1)
+
+    @cached_property
+    def about(self) -> Array:
+        """Each superset's leading sets, in words. A dense model's are as its exported reports have them."""
+        every = range(len(self.scores))
+        if self.sparse:
+            return np.array(["; ".join(self._phrases(i)) for i in every], object)
+        return np.array([readable(self._signed_sets(i)) for i in every], object)
+
+    def title(self, superset: int, sets: int | None = None) -> str:
+        """Its name, and that many leading sets. A dense superset gets none, as a few would misname it."""
+        name = superset_name(superset)
+        return f"{name}: {'; '.join(self._phrases(superset)[:sets])}" if self.sparse else name
+
+    def gene_weights(self, supersets: Array) -> Array:
+        """Supersets x genes: the sum over a gene's paths through the sets, as if every set were active."""
+        through = (self.encoder.set_weights[supersets] * self.encoder.set_scales).astype(np.float32)
+        return np.ascontiguousarray((self.wiring.matrix(self.encoder.gene_weights) @ through.T).T)
+
+    @cached_property
+    def _leading_genes(self) -> list[str]:
+        names, weights = np.array(labels(self.wiring.genes)), self.gene_weights(np.arange(len(self.scores)))
+        heaviest = (np.argsort(-row, kind="stable")[:LEADING_GENES] for row in weights)
+        return [", ".join(names[top[row[top] > 0]]) for row, top in zip(weights, heaviest, strict=True)]
+
+    def superset_table(self) -> pd.DataFrame:
+        """A row per superset. A leading set has the sign of its weight, and a leading gene a positive one."""
+        every = np.arange(len(self.scores))
         return pd.DataFrame(
-            {"superset": numbers, "sd": self.scores.std(axis=1), "dead": self.dead, "leading_sets": names}
+            {
+                "superset": every + 1,
+                "sd": self.scores.std(axis=1),
+                "dead": self.dead,
+                "leading_sets": list(map(self._signed_sets, range(len(every)))),
+                "sets": np.count_nonzero(self.encoder.set_weights, axis=1),
+                "leading_genes": self._leading_genes,
+            }
         )
 
     def described(self) -> pd.DataFrame:
         """The living supersets, indexed by their numbers: name, and what it is `about`."""
-        about = self.superset_table()["leading_sets"].iloc[self.alive].map(readable).to_numpy()
-        return pd.DataFrame({"name": list(map(superset_name, self.alive)), "about": about}, self.alive + 1)
+        names = list(map(superset_name, self.alive))
+        return pd.DataFrame({"name": names, "about": self.about[self.alive]}, self.alive + 1)
 
     def findings(self, results: Results) -> Iterator[Finding]:
         own, pca = (1 - self.error(name) / self.error("gene_means") for name in ("supersets", "pca"))
@@ -99,11 +153,8 @@ class SupersetResult(Result):
         )
 
     def as_components(self, results: Results | None = None) -> Components:
-        """A gene's weight is the sum over its paths through the sets, as if every set were active."""
-        encoder, alive = self.encoder, self.alive
-        through = (encoder.set_weights[alive] * encoder.set_scales).astype(np.float32)
-        weights = np.ascontiguousarray((self.wiring.matrix(encoder.gene_weights) @ through.T).T)
-        names = [superset_name(position) for position in alive]
+        alive = self.alive
+        names, weights = [self.title(position, sets=1) for position in alive], self.gene_weights(alive)
         return Components("Supersets", names, alive + 1, self.wiring.genes, self.scores[alive], weights)
 
     def gene_lists(self, cohort: Cohort) -> GeneLists:
@@ -165,13 +216,20 @@ class SupersetResult(Result):
             if settings.preset == "paper"
             else "on centred genes by Adam"
         )
+        grouped = (
+            "Unlike in Chen et al., each superset took its sets from one cluster of Ward’s clustering of the "
+            f"set scores in the training samples, on √(1 − |r|), and only the {MOST_SETS} most central. "
+        )
+        if len(self.scores) > len(wiring.sets):
+            grouped += "Supersets beyond the number of sets took the most correlated pairs of sets. "
         return (
             f"{self.preprocessing} "
             f"A gene superset autoencoder (Chen et al. 2018) joined {len(wiring.genes):,} genes "
             f"({log_label(self.units)}, {normalised}) to {len(wiring.sets):,} gene sets of the collection "
             f"“{COLLECTIONS[settings.sets]}”, and those to {len(self.scores)} supersets. Sets had "
             f"{SMALLEST_SET} to {LARGEST_SET} of these genes; {wiring.redundant:,} more were dropped for "
-            f"overlapping a larger set (Cohen's kappa above {settings.kappa:g}, p < {KAPPA_LEVEL:g}). It was "
+            f"overlapping a larger set (Cohen's kappa above {settings.kappa:g}, p < {KAPPA_LEVEL:g}). "
+            f"{grouped if self.sparse else ''}The network was "
             f"trained {optimiser} with {self.count('training'):,} samples, and the weights of epoch "
             f"{self.best_epoch} were kept, by the error on {self.count('stopping'):,} others. On a further "
             f"{self.count('held out'):,} samples the mean squared error was {self.error('supersets'):.3g}, "

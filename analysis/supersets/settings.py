@@ -9,6 +9,7 @@ from exprism.analysis.method import Settings
 
 FEWEST_GENES = 100
 FEWEST_PATIENTS = 30
+Preset = Literal["standard", "dense", "paper"]
 
 
 class SupersetSettings(Settings):
@@ -20,10 +21,11 @@ class SupersetSettings(Settings):
     supersets: int = Field(
         default=200, ge=2, le=500, title="Supersets", description="How many nodes combine the gene sets."
     )
-    preset: Literal["standard", "paper"] = Field(
+    preset: Preset = Field(
         default="standard",
-        title="Optimiser",
-        description="standard is Adam on centred genes. paper is Chen et al.’s SGD, which fits far worse.",
+        title="Preset",
+        description="standard gives each superset a few correlated sets. dense gives each all the sets, and "
+        "fits a little better. paper is dense with Chen et al.’s SGD, which fits far worse.",
     )
     kappa: float = Field(
         default=0.35,

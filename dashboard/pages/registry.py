@@ -42,6 +42,8 @@ class Shown:
     """Those that open one spot, feature or the like, by its id."""
     component: str = ""
     """What one of those is called."""
+    score_titles: Callable[[Any], Mapping[str, str]] = lambda result: {}
+    """For the Survival page: fuller names for the columns of the result's `sample_scores`."""
     topics: Mapping[str, Params] = field(default_factory=dict)
     """Those that open a finding, by its topic."""
     gene: Draw | None = None

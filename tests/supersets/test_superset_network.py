@@ -13,12 +13,12 @@ from exprism.analysis.supersets.autoencoder.network import Autoencoder
 from exprism.analysis.supersets.autoencoder.wiring import kappas, representatives, wire
 
 
-@pytest.mark.parametrize("published", [False, True])
+@pytest.mark.parametrize("preset", ["standard", "dense", "paper"])
 @pytest.mark.parametrize("samples", [1, 13, 32])
-def test_the_error_and_gradients_are_those_of_dense_masked_layers(model, published, samples):
+def test_the_error_and_gradients_are_those_of_dense_masked_layers(model, preset, samples):
     torch.manual_seed(0)
     inputs = torch.randn(len(model.wiring.genes), samples)
-    network = Autoencoder(model.wiring, 7, inputs.numpy(), published)
+    network = Autoencoder(model.wiring, 7, inputs.numpy(), preset)
     with torch.no_grad():
         for values in network.parameters():
             values += 0.1 * torch.randn_like(values)
@@ -31,8 +31,12 @@ def test_the_error_and_gradients_are_those_of_dense_masked_layers(model, publish
         for p in network.parameters()
     ]
     a, a0, b, b0, c, c0, d, d0 = dense
+    full = b
+    if preset == "standard":
+        places = torch.nn.functional.one_hot(network.supersets.sets, len(a0)).float()
+        full = torch.einsum("km,kms->ks", b * network.supersets.used, places)
     sets = ((a * mask).T @ inputs * network.sets.scale + a0).relu()
-    again = (c @ ((b @ (sets - rest) + b0).relu() - rest) + c0).relu()
+    again = (c @ ((full @ (sets - rest) + b0).relu() - rest) + c0).relu()
     expected, found = ((d * mask) @ (again - rest) + d0 - inputs).square().mean(), network(inputs)
     (3 * expected).backward()
     (3 * found).backward()
@@ -44,7 +48,7 @@ def test_the_error_and_gradients_are_those_of_dense_masked_layers(model, publish
         )
 
 
-@pytest.mark.parametrize("preset", ["standard", "paper"])
+@pytest.mark.parametrize("preset", ["standard", "dense", "paper"])
 def test_the_frozen_encoder_is_the_network_of_the_best_epoch(model, impact, monkeypatch, preset):
     built = []
     monkeypatch.setattr(training, "Autoencoder", lambda *args: built.append(Autoencoder(*args)) or built[0])

@@ -12,10 +12,14 @@ from torch import Tensor, nn
 from exprism.analysis.core import Array
 from exprism.analysis.neural.training import as_array
 from exprism.analysis.supersets.autoencoder import kernels
+from exprism.analysis.supersets.autoencoder.grouping import MOST_SETS, group_sets
 from exprism.analysis.supersets.autoencoder.wiring import Wiring
+from exprism.analysis.supersets.settings import Preset
 
 HEADROOM = 2.0
 """Nodes start this far above zero, so that a ReLU passes a fall in expression as well as a rise."""
+START_SD = 0.6
+"""Of a full superset whose sets agree perfectly. Smaller and looser ones start lower, and so rank lower."""
 
 
 class _ToSets(torch.autograd.Function):
@@ -98,25 +102,61 @@ class DenseLayer(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         return torch.addmm(self.bias, self.weight, inputs - self.rest).relu()
 
+    def matrix(self) -> Tensor:
+        return self.weight
+
+
+class GroupedLayer(nn.Module):
+    """A `DenseLayer` in which each superset has weights for only a few sets, and starts as their sum."""
+
+    rest = HEADROOM
+
+    def __init__(self, set_scores: Array, supersets: int) -> None:
+        super().__init__()
+        groups = group_sets(set_scores, supersets)
+        signs = torch.tensor(groups.signs, dtype=torch.float32)
+        self.inputs, self.sets, self.used = len(set_scores), torch.from_numpy(groups.sets), signs.abs()
+        self.weight = nn.Parameter(signs * START_SD / (MOST_SETS * self.used.sum(dim=1, keepdim=True)).sqrt())
+        self.bias = nn.Parameter(torch.full((len(signs), 1), HEADROOM))
+
+    def forward(self, by_set: Tensor) -> Tensor:
+        own = by_set.index_select(0, self.sets.ravel()).unflatten(0, self.sets.shape) - self.rest
+        return (((self.weight * self.used)[:, :, None] * own).sum(dim=1) + self.bias).relu()
+
+    def matrix(self) -> Tensor:
+        """Supersets x sets."""
+        return torch.zeros(len(self.sets), self.inputs).scatter_add(1, self.sets, self.weight * self.used)
+
+
+def superset_layer(
+    wiring: Wiring, supersets: int, inputs: Array, preset: Preset
+) -> DenseLayer | GroupedLayer:
+    if preset == "standard":
+        return GroupedLayer(wiring.matrix().T @ inputs, supersets)
+    return DenseLayer(len(wiring.sets), supersets, 0.0 if preset == "paper" else HEADROOM)
+
 
 class Autoencoder(nn.Module):
     """Genes -> sets -> supersets -> sets -> genes. It gives its mean squared error."""
 
-    def __init__(self, wiring: Wiring, supersets: int, inputs: Array, published: bool = False) -> None:
+    def __init__(self, wiring: Wiring, supersets: int, inputs: Array, preset: Preset = "standard") -> None:
         super().__init__()
-        n_sets, rest = len(wiring.sets), 0.0 if published else HEADROOM
         self.sets = SetLayer(wiring, inputs)
-        self.supersets = DenseLayer(n_sets, supersets, rest)
+        self.supersets = superset_layer(wiring, supersets, inputs, preset)
+        n_sets, supersets, rest = len(wiring.sets), len(self.supersets.bias), self.supersets.rest
         self.sets_again = DenseLayer(supersets, n_sets, rest)
         self.genes = GeneLayer(wiring, rest)
-        if published:
+        if preset == "standard":
+            # These supersets start with a meaning, so a random decoder would only be noise to unlearn.
+            nn.init.zeros_(self.sets_again.weight)
+        if preset == "paper":
             self.sets.scale.fill_(1)
             for layer, width in zip(self.layers, (len(wiring.genes), n_sets, supersets, n_sets), strict=True):
                 nn.init.uniform_(layer.weight, -((6 / width) ** 0.5), (6 / width) ** 0.5)
                 nn.init.zeros_(layer.bias)
 
     @property
-    def layers(self) -> tuple[_Masked | DenseLayer, ...]:
+    def layers(self) -> tuple[_Masked | DenseLayer | GroupedLayer, ...]:
         return self.sets, self.supersets, self.sets_again, self.genes
 
     def forward(self, by_gene: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ import torch
 from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, silent
-from exprism.analysis.neural.training import seeded
+from exprism.analysis.neural.training import as_array, seeded
 from exprism.analysis.supersets.autoencoder.encoder import Encoder
 from exprism.analysis.supersets.autoencoder.network import Autoencoder
 from exprism.analysis.supersets.autoencoder.wiring import Wiring
@@ -74,7 +74,7 @@ def train(
     zero, spread = (np.zeros_like(means), 1.0) if published else (means, spread)
     inputs = np.ascontiguousarray((levels.T - zero) / np.float32(spread))
     with seeded(settings.seed):
-        network = Autoencoder(wiring, settings.supersets, seen / spread, published)
+        network = Autoencoder(wiring, settings.supersets, seen / spread, settings.preset)
 
     def error(positions: Array) -> float:
         with torch.no_grad():
@@ -124,9 +124,7 @@ def _descend(
         if epoch > patience and min(errors[-patience:]) >= (1 - gain) * min(errors[:-patience]):
             break
     if best is None:
-        raise Refusal(
-            "Training diverged in its first epoch. Use the standard optimiser, and check the units."
-        )
+        raise Refusal("Training diverged in its first epoch. Use the standard preset, and check the units.")
     network.load_state_dict(best)
     return pd.DataFrame(rows, columns=["epoch", "training_mse", "stopping_mse"])
 
@@ -136,10 +134,11 @@ def _frozen(network: Autoencoder, wiring: Wiring, means: Array, offset: Array, s
     with torch.no_grad():
         for layer in (network.sets, network.supersets):
             layer.weight.copy_(layer.weight.half())
-    a, set_bias, b, superset_bias = (
-        values.detach().numpy() for layer in network.layers[:2] for values in (layer.weight, layer.bias)
+    sets, supersets = network.sets, network.supersets
+    a, set_bias, b, superset_bias = map(
+        as_array, (sets.weight, sets.bias, supersets.matrix(), supersets.bias)
     )
-    scales = network.sets.scale.numpy().ravel()
+    scales = sets.scale.numpy().ravel()
     return Encoder(
         means=means,
         spread=spread,
@@ -147,5 +146,5 @@ def _frozen(network: Autoencoder, wiring: Wiring, means: Array, offset: Array, s
         set_scales=scales,
         set_bias=set_bias.ravel() + scales * (wiring.matrix(a).T @ offset),
         set_weights=b.astype(np.float16),
-        superset_bias=superset_bias.ravel() - network.supersets.rest * b.sum(axis=1),
+        superset_bias=superset_bias.ravel() - supersets.rest * b.sum(axis=1),
     )

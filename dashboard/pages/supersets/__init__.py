@@ -59,7 +59,7 @@ def doubts(view: View) -> list[Any] | None:
         return None
     lines = []
     if trained.settings.preset == "paper":
-        lines.append("This model was trained with the paper’s optimiser, for comparison.")
+        lines.append("This model was trained with Chen et al.’s optimiser, for comparison.")
     if trained.error("supersets") >= trained.error("gene_means"):
         lines.append(
             "It rebuilds held-out samples no better than gene means do, so its supersets mean little."
@@ -69,7 +69,7 @@ def doubts(view: View) -> list[Any] | None:
 
 GLOSSARY = {
     "Gene set": "A published list of genes, such as a pathway. The network scores each in each sample.",
-    "Superset": "A weighted mix of gene-set scores, learnt without seeing groups or survival.",
+    "Superset": "A weighted sum of correlated gene sets, learnt without seeing groups or survival.",
     "gsScore": "How much one set adds to a superset’s difference between two groups.",
     "SD": "A difference, in standard deviations of the samples.",
     "t-SNE, UMAP": "Pictures that put like samples close together. Their axes mean nothing.",
@@ -86,6 +86,15 @@ PAGE = Page(
     icon="supersets",
     order=70,
     glossary=GLOSSARY,
-    shows=(Shown(SUPERSETS, lead=lookup.lead, component="Superset", gene=lookup.gene, sample=lookup.sample),),
+    shows=(
+        Shown(
+            SUPERSETS,
+            lead=lookup.lead,
+            component="Superset",
+            score_titles=lookup.score_titles,
+            gene=lookup.gene,
+            sample=lookup.sample,
+        ),
+    ),
     report_figures={"supersets": ("supersets-model-error",)},
 )

@@ -70,10 +70,11 @@ def tab(view: View) -> list[Any]:
 @section
 def opened(view: View) -> list[Any]:
     impact, superset = _opened(view)
+    model = impact.model
     if _contrast(view) == "groups":
-        names = {str(i + 1): f"{superset_name(i)} ({impact.effects[i]:+.2f} SD)" for i in impact.strongest}
+        names = {str(i + 1): f"{impact.effects[i]:+.2f} SD, {model.title(i)}" for i in impact.strongest}
     else:
-        names = {str(i + 1): superset_name(i) for i in impact.model.alive}
+        names = {str(i + 1): model.title(i) for i in model.alive}
     to_survival = go_button(
         "Survival by this superset", page="survival", tab="score", score=opaque(superset_name(superset))
     )
@@ -85,7 +86,8 @@ def opened(view: View) -> list[Any]:
         tree(view),
         later(heatmap),
         later(sets),
-        side_by_side(later(overlap), later(cross_check)),
+        # Sparse supersets take their sets from different clusters, so have none in common.
+        side_by_side(later(similar if model.sparse else overlap), later(cross_check)),
     ]
 
 
@@ -126,6 +128,16 @@ def sets(view: View) -> Figure:
 @card("supersets-anatomy-overlap")
 def overlap(view: View) -> Figure:
     return superset_groups.overlap(*_opened(view))
+
+
+def _similar_rows(view: View, figure: Figure) -> Any:
+    leads_to = [choices.opening(number, _contrast(view)) for number in figure.table["superset"]]
+    return data_table(figure.table, {"title": "Superset", "r": "r"}, leads_to, wide=("title",))
+
+
+@card("supersets-anatomy-similar", body=_similar_rows)
+def similar(view: View) -> Figure:
+    return superset_groups.similar(choices.living_model(view), _superset(view))
 
 
 @card("supersets-anatomy-cross_check")

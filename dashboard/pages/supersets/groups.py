@@ -7,7 +7,6 @@ from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import select, toolbar
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import side_by_side
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
@@ -31,7 +30,8 @@ def tab(view: View) -> list[Any]:
     choices.living_model(view)
     return [
         toolbar(*choices.side_selects(view), select("Least shift", "shift", SHIFTS, _shift(view))),
-        side_by_side(differences(view), ranked(view)),
+        differences(view),
+        ranked(view),
     ]
 
 
@@ -42,10 +42,10 @@ def differences(view: View) -> Figure:
 
 def _rows(view: View, figure: Figure) -> Any:
     table = figure.table
-    headers = {"name": "Superset", "direction": "Call", "effect": "SD", "auc": "AUC"}
+    headers = {"title": "Superset", "direction": "Call", "effect": "SD", "auc": "AUC"}
     headers |= {"fdr": "FDR"} if "fdr" in table else {}
     leads_to = [choices.opening(number, "groups") for number in table["superset"]]
-    return data_table(table.assign(name="Superset " + table["superset"].astype(str)), headers, leads_to)
+    return data_table(table, headers, leads_to, wide=("title",))
 
 
 @card("supersets-groups-ranked", body=_rows)

@@ -1,9 +1,9 @@
-"""The supersets’ cards on the pages of a gene and a sample."""
+"""The supersets’ parts on the pages of a gene, a sample and survival."""
 
 from typing import Any
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.supersets import SUPERSETS
+from exprism.analysis.supersets import SUPERSETS, SupersetResult, superset_name
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.view import View
@@ -12,6 +12,10 @@ from exprism.dashboard.pages.lookup import parts
 
 def lead(number: str) -> dict[str, Any]:
     return {"page": "supersets", "tab": "one", "of": "halves", "node": number}
+
+
+def score_titles(model: SupersetResult) -> dict[str, str]:
+    return {superset_name(position): model.title(position) for position in model.alive}
 
 
 def _superset_rows(view: View, figure: Figure) -> Any:

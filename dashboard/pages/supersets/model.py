@@ -1,8 +1,9 @@
-"""The Model tab: how well the network fits, and its supersets."""
+"""The Model tab: the supersets, and how well the network fits."""
 
 from typing import Any
 
-from exprism.analysis.genes.sets import COLLECTIONS, readable
+from exprism.analysis.genes.sets import COLLECTIONS
+from exprism.analysis.supersets.autoencoder.grouping import MOST_SETS
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.table import data_table
@@ -24,7 +25,7 @@ def tab(view: View) -> list[Any]:
         "Dead supersets": f"{model.dead.sum()} ({model.dead.mean():.0%})",
         "Collection": COLLECTIONS[model.settings.sets],
     }
-    return [facts(sizes), side_by_side(training(view), error(view)), supersets(view)]
+    return [facts(sizes), supersets(view), side_by_side(training(view), error(view))]
 
 
 @card("supersets-model-training")
@@ -39,22 +40,30 @@ def error(view: View) -> Figure:
 
 def _rows(view: View, figure: Figure) -> Any:
     table = figure.table[~figure.table["dead"]]
-    shown = table.assign(
-        name="Superset " + table["superset"].astype(str),
-        leading_sets=["; ".join(map(readable, names.split("; "))) for names in table["leading_sets"]],
-    )
+    shown = table.set_index("superset").join(choices.model(view).described())
     leads_to = [choices.opening(number, "halves") for number in table["superset"]]
-    headers = {"name": "Superset", "leading_sets": "Leading gene sets, with the sign of their weight"}
-    return data_table(shown, headers, leads_to, wide=("leading_sets",), filters=True)
+    headers = {"name": "Superset", "about": "Leading gene sets", "leading_genes": "Leading genes"}
+    return data_table(shown, headers, leads_to, wide=("about",), filters=True)
 
 
 @card("supersets-model-supersets", body=_rows)
 def supersets(view: View) -> Figure:
     model = choices.model(view)
+    if model.sparse:
+        makeup = (
+            f"Each is at most {MOST_SETS} gene sets that rise and fall together, and those named add most to "
+            "its variation. An inverse set falls as the superset rises. Its number changes with the seed."
+        )
+        if len(model.scores) > len(model.wiring.sets):
+            makeup += " There are more supersets than sets, so many repeat each other."
+    else:
+        makeup = (
+            "Each draws a little on all the sets, so the three that add most to its variation say little "
+            "about it. Another seed gives other supersets."
+        )
     caption = (
-        "From the most variable down. A superset draws a little on each of hundreds of sets, and these "
-        "three add most to its variation. Dead ones, whose held-out variance is under 1% of the median "
-        "superset’s, are left out. Another seed gives other supersets."
+        f"From the most variable down. {makeup} Dead ones, whose held-out variance is under 1% of the median "
+        "superset’s, are left out."
     )
     return Figure(
         "The supersets", counted(len(model.alive), "living superset"), caption, model.superset_table()

@@ -71,19 +71,21 @@ def curves(view: View) -> Figure:
         f"The p is the screen’s, corrected for all {len(found.table):,} supersets and sets. Picking the "
         "best of many exaggerates the gap."
     )
-    return survival.curves(found.curves(node.name), readable(node["name"]), "years", {}, remark)
+    if node["title"] != (name := readable(node["name"])):
+        remark = f"{node['title']}. {remark}"
+    return survival.curves(found.curves(node.name), name, "years", {}, remark)
 
 
 def _rows(view: View, figure: Figure) -> Any:
     table = figure.table.head(MOST_LISTED)
     leads_to: list[dict[str, object]] = [{"pick": int(row)} for row in table.index]
-    headers = {"name": "Name", "z": "z", "corrected_p_value": "p"}
-    return data_table(table.assign(name=table["name"].map(readable)), headers, leads_to, wide=("name",))
+    headers = {"title": "Name", "z": "z", "corrected_p_value": "p"}
+    return data_table(table, headers, leads_to, wide=("title",))
 
 
 def _listing(view: View, level: str) -> Figure:
     table = _found(view).table
-    table = table[table["level"] == level][["name", "z", "p_value"]].rename(
+    table = table[table["level"] == level][["name", "z", "p_value", "title"]].rename(
         columns={"p_value": "corrected_p_value"}
     )
     caption = "The p allows for the whole screen. Click a name for its curves, above."

@@ -1,5 +1,6 @@
 """What patients can be split by. Each kind gives its controls and a `Subject`; the page does the rest."""
 
+from collections import ChainMap
 from dataclasses import replace
 from typing import Any
 
@@ -38,7 +39,7 @@ from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted, listed
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks import Fit, Job
-from exprism.dashboard.components.controls import label_select, paste_box, search_box
+from exprism.dashboard.components.controls import label_select, paste_box, search_box, select
 from exprism.dashboard.components.gene_sets import chosen_set, set_select
 from exprism.dashboard.components.outcome import (
     Subject,
@@ -50,8 +51,8 @@ from exprism.dashboard.components.outcome import (
 )
 from exprism.dashboard.components.runs import current_run, required_run
 from exprism.dashboard.figures.figure import group_colour
-from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.registry import pages
+from exprism.dashboard.framework.view import View, opaque
+from exprism.dashboard.pages.registry import pages, shown
 
 _compare_variable = remembered(compare_variable)
 
@@ -187,21 +188,30 @@ def _families_of(result: Result, method_title: str) -> dict[str, pd.DataFrame]:
     return {title: scores[names] for title, names in offered.items() if names}
 
 
-def _families(view: View) -> dict[str, pd.DataFrame]:
-    """The scores of each finished method that yields any, by kind. Each kind is one search."""
-    families: dict[str, pd.DataFrame] = {}
+def _scoring_results(view: View) -> dict[str, Result]:
+    """Of each finished method that yields scores."""
     runs = {
         name: current_run(view, each) for name, each in METHODS.items() if each.result.has("sample_scores")
     }
-    for name, job in runs.items():
-        if job and job.state is State.DONE:
-            method = METHODS[name]
-            families |= _families_of(view.result(job, method.result), method.title)
+    done = {name: job for name, job in runs.items() if job and job.state is State.DONE}
+    if not done and (job := next(filter(None, runs.values()), None)):
+        view.finished(job)
+    return {name: view.result(job, METHODS[name].result) for name, job in done.items()}
+
+
+def _families(view: View) -> dict[str, pd.DataFrame]:
+    """The scores by kind. Each kind is one search."""
+    families: dict[str, pd.DataFrame] = {}
+    for name, result in _scoring_results(view).items():
+        families |= _families_of(result, METHODS[name].title)
     if not families:
-        if job := next(filter(None, runs.values()), None):
-            view.finished(job)
         raise Refusal("No method has yielded scores for this cohort yet. Train a map on the Portraits page.")
     return families
+
+
+def _score_titles(view: View) -> ChainMap[str, str]:
+    results = _scoring_results(view).items()
+    return ChainMap(*(dict(shown()[name].score_titles(result)) for name, result in results))
 
 
 def _chosen_score(view: View) -> tuple[str, str]:
@@ -215,9 +225,11 @@ def _chosen_score(view: View) -> tuple[str, str]:
 
 def _score_controls(view: View) -> list[Any]:
     families, (family, name) = _families(view), _chosen_score(view)
+    titles = _score_titles(view)
+    options = {opaque(each): titles.get(each, each) for each in families[family]}
     return [
         label_select("Kind", "family", families, family, clears="score"),
-        label_select("Score", "score", families[family], name),
+        select("Score", "score", options, opaque(name)),
         split_select(view),
     ]
 
@@ -233,9 +245,9 @@ def _score(view: View) -> Subject:
     title, name = _chosen_score(view)
     family = _families(view)[title]
     comparison = _compare_in_family(view.cohort, chosen_patients(view), family, name, chosen_split(view))
-    return Subject(
-        name, comparison, f"The p is corrected for the {family.shape[1]} scores of this kind on offer."
-    )
+    remark = f"The p is corrected for the {family.shape[1]} scores of this kind on offer."
+    in_full = _score_titles(view).get(name, name)
+    return Subject(name, comparison, remark if in_full == name else f"{in_full}. {remark}")
 
 
 def signature_job(view: View) -> Job:

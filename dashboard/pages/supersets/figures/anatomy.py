@@ -97,8 +97,8 @@ def tree(impact: Impact, superset: int) -> Figure:
         showlegend=False,
     )
     caption = (
-        f"The superset, the {len(sets)} of its {len(every)} high-impact sets that do most for its "
-        "difference, and the genes that do most for each set’s. Red is higher in "
+        f"{impact.model.title(superset)}. Drawn are the {len(sets)} of its {len(every)} high-impact sets "
+        "that do most for its difference, and the genes that do most for each set’s. Red is higher in "
         f"{impact.between.names[0]}. A thicker branch is a larger gsScore; an amber one has a negative "
         "weight, so the superset rises when that set falls."
     )

@@ -7,6 +7,7 @@ from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.genes.sets import readable
+from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.supersets import Impact, SupersetResult, compare_scores, superset_name
 from exprism.analysis.supersets.impact import CHANGED_SHARE
 from exprism.analysis.util.wording import counted
@@ -39,6 +40,7 @@ def differences(model: SupersetResult, between: Contrast, shift: float) -> Figur
     scores = model.scores[model.alive]
     table = compare_scores(scores, between, shift)
     table.insert(0, "superset", model.alive + 1)
+    table["title"] = list(map(model.title, model.alive))
     table = table.sort_values("effect", ascending=False, ignore_index=True)
     control = compare_scores(scores, between.shuffled(model.settings.seed), shift)
     traces = [
@@ -48,7 +50,8 @@ def differences(model: SupersetResult, between: Contrast, shift: float) -> Figur
             {"color": colour},
             name=f"{name} ({len(rows)})",
             customdata=rows["superset"],
-            hovertemplate="Superset %{customdata}: %{y:.2f}<extra></extra>",
+            hovertext=plain_all(rows["title"]),
+            hovertemplate="%{hovertext}<br>%{y:.2f} SD<extra></extra>",
         )
         for direction, (name, colour) in DIRECTIONS.items()
         for rows in [table[table["direction"] == direction]]
@@ -72,7 +75,7 @@ def differences(model: SupersetResult, between: Contrast, shift: float) -> Figur
         )
     caption = " ".join([caption, *between.adjustment.sentences])
     caption += " Click a point to open its superset."
-    return Figure("Up- and down-supersets", compared(between), caption, table, figure, 400)
+    return Figure("Up- and down-supersets", compared(between), caption, table, figure, 320)
 
 
 def overlap(impact: Impact, superset: int) -> Figure:
@@ -93,6 +96,18 @@ def overlap(impact: Impact, superset: int) -> Figure:
     return Figure(
         "Overlap between supersets", counted(len(chosen), "superset"), caption, table, figure, 380, 0.95
     )
+
+
+def similar(model: SupersetResult, superset: int) -> Figure:
+    others = model.alive[model.alive != superset]
+    r = unit_rows(model.scores[others]) @ unit_rows(model.scores[superset])
+    table = pd.DataFrame({"superset": others + 1, "title": list(map(model.title, others)), "r": r})
+    caption = (
+        f"Pearson’s r with {superset_name(superset)} over all samples. Supersets that correlate closely are "
+        "one signal under several names, and not separate findings."
+    )
+    closest = table.sort_values("r", key=abs, ascending=False).head(COMPARED_SUPERSETS)
+    return Figure("Most correlated supersets", f"{len(closest)} of {len(others)}", caption, closest)
 
 
 def cross_check(impact: Impact, superset: int) -> Figure:

@@ -1,14 +1,16 @@
 """Figures of a superset model's fit, and of new samples scored on it."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 
 from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
-from exprism.analysis.supersets import Scored, SupersetResult, superset_name
+from exprism.analysis.supersets import Scored, SupersetResult
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import DOTTED, NEUTRAL, PALETTE, Figure, plot, shortened
+from exprism.dashboard.figures.figure import DOTTED, NEUTRAL, PALETTE, Figure, plain, plot, shortened
 from exprism.dashboard.figures.samples import LEGEND_ABOVE, Grouping
 
 COLOURS = {"superset": PALETTE[6], "set": PALETTE[9]}
@@ -86,9 +88,13 @@ def new_sample(model: SupersetResult, scored: Scored, sample: int) -> Figure:
         cohort_lower=(lower - mean) / spread,
         cohort_upper=(upper - mean) / spread,
     )
+    table["title"] = list(map(model.title, model.alive))
     table = table.sort_values("z", key=abs, ascending=False, ignore_index=True)
     top = table.head(SHOWN_SUPERSETS)
-    names = [superset_name(number - 1) for number in top["superset"]]
+    names = [
+        plain(textwrap.shorten(model.title(number - 1, sets=1), 48, placeholder="…"))
+        for number in top["superset"]
+    ]
     usual = draw.bar(
         base=top["cohort_lower"],
         x=top["cohort_upper"] - top["cohort_lower"],
@@ -103,7 +109,7 @@ def new_sample(model: SupersetResult, scored: Scored, sample: int) -> Figure:
     figure = plot(
         [usual, points],
         {"tab": "one", "node": None, "of": "halves"},
-        xaxis={"title": "Standard deviations from the cohort’s mean", "zeroline": True, "hoverformat": ".1f"},
+        xaxis={"title": "z-score in the cohort", "zeroline": True, "hoverformat": ".1f"},
         yaxis={"autorange": "reversed", "ticks": ""},
         legend=LEGEND_ABOVE,
     )

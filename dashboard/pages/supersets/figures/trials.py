@@ -5,7 +5,6 @@ import pandas as pd
 
 from exprism.analysis.core import variables
 from exprism.analysis.core.verdict import LEVEL
-from exprism.analysis.genes.sets import readable
 from exprism.analysis.stats.cross_validation import ACCURACY_LEVEL
 from exprism.analysis.supersets import Classification, Prognosis, Reproducibility
 from exprism.analysis.supersets.classifier import MODELS
@@ -36,7 +35,7 @@ def survival_screen(found: Prognosis) -> Figure:
                     place + rng.uniform(-0.38, 0.38, len(part)),
                     part["z"],
                     marker,
-                    plain_all(part["name"].map(readable)),
+                    plain_all(part["title"]),
                     customdata=part.index,
                 )
             )
