@@ -16,7 +16,7 @@ from exprism.analysis.preprocess.expression import complete_values, log_label
 from exprism.analysis.stats.extremes import extremes
 from exprism.analysis.supersets.applying import Scored, Variation, score, score_table
 from exprism.analysis.supersets.autoencoder.encoder import Encoder, Scale
-from exprism.analysis.supersets.autoencoder.grouping import MOST_SETS
+from exprism.analysis.supersets.autoencoder.grouping import MOST_SETS, lone_count
 from exprism.analysis.supersets.autoencoder.wiring import KAPPA_LEVEL, LARGEST_SET, SMALLEST_SET, Wiring
 from exprism.analysis.supersets.naming import in_words
 from exprism.analysis.supersets.settings import Preset, SupersetSettings
@@ -220,6 +220,8 @@ class SupersetResult(Result):
             "Unlike in Chen et al., each superset took its sets from one cluster of Ward’s clustering of the "
             f"set scores in the training samples, on √(1 − |r|), and only the {MOST_SETS} most central. "
         )
+        if lone := lone_count(len(self.scores), len(wiring.sets)):
+            grouped += f"Single sets that no cluster represented made up {lone} of the supersets. "
         if len(self.scores) > len(wiring.sets):
             grouped += "Supersets beyond the number of sets took the most correlated pairs of sets. "
         return (

@@ -111,11 +111,11 @@ class GroupedLayer(nn.Module):
 
     rest = HEADROOM
 
-    def __init__(self, set_scores: Array, supersets: int) -> None:
+    def __init__(self, wiring: Wiring, supersets: int, inputs: Array) -> None:
         super().__init__()
-        groups = group_sets(set_scores, supersets)
+        groups = group_sets(wiring.matrix().T @ inputs, wiring.sizes, supersets)
         signs = torch.tensor(groups.signs, dtype=torch.float32)
-        self.inputs, self.sets, self.used = len(set_scores), torch.from_numpy(groups.sets), signs.abs()
+        self.inputs, self.sets, self.used = len(wiring.sets), torch.from_numpy(groups.sets), signs.abs()
         self.weight = nn.Parameter(signs * START_SD / (MOST_SETS * self.used.sum(dim=1, keepdim=True)).sqrt())
         self.bias = nn.Parameter(torch.full((len(signs), 1), HEADROOM))
 
@@ -132,7 +132,7 @@ def superset_layer(
     wiring: Wiring, supersets: int, inputs: Array, preset: Preset
 ) -> DenseLayer | GroupedLayer:
     if preset == "standard":
-        return GroupedLayer(wiring.matrix().T @ inputs, supersets)
+        return GroupedLayer(wiring, supersets, inputs)
     return DenseLayer(len(wiring.sets), supersets, 0.0 if preset == "paper" else HEADROOM)
 
 

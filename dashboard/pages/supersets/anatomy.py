@@ -86,7 +86,7 @@ def opened(view: View) -> list[Any]:
         tree(view),
         later(heatmap),
         later(sets),
-        # Sparse supersets take their sets from different clusters, so have none in common.
+        # Sparse supersets take their sets from different clusters, so seldom share one.
         side_by_side(later(similar if model.sparse else overlap), later(cross_check)),
     ]
 
