@@ -139,6 +139,17 @@ def test_the_planted_set_is_enriched_and_a_superset_reaches_the_survival_page(ma
     assert curves(marked(f"tab=score&score={opaque(best)}", "survival")).title == best
 
 
+def test_a_superset_is_listed_by_its_sets_beside_those_like_it(marked):
+    model = supersets.choices.model(marked())
+    title = model.title(1)
+    assert title.startswith("Superset 2: ")
+    for address in ("tab=groups", "tab=one", "tab=survival"):
+        assert title in to_json_plotly(shell.page(marked(address))), address
+    assert title in to_json_plotly(shell.page(marked(f"tab=score&score={opaque('Superset 1')}", "survival")))
+    similar = FIGURES["supersets-anatomy-similar"](marked("node=2")).table
+    np.testing.assert_allclose(similar["r"], np.corrcoef(model.scores)[1, similar["superset"] - 1], atol=1e-5)
+
+
 def test_the_command_writes_the_scores_and_errors(marked, tmp_path):
     options = [f"--{name}={value}" for name, value in SETTINGS.items()]
     home = {"EXPRISM_HOME": str(marked().store.workspace.home)}
