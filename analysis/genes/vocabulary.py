@@ -15,7 +15,6 @@ from exprism.analysis.shipped import PRECOMPUTED
 
 MARKERS = PRECOMPUTED / "atlas" / "cell_markers.gmt.gz"
 CELL_TYPE, PROCESS, FAMILY, REGION = "cell type", "gene set", "gene family", "region"
-Y_CHROMOSOME = "Y chromosome"
 
 
 class Terms(NamedTuple):
@@ -55,7 +54,7 @@ def _terms() -> Iterator[tuple[str, str, str, list[str]]]:
             whole = f"Chromosome {name}"
             yield (name if set(name) & set("pq") else whole), REGION, whole.lower(), list(genes)
     yield (
-        Y_CHROMOSOME,
+        "Y chromosome",
         FAMILY,
         "those of the Y chromosome",
         list(table.index[table["band"].str.startswith("Y")]),

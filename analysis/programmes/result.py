@@ -92,7 +92,7 @@ class Programmes(Weights, Result):
         }
 
     def follows(self, cohort: Cohort) -> list[str]:
-        return traits.nuisances(self.scores, self.programmes["given_name"], cohort)
+        return traits.followed(self.scores, cohort)
 
     def trait_tables(self, cohort: Cohort) -> dict[str, pd.DataFrame]:
         """What depends on today's sample table: `programmes` with what each `follows`, and `associations`."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from exprism.analysis.core import Array, Cohort, Units, variables
+from exprism.analysis.core import Array, Cohort, variables
 from exprism.analysis.core.contrast import Contrast, group_masks
 from exprism.analysis.core.design import StudyDesign, declared
 from exprism.analysis.core.roles import role
@@ -15,8 +15,7 @@ from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.core.strata import Adjustment, centred_within, crossed, strata_of
 from exprism.analysis.core.verdict import LEVEL, Verdict
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.sex import recorded_sex
-from exprism.analysis.genes.vocabulary import Y_CHROMOSOME
+from exprism.analysis.preprocess.nuisances import DETECTED, suspects
 from exprism.analysis.stats.association import association_table
 from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.stats.p_values import adjusted_p, two_sided_p
@@ -31,7 +30,7 @@ COLUMNS += ["verdict", "adjustment"]
 FEWEST_RANKED = 20
 MOST_VARIABLES, MOST_LEVELS = 30, 24
 LEAST_STRENGTH = 0.25
-"""The share of a score's rank variance that depth, batch or sex must explain for it to follow them."""
+"""The share of a score's rank variance that a nuisance must explain for it to follow that."""
 METHODS = (
     "Scores were regressed on each group (vs all others) and on each measurement, with a patient’s samples "
     f"combined or paired and within any declared batch and stratum. From {FEWEST_RANKED} patients on, the "
@@ -92,24 +91,20 @@ def with_survival(scores: Array, patients: Patients) -> pd.DataFrame:
     return _judged([(table.assign(kind=SURVIVAL, level=""), patients.adjustment)], patients.title, False)
 
 
-def nuisances(scores: Array, given_names: Iterable[str], cohort: Cohort) -> list[str]:
-    """For each programme, which of depth, batch and sex it follows, or ""."""
-    samples, batch = cohort.samples, role(cohort.samples, "batch")
-    suspects = {
-        "depth": pd.Series(cohort.totals, dtype="float32") if cohort.units is Units.COUNTS else None,
-        "batch": variables.as_text(samples[batch]) if batch else None,
-        "sex": recorded_sex(samples),
-    }
-    own = [pd.Series(row, name=variables.derived_name(str(i))) for i, row in enumerate(scores)]
+def followed(scores: Array, cohort: Cohort) -> list[str]:
+    """For each programme, the nuisances that it follows, or "".
+
+    The number of genes detected is not among them, as any change of tissue moves it.
+    """
+    own = [
+        pd.Series(row, cohort.samples.index, name=variables.derived_name(str(i)))
+        for i, row in enumerate(scores)
+    ]
     follows = {}
-    for name, values in suspects.items():
-        pairs = (
-            [] if values is None else [(score, values.reset_index(drop=True).rename(name)) for score in own]
-        )
-        tested = association_table(pairs)
-        follows[name] = set(tested.index[(tested["strength"] >= LEAST_STRENGTH) & (tested["fdr"] < LEVEL)])
-    follows["sex"].update(i for i, name in enumerate(given_names) if name.startswith(Y_CHROMOSOME))
-    return [", ".join(name for name, marked in follows.items() if i in marked) for i in range(len(scores))]
+    for name, values in suspects(cohort).drop(columns=DETECTED, errors="ignore").items():
+        tested = association_table([(score, values) for score in own])
+        follows[name] = (tested["strength"] >= LEAST_STRENGTH) & (tested["fdr"] < LEVEL)
+    return [", ".join(name for name, marked in follows.items() if marked[i]) for i in range(len(scores))]
 
 
 def high_in(table: pd.DataFrame) -> pd.DataFrame:

@@ -15,10 +15,11 @@ from exprism.analysis.preprocess.describing import described
 from exprism.analysis.preprocess.expression import complete_logs, complete_values
 from exprism.analysis.preprocess.flaws import empty_samples
 from exprism.analysis.preprocess.gene_filter import usable_rows
+from exprism.analysis.preprocess.nuisances import sex_linked, suspects
 from exprism.analysis.stats.clustering import evenly_spaced
 from exprism.analysis.stats.pca import principal_components
 from exprism.analysis.subtypes.choosing import DEEP_VALLEY, cohesion, objections, suggested_k, valleys
-from exprism.analysis.subtypes.confounders import followed, sex_linked, suspects
+from exprism.analysis.subtypes.confounders import followed
 from exprism.analysis.subtypes.consensus import consensus, resampled
 from exprism.analysis.subtypes.independence import (
     FEWEST_SAMPLES,

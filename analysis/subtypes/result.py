@@ -12,9 +12,9 @@ from exprism.analysis.core.declaring import design_of
 from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.core.verdict import LEVEL, Verdict
 from exprism.analysis.method import Finding, Result, Results
+from exprism.analysis.preprocess.nuisances import SEX
 from exprism.analysis.stats.association import association_table
 from exprism.analysis.subtypes import choosing, null
-from exprism.analysis.subtypes.confounders import SEX
 from exprism.analysis.subtypes.consensus import HELD_OUT, RESAMPLES
 from exprism.analysis.subtypes.independence import FAR, FEWEST_SAMPLES, smallest_subtype
 from exprism.analysis.subtypes.markers import LEAST_AUROC

@@ -80,17 +80,21 @@ def test_random_groups_of_real_patients_with_batches_and_replicates_are_seldom_m
     assert np.mean(marked) <= 0.1
 
 
-def test_what_follows_depth_batch_or_sex_is_marked(found, planted):
+def test_what_follows_depth_batch_or_sex_is_marked(found, planted, modules):
     cohort, truth = planted()
     samples = cohort.samples.assign(run=np.where(truth["8q24"] > 0, "first", "second"))
     deeper = cohort.values * 4 ** truth["Interferon response"].to_numpy()
     cohort = replace(cohort, values=deeper, samples=declare(samples, StudyDesign(roles={"batch": "run"})))
-    expected = {"Interferon response": "depth", "8q24": "batch", "Y chromosome": "sex", "Hepatocytes": ""}
+    expected = {
+        "Interferon response": "sequencing depth",
+        "8q24": "the batch (“run”)",
+        "Y chromosome": "sex",
+        "Hepatocytes": "",
+    }
     assert dict(zip(found.names, found.follows(cohort), strict=True)) == expected
-    unrecorded = replace(cohort, samples=cohort.samples[[]])
-    assert (
-        found.renamed({"Y chromosome": "Men"}).follows(unrecorded)[found.names.index("Y chromosome")] == "sex"
-    )
+    deeper[np.ix_(cohort.genes["symbol"].isin(modules["Y chromosome"]), samples["sex"] == "female")] = 0
+    unrecorded = replace(cohort, values=deeper.copy(), samples=cohort.samples[[]])
+    assert found.follows(unrecorded)[found.names.index("Y chromosome")] == "sex"
 
 
 def test_findings_say_whom_a_programme_marks_and_never_test_a_circular_group(found, planted):

@@ -1,4 +1,4 @@
-"""The supersets’ cards on the pages of a gene and a sample."""
+"""The supersets’ parts on the pages of a gene, a sample and survival."""
 
 from typing import Any
 
