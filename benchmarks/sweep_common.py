@@ -1,4 +1,4 @@
-"""Full sweeps for the benchmarks. A second argument names a folder in which their models are kept."""
+"""Full sweeps with BioBombe's ICA. A second argument names a folder in which their models are kept."""
 
 import sys
 import tempfile
@@ -17,5 +17,5 @@ from exprism.analysis.sweep.model import Models
 def full_sweep(name: str) -> Iterator[tuple[SweepResult, Models]]:
     with tempfile.TemporaryDirectory() as scratch:
         checkpoints = Checkpoints(Path(sys.argv[2] if sys.argv[2:] else scratch) / name)
-        sweep = fit(load(name), SweepSettings(preset="full"), checkpoints=checkpoints)
+        sweep = fit(load(name), SweepSettings(preset="full", ica="samples"), checkpoints=checkpoints)
         yield sweep, Models(load(name), sweep.settings, sweep.design, checkpoints)

@@ -17,7 +17,7 @@ from exprism.analysis.sweep.trait import Trait, find_trait, trait_variables, usu
 COVERAGE = FollowUp(
     "coverage",
     "Gene-set labels",
-    2,
+    3,
     CoverageSettings,
     Coverage,
     label,
@@ -46,7 +46,7 @@ LATENT_UMAP = FollowUp("latent-umap", "UMAP of a latent model", 1, ModelSettings
 SWEEP = Method(
     name="sweep",
     title="Latent sweep",
-    version=2,
+    version=3,
     settings=SweepSettings,
     result=SweepResult,
     fit=fit,

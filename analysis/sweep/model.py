@@ -171,7 +171,8 @@ class Models:
 
     def _algorithm(self, name: str) -> Callable[[Training, int, int], Factors]:
         if name not in NETWORKS:
-            return {"pca": linear.pca, "ica": linear.ica, "nmf": nmf.nmf}[name]
+            ica = linear.ica if self.settings.ica == "genes" else linear.ica_of_samples
+            return {"pca": linear.pca, "ica": ica, "nmf": nmf.nmf}[name]
         from exprism.analysis.sweep.algorithms import networks, published
 
         module = published if self.settings.networks == "published" else networks

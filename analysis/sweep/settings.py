@@ -9,6 +9,8 @@ from exprism.analysis.method import Settings
 ALGORITHMS = {"pca": "PCA", "ica": "ICA", "nmf": "NMF", "dae": "DAE", "vae": "VAE"}
 NETWORKS = ("dae", "vae")
 REAL, PERMUTED = "real", "permuted"
+ROTATED = "rotated"
+"""The control of gene-set labels. No model is fitted to it."""
 SIZES = {
     "preview": (2, 4, 8, 16, 25, 50, 100, 200),
     "full": (*range(2, 10), *range(10, 20, 2), *range(20, 50, 5), *range(50, 101, 10), 125, 150, 200),
@@ -26,6 +28,12 @@ class SweepSettings(Settings):
         "fast",
         title="Networks",
         description="published: BioBombe’s DAE and VAE, which are far slower and reconstruct less well.",
+    )
+    ica: Literal["genes", "samples"] = Field(
+        "genes",
+        title="ICA",
+        description="What is made independent. genes: the gene weights. samples: the scores, as in BioBombe, "
+        "whose features seldom replicate.",
     )
     genes: int = Field(8000, ge=50, le=30000, title="Genes", description="How many of the most variable.")
     strata: str = Field(

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from exprism.analysis.core import Units
 from exprism.analysis.core.checkpoints import Checkpoints
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.sets import collection
 from exprism.analysis.stats.splitting import draw_systematically
 from exprism.analysis.sweep import ALGORITHMS, SWEEP, Spec
 from exprism.analysis.sweep.algorithms import networks, nmf, published
@@ -57,7 +58,19 @@ def test_pca_and_its_measures_match_scikit_learn(models, training):
     np.testing.assert_allclose(model.correlations[models.design.held_out], each, atol=1e-3)
 
 
-def test_ica_finds_the_sources_that_scikit_learn_finds(models, training):
+def test_ica_unmixes_the_planted_gene_weights_and_reconstructs_as_pca_does(sweep, models, training, simulate):
+    ours, symbols = models.fit(Spec("ica", 3)).weights, sweep.design.genes["symbol"]
+    planted = [symbols.isin(collection("hallmark").members(name)) for name in simulate.programmes]
+    ica, pca = (np.corrcoef(each, planted)[:3, 3:].max(axis=0).min() for each in (ours, training.axes[:3]))
+    assert ica > 0.85 > pca
+    theirs = FastICA(3, random_state=0).fit_transform((training.values - training.means).T).T
+    assert np.abs(np.corrcoef(ours, theirs)[:3, 3:]).max(axis=1).min() > 0.98
+    r2 = sweep.models.query("seed == 0").pivot_table("r2", ["data", "k"], "algorithm")
+    np.testing.assert_allclose(r2["ica"], r2["pca"], atol=1e-4)
+
+
+def test_ica_of_samples_finds_the_sources_that_scikit_learn_finds(cohort, sweep, training):
+    models = Models(cohort, SWEEP.settings(ica="samples"), sweep.design, None)
     ours = models.fit(Spec("ica", 3)).scores[:, models.design.training]
     theirs = FastICA(3, random_state=0).fit_transform(training.values).T
     assert np.abs(np.corrcoef(ours, theirs)[:3, 3:]).max(axis=1).min() > 0.999

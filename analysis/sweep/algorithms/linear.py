@@ -14,16 +14,33 @@ def pca(training: Training, k: int, seed: int) -> Factors:
 
 
 def ica(training: Training, k: int, seed: int) -> Factors:
-    """FastICA on the first k whitened components, the feature of most variance first."""
+    """FastICA with genes as observations: the rotation of k principal axes that makes weights independent.
+
+    The axes are not centred over the genes, since a weight of 0 means that a gene takes no part.
+    """
+    axes = training.axes[:k]
+    rotation = _rotation(axes.T * np.float32(np.sqrt(axes.shape[1])), seed)
+    return _in_order(training, rotation, np.square(rotation) @ training.variances[:k])
+
+
+def ica_of_samples(training: Training, k: int, seed: int) -> Factors:
+    """As Way et al. (2020), with samples as observations: it is the scores that are independent."""
     spread = np.sqrt(training.variances[:k])
-    whitened = training.scores[:, :k] / spread
+    rotation = _rotation(training.scores[:, :k] / spread, seed)
+    return _in_order(training, rotation / spread, np.square(rotation * spread).sum(axis=1))
+
+
+def _in_order(training: Training, unmixing: Array, variances: Array) -> Factors:
+    unmixing = unmixing[np.argsort(-variances)]
+    return unmixed(training, unmixing * _tail_signs(unmixing @ training.axes[: len(unmixing)]))
+
+
+def _rotation(whitened: Array, seed: int) -> Array:
     try:
-        rotation = _independent(whitened, seed)
+        return _independent(whitened, seed)
     except np.linalg.LinAlgError:
         # Single precision can fail on a nearly singular step, or on the last SVD's equal singular values.
-        rotation = _independent(whitened.astype(np.float64), seed)
-    unmixing = (rotation / spread)[np.argsort(-np.square(rotation * spread).sum(axis=1))]
-    return unmixed(training, unmixing * _tail_signs(unmixing @ training.axes[:k]))
+        return _independent(whitened.astype(np.float64), seed)
 
 
 def _independent(whitened: Array, seed: int) -> Array:
