@@ -48,7 +48,7 @@ def gene_sets(name: str, sweep: SweepResult, models: Models) -> None:
         label(
             sweep,
             load(name),
-            CoverageSettings(sets=each),
+            CoverageSettings(sets=each, null="closed_form"),
             checkpoints=models.checkpoints,
             collections=sets.__getitem__,
         )

@@ -62,7 +62,7 @@ def main() -> None:
                 lambda each=each: label(
                     sweep,
                     load("tcga_lusc"),
-                    CoverageSettings(),
+                    CoverageSettings(null="closed_form"),
                     checkpoints=models.checkpoints,
                     collections=lambda _: each,
                 )

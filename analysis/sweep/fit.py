@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from exprism.analysis.core import Array, Cohort
 from exprism.analysis.core.checkpoints import Checkpoints
@@ -17,6 +18,7 @@ from exprism.analysis.method import Progress, silent
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.sweep.design import SAMPLES_PER_FEATURE, plan
 from exprism.analysis.sweep.model import Model, Models
+from exprism.analysis.sweep.recurring import Recurring, coherence, distinct_recurring
 from exprism.analysis.sweep.result import SweepResult
 from exprism.analysis.sweep.settings import (
     ALGORITHMS,
@@ -29,6 +31,7 @@ from exprism.analysis.sweep.settings import (
     grid,
 )
 from exprism.analysis.sweep.stability import Comparison
+from exprism.analysis.sweep.top_genes import top_size, top_weights
 
 TOP_GENES = 15
 _FITTING_SHARE = 0.92
@@ -92,12 +95,12 @@ def _gather(models: Models, specs: list[Spec], scratch: Path) -> SweepResult:
     with tempfile.TemporaryFile(dir=scratch) as file:
         scores = np.memmap(file, np.float32, "w+", shape=(counts.sum(), samples))
     top_genes = np.zeros((counts.sum(), TOP_GENES), np.uint16)
-    top_weights = np.zeros(top_genes.shape, np.float16)
+    heaviest = np.zeros(top_genes.shape, np.float16)
     correlations = np.zeros((len(ALGORITHMS), len(sizes), samples), np.float32)
     seeds = real.groupby(["algorithm", "k"]).size()
     for spec, count in zip(specs, counts, strict=False):
         model, rows = models.get(spec), slice(starts[spec], starts[spec] + count)
-        scores[rows], (top_genes[rows], top_weights[rows]) = model.scores, _top(model.weights)
+        scores[rows], (top_genes[rows], heaviest[rows]) = model.scores, _top(model.weights)
         place = list(ALGORITHMS).index(spec.algorithm), sizes.index(spec.k)
         correlations[place] += model.correlations / seeds[spec.algorithm, spec.k]
 
@@ -112,10 +115,11 @@ def _gather(models: Models, specs: list[Spec], scratch: Path) -> SweepResult:
         stored_scores=np.asarray(scores),
         score_steps=np.ones(len(scores), np.float32),
         top_genes=top_genes,
-        top_weights=top_weights,
+        top_weights=heaviest,
         correlations=correlations,
         stability=stability,
         strong_components=_strong_components(models),
+        recurring=_recurring(models, specs),
         preprocessing=described(models.cohort.select(np.flatnonzero(models.design.training))),
     )
 
@@ -126,6 +130,25 @@ def _top(weights: Array) -> tuple[Array, Array]:
     rows = np.argpartition(smallness, TOP_GENES, axis=1)[:, :TOP_GENES]
     rows = np.take_along_axis(rows, np.take_along_axis(smallness, rows, 1).argsort(axis=1), 1)
     return rows, np.take_along_axis(values, rows, 1) / np.sqrt(np.square(values).mean(axis=1, keepdims=True))
+
+
+def _recurring(models: Models, specs: list[Spec]) -> Recurring:
+    signs = {spec: top_weights(models.get(spec).weights).sign().astype(np.int8) for spec in specs}
+    real, permuted = (
+        sparse.vstack([own for spec, own in signs.items() if spec.data == data], format="csr")
+        for data in (REAL, PERMUTED)
+    )
+    rows = [(spec, unit) for spec in specs if spec.data == REAL for unit in range(signs[spec].shape[0])]
+    features = pd.DataFrame(
+        [(spec.name, spec.algorithm, spec.k) for spec, _ in rows], columns=["model", "algorithm", "k"]
+    )
+    features["mean_r"] = coherence(real, models.training(REAL).values)
+    permuted_r = float(coherence(permuted, models.training(PERMUTED).values).max())
+    table = distinct_recurring(features, real, top_size(real.shape[1]), permuted_r)
+    weights = np.zeros((len(table), real.shape[1]), np.float16)
+    for position, (spec, unit) in enumerate(rows[feature] for feature in table["feature"]):
+        weights[position] = models.get(spec).weights[unit]
+    return Recurring(table, weights, permuted_r)
 
 
 def _stability(models: Models, specs: list[Spec], recurs: dict[Spec, Array]) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from exprism.analysis.sweep.algorithms import linear
 from exprism.analysis.sweep.coverage import Coverage
 from exprism.analysis.sweep.design import Design
 from exprism.analysis.sweep.model import Model, Models, assess
+from exprism.analysis.sweep.recurring import Recurring
 from exprism.analysis.sweep.settings import ALGORITHMS, REAL, SEEDS, SIZES, Spec, SweepSettings
 from exprism.analysis.util.wording import counted, listed
 
@@ -47,6 +49,16 @@ class SweepResult(Result):
     stability: pd.DataFrame
     strong_components: int
     """Principal components with more variance than the same component of the permuted data."""
+    recurring: Recurring | None = None
+    """Earlier versions did not look for them."""
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        sweep = super().load(folder)
+        if "ica" in sweep.settings.model_fields_set:
+            return sweep
+        # Stored before there was a choice.
+        return replace(sweep, settings=sweep.settings.model_copy(update={"ica": "samples"}))
 
     @cached_property
     def sizes(self) -> list[int]:
@@ -155,10 +167,16 @@ class SweepResult(Result):
         )
 
     def as_components(self, results: Results) -> Components:
-        rows = self.rows(self.usual_model)
+        """The recurring features, or the usual model's. Algorithms differ in scale, so each is rescaled."""
+        if self.recurring:
+            rows, weights = self.recurring.table["feature"].to_numpy(), self.recurring.weights
+        else:
+            rows, weights = self.rows(self.usual_model), self.weights_of_usual_model(results).weights
         names = [self.feature_title(row) for row in rows]
-        weights = np.asarray(self.weights_of_usual_model(results).weights, np.float32)
-        return Components("Latent features", names, rows, self.design.genes, self.scores(rows), weights)
+        scores, weights = self.scores(rows), weights.astype(np.float32)
+        scores /= scores.std(axis=1, keepdims=True)
+        weights /= np.linalg.norm(weights, axis=1, keepdims=True)
+        return Components("Latent features", names, rows, self.design.genes, scores, weights)
 
     def gene_lists(self, cohort: Cohort) -> GeneLists:
         features, top = self.top_genes.shape
@@ -225,6 +243,11 @@ class SweepResult(Result):
             else "Unlike BioBombe’s, both networks were batch-normalised and untied, and learnt to "
             "encode from principal components before their gene-level decoders were fitted."
         )
+        ica = (
+            "Unlike BioBombe’s, ICA took genes as its observations, and so sought independent gene weights."
+            if self.settings.ica == "genes"
+            else "ICA took samples as its observations."
+        )
         small = (
             f" Too large for this cohort: k = {listed(map(str, self.left_out), 28)}." if self.left_out else ""
         )
@@ -236,5 +259,6 @@ class SweepResult(Result):
             f"{counted(len(sizes), 'size')} from {sizes[0]} to {sizes[-1]} with "
             f"{counted(self.seeds, 'seed')}, and again with each gene permuted. Reconstruction was measured "
             f"on {design.held_out.sum():,} samples, held out by patient{strata} and scaled as the training "
-            f"samples were. {networks} Dead units were dropped ({self.summary()['dead_units']:,}).{small}"
+            f"samples were. {ica} {networks} Dead units were dropped ({self.summary()['dead_units']:,})."
+            f"{small}"
         ).lstrip()

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from exprism.analysis.core.describing import main_grouping
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.sweep import COVERAGE, SWEEP, Coverage, CoverageSettings, SweepResult
@@ -33,13 +34,17 @@ def coverage(name: str, sets: str, null: str, out: Path, **options: Any) -> None
     sweep = store.jobs.result(key, SweepResult)
     result = store.jobs.result(run(store, Follow.of(COVERAGE, record, key, labelling)), Coverage)
     features = result.labels.assign(top_genes=sweep.leading_genes(slice(None), sweep.top_genes.shape[1]))
+    samples = store.cohorts.load(record.id).samples
+    captured, test = result.with_samples(samples, main_grouping(samples))
+    tables = result.tables() | {"features": features}
+    tables["sets"] = tables["sets"].join(captured[["high_in", "highest_samples"]])
     about = {
         "settings": settings.model_dump() | {"sets": sets, "null": null},
         "seed": settings.seed,
         "remarks": list(filter(None, [store.collections.get(collection).untested(result.sets["set"])])),
-        "methods": f"{sweep.methods_paragraph()} {result.methods_paragraph()}",
+        "methods": f"{sweep.methods_paragraph()} {result.methods_paragraph()} {test}".strip(),
     }
-    write_output(out, result.tables() | {"features": features}, result.summary() | about | provenance(record))
+    write_output(out, tables, result.summary() | about | provenance(record))
 
 
 coverage.params += [option for option in options_for(CoverageSettings) if option.name == "null"]

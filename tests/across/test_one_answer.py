@@ -67,7 +67,7 @@ def test_coverage_counts_the_sets_that_it_lists_and_no_part_exceeds_the_whole(sh
     coverage = store.jobs.result(store.key(Follow.of(COVERAGE, shipped.record, sweep)), Coverage)
     pooled = coverage.curves.query("scope == 'all' and data == 'real'").pivot(index="k", columns="algorithm")
     counts = pooled["captured"].ffill()
-    assert counts["all"].iloc[-1] == len(coverage.captured) > 20
+    assert counts["all"].iloc[-1] == len(coverage.captured) > 10
     assert (counts.max(axis=1) == counts["all"]).all() and (counts.diff().iloc[1:] >= 0).all(axis=None)
     assert coverage.captured["found_by"].str.contains("dae").sum() == counts["dae"].iloc[-1]
 

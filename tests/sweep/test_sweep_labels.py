@@ -20,7 +20,7 @@ def network(sweep):
 @pytest.fixture(scope="module")
 def coverage(sweep, cohort, checkpoints, tmp_path_factory):
     folder = tmp_path_factory.mktemp("coverage")
-    COVERAGE.run(sweep, cohort, COVERAGE.settings(), checkpoints=checkpoints).save(folder)
+    COVERAGE.run(sweep, cohort, COVERAGE.settings(null="closed_form"), checkpoints=checkpoints).save(folder)
     return COVERAGE.result.load(folder)
 
 

@@ -2,20 +2,24 @@
 
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from dash import html
 
+from exprism.analysis.core import Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import COLLECTIONS, collection_of, readable
 from exprism.analysis.genes.typed import has_words, search_sets
-from exprism.analysis.sweep import ALGORITHMS, COVERAGE
+from exprism.analysis.sweep import ALGORITHMS, COVERAGE, Coverage
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.collections import collection_select, own_sets, untested_sets
-from exprism.dashboard.components.controls import link, search_box, select, tabs, toolbar
+from exprism.dashboard.components.controls import grouping_select, link, search_box, select, tabs, toolbar
 from exprism.dashboard.components.gene_sets import MOST_LISTED
 from exprism.dashboard.components.runs import kept_runs
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import hint, methods_fold, notice, side_by_side
+from exprism.dashboard.components.text import hint, methods_fold, side_by_side
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
@@ -23,23 +27,18 @@ from exprism.dashboard.pages.lookup import parts
 from exprism.dashboard.pages.registry import Page, Shown
 from exprism.dashboard.pages.sweep.figures import coverage as figures
 from exprism.dashboard.pages.sweep.glossary import GLOSSARY
-from exprism.dashboard.pages.sweep.labels import NULLS, coverage, labelling_offer
+from exprism.dashboard.pages.sweep.labels import coverage, labelling_offer, null_caution, null_select
 from exprism.dashboard.pages.sweep.latent import chosen_model, model_selects, on_sweep, sweep
 
 TABS = {"curves": "Coverage", "sets": "Captured sets", "set": "One gene set", "models": "Two models"}
-_PUBLISHED = (
-    "This is the test of Way et al. (2020), shown for comparison. Ten rewirings and no correction for the "
-    "number of sets give nearly every feature a label, as the permuted curves show."
-)
 
 
 @section
 def page(view: View) -> list[Any]:
     def content() -> list[Any]:
-        null = view.choice("null", NULLS)
         return [
-            toolbar(collection_select(view, "row"), select("Null", "null", NULLS, null)),
-            notice(_PUBLISHED, "doubt") if null == "published" else None,
+            toolbar(collection_select(view, "row"), null_select(view)),
+            null_caution(view),
             labelling_offer(view) or labelled(view),
             own_sets(view),
         ]
@@ -60,13 +59,30 @@ def curves(view: View) -> list[Any]:
     summary = coverage(view).summary()
     headline = hint(
         f"Together, the {summary['features']:,} features capture {len(coverage(view).captured):,} of the "
-        f"{counted(summary['sets'], 'set')} that can be tested ({summary['coverage']:.1%}). Those of "
-        f"permuted data capture {summary['permuted_coverage']:.1%}."
+        f"{counted(summary['sets'], 'set')} that can be tested ({summary['coverage']:.1%}). "
+        f"{coverage(view).control}"
     )
-    pooled = side_by_side(later(all_sizes), later(best_sizes))
-    if sweep(view).seeds == 1:
-        return [headline, one_model(view), pooled]
-    return [headline, side_by_side(one_model(view), ensembles(view)), pooled]
+    named = in_samples(view) if len(coverage(view).captured) else None
+    by_size = one_model(view)
+    if sweep(view).seeds > 1:
+        by_size = side_by_side(by_size, later(ensembles))
+    return [headline, named, by_size, side_by_side(later(all_sizes), later(best_sizes))]
+
+
+@remembered
+def _where_high(found: Coverage, cohort: Cohort, by: str | None) -> tuple[pd.DataFrame, str]:
+    return found.with_samples(cohort.samples, by)
+
+
+def _with_samples(view: View) -> tuple[pd.DataFrame, str]:
+    grouping = view.grouping()
+    return _where_high(coverage(view), view.cohort, grouping[0] if grouping else None)
+
+
+@card("coverage-in_samples", lambda view: [grouping_select(view)])
+def in_samples(view: View) -> Figure:
+    names = list(view.cohort.samples.index)
+    return figures.in_samples(coverage(view), *_with_samples(view), names, view.grouping())
 
 
 @card("coverage-one_model")
@@ -96,7 +112,8 @@ def _only(view: View) -> str:
 def _only_select(view: View) -> list[Any]:
     counts = coverage(view).captured["found_by"].value_counts()
     options = {name: f"Only {title} ({counts.get(name, 0):,})" for name, title in ALGORITHMS.items()}
-    return [select("Captured by", "only", {"-": "Any algorithm", **options}, _only(view) or "-")]
+    finder = select("Captured by", "only", {"-": "Any algorithm", **options}, _only(view) or "-")
+    return [finder, grouping_select(view)]
 
 
 def _set_rows(view: View, table: Any, headers: dict[str, str]) -> Any:
@@ -106,14 +123,18 @@ def _set_rows(view: View, table: Any, headers: dict[str, str]) -> Any:
     ]
     shown = table.assign(set=table["set"].map(readable))
     return data_table(
-        shown, {"set": "Gene set", **headers}, leads_to, wide=("set",), filters=len(headers) > 2
+        shown, {"set": "Gene set", **headers}, leads_to, wide=("set", "genes"), filters=len(headers) > 2
     )
 
 
 def _captured_rows(view: View, figure: Figure) -> list[Any]:
     table = figure.table.head(10 * MOST_LISTED)
-    shown = table.assign(algorithm=table["algorithm"].str.upper(), found_by=table["found_by"].str.upper())
-    headers = {"size": "Genes", "algorithm": "Best in", "k": "At k", "z": "z", "found_by": "Captured by"}
+    shown = table.assign(
+        best=table["algorithm"].str.upper() + " " + table["k"].astype(str),
+        found_by=table["found_by"].str.upper() + np.where(table["by_rotations"], ", rotations", ""),
+    )
+    high = {"high_in": "High in"} if view.grouping() else {"highest_samples": "Highest in"}
+    headers = {"genes": "Leading genes", **high, "best": "Best in", "z": "z", "found_by": "Captured by"}
     more = (
         hint(f"These are the first {len(table):,}. Export gives all.")
         if len(table) < len(figure.table)
@@ -124,7 +145,7 @@ def _captured_rows(view: View, figure: Figure) -> list[Any]:
 
 @card("coverage-captured", _only_select, _captured_rows)
 def captured(view: View) -> Figure:
-    return figures.captured_sets(coverage(view), _only(view))
+    return figures.captured_sets(coverage(view), *_with_samples(view), _only(view))
 
 
 def _offered_sets(view: View) -> dict[str, str]:

@@ -28,7 +28,7 @@ from exprism.dashboard.figures.gene_sets import sets_found
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import Pending, View
 from exprism.dashboard.pages.sweep.figures import features as figures
-from exprism.dashboard.pages.sweep.labels import coverage
+from exprism.dashboard.pages.sweep.labels import chosen_null, coverage, null_caution, null_select
 from exprism.dashboard.pages.sweep.latent import (
     chosen_feature,
     chosen_model,
@@ -42,7 +42,7 @@ _SIDES = {"high": "Highest weights", "low": "Lowest weights"}
 
 @section
 def tab(view: View) -> list[Any]:
-    return [table(view), opened(view)]
+    return [null_caution(view), table(view), opened(view)]
 
 
 def _labels(view: View) -> tuple[Coverage | None, Any]:
@@ -59,16 +59,24 @@ def _labels(view: View) -> tuple[Coverage | None, Any]:
 
 
 def _scopes(view: View) -> dict[str, str]:
+    recurring = sweep(view).recurring
     scopes = {"model": "One model", "all": "All models"}
-    return dict(reversed(scopes.items())) if view.get("find") else scopes
+    return {"recurring": "Features that recur", **scopes} if recurring and len(recurring.table) else scopes
+
+
+def _scope(view: View) -> str:
+    """Unless one is chosen, a search looks everywhere and a link to a model shows that model."""
+    usual = "all" if view.get("find") else "model" if view.get("model") else None
+    return view.choice("scope", _scopes(view), usual)
 
 
 def _controls(view: View) -> list[Any]:
-    scope = view.choice("scope", _scopes(view))
+    scope = _scope(view)
     return [
         select("Show", "scope", _scopes(view), scope),
         *(model_selects(view) if scope == "model" else []),
         collection_select(view, "row"),
+        null_select(view),
         *search_box("A gene, or words from a set’s name", "find", view.get("find"), "MKI67", "scope feature"),
     ]
 
@@ -89,6 +97,13 @@ def _matches(view: View, text: str, labelled: Coverage | None) -> Array:
     return np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)]
 
 
+def _label(row: dict[Any, Any]) -> str:
+    sides = sorted((side for side in _SIDES if row[f"{side}_set"]), key=lambda side: -abs(row[f"{side}_z"]))
+    return "; ".join(
+        f"{readable(row[f'{side}_set'])}{'↓' * (side == 'low')} ({row[f'{side}_overlap']})" for side in sides
+    )
+
+
 def _rows(view: View, figure: Figure) -> list[Any]:
     table = figure.table.head(MOST_LISTED)
     names = [
@@ -97,10 +112,15 @@ def _rows(view: View, figure: Figure) -> list[Any]:
     ]
     shown, headers = table.assign(name=names), {"name": "Feature", "top_genes": "Top genes"}
     if "high_set" in table:
-        shown = shown.assign(high_set=table["high_set"].map(readable), low_set=table["low_set"].map(readable))
-        headers |= {"high_set": "Highest set", "low_set": "Lowest set"}
-    if table["recurs"].notna().any():
-        headers["recurs"] = "Recurs"
+        shown, headers = (
+            shown.assign(label=list(map(_label, table.to_dict("records")))),
+            headers | {"label": "Label"},
+        )
+    if "models" in table:
+        shown = shown.assign(algorithms=table["algorithms"].str.upper())
+        headers |= {"mean_r": "Mean r", "models": "Models", "algorithms": "Found by"}
+    elif table["recurs"].notna().any():
+        headers["recurs"] = "Other seeds"
     leads_to: list[dict[str, object]] = [{"feature": row} for row in table.index]
     more = (
         hint(f"These are the first {MOST_LISTED}. Search, or export them all.")
@@ -109,7 +129,7 @@ def _rows(view: View, figure: Figure) -> list[Any]:
     )
     return [
         _labels(view)[1],
-        data_table(shown, headers, leads_to, wide=("top_genes", "high_set", "low_set")),
+        data_table(shown, headers, leads_to, wide=("top_genes", "label")),
         more,
     ]
 
@@ -118,13 +138,17 @@ def _rows(view: View, figure: Figure) -> list[Any]:
 def table(view: View) -> Figure:
     result, labelled, text = sweep(view), _labels(view)[0], view.get("find")
     rows = _matches(view, text, labelled) if text else np.arange(len(result.features))
-    if view.choice("scope", _scopes(view)) == "model":
+    recurring = result.recurring if _scope(view) == "recurring" else None
+    if recurring:
+        listed = recurring.table["feature"].to_numpy()
+        rows = rows[np.isin(rows, listed)] if text else listed
+    elif _scope(view) == "model":
         rows = rows[np.isin(rows, result.rows(chosen_model(view)))]
     if not len(rows):
         raise Refusal(
             f"No feature here has “{text}” among its top genes or labels." if text else "Every unit is dead."
         )
-    return figures.listing(result, labelled, rows, f"{len(rows):,} of {len(result.features):,}")
+    return figures.listing(result, labelled, rows, recurring)
 
 
 def heading(view: View, feature: int, *leads: Any) -> html.Div:
@@ -167,7 +191,9 @@ def _weights(view: View) -> tuple[Array, int]:
 @section
 def gene_sets(view: View) -> html.Div:
     _weights(view)  # So that one progress bar stands for both.
-    return side_by_side(projected(view), enriched(view))
+    return side_by_side(
+        (label_evidence if chosen_null(view) == "rotations" else projected)(view), enriched(view)
+    )
 
 
 def _set_rows(table: pd.DataFrame, headers: dict[str, str]) -> Any:
@@ -175,6 +201,20 @@ def _set_rows(table: pd.DataFrame, headers: dict[str, str]) -> Any:
     return data_table(
         shown.assign(set=shown["set"].map(readable)), {"set": "Gene set", **headers}, wide=("set",)
     )
+
+
+@card(
+    "sweep-features-labels",
+    body=lambda view, figure: _set_rows(
+        figure.table, {"overlap": "Genes", "p_value": "p", "verdict": "Verdict"}
+    ),
+)
+def label_evidence(view: View) -> Figure:
+    if chosen_null(view) != "rotations":
+        raise Refusal("This test does not read the top genes.")
+    result, feature = sweep(view), chosen_feature(view)
+    share = coverage(view).critical_shares[result.spec_of(feature).k]
+    return figures.top_gene_sets(Network.of(chosen_collection(view), result.design), share, *_weights(view))
 
 
 @card(

@@ -42,7 +42,9 @@ def _advice(view: View) -> html.Section:
     return panel(
         f"Suggested size: k = {k}" if k else "No size stands out",
         html.P(_reason(result)),
-        go_button("See its features", tab="features", model=model_id("ica", k), feature="") if k else None,
+        go_button("See its features", tab="features", model=model_id("ica", k), feature="", scope="")
+        if k
+        else None,
         facts(shown),
         hint(left_out) if result.left_out else None,
         *(full_sweep_offer(view) if result.settings.preset == "preview" else []),

@@ -6,18 +6,22 @@ import pandas as pd
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import readable
+from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
 from exprism.analysis.sweep import ALGORITHMS, Coverage, Spec, SweepResult
+from exprism.analysis.sweep.set_scores import distinct_sets
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, Figure, plain, plot, shortened
-from exprism.dashboard.figures.samples import LEGEND_ABOVE
+from exprism.dashboard.figures.samples import LEGEND_ABOVE, Grouping, sample_heatmap
 from exprism.dashboard.pages.sweep.figures.models import TO_FEATURES
 from exprism.dashboard.pages.sweep.figures.sizes import COLOURS, dashed, size_labels, size_plot, with_models
 
+MOST_ROWS, MOST_COLUMNS = 30, 1500
+_ZERO = "At 0, the set leads no feature’s top genes more than sets lead those of random rotations. "
 _SCOPES = {
     "model": (
         "One model",
-        "The share of sets that are the highest or lowest of some feature, averaged over seeds.",
+        "The share of sets that label some feature, averaged over seeds.",
     ),
     "ensemble": (
         "All seeds of a size",
@@ -34,20 +38,61 @@ def curves(coverage: Coverage, scope: str) -> Figure:
     table, (title, caption) = coverage.curves[coverage.curves["scope"] == scope], _SCOPES[scope]
     axis = {"title": "Sets captured", "tickformat": "~%", "hoverformat": ".1%", "rangemode": "tozero"}
     click = None if scope == "all" else TO_FEATURES
-    figure = size_plot(with_models(table), "coverage", axis, click)
+    notes = ["<br>" + plain(sets).replace(", ", "<br>") if sets else "" for sets in table["sets"]]
+    figure = size_plot(with_models(table).assign(note=notes), "coverage", axis, click)
+    named = (
+        "that are new at that size"
+        if scope == "all"
+        else f"of {'seed 0' if scope == 'model' else 'that size'}"
+    )
+    caption += (
+        " Grey: as many random rotations of the principal components, which is the curve to beat. Dotted: "
+        f"permuted data. A point’s tooltip names the sets {named}."
+    )
+    return Figure(title, counted(len(coverage.sets), "set"), caption, table, figure)
+
+
+def _require_captured(coverage: Coverage) -> None:
+    if coverage.captured.empty:
+        raise Refusal("No feature captures a set of this collection.")
+
+
+def in_samples(
+    coverage: Coverage, captured: pd.DataFrame, test: str, names: list[str], grouping: Grouping | None
+) -> Figure:
+    _require_captured(coverage)
+    # Large collections hold one process under many names, which would fill the figure.
+    shown = distinct_sets(captured["genes"], MOST_ROWS)
+    scores = np.asarray(coverage.set_scores[shown], np.float32)
+    rows = cluster_order(scores)
+    table, scores = captured.iloc[shown].iloc[rows], scores[rows]
+    groups = grouping[1].codes if grouping else np.zeros(len(names), int)
+    drawn = np.argsort(groups, kind="stable")[evenly_spaced(len(names), MOST_COLUMNS)]
+    order = drawn[cluster_order(scores[:, drawn].T)]
+    order = order[np.argsort(groups[order], kind="stable")]
+    labels = [
+        shortened(readable(name), 44) + (f" · {shortened(high, 22)}" if high else "")
+        for name, high in zip(table["set"], table["high_in"], strict=True)
+    ]
+    heatmap = draw.z_score_heatmap(scores[:, order], "set")
+    figure = sample_heatmap(heatmap, names, order, grouping, draw.labelled_axis(labels))
+    groups_named = " After the dot are the groups in which it is high." if test else ""
+    some = f" {len(order):,} evenly spaced samples are drawn." if len(order) < len(names) else ""
+    caption = (
+        "The expression of the genes by which each set was captured. Of sets that share most of those, the "
+        f"strongest is shown.{groups_named} {test}{some}"
+    )
+    exported = pd.DataFrame(scores.round(2), table.index, names)
+    exported = pd.concat([table[["set", "genes", "high_in"]], exported], axis=1)
+    n = f"{len(table):,} of {counted(len(captured), 'set')}"
     return Figure(
-        title, counted(len(coverage.sets), "set"), f"{caption} Dotted: permuted data.", table, figure
+        "Where the sets are high", n, caption, exported, figure, 200 + 17 * len(table), width_mm=183
     )
 
 
-def _captured(coverage: Coverage) -> pd.DataFrame:
-    if coverage.captured.empty:
-        raise Refusal("No feature captures a set of this collection.")
-    return coverage.captured
-
-
 def best_sizes(coverage: Coverage, sizes: list[int]) -> Figure:
-    captured = _captured(coverage)
+    _require_captured(coverage)
+    captured = coverage.captured
     counts = pd.crosstab(captured["k"], captured["algorithm"]).reindex(
         sizes, columns=ALGORITHMS, fill_value=0
     )
@@ -63,15 +108,15 @@ def best_sizes(coverage: Coverage, sizes: list[int]) -> Figure:
     )
 
 
-def captured_sets(coverage: Coverage, only: str) -> Figure:
-    table = _captured(coverage)
+def captured_sets(coverage: Coverage, table: pd.DataFrame, test: str, only: str) -> Figure:
+    _require_captured(coverage)
     table = table[table["found_by"] == only] if only else table
     if table.empty:
         raise Refusal(f"No set is captured by {ALGORITHMS[only]} alone.")
     caption = (
-        "The feature that captures each set best, and every algorithm that captures it at all. One that "
-        "does not may still score it highly, behind a similar set. Click a set to follow it through the "
-        "sizes."
+        "The feature that captures each set best, the set’s genes that lead it, and every algorithm that "
+        "captures the set at all. One that does not may still score it highly, behind a similar set. Where "
+        f"rotations capture it too, it pervades the data. {test} Click a set to follow it through the sizes."
     )
     title = f"Sets that only {ALGORITHMS[only]} captures" if only else "Captured sets"
     shown = table.drop(columns="feature").rename(columns={"unit": "feature"})
@@ -80,9 +125,9 @@ def captured_sets(coverage: Coverage, only: str) -> Figure:
 
 def one_set(coverage: Coverage, sweep: SweepResult, row: int) -> Figure:
     z, units = np.asarray(coverage.set_z[:, row], float).round(2), np.asarray(coverage.set_units[:, row], int)
-    table = coverage.models.assign(feature=units, z=z)[units > 0]
-    first = np.searchsorted(sweep.features["model"], table.index)
-    best = table.assign(size=table["z"].abs(), target=first + table["feature"] - 1)
+    table = coverage.models.assign(feature=pd.arrays.IntegerArray(units, units == 0), z=z)
+    features = np.searchsorted(sweep.features["model"], table.index) + units - 1
+    best = table.assign(size=table["z"].abs(), target=np.where(units > 0, features.astype(str), ""))
     best = best.sort_values("size", ascending=False).drop_duplicates(["algorithm", "k"])
     click = {"page": "sweep", "tab": "features", "feature": None, "model": "", "find": ""}
     figure = size_plot(best, "size", {"title": "|z| of the best feature", "rangemode": "tozero"}, click)
@@ -93,7 +138,7 @@ def one_set(coverage: Coverage, sweep: SweepResult, row: int) -> Figure:
         "How strongly any feature of that algorithm and size weighs the set. Above the dashed line it "
         "passes "
         f"{'the threshold of Way et al.' if coverage.published else 'the correction for features and sets'}. "
-        "Click a point to open the feature."
+        f"{_ZERO * bool(coverage.critical_shares)}Click a point to open the feature."
     )
     return Figure(readable(name), counted(size, "gene"), caption, table, figure, height=420)
 
@@ -125,6 +170,8 @@ def two_models(coverage: Coverage, sweep: SweepResult, first: Spec, second: Spec
     figure = plot(traces, {"tab": "set", "row": None, "find": ""}, legend=LEGEND_ABOVE, **axes)
     caption = (
         "Each point is a set, at its best feature’s |z| in each model. Those far from the diagonal set the "
-        "models apart."
+        f"models apart. {_ZERO * bool(coverage.critical_shares)}"
     )
-    return Figure("Two models’ gene sets", counted(len(table), "set"), caption, table, figure, height=460)
+    return Figure(
+        "Two models’ gene sets", counted(len(table), "set"), caption.strip(), table, figure, height=460
+    )

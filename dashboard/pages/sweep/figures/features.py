@@ -7,9 +7,12 @@ import pandas as pd
 
 from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
+from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.sweep import Coverage, SweepResult
 from exprism.analysis.sweep.projection import Network, bonferroni_p
+from exprism.analysis.sweep.recurring import ALIKE, Recurring
+from exprism.analysis.sweep.top_genes import FEWEST_IN_SET, TopGenes, top_size
 from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
@@ -17,19 +20,29 @@ from exprism.dashboard.figures.figure import Figure, plot, shortened
 from exprism.dashboard.figures.samples import Grouping, boxes, with_group
 
 
-def listing(sweep: SweepResult, coverage: Coverage | None, rows: Array, found: str) -> Figure:
+def listing(
+    sweep: SweepResult, coverage: Coverage | None, rows: Array, recurring: Recurring | None
+) -> Figure:
     table = sweep.feature_table.iloc[rows][["algorithm", "k", "seed", "unit", "recurs"]]
     table = table.rename(columns={"unit": "feature"}).assign(top_genes=sweep.leading_genes(rows, 8))
     table["recurs"] = table["recurs"].where((table["algorithm"] != "pca") & (sweep.seeds > 1))
     if coverage:
         table = table.join(coverage.labels.drop(columns=["algorithm", "k", "seed", "feature"]))
+    title, top = "Features", top_size(len(sweep.design.genes))
+    about = "“Other seeds” counts those that find the feature. " * int(table["recurs"].notna().any())
+    if recurring:
+        title, table = "Features that recur", table.join(recurring.table.set_index("feature"))
+        about = (
+            f"Each stands for the features that share {ALIKE:.0%} of its top {top} genes, at two sizes or "
+            "more. Mean r is the correlation between those genes, which in permuted data reaches "
+            f"{recurring.permuted_r:.2f}. The models all saw the same samples, so this is not replication. "
+        )
     caption = (
-        "↓ marks a gene of negative weight. “Recurs” counts the other seeds that find the feature. A set "
-        "is named if it passes the correction for the model’s features and all sets. That describes the "
-        "feature; it does not show that a pathway is active, since genes of a set rise and fall together "
-        "in any data. Click a feature to open it."
+        f"{about}↓ marks a negative weight. After a label is the number of the top {top} genes that are in "
+        "the set. A feature without one may be real, and just not in this collection. "
+        "Click a feature to open it."
     )
-    return Figure("Features", found, caption, table)
+    return Figure(title, f"{len(rows):,} of {len(sweep.features):,}", caption, table)
 
 
 def top_genes(sweep: SweepResult, feature: int) -> Figure:
@@ -61,6 +74,26 @@ def scores(
     table = with_group(pd.DataFrame({"sample": names, "score": values}), grouping)
     figure = boxes(values, names, grouping, f"Score on {feature}")
     return Figure("Scores", counted(len(table), "sample"), caption, table, figure)
+
+
+def top_gene_sets(network: Network, share: float, weights: Array, features_in_model: int) -> Figure:
+    sets, top = TopGenes.of(weights[None], network.background).sets(), top_size(len(weights))
+    if sets.empty:
+        raise Refusal(f"No set of this collection has {FEWEST_IN_SET} of the feature’s top {top} genes.")
+    p_value = bonferroni_p(sets["z"].round(2), features_in_model * len(network.names))
+    enriched, beyond = p_value < LEVEL, sets["share"] > share
+    table = sets.drop(columns="feature").assign(
+        set=network.names[sets["set"]] + np.where(sets["z"] < 0, "↓", ""),
+        p_value=p_value,
+        verdict=np.where(enriched, np.where(beyond, "Passes", "As in rotations"), "Not significant"),
+    )
+    caption = (
+        f"Fisher’s exact test of the top {top} genes, corrected for all sets and all the model’s features. "
+        f"To pass, a set’s top genes must also carry over {share:.1%} of the squared weight, which at this "
+        "size few random rotations reach. The strongest of each sign that passes is the label."
+    )
+    n = f"{(enriched & beyond).sum():,} of {len(network.names):,} pass"
+    return Figure("Sets among its top genes", n, caption, table.sort_values("z", key=np.abs, ascending=False))
 
 
 def projected_sets(network: Network, algorithm: str, weights: Array, features_in_model: int) -> Figure:

@@ -15,7 +15,7 @@ from exprism.dashboard.figures.samples import Grouping
 from exprism.dashboard.pages.sweep.figures.sizes import size_labels, size_plot, with_models
 
 MEASURES = {"r2": "R²", "cross_entropy": "Cross-entropy (the paper’s)", "sample_r": "Correlation per sample"}
-TO_FEATURES = {"page": "sweep", "tab": "features", "model": None, "feature": "", "find": ""}
+TO_FEATURES = {"page": "sweep", "tab": "features", "model": None, "feature": "", "find": "", "scope": ""}
 _READINGS = {
     "r2": (
         "Held-out R²",
@@ -165,7 +165,7 @@ def across_sizes(sweep: SweepResult, algorithm: str) -> Figure:
     )
     figure = _similarities(square.mask(np.eye(len(square), dtype=bool), 1), size_labels(sweep.sizes))
     caption = "SVCCA between sizes. At 1, the larger model holds all of the smaller one’s space."
-    if algorithm == "ica":
+    if algorithm == "ica" and sweep.settings.ica == "samples":
         caption += (
             " In large ICA models it reads too low: SVCCA cuts their smallest weights, the strongest trends."
         )

@@ -1,14 +1,15 @@
 """Curves against the latent size, a colour for each algorithm."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from exprism.analysis.sweep import ALGORITHMS
 from exprism.analysis.sweep.coverage import EVERY_ALGORITHM
-from exprism.analysis.sweep.settings import PERMUTED, REAL
+from exprism.analysis.sweep.settings import PERMUTED, REAL, ROTATED
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import PALETTE, RULE, plot
+from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, RULE, plot
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 TITLES = ALGORITHMS | {EVERY_ALGORITHM: "All five"}
@@ -24,8 +25,13 @@ K_AXIS = {"title": "Latent size k", "type": "log", "tickvals": _TICKS}
 def size_plot(
     table: pd.DataFrame, y: str, y_axis: dict[str, Any], click: dict[str, Any] | None = None
 ) -> draw.Plot:
-    """The mean `y` by `algorithm` and `k`, dotted for permuted `data`. A click sends the row's `target`."""
-    table, traces = table.assign(data=table.get("data", REAL), target=table.get("target", "")), []
+    """The mean `y` by `algorithm` and `k`, dotted for permuted `data`. A click sends the row's `target`.
+
+    Hovering shows its `note`. Rotations belong to no algorithm, so theirs are averaged.
+    """
+    table = table.assign(**{name: table.get(name, "") for name in ("target", "note")})
+    table = table.assign(data=table.get("data", REAL))
+    traces = list(_rotation_curves(table[table["data"] == ROTATED], y))
     for data in (PERMUTED, REAL):
         for algorithm, title in TITLES.items():
             own = table[(table["algorithm"] == algorithm) & (table["data"] == data)].groupby("k")
@@ -42,12 +48,27 @@ def size_plot(
                 line={"color": COLOURS[algorithm], "dash": "solid" if real else "dot", "width": 1.4},
                 marker={"symbol": _SYMBOLS[algorithm], "size": 8 if algorithm == "pca" else 5.5},
                 customdata=own["target"].first().tolist() if real else None,
-                hovertemplate=f"{title}, {data} data<br>k = %{{x}}: %{{y}}<extra></extra>",
+                text=own["note"].first().tolist(),
+                hovertemplate=f"{title}, {data} data<br>k = %{{x}}: %{{y}}%{{text}}<extra></extra>",
             )
             traces.append(trace)
     if (table["data"] == PERMUTED).any():
         traces.append(draw.lines([None], [None], dashed("dot"), name="permuted"))
     return plot(traces, click, xaxis=K_AXIS, yaxis={"hoverformat": ".3g", **y_axis}, legend=LEGEND_ABOVE)
+
+
+def _rotation_curves(table: pd.DataFrame, y: str) -> Iterator[draw.Trace]:
+    """Beside one algorithm, and beside all five. PCA’s are left out, as it has only one seed."""
+    every, single = table["algorithm"] == EVERY_ALGORITHM, ~table["algorithm"].isin(["pca", EVERY_ALGORITHM])
+    for rows, name, dash in (
+        (single, "rotations", "solid"),
+        (every, "rotations, as many as all five", "dash"),
+    ):
+        if rows.any():
+            means = table[rows].groupby("k")[y].mean()
+            hover = f"Random {name}<br>k = %{{x}}: %{{y}}<extra></extra>"
+            line = {"color": NEUTRAL, "width": 3, "dash": dash}
+            yield draw.lines(means.index, means, line, name=name, hovertemplate=hover)
 
 
 def dashed(dash: str = "dash") -> dict[str, Any]:
