@@ -198,7 +198,9 @@ def _topic(request: Request) -> tuple[Any, ...]:
     """What a follow-up is about, whichever fit it follows."""
     if not isinstance(request, Follow):
         return (type(request),)
-    return request.follow_up, *map(request.settings.get, ("by", "sets", "null"))
+    # An earlier default null stands in for today's, but the one kept for comparison never does.
+    published = request.settings.get("null") == "published"
+    return request.follow_up, published, *map(request.settings.get, ("by", "sets"))
 
 
 def analysis_of(store: Store, record: CohortRecord, chosen: tuple[str, ...] = ()) -> Analysis:
