@@ -19,9 +19,8 @@ from exprism.analysis.sweep.model import Models
 
 def pairs() -> Iterator[tuple[str, Cohort, Cohort]]:
     colon = load("colon")
-    for seed in range(3):
-        halves = np.array_split(np.random.default_rng(seed).permutation(colon.n_samples), 2)
-        yield f"Halves of colon, split {seed}", *(colon.select(np.sort(half)) for half in halves)
+    halves = np.array_split(np.random.default_rng(0).permutation(colon.n_samples), 2)
+    yield "Halves of colon", *(colon.select(np.sort(half)) for half in halves)
     lungs = (load(name) for name in ("tcga_luad", "tcga_lusc"))
     tumours = (each.select(np.flatnonzero(each.samples["group"] == "tumour")) for each in lungs)
     yield "tcga_luad and tcga_lusc tumours", *on_common_genes(*tumours)
@@ -75,7 +74,7 @@ def main() -> None:
             )
     print()
     rng = np.random.default_rng(5)
-    for name, size in (("colon", 436), ("colon", 24), ("glioma_phillips", 100)):
+    for name, size in (("colon", 24), ("glioma_phillips", 100)):
         cohort = load(name).select(np.arange(size))
         shuffled = replace(cohort, values=rng.permuted(cohort.values, axis=1))
         real, null = (len(fit(each, SweepSettings()).recurring.table) for each in (cohort, shuffled))

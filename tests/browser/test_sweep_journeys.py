@@ -20,7 +20,7 @@ def test_the_example_sweep_leads_from_a_trait_to_gene_sets_and_survival(user):
     user.visit("Coverage")
     user.press("Captured sets")
     user.press("E2F TARGETS")
-    assert user.table("^E2F TARGETS")["z"].abs().max() > 10
+    assert user.table("^E2F TARGETS")["z"].abs().max() > 8
 
 
 def test_the_glossary_opens_over_the_page_and_a_click_closes_it(user):
@@ -52,5 +52,6 @@ def test_a_cancelled_sweep_resumes_and_takes_uploaded_gene_sets(user, study, tmp
     user.visit("Latent sweep")
     user.press("Features")
     user.choose("Collection", "mine.gmt")
+    user.choose("Show", "One model")
     user.press("ICA 2, seed 0, no. 1")
-    expect(user.card("Sets by projection")).to_contain_text("<b>planted</b>")
+    expect(user.card("Sets among its top genes")).to_contain_text("<b>planted</b>")

@@ -82,7 +82,7 @@ LACKS = {
     "|value of “os_event”|ranking has not been run|Run two of them",
     "no sample table": "need a sample table|no variable|needs? a variable|needs two sample variables"
     "|ranking has not been run|Add a sample table",
-    "unknown genes": "No feature captures|None of the 200 genes|that the sets know|AK2",
+    "unknown genes": "No feature captures|of the feature’s top|None of the 200 genes|that the sets know|AK2",
 }
 WITHOUT_FIGURES = {
     *(f"{page}?" for page in ("cohorts", "new-sample", "supersets", "outliers", "references", "jobs")),

@@ -184,7 +184,10 @@ def scores(view: View) -> Figure:
 def _weights(view: View) -> tuple[Array, int]:
     """The chosen feature's, and how many features its model has."""
     result, feature = sweep(view), chosen_feature(view)
-    weights = fitted_model(view, result.spec_of(feature)).weights
+    spec, recurring = result.spec_of(feature), result.recurring
+    if recurring and (kept := recurring.table["feature"].to_numpy() == feature).any():
+        return recurring.weights[kept.argmax()], len(result.rows(spec))
+    weights = fitted_model(view, spec).weights
     return weights[result.features["unit"].iat[feature] - 1], len(weights)
 
 

@@ -25,7 +25,7 @@ _SCOPES = {
     ),
     "ensemble": (
         "All seeds of a size",
-        "The same for the seeds pooled. It rises most where seeds differ most.",
+        "The same for the seeds pooled, and corrected for all their features.",
     ),
     "all": (
         "All sizes up to k",
@@ -66,7 +66,8 @@ def in_samples(
     scores = np.asarray(coverage.set_scores[shown], np.float32)
     rows = cluster_order(scores)
     table, scores = captured.iloc[shown].iloc[rows], scores[rows]
-    groups = grouping[1].codes if grouping else np.zeros(len(names), int)
+    # Unsigned, the code of unlabelled samples sorts last.
+    groups = grouping[1].codes.astype(np.uint8) if grouping else np.zeros(len(names), int)
     drawn = np.argsort(groups, kind="stable")[evenly_spaced(len(names), MOST_COLUMNS)]
     order = drawn[cluster_order(scores[:, drawn].T)]
     order = order[np.argsort(groups[order], kind="stable")]
