@@ -56,7 +56,7 @@ def test_the_commands_label_a_sweep_with_a_file_of_gene_sets(
     assert table("stability").query("algorithm == 'pca' and other_algorithm == 'ica'")["svcca"].min() > 0.999
     pooled = table("coverage").query("algorithm == 'all'").groupby("data")["coverage"].max()
     assert pooled.to_dict() == {"permuted": 0, "real": 1, "rotated": 0}
-    assert table("features").query("algorithm == 'ica' and k == 8")["high_set"].iloc[0] == "'=planted"
+    assert set(table("features")["high_set"].dropna()) == {"'=planted"}
     assert table("sets")["high_in"].tolist() == ["treated"]
     assert json.loads((tmp_path / "out" / "summary.json").read_text())["sets"] == 1
     refused = exprism("coverage", "--sets", "nothing")
