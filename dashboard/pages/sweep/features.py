@@ -209,7 +209,7 @@ def _set_rows(table: pd.DataFrame, headers: dict[str, str]) -> Any:
 @card(
     "sweep-features-labels",
     body=lambda view, figure: _set_rows(
-        figure.table, {"overlap": "Genes", "p_value": "p", "verdict": "Verdict"}
+        figure.table, {"overlap": "Genes", "p_value": "p-value", "verdict": "Verdict"}
     ),
 )
 def label_evidence(view: View) -> Figure:
