@@ -85,7 +85,8 @@ LACKS = {
     "|value of “os_event”|ranking has not been run",
     "no sample table": "need a sample table|no variable|needs? a variable|needs two sample variables"
     "|ranking has not been run|Add a sample table",
-    "unknown genes": "No feature captures|None of the 200 genes|that the sets know|AK2|None of these gene",
+    "unknown genes": "No feature captures|of the feature’s top|None of the 200 genes|that the sets know|AK2"
+    "|None of these gene",
 }
 WITHOUT_FIGURES = {
     *(f"{page}?" for page in ("cohorts", "new-sample", "supersets", "outliers", "references", "jobs")),
