@@ -29,9 +29,11 @@ def findings(programmes: pd.DataFrame, scores: Array, known: str, cohort: Cohort
             "The cohort is too small to discover its own. This is not a test.",
         )
     else:
+        unnamed = programmes[programmes["kind"] == ""].nlargest(1, "variance")["name"]
+        largest = "".join(f" The largest without a name is {name}." for name in unnamed)
         yield Finding(
             PROGRAMMES,
-            f"Found {count}. The main ones: {', '.join(names[:5])}.",
+            f"Found {count}, led by {', '.join(names[:5])}.{largest}",
             "Each recurs when the patients are resampled, and holds together in those left out.",
         )
     for variable in [name for name in traits.traits(cohort) if name in cohort.groupings][:1]:

@@ -11,12 +11,12 @@ from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import naming
 from exprism.analysis.genes.identifiers import IDENTITY
+from exprism.analysis.genes.phrases import in_words
 from exprism.analysis.genes.sets import (
     COLLECTIONS,
     SMALLEST_SET,
     Collection,
     collection,
-    readable,
     set_names,
     some_sets,
 )
@@ -38,6 +38,8 @@ MOST_KNOWN = 100
 USUAL_KNOWN = "Hallmark sets and cell types"
 _LEAST_EXPRESSED = 0.5
 """The share of a shipped set's genes, without which its score would not mean what its name says."""
+_MARKERS, _LEAST_CELL_COHERENCE = 30, 0.25
+"""The markers of a cell type that is absent are still read, but do not go together."""
 _SCORE = "A sample’s score was the {mean} of its genes’ z-scores, scaled to a standard deviation of 1."
 
 
@@ -45,10 +47,11 @@ def fit(cohort: Cohort, settings: ProgrammeSettings, progress: Progress = silent
     rows, logs = _varying(cohort)
     patients = patient_codes(cohort.samples)
     if len(set(patients)) < FEWEST_PATIENTS or len(rows) < FEWEST_GENES:
-        sets = some_sets(set_names("hallmark"), ["hallmark"]) | cell_markers()
+        sets = some_sets(set_names("hallmark"), ["hallmark"])
+        sets |= {name: genes[:_MARKERS] for name, genes in cell_markers().items()}
         current = human_genes().lookup
         usual = Collection.from_pairs(sets.items(), lambda symbol: current.get(symbol.upper(), symbol))
-        return _known(cohort, rows, logs, usual, USUAL_KNOWN)
+        return _known(cohort, rows, logs, usual, "", USUAL_KNOWN)
     searched = np.sort(np.argsort(-logs.std(axis=1), kind="stable")[: settings.genes])
     rows, logs = rows[searched], logs[searched]
     found = discovery.discover(logs, patients, settings.seed, progress)
@@ -67,7 +70,7 @@ def score_known(
     collections: Callable[[str], Collection] = collection,
 ) -> Programmes:
     title = COLLECTIONS.get(settings.sets, "Your own gene sets")
-    return _known(cohort, *_varying(cohort), collections(settings.sets), title)
+    return _known(cohort, *_varying(cohort), collections(settings.sets), settings.sets, title)
 
 
 def _varying(cohort: Cohort) -> tuple[Array, Array]:
@@ -76,28 +79,33 @@ def _varying(cohort: Cohort) -> tuple[Array, Array]:
     return rows[varies], logs if varies.all() else logs[varies]
 
 
-def _known(cohort: Cohort, rows: Array, logs: Array, sets: Collection, title: str) -> Programmes:
+def _known(
+    cohort: Cohort, rows: Array, logs: Array, sets: Collection, short_name: str, title: str
+) -> Programmes:
     """The `MOST_KNOWN` sets whose genes go together best."""
     sets.require_overlap(cohort.genes.iloc[rows])
     membership = sets.over(pd.Index(sets.symbols_of(cohort.genes.iloc[rows]))).astype(np.float32)
     membership.eliminate_zeros()
     sizes, whole, shipped = membership.sum(axis=1), sets.membership.sum(axis=1), sets.genes is None
     enough = np.flatnonzero(sizes >= np.maximum(SMALLEST_SET, _LEAST_EXPRESSED * whole * shipped))
-    if not len(enough):
+    coherence = discovery.mean_correlation(membership, logs)
+    is_cell = sets.names.isin(list(cell_markers())) & shipped
+    if not len(enough := enough[~is_cell[enough] | (coherence[enough] >= _LEAST_CELL_COHERENCE)]):
         raise Refusal(
             f"None of these gene sets has enough genes that vary in this cohort. It takes {SMALLEST_SET}"
             f"{f', and {_LEAST_EXPRESSED:.0%} of a shipped set' * shipped}."
         )
-    coherence = discovery.mean_correlation(membership[enough], logs)
-    kept = enough[best := np.argsort(-coherence, kind="stable")[:MOST_KNOWN]]
+    kept = enough[np.argsort(-coherence[enough], kind="stable")[:MOST_KNOWN]]
     about = {
-        "name": [readable(name) if shipped else name for name in sets.names[kept]],
+        "name": [
+            in_words(name, short_name) if shipped and name.isupper() else name for name in sets.names[kept]
+        ],
         "kind": "known set",
         "evidence": [
             f"{sizes[i]:,.0f} of the {whole[i]:,} genes of {sets.names[i]} vary here." for i in kept
         ],
         "stability": np.nan,
-        "coherence": coherence[best],
+        "coherence": coherence[kept],
     }
     chosen = f", the {len(kept)} of {len(enough):,} with the highest mean correlation between their genes"
     methods = (
@@ -107,13 +115,18 @@ def _known(cohort: Cohort, rows: Array, logs: Array, sets: Collection, title: st
     return _assembled(cohort, rows, logs, membership[kept], pd.DataFrame(about), title, methods)
 
 
-def _by_added_variance(scores: Array, covariances: Array) -> Array:
-    """Forward selection, or the first few would all be stroma. Takes unit scores, and those times genes."""
+def _by_added_variance(scores: Array, covariances: Array, named: Array) -> Array:
+    """The named ones first, by forward selection: by their own variance, the first few would all be stroma.
+
+    `scores` are of unit length, and `covariances` are their products with the genes.
+    """
     order = list[int]()
     for _ in scores:
         left = np.maximum(np.square(scores).sum(axis=1), 1e-9)
         gains = np.square(covariances).sum(axis=1) / left
         gains[order] = -1
+        if len(order) < named.sum():
+            gains[~named] = -1
         order.append(best := int(gains.argmax()))
         shared = (scores @ scores[best] / left[best])[:, None]
         scores, covariances = scores - shared * scores[best], covariances - shared * covariances[best]
@@ -134,7 +147,11 @@ def _assembled(
     mean_z = (weights @ units) * np.sqrt(cohort.n_samples - 1) / weights.sum(axis=1)[:, None]
     spread, r = np.maximum(mean_z.std(axis=1, ddof=1), 1e-6), unit_rows(mean_z).astype(np.float32) @ units.T
     about = about.assign(given_name=about["name"], variance=r**2 @ variances / variances.sum(), spread=spread)
-    order = np.arange(len(about)) if known else _by_added_variance(unit_rows(mean_z), r * np.sqrt(variances))
+    order = (
+        np.arange(len(about))
+        if known
+        else _by_added_variance(unit_rows(mean_z), r * np.sqrt(variances), (about["kind"] != "").to_numpy())
+    )
     entries = weights[order].tocoo()
     used, row = np.unique(entries.col, return_inverse=True)
     own = {

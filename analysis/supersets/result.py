@@ -10,6 +10,7 @@ import pandas as pd
 
 from exprism.analysis.core import Array, Cohort, Units
 from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.genes.phrases import in_words
 from exprism.analysis.genes.sets import COLLECTIONS, readable
 from exprism.analysis.method import Components, Finding, GeneLists, Result, Results, score_id
 from exprism.analysis.preprocess.expression import complete_values, log_label
@@ -18,7 +19,6 @@ from exprism.analysis.supersets.applying import Scored, Variation, score, score_
 from exprism.analysis.supersets.autoencoder.encoder import Encoder, Scale
 from exprism.analysis.supersets.autoencoder.grouping import MOST_SETS, lone_count
 from exprism.analysis.supersets.autoencoder.wiring import KAPPA_LEVEL, LARGEST_SET, SMALLEST_SET, Wiring
-from exprism.analysis.supersets.naming import in_words
 from exprism.analysis.supersets.settings import Preset, SupersetSettings
 
 LEADING_GENES = 5

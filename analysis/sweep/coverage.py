@@ -125,7 +125,7 @@ class Coverage(Result):
         real = self.pooled[REAL]
         first = f", above all {listed(self.captured['set'].head(2).map(readable))}" if real else ""
         statement = f"The features capture {real} of {len(self.sets)} Hallmark sets{first}."
-        yield Finding("Gene sets", statement, self.control)
+        yield Finding("Gene sets", statement, self.control, diagnostic=True)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         best = self.captured.drop(columns="feature").rename(columns={"unit": "feature"})

@@ -164,6 +164,7 @@ class SweepResult(Result):
             "Latent space",
             f"{k} latent features explain {r2['real']:.0%} of the variance of held-out samples.",
             f"Trained on permuted data they give {r2['permuted']:.1%}.",
+            diagnostic=True,
         )
 
     def as_components(self, results: Results) -> Components:

@@ -61,7 +61,7 @@ class Trait(OfTrait):
             shuffled = f"the same search on shuffled labels reaches {self.threshold:.1f}"
             control = with_conditions(f"Its |t| is {abs(best['t']):.1f}; {shuffled}.", self.adjustment)
         statement = f"The feature that best tells {self.names[0]} from {self.names[1]} is led by {genes}."
-        yield Finding("Trait", statement, control, self.verdict)
+        yield Finding("Trait", statement, control, self.verdict, diagnostic=True)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"trait": self.best.drop(columns="feature").rename(columns={"unit": "feature"})}

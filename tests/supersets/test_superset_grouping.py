@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pytest
 
+from exprism.analysis.genes.phrases import in_words
 from exprism.analysis.genes.sets import members
 from exprism.analysis.supersets import SupersetResult
 from exprism.analysis.supersets.autoencoder.grouping import group_sets
-from exprism.analysis.supersets.naming import in_words
 
 
 def signed_sets(sums, wanted):

@@ -46,6 +46,10 @@ def _sized(rows: int, margin: int) -> tuple[int, float, int]:
     return (height := margin + _ROW_PIXELS * rows), height / 890, 183
 
 
+def _short_bar(rows: int) -> dict[str, float | str]:
+    return {"len": min(14 / rows, 0.9), "y": 0.95, "yanchor": "top"}
+
+
 def by_trait(found: Programmes, tests: pd.DataFrame) -> Figure:
     if tests.empty:
         raise Refusal(
@@ -71,6 +75,7 @@ def by_trait(found: Programmes, tests: pd.DataFrame) -> Figure:
         customdata=_ids(found, order, len(kept)),
         hovertemplate="%{y}, %{x}: r = %{z:.2f}<extra></extra>",
     )
+    heatmap["colorbar"] |= _short_bar(len(order))
     titles = [shortened(f"{variable}: {level}" if level else variable, 30) for variable, level in kept]
     axes = draw.labelled_axis(titles, tickangle=-45, side="top"), draw.labelled_axis(_rows(found, order))
     caption = (
@@ -101,6 +106,7 @@ def by_sample(found: Programmes, grouping: Grouping | None) -> Figure:
         samples = samples[np.argsort(codes, kind="stable")]
     scores = found.scores[np.ix_(rows, samples)].astype(np.float32)
     heatmap = draw.diverging_heatmap(scores, 3, "z-score", hovertemplate="%{y}: %{z:.2f}<extra></extra>")
+    heatmap["colorbar"] |= _short_bar(len(rows))
     drawn = sample_heatmap(heatmap, found.samples, samples, grouping, draw.labelled_axis(_rows(found, rows)))
     table = pd.DataFrame(scores, columns=[found.samples[i] for i in samples])
     table.insert(0, "programme", [found.names[i] for i in rows], allow_duplicates=True)

@@ -115,7 +115,7 @@ def everything(view: View) -> Figure:
         "These are known gene sets, scored in each sample. Coherence is the mean correlation between a set’s "
         "genes here: near 0, its score says little."
         if choices.programmes(view).known
-        else "Each adds the most variance to those above it. A stability of 1 means that every resample "
+        else "The named ones come first, each adding the most variance to those above it. A stability of 1 means that every resample "
         "of the patients gave the same genes."
     )
     caption += f" A group is compared with all others, in standard deviations (SD), at {LEVEL:.0%} FDR."
@@ -152,6 +152,8 @@ def _main_rows(view: View, figure: Figure) -> list[Any]:
 def main(view: View) -> Figure:
     known = choices.programmes(view).known
     caption = (
-        "Known sets whose genes go together best here." if known else "Together these explain most variance."
+        "Known sets whose genes go together best here."
+        if known
+        else "The named ones come first, each adding the most variance."
     )
     return _figure(view, "Main programmes", _main(view), caption)

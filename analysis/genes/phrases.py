@@ -1,4 +1,4 @@
-"""A gene set's name as a phrase, since a superset is read as several of them in a row."""
+"""A gene set's name as a phrase, for where it is read among other words."""
 
 from exprism.analysis.genes.sets import readable
 from exprism.analysis.genes.species import human_genes
