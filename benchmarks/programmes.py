@@ -106,7 +106,7 @@ def replication() -> None:
     }
     has_wgcna = not subprocess.run("Rscript -e 'library(WGCNA)'", shell=True, capture_output=True).returncode
     for name, (pair, least, share) in targets.items():
-        for seed in range(3 if "glioma" in name else 1):
+        for seed in range(5 if "glioma" in name else 1):
             pairs, *totals = replicated(*(our_lists(each, seed) for each in pair))
             own = pairs / np.mean(totals)
             measured = f"{pairs} of {totals[0]}, {totals[1]} ({own:.0%})"
@@ -151,7 +151,7 @@ def nulls() -> None:
     false_links(rng)
 
 
-def false_links(rng: np.random.Generator, draws: int = 300) -> None:
+def false_links(rng: np.random.Generator, draws: int = 1000) -> None:
     """Random groups of real patients, a fifth of them sampled twice, and mostly in one of two batches."""
     cohort = tumours("tcga_luad")
     scores, patients = found(cohort).scores, traits.usual_patients(cohort.samples)[0]

@@ -14,7 +14,7 @@ from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.som.lattice import coordinates
 from exprism.analysis.som.portraits import metagene_table
 from exprism.analysis.som.projection import Projection, project
-from exprism.analysis.som.spots import DEFAULT_SPOTS, PEAK_LEVEL, SPOT_KINDS, Spots, spot_id
+from exprism.analysis.som.spots import DEFAULT_SPOTS, PEAK_LEVEL, SPOT_KINDS, spot_id
 from exprism.analysis.som.trained import TrainedMap
 from exprism.analysis.util.wording import counted
 
@@ -26,7 +26,7 @@ class SomResult(TrainedMap, Result):
         return project(self, batch, **options)
 
     def findings(self, results: Results) -> Iterator[Finding]:
-        spots, about = self.spot_table(DEFAULT_SPOTS, self.spots()), ""
+        spots, about = self.spot_table(DEFAULT_SPOTS), ""
         statement = f"The map has {counted(len(spots), 'spot')} of genes that rise together."
         if len(spots):
             top = spots.loc[spots["active_samples"].idxmax()]
@@ -94,11 +94,11 @@ class SomResult(TrainedMap, Result):
         return {
             "metagenes": metagene_table(self.metagenes, self.samples),
             "genes": self._gene_table(),
-            "spots": pd.concat([self.spot_table(kind, self.spots(kind)) for kind in self.spot_labels]),
+            "spots": pd.concat([self.spot_table(kind) for kind in self.spot_labels]),
         }
 
-    def spot_table(self, kind: str, spots: Spots) -> pd.DataFrame:
-        written = identifiers.labels(self.genes).to_numpy()
+    def spot_table(self, kind: str, groups: pd.Categorical | None = None) -> pd.DataFrame:
+        spots, written = self.spots(kind, groups), identifiers.labels(self.genes).to_numpy()
         columns = {
             "kind": kind,
             "spot": spots.names,

@@ -70,6 +70,8 @@ class Recipe(BaseModel):
     table_sha256: str
     tables: dict[str, list[tuple[str | None, Table]]] = {}
     """Of each cohort, by revision: those of any outdated results, and last that of the day of the export."""
+    renames: dict[str, dict[str, str]] = {}
+    """As in the cohort's record."""
 
     @classmethod
     def read(cls, path: Path) -> "Recipe":
@@ -103,6 +105,7 @@ def recipe(
         jobs=requests,
         files=uploads | {id_: name for id_, name in store.collections.titles().items() if id_ in mentioned},
         table_sha256=table_sha256,
+        renames=record.renames,
         tables={each.id: _tables(store, each, [request for _, request in requests]) for each in read},
     )
 
@@ -136,9 +139,9 @@ def _cohorts(store: Store, record: CohortRecord, recipe: Recipe) -> dict[str, Co
 def with_its_tables(
     store: Store, record: CohortRecord, recipe: Recipe
 ) -> Iterator[tuple[Store, CohortRecord]]:
-    """These, if they have the recipe's sample tables. Else copies that do, so the user's stay as they are."""
+    """These, if they have the recipe's tables and names. Else copies that do, which spares the user's."""
     cohorts = _cohorts(store, record, recipe)
-    if all(
+    if recipe.renames == record.renames and all(
         table == Table.of(store.cohorts.load(cohorts[old].id))
         for old in cohorts
         for _, table in recipe.tables.get(old, ())
@@ -157,6 +160,9 @@ def with_its_tables(
                 ids[old] = copy.cohorts.add(name, store.cohorts.load(source.id), source.receipt).id
             for _, table in recipe.tables.get(old, ()):
                 copy.cohorts.edit(ids[old], table.put_on)
+        for method, names in recipe.renames.items():
+            for given, name in names.items():
+                copy.cohorts.rename_finding(ids[recipe.cohort], method, given, name)
         yield copy, copy.cohorts.record(ids[recipe.cohort])
 
 

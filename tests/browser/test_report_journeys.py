@@ -9,14 +9,17 @@ from exprism.analysis.shipped import PRECOMPUTED
 
 def test_from_the_findings_to_a_frozen_reference_and_a_report(user):
     user.choose("Cohort", "example-colon")
+    user.visit("Programmes")
+    user.press("Where methods agree")
+    expect(user.card("Where methods agree")).to_contain_text("Spot N: Goblet cells")
     user.visit("Summary")
-    user.press("Analyse everything")
-    user.sees("Random mixtures of the same features")
+    user.sees("Random rotations of their features")
     user.visit("References")
     user.press("Freeze")
     user.drop("Drop expression files", PRECOMPUTED / "try" / "colon_one_tumour.tsv")
     sheet = user.page.frame_locator("iframe")
     expect(sheet.get_by_text(re.compile("Predicted subtype: MSI"))).to_be_visible()
+    expect(sheet.get_by_role("row", name=re.compile("^Plasma cells"))).to_be_visible()
     with user.page.expect_download() as download:
         user.press("Download")
     page = download.value.path().read_text()

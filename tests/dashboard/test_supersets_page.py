@@ -145,7 +145,8 @@ def test_a_superset_is_listed_by_its_sets_beside_those_like_it(marked):
     assert title.startswith("Superset 2: ")
     for address in ("tab=groups", "tab=one", "tab=survival"):
         assert title in to_json_plotly(shell.page(marked(address))), address
-    assert title in to_json_plotly(shell.page(marked(f"tab=score&score={opaque('Superset 1')}", "survival")))
+    survival = shell.page(marked(f"tab=score&score={opaque('Superset 1')}", "survival"))
+    assert model.title(1, sets=1) in to_json_plotly(survival)
     similar = FIGURES["supersets-anatomy-similar"](marked("node=2")).table
     np.testing.assert_allclose(similar["r"], np.corrcoef(model.scores)[1, similar["superset"] - 1], atol=1e-5)
 

@@ -37,7 +37,7 @@ def test_a_page_gives_the_cause_once_with_a_retry(drawn, address):
 
 
 def test_the_summary_offers_to_retry_each_method(drawn):
-    assert drawn("summary?").count('"Retry"') == 7
+    assert drawn("summary?").count('"Retry"') == 9
     assert drawn("summary?", first_look).count(CAUSE) == 1
 
 

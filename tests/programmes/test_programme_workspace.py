@@ -12,7 +12,7 @@ from exprism.analysis.readers import Reading
 from exprism.analysis.reference import report
 from exprism.analysis.som import SOM, SomSettings
 from exprism.analysis.summary.agreement import Agreement
-from exprism.analysis.workspace import references
+from exprism.analysis.workspace import recipes, references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.tasks import Agree, Fit, Read
 from exprism.dashboard.cli import main
@@ -81,6 +81,11 @@ def test_a_new_name_reaches_the_findings_the_matches_and_a_report(store, record,
     assert len(liver) >= 10 and liver["percentile"].corr(truth["Hepatocytes"], "spearman") > 0.95
     assert "&lt;b&gt;Liver" in made.html() and reference.scorers["programmes"].samples == ()
 
+    recipe = recipes.recipe(store, analysis().record, "programmes-table", "", [], "")
     call("Hepatocytes", "")
+    with recipes.with_its_tables(store, analysis().record, recipe) as (_, replayed):
+        assert (
+            replayed.renames == {"programmes": {"Hepatocytes": "<b>Liver"}} and not analysis().record.renames
+        )
     assert store.jobs.result(analysis().finished["programmes"], Programmes).names[0] == "Hepatocytes"
     assert store.key(references.next_version(analysis(), "frozen")) == before

@@ -216,7 +216,9 @@ class Cohorts:
         with self.lock:
             renames = self.owned(cohort_id).renames
             own = {old: new for old, new in (renames.get(method, {}) | {given: name}).items() if old != new}
-            self._update(cohort_id, renames=renames | {method: own})
+            self._update(
+                cohort_id, renames={of: each for of, each in (renames | {method: own}).items() if each}
+            )
 
     def edit(self, cohort_id: str, change: Callable[[Cohort, Receipt], tuple[Cohort, Receipt, str]]) -> str:
         """`change` is given the cohort as it is now, and no other edit comes between. It describes itself."""

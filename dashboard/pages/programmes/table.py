@@ -115,8 +115,8 @@ def everything(view: View) -> Figure:
         "These are known gene sets, scored in each sample. Coherence is the mean correlation between a set’s "
         "genes here: near 0, its score says little."
         if choices.programmes(view).known
-        else "The named ones come first, each adding the most variance to those above it. A stability of 1 means that every resample "
-        "of the patients gave the same genes."
+        else "The named ones come first, each adding the most variance to those above it. A stability of 1 "
+        "means that every resample of the patients gave the same genes."
     )
     caption += f" A group is compared with all others, in standard deviations (SD), at {LEVEL:.0%} FDR."
     if len(hazards):

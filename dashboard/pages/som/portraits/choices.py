@@ -1,5 +1,6 @@
 """What the address says of the map: which run, which kind of spots, which colour scale."""
 
+import pandas as pd
 from dash import html
 
 from exprism.analysis.core import Array
@@ -40,9 +41,13 @@ def spot_kind(view: View) -> str:
     return view.choice("spots", SPOT_KINDS, DEFAULT_SPOTS)
 
 
-def spots(view: View) -> Spots:
+def spot_groups(view: View) -> pd.Categorical | None:
     grouping = view.grouping() if spot_kind(view) == "group" else None
-    return _spots(trained_map(view), spot_kind(view), grouping[1] if grouping else None)
+    return grouping[1] if grouping else None
+
+
+def spots(view: View) -> Spots:
+    return _spots(trained_map(view), spot_kind(view), spot_groups(view))
 
 
 def spot_expression(view: View) -> Array:

@@ -126,7 +126,7 @@ def _spot_rows(view: View, figure: Figure) -> Any:
 
 @card("portraits-spots-all", body=_spot_rows)
 def all_spots(view: View) -> Figure:
-    table = choices.trained_map(view).spot_table(choices.spot_kind(view), choices.spots(view))
+    table = choices.trained_map(view).spot_table(choices.spot_kind(view), choices.spot_groups(view))
     caption = "Spots are named as programmes are. The exported table has the evidence for each name."
     return Figure("All spots", counted(len(table), "spot"), caption, table)
 
