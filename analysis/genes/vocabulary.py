@@ -1,7 +1,9 @@
 """The gene sets behind plain names: cell types, processes, gene families and places in the genome."""
 
 import gzip
+import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -41,24 +43,20 @@ def _terms() -> Iterator[tuple[str, str, str, list[str]]]:
         processes, ("hallmark", "reactome", "go_process", "cgp", "cell_types")
     ).items():
         yield processes[source], PROCESS, f"MSigDB’s {source}", genes
-    table = human_genes().table
+    bands = human_genes().table["band"]
+    symbols, on_band = bands.index.tolist(), bands.index.groupby(bands.to_numpy())
     for name, pattern in vocabulary()["families"].items():
-        yield (
-            name,
-            FAMILY,
-            "the members of this family",
-            list(table.index[table.index.str.fullmatch(pattern)]),
-        )
-    for place in (r"^((?:\d+|X)[pq]\d+)", r"^((?:\d+|X)[pq])", r"^(\d+|X)[pq]"):
-        for name, genes in table.index.groupby(table["band"].str.extract(place)[0].to_numpy()).items():
-            whole = f"Chromosome {name}"
-            yield (name if set(name) & set("pq") else whole), REGION, whole.lower(), list(genes)
-    yield (
-        "Y chromosome",
-        FAMILY,
-        "those of the Y chromosome",
-        list(table.index[table["band"].str.startswith("Y")]),
-    )
+        yield name, FAMILY, "the members of this family", list(filter(re.compile(pattern).fullmatch, symbols))
+    on_y = [gene for band, own in on_band.items() if band.startswith("Y") for gene in own]
+    yield "Y chromosome", FAMILY, "those of the Y chromosome", on_y
+    regions = defaultdict[str, list[str]](list)
+    for band, own in on_band.items():
+        if place := re.match(r"(\d+|X)([pq])(\d*)", band):
+            for name in dict.fromkeys([place[0], place[1] + place[2], place[1]]):
+                regions[name] += own.tolist()
+    for name in sorted(regions, key=len, reverse=True):
+        whole = f"Chromosome {name}"
+        yield (name if set(name) & set("pq") else whole), REGION, f"chromosome {name}", regions[name]
 
 
 @cache

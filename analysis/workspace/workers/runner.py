@@ -16,6 +16,7 @@ import pandas as pd
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
+from exprism.analysis.genes.vocabulary import terms
 from exprism.analysis.util import faults, files
 from exprism.analysis.util.deferred import stats
 from exprism.analysis.workspace.storage.space import DISK_FULL, is_full_disk
@@ -67,6 +68,7 @@ def _warm_up() -> None:
     """Pay for the gene table and for each library's first call while nobody is waiting."""
     pd.read_parquet(io.BytesIO(annotate(["TP53"]).to_parquet()))
     stats.load()
+    terms()
 
 
 def main() -> None:
