@@ -137,7 +137,7 @@ def _main_rows(view: View, figure: Figure) -> list[Any]:
         [
             [
                 *_name(view, row),
-                html.Small(", ".join(row.top_genes.split(", ")[:4]) if row.kind else "Unnamed"),
+                html.Small(", ".join(row.top_genes.split(", ")[:3]) if row.kind else "Unnamed"),
             ],
             *[", ".join(high["level"][high["position"] == row.Index][:3])] * bool(grouping),
         ]
