@@ -67,6 +67,12 @@ class Collection:
         counts = sparse.csr_array((np.ones(len(rows), np.int32), (rows, columns)), (len(coded), len(symbols)))
         return cls(pd.Index(list(coded)), pd.Index(symbols), counts.sign())
 
+    @classmethod
+    def of_human(cls, sets: Iterable[tuple[str, list[str]]]) -> "Collection":
+        """Shipped sets, under today's human symbols."""
+        lookup = human_genes().lookup
+        return cls.from_pairs(sets, lambda symbol: lookup.get(symbol.upper(), symbol))
+
     def symbols_of(self, genes: pd.DataFrame) -> pd.Series:
         """What these sets call each of a cohort's genes, or would if they had it. Blank if unknown."""
         if self.genes is None:
@@ -117,8 +123,7 @@ class Collection:
 @cache
 def collection(short_name: str) -> Collection:
     records = (line.split("\t") for line in _lines(short_name))
-    sets, lookup = ((name, genes) for name, _description, *genes in records), human_genes().lookup
-    return Collection.from_pairs(sets, lambda symbol: lookup.get(symbol.upper(), symbol))
+    return Collection.of_human((name, genes) for name, _description, *genes in records)
 
 
 @cache

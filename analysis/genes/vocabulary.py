@@ -61,9 +61,9 @@ def _terms() -> Iterator[tuple[str, str, str, list[str]]]:
 
 @cache
 def terms() -> Terms:
-    every, lookup = list(_terms()), human_genes().lookup
+    every = list(_terms())
     numbered = ((str(number), term[3]) for number, term in enumerate(every))
     return Terms(
         pd.DataFrame([term[:3] for term in every], columns=["name", "kind", "source"]),
-        Collection.from_pairs(numbered, lambda symbol: lookup.get(symbol.upper(), symbol)),
+        Collection.of_human(numbered),
     )

@@ -13,14 +13,13 @@ from exprism.analysis.genes import naming
 from exprism.analysis.genes.identifiers import IDENTITY
 from exprism.analysis.genes.phrases import in_words
 from exprism.analysis.genes.sets import (
-    COLLECTIONS,
     SMALLEST_SET,
     Collection,
     collection,
+    collection_title,
     set_names,
     some_sets,
 )
-from exprism.analysis.genes.species import human_genes
 from exprism.analysis.genes.vocabulary import cell_markers
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.preprocess.describing import described
@@ -49,9 +48,7 @@ def fit(cohort: Cohort, settings: ProgrammeSettings, progress: Progress = silent
     if len(set(patients)) < FEWEST_PATIENTS or len(rows) < FEWEST_GENES:
         sets = some_sets(set_names("hallmark"), ["hallmark"])
         sets |= {name: genes[:_MARKERS] for name, genes in cell_markers().items()}
-        current = human_genes().lookup
-        usual = Collection.from_pairs(sets.items(), lambda symbol: current.get(symbol.upper(), symbol))
-        return _known(cohort, rows, logs, usual, "", USUAL_KNOWN)
+        return _known(cohort, rows, logs, Collection.of_human(sets.items()), "", USUAL_KNOWN)
     searched = np.sort(np.argsort(-logs.std(axis=1), kind="stable")[: settings.genes])
     rows, logs = rows[searched], logs[searched]
     found = discovery.discover(logs, patients, settings.seed, progress)
@@ -69,7 +66,7 @@ def score_known(
     progress: Progress,
     collections: Callable[[str], Collection] = collection,
 ) -> Programmes:
-    title = COLLECTIONS.get(settings.sets, "Your own gene sets")
+    title = collection_title(settings.sets)
     return _known(cohort, *_varying(cohort), collections(settings.sets), settings.sets, title)
 
 

@@ -6,12 +6,11 @@ from typing import Any
 import click
 
 from exprism.analysis.core.describing import main_grouping
-from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.sweep import COVERAGE, SWEEP, Coverage, CoverageSettings, SweepResult
 from exprism.analysis.workspace.storage.cohorts import provenance
 from exprism.analysis.workspace.tasks import Fit, Follow
-from exprism.dashboard.commands.common import open_cohort, out_option, run, write_output
+from exprism.dashboard.commands.common import named_collection, open_cohort, out_option, run, write_output
 from exprism.dashboard.commands.fitting import options_for
 
 
@@ -25,10 +24,7 @@ def coverage(name: str, sets: str, null: str, out: Path, **options: Any) -> None
     """Gene-set coverage of the latent sweep of the cohort NAME, which is run first if need be."""
     settings = SWEEP.settings.parse(options)
     store, record = open_cohort(name)
-    if (collection := sets.lower()) not in COLLECTIONS:
-        if not Path(sets).is_file():
-            raise Refusal(f"“{sets}” is neither a GMT file nor one of: {', '.join(COLLECTIONS)}.")
-        collection = store.add_collection(store.uploads.add_file(Path(sets)))
+    collection = named_collection(store, sets)
     labelling = CoverageSettings.parse({"sets": collection, "null": null})
     key = run(store, Fit.of(SWEEP, record, settings))
     sweep = store.jobs.result(key, SweepResult)

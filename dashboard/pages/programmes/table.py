@@ -124,15 +124,13 @@ def everything(view: View) -> Figure:
     return _figure(view, "Programmes", _sorted(view), f"{caption} Click a name for its evidence.")
 
 
-def _main(view: View) -> pd.DataFrame:
+def _with_grouping(view: View) -> pd.DataFrame:
     grouping = view.grouping()
-    groups = choices.with_variable(view, grouping[0]) if grouping else traits.stacked([])
-    return _everything(view, groups).head(ON_SUMMARY)
+    return choices.with_variable(view, grouping[0]) if grouping else traits.stacked([])
 
 
 def _main_rows(view: View, figure: Figure) -> list[Any]:
-    grouping = view.grouping()
-    high = traits.high_in(choices.with_variable(view, grouping[0]) if grouping else traits.stacked([]))
+    grouping, high = view.grouping(), traits.high_in(_with_grouping(view))
     rows = [
         [
             [
@@ -141,7 +139,7 @@ def _main_rows(view: View, figure: Figure) -> list[Any]:
             ],
             *[", ".join(high["level"][high["position"] == row.Index][:3])] * bool(grouping),
         ]
-        for row in _main(view).itertuples()
+        for row in figure.table.itertuples()
     ]
     whole = view.link("programmes", programmes=required_run(view, PROGRAMMES).key)
     header = ["Programme", *([f"High in {grouping[0]}"] if grouping else [])]
@@ -156,4 +154,4 @@ def main(view: View) -> Figure:
         if known
         else "The named ones come first, each adding the most variance."
     )
-    return _figure(view, "Main programmes", _main(view), caption)
+    return _figure(view, "Main programmes", _everything(view, _with_grouping(view)).head(ON_SUMMARY), caption)

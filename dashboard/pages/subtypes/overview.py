@@ -8,7 +8,7 @@ from dash import html
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.programmes import PROGRAMMES
-from exprism.analysis.som import SOM, SomResult
+from exprism.analysis.som import SOM
 from exprism.analysis.subtypes import Subtypes
 from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.card import card
@@ -23,7 +23,6 @@ from exprism.dashboard.pages.subtypes import figures
 from exprism.dashboard.pages.subtypes.choices import divided, subtypes
 
 MOST_AXES, MOST_PROGRAMMES, MOST_SIDE_BY_SIDE = 10, 18, 5
-_spots = remembered(SomResult.spots)
 _matches = remembered(Subtypes.matches)
 
 
@@ -108,7 +107,7 @@ def portraits(view: View) -> Figure:
     som, grouping = parts.result(view, SOM), figures.grouping(divided(view))
     rows = math.ceil((k := divided(view).k) / MOST_SIDE_BY_SIDE)
     return group_portraits(
-        som.metagenes, grouping, True, view.columns(math.ceil(k / rows)), "Mean", _spots(som)
+        som.metagenes, grouping, True, view.columns(math.ceil(k / rows)), "Mean", som.spots()
     )
 
 
