@@ -3,7 +3,8 @@
 from pkgutil import resolve_name
 from typing import Any
 
-from exprism.analysis.method import FollowUp, Method
+from exprism.analysis.method import Application, FollowUp, Method
+from exprism.analysis.method.scorer import Gate
 from exprism.analysis.method.work import Work
 
 _LISTED = (
@@ -32,6 +33,14 @@ STEPS: dict[str, Work[Any, Any]] = {
 SCORERS = sorted(
     (work.scorer for work in (METHODS | FOLLOW_UPS).values() if work.scorer), key=lambda kind: kind.order
 )
+
+
+def gate_application() -> Application:
+    """That of the method whose scorer says whether a sample is comparable."""
+    found: Application = next(
+        each.application for each in _METHODS if issubclass(each.scorer or object, Gate)
+    )
+    return found
 
 
 def anchor_step() -> str:

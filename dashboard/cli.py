@@ -28,6 +28,7 @@ from exprism.dashboard.commands import (
     samples,
     survival,
     users,
+    validating,
 )
 
 
@@ -103,6 +104,7 @@ for command in (
     programmes.programmes,
     projecting.project,
     survival.survival,
+    validating.validate,
 ):
     main.add_command(command)
 for method in METHODS.values():

@@ -132,6 +132,10 @@ class Gate(Scorer, ABC):
     units: Units
     samples: tuple[str, ...]
 
+    @abstractmethod
+    def project_cohort(self, cohort: Cohort, scorers: Sequence[Scorer]) -> Result:
+        """As its method's `application`, of a whole cohort on any platform."""
+
 
 def numbered_samples(cohort: Cohort) -> list[str]:
     """What stands for the samples' names in a reference."""

@@ -83,7 +83,7 @@ def with_variable(scores: Array, samples: pd.DataFrame, name: str) -> pd.DataFra
 
 def with_survival(scores: Array, patients: Patients) -> pd.DataFrame:
     patients.require_events("A hazard ratio")
-    coefficients, errors = single_term_cox(_normal_scores(scores[:, patients.positions]), patients)
+    coefficients, errors = single_term_cox(normal_scores(scores[:, patients.positions]), patients)
     margin = ndtri(1 - LEVEL / 2) * errors
     ratios = np.exp([coefficients, coefficients - margin, coefficients + margin])
     table = pd.DataFrame(dict(zip(("effect", "lower", "upper"), ratios, strict=True)))
@@ -146,7 +146,7 @@ def _with_measurement(scores: Array, samples: pd.DataFrame, name: str) -> _Part 
     own = crossed(patients[first])
     blocks = crossed(np.where(np.bincount(own)[own] > 1, own, -1), strata)
     means = pd.DataFrame(scores.T[known]).groupby(unit).mean().to_numpy().T
-    if (table := _regressed(means, _normal_scores(values[None, first])[0], blocks)) is None:
+    if (table := _regressed(means, normal_scores(values[None, first])[0], blocks)) is None:
         return None
     table = table.assign(effect=table["r"], lower=np.nan, upper=np.nan)
     return table.assign(kind=MEASUREMENT, level="", n=len(first)), adjustment
@@ -163,7 +163,7 @@ def _regressed(scores: Array, x: Array, blocks: Array) -> pd.DataFrame | None:
         np.square(y - np.outer(slope, x)).sum(axis=1) / df / (x @ x)
     )
     # A programme that is on in a few samples would otherwise be tied to any small group that holds one.
-    tested = centred_within(_normal_scores(scores), blocks) if len(x) >= FEWEST_RANKED else y
+    tested = centred_within(normal_scores(scores), blocks) if len(x) >= FEWEST_RANKED else y
     r = unit_rows(tested) @ unit_rows(x)
     p_value = two_sided_p(r * np.sqrt(df / np.maximum(1 - r**2, 1e-12)), df)
     return pd.DataFrame(
@@ -171,7 +171,7 @@ def _regressed(scores: Array, x: Array, blocks: Array) -> pd.DataFrame | None:
     )
 
 
-def _normal_scores(rows: Array) -> Array:
+def normal_scores(rows: Array) -> Array:
     normal = ndtri((average_ranks(rows) + 0.5) / rows.shape[1])
     return np.asarray(unit_rows(normal) * np.sqrt(rows.shape[1] - 1))
 

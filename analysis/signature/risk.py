@@ -42,6 +42,9 @@ class Risk(Scorer):
     groups: tuple[str, ...]
     """Those of the classifier that the patients belong to."""
     evidence: str
+    endpoint: str = ""
+    """Its title."""
+    follow_up_limit: float = 0
 
     @classmethod
     def freeze(cls, results: Results) -> Self | None:
@@ -73,6 +76,8 @@ class Risk(Scorer):
             np.sort(((logs.T - mean) / sd) @ coefficients),
             tuple(sorted(pd.Series(groups, dtype=object).dropna().unique())),
             evidence,
+            endpoint=patients.title,
+            follow_up_limit=patients.follow_up_limit,
         )
 
     def naming_only(self, classes: Collection[str]) -> Self:

@@ -4,13 +4,14 @@ A label that few patients have, or their mean portrait, can identify them. So bo
 classes, and see to that whenever they are made or loaded.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.core.variables import as_text
 from exprism.analysis.method import Results
 from exprism.analysis.method.scorer import Batch, Gate, Scorer, Scores, Section, by_sample, numbered_samples
@@ -19,6 +20,7 @@ from exprism.analysis.som.images import portrait_image, shared_limit
 from exprism.analysis.som.portraits import group_portraits, portrait_correlations
 from exprism.analysis.som.projection import Projection
 from exprism.analysis.som.result import SomResult
+from exprism.analysis.som.whole_cohort import project_cohort
 from exprism.analysis.util.wording import listed
 
 NEAREST = 5
@@ -108,6 +110,10 @@ class FrozenMap(SomResult, Gate):
     def freeze(cls, results: Results) -> Self | None:
         som = results.find(SomResult)
         return cls.copy_of(som, samples=tuple(numbered_samples(results.cohort))) if som else None
+
+    def project_cohort(self, cohort: Cohort, scorers: Sequence[Scorer]) -> Projection:
+        classifiers = (each.classifier for each in scorers if isinstance(each, FrozenClassifier))
+        return project_cohort(self, cohort, next(classifiers, None))
 
     def score(self, batch: Batch) -> Scores:
         frozen = next((each for each in batch.scorers if isinstance(each, FrozenClassifier)), None)

@@ -5,4 +5,5 @@ from exprism.analysis.workspace.tasks.imports import Read
 from exprism.analysis.workspace.tasks.registry import AnyRequest, Job
 from exprism.analysis.workspace.tasks.reports import Agree, Freeze, ImportReference, NewReference, Report
 from exprism.analysis.workspace.tasks.request import Request
+from exprism.analysis.workspace.tasks.validating import ProjectCohort
 from exprism.analysis.workspace.tasks.xena import Download

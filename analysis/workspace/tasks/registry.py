@@ -13,9 +13,10 @@ from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
 from exprism.analysis.workspace.tasks.imports import Read
 from exprism.analysis.workspace.tasks.reports import Agree, Freeze, ImportReference, Report
 from exprism.analysis.workspace.tasks.request import Request
+from exprism.analysis.workspace.tasks.validating import ProjectCohort
 from exprism.analysis.workspace.tasks.xena import Download
 
-_Known = Read | Download | Fit | Follow | Apply | Agree | Freeze | ImportReference | Report
+_Known = Read | Download | Fit | Follow | Apply | Agree | Freeze | ImportReference | Report | ProjectCohort
 _KINDS = {request.model_fields["kind"].default for request in get_args(_Known)}
 AnyRequest = Annotated[_Known, Field(discriminator="kind"), BeforeValidator(upgraded)]
 ID = re.compile(r"\b(?:[0-9a-f]{24}|[0-9a-f]{12})\b")

@@ -1,0 +1,37 @@
+"""One estimate from those of several cohorts."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from exprism.analysis.core import Array
+from exprism.analysis.core.verdict import LEVEL
+from exprism.analysis.stats.p_values import two_sided_p
+
+CRITICAL = float(ndtri(1 - LEVEL / 2))
+METHODS = "Estimates were pooled in a random-effects model (DerSimonian and Laird 1986)."
+
+
+class Pooled(NamedTuple):
+    effect: float
+    lower: float
+    upper: float
+    p_value: float
+    i_squared: float
+    """The share of the variation between the estimates that is beyond chance. NaN for one estimate."""
+
+
+def pooled(effects: Array, lowers: Array, uppers: Array, ratios: bool = False) -> Pooled:
+    """The mean weighted by 1 / (variance + τ²), given 95% intervals. `ratios` are pooled as logs."""
+    effects, lowers, uppers = (np.log if ratios else np.asarray)(np.array([effects, lowers, uppers], float))
+    variances = np.square((uppers - lowers) / (2 * CRITICAL))
+    weights, df = 1 / variances, len(effects) - 1
+    q = weights @ np.square(effects - np.average(effects, weights=weights))
+    if df and q > df:
+        weights = 1 / (variances + (q - df) / (weights.sum() - weights @ weights / weights.sum()))
+    mean, error = np.average(effects, weights=weights), weights.sum() ** -0.5
+    interval = mean + CRITICAL * error * np.array([0, -1, 1])
+    effect, lower, upper = map(float, np.exp(interval) if ratios else interval)
+    i_squared = float(1 - df / max(q, df)) if df else np.nan
+    return Pooled(effect, lower, upper, float(two_sided_p(mean / error)), i_squared)

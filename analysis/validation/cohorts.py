@@ -1,0 +1,149 @@
+"""The two sides of a validation: the discovery, and each new cohort without the patients seen before."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.core import Array, Cohort
+from exprism.analysis.core.specimens import patient_codes
+from exprism.analysis.core.verdict import NOT_COMPARABLE
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.identifiers import match, species_remark
+from exprism.analysis.programmes import Programmes
+from exprism.analysis.reference import Reference
+from exprism.analysis.som import FEWEST_TO_CENTRE, Projection, SomResult
+from exprism.analysis.som.scorer import FrozenClassifier
+from exprism.analysis.util.wording import counted
+from exprism.analysis.validation.modules import Modules
+from exprism.analysis.validation.overlap import shared
+
+T = TypeVar("T")
+FEWEST_PATIENTS = FEWEST_TO_CENTRE
+
+
+@dataclass(frozen=True, eq=False)
+class Discovery:
+    reference: Reference
+    cohort: Cohort | None
+    """That which the models were fitted to, if it is at hand. A reference alone has no sample table."""
+
+    @property
+    def name(self) -> str:
+        return self.reference.label.title
+
+    def model(self, kind: type[T]) -> T | None:
+        return next((each for each in self.reference.scorers.values() if isinstance(each, kind)), None)
+
+    @property
+    def som(self) -> SomResult:
+        gate = self.reference.gate
+        assert isinstance(gate, SomResult)
+        return gate
+
+    @cached_property
+    def modules(self) -> Modules:
+        return Modules.of(self.model(Programmes), self.som)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return frozen.classes if (frozen := self.model(FrozenClassifier)) else ()
+
+    @property
+    def groups(self) -> tuple[str, pd.Categorical]:
+        """The variable that is predicted, and each discovery sample's class."""
+        if not (frozen := self.model(FrozenClassifier)) or not frozen.classifier:
+            raise Refusal(f"{self.name} has no classifier, which takes groups in its sample table.")
+        return frozen.classifier.variable, pd.Categorical(frozen.groups.iloc[:, 0], frozen.classes)
+
+
+class Offered(NamedTuple):
+    name: str
+    cohort: Cohort
+    projection: Projection | str
+    """On the discovery's map, or why there is none."""
+
+
+@dataclass(frozen=True, eq=False)
+class NewCohort:
+    name: str
+    cohort: Cohort
+    projection: Projection | str
+    left_out: pd.DataFrame
+    """sample, also_in, evidence."""
+    platform: str
+    """How its platform was allowed for, in words fit for a paper."""
+
+    @property
+    def projected(self) -> Projection:
+        """Refuses unless some sample has a place on the map."""
+        if isinstance(projection := self.projection, str):
+            raise Refusal(projection)
+        if (projection.samples["verdict"] == NOT_COMPARABLE).all():
+            raise Refusal(f"None of its samples is comparable. {projection.samples['reason'].iloc[0]}")
+        return projection
+
+    @property
+    def accounting(self) -> str:
+        counts = self.left_out["also_in"].value_counts()
+        parts = [f"{counted(n, 'sample')} of patients who are also in {name}" for name, n in counts.items()]
+        return f"Left out: {'; '.join(parts)}." if parts else "No patient was found in an earlier cohort."
+
+
+def new_cohorts(discovery: Discovery, offered: Sequence[Offered]) -> tuple[list[NewCohort], dict[str, str]]:
+    """Those that can be used, and why each other cannot. A patient counts in the first that has them."""
+    som = discovery.som
+    earlier, usable, refused = [(discovery.name, discovery.cohort)], [], {}
+    for each in offered:
+        seen = [
+            shared(som, known, each.cohort).rename("evidence").to_frame().assign(also_in=name)
+            for name, known in earlier
+        ]
+        left_out = pd.concat(seen).query("evidence != ''").rename_axis("sample").reset_index()
+        left_out = left_out.drop_duplicates("sample")[["sample", "also_in", "evidence"]]
+        kept = np.flatnonzero(~each.cohort.samples.index.isin(left_out["sample"]))
+        if (patients := len(set(patient_codes(each.cohort.samples)[kept]))) < FEWEST_PATIENTS:
+            besides = f" who are not also in {' or '.join(left_out['also_in'].unique())}" * bool(
+                len(left_out)
+            )
+            refused[each.name] = (
+                f"It has {counted(patients, 'patient')}{besides}, and a validation takes {FEWEST_PATIENTS}."
+            )
+            continue
+        cohort = each.cohort.select(kept) if len(left_out) else each.cohort
+        projection = each.projection if isinstance(each.projection, str) else _only(each.projection, kept)
+        usable.append(NewCohort(each.name, cohort, projection, left_out, _platform(som, each)))
+        earlier.append((each.name, each.cohort))
+    return usable, refused
+
+
+def _only(projection: Projection, kept: Array) -> Projection:
+    return replace(
+        projection,
+        sums=projection.sums[:, kept],
+        metagenes=projection.metagenes[:, kept],
+        variables=projection.variables.iloc[kept],
+        samples=projection.samples.iloc[kept].reset_index(drop=True),
+    )
+
+
+def _platform(som: SomResult, offered: Offered) -> str:
+    cohort, projection = offered.cohort, offered.projection
+    sentences = [
+        f"{offered.name} ({cohort.units.label}) measured {np.mean(match(som.genes, cohort.genes) >= 0):.0%} "
+        f"of the genes of the discovery’s map ({som.units.label}).",
+        species_remark(som.genes, cohort.genes).replace("The sample", "It").replace("reference", "discovery"),
+        "Each gene was standardised within it, which removes differences of level and scale between "
+        "platforms.",
+    ]
+    if not isinstance(projection, str):
+        sentences.append(
+            "Its samples did not fit the map as they were, so for portraits and predictions it was centred "
+            "on its own mean, and class scores were corrected for its mix of classes."
+            if projection.centred
+            else "Its samples fitted the map as they were, so each was portrayed and classified alone."
+        )
+    return " ".join(filter(None, sentences))
