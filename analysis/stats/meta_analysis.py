@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 
-from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.stats.p_values import two_sided_p
 
+INTERVAL = ["effect", "lower", "upper"]
 CRITICAL = float(ndtri(1 - LEVEL / 2))
 METHODS = "Estimates were pooled in a random-effects model (DerSimonian and Laird 1986)."
 
@@ -22,9 +23,12 @@ class Pooled(NamedTuple):
     """The share of the variation between the estimates that is beyond chance. NaN for one estimate."""
 
 
-def pooled(effects: Array, lowers: Array, uppers: Array, ratios: bool = False) -> Pooled:
-    """The mean weighted by 1 / (variance + τ²), given 95% intervals. `ratios` are pooled as logs."""
-    effects, lowers, uppers = (np.log if ratios else np.asarray)(np.array([effects, lowers, uppers], float))
+def pooled(estimates: pd.DataFrame, ratios: bool = False) -> Pooled:
+    """The mean weighted by 1 / (variance + τ²), of each `effect` with its 95% `lower` and `upper`.
+
+    `ratios` are pooled as logs.
+    """
+    effects, lowers, uppers = (np.log if ratios else np.asarray)(estimates[INTERVAL].to_numpy(float).T)
     variances = np.square((uppers - lowers) / (2 * CRITICAL))
     weights, df = 1 / variances, len(effects) - 1
     q = weights @ np.square(effects - np.average(effects, weights=weights))

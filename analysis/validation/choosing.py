@@ -10,10 +10,17 @@ from exprism.analysis.programmes.traits import usual_patients
 from exprism.analysis.signature import SignatureResult, SignatureSettings
 from exprism.analysis.signature.fit import MOST_GENES
 from exprism.analysis.signature.risk import Risk
+from exprism.analysis.util.cache import remembered
 from exprism.analysis.validation.cohorts import Discovery
 from exprism.analysis.validation.signature import Signature
 
 WEIGHTS = {"fitted": "Fitted in the discovery", "mean": "Plain mean of z-scores"}
+# So that all the parts of a page get one signature, and share what is worked out from it.
+_frozen, _mean, _fitted = (
+    remembered(Signature.frozen, 4),
+    remembered(Signature.mean, 4),
+    remembered(Signature.fitted, 4),
+)
 
 
 def chosen_signature(
@@ -30,17 +37,17 @@ def chosen_signature(
     """
     cohort, frozen = discovery.cohort, discovery.model(Risk)
     if frozen and not names and weights != "mean":
-        return Signature.frozen(frozen)
+        return _frozen(frozen)
     newest = None if discovery.reference.label.version else newest
     if not (names := names or (list(labels(frozen.genes)) if frozen else newest.genes if newest else ())):
         return None
     settings = newest if newest and tuple(names) == newest.genes else _usual_settings(cohort, names)
     if weights == "mean" or not (weights or (settings and len(names) <= MOST_GENES)):
-        return Signature.mean(names, (cohort or new).genes, cohort)
+        return _mean(names, (cohort or new).genes, cohort)
     if not (cohort and settings):
         raise Refusal(f"{discovery.name} has no survival to fit weights to. Take a plain mean.")
     find(cohort.genes, names)  # Any choice between genes is offered here, and not by a failed job.
-    return Signature.fitted(fit(settings), cohort)
+    return _fitted(fit(settings), cohort)
 
 
 def _usual_settings(cohort: Cohort | None, names: Sequence[str]) -> SignatureSettings | None:

@@ -15,7 +15,8 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import match, species_remark
 from exprism.analysis.programmes import Programmes
 from exprism.analysis.reference import Reference
-from exprism.analysis.som import FEWEST_TO_CENTRE, Projection, SomResult
+from exprism.analysis.som import FEWEST_TO_CENTRE, Classifier, Projection, SomResult
+from exprism.analysis.som.classification.classifier import SMALLEST_CLASS
 from exprism.analysis.som.scorer import FrozenClassifier
 from exprism.analysis.util.wording import counted
 from exprism.analysis.validation.modules import Modules
@@ -53,11 +54,20 @@ class Discovery:
         return frozen.classes if (frozen := self.model(FrozenClassifier)) else ()
 
     @property
-    def groups(self) -> tuple[str, pd.Categorical]:
-        """The variable that is predicted, and each discovery sample's class."""
+    def classifier(self) -> Classifier:
         if not (frozen := self.model(FrozenClassifier)) or not frozen.classifier:
-            raise Refusal(f"{self.name} has no classifier, which takes groups in its sample table.")
-        return frozen.classifier.variable, pd.Categorical(frozen.groups.iloc[:, 0], frozen.classes)
+            raise Refusal(
+                f"{self.name} has no classifier. That takes two or more groups of at least {SMALLEST_CLASS} "
+                "patients."
+            )
+        return frozen.classifier
+
+    @property
+    def groups(self) -> pd.Categorical:
+        """Each sample's class."""
+        classes, frozen = self.classifier.classes, self.model(FrozenClassifier)
+        assert frozen
+        return pd.Categorical(frozen.groups.iloc[:, 0], classes)
 
 
 class Offered(NamedTuple):
@@ -78,13 +88,19 @@ class NewCohort:
     """How its platform was allowed for, in words fit for a paper."""
 
     @property
+    def obstacle(self) -> str:
+        """Why no sample has a place on the map, or ""."""
+        if isinstance(self.projection, str):
+            return f"It cannot be placed on the map. {self.projection}"
+        samples = self.projection.samples
+        rejected = (samples["verdict"] == NOT_COMPARABLE).all()
+        return f"None of its samples is comparable. {samples['reason'].iloc[0]}" if rejected else ""
+
+    @property
     def projected(self) -> Projection:
-        """Refuses unless some sample has a place on the map."""
-        if isinstance(projection := self.projection, str):
-            raise Refusal(projection)
-        if (projection.samples["verdict"] == NOT_COMPARABLE).all():
-            raise Refusal(f"None of its samples is comparable. {projection.samples['reason'].iloc[0]}")
-        return projection
+        if self.obstacle or isinstance(self.projection, str):
+            raise Refusal(self.obstacle)
+        return self.projection
 
     @property
     def accounting(self) -> str:

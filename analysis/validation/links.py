@@ -107,7 +107,7 @@ def links(trait: Trait, kinds: Array, discovery: Scored | None, cohorts: Sequenc
 def _pooled(table: pd.DataFrame, ratios: bool) -> pd.DataFrame:
     rows = {}
     for key, own in table.groupby(["position", "level"], sort=False):
-        row = meta_analysis.pooled(*own[["effect", "lower", "upper"]].to_numpy().T, ratios)._asdict()
+        row = meta_analysis.pooled(own, ratios)._asdict()
         if len(own) == 1:
             row["p_value"] = own["p_value"].iloc[0]
         confounded = any(each.confounded for each in own["adjustment"])

@@ -20,8 +20,6 @@ from exprism.analysis.validation.prognosis import Prognosis
 from exprism.analysis.validation.signature import Signature
 from exprism.analysis.validation.study import Answers, Validation
 
-_INTERVAL = ["effect", "lower", "upper"]
-
 
 def accuracy_table(accuracies: Mapping[str, Accuracy]) -> pd.DataFrame:
     """A row per cohort and, with several, a last for them all."""
@@ -49,13 +47,15 @@ def hazard_table(signature: Signature, prognoses: Mapping[str, Prognosis], disco
     compared += [(name, links.VALIDATION, own.comparison) for name, own in prognoses.items()]
     rows = [
         {"cohort": name, "role": role, "n": own.patients.n, "events": own.patients.events}
-        | dict(zip(_INTERVAL, own.groups[["hazard_ratio", "lower", "upper"]].iloc[-1], strict=True))
+        | dict(
+            zip(meta_analysis.INTERVAL, own.groups[["hazard_ratio", "lower", "upper"]].iloc[-1], strict=True)
+        )
         | {"p_value": own.p_value, "concordance": own.concordance, "i_squared": np.nan}
         for name, role, own in compared
     ]
-    new = pd.DataFrame(rows).query("role == @links.VALIDATION").dropna(subset=_INTERVAL)
+    new = pd.DataFrame(rows).query("role == @links.VALIDATION").dropna(subset=meta_analysis.INTERVAL)
     if len(new) > 1:
-        pooled = meta_analysis.pooled(*new[_INTERVAL].to_numpy().T, ratios=True)._asdict()
+        pooled = meta_analysis.pooled(new, ratios=True)._asdict()
         rows.append({"cohort": "Pooled", "role": links.POOLED, **new[["n", "events"]].sum(), **pooled})
     return pd.DataFrame(rows)
 
@@ -75,10 +75,13 @@ def signature_verdict(hazards: pd.DataFrame) -> tuple[bool, str]:
     verdict = (
         "holds" if holds else "points the other way" if row["p_value"] <= LEVEL else "is not significant"
     )
+    new = hazards[hazards["role"] == links.VALIDATION]
+    alone = new["cohort"][(new["p_value"] <= LEVEL) & (new["effect"] > 1)]
+    some = f" Taken one by one, it holds in {listed(alone) or 'no cohort'}." if len(new) > 1 else ""
     return holds, (
         f"The signature {verdict} in {counted(int(row['n']), 'new patient')}: hazard ratio "
         f"{row['effect']:.2f} ({row['lower']:.2f} to {row['upper']:.2f}) for high vs low risk, p = "
-        f"{row['p_value']:.2g}."
+        f"{row['p_value']:.2g}.{some}"
     )
 
 
@@ -149,7 +152,7 @@ class Outcome:
             for kind in (modules.PROGRAMME, modules.SPOT)
         }
         tables["samples"], tables["links"] = validation.samples(self.signature), self.links
-        tables["left_out"] = pd.concat(each.left_out.assign(cohort=each.name) for each in validation.cohorts)
+        tables["left_out"] = validation.left_out
         if found := self.accuracies.found:
             tables["accuracy"] = accuracy_table(found)
             counts = {name: own.confusion.stack() for name, own in found.items()}
@@ -169,7 +172,7 @@ class Outcome:
         if found := self.accuracies.found:
             row = accuracy_table(found).iloc[-1]
             figures |= {"accuracy": row["accuracy"], "accuracy_interval": [row["lower"], row["upper"]]}
-            figures |= {"chance": row["chance"], "predict": validation.discovery.groups[0]}
+            figures |= {"chance": row["chance"], "predict": validation.discovery.classifier.variable}
             methods.append(prediction.METHODS)
         if self.signature and self.hazards is not None:
             row = overall(self.hazards)
@@ -178,6 +181,7 @@ class Outcome:
             figures["hazard_ratio_interval"] = [without_nan(row["lower"]), without_nan(row["upper"])]
             methods.append(signature_methods(self.signature, self.prognoses.found))
             notes += signature_remarks(self.signature, self.prognoses.found)
+        notes += dict.fromkeys(each for trait in validation.traits for each in validation.stand_ins(trait))
         cohorts = [
             {"cohort": each.name, "samples": each.cohort.n_samples, "left_out": len(each.left_out)}
             | {"input_hash": each.cohort.expression_hash, "platform": each.platform}

@@ -8,13 +8,14 @@ from typing import Generic, NamedTuple, Self, TypeVar
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core.variables import plain_name
 from exprism.analysis.core.verdict import NOT_COMPARABLE
 from exprism.analysis.errors import Refusal
 from exprism.analysis.som import group_portraits
 from exprism.analysis.validation import links
 from exprism.analysis.validation.cohorts import Discovery, NewCohort, Offered, new_cohorts
 from exprism.analysis.validation.links import Scored, Trait
-from exprism.analysis.validation.matching import same_groups
+from exprism.analysis.validation.matching import same_groups, same_patients, same_variable
 from exprism.analysis.validation.prediction import Accuracy
 from exprism.analysis.validation.prognosis import Prognosis
 from exprism.analysis.validation.signature import Signature
@@ -71,6 +72,10 @@ class Validation:
         return answers
 
     @cached_property
+    def left_out(self) -> pd.DataFrame:
+        return pd.concat([each.left_out.assign(cohort=each.name) for each in self.cohorts], ignore_index=True)
+
+    @cached_property
     def preservation(self) -> pd.DataFrame:
         """`Modules.preservation` of each `cohort`, with each module's `position`."""
         tables = {each.name: self.discovery.modules.preservation(each.cohort) for each in self.cohorts}
@@ -84,7 +89,7 @@ class Validation:
     @cached_property
     def scored(self) -> tuple[Scored | None, list[Scored]]:
         discovery, scores = self.discovery, self.discovery.modules.scores
-        own = discovery.cohort and Scored(discovery.name, discovery.cohort.samples, scores(discovery.cohort))
+        own = Scored(discovery.name, known.samples, scores(known)) if (known := discovery.cohort) else None
         return own, [Scored(each.name, each.cohort.samples, scores(each.cohort)) for each in self.cohorts]
 
     def links(self, trait: Trait) -> pd.DataFrame:
@@ -93,9 +98,28 @@ class Validation:
         table = links.links(trait, about["kind"].to_numpy(), *self.scored)
         return about.merge(table.assign(trait=trait.name), left_index=True, right_on="position")
 
+    def with_trait(self, trait: Trait) -> Answers[object]:
+        """Which cohorts have it, and why the others do not."""
+        if trait.groups:
+            return self.in_each(lambda new: same_groups(new.cohort.samples, *trait))
+        return self.in_each(
+            lambda new: same_patients(new.cohort.samples, trait.name).require_events("A hazard ratio")
+        )
+
+    def stand_ins(self, trait: Trait) -> list[str]:
+        """A sentence for each cohort whose variable was recognised by its groups, under another name."""
+        names = (
+            self.in_each(lambda new: same_variable(new.cohort.samples, *trait)).found if trait.groups else {}
+        )
+        return [
+            f"In {cohort}, “{name}” was taken for “{trait.name}”, as it has the same groups."
+            for cohort, name in names.items()
+            if plain_name(name) != plain_name(trait.name)
+        ]
+
     @cached_property
     def accuracies(self) -> Answers[Accuracy]:
-        name, classes = self.discovery.groups[0], self.discovery.classes
+        name, classes = self.discovery.classifier.variable, self.discovery.classes
 
         def accuracy(new: NewCohort) -> Accuracy:
             truth, calls = same_groups(new.cohort.samples, name, classes), _predictions(new)

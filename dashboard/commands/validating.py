@@ -8,7 +8,7 @@ import click
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.programmes import PROGRAMMES
-from exprism.analysis.signature import SIGNATURE
+from exprism.analysis.signature import SIGNATURE, SignatureResult, SignatureSettings
 from exprism.analysis.som import CLASSIFIER, SOM, Projection
 from exprism.analysis.validation import Discovery, Offered, Outcome, Validation
 from exprism.analysis.validation.choosing import WEIGHTS, chosen_signature
@@ -48,16 +48,21 @@ def validate(
     store = Workspace().store()
     records = list({record.id: record for record in (open_cohort(other)[1] for other in others)}.values())
     key, source = _discovery(store, name, version, predict)
-    discovery = Discovery(store.for_scoring(key)[1], source and store.cohorts.load(source.id))
-    if predict and discovery.groups[0] != predict:
+    discovery = Discovery(store.for_scoring(key)[1], store.cohorts.load(source.id) if source else None)
+    if predict and discovery.classifier.variable != predict:
         raise Refusal(
-            f"{discovery.name} predicts “{discovery.groups[0]}”, and a reference is never refitted."
+            f"{discovery.name} predicts “{discovery.classifier.variable}”, and a reference is never refitted."
         )
+
+    def fit(settings: SignatureSettings) -> SignatureResult:
+        assert source
+        return store.jobs.result(run(store, Fit.of(SIGNATURE, source, settings)), SignatureResult)
+
     signature = chosen_signature(
         discovery,
         split_names(genes),
         weights or "",
-        lambda settings: store.jobs.result(run(store, Fit.of(SIGNATURE, source, settings)), SIGNATURE.result),
+        fit,
         validating.newest_settings(store, source, SIGNATURE),
         store.cohorts.load(records[0].id),
     )

@@ -30,6 +30,21 @@ def points(x: Any, y: Any, marker: dict[str, Any], hover: Any = None, **more: An
     return scatter(x=x, y=y, mode="markers", marker=marker, **texts, **more)
 
 
+def intervals(
+    estimates: pd.DataFrame, y: Any, marker: dict[str, Any], hover: Any = None, **more: Any
+) -> Trace:
+    """The rows of a forest plot, from three columns: the estimate, and its lower and upper limit."""
+    x, lower, upper = estimates.to_numpy(float).T
+    bars = {
+        "array": upper - x,
+        "arrayminus": x - lower,
+        "thickness": 1.5,
+        "width": 0,
+        "color": marker["color"],
+    }
+    return points(x, y, {"symbol": "square"} | marker, hover, error_x=bars, **more)
+
+
 def points_by_kind(
     x: Any, y: Any, kinds: Iterable[tuple[Any, str, dict[str, Any]]], hover: Any, customdata: Any = None
 ) -> list[Trace]:

@@ -120,14 +120,10 @@ def _test_line(comparison: Comparison) -> str:
 
 def forest(adjusted: Adjusted) -> Figure:
     terms = adjusted.terms
-    ratio, rows = terms["hazard_ratio"], np.arange(len(terms))
-    bars = {
-        "array": terms["upper"] - ratio,
-        "arrayminus": ratio - terms["lower"],
-        "thickness": 1.5,
-        "width": 0,
-    }
-    points = draw.points(ratio, rows, {"color": PALETTE[0], "symbol": "square"}, error_x=bars, hoverinfo="x")
+    rows = np.arange(len(terms))
+    points = draw.intervals(
+        terms[["hazard_ratio", "lower", "upper"]], rows, {"color": PALETTE[0]}, hoverinfo="x"
+    )
     figure = plot(
         [points],
         xaxis=log_axis("Hazard ratio, with its 95% interval", [1, *terms["lower"], *terms["upper"]]),
@@ -159,34 +155,26 @@ def forest(adjusted: Adjusted) -> Figure:
 
 
 def among_random(result: SignatureResult) -> Figure:
-    if not len(result.random):
-        raise Refusal("The cohort has too few expressed genes to draw random signatures from.")
-    figure = plot(
-        [draw.histogram(x=result.random, marker={"color": NEUTRAL}, nbinsx=40, hoverinfo="skip")],
-        xaxis={"title": "Held-out log-rank z"},
-        yaxis={"title": "Random signatures"},
-    )
-    figure.add_rule(x=result.statistic, line={"color": PALETTE[5], "width": 2})
-    figure.annotate(
-        text="your genes", x=result.statistic, xanchor="left", y=1, yref="y domain", yanchor="top"
-    )
     caption = (
         f"Your genes do better than {result.percentile:.1f}% of random lists of "
         f"{counted(len(result.genes), 'gene')}, scored in the same way. In many cancers random genes are "
         "prognostic too, so a small p alone does not single a list out."
     )
-    table = pd.DataFrame(
-        {
-            "signature": ["yours"] + ["random"] * len(result.random),
-            "z": np.r_[result.statistic, result.random],
-        }
+    return beside_random(result.statistic, result.random, ("z", "Held-out log-rank z"), caption)
+
+
+def beside_random(own: float, random: Array, measure: tuple[str, str], caption: str) -> Figure:
+    """`measure` names the table's column and the axis."""
+    if not len(random):
+        raise Refusal("The cohort has too few expressed genes to draw random signatures from.")
+    figure = plot(
+        [draw.histogram(x=random, marker={"color": NEUTRAL}, nbinsx=40, hoverinfo="skip")],
+        xaxis={"title": measure[1]},
+        yaxis={"title": "Random signatures"},
     )
+    figure.add_rule(x=own, line={"color": PALETTE[5], "width": 2})
+    figure.annotate(text="your genes", x=own, xanchor="left", y=1, yref="y domain", yanchor="top")
+    table = pd.DataFrame({"signature": ["yours"] + ["random"] * len(random), measure[0]: np.r_[own, random]})
     return Figure(
-        "Among random signatures",
-        counted(len(result.random), "random list"),
-        caption,
-        table,
-        figure,
-        300,
-        0.6,
+        "Among random signatures", counted(len(random), "random list"), caption, table, figure, 300, 0.6
     )

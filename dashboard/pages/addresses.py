@@ -5,7 +5,17 @@ from typing import Any
 from exprism.analysis.methods import METHODS, anchor_step
 from exprism.analysis.workspace.analysing import AGREEMENT
 from exprism.analysis.workspace.references import is_stranded
-from exprism.analysis.workspace.tasks import Agree, Apply, Fit, Follow, Job, NewReference, Read, Report
+from exprism.analysis.workspace.tasks import (
+    Agree,
+    Apply,
+    Fit,
+    Follow,
+    Job,
+    NewReference,
+    ProjectCohort,
+    Read,
+    Report,
+)
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.registry import Params, path_of, projecting_page, shown
 
@@ -31,6 +41,14 @@ def _params(view: View, job: Job) -> Params:
             return _params(view, parent)
         case Agree(fits=fits):
             return {"page": path_of(anchor_step()), "tab": AGREEMENT, **fits}
+        case ProjectCohort(cohort=cohort, reference=reference):
+            source = models.request.cohort if (models := view.find_job(reference)) else None
+            return {
+                "page": "validate",
+                "in": cohort,
+                "cohort": source or cohort,
+                "reference": not source and reference,
+            }
         case NewReference(cohort=None):
             return {"page": "references", "reference": job.key}
         case Report(reference=reference, reading=reading, trial=False):

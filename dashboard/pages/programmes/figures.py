@@ -7,6 +7,7 @@ from exprism.analysis.core.verdict import LEVEL, Verdict
 from exprism.analysis.errors import Refusal
 from exprism.analysis.programmes import Programmes, traits
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
+from exprism.analysis.stats.meta_analysis import INTERVAL
 from exprism.analysis.summary.agreement import MIXTURES, Agreement
 from exprism.analysis.survival import Patients
 from exprism.analysis.util.wording import counted
@@ -125,15 +126,13 @@ def forest(found: Programmes, tests: pd.DataFrame, patients: Patients) -> Figure
         (table[passed], f"FDR ≤ {LEVEL:.0%}", PALETTE[5]),
         (table[~passed], "not significant", NEUTRAL),
     ):
-        bars = {"array": own["upper"] - own["effect"], "arrayminus": own["effect"] - own["lower"], "width": 0}
         traces.append(
-            draw.points(
-                own["effect"],
+            draw.intervals(
+                own[INTERVAL],
                 own.index,
-                {"color": colour, "symbol": "square"},
+                {"color": colour},
                 [f"HR {row.effect:.2f}, FDR {row.fdr:.2g}" for row in own.itertuples()],
                 name=name,
-                error_x=bars | {"thickness": 1.5},
                 customdata=found.programmes["programme"].to_numpy()[own["position"]],
             )
         )

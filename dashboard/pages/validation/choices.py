@@ -1,6 +1,10 @@
 """From the address to a validation: the discovery, the new cohorts, and the jobs that those need."""
 
 from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from dash import html
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.typed import split_names
@@ -11,20 +15,25 @@ from exprism.analysis.som import CLASSIFIER, SOM, Projection
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.validation import Discovery, Offered, Signature, Validation
 from exprism.analysis.validation.choosing import WEIGHTS, chosen_signature
+from exprism.analysis.validation.outcome import cohort_methods
+from exprism.analysis.validation.study import Answers
 from exprism.analysis.workspace import references, validating
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.tasks import Fit, Job, ProjectCohort
+from exprism.dashboard.components.controls import label_select
 from exprism.dashboard.components.runs import current_run, follow_up_job, start_once
+from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.view import Pending, View
 
+T = TypeVar("T")
 _discovery = remembered(Discovery, most=4)
 _validation = remembered(Validation.of, most=4)
 
 
 def frozen(view: View) -> references.Card | None:
     """The reference that is the discovery, unless the cohort is."""
-    return references.card(view.store, key) if (key := view.get("reference")) else None
+    return references.card(view.store, key) if (key := view.get("reference").strip("-")) else None
 
 
 def source(view: View) -> CohortRecord | None:
@@ -83,7 +92,7 @@ def validation(view: View) -> Validation:
         projection = view.result(job, Projection) if job.state is State.DONE else job.error
         name = f"{record.name} ({place})" if names.count(record.name) > 1 else record.name
         offered.append(Offered(name, view.read(load, record.id), projection))
-    return _validation(_discovery(_reference(view, key), own and view.read(load, own.id)), offered)
+    return _validation(_discovery(_reference(view, key), view.read(load, own.id) if own else None), offered)
 
 
 def signature(view: View) -> Signature | None:
@@ -96,3 +105,21 @@ def signature(view: View) -> Signature | None:
     names, weights = split_names(view.get("genes")), view.choice("weights", WEIGHTS, "")
     newest = view.read(validating.newest_settings, view.store, record, SIGNATURE)
     return chosen_signature(found.discovery, names, weights, fit, newest, found.cohorts[0].cohort)
+
+
+def shown(view: View, answers: Answers[T]) -> tuple[str, T]:
+    """The one cohort that a card shows."""
+    name = view.label("shown", found := answers.required(), next(iter(found)))
+    return name, found[name]
+
+
+def cohort_select(view: View, answers: Answers[T]) -> html.Label | None:
+    return (
+        label_select("In", "shown", answers.found, shown(view, answers)[0])
+        if len(answers.found) > 1
+        else None
+    )
+
+
+def with_methods(view: View, figure: Figure) -> Figure:
+    return replace(figure, methods=f"{cohort_methods(validation(view))} {figure.methods}".strip())

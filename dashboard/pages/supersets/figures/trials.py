@@ -10,7 +10,8 @@ from exprism.analysis.supersets import Classification, Prognosis, Reproducibilit
 from exprism.analysis.supersets.classifier import MODELS
 from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import DOTTED, NEUTRAL, RULE, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.confusion import confusion_plot
+from exprism.dashboard.figures.figure import DOTTED, NEUTRAL, RULE, Figure, plain_all, plot
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 from exprism.dashboard.figures.survival import tally
 from exprism.dashboard.pages.supersets.figures.model import COLOURS
@@ -132,30 +133,17 @@ def accuracy(found: Classification) -> Figure:
 
 def confusion(found: Classification, model: str) -> Figure:
     counts = found.confusion(model)
-    heatmap = draw.count_heatmap(
-        z=counts / counts.sum(axis=1, keepdims=True),
-        text=counts,
-        texttemplate="%{text}",
-        zmax=1,
-        hovertemplate="%{z:.0%} of the row<extra></extra>",
-    )
-    ticks = [shortened(name, 16) for name in found.classes]
-    figure = plot(
-        [heatmap],
-        **draw.matrix_axes(
-            draw.labelled_axis(ticks, title="Predicted"), draw.labelled_axis(ticks, title="True")
-        ),
-    )
+    figure = confusion_plot(counts, found.classes, found.classes)
     pairs = pd.MultiIndex.from_product([found.classes] * 2, names=["group", "predicted"]).to_frame(
         index=False
     )
     balanced = found.accuracies().set_index("model")["balanced_accuracy"][model]
     caption = f"Right calls lie on the diagonal. With every group weighted alike, {balanced:.0%} are right."
-    n, height = counted(int(counts.sum()), "sample"), max(320, 100 + 22 * len(ticks))
+    n, height = counted(int(counts.sum()), "sample"), max(320, 100 + 22 * len(counts))
     right, others = np.diag(counts), counts.sum() - counts.sum(axis=1)
     table = pairs.assign(
         samples=counts.ravel(),
-        group_sensitivity=np.repeat(right / counts.sum(axis=1), len(ticks)),
-        group_specificity=np.repeat(1 - (counts.sum(axis=0) - right) / others, len(ticks)),
+        group_sensitivity=np.repeat(right / counts.sum(axis=1), len(counts)),
+        group_specificity=np.repeat(1 - (counts.sum(axis=0) - right) / others, len(counts)),
     )
     return Figure("Confusion matrix", n, caption, table, figure, height)

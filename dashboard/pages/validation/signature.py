@@ -1,0 +1,142 @@
+"""The Signature tab: fixed weights, and the new patients' survival."""
+
+from dataclasses import replace
+from typing import Any
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.util.cache import remembered
+from exprism.analysis.util.wording import counted, listed
+from exprism.analysis.validation import Signature, Validation, outcome
+from exprism.analysis.validation.choosing import WEIGHTS
+from exprism.analysis.validation.links import VALIDATION
+from exprism.analysis.validation.prognosis import Prognosis
+from exprism.analysis.validation.study import Answers
+from exprism.dashboard.components.card import card
+from exprism.dashboard.components.controls import paste_box, select, toolbar
+from exprism.dashboard.components.table import data_table
+from exprism.dashboard.components.text import bullets, hint, notice, side_by_side
+from exprism.dashboard.figures import survival
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.validation import choices
+from exprism.dashboard.pages.validation.figures import forests
+
+_in_each = remembered(Validation.prognoses)
+
+
+def _signature(view: View) -> Signature:
+    if signature := choices.signature(view):
+        return signature
+    raise Refusal(
+        "Paste genes. Their weights come from the discovery, and the new patients’ survival tests them."
+    )
+
+
+def _prognoses(view: View) -> Answers[Prognosis]:
+    return _in_each(choices.validation(view), _signature(view))
+
+
+def _with_methods(view: View, figure: Figure) -> Figure:
+    methods = outcome.signature_methods(_signature(view), _prognoses(view).found)
+    return choices.with_methods(view, replace(figure, methods=methods))
+
+
+def _hazards(view: View) -> Any:
+    return outcome.hazard_table(
+        _signature(view), _prognoses(view).required(), choices.validation(view).discovery.name
+    )
+
+
+@card("validate-curves", lambda view: [choices.cohort_select(view, _prognoses(view))])
+def curves(view: View) -> Figure:
+    name, own = choices.shown(view, _prognoses(view))
+    comparison, high = own.comparison, own.comparison.groups.iloc[-1]
+    ratio = [survival.number(high[column], "?") for column in ("hazard_ratio", "lower", "upper")]
+    remark = "Hazard ratio {} ({} to {}).".format(*ratio) if "?" not in ratio else ""
+    remark = " ".join(
+        [remark, f"Concordance {survival.number(comparison.concordance, 'unknown')}.", *comparison.remarks]
+    )
+    return _with_methods(
+        view, survival.curves(comparison, f"Signature in {name}", "years", {}, remark.strip())
+    )
+
+
+@card("validate-random")
+def among_random(view: View) -> Figure:
+    name, own = choices.shown(view, _prognoses(view))
+    own.comparison.patients.require_events("A concordance")
+    caption = (
+        f"In {name}, your genes do better than {own.percentile:.1f}% of random lists. {own.random_methods} "
+        "In many cancers random genes are prognostic too, so a small p alone does not single a list out."
+    )
+    measure = "concordance", "Concordance in the new patients"
+    return _with_methods(
+        view, survival.beside_random(own.comparison.concordance, own.random, measure, caption)
+    )
+
+
+@card("validate-hazard_ratios")
+def hazard_ratios(view: View) -> Figure:
+    table = _hazards(view)
+    drawn = forests.one(
+        table, list(choices.validation(view).usable.found), "Hazard ratio, high vs low risk", True
+    )
+    caption = (
+        forests.HOW_TO_READ + " Its ratio is that of held-out patients."
+        if _signature(view).held_out
+        else "Bars are 95% intervals."
+    )
+    n = counted(int((table["role"] == VALIDATION).sum()), "new cohort")
+    return _with_methods(
+        view, Figure("Hazard ratios", n, caption, table.rename(columns={"effect": "hazard_ratio"}), *drawn)
+    )
+
+
+def _rows(view: View, figure: Figure) -> Any:
+    return data_table(
+        figure.table,
+        {"sample": "Sample", "cohort": "Cohort", "risk": "Risk group", "risk_score": "Score"},
+        filters=True,
+    )
+
+
+@card("validate-risks", body=_rows)
+def risks(view: View) -> Figure:
+    table = choices.validation(view).samples(_signature(view))[["sample", "cohort", "risk", "risk_score"]]
+    caption = (
+        "High risk is above the median of its own cohort’s tumours. It describes a group, and is no "
+        "forecast for one person."
+    )
+    n = counted(int((table["risk"] != "").sum()), "tumour")
+    return _with_methods(view, Figure("Each sample’s risk group", n, caption, table))
+
+
+@section
+def tab(view: View) -> list[Any]:
+    options = {"-": "Fitted, where they can be"} | WEIGHTS
+    box = paste_box("Paste symbols or ids", "genes", view.get("genes"), "Test")
+    return [
+        toolbar(*box, select("Weights", "weights", options, view.choice("weights", options))),
+        results(view),
+    ]
+
+
+@section
+def results(view: View) -> list[Any]:
+    signature, answers = _signature(view), _prognoses(view)
+    remarks = [*answers.reasons, *outcome.signature_remarks(signature, answers.found)]
+    about = [
+        hint(f"{listed(labels(signature.genes), 12)}. {signature.origin}"),
+        notice(bullets(remarks)) if remarks else None,
+    ]
+    if not answers.found:
+        return [*about, risks(view)]
+    holds, verdict = outcome.signature_verdict(_hazards(view))
+    return [
+        notice(verdict, "good" if holds else "doubt"),
+        *about,
+        side_by_side(curves(view), later(among_random)),
+        side_by_side(hazard_ratios(view), later(risks)),
+    ]
