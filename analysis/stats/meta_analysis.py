@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import chdtrc, ndtri
 
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.stats.p_values import two_sided_p
@@ -21,6 +21,8 @@ class Pooled(NamedTuple):
     p_value: float
     i_squared: float
     """The share of the variation between the estimates that is beyond chance. NaN for one estimate."""
+    heterogeneity_p: float
+    """Of Cochran's Q."""
 
 
 def pooled(estimates: pd.DataFrame, ratios: bool = False) -> Pooled:
@@ -37,5 +39,5 @@ def pooled(estimates: pd.DataFrame, ratios: bool = False) -> Pooled:
     mean, error = np.average(effects, weights=weights), weights.sum() ** -0.5
     interval = mean + CRITICAL * error * np.array([0, -1, 1])
     effect, lower, upper = map(float, np.exp(interval) if ratios else interval)
-    i_squared = float(1 - df / max(q, df)) if df else np.nan
-    return Pooled(effect, lower, upper, float(two_sided_p(mean / error)), i_squared)
+    i_squared, q_p = (float(1 - df / max(q, df)), float(chdtrc(df, q))) if df else (np.nan, np.nan)
+    return Pooled(effect, lower, upper, float(two_sided_p(mean / error)), i_squared, q_p)

@@ -16,10 +16,17 @@ from exprism.analysis.stats import meta_analysis
 from exprism.analysis.stats.p_values import adjusted_p
 from exprism.analysis.validation.matching import same_groups, same_patients
 
-HOLDS, DOES_NOT_HOLD, CANNOT_TELL, ONLY_NEW = "Holds", "Does not hold", "Cannot tell", "New cohorts only"
+HOLDS, VARIES, CANNOT_TELL, DOES_NOT_HOLD = CLAIMED = (
+    "Holds",
+    "Varies by cohort",
+    "Cannot tell",
+    "Does not hold",
+)
+"""The verdicts on a link that the discovery had."""
+ONLY_NEW = "New cohorts only"
 DISCOVERY, VALIDATION, POOLED = "discovery", "validation", "pooled"
 COLUMNS = ["position", "level", "cohort", "role", "n", "effect", "lower", "upper", "p_value", "fdr"]
-COLUMNS += ["i_squared", "verdict", "doubts"]
+COLUMNS += ["i_squared", "heterogeneity_p", "verdict", "doubts"]
 METHODS = (
     "A programme’s or spot’s score was the weighted mean of its genes’ z-scores within each cohort, with "
     "the discovery’s weights, and was rank-normalised. Its effect was a group’s difference from the other "
@@ -130,6 +137,7 @@ def _judged(pooled: pd.DataFrame, before: pd.DataFrame, kinds: Array, no_effect:
     verdicts = {
         Verdict.CONFOUNDED.value: significant & pooled["confounded"],
         HOLDS: claimed & significant & same_way,
+        VARIES: claimed & (pooled["heterogeneity_p"] <= LEVEL),
         CANNOT_TELL: claimed & before["effect"].between(pooled["lower"], pooled["upper"]),
         DOES_NOT_HOLD: claimed,
         ONLY_NEW: significant & before["fdr"].notna(),

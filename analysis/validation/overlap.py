@@ -66,7 +66,8 @@ def likeness(known: Array, new: Array) -> Array:
     """
     if len(known) < _FEWEST_FEATURES:
         return np.zeros((new.shape[1], known.shape[1]), np.float32)
-    sides = [unit_rows(np.asarray(each, np.float32)) for each in (known, new)]
+    # At equal lengths, an odd sample cannot make a component of its own, and go out with that.
+    sides = [unit_rows(unit_rows(np.asarray(each, np.float32)).T).T for each in (known, new)]
     most = min(_MOST_COMPONENTS, len(known) // 20)
     axes = np.linalg.qr(np.hstack([_main_axes(each, most) for each in sides]))[0]
     rests = (each - axes @ (axes.T @ each) for each in sides)

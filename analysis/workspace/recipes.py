@@ -82,10 +82,11 @@ class Recipe(BaseModel):
 
 
 def with_needs(store: Store, jobs: Iterable[Job]) -> list[Job]:
-    """Each once, after those that it needs."""
+    """Each once, after those that it needs. Another's reference is not among them."""
     ordered: dict[str, Job] = {}
+    published = store.workspace.shares.lent_to(store.owner, "reference")
     for job in jobs:
-        needed = with_needs(store, map(store.jobs.get, sorted(job.request.needs() - set(ordered))))
+        needed = with_needs(store, map(store.jobs.get, sorted(job.request.needs() - {*ordered, *published})))
         ordered |= {each.key: each for each in (*needed, job)}
     return list(ordered.values())
 

@@ -22,7 +22,7 @@ from exprism.dashboard.figures.printing import print_layout
 from exprism.dashboard.framework import sections
 from exprism.dashboard.framework.naming import registered_name
 from exprism.dashboard.framework.view import Pending, View, opaque
-from exprism.dashboard.pages import programmes, ranking, subtypes, survival, sweep
+from exprism.dashboard.pages import programmes, ranking, subtypes, survival, sweep, validation
 from exprism.dashboard.pages.overview import tabs as overview
 from exprism.dashboard.pages.registry import pages
 from exprism.dashboard.pages.som import portraits
@@ -54,6 +54,9 @@ ADDRESSES = [
     "trait?tab=predict&source=all&among=held+out",
     *(f"programmes?tab={tab}&sort=survival" for tab in programmes.TABS),
     *(f"programmes?tab={tab}&source=sets&programme=P2" for tab in ("all", "programme")),
+    *(f"validate?in={{other}}&tab={tab}&genes=AK2+ANP32E" for tab in validation.TABS),
+    "validate?in={other}&tab=links&kind=spot&link=99&trait=x",
+    "validate?in={other}&tab=signature&genes=AK2+nothing&weights=mean",
     "gene?gene=AK2",
     "gene-set?find=e2f+targets",
     "sample?sample=1",
@@ -81,23 +84,26 @@ REFUSED = {
 }
 """These must refuse, in these words. No other address may, but for what its cohort lacks."""
 LACKS = {
-    "three samples": "This cohort has 3|at least 30 patients|needs a variable that groups"
+    "three samples": "takes 10|This cohort has 3|at least 30 patients|needs a variable that groups"
     "|value of “os_event”|ranking has not been run",
     "no sample table": "need a sample table|no variable|needs? a variable|needs two sample variables"
-    "|ranking has not been run|Add a sample table",
+    "|ranking has not been run|Add a sample table|needs groups or survival|has no classifier",
     "unknown genes": "No feature captures|of the feature’s top|None of the 200 genes|that the sets know|AK2"
     "|None of these gene",
 }
 WITHOUT_FIGURES = {
     *(f"{page}?" for page in ("cohorts", "new-sample", "supersets", "outliers", "references", "jobs")),
+    "validate?",
     "sweep?tab=samples",
     "trait?tab=predict&source=all&among=held+out",
 }
 """Lists, and offers to run something."""
 
 
-def variant(kind, study, follow_up):
-    counts, samples = study(3 if kind == "three samples" else 60, prefix=MARKUP if kind == "markup" else "S")
+def variant(kind, study, follow_up, seed=1):
+    counts, samples = study(
+        3 if kind == "three samples" else 60, prefix=MARKUP if kind == "markup" else "S", seed=seed
+    )
     if kind == "markup":
         samples = samples.replace({"treated": MARKUP}).rename(columns=lambda name: f"{name}.{MARKUP}")
     samples = samples.assign(**follow_up(samples))
@@ -118,7 +124,9 @@ ODD_COHORTS = ["three samples", "no sample table", "markup", "gaps", "unknown ge
 def view_of(request, tmp_path_factory, study, follow_up, add_cohort, upload, finish, brief_sweep):
     store = Workspace(tmp_path_factory.mktemp("home")).store()
     counts, samples = variant(request.param, study, follow_up)
-    add_cohort(store, f"other {MARKUP}", counts.iloc[:500], samples)
+    others = variant(request.param, study, follow_up, seed=2)[0].iloc[:500]
+    others.iloc[:, :2] = counts.iloc[:500, :2]
+    other = add_cohort(store, f"other {MARKUP}", others, samples).id
     record = add_cohort(store, MARKUP, counts, samples)
     finish(store, Fit.of(METHODS["overview"], record))
     finish(store, Fit.of(METHODS["som"], record, METHODS["som"].settings(grid=10)))
@@ -151,7 +159,7 @@ def view_of(request, tmp_path_factory, study, follow_up, add_cohort, upload, fin
         return ensure(store, job_request)
 
     def view(address):
-        return View(store, address.format(reading=reading))
+        return View(store, address.format(reading=reading, other=other))
 
     view.kind, ensure = request.param, Store.ensure
     with pytest.MonkeyPatch.context() as patch, brief_sweep():
@@ -196,7 +204,7 @@ def test_every_figure_exports_and_keeps_markup_as_text(view_of):
         if name.startswith("outliers-"):  # They need fits of their own: see test_outliers_page.py.
             continue
         try:
-            figure = draw(view_of(f"?reading={{reading}}&{SUBJECTS}&export_width=89"))
+            figure = draw(view_of(f"?reading={{reading}}&{SUBJECTS}&in={{other}}&export_width=89"))
         except (Refusal, Pending):
             refused.add(name)
             continue

@@ -116,6 +116,7 @@ GLOSSARY = {
     "Preserved": "Its genes go together in the new cohort, clearly more than random genes do.",
     "Holds": "A link of the discovery is significant in the new patients, in the same direction.",
     "Cannot tell": "The new patients are too few to confirm the discovery’s estimate, or to rule it out.",
+    "Varies by cohort": "The new cohorts disagree by more than chance, and together do not confirm it.",
     "Does not hold": "The link is not confirmed, and the new interval excludes the discovery’s estimate.",
     "Pooled": "The new cohorts’ estimates together, in a random-effects model.",
     **{word: SURVIVAL_WORDS[word] for word in ("Hazard ratio", "Concordance")},

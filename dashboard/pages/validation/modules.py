@@ -13,7 +13,7 @@ from exprism.analysis.validation.links import Trait
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import label_select, select, toolbar
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import bullets, notice
+from exprism.dashboard.components.text import bullets, notice, side_by_side
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
@@ -23,7 +23,6 @@ from exprism.dashboard.pages.validation.figures import preservation as figures
 
 KINDS = {modules.PROGRAMME: "Programmes", modules.SPOT: "Spots"}
 MOST_IN_FOREST = 16
-_CLAIMED = (links.HOLDS, links.CANNOT_TELL, links.DOES_NOT_HOLD)
 _links = remembered(Validation.links)
 
 
@@ -83,7 +82,9 @@ def _pooled(view: View) -> pd.DataFrame:
     table = _table(view)
     before = table[table["role"] == links.DISCOVERY].set_index("position")["effect"]
     pooled = table[table["role"] == links.POOLED]
-    pooled = pooled.assign(discovery=pooled["position"].map(before), other=~pooled["verdict"].isin(_CLAIMED))
+    pooled = pooled.assign(
+        discovery=pooled["position"].map(before), other=~pooled["verdict"].isin(links.CLAIMED)
+    )
     return pooled.sort_values(["other", "p_value"])
 
 
@@ -103,34 +104,22 @@ def _exported(table: pd.DataFrame) -> pd.DataFrame:
 @card("validate-links")
 def all_links(view: View) -> Figure:
     table, pooled, (subject, axis, ratios) = _table(view), _pooled(view), _wording(view)
-    claimed = pooled[~pooled["other"]]
-    shown = (claimed if len(claimed) else pooled)[:MOST_IN_FOREST]
-    drawn, height = forests.many(table, shown, list(choices.validation(view).usable.found), axis, ratios)
-    tally = (
-        f"{(claimed['verdict'] == links.HOLDS).sum()} of the discovery’s {counted(len(claimed), 'link')} hold"
-    )
-    which = f"These are the {len(shown)} with the smallest pooled p" * (
-        len(shown) < len(claimed if len(claimed) else pooled)
-    )
-    start = f"Each row is a {_kind(view)}" + (" that had this link in the discovery" if len(claimed) else "")
-    caption = f"{start}. {which}{'. ' * bool(which)}{forests.HOW_TO_READ} Click a bar for its figures."
-    n = (
-        tally
-        if len(claimed)
-        else "none in the discovery"
-        if pooled["discovery"].notna().any()
-        else "no discovery estimates"
-    )
+    if len(shown := pooled[~pooled["other"]]):
+        counts = shown["verdict"].value_counts()
+        n = ", ".join(
+            f"{verdict.lower()}: {counts[verdict]}" for verdict in links.CLAIMED if verdict in counts
+        )
+        caption = f"Each row is a {_kind(view)} that had this link in the discovery."
+    else:
+        shown, n = pooled, counted(len(pooled), _kind(view))
+        caption = f"No {_kind(view)} is known to have this link in the discovery."
+    caption += f" These are the {MOST_IN_FOREST} with the smallest pooled p." * (len(shown) > MOST_IN_FOREST)
+    caption += f" {forests.HOW_TO_READ} Click a point for its figures."
+    cohorts = list(choices.validation(view).usable.found)
+    drawn, height = forests.many(table, shown[:MOST_IN_FOREST], cohorts, axis, ratios)
+    size = height, height / 890, 183
     figure = Figure(
-        f"Links with {subject}",
-        n,
-        caption,
-        _exported(table),
-        drawn,
-        height,
-        height / 890,
-        183,
-        methods=links.METHODS,
+        f"Links with {subject}", n, caption, _exported(table), drawn, *size, methods=links.METHODS
     )
     return choices.with_methods(view, figure)
 
@@ -198,7 +187,6 @@ def links_tab(view: View) -> list[Any]:
     return [
         toolbar(*selects),
         notice(bullets(remarks)) if remarks else None,
-        all_links(view),
-        one_link(view),
+        side_by_side(all_links(view), one_link(view), wider_first=True),
         link_table(view),
     ]

@@ -84,7 +84,8 @@ def hazard_ratios(view: View) -> Figure:
         table, list(choices.validation(view).usable.found), "Hazard ratio, high vs low risk", True
     )
     caption = (
-        forests.HOW_TO_READ + " Its ratio is that of held-out patients."
+        forests.HOW_TO_READ
+        + " Its ratio is that of held-out patients, but is flattered if they helped to choose the genes."
         if _signature(view).held_out
         else "Bars are 95% intervals."
     )

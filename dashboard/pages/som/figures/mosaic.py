@@ -81,7 +81,9 @@ class Mosaic:
     """For each portrait, what to write on it and where."""
     titled: bool = True
     overlays: Sequence[draw.Trace] = ()
-    click: dict[str, Any] = field(default_factory=lambda: {"page": "portraits", "tab": "spots", "at": None})
+    click: dict[str, Any] | None = field(
+        default_factory=lambda: {"page": "portraits", "tab": "spots", "at": None}
+    )
 
     def figure(self, title: str, n: str, caption: str, pixels: int, width_mm: int = 89) -> Figure:
         """`pixels` is the side of one portrait on screen."""

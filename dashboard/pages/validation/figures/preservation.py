@@ -49,7 +49,8 @@ def coherence(table: pd.DataFrame, kind: str) -> Figure:
     )
     caption = (
         f"A filled dot is preserved: the {kind}’s genes rise and fall together in that cohort too. An open "
-        "one is not. Grey reaches as far as 95% of sets of random genes of like level and variance."
+        "one is not. Grey reaches as far as 95% of sets of random genes of like level and variance, "
+        f"whose mean it must beat by {modules.LEAST_EXCESS:g}."
     )
     if unmeasured := int((table["verdict"] == modules.UNMEASURED).sum()):
         caption += (
