@@ -24,6 +24,6 @@ def test_a_cohorts_findings_are_validated_in_another(user, study, follow_up, add
     user.press("Test")
     user.sees("The signature holds in 50 new patients")
     user.page.go_back()
-    user.sees("Paste genes")
+    user.sees("The discovery’s newest signature: AK2, ANP32E, ASF1A")
     for record in records:
         store.delete_cohort(record.id)

@@ -128,8 +128,15 @@ def tab(view: View) -> list[Any]:
 def results(view: View) -> list[Any]:
     signature, answers = _signature(view), _prognoses(view)
     remarks = [*answers.reasons, *outcome.signature_remarks(signature, answers.found)]
+    whose = (
+        ""
+        if view.get("genes")
+        else "The reference’s signature: "
+        if choices.frozen(view)
+        else "The discovery’s newest signature: "
+    )
     about = [
-        hint(f"{listed(labels(signature.genes), 12)}. {signature.origin}"),
+        hint(f"{whose}{listed(labels(signature.genes), 12)}. {signature.origin}"),
         notice(bullets(remarks)) if remarks else None,
     ]
     if not answers.found:
