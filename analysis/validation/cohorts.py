@@ -24,6 +24,14 @@ from exprism.analysis.validation.overlap import shared
 
 T = TypeVar("T")
 FEWEST_PATIENTS = FEWEST_TO_CENTRE
+_STANDARDISED = (
+    "Each gene was standardised within it, which removes differences of level and scale between platforms."
+)
+_CENTRED = (
+    "Its samples did not fit the map as they were, so for portraits and predictions it was centred on its "
+    "own mean."
+)
+_AS_IT_WAS = "Its samples fitted the map as they were, so each was portrayed and classified alone."
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +92,14 @@ class NewCohort:
     projection: Projection | str
     left_out: pd.DataFrame
     """sample, also_in, evidence."""
-    platform: str
-    """How its platform was allowed for, in words fit for a paper."""
+    genes_measured: str
+    """As a sentence."""
+
+    @property
+    def platform(self) -> str:
+        """How it was allowed for, in words fit for a paper."""
+        placing = self.obstacle or (_CENTRED if self.projected.centred else _AS_IT_WAS)
+        return f"{self.genes_measured} {_STANDARDISED} {placing}"
 
     @property
     def obstacle(self) -> str:
@@ -111,29 +125,33 @@ class NewCohort:
 
 def new_cohorts(discovery: Discovery, offered: Sequence[Offered]) -> tuple[list[NewCohort], dict[str, str]]:
     """Those that can be used, and why each other cannot. A patient counts in the first that has them."""
-    som = discovery.som
     earlier, usable, refused = [(discovery.name, discovery.cohort)], [], {}
     for each in offered:
-        seen = [
-            shared(som, known, each.cohort).rename("evidence").to_frame().assign(also_in=name)
-            for name, known in earlier
-        ]
-        left_out = pd.concat(seen).query("evidence != ''").rename_axis("sample").reset_index()
-        left_out = left_out.drop_duplicates("sample")[["sample", "also_in", "evidence"]]
-        kept = np.flatnonzero(~each.cohort.samples.index.isin(left_out["sample"]))
-        if (patients := len(set(patient_codes(each.cohort.samples)[kept]))) < FEWEST_PATIENTS:
-            besides = f" who are not also in {' or '.join(left_out['also_in'].unique())}" * bool(
-                len(left_out)
-            )
-            refused[each.name] = (
-                f"It has {counted(patients, 'patient')}{besides}, and a validation takes {FEWEST_PATIENTS}."
-            )
-            continue
-        cohort = each.cohort.select(kept) if len(left_out) else each.cohort
-        projection = each.projection if isinstance(each.projection, str) else _only(each.projection, kept)
-        usable.append(NewCohort(each.name, cohort, projection, left_out, _platform(som, each)))
-        earlier.append((each.name, each.cohort))
+        try:
+            usable.append(_without_earlier(discovery.som, each, earlier))
+            earlier.append((each.name, each.cohort))
+        except Refusal as refusal:
+            refused[each.name] = str(refusal)
     return usable, refused
+
+
+def _without_earlier(som: SomResult, new: Offered, earlier: list[tuple[str, Cohort | None]]) -> NewCohort:
+    genes, samples = _genes_measured(som, new), new.cohort.samples
+    seen = [
+        pd.DataFrame({"sample": samples.index, "also_in": name, "evidence": shared(som, known, new.cohort)})
+        for name, known in earlier
+    ]
+    left_out = pd.concat(seen).query("evidence != ''").drop_duplicates("sample", ignore_index=True)
+    kept = np.flatnonzero(~samples.index.isin(left_out["sample"]))
+    if (patients := len(set(patient_codes(samples)[kept]))) < FEWEST_PATIENTS:
+        besides = f" who are not also in {' or '.join(left_out['also_in'].unique())}" * bool(len(left_out))
+        raise Refusal(
+            f"It has {counted(patients, 'patient')}{besides}, and a validation takes {FEWEST_PATIENTS}."
+        )
+    projection = new.projection if isinstance(new.projection, str) else _only(new.projection, kept)
+    return NewCohort(
+        new.name, new.cohort.select(kept) if len(left_out) else new.cohort, projection, left_out, genes
+    )
 
 
 def _only(projection: Projection, kept: Array) -> Projection:
@@ -146,20 +164,19 @@ def _only(projection: Projection, kept: Array) -> Projection:
     )
 
 
-def _platform(som: SomResult, offered: Offered) -> str:
-    cohort, projection = offered.cohort, offered.projection
-    sentences = [
-        f"{offered.name} ({cohort.units.label}) measured {np.mean(match(som.genes, cohort.genes) >= 0):.0%} "
-        f"of the genes of the discovery’s map ({som.units.label}).",
-        species_remark(som.genes, cohort.genes).replace("The sample", "It").replace("reference", "discovery"),
-        "Each gene was standardised within it, which removes differences of level and scale between "
-        "platforms.",
-    ]
-    if not isinstance(projection, str):
-        sentences.append(
-            "Its samples did not fit the map as they were, so for portraits and predictions it was centred "
-            "on its own mean, and class scores were corrected for its mix of classes."
-            if projection.centred
-            else "Its samples fitted the map as they were, so each was portrayed and classified alone."
+def _genes_measured(som: SomResult, offered: Offered) -> str:
+    cohort = offered.cohort
+    share = np.mean(match(som.genes, cohort.genes) >= 0)
+    if not share:
+        ours, theirs = (", ".join(genes["gene"][:3]) for genes in (som.genes, cohort.genes))
+        raise Refusal(
+            f"It has none of the discovery’s genes. Those have identifiers such as {ours}, and its own "
+            f"are like {theirs}. Check the species and the kind of identifier."
         )
-    return " ".join(filter(None, sentences))
+    species = (
+        species_remark(som.genes, cohort.genes).replace("The sample", "It").replace("reference", "discovery")
+    )
+    return (
+        f"{offered.name} ({cohort.units.label}) measured {share:.0%} of the genes of the discovery’s map "
+        f"({som.units.label}). {species}"
+    ).strip()

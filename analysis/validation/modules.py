@@ -23,7 +23,7 @@ from exprism.analysis.stats.p_values import adjusted_p
 from exprism.analysis.stats.ranks import average_ranks
 
 PROGRAMME, SPOT = "programme", "spot"
-PRESERVED, NOT_PRESERVED, UNMEASURED = "Preserved", "Not preserved", "Too few genes measured"
+PRESERVED, NOT_PRESERVED, UNMEASURED = "Preserved", "Not preserved", "Cannot tell"
 LEADING, FEWEST_GENES = 50, 5
 LEAST_EXCESS = 0.1
 """In a large cohort, genes that hardly go together still beat random ones."""
@@ -111,6 +111,13 @@ class Modules:
         preserved = (fdr <= LEVEL) & (table["coherence"] - table["random"] >= LEAST_EXCESS)
         verdict = np.select([preserved, fdr.isna()], [PRESERVED, UNMEASURED], NOT_PRESERVED)
         return table.assign(fdr=fdr, preserved=preserved, verdict=verdict)
+
+
+def tally(preservation: pd.DataFrame) -> str:
+    """Of one kind in one cohort."""
+    untested = int((preservation["verdict"] == UNMEASURED).sum())
+    tested = f"{preservation['preserved'].sum()} of {len(preservation) - untested} preserved"
+    return tested + f", and {untested} with too few genes measured or expressed" * bool(untested)
 
 
 def _bins(logs: Array) -> list[Array]:

@@ -194,7 +194,7 @@ class Outcome:
         for each in self.validation.cohorts:
             yield f"{each.platform} {each.accounting}"
             for kind, own in self.validation.preservation.query("cohort == @each.name").groupby("kind"):
-                yield f"{own['preserved'].sum()} of {counted(len(own), str(kind))} preserved in {each.name}."
+                yield f"Of the {kind}s in {each.name}: {modules.tally(own)}."
         for row in accuracy_table(found).itertuples() if (found := self.accuracies.found) else ():
             yield (
                 f"{row.cohort}: {row.correct:,} of {row.n:,} predicted correctly, {row.accuracy:.0%} "

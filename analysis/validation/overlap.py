@@ -28,7 +28,7 @@ METHODS = (
 )
 
 
-def shared(som: SomResult, known: Cohort | None, new: Cohort) -> pd.Series:
+def shared(som: SomResult, known: Cohort | None, new: Cohort) -> Array:
     """For each new sample, how it is known to be of a patient of the other cohort, or "".
 
     With no cohort `known`, that is the map's own, which keeps its samples' metagenes but not their names.
@@ -37,7 +37,7 @@ def shared(som: SomResult, known: Cohort | None, new: Cohort) -> pd.Series:
     alike, patients = _matched(r), patient_codes(new.samples)
     named = _namesakes(known.samples, new.samples, r) if known else False
     same_patient = np.isin(patients, patients[alike | named])
-    return pd.Series(np.select([alike, same_patient], [SAME_EXPRESSION, SAME_PATIENT], ""), new.samples.index)
+    return np.select([alike, same_patient], [SAME_EXPRESSION, SAME_PATIENT], "")
 
 
 def _genes(som: SomResult, *cohorts: Cohort) -> list[Array]:

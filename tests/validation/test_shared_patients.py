@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.annotation import annotate
 
 
 def numbered(cohort, patients=None):
@@ -56,3 +57,5 @@ def test_a_patient_of_two_new_cohorts_counts_in_the_first_and_a_cohort_of_repeat
     assert "0 patients who are not also in first" in validation.usable.refused["c"]
     with pytest.raises(Refusal, match="It has 6 patients, and a validation takes 10"):
         validate(few=colon.select(np.arange(300, 306)))
+    with pytest.raises(Refusal, match="none of the discovery’s genes"):
+        validate(probes=replace(colon, genes=annotate([f"probe{i}" for i in range(colon.n_genes)])))

@@ -35,10 +35,7 @@ def left_out(view: View) -> Figure:
 @section
 def cohorts_tab(view: View) -> list[Any]:
     validation = choices.validation(view)
-    rows = [
-        [each.name, f"{each.cohort.n_samples:,}", " ".join([each.platform, *filter(None, [each.obstacle])])]
-        for each in validation.cohorts
-    ]
+    rows = [[each.name, f"{each.cohort.n_samples:,}", each.platform] for each in validation.cohorts]
     about = panel("How each platform was allowed for", small_table(["Cohort", "Samples", "Platform"], rows))
     return [
         about,

@@ -36,7 +36,7 @@ def coherence(table: pd.DataFrame, kind: str) -> Figure:
             f"{row.verdict}: r = {row.coherence:.2f}, random genes {row.random:.2f}, FDR {row.fdr:.2g}"
             for row in own.itertuples()
         ]
-        label = f"{shortened(name)}: {own['preserved'].sum()} of {len(own)} preserved"
+        label = f"{shortened(name)}: {modules.tally(own)}"
         rows = means.index.get_indexer(own["position"])
         traces.append(draw.points(own["coherence"], rows, marker, hover, name=label))
     drawn = plot(
@@ -52,10 +52,6 @@ def coherence(table: pd.DataFrame, kind: str) -> Figure:
         "one is not. Grey reaches as far as 95% of sets of random genes of like level and variance, "
         f"whose mean it must beat by {modules.LEAST_EXCESS:g}."
     )
-    if unmeasured := int((table["verdict"] == modules.UNMEASURED).sum()):
-        caption += (
-            f" In {counted(unmeasured, 'case')} there is no dot, as too few of the genes were measured."
-        )
     n, height = f"{counted(len(means), kind)}, {counted(len(cohorts), 'cohort')}", 120 + 18 * len(means)
     shown = table.drop(columns=["position", "title"])
     return Figure(
