@@ -22,6 +22,7 @@ from exprism.dashboard.commands import (
     coverage,
     fitting,
     hosting,
+    identifying,
     programmes,
     projecting,
     references,
@@ -101,6 +102,7 @@ for command in (
     references.reference,
     references.report,
     programmes.programmes,
+    identifying.identify,
     projecting.project,
     survival.survival,
 ):

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import Array, Units
+from exprism.analysis.core import Array, Cohort, Units
 from exprism.analysis.genes import atlas
+from exprism.analysis.util.wording import listed
 
 NORMAL, CANCER, EITHER = "normal tissue", "cancer", "normal tissue or cancer"
 CELLS, NONE = "isolated cells", "none"
@@ -57,6 +58,32 @@ def identify(genes: pd.DataFrame, values: Array, units: Units | None = None) -> 
     words = pd.DataFrame(said, columns=["kind", "resembles", "remark"])
     table.loc[words["kind"] == NONE, [*_RANKED, *_RANKED.values()]] = ""
     return pd.concat([words[["kind", "resembles"]], table, words["remark"]], axis=1)
+
+
+def identify_cohort(cohort: Cohort) -> pd.DataFrame:
+    """With each one's name as `sample`."""
+    table = identify(cohort.genes, cohort.values, cohort.units)
+    table.insert(0, "sample", cohort.samples.index)
+    return table
+
+
+def short_names(table: pd.DataFrame) -> pd.Series:
+    """What each sample resembles, in a few words."""
+    return table["match"].map(atlas.title).mask(table["kind"].isin([CELLS, NONE]), table["kind"])
+
+
+def tally(table: pd.DataFrame) -> str:
+    return listed((f"{name} ({count:,})" for name, count in short_names(table).value_counts().items()), 4)
+
+
+def methods_paragraph() -> str:
+    return (
+        "Each sample was compared by Spearman’s correlation with 50 normal tissues (Human Protein Atlas, "
+        f"version 23) and the medians of 33 TCGA cancers, over those of their {len(atlas.profiles()):,} most "
+        "variable genes that it measured; other species through human orthologues. A match needed "
+        f"{atlas.FEWEST_GENES} genes, ρ ≥ {LEAST_R}, and a partial correlation of {LEAST_PARTIAL_R} given "
+        "the average profile."
+    )
 
 
 def _lacks_vessels(genes: pd.DataFrame, values: Array, atlas_rows: Array) -> Array:
@@ -115,8 +142,8 @@ def _why_none(row: Any, units: Units | None) -> str:
         return "Log ratios and z-scores do not say which genes are high. Give the values before centring."
     if row.match_correlation < LEAST_R:
         return (
-            f"Its best correlation is {row.match_correlation:.2f}, and a match needs {LEAST_R}. "
-            "Check that gene names and values are in step, and that genes were not centred."
+            f"Its best correlation is {row.match_correlation:z.2f}, and a match needs {LEAST_R}. "
+            "Scrambled gene names, centred values, cell lines and distant species give so little."
         )
     if not row.partial >= LEAST_PARTIAL_R:
         return "It is hardly closer to any one profile than to their average, as a pool of tissues would be."
