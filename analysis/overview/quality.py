@@ -19,6 +19,7 @@ from exprism.analysis.overview.components import (
     most_variable,
     scores_and_shares,
 )
+from exprism.analysis.overview.swaps import atlas_correlations, likely_swaps
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.preprocess.expression import complete_logs, log_expression, log_label
 from exprism.analysis.preprocess.flaws import flawed_samples
@@ -56,9 +57,12 @@ class OverviewResult(Result):
     """The position in the cohort of each row of `correlation`, in clustered order."""
     flaws: dict[int, str] = field(default_factory=dict)
     """As `flawed_samples` gives them."""
+    atlas: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """As `atlas_correlations` gives them."""
 
     def doubts(self, samples: pd.DataFrame) -> dict[int, str]:
-        return doubtful_samples(self.samples, self.flaws, self.units, samples)
+        known = [*self.flaws.items(), *likely_swaps(self.atlas, samples).items()]
+        return doubtful_samples(self.samples, known, self.units, samples)
 
     def findings(self, results: Results) -> Iterator[Finding]:
         yield Finding(
@@ -71,7 +75,8 @@ class OverviewResult(Result):
             names, first = self.samples["sample"].iloc[list(doubts)], next(iter(doubts.values()))
             yield Finding(QUALITY, f"Worth a second look: {listed(names, 3)}.", f"{names.iat[0]}: {first}.")
         else:
-            checked = "Checked: likeness to the others, sex markers and, for counts, depth."
+            tissue = "" if self.atlas.empty else "tissue, "
+            checked = f"Checked: likeness to the others, {tissue}sex markers and, for counts, depth."
             yield Finding(QUALITY, "No sample looks wrong.", checked)
 
     def obsm(self) -> dict[str, pd.DataFrame | Array]:
@@ -124,6 +129,7 @@ def fit(cohort: Cohort, settings: ComponentSettings, progress: Progress = silent
         correlation=correlation[np.ix_(shown, shown)],
         correlation_samples=shown,
         flaws=flawed_samples(cohort),
+        atlas=atlas_correlations(cohort),
         preprocessing=described(cohort),
     )
 
@@ -131,7 +137,7 @@ def fit(cohort: Cohort, settings: ComponentSettings, progress: Progress = silent
 OVERVIEW = Method(
     name="overview",
     title="Overview",
-    version=2,
+    version=3,
     settings=ComponentSettings,
     result=OverviewResult,
     fit=fit,
@@ -141,10 +147,10 @@ OVERVIEW = Method(
 
 
 def doubtful_samples(
-    table: pd.DataFrame, flaws: dict[int, str], units: Units, samples: pd.DataFrame
+    table: pd.DataFrame, known: list[tuple[int, str]], units: Units, samples: pd.DataFrame
 ) -> dict[int, str]:
     """Position -> why. None is excluded for the user: an odd sample may be the interesting one."""
-    reasons = list(flaws.items())
+    reasons = list(known)
     if units is Units.COUNTS:
         share = table["library_size"] / table["library_size"].median()
         reasons += [

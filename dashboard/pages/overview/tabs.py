@@ -13,7 +13,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import sex
 from exprism.analysis.genes.resolver import find
 from exprism.analysis.genes.typed import split_names
-from exprism.analysis.overview import OVERVIEW, UMAP, OverviewResult
+from exprism.analysis.overview import OVERVIEW, UMAP, OverviewResult, swaps
 from exprism.analysis.overview.heatmap import gene_heatmap
 from exprism.analysis.overview.quality import QUALITY
 from exprism.analysis.stats.association import association_table
@@ -72,6 +72,7 @@ def page(view: View) -> list[Any]:
         sizes = [] if view.record.units.logged else [library_sizes(view)]
         parts += [grouping_choice(view), side_by_side(*sizes, distributions(view))]
         parts += [side_by_side(later(correlation), later(sex_check))]
+        parts += [] if _result(view).atlas.empty else [later(tissue_check)]
     else:
         parts += [heatmap(view)]
     return [
@@ -207,6 +208,14 @@ def correlation(view: View) -> Figure:
 def sex_check(view: View) -> Figure:
     result = _result(view)
     return quality.sex_check(sex.sex_check(result.samples, view.cohort.samples), result.units)
+
+
+@card("overview-tissue_check")
+def tissue_check(view: View) -> Figure:
+    if (r := _result(view).atlas).empty:
+        raise Refusal("The tissue check needs samples that resemble a tissue or cancer of the atlas.")
+    samples = view.cohort.samples
+    return quality.tissue_check(swaps.tissue_check(r, samples), samples.index, view.grouping())
 
 
 def _gene_controls(view: View) -> list[Any]:

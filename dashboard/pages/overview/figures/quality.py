@@ -7,11 +7,12 @@ import pandas as pd
 
 from exprism.analysis.core import Array, Units
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes import sex
+from exprism.analysis.genes import atlas, sex
+from exprism.analysis.genes.identify import methods_paragraph
 from exprism.analysis.overview import OverviewResult
 from exprism.analysis.overview.quality import PERCENTILES
 from exprism.analysis.preprocess.expression import log_label
-from exprism.analysis.util.wording import counted
+from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import CROWD, thinned
 from exprism.dashboard.figures.figure import NO_GROUP, PALETTE, SEQUENTIAL, Figure, plain_all, plot
@@ -147,3 +148,30 @@ def sex_check(checked: pd.DataFrame, units: Units) -> Figure:
     return Figure(
         "Sex check", counted(len(checked), "sample"), caption, checked, thinned(figure, len(checked)), 380
     )
+
+
+def tissue_check(checked: pd.DataFrame, names: pd.Index, grouping: Grouping | None) -> Figure:
+    """`checked` is indexed by position, and lacks the samples that the atlas does not know."""
+    rows, closest = checked.index.to_numpy(), checked["closest"].map(atlas.title)
+    x, y = checked["usual_correlation"].to_numpy(), checked["closest_correlation"].to_numpy()
+    hover = [f"{name}, closest to {title}" for name, title in zip(names[rows], closest, strict=True)]
+    traces = grouped_points(x, y, hover, grouping and (grouping[0], grouping[1][rows]))
+    if (odd := checked["suspect"].to_numpy()).any():
+        ring = {"symbol": "circle-open", "size": 12, "color": PALETTE[5]}
+        traces.append(draw.points(x[odd], y[odd], ring, name="check", hoverinfo="skip"))
+    tally = listed((f"{title} ({count:,})" for title, count in closest.value_counts().items()), 6)
+    caption = (
+        "Each sample’s Spearman correlation with the atlas’s tissues and cancers. One on the diagonal is "
+        "closest to the same profile as its cohort or group; one far above may be swapped, mislabelled or "
+        f"of an unusual histology. Closest: {tally}."
+    )
+    figure = plot(
+        traces,
+        xaxis={"title": "ρ with the profile of its cohort or group"},
+        yaxis={"title": "ρ with its closest profile"},
+        legend=LEGEND_ABOVE,
+    )
+    table = checked.reset_index(drop=True)
+    table.insert(0, "sample", names[rows])
+    n = counted(len(rows), "sample")
+    return Figure("Tissue check", n, caption, table, thinned(figure, len(rows)), methods=methods_paragraph())
