@@ -8,9 +8,10 @@ from exprism.analysis.errors import NotFound
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.storage import space
 from exprism.dashboard.components.card import plotly_loader
-from exprism.dashboard.components.controls import link, select, toolbar
+from exprism.dashboard.components.controls import link, select
+from exprism.dashboard.components.refusal import no_cohort
 from exprism.dashboard.components.runs import kept_runs
-from exprism.dashboard.components.text import empty_state, facts, menu, notice
+from exprism.dashboard.components.text import facts, menu, notice
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.lookup import search_form
@@ -87,10 +88,5 @@ def page(view: View) -> list[Any]:
         try:
             _ = view.record
         except NotFound as missing:
-            ways = [link("Go to Cohorts", "cohorts", "button")]
-            if view.store.jobs.find(view.get("reading")):
-                ways.insert(
-                    0, link("Your uploads and reports are still here", "references", "button primary")
-                )
-            return [header, empty_state("No cohort", str(missing), toolbar(*ways))]
+            return [header, no_cohort(view, missing)]
     return [header, shown.draw(view)]

@@ -93,7 +93,7 @@ def with_needs(store: Store, jobs: Iterable[Job]) -> list[Job]:
 def recipe(
     store: Store, record: CohortRecord, figure: str, address: str, jobs: list[Job], table_sha256: str
 ) -> Recipe:
-    mentioned = set(ID.findall(address))
+    mentioned = {*ID.findall(address), *(job.request.copies for job in jobs)}
     uploads = {upload: store.uploads.source(upload).name for job in jobs for upload in job.request.uploads()}
     read = [each for each in store.cohorts.all() if each.id in {record.id, *mentioned}]
     requests = [(job.key, _as_made(store, job)) for job in jobs]
@@ -200,7 +200,8 @@ def replay(
         today = request.model_copy(
             update={name: value for name, value in now.items() if hasattr(request, name)}
         )
-        ids[key] = run(with_ids(today, ids))
+        here = with_ids(today, ids)
+        ids[key] = run(here.today(store.context)[0] if here.copies else here)
     moved = ID.sub(lambda old: ids.get(old[0], old[0]), recipe.address)
     # What else the address named played no part in the figure.
     return re.sub(r"(?<==)[0-9a-f]{24}\b", lambda key: key[0] if key[0] in ids.values() else "", moved)

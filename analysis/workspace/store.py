@@ -5,6 +5,7 @@ import re
 from collections.abc import Container, Iterable
 from contextlib import suppress
 from functools import cached_property, partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -203,15 +204,14 @@ class Store:
         return fit.state is State.DONE and staleness.own_reason(self.context, fit) == SUPERSEDED
 
     def readings(self, cohort_id: str | None) -> list[Job]:
-        """The latest reading of each set of files, newest first: new samples, or with None cohorts to be."""
+        """The latest reading of each set of files, newest first: new samples, or with None cohorts to be.
+
+        New samples that came with no cohort are every cohort's, and the only ones of "".
+        """
         latest: dict[tuple[str, ...], Job] = {}
         for job in self.jobs.own():
-            if (
-                isinstance(job.request, Read)
-                and job.request.cohort == cohort_id
-                and not job.request.reference
-            ):
-                latest.setdefault(job.request.expression, job)
+            if isinstance(request := job.request, Read) and request.serves(cohort_id):
+                latest.setdefault(request.expression, job)
         return list(latest.values())
 
     def accept(self, reading_key: str, name: str) -> CohortRecord:
@@ -241,14 +241,10 @@ class Store:
 
     def discard_readings(self, request: Read) -> None:
         """Delete each reading of these expression files, whatever its answers, and all made from them."""
-        same = (request.cohort, request.reference, request.expression)
+        same = attrgetter("kind", "cohort", "reference", "expression")
         jobs = self.jobs.own()
         self.delete_jobs(
-            [
-                j
-                for j in jobs
-                if isinstance(r := j.request, Read) and (r.cohort, r.reference, r.expression) == same
-            ]
+            [j for j in jobs if isinstance(j.request, Read) and same(j.request) == same(request)]
         )
 
     def delete_job(self, key: str) -> None:
@@ -263,7 +259,7 @@ class Store:
         """With everyone's results of it, the owner's samples projected on it, and their files."""
         record = self.cohorts.owned(cohort_id)
         self.share(cohort_id)
-        self.delete_jobs([job for job in self.jobs.own() if job.request.cohort == cohort_id])
+        self.delete_jobs([j for j in self.jobs.own() if cohort_id in (j.request.cohort, j.request.copies)])
         self.cohorts.remove(cohort_id)
         self.remove_unused(set(record.uploads))
         for store in self.workspace.stores():  # A killed export, by any reader, may hold its values.

@@ -1,6 +1,7 @@
 """The card that every figure and result table sits in: title, n, caption and export."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -33,9 +34,16 @@ def card(
     Exported recipes hold the figure's `name`, so it must never change.
     """
 
-    def decorate(draw: DrawFigure) -> Callable[[View], html.Div]:
+    def decorate(bare: DrawFigure) -> Callable[[View], html.Div]:
         if name in FIGURES:
             raise ValueError(f"two figures are named {name}")
+
+        @wraps(bare)
+        def draw(view: View) -> Figure:
+            view.subject = ""
+            figure = bare(view)
+            return replace(figure, subject=view.subject) if view.subject else figure
+
         FIGURES[name] = draw
 
         @wraps(draw)
@@ -118,5 +126,6 @@ def _export_menu(name: str, figure: Figure, outdated: bool) -> html.Details:
             button("For a paper (zip)", "export", "zip", "quiet"),
         )
     )
-    data: dict[str, Any] = {"data-figure": name, "data-title": "Outdated " * outdated + figure.title}
+    title = "Outdated " * outdated + f"{figure.subject} {figure.title}".strip()
+    data: dict[str, Any] = {"data-figure": name, "data-title": title}
     return menu("Export", *parts, **data)

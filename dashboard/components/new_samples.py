@@ -1,13 +1,19 @@
 """Uploading new samples for a cohort. One upload serves every page that scores new samples."""
 
+from collections.abc import Container
 from typing import Any
 
+import pandas as pd
 from dash import html
 
+from exprism.analysis.core import Units
 from exprism.analysis.errors import NotFound
+from exprism.analysis.readers import Reading
 from exprism.analysis.shipped import PRECOMPUTED
-from exprism.analysis.workspace.tasks import Job, Read
-from exprism.dashboard.components.controls import drop_zone, link, toolbar, with_expiry
+from exprism.analysis.util.wording import counted
+from exprism.analysis.workspace.tasks import Job, Read, ReadAlone, ReadStored
+from exprism.dashboard.components import receipt
+from exprism.dashboard.components.controls import drop_zone, link, select_field, submit, toolbar, with_expiry
 from exprism.dashboard.components.text import panel, small_table
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.view import View
@@ -18,16 +24,40 @@ TRIALS = {
 }
 
 
+def cohort_id(view: View) -> str:
+    """Blank while the workspace has none."""
+    return view.record.id if view.get("cohort") or view.read(view.store.cohorts.all) else ""
+
+
 def reading_job(view: View) -> Job:
     job = view.job(view.get("reading"))
-    if job.request_as(Read).cohort != view.record.id:
+    if not job.request_as(Read).serves(cohort_id(view)):
         raise NotFound("Those samples were uploaded for another cohort.")
     return job
 
 
+def chosen(view: View, samples: pd.DataFrame) -> int:
+    """The position of the sample in view. A figure that asks is exported with its name and verdict."""
+    position = view.position("new", len(samples)) or 0
+    view.subject = f"{samples['sample'].iat[position]}: {samples['verdict'].iat[position]}"
+    return position
+
+
 def show(view: View, expression: list[str], samples: str | None, **params: str) -> Outcome:
-    job = view.store.submit(Read(cohort=view.record.id, expression=tuple(expression), samples=samples))
-    return Outcome(params={"cohort": view.record.id, "reading": job.key, "new": "", "centre": "", **params})
+    kind = Read if (cohort := cohort_id(view)) else ReadAlone
+    return _open(view, kind(cohort=cohort or None, expression=tuple(expression), samples=samples), params)
+
+
+def _open(view: View, request: Read, params: dict[str, str]) -> Outcome:
+    key = view.store.submit(request).key
+    return Outcome(params={"cohort": request.cohort or "", "reading": key, "new": "", "centre": "", **params})
+
+
+@Action
+def take(view: View, fields: Fields) -> Outcome:
+    return _open(
+        view, ReadStored.of(view.store.cohorts.record(fields["source"]), view.record.id), fields["then"]
+    )
 
 
 @Action
@@ -47,9 +77,31 @@ def zone(advice: str, **then: str) -> html.Form:
     return place.form(drop, "stacked", then=then)
 
 
-def delete_button(key: str, label: str = "Delete") -> html.Button:
+def stored_choice(view: View, units: Container[Units] = tuple(Units), **then: str) -> html.Form | None:
+    """The other cohorts in these `units` that the user may copy."""
+    own = cohort_id(view)
+    options = {
+        record.id: f"{record.name} ({counted(record.samples, 'sample')})"
+        for record in reversed(view.read(view.store.cohorts.all))
+        if record.id != own and record.units in units and view.store.cohorts.may_copy(record)
+    }
+    if not options:
+        return None
+    choice = select_field("Or take a stored cohort", "source", options, next(iter(options)))
+    return take.form([choice, submit("Use its samples", "quiet")], then=then)
+
+
+def delete_button(job: Job, label: str = "Delete") -> html.Button:
+    if job.request.copies:
+        warning = "Remove these samples’ portraits, calls and reports? Their cohort stays as it is."
+        return delete.button("Remove", "danger", warning, key=job.key)
     warning = "Delete these files, with their portraits and calls? This cannot be undone."
-    return delete.button(label, "danger", warning, key=key)
+    return delete.button(label, "danger", warning, key=job.key)
+
+
+def cautions(job: Job, reading: Reading) -> html.Div | None:
+    """Of a stored cohort, whose import summary nobody has a reason to unfold."""
+    return receipt.warnings(reading.receipt.warnings) if job.request.copies else None
 
 
 def earlier(view: View, page: str, **params: Any) -> html.Section | None:
@@ -57,12 +109,12 @@ def earlier(view: View, page: str, **params: Any) -> html.Section | None:
         [
             link(
                 job.request_as(Read).file_names(view.store.context),
-                view.link(page, reading=job.key, **params),
+                view.link(page, cohort=cohort_id(view), reading=job.key, **params),
             ),
             f"{job.submitted.astimezone():%Y-%m-%d %H:%M}",
-            toolbar(delete_button(job.key)),
+            toolbar(delete_button(job)),
         ]
-        for job in view.store.readings(view.record.id)
+        for job in view.store.readings(cohort_id(view))
     ]
     return panel("Earlier uploads", small_table(["Files", "Uploaded", ""], rows)) if rows else None
 

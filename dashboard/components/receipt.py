@@ -11,7 +11,7 @@ from exprism.analysis.core import Cohort, Units
 from exprism.analysis.readers import Question, Reading, Receipt
 from exprism.analysis.readers.samples.survival import LATER
 from exprism.analysis.util.wording import listed
-from exprism.analysis.workspace.tasks import Download, Job, Read
+from exprism.analysis.workspace.tasks import Download, Job, Read, ReadStored
 from exprism.analysis.workspace.tasks.imports import stored
 from exprism.dashboard.components.controls import drop_zone, select_field, submit, tick_list, toolbar
 from exprism.dashboard.components.job_panel import job_panel
@@ -194,14 +194,16 @@ def revise(questions: Sequence[Question]) -> html.Form:
     return _form(questions, "at-once", confirm=False)
 
 
-def sample_table_zone(request: Read) -> html.Form:
+def sample_table_zone(request: Read) -> html.Form | None:
+    if isinstance(request, ReadStored):  # Its table is edited on its own Samples page.
+        return None
     title = "Replace the sample table" if request.samples else "Add a sample table"
     advice = "A row per sample or patient, with its group and anything else you know"
     return change_sample_tables.form(drop_zone("samples", title, advice, many=True, at_once=True), "stacked")
 
 
 def more_files_zone(request: Read) -> html.Form | None:
-    if isinstance(request, Download):
+    if isinstance(request, Download | ReadStored):
         return None
     advice = "More samples, or a table of transcripts, probes or orthologues"
     return change_files.form(drop_zone("more", "Add more files", advice, many=True, at_once=True), "stacked")

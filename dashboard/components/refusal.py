@@ -7,8 +7,8 @@ from dash import html
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.resolver import Ambiguous, Meaning
 from exprism.analysis.genes.typed import search_sets
-from exprism.dashboard.components.controls import go_button, link
-from exprism.dashboard.components.text import notice
+from exprism.dashboard.components.controls import go_button, link, toolbar
+from exprism.dashboard.components.text import empty_state, notice
 from exprism.dashboard.framework.view import View
 
 _GENE_PARAMS = ("gene", "genes", "find")
@@ -18,6 +18,13 @@ def refusal_notice(view: View, refusal: Refusal) -> html.Div:
     if not isinstance(refusal, Ambiguous):
         return notice(str(refusal))
     return notice([_choice(view, name, meanings) for name, meanings in refusal.choices.items()], "doubt")
+
+
+def no_cohort(view: View, missing: Refusal) -> html.Section:
+    ways = [link("Go to Cohorts", "cohorts", "button")]
+    if view.store.jobs.find(view.get("reading")):
+        ways.insert(0, link("Your uploads and reports are still here", "references", "button primary"))
+    return empty_state("No cohort", str(missing), toolbar(*ways))
 
 
 def _choice(view: View, name: str, meanings: list[Meaning]) -> html.Div:

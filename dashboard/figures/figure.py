@@ -45,6 +45,8 @@ class Figure:
     """On screen, for a figure that keeps its shape. Others fill their card."""
     methods: str = ""
     """For a figure that is worked out on its page, and so has no job to say how."""
+    subject: str = ""
+    """The new sample that it shows, with its verdict. Away from the page, nothing else says so."""
 
     def __post_init__(self) -> None:
         if self.plot and self.plot.remark not in self.caption:
@@ -53,7 +55,8 @@ class Figure:
     @property
     def legend(self) -> str:
         """The caption away from the screen, where there is nothing to click."""
-        return re.sub(r"\s*\bClick [^.]*\.", "", self.caption).strip()
+        caption = re.sub(r"\s*\bClick [^.]*\.", "", self.caption).strip()
+        return f"{self.subject}. {caption}" if self.subject else caption
 
 
 def plain(text: object) -> str:

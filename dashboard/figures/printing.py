@@ -2,6 +2,7 @@
 
 import base64
 import io
+import textwrap
 from dataclasses import replace
 from itertools import groupby
 from typing import Literal
@@ -13,7 +14,7 @@ from defusedxml.ElementTree import fromstring
 from PIL import Image
 
 from exprism.analysis.errors import Refusal
-from exprism.dashboard.figures.figure import FONT_PIXELS, Figure, template
+from exprism.dashboard.figures.figure import FONT_PIXELS, Figure, plain, template
 
 NARROWEST_MM, WIDEST_MM, TALLEST_MM = 40, 400, 600
 POINTS_PER_MM = 72 / 25.4
@@ -23,6 +24,7 @@ PIXELS_PER_MM = POINTS_PER_MM * FONT_PIXELS / FONT_POINTS
 FONT_FAMILY = "Arial, Helvetica, Liberation Sans, sans-serif"
 """The converter brings Liberation Sans with it, and would drop text whose font it cannot find."""
 PNG_PPI = 600
+_LETTER_PIXELS, _LINE_PIXELS = 8, 16
 _MOST_VECTOR_CELLS = 45_000
 _RASTER_PIXELS = 3000
 _SVG, _XLINK = "http://www.w3.org/2000/svg", "http://www.w3.org/1999/xlink"
@@ -39,8 +41,20 @@ def print_layout(figure: Figure, width_mm: float) -> go.Figure:
     if figure.plot is None:
         raise Refusal("This is a table. Export it as TSV.")
     copy = go.Figure(replace(figure.plot, template=template(FONT_FAMILY, "#FFFFFF")).to_plotly_json())
-    height_mm = min(width_mm * figure.aspect, TALLEST_MM)
-    return copy.update_layout(width=width_mm * PIXELS_PER_MM, height=height_mm * PIXELS_PER_MM)
+    width, height = width_mm * PIXELS_PER_MM, width_mm * figure.aspect * PIXELS_PER_MM
+    if lines := textwrap.wrap(figure.subject, int(width / _LETTER_PIXELS), break_on_hyphens=False):
+        place = {
+            "x": 0,
+            "xref": "container",
+            "xanchor": "left",
+            "y": 1,
+            "yref": "container",
+            "yanchor": "top",
+        }
+        looks = {"font": {"size": FONT_PIXELS, "weight": 700}, "pad": {"t": 4, "l": 4}, "automargin": True}
+        copy.update_layout(title={"text": "<br>".join(map(plain, lines)), **place, **looks})
+        height += len(lines) * _LINE_PIXELS + 4
+    return copy.update_layout(width=width, height=min(height, TALLEST_MM * PIXELS_PER_MM))
 
 
 def convert(drawn: bytes, kind: Literal["svg", "pdf", "png"]) -> bytes:

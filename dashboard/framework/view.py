@@ -51,6 +51,8 @@ class View:
         """The finished jobs that were asked for, by key, with the kind of result if that was loaded."""
         self.flagged: set[str] = set()
         """The outdated jobs that what is drawn already warns of."""
+        self.subject = ""
+        """The new samples that were asked for, with their verdict. A figure of them carries it."""
         parts = urlsplit(address)
         self._params = {**dict(parse_qsl(parts.query)), "page": parts.path.rpartition("/")[2]}
 

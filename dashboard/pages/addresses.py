@@ -35,10 +35,10 @@ def _params(view: View, job: Job) -> Params:
             return {"page": "references", "reference": job.key}
         case Report(reference=reference, reading=reading, trial=False):
             return {**_REPORT, "reference": reference, "reading": reading, "report": job.key}
-        case Read(cohort=cohort, reference=reference) as request:
+        case Read(reference=reference) as request:
             if reference and not is_stranded(view.store, request):
                 return {**_REPORT, "reference": reference, "reading": job.key}
-            if cohort and not is_stranded(view.store, request) and view.store.fits(cohort, projector):
+            if not reference and request.expires and not is_stranded(view.store, request):
                 return {"page": new_samples, "reading": job.key}
             return {"page": "cohorts", "cohort": "", "reading": job.key}  # Its import summary shows it.
     return {}

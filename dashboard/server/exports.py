@@ -43,7 +43,9 @@ class _Order(BaseModel):
 @routes.post("/table")
 def table() -> Response:
     order = _Order.model_validate_json(request.get_data())
-    rows = order.draw().table.copy(deep=False)
+    rows = (figure := order.draw()).table.copy(deep=False)
+    if figure.subject:
+        rows.insert(rows.shape[1], "about", figure.subject, allow_duplicates=True)
     if caution := order.view.caution():
         rows.insert(rows.shape[1], "outdated", caution, allow_duplicates=True)
     return Response(to_tsv(rows), mimetype="text/tab-separated-values")

@@ -8,6 +8,7 @@ import tempfile
 import threading
 import time
 import webbrowser
+from functools import partial
 
 import pyarrow
 import waitress
@@ -16,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.util.deferred import LIBRARIES
-from exprism.analysis.workspace import examples
+from exprism.analysis.workspace import examples, studies
 from exprism.analysis.workspace.admin.health import lasting_disk
 from exprism.analysis.workspace.storage.uploads import upload_limit
 from exprism.analysis.workspace.store import Workspace
@@ -71,7 +72,9 @@ def serve(host: str, port: int, open_browser: bool) -> None:
     tempfile.tempdir = str(workspace.cache)  # Where waitress keeps an upload until all of it is there.
     # A page's matrix products are small, and beside a running job more threads only slow them.
     threadpool_limits(1)
-    with server_worker(workspace):
+    worker = server_worker(workspace)
+    worker.repeat(partial(studies.advance_all, workspace), studies.ADVANCE_SECONDS)
+    with worker:
         if isinstance(way, LaunchToken):
             warming = threading.Timer(_SECONDS_FOR_THE_FIRST_PAGE, _warm_up)
             warming.daemon = True

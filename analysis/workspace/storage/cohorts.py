@@ -132,9 +132,12 @@ class Cohorts:
             raise Refusal(f"{record.name} is shared with you, so you cannot change it. {remedy}")
         return record
 
-    def check_copyable(self, cohort_id: str) -> None:
+    def may_copy(self, record: CohortRecord) -> bool:
         """A copy would outlast its owner's deleting it."""
-        if (record := self.record(cohort_id)).owner != self.owner and not record.example:
+        return record.owner == self.owner or bool(record.example)
+
+    def check_copyable(self, cohort_id: str) -> None:
+        if not self.may_copy(record := self.record(cohort_id)):
             raise Refusal(
                 f"Only the owner of {record.name} can derive a cohort or freeze a reference from it."
             )

@@ -45,6 +45,10 @@ class Read(QuickRequest):
     def sample_tables(self) -> tuple[str, ...]:
         return (self.samples,) if isinstance(self.samples, str) else self.samples or ()
 
+    def serves(self, cohort: str | None) -> bool:
+        """As new samples for this cohort or, with None, as a cohort to be."""
+        return self.cohort == cohort and not self.reference
+
     def answered(self, shown: Mapping[str, str], given: Mapping[str, str], confirm: bool) -> Self:
         """With the answers that differ from those `shown`, or with `confirm` all that were `given`.
 
@@ -93,6 +97,19 @@ class Read(QuickRequest):
             if self.cohort:
                 return context.record(self.cohort).units
         return None
+
+
+class ReadAlone(Read):
+    """New samples that came while there was no cohort. Any later one can score them."""
+
+    kind: Literal["read-alone"] = "read-alone"  # type: ignore[assignment]
+
+    @property
+    def expires(self) -> bool:
+        return True
+
+    def serves(self, cohort: str | None) -> bool:
+        return cohort is not None
 
 
 def stored(context: Context, uploads: tuple[str, ...]) -> list[Source]:

@@ -10,12 +10,14 @@ from exprism.analysis.methods import FOLLOW_UPS, METHODS
 from exprism.analysis.workspace.jobs.record import JobRecord
 from exprism.analysis.workspace.tasks.earlier import Retired, upgraded
 from exprism.analysis.workspace.tasks.fitting import Apply, Fit, Follow
-from exprism.analysis.workspace.tasks.imports import Read
+from exprism.analysis.workspace.tasks.imports import Read, ReadAlone
 from exprism.analysis.workspace.tasks.reports import Agree, Freeze, ImportReference, Report
 from exprism.analysis.workspace.tasks.request import Request
+from exprism.analysis.workspace.tasks.stored_samples import ReadStored
 from exprism.analysis.workspace.tasks.xena import Download
 
-_Known = Read | Download | Fit | Follow | Apply | Agree | Freeze | ImportReference | Report
+_Readings = Read | ReadAlone | ReadStored | Download
+_Known = _Readings | Fit | Follow | Apply | Agree | Freeze | ImportReference | Report
 _KINDS = {request.model_fields["kind"].default for request in get_args(_Known)}
 AnyRequest = Annotated[_Known, Field(discriminator="kind"), BeforeValidator(upgraded)]
 ID = re.compile(r"\b(?:[0-9a-f]{24}|[0-9a-f]{12})\b")

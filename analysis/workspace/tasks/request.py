@@ -36,6 +36,11 @@ class Request(BaseModel, ABC):
         return False
 
     @property
+    def copies(self) -> str:
+        """The id of another cohort whose samples its result holds, or "". It is deleted with that too."""
+        return ""
+
+    @property
     def outlasts_models(self) -> bool:
         """Whether its result stays when another user takes away the cohort or the models behind it."""
         return False

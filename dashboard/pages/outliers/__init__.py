@@ -88,20 +88,22 @@ def body(view: View) -> list[Any]:
 @section
 def one_sample(view: View) -> list[Any]:
     """The choice of sample and, for an upload, its receipt, above whichever tab is about that sample."""
-    tab, source, delete, read = view.choice("tab", _OF_ONE_SAMPLE), choices.source_select(view), None, None
+    tab, source, delete = view.choice("tab", _OF_ONE_SAMPLE), choices.source_select(view), None
+    read: list[Any] = []
     if choices.shows_upload(view):
         job = uploads.reading_job(view)
-        delete = uploads.delete_button(job.key, "Delete the upload")
+        delete = uploads.delete_button(job, "Delete the upload")
         if obstacle := receipt.obstacle(view, job):
             return [toolbar(source, delete), *obstacle]
-        read = receipt.folded(view.result(job, Reading))
+        reading = view.result(job, Reading)
+        read = [uploads.cautions(job, reading), receipt.folded(reading)]
     try:
         choose = choices.sample_select(view, clears="" if tab == "gene" else "row")
     except Pending as pending:
-        return [toolbar(source, delete), read, job_panel(view.store, pending.job)]
+        return [toolbar(source, delete), *read, job_panel(view.store, pending.job)]
     except Refusal as refusal:
-        return [toolbar(source, delete), read, notice(str(refusal), "bad")]
-    return [toolbar(source, choose, delete), read, _OF_ONE_SAMPLE[tab](view)]
+        return [toolbar(source, delete), *read, notice(str(refusal), "bad")]
+    return [toolbar(source, choose, delete), *read, _OF_ONE_SAMPLE[tab](view)]
 
 
 @section
@@ -109,12 +111,13 @@ def upload(view: View) -> list[Any]:
     zone = uploads.zone(
         "Raw read counts of one sample or many, in one file or a file each.", tab="sample", row=""
     )
+    stored = uploads.stored_choice(view, [Units.COUNTS], tab="sample", row="")
     frozen = hint(
         "The reference stays as it is, so no earlier call changes. Use the same tissue, protocol and gene "
         "annotation: the calls of a sample that is not comparable are withheld."
     )
     return [
-        panel(f"Score against {view.record.name}", zone, frozen),
+        panel(f"Score against {view.record.name}", zone, stored, frozen),
         uploads.earlier(view, "outliers", outliers=choices.fit_job(view).key),
     ]
 

@@ -21,7 +21,7 @@ from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks import Apply, Fit, Follow, Job, Read
 from exprism.dashboard.components.controls import select
-from exprism.dashboard.components.new_samples import reading_job
+from exprism.dashboard.components.new_samples import chosen, reading_job
 from exprism.dashboard.components.runs import required_run
 from exprism.dashboard.framework.actions import Outcome
 from exprism.dashboard.framework.view import View
@@ -43,8 +43,8 @@ def _caller_of(job: Job) -> str:
 
 def caller(view: View) -> str:
     """That of the run in the address, or else the chosen one."""
-    chosen, job = view.choice("caller", CALLERS), view.find_job(view.get(OUTLIERS.name))
-    return _caller_of(job) if job and job.request_as(Fit).method == OUTLIERS.name else chosen
+    asked, job = view.choice("caller", CALLERS), view.find_job(view.get(OUTLIERS.name))
+    return _caller_of(job) if job and job.request_as(Fit).method == OUTLIERS.name else asked
 
 
 def fit_job(view: View) -> Job:
@@ -126,7 +126,7 @@ def subject(view: View) -> Subject:
     require_counts(view.result(reading, Reading).cohort)
     request = Apply(cohort=view.record.id, fit=fit_job(view).key, reading=reading.key)
     new = view.result(view.ensure(request), NewOutliers)
-    column = view.position("new", len(new.samples)) or 0
+    column = chosen(view, new.samples)
     return Subject(fitted, new, column, new.counts[:, column])
 
 

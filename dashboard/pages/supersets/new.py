@@ -32,7 +32,7 @@ def _scored(view: View) -> Scored:
 
 
 def _position(view: View) -> int:
-    return view.position("new", len(_scored(view).samples)) or 0
+    return uploads.chosen(view, _scored(view).samples)
 
 
 @section

@@ -2,14 +2,19 @@
 
 from typing import Any
 
+import pandas as pd
+
 from exprism.analysis import som
 from exprism.analysis.core import variables
 from exprism.analysis.core.verdict import NOT_COMPARABLE
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.identify import short_names
 from exprism.analysis.util.wording import counted
+from exprism.analysis.workspace.tasks import Read
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.compared_groups import case_selects, case_vs_rest
 from exprism.dashboard.components.controls import label_select, required_grouping
+from exprism.dashboard.components.new_samples import reading_job
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import notice, side_by_side
 from exprism.dashboard.figures.figure import Figure
@@ -18,7 +23,7 @@ from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.som.figures import portraits
 from exprism.dashboard.pages.som.figures import projection as figures
-from exprism.dashboard.pages.som.new_sample import choices
+from exprism.dashboard.pages.som.new_sample import choices, identity
 from exprism.dashboard.pages.som.portraits.choices import scale_select, shares_scale, trained_map
 
 
@@ -27,6 +32,7 @@ def _rows(view: View, figure: Figure) -> Any:
     headers = {
         "sample": "Sample",
         "verdict": "Verdict",
+        "atlas_match": "Resembles",
         "predicted": "Predicted",
         "probability": "Probability",
     }
@@ -40,11 +46,14 @@ def _rows(view: View, figure: Figure) -> Any:
 
 @card("new_sample-batch-verdicts", body=_rows)
 def verdicts(view: View) -> Figure:
-    table = trained_map(view).spots().with_names(choices.projection(view).samples)
-    tally = ", ".join(f"{count:,} {verdict}" for verdict, count in table["verdict"].value_counts().items())
-    return Figure(
-        "New samples", tally, "Click a sample to see its portrait and the reason for its verdict.", table
-    )
+    table = trained_map(view).spots().with_names(choices.projection(view).samples).copy()
+    table["atlas_match"] = short_names(identity.table(view)).to_numpy()
+    caption = "Click a sample to see its portrait and the reason for its verdict."
+    return Figure("New samples", _tally(table), caption, table)
+
+
+def _tally(table: pd.DataFrame) -> str:
+    return ", ".join(f"{count:,} {verdict}" for verdict, count in table["verdict"].value_counts().items())
 
 
 def _grouping(view: View) -> Grouping:
@@ -53,6 +62,8 @@ def _grouping(view: View) -> Grouping:
     names = variables.groupings(projection.variables)
     if not names:
         raise Refusal("Add a sample table with groups to compare these samples with each other.")
+    files = reading_job(view).request_as(Read).file_names(view.store.context)
+    view.subject = f"{files}: {_tally(projection.samples)}"
     name = view.label("new_by", names, names[0])
     groups = variables.groups(projection.variables, name)
     groups[(projection.samples["verdict"] == NOT_COMPARABLE).to_numpy()] = None

@@ -2,7 +2,7 @@
 
 from exprism.analysis.som import SOM, SUPSOM, Projection
 from exprism.analysis.workspace.tasks import Apply, Follow
-from exprism.dashboard.components.new_samples import reading_job
+from exprism.dashboard.components.new_samples import chosen, reading_job
 from exprism.dashboard.components.runs import follow_up_job, required_run
 from exprism.dashboard.framework.view import Pending, View, opaque
 from exprism.dashboard.pages.som.portraits.choices import classifier_job
@@ -47,4 +47,4 @@ def projection(view: View) -> Projection:
 
 
 def position(view: View) -> int:
-    return view.position("new", len(projection(view).samples)) or 0
+    return chosen(view, projection(view).samples)

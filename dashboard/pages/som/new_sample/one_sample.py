@@ -25,7 +25,7 @@ from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.som.figures import portraits
 from exprism.dashboard.pages.som.figures import projection as figures
-from exprism.dashboard.pages.som.new_sample import choices
+from exprism.dashboard.pages.som.new_sample import choices, identity
 from exprism.dashboard.pages.som.portraits.choices import classifier_job, trained_map
 
 
@@ -58,11 +58,14 @@ def report(view: View) -> list[Any]:
     spots = [
         go_button(title(name), page="portraits", tab="spots", spots="", at=name, only="") for name in active
     ]
+    heading, resembles = sample["verdict"].capitalize(), identity.chosen(view)["resembles"]
+    if sample["verdict"] == NOT_COMPARABLE:
+        heading += f" with {view.record.name}; it resembles {resembles}"
+    else:
+        figures_shown["Resembles"] = resembles
     about = panel(
         sample["sample"],
-        notice(
-            [html.Strong(sample["verdict"].capitalize()), sample["reason"]], SAMPLE_TONES[sample["verdict"]]
-        ),
+        notice([html.Strong(heading), sample["reason"]], SAMPLE_TONES[sample["verdict"]]),
         *_prediction(view, sample, projection.classifier),
         facts(figures_shown),
         html.Small(
@@ -73,6 +76,7 @@ def report(view: View) -> list[Any]:
     )
     return [
         side_by_side(portrait(view), about),
+        later(identity.one),
         later(nearest),
         later(beside_groups) if view.grouping() else None,
     ]
@@ -118,7 +122,6 @@ def _prediction(view: View, sample: pd.Series, classifier: dict[str, Any] | None
 def portrait(view: View) -> Figure:
     projection, position, reference = choices.projection(view), choices.position(view), trained_map(view)
     sample = projection.samples.iloc[position]
-    # The verdict is in the title, so that it goes wherever the exported figure goes.
     name = sample["sample"] + (f" ({NOT_COMPARABLE})" if sample["verdict"] == NOT_COMPARABLE else "")
     limit = shared_limit(reference.metagenes)
     figure = portraits.sample_portrait(
