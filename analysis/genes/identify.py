@@ -12,7 +12,8 @@ from exprism.analysis.util.wording import listed
 NORMAL, CANCER, EITHER = "normal tissue", "cancer", "normal tissue or cancer"
 CELLS, NONE = "isolated cells", "none"
 NOTHING = "no tissue or cancer of the atlas"
-LEAST_R = 0.5
+LEAST_R = 0.55
+"""Tissue gives 0.57 and more, even on old arrays. Cell lines give 0.35 to 0.6."""
 LEAST_PARTIAL_R = 0.2
 """Given the average profile. Whatever has the usual genes high and low reaches a plain ρ of 0.6."""
 CANCER_LEAD = 0.05

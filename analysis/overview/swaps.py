@@ -67,12 +67,14 @@ def _against_peers(peers: pd.DataFrame) -> pd.DataFrame:
     lead, centre = leads.max(axis=1), np.median(leads, axis=0)
     spread = 1.4826 * np.median(abs(leads - centre), axis=0)
     far = lead - centre[closest] > np.maximum(LEAST_SHIFT, LEAST_SHIFT_IN_SDS * spread[closest])
-    alike = np.bincount(closest[lead > LEAST_LEAD], minlength=r.shape[1])[closest]
+    other = lead > LEAST_LEAD
+    rare = np.bincount(closest[other], minlength=r.shape[1])[closest] <= max(RARE_COUNT, RARE_SHARE * len(r))
+    of_one_tissue = np.median(lead) < LEAST_SHIFT / 2
     columns = {
         "closest": peers.columns[closest],
         "closest_correlation": r.max(axis=1),
         "usual": peers.columns[usual],
         "usual_correlation": r[:, usual],
-        "suspect": (lead > LEAST_LEAD) & far & (alike <= max(RARE_COUNT, RARE_SHARE * len(r))),
+        "suspect": other & far & rare & of_one_tissue,
     }
     return pd.DataFrame(columns, peers.index)

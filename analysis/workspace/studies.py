@@ -19,7 +19,8 @@ from exprism.analysis.workspace.analysing import Step, analysis_of
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks import Download, Job
+from exprism.analysis.workspace.tasks import AnyRequest, Download, Job
+from exprism.analysis.workspace.tasks.request import TableRequest
 
 ADVANCE_SECONDS = 1
 _WANTED = ".wanted-"
@@ -40,9 +41,8 @@ def start(store: Store, study: str) -> None:
         elif frozen:
             return
         if record := cohort_of(store, study):
-            for step in _steps(store, record):
-                if step.request:
-                    store.submit(step.request)
+            for request in _models(store, record):
+                store.submit(request)
         else:
             store.cohorts.free_name(name_of(study))
             store.submit(Download.of(study))
@@ -54,9 +54,11 @@ def stop(store: Store, study: str) -> None:
     with _lock(store):
         _mark(store, study).unlink(missing_ok=True)
         record = cohort_of(store, study)
-        fits = [step.job for step in _steps(store, record)] if record else []
-        for job in filter(None, [_download(store, study), *fits, _reference(store, study)]):
+        fits = [store.jobs.find(store.key(each)) for each in _models(store, record)] if record else []
+        for job in filter(None, [*fits, _reference(store, study)]):
             store.jobs.cancel(job.key)
+        if (download := _download(store, study)) and download.state is not State.DONE:
+            store.delete_job(download.key)
 
 
 def advance(store: Store, study: str) -> Job | None:
@@ -92,8 +94,9 @@ def _next_job(store: Store, study: str) -> Job | None:
             return download
         record = _keep_tumours(store, study, store.jobs.result(download.key, Reading))
         store.delete_job(download.key)
-    jobs = [store.ensure(step.request) for step in _steps(store, record) if step.request]
-    if unfinished := [job for job in jobs if job.state.unfinished]:
+    jobs = [store.ensure(request) for request in _models(store, record)]
+    # Those that the user has started meanwhile would be frozen too.
+    if unfinished := [step.job for step in _steps(store, record) if step.job and step.job.state.unfinished]:
         return min(unfinished, key=lambda job: job.state is not State.RUNNING)
     try:
         return store.submit(references.next_version(analysis_of(store, record), name_of(study)))
@@ -109,6 +112,12 @@ def _keep_tumours(store: Store, study: str, reading: Reading) -> CohortRecord:
     tumours = reading.cohort.select(np.flatnonzero(~normal))
     lineage = [f"Excluded the {normal.sum():,} normal samples of {study}."] if normal.any() else []
     return store.cohorts.add(name_of(study), tumours, restated(reading.receipt, tumours), lineage=lineage)
+
+
+def _models(store: Store, record: CohortRecord) -> list[AnyRequest]:
+    """None that is about groups: nobody has said which of TCGA's many clinical variables matters."""
+    requests = filter(None, (step.request for step in _steps(store, record)))
+    return [request for request in requests if not (isinstance(request, TableRequest) and request.grouping)]
 
 
 def _steps(store: Store, record: CohortRecord) -> list[Step]:

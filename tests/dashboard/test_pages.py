@@ -209,7 +209,8 @@ def test_every_figure_exports_and_keeps_markup_as_text(view_of):
             for name in refused
             if not name.startswith(("supersets-", "lookup-", "references-", "agreement-"))
         }
-        assert refused == {"overview-umap", "overview-sex_check", "sweep-samples-umap"}
+        of_the_atlas = {"overview-tissue_check", "new_sample-identity-closest"}
+        assert refused == {"overview-umap", "overview-sex_check", "sweep-samples-umap", *of_the_atlas}
 
 
 @pytest.mark.parametrize("view_of", ["plain"], indirect=True)

@@ -12,6 +12,8 @@ from click.testing import CliRunner
 
 from exprism.analysis.core import Units
 from exprism.analysis.errors import Refusal
+from exprism.analysis.workspace import references, studies
+from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks import Download
 from exprism.dashboard.cli import main
 
@@ -108,3 +110,82 @@ def test_the_commands_download_and_then_edit_the_sample_table(store, hub, tmp_pa
     assert exprism("samples", "TCGA-LUSC", str(table), "--add", "--quantity", "dose").exit_code == 0
     samples = store.cohorts.load(store.cohorts.named("TCGA-LUSC").id).samples
     np.testing.assert_array_equal(samples[["dose", "OS"]], [[1, 1], [1, 1], [2, 0], [np.nan, np.nan]])
+
+
+STUDY = "TCGA-LUSC"
+
+
+@pytest.fixture
+def work(store, hub, study, finish, monkeypatch):
+    """Plays the worker on a study of 24 tumours and 2 normals, for this many rounds of the queue."""
+    names = pd.Index([f"TCGA-18-{3400 + i}-{'01' if i < 24 else '11'}A" for i in range(26)], name="sample")
+    tables = {
+        "star_counts": np.log2(study(26)[0].set_axis(names, axis=1) + 1),
+        "survival": pd.DataFrame({"OS.time": range(100, 126), "OS": [0, 1] * 13}, names),
+        "clinical": pd.DataFrame({"gender.demographic": ["male", "female"] * 13}, names),
+    }
+    for name, table in tables.items():
+        table.to_csv(hub.folder / f"{STUDY}.{name}.tsv.gz", sep="\t")
+    monkeypatch.setattr(references, "FROZEN", ["som", "classifier", "outliers"])
+
+    def run(rounds=3):
+        for _ in range(rounds):
+            for job in [job for job in reversed(store.jobs.own()) if job.state.unfinished]:
+                try:
+                    store.jobs.remove(job.key)
+                    finish(store, job.request)
+                except Refusal as refusal:
+                    store.jobs.conclude(store.ensure(job.request).key, State.FAILED, str(refusal))
+            studies.advance_all(store.workspace)
+
+    return run
+
+
+@pytest.mark.slow
+def test_a_study_becomes_a_reference_of_its_tumours_with_no_page_open_and_only_once(store, work):
+    assert studies.advance(store, STUDY) is None
+    for _ in range(4):
+        studies.start(store, STUDY)
+        work(1)
+    (reference,), (cohort,) = references.usable(store), store.cohorts.own()
+    assert (reference.label.title, reference.samples) == ("TCGA-LUSC tumours, version 1", 24)
+    assert cohort.lineage == ("Excluded the 2 normal samples of TCGA-LUSC.",)
+    assert studies.advance(store, STUDY).key == reference.key
+    assert sorted(job.request.kind for job in store.jobs.own()) == ["fit", "fit", "freeze"]
+
+
+def test_offline_it_stops_with_the_cause_and_can_be_tried_again_or_given_up(store, hub, work):
+    hub.shutdown()
+    hub.server_close()
+    studies.start(store, STUDY)
+    work()
+    stopped = studies.advance(store, STUDY)
+    assert (stopped.state, "may be offline" in stopped.error) == (State.FAILED, True)
+    studies.start(store, STUDY)
+    assert studies.advance(store, STUDY).state is State.QUEUED
+    studies.stop(store, STUDY)
+    assert (studies.advance(store, STUDY), store.jobs.own()) == (None, [])
+
+
+def test_a_cohort_deleted_on_the_way_is_not_fetched_again(store, work):
+    studies.start(store, STUDY)
+    work(1)
+    store.delete_cohort(studies.cohort_of(store, STUDY).id)
+    studies.advance_all(store.workspace)
+    assert (studies.advance(store, STUDY), store.jobs.own()) == (None, [])
+
+
+def test_without_its_map_nothing_is_frozen(store, work):
+    studies.start(store, STUDY)
+    work(1)
+    for job in store.jobs.own():
+        store.jobs.cancel(job.key)
+    assert studies.advance(store, STUDY).state is State.CANCELLED
+    assert references.references(store) == []
+
+
+def test_a_cohort_of_other_files_is_not_taken_for_the_study(store, hub, study, add_cohort):
+    add_cohort(store, studies.name_of(STUDY), *study())
+    with pytest.raises(Refusal, match="already a cohort named"):
+        studies.start(store, STUDY)
+    assert studies.advance(store, STUDY) is None

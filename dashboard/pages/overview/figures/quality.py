@@ -153,7 +153,8 @@ def sex_check(checked: pd.DataFrame, units: Units) -> Figure:
 def tissue_check(checked: pd.DataFrame, names: pd.Index, grouping: Grouping | None) -> Figure:
     """`checked` is indexed by position, and lacks the samples that the atlas does not know."""
     rows, closest = checked.index.to_numpy(), checked["closest"].map(atlas.title)
-    x, y = checked["usual_correlation"].to_numpy(), checked["closest_correlation"].to_numpy()
+    x = checked["usual_correlation"].to_numpy()
+    y = checked["closest_correlation"].to_numpy() - x
     hover = [f"{name}, closest to {title}" for name, title in zip(names[rows], closest, strict=True)]
     traces = grouped_points(x, y, hover, grouping and (grouping[0], grouping[1][rows]))
     if (odd := checked["suspect"].to_numpy()).any():
@@ -161,14 +162,14 @@ def tissue_check(checked: pd.DataFrame, names: pd.Index, grouping: Grouping | No
         traces.append(draw.points(x[odd], y[odd], ring, name="check", hoverinfo="skip"))
     tally = listed((f"{title} ({count:,})" for title, count in closest.value_counts().items()), 6)
     caption = (
-        "Each sample’s Spearman correlation with the atlas’s tissues and cancers. One on the diagonal is "
-        "closest to the same profile as its cohort or group; one far above may be swapped, mislabelled or "
+        "Each sample’s Spearman correlation with the atlas’s tissues and cancers. One at 0 is closest to "
+        "the same profile as its cohort or group; one far above may be swapped, mislabelled or "
         f"of an unusual histology. Closest: {tally}."
     )
     figure = plot(
         traces,
         xaxis={"title": "ρ with the profile of its cohort or group"},
-        yaxis={"title": "ρ with its closest profile"},
+        yaxis={"title": "Lead of its closest profile, in ρ"},
         legend=LEGEND_ABOVE,
     )
     table = checked.reset_index(drop=True)

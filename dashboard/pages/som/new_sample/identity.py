@@ -45,8 +45,10 @@ def chosen(view: View) -> pd.Series:
 def one(view: View) -> Any:
     sample = chosen(view)
     tone: Any = "plain" if sample["kind"] in (NORMAL, CANCER) else "doubt"
-    said = notice([html.Strong(f"It resembles {sample['resembles']}."), sample["remark"]], tone)
-    title = f"What is {sample['sample']}?"
+    said = notice(
+        [html.Strong(f"{sample['sample']} resembles {sample['resembles']}."), sample["remark"]], tone
+    )
+    title = "What is this sample?"
     if sample["kind"] == NONE:
         return panel(title, said)
     rows = [
@@ -87,7 +89,7 @@ def _rows(view: View, figure: Figure) -> Any:
     headers = {"sample": "Sample", "match": "Resembles", "match_correlation": "ρ"}
     headers |= {"runner_up": "Runner-up", "runner_up_correlation": "Its ρ", "kind": "Closest to"}
     leads_to: list[dict[str, object]] = [{"new": position} for position in range(len(found))]
-    return data_table(shown.round(2), headers, leads_to, wide=("match", "runner_up"))
+    return data_table(shown, headers, leads_to, wide=("match", "runner_up"))
 
 
 @card("new_sample-identity-every", body=_rows)

@@ -6,7 +6,6 @@ import pandas as pd
 from dash import html
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes import atlas
 from exprism.analysis.genes.identify import CANCER_LEAD, CELLS, NONE
 from exprism.analysis.readers import tcga
 from exprism.analysis.workspace import studies
@@ -46,8 +45,8 @@ def offer(view: View, sample: pd.Series) -> html.Div | None:
         elif tcga.downloads_allowed():
             buttons.append(start.button(f"Make {study} a reference", study=study))
     about = (
-        f"This downloads TCGA’s {atlas.title(sample['cancer'])}{' or the runner-up' * len(tied)} from UCSC "
-        "Xena, analyses the tumours and freezes them, in some minutes. None of your data is sent."
+        "This downloads the cohort from UCSC Xena, analyses its tumours and freezes them, in some minutes. "
+        "None of your data is sent."
     )
     return html.Div([*parts, *([toolbar(*buttons), hint(about)] if buttons else [])], className="section")
 
