@@ -126,6 +126,6 @@ def _export_menu(name: str, figure: Figure, outdated: bool) -> html.Details:
             button("For a paper (zip)", "export", "zip", "quiet"),
         )
     )
-    title = "Outdated " * outdated + f"{figure.subject} {figure.title}".strip()
+    title = "Outdated " * outdated + f"{figure.title} {figure.subject}".strip()
     data: dict[str, Any] = {"data-figure": name, "data-title": title}
     return menu("Export", *parts, **data)

@@ -52,7 +52,9 @@ def print_layout(figure: Figure, width_mm: float) -> go.Figure:
             "yanchor": "top",
         }
         looks = {"font": {"size": FONT_PIXELS, "weight": 700}, "pad": {"t": 4, "l": 4}, "automargin": True}
-        copy.update_layout(title={"text": "<br>".join(map(plain, lines)), **place, **looks})
+        # Plotly moves a title of several lines off the page as it makes room for it.
+        rest = {"text": "<br>".join(map(plain, lines[1:])), "font": looks["font"]}
+        copy.update_layout(title={"text": plain(lines[0]), "subtitle": rest, **place, **looks})
         height += len(lines) * _LINE_PIXELS + 4
     return copy.update_layout(width=width, height=min(height, TALLEST_MM * PIXELS_PER_MM))
 

@@ -67,7 +67,7 @@ def test_every_figure_of_the_example_exports(user):
                 assert PdfReader(user.export(f"^{re.escape(title)}$", "PDF")).pages[0].extract_text(), title
                 exported += 1
             assert user.page.evaluate("document.documentElement.scrollWidth") <= 1280
-    assert exported == 23
+    assert exported == 24
 
 
 def test_the_gallery_filters_opens_a_sample_and_follows_the_back_button(user):
