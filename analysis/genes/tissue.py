@@ -18,8 +18,10 @@ SAME, OTHER, UNCHECKED = "same", "other", "not checked"
 LEAD_LIMIT = 0.1
 NORMAL_LEAD_LIMIT = 0.02
 """For normal tissue on a map of cancers. Tumours often look like another cancer, but seldom normal."""
+BATCH_LEAD_LIMIT, NORMAL_BATCH_LEAD_LIMIT = 0.05, 0.03
+"""For a batch's median. That varies little, but arrays lean a little towards the normal profiles."""
 LEAST_R = 0.5
-"""The atlas does not know a reference whose samples are less like its closest profiles than this."""
+"""The atlas does not know samples that are less like its closest profiles than this."""
 _LEAST_SHARE = 0.03
 """Of the reference, for a further tissue to count as one of its own."""
 _MANY_TISSUES = 4
@@ -57,7 +59,12 @@ class Tissues:
 
     @property
     def title(self) -> str:
-        return listed(map(atlas.title, self.profiles), 3)
+        """Its cancers, or else its tissues: a cohort of tumours is not known by the normals in it."""
+        main = [name for name in self.profiles if name in atlas.CANCERS]
+        return listed(map(atlas.title, main if self.profiles[0] in main else self.profiles), 3)
+
+    def includes(self, resembles: str) -> bool:
+        return resembles in map(atlas.title, self.profiles)
 
     def doubt(self, resembles: str, lead: float) -> str:
         return (
@@ -66,10 +73,27 @@ class Tissues:
         )
 
 
+def resemblance(genes: pd.DataFrame, values: Array) -> pd.Series:
+    """The title of the profile that each sample is most like, or "" where it is like none."""
+    r = atlas.correlations(genes, values).fillna(0)
+    return r.idxmax(axis=1).map(atlas.title).where(r.max(axis=1) >= LEAST_R, "")
+
+
+def contrast(own: Tissues | None, resembles: str, subject: str = "It") -> str:
+    """A sentence on what a sample and its reference are, as far as either is known."""
+    if not resembles:
+        return f"The reference resembles {own.title}." if own else ""
+    if not own:
+        return f"{subject} resembles {resembles}."
+    if own.includes(resembles):
+        return f"{subject} resembles {resembles}, as the reference does."
+    return f"{subject} resembles {resembles} more than the reference’s {own.title}."
+
+
 def check_tissues(tissues: Tissues | None, genes: pd.DataFrame, levels: Array) -> tuple[pd.DataFrame, bool]:
     """A row per sample: `tissue` (same, other or not checked), what it `resembles` most, and by what lead.
 
-    Then whether the batch as a whole is other tissue. Its median varies little, so half the lead is enough.
+    Then whether the batch as a whole is other tissue.
     """
     unchecked = {"tissue": UNCHECKED, "resembles": "", "tissue_lead": np.nan}
     table = pd.DataFrame(unchecked, range(levels.shape[1]))
@@ -79,12 +103,15 @@ def check_tissues(tissues: Tissues | None, genes: pd.DataFrame, levels: Array) -
     table.loc[r.index, "tissue"] = np.where(leads["excess"] > tissues.slack, OTHER, SAME)
     table.loc[r.index, "resembles"] = leads["best"].map(atlas.title)
     table.loc[r.index, "tissue_lead"] = leads["lead"]
-    return table, bool(leads["excess"].median() > tissues.slack / 2)
+    return table, bool(leads["batch_excess"].median() > tissues.slack)
 
 
 def _leads(r: pd.DataFrame, own: list[str]) -> pd.DataFrame:
-    """Each sample's `best` profile, its `lead`, and that as a multiple of its limit."""
+    """Each sample's `best` profile, its `lead`, and that as a multiple of a sample's and a batch's limit."""
     best, lead = r.idxmax(axis=1), r.max(axis=1) - r[own].max(axis=1)
     normal_among_cancers = ~best.isin(atlas.CANCERS) & (set(own) <= set(atlas.CANCERS))
     limit = np.where(normal_among_cancers, NORMAL_LEAD_LIMIT, LEAD_LIMIT)
-    return pd.DataFrame({"best": best, "lead": lead, "excess": lead / limit})
+    for_batch = np.where(normal_among_cancers, NORMAL_BATCH_LEAD_LIMIT, BATCH_LEAD_LIMIT)
+    return pd.DataFrame(
+        {"best": best, "lead": lead, "excess": lead / limit, "batch_excess": lead / for_batch}
+    )

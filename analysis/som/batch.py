@@ -8,11 +8,20 @@ import pandas as pd
 from exprism.analysis.core import Array, Cohort, Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
-from exprism.analysis.genes.tissue import OTHER, check_tissues
+from exprism.analysis.genes.atlas import CANCERS
+from exprism.analysis.genes.tissue import (
+    OTHER,
+    SAME,
+    UNCHECKED,
+    check_tissues,
+    contrast,
+    resemblance,
+)
 from exprism.analysis.preprocess.scale import Scale
 from exprism.analysis.som.trained import TrainedMap
 
 FEWEST_TO_CENTRE = 10
+_FEWEST_FOR_MEAN = 5
 LEAST_OVERLAP = 0.2
 LEAST_LEVEL_R = 0.2
 """Real samples of any tissue order genes more like the reference than this; scrambled ones score about 0."""
@@ -26,7 +35,7 @@ class Prepared(NamedTuple):
     sound: Array
     """The samples that have enough genes and are not scrambled. Of a centred batch, those behind its mean."""
     tissues: pd.DataFrame
-    """As `check_tissues`."""
+    """As `check_tissues`. A sample that could not be checked may still have what it `resembles`."""
     other_batch: bool
     """Whether the batch as a whole is of another tissue."""
     unit_problem: str
@@ -36,6 +45,22 @@ class Prepared(NamedTuple):
 
 
 def prepare(som: TrainedMap, batch: Cohort, centre: bool) -> Prepared:
+    try:
+        return _prepared(som, batch, centre)
+    except Refusal as refusal:
+        names = _resemblance(batch)
+        subject = "The new sample" if batch.n_samples == 1 else "The typical new sample"
+        raise Refusal(f"{refusal} {contrast(som.tissues, names.mode()[0], subject)}".rstrip()) from None
+
+
+def _resemblance(batch: Cohort) -> pd.Series:
+    """By all of a sample's genes, and not only the map's."""
+    if batch.units is Units.LOG_RATIO:
+        return pd.Series([""] * batch.n_samples)
+    return resemblance(batch.genes, batch.values)
+
+
+def _prepared(som: TrainedMap, batch: Cohort, centre: bool) -> Prepared:
     ratios = Units.LOG_RATIO in (som.units, batch.units)
     if ratios and not centre:
         raise Refusal(
@@ -73,18 +98,40 @@ def prepare(som: TrainedMap, batch: Cohort, centre: bool) -> Prepared:
     sound = ~(level_r < LEAST_LEVEL_R) & (np.isfinite(levels).mean(axis=0) >= LEAST_OVERLAP)
     own = som.tissues if has_levels else None
     tissues, other_batch = check_tissues(own, som.genes, np.where(sound, levels, np.nan))
+    if (unchecked := tissues["tissue"] == UNCHECKED).any():
+        tissues.loc[unchecked, "resembles"] = _resemblance(batch)[unchecked]
     if not centre:
         centred = levels - som.baseline.means[:, None]
         return Prepared(centred, level_r, sound, tissues, other_batch, unit_problem, notes)
 
-    # Other tissue in the mean would shift every sample away from it.
-    alike = sound & (tissues["tissue"] != OTHER).to_numpy()
-    sound = alike if alike.sum() >= FEWEST_TO_CENTRE and not other_batch else sound
-    centred = _on_own_mean(levels, sound)
+    if sound.sum() < FEWEST_TO_CENTRE:
+        raise Refusal(
+            f"Centring a batch on its own mean takes at least {FEWEST_TO_CENTRE} usable samples, and this "
+            f"one has {sound.sum()}. With fewer, the mean holds too much of each sample's own biology."
+        )
+    if not other_batch:
+        # Other tissue in the mean would shift every sample away from it.
+        if (alike := sound & (tissues["tissue"] != OTHER).to_numpy()).sum() >= _FEWEST_FOR_MEAN:
+            trial = np.where(sound, _on_own_mean(som, levels, alike, ratios), np.nan)
+            tissues = _checked_again(som, trial, tissues)
+        alike = sound & (tissues["tissue"] != OTHER).to_numpy()
+        sound = alike if alike.sum() >= FEWEST_TO_CENTRE else sound
     if ratios:
-        centred = _rescaled(centred, sound, som.variation.variances)
         notes.append("Ratios have no fixed scale, so the batch was scaled to vary as much as the reference.")
+    centred = _on_own_mean(som, levels, sound, ratios)
     return Prepared(centred, level_r, sound, tissues, other_batch, unit_problem, notes)
+
+
+def _checked_again(som: TrainedMap, centred: Array, tissues: pd.DataFrame) -> pd.DataFrame:
+    """With the reference's means for the batch's own, since a platform can feign or hide a lead.
+
+    That takes the batch's tissue on trust, so it vouches for no sample that had not been checked.
+    """
+    again = check_tissues(som.tissues, som.genes, som.baseline.means[:, None] + centred)[0]
+    was_other = tissues["tissue"] == OTHER
+    # Arrays lean towards the normal profiles, but towards no other cancer.
+    cleared = was_other & (again["tissue"] == SAME) & ~tissues["resembles"].isin(CANCERS.values())
+    return tissues.mask(cleared | (~was_other & (again["tissue"] == OTHER)), again, axis=0)
 
 
 def _check_overlap(som: TrainedMap, batch: Cohort, values: Array) -> None:
@@ -116,17 +163,13 @@ def _converted(values: Array, units: Units, lengths: Array) -> Array:
     return values * lengths[:, None] if units.per_length else values / lengths[:, None]
 
 
-def _on_own_mean(levels: Array, sound: Array) -> Array:
+def _on_own_mean(som: TrainedMap, levels: Array, sound: Array, ratios: bool) -> Array:
     """Broken samples take no part in the mean. A gene with too few values for a mean becomes missing."""
-    if sound.sum() < FEWEST_TO_CENTRE:
-        raise Refusal(
-            f"Centring a batch on its own mean takes at least {FEWEST_TO_CENTRE} usable samples, and this "
-            f"one has {sound.sum()}. With fewer, the mean holds too much of each sample's own biology."
-        )
     counts = np.isfinite(levels[:, sound]).sum(axis=1)
     totals = np.nansum(levels[:, sound], axis=1, dtype=np.float64)
-    means = totals / np.where(counts >= FEWEST_TO_CENTRE / 2, counts, np.nan)
-    return levels - means.astype(np.float32)[:, None]
+    means = totals / np.where(counts >= _FEWEST_FOR_MEAN, counts, np.nan)
+    centred = levels - means.astype(np.float32)[:, None]
+    return _rescaled(centred, sound, som.variation.variances) if ratios else centred
 
 
 def _rescaled(centred: Array, sound: Array, variances: Array) -> Array:

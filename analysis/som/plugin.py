@@ -52,6 +52,6 @@ SOM = Method(
     check=check,
     seconds=seconds,
     follow_ups=(CLASSIFIER, SUPSOM),
-    application=Application(Projection, version=2, title="Project {files}"),
+    application=Application(Projection, version=3, title="Project {files}"),
     scorer=FrozenMap,
 )

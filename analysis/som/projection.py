@@ -121,7 +121,8 @@ def project(
         )
     calls = pd.DataFrame({"predicted": [""] * batch.n_samples, "probability": np.nan})
     if classifier:
-        probabilities = classifier.probabilities(filled, prepared.sound if centre else None)
+        gain = som.variation.gain(placed.extremity[prepared.sound]) if centre else 1
+        probabilities = classifier.probabilities(gain * filled, prepared.sound if centre else None)
         calls = _predictions(classifier, probabilities, prepared, ~verdicts["classifiable"].to_numpy(), notes)
     if (~rejected & (verdicts["tissue"] == UNCHECKED)).any():
         notes.append(_TISSUE_UNCHECKED)
@@ -163,7 +164,8 @@ def _steps(som: TrainedMap, prepared: Prepared, remixed: bool) -> tuple[str, ...
         "reference samples.": len(som.samples) >= FEWEST_TO_JUDGE,
         "Its tissue was checked by Spearman correlation with the Human Protein Atlas's tissue profiles and "
         "TCGA's cancer profiles.": (prepared.tissues["tissue"] != UNCHECKED).any(),
-        "Class scores were corrected for the batch's estimated mix of classes.": remixed,
+        "Class scores were scaled up where the batch varied less than the reference along its leading "
+        "components, and corrected for the batch's estimated mix of classes.": remixed,
     }
     return (*prepared.conversions, *(sentence for sentence, done in steps.items() if done))
 

@@ -7,6 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from exprism.analysis.core import Array, Stored
+from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.stats.pca import leading_eigenvectors, principal_components
 from exprism.analysis.stats.splitting import splits
 
@@ -15,6 +16,7 @@ LEADING = 10
 """Only so many components measure how extreme a sample is. Later ones fit the reference's own noise."""
 _MOST_SAMPLES = 1000
 _FOLDS = 10
+_PAIRED_GENES = 1000
 
 
 class Placed(NamedTuple):
@@ -88,6 +90,28 @@ class Variation(Stored):
                     1 - squares.sum() / max(values @ values, 1e-12),
                 )
         return Placed(estimates, *checks)
+
+    def gain(self, extremities: Array) -> float:
+        """The factor, 1 or more, that spreads a centred batch as far along the leading components as the
+        reference. Probes respond less than reads do, and noise takes the place of signal among the ranks."""
+        return float(np.sqrt(max(np.median(self.extremities) / max(np.median(extremities), 1e-12), 1)))
+
+    def co_expression(self, centred: Array) -> float:
+        """Whether the same genes go together in a batch, genes x samples, as in the reference.
+
+        Pearson's r between their gene-gene correlations (the integrative correlation of Parmigiani et al.
+        2004), over the reference's most variable genes. A probe's offset and slope leave it unchanged.
+        It is corrected for the variance of 1 / (n - 1) that n samples give to every correlation.
+        """
+        rows = np.flatnonzero(np.isfinite(centred).mean(axis=1) >= 0.5)
+        rows = rows[np.argsort(-self.variances[rows], kind="stable")[:_PAIRED_GENES]]
+        if len(rows) < 3:
+            return 0
+        known = self.loadings[rows] / np.sqrt(self.variances[rows] + 1e-12, dtype=np.float32)[:, None]
+        new, pairs = unit_rows(np.nan_to_num(centred[rows])), np.triu_indices(len(rows), 1)
+        usual, own = (known @ known.T)[pairs], (new @ new.T)[pairs]
+        reliability = max(1 - 1 / ((centred.shape[1] - 1) * own.var() + 1e-12), 0.05)
+        return float(min(unit_rows(usual) @ unit_rows(own) / np.sqrt(reliability), 1))
 
 
 def _softened(noise: Array) -> Array:

@@ -8,7 +8,7 @@ from scipy.special import stdtr
 
 from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import COMPARABLE, DISTANCE_LIMITS, NOT_COMPARABLE, TAIL, UNUSUAL, VERDICTS
-from exprism.analysis.genes.tissue import OTHER, SAME, Tissues
+from exprism.analysis.genes.tissue import OTHER, SAME, Tissues, contrast
 from exprism.analysis.som.batch import LEAST_LEVEL_R, LEAST_OVERLAP, Prepared
 from exprism.analysis.som.trained import TrainedMap
 from exprism.analysis.som.variation import Placed, Variation
@@ -20,8 +20,11 @@ FITTED_TAIL = 0.005
 THIN_OVERLAP = 0.4
 UNLIKE, ALIKE = 0.5, 0.8
 """For a centred batch, as shares of the reference's own figure. Between the two we cannot tell."""
-UNLIKE_PLATFORM = 1 / 3
-"""In place of the first, for the variation explained, where the tissue is known to be the same."""
+UNRELATED, RELATED = 0.25, 0.5
+"""For a centred batch's `Variation.co_expression`. Most other tissues fall short of the first, and few reach
+the second, so that vouches for a batch whose tissue the atlas cannot check."""
+NOISY_LIMIT = 2.5
+"""For the misfit of a sample of the right tissue in a centred batch, which has no shift left, only noise."""
 
 
 class Finding(NamedTuple):
@@ -29,6 +32,7 @@ class Finding(NamedTuple):
     reason: str
     may_be_other: bool = False
     """Whether it leaves open that the sample is of another tissue, to which no class or risk applies."""
+    names_tissues: bool = False
 
 
 def judge(prepared: Prepared, placed: Placed, som: TrainedMap, centred: bool) -> pd.DataFrame:
@@ -47,8 +51,8 @@ def judge(prepared: Prepared, placed: Placed, som: TrainedMap, centred: bool) ->
         shared.append(Finding(NOT_COMPARABLE, prepared.unit_problem))
     if centred and prepared.other_batch and som.tissues:
         usual = checks["resembles"][checks["tissue_lead"] > 0].mode()[0]
-        reason = f"The batch resembles {usual} more than the reference’s {som.tissues.title}"
-        shared.append(Finding(NOT_COMPARABLE, f"{reason}, which centring would hide."))
+        reason = f"{contrast(som.tissues, usual, 'The batch')} Centring would hide that."
+        shared.append(Finding(NOT_COMPARABLE, reason, may_be_other=True, names_tissues=True))
     calibrated = len(variation.misfits) >= FEWEST_TO_JUDGE
     if calibrated and centred:
         # Another platform has its own level of noise, so a sample is set against the rest of its batch.
@@ -59,9 +63,13 @@ def judge(prepared: Prepared, placed: Placed, som: TrainedMap, centred: bool) ->
     for sample in checks.itertuples():
         findings = _of_input(sample) + shared + _of_tissue(sample, som.tissues)
         findings += [_explained(doubt, sample) for doubt in doubts]
-        findings.append(_of_fit(sample, variation, noisiness) if calibrated else _uncalibrated(sample, som))
+        fit = _of_fit(sample, som, noisiness, centred) if calibrated else _uncalibrated(sample, som)
+        findings.append(fit)
         worst = max(findings, key=lambda finding: (VERDICTS.index(finding.verdict), finding.may_be_other))
-        rows.append((worst.verdict, worst.reason, worst.verdict != NOT_COMPARABLE and not worst.may_be_other))
+        reason, rejected = worst.reason, worst.verdict == NOT_COMPARABLE
+        if rejected and not worst.names_tissues:
+            reason = f"{contrast(som.tissues, sample.resembles)} {reason}".lstrip()
+        rows.append((worst.verdict, reason, not rejected and not worst.may_be_other))
     return pd.DataFrame(rows, columns=["verdict", "reason", "classifiable"]).join(checks)
 
 
@@ -96,17 +104,19 @@ def _uncalibrated(sample: Any, som: TrainedMap) -> Finding:
     return Finding(UNUSUAL, f"{reason}This sample has not been checked.", may_be_other=True)
 
 
-def _of_fit(sample: Any, variation: Variation, noisiness: float) -> Finding:
-    misfit = sample.misfit / noisiness
-    limit = np.clip(np.quantile(variation.misfits, 1 - TAIL), *DISTANCE_LIMITS)
+def _of_fit(sample: Any, som: TrainedMap, noisiness: float, centred: bool) -> Finding:
+    variation, misfit = som.variation, sample.misfit / noisiness
+    usual_limit = np.clip(np.quantile(variation.misfits, 1 - TAIL), *DISTANCE_LIMITS)
+    limit = NOISY_LIMIT if centred and sample.tissue == SAME else usual_limit
     peer = "sample of its batch" if noisiness > 1 else "reference sample"
     figures = f"its misfit is {misfit:.2f}, where a typical {peer} has 1 and the limit is {limit:.2f}"
     if misfit > limit:
-        causes = {
-            SAME: "Its tissue looks the same, so suspect another platform or unit, or a poor sample.",
-            OTHER: f"It may be other tissue, as it most resembles {sample.resembles}.",
-        }.get(sample.tissue, "Another tissue, platform or unit, or a poor sample, would do this.")
-        return Finding(NOT_COMPARABLE, f"It does not follow the reference's patterns: {figures}. {causes}")
+        reason = f"It does not follow the reference's patterns: {figures}."
+        if som.tissues and som.tissues.includes(sample.resembles):
+            reason += " Suspect another platform or unit, or a poor sample."
+        elif sample.tissue != OTHER:
+            reason += " Another tissue, platform or unit, or a poor sample, would do this."
+        return Finding(NOT_COMPARABLE, reason)
     if _in_tail(sample.extremity, variation.extremities):
         share = np.mean(variation.extremities < sample.extremity)
         reason = (
@@ -114,7 +124,7 @@ def _of_fit(sample: Any, variation: Variation, noisiness: float) -> Finding:
             f"{np.floor(share * 100):.0f}% of the reference's samples."
         )
         return Finding(UNUSUAL, reason)
-    if _in_tail(misfit, variation.misfits):
+    if misfit > usual_limit or _in_tail(misfit, variation.misfits):
         return Finding(UNUSUAL, f"It follows the reference's patterns only loosely: {figures}.")
     return Finding(COMPARABLE, f"It follows the reference's patterns: {figures}.")
 
@@ -131,7 +141,7 @@ def _in_tail(value: float, held_out: Array) -> bool:
 
 
 def _explained(doubt: Finding, sample: Any) -> Finding:
-    """Only the atlas can tell whether a centred batch's platform or its tissue is the cause."""
+    """A doubt about a centred batch, for a sample whose tissue the atlas may vouch for."""
     if not doubt.may_be_other:
         return doubt
     if sample.tissue == SAME:
@@ -157,12 +167,16 @@ def _of_centred_batch(
     )
     narrow = f"The batch varies only {spread:.0%} as much as the reference."
     noisy = f"The batch's typical misfit is {noisiness:.2f}, where the reference's is 1."
-    unlike = UNLIKE_PLATFORM if same else UNLIKE
+    r = variation.co_expression(values)
+    paired = f"Its gene-gene correlations match the reference's at r = {r:.2f}"
+    unrelated, doubted = r < (UNRELATED if same else RELATED), bool(same or r < RELATED)
+    cause = "" if doubted else f" {paired}, so suspect the platform."
     tests = [
-        (explained < unlike * usual, NOT_COMPARABLE, patterns, True),
+        (explained < UNLIKE * usual and unrelated, NOT_COMPARABLE, patterns, True),
         (spread < UNLIKE, NOT_COMPARABLE, f"{narrow} Centring has removed what its samples are.", False),
-        (explained < ALIKE * usual, UNUSUAL, patterns, True),
+        (explained < ALIKE * usual, UNUSUAL, patterns + cause, doubted),
         (spread < ALIKE, UNUSUAL, f"{narrow} If it is a narrower mix, centring removed real biology.", False),
-        (noisiness > DISTANCE_LIMITS[0], UNUSUAL, noisy, True),
+        (noisiness > DISTANCE_LIMITS[0], UNUSUAL, noisy + cause, doubted),
+        (r < UNRELATED and not same, UNUSUAL, f"The batch varies in other ways. {paired} only.", True),
     ]
     return [Finding(verdict, reason, other) for failed, verdict, reason, other in tests if failed]

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from exprism.analysis.core import Cohort, Units
+from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import atlas
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.tissue import Tissues
@@ -91,13 +92,76 @@ def test_centring_hides_no_tissue_and_still_serves_another_platform(colon, large
     assert (samples["predicted"] == own["predicted"]).mean() > 0.8
 
 
-def test_without_levels_a_doubtful_batch_gets_no_class_and_says_what_was_not_checked(colon, large):
-    logs = on_another_platform(colon[1]).values
-    ratios = replace(colon[1], values=logs - logs.mean(axis=1, keepdims=True), units=Units.LOG_RATIO)
-    projection = large[0].apply(ratios, centre=True, classifier=large[1])
-    assert (projection.samples["predicted"] == "").all()
-    assert "tissue could not be checked" in projection.notes[-1]
-    assert "Atlas" not in projection.methods_paragraph()
+def as_ratios(cohort):
+    logs = cohort.values
+    return replace(cohort, values=logs - logs.mean(axis=1, keepdims=True), units=Units.LOG_RATIO)
+
+
+def with_other_patterns(tumours, share=1.0):
+    """This share of the genes keep their means, but vary as other genes do."""
+    rng, means = np.random.default_rng(0), tumours.values.mean(axis=1, keepdims=True)
+    rows, changes = rng.permutation(tumours.n_genes)[: int(share * tumours.n_genes)], tumours.values - means
+    changes[rows] = changes[rng.permutation(rows)]
+    return replace(tumours, values=means + changes)
+
+
+def test_without_levels_only_a_batch_whose_genes_go_together_alike_gets_a_class(colon, large):
+    som, classifier = large
+    own, same, other = (
+        som.apply(as_ratios(each), centre=True, classifier=classifier)
+        for each in (colon[1], on_another_platform(colon[1]), with_other_patterns(colon[1], 0.5))
+    )
+    assert (same.samples["predicted"] == own.samples["predicted"]).mean() > 0.8
+    assert "suspect the platform" in same.samples["reason"].mode()[0]
+    assert "tissue could not be checked" in same.notes[-1] and "Atlas" not in same.methods_paragraph()
+    assert (other.samples["predicted"] == "").all()
+
+
+def test_the_right_tissue_with_none_of_its_patterns_gets_no_class(colon, large):
+    samples = large[0].apply(with_other_patterns(colon[1]), centre=True, classifier=large[1]).samples
+    assert (samples["tissue"] == "same").mean() > 0.9 and (samples["predicted"] == "").all()
+
+
+def test_co_expression_follows_that_of_the_raw_genes_whatever_the_batchs_size(colon, large):
+    variation, known = large[0].variation, large[0].centred_values(colon[2])
+    new = large[0].baseline.centre(
+        colon[1].values[colon[2].rows_of(large[0].genes, large[0].samples)], Units.LOG
+    )
+    top = np.argsort(-known.var(axis=1))[:1000]
+    plain = stats.pearsonr(*(np.corrcoef(each[top])[np.triu_indices(1000, 1)] for each in (known, new)))[0]
+    assert plain < variation.co_expression(new) < plain + 0.2
+    assert variation.co_expression(new[:, :20]) == pytest.approx(variation.co_expression(new), abs=0.12)
+    assert abs(variation.co_expression(np.random.default_rng(0).permutation(new))) < 0.1
+
+
+def test_a_platform_that_flattens_every_change_does_not_favour_a_class(colon, large):
+    means = colon[1].values.mean(axis=1, keepdims=True)
+    flat = on_another_platform(replace(colon[1], values=means + 0.6 * (colon[1].values - means)))
+    own, found = (large[0].apply(each, centre=True, classifier=large[1]).samples for each in (colon[1], flat))
+    assert (found["predicted"] == own["predicted"]).mean() > 0.85
+
+
+def test_a_platform_that_leans_towards_normal_tissue_casts_doubt_only_on_that(colon, large):
+    leaning = turned_into(colon[1], "colon", 0.45)
+    leaning.values[:, :5] = turned_into(colon[1], "colon", 1.5).values[:, :5]
+    plain, centred = (large[0].apply(leaning, centre=c).samples["tissue"] == "other" for c in (False, True))
+    assert plain[5:].sum() >= 10 and centred[5:].sum() <= 3 and centred[:5].all()
+
+
+def test_a_rejection_or_refusal_names_both_tissues(colon, large, fit):
+    som, lung = large[0], turned_into(colon[1].select(range(3)), "lung")
+    both = "resembles normal lung more than the reference’s colon adenocarcinoma."
+    assert som.apply(lung).samples["reason"].str.startswith(f"It {both}").all()
+    with pytest.raises(Refusal, match=f"at least 10 usable samples.*The typical new sample {both}"):
+        som.apply(lung, centre=True)
+    with pytest.raises(Refusal, match=r"Centre the batch.*The reference resembles colon adenocarcinoma\.$"):
+        som.apply(as_ratios(lung))
+    shifted = som.apply(on_another_platform(colon[1])).samples["reason"]
+    assert shifted.str.contains("adenocarcinoma, as the reference does.*Suspect another platform").any()
+
+    few_genes = fit(colon[2], max_genes=400)
+    assert few_genes.tissues is None
+    assert few_genes.apply(lung).samples["reason"].str.startswith("It resembles normal lung. ").all()
 
 
 def test_other_tissue_in_a_batch_takes_no_part_in_its_mean(colon, large):
