@@ -14,6 +14,7 @@ from common import report
 
 from exprism.analysis.workspace import examples
 from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.workers.processes import KEPT
 from exprism.analysis.workspace.workers.worker import run_now
 
 LIMIT_SECONDS = 10
@@ -21,11 +22,13 @@ LIMIT_SECONDS = 10
 
 def stop_when_slow(done: float, step: str) -> None:
     with suppress(psutil.Error):
-        if sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children()) > 2 * LIMIT_SECONDS:
+        children = psutil.Process().children(recursive=True)
+        if sum(sum(child.cpu_times()[:2]) for child in children) > 2 * LIMIT_SECONDS:
             raise KeyboardInterrupt
 
 
 def main(home: Path) -> None:
+    KEPT.end()  # A process’s time is counted only once it has ended.
     examples.install(store := Workspace(home).store())
     for record in store.cohorts.own():
         for run, request, archive in examples.requests(store, record):

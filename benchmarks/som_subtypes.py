@@ -50,7 +50,7 @@ class Reference:
         return centroids.index[portrait_correlations(new, centroids.to_numpy().T).argmax(axis=1)].to_numpy()
 
     def tally(self, batch: Cohort) -> Array:
-        """Samples with a subtype; those right; those with no answer; those that nearest centroid has right."""
+        """Samples that have a subtype; are right; have no answer; are right by nearest centroid."""
         truth, ours = batch.samples["subtype"].to_numpy(), self.predicted(batch)
         scored = pd.notna(truth)
         return np.sum(

@@ -71,7 +71,8 @@ def test_two_celery_workers_share_a_sweep_and_outlast_redis_and_each_other(lab, 
 
 def holds_a_claim(worker, checkpoints):
     try:
-        files = [file for child in psutil.Process(worker.pid).children() for file in child.open_files()]
+        children = psutil.Process(worker.pid).children(recursive=True)
+        files = [file for child in children for file in child.open_files()]
     except psutil.Error:
         return False
     return any(Path(file.path).parent == checkpoints / ".claims" for file in files)

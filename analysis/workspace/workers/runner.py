@@ -1,16 +1,22 @@
-"""The process that runs one job and ends.
+"""The process that forks a fresh one for each job, and itself never sees anyone's data.
 
-It starts before its job is known and loads what most jobs need, so a small job takes a fraction of a second.
-The worker then names the job on standard input. When that pipe closes the worker is gone, and this ends.
+It starts before a job is known and loads what most jobs need, so a small job takes a fraction of a second.
+The worker names each job on standard input, and reads its exit status from standard output. When the input
+closes the worker is gone, and both processes end.
 """
 
+import gc
 import io
+import json
 import os
 import sys
 import tempfile
 import threading
 import time
+import warnings
+from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 import pandas as pd
 
@@ -21,6 +27,7 @@ from exprism.analysis.util import faults, files
 from exprism.analysis.util.deferred import stats
 from exprism.analysis.workspace.storage.space import DISK_FULL, is_full_disk
 from exprism.analysis.workspace.store import Store, Workspace
+from exprism.analysis.workspace.workers.processes import FORKS
 
 _PROGRESS_SECONDS = 0.2
 
@@ -71,21 +78,40 @@ def _warm_up() -> None:
     terms()
 
 
-def main() -> None:
-    _warm_up()
-    if not (order := sys.stdin.readline().split()):
-        return
+def _obey(order: str) -> NoReturn:
     threading.Thread(target=_end_with_the_worker, daemon=True).start()
+    if FORKS:
+        os.dup(sys.stdout.fileno())  # The worker knows that this process is gone when that pipe closes.
     for stream in (sys.stdout, sys.stderr):  # A library's warning can name a sample, and these are the log.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    owner, key, role = order
-    store = Workspace(Path(sys.argv[1])).store(owner)
+    home, owner, key, role, environment = json.loads(order)
+    os.environ.clear()
+    os.environ.update(environment)
+    store = Workspace(Path(home)).store(owner)
     if role == "assist":
         _give_way(quick=False)
         store.jobs.get(key).request.assist(store.context)
     else:
         run(store, key)
     os._exit(0)  # An orderly shutdown of the interpreter would take longer than a small job.
+
+
+def main() -> None:
+    _warm_up()
+    gc.freeze()  # Or a fork's first collection would copy every page.
+    # The only other threads are the idle pools of Arrow and OpenBLAS, which renew themselves in a fork.
+    warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
+    status = 0
+    while order := sys.stdin.readline():
+        if not FORKS or not (child := os.fork()):
+            try:
+                _obey(order)
+            finally:
+                os._exit(1)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        with suppress(BrokenPipeError):
+            os.write(sys.stdout.fileno(), b"status %d\n" % status)
+    os._exit(status)
 
 
 if __name__ == "__main__":

@@ -65,7 +65,7 @@ def _run(
     runner, checked = new_runner(), time.monotonic()
     try:
         runner.give(job)
-        while (status := runner.process.poll()) is None:
+        while (status := runner.poll()) is None:
             if store.jobs.get(job.key).state is not State.RUNNING:
                 return None
             if not carry_on():
@@ -76,7 +76,7 @@ def _run(
                     return State.FAILED, cause
             time.sleep(POLL_SECONDS)
     finally:
-        runner.end()
+        runner.release()
         files.clear_abandoned(folder)
     return (State.DONE, "") if (folder / "result").exists() else (State.FAILED, _cause(store, job, status))
 
@@ -109,11 +109,11 @@ def assist(store: Store, key: str, new_runner: Callable[[], Runner], carry_on: C
         runner = new_runner()
         try:
             runner.give(job, "assist")
-            while runner.process.poll() is None:
+            while runner.poll() is None:
                 if not (carry_on() and store.jobs.get(key).state is State.RUNNING):
                     return
                 time.sleep(5 * POLL_SECONDS)
         finally:
-            runner.end()
+            runner.release()
         with suppress(OSError):
             store.jobs.note_dealt_out(key)

@@ -18,12 +18,12 @@ from exprism.analysis.workspace.jobs.queue import HEARTBEAT_SECONDS
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks import AnyRequest, Job
-from exprism.analysis.workspace.workers.processes import Runner, Spares
+from exprism.analysis.workspace.workers.processes import KEPT, Spares
 from exprism.analysis.workspace.workers.scheduling import turns
 from exprism.analysis.workspace.workers.supervising import assist, supervise, wants_help
 
 QUICK_SLOTS = 2
-"""One large upload does not hold up the others. As many runners wait, to read a sample and to project it."""
+"""One large upload does not hold up the others. As many runners wait."""
 _IDLE_SECONDS = 0.2
 _TIDY_SECONDS = 3600
 
@@ -40,11 +40,12 @@ class Worker:
         self.workspace = workspace
         self._name = files.new_id()
         self._stopping = threading.Event()
-        self._spares = Spares(workspace, QUICK_SLOTS if quick else 1)
+        self._spares = Spares(QUICK_SLOTS if quick else 1)
+        self._new_runner = partial(self._spares.take, workspace)
         self._running: list[Job] = []
         self._choosing = threading.Lock()
         self._threads: list[threading.Thread] = []
-        self.repeat(self._spares.refill, _IDLE_SECONDS)
+        self.repeat(partial(self._spares.refill, workspace), _IDLE_SECONDS)
         self.repeat(self._tidy, _TIDY_SECONDS)
         for _ in range(QUICK_SLOTS if quick else 0):
             self.repeat(partial(self.work, quick=True), 2 * POLL_SECONDS)
@@ -93,8 +94,8 @@ class Worker:
                     return
                 store = self.workspace.store(job.owner)
                 if not leads:
-                    assist(store, job.key, self._spares.take, self._while_not_needed())
-                elif not supervise(store, job.key, self._spares.take, lambda: not self._stopping.is_set()):
+                    assist(store, job.key, self._new_runner, self._while_not_needed())
+                elif not supervise(store, job.key, self._new_runner, lambda: not self._stopping.is_set()):
                     self._stopping.wait(POLL_SECONDS)
 
     @contextmanager
@@ -149,7 +150,7 @@ def run_now(
     for need in filter(None, map(store.jobs.find, request.needs())):
         if job.state.unfinished and need.state.unfinished:  # There may be no worker to do it.
             run_now(store, cast(AnyRequest, need.request), progress, assistants)
-    key, new_runner, ended = job.key, partial(Runner, store.workspace), threading.Event()
+    key, new_runner, ended = job.key, partial(KEPT.take, store.workspace), threading.Event()
     if assistants is None:
         assistants = min(config.jobs, int(config.memory_gb * GB / max(job.memory, 1))) - 1
 
