@@ -113,7 +113,7 @@ def _prepared(som: TrainedMap, batch: Cohort, centre: bool) -> Prepared:
         # Other tissue in the mean would shift every sample away from it.
         if (alike := sound & (tissues["tissue"] != OTHER).to_numpy()).sum() >= _FEWEST_FOR_MEAN:
             trial = np.where(sound, _on_own_mean(som, levels, alike, ratios), np.nan)
-            tissues = _checked_again(som, trial, tissues)
+            tissues = _checked_again(som, trial, alike, tissues)
         alike = sound & (tissues["tissue"] != OTHER).to_numpy()
         sound = alike if alike.sum() >= FEWEST_TO_CENTRE else sound
     if ratios:
@@ -122,16 +122,18 @@ def _prepared(som: TrainedMap, batch: Cohort, centre: bool) -> Prepared:
     return Prepared(centred, level_r, sound, tissues, other_batch, unit_problem, notes)
 
 
-def _checked_again(som: TrainedMap, centred: Array, tissues: pd.DataFrame) -> pd.DataFrame:
+def _checked_again(som: TrainedMap, centred: Array, alike: Array, tissues: pd.DataFrame) -> pd.DataFrame:
     """With the reference's means for the batch's own, since a platform can feign or hide a lead.
 
     That takes the batch's tissue on trust, so it vouches for no sample that had not been checked.
     """
-    again = check_tissues(som.tissues, som.genes, som.baseline.means[:, None] + centred)[0]
-    was_other = tissues["tissue"] == OTHER
+    # A weak platform shrinks every lead. Its whole gain would swell the noise too, so it gets the root.
+    gain = np.sqrt(som.variation.gain(som.variation.place(centred[:, alike]).extremity))
+    again = check_tissues(som.tissues, som.genes, som.baseline.means[:, None] + gain * centred)[0]
+    doubted = tissues["tissue"] == OTHER
     # Arrays lean towards the normal profiles, but towards no other cancer.
-    cleared = was_other & (again["tissue"] == SAME) & ~tissues["resembles"].isin(CANCERS.values())
-    return tissues.mask(cleared | (~was_other & (again["tissue"] == OTHER)), again, axis=0)
+    feigned = doubted & (again["tissue"] == SAME) & ~tissues["resembles"].isin(CANCERS.values())
+    return tissues.mask(feigned | (~doubted & (again["tissue"] == OTHER)), again, axis=0)
 
 
 def _check_overlap(som: TrainedMap, batch: Cohort, values: Array) -> None:
