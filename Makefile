@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint requirements.lock --editable
+# The tests start many processes, which would each compile the source if bytecode were not kept.
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 .PHONY: run setup test test-fast lint hooks lock browser services precomputed bench screenshots
 
@@ -11,10 +13,10 @@ setup: .venv/.installed
 
 # Files run in the order collected, which starts the long browser tests early and so ends both workers together.
 test: .venv/.installed-dev browser services
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) --no-loadscope-reorder $(ARGS)
 
 test-fast: .venv/.installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/browser -m "not slow" $(ARGS)
+	$(PYTEST) --ignore tests/browser -m "not slow" $(ARGS)
 
 # mypy and import-linter look for folders named as the packages are, so they get links that are.
 lint: .venv/.installed-dev
@@ -43,10 +45,11 @@ bench: setup
 screenshots: browser
 	$(BIN)/python docs/tutorial/screenshots.py
 
-# Chromium from PATH if it is there; else Debian's, where we may install it; else Playwright's own.
+# Debian's Chromium with its lighter headless shell, where we may install them; else that on PATH; else Playwright's own.
 browser: .venv/.installed-dev
-	@command -v chromium >/dev/null \
-	|| { [ "$$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release && apt-get update && apt-get install -y chromium; } \
+	@command -v chromium-headless-shell >/dev/null \
+	|| { [ "$$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release && apt-get update && apt-get install -y chromium chromium-headless-shell; } \
+	|| command -v chromium >/dev/null \
 	|| $(BIN)/playwright install --with-deps chromium
 
 # The tests start these themselves, on loopback.

@@ -26,6 +26,7 @@ from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks import AnyRequest, Fit, Follow, Read, Report
+from exprism.analysis.workspace.workers.processes import KEPT
 from exprism.analysis.workspace.workers.worker import run_now
 
 NAME, USUAL, TENFOLD, PAN_CANCER = "big", 550, 5_500, 11_000
@@ -82,6 +83,7 @@ def measure(job: str, samples: int, work: Path) -> dict[str, float]:
     request = request_for(job, store, work / f"files{samples}")
     if store.jobs.find(key := store.key(request)):
         store.delete_job(key)
+    KEPT.end()  # A process’s time is counted only once it has ended.
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     run_now(store, request)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)

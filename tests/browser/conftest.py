@@ -12,6 +12,10 @@ from playwright.sync_api import expect, sync_playwright
 from exprism.analysis.workspace.store import Workspace
 
 PATIENCE_MS = 90_000
+ONLY_THIS_MACHINE = [
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -44,18 +48,16 @@ class User:
         context.on("weberror", lambda error: self.faults.append(str(error.error)))
         context.on("console", self._console)
         context.on("dialog", lambda dialog: dialog.accept())
-        context.route(
-            lambda url: url.startswith("http") and not url.startswith(server.address), self._outside
-        )
+        context.on("request", self._request)  # A route would turn the browser's cache off.
         self.open(server.first_address)
 
     def _console(self, message):
         if message.type == "error":
             self.faults.append(f"{message.location['url']}: {message.text}")
 
-    def _outside(self, route):
-        self.faults.append(f"outside request: {route.request.url}")
-        route.abort()
+    def _request(self, request):
+        if request.url.startswith("http") and not request.url.startswith(self.server.address):
+            self.faults.append(f"outside request: {request.url}")
 
     def open(self, address):
         self.page = self.context.new_page()
@@ -146,7 +148,8 @@ class User:
 @pytest.fixture(scope="session")
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        yield playwright.chromium.launch(executable_path=program, args=ONLY_THIS_MACHINE)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,7 @@
 import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from exprism.analysis.errors import NotFound, Refusal
@@ -7,7 +9,7 @@ from exprism.analysis.som import SOM, SomResult, SomSettings
 from exprism.analysis.workspace.housekeeping import tidy
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks import Fit, Read
-from exprism.analysis.workspace.workers.processes import Runner
+from exprism.analysis.workspace.workers.processes import FORKS, Runner, Spares
 from exprism.analysis.workspace.workers.supervising import MOST_INTERRUPTIONS, supervise
 from exprism.analysis.workspace.workers.worker import Worker, run_now
 
@@ -96,6 +98,39 @@ def test_a_runner_ends_with_its_worker(store, fit):
     runner.process.stdin.close()
     assert runner.process.wait(60) == 1
     assert not (store.jobs.path(job.key) / "result").exists()
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not FORKS, reason="Each job has a runner of its own.")
+def test_a_kept_runner_gives_each_job_a_fresh_process_and_a_cancel_leaves_none(store, fit, until):
+    spares, processes = Spares(1), {}
+
+    def see_through(seed, cancel=False):
+        key, runner = store.submit(fit(seed=seed)).key, spares.take(store.workspace)
+
+        def carry_on():
+            for child in psutil.Process(runner.process.pid).children():
+                processes[child] = runner
+                if cancel:
+                    child.suspend()  # So that only a kill can end it.
+                    store.jobs.cancel(key)
+            return True
+
+        supervise(store, key, lambda: runner, carry_on)
+        return store.jobs.get(key).state
+
+    assert [see_through(0), see_through(1), see_through(2, True)] == [State.DONE, State.DONE, State.CANCELLED]
+    assert len(processes) == 3 and len(set(processes.values())) == 1
+    until(lambda: not any(map(is_alive, processes)))
+    assert see_through(3) is State.DONE
+    spares.end()
+    assert all(runner.process.poll() is not None for runner in processes.values())
 
 
 def test_a_lost_ticket_is_restored(store, fit):
