@@ -1,6 +1,6 @@
 """Subtypes predicted across cohorts and platforms, beside nearest centroid. No answer counts as wrong.
 
-The limits and the gain were chosen on these cohorts and platforms, with other random draws.
+The limits and the gain were chosen on these cohorts and platforms.
 """
 
 from collections.abc import Iterator

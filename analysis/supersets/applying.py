@@ -10,7 +10,7 @@ from exprism.analysis.core import Array, Cohort, Stored, Units
 from exprism.analysis.core.verdict import COMPARABLE, DISTANCE_LIMITS, NOT_COMPARABLE, TAIL, UNUSUAL, VERDICTS
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
-from exprism.analysis.genes.tissue import OTHER, UNCHECKED, Tissues, check_tissues
+from exprism.analysis.genes.tissue import OTHER, UNCHECKED, Tissues, check_tissues, contrast, resemblance
 from exprism.analysis.method import Result
 from exprism.analysis.stats.clustering import evenly_spaced
 from exprism.analysis.stats.pca import principal_components
@@ -148,6 +148,9 @@ def _doubt_other_tissue(
         assert own
         reason = own.doubt(sample.resembles, sample.tissue_lead)
         samples.loc[sample.Index, ["verdict", "reason"]] = UNUSUAL, reason
+    # The order of a scrambled sample's genes is like no profile's, and its best match would mean nothing.
+    for row, name in resemblance(genes, levels)[~scored].items():
+        samples.loc[row, "reason"] = f"{contrast(own, name)} {samples.loc[row, 'reason']}".lstrip()
 
 
 def _check_units(reference: Units, new: Units) -> None:

@@ -191,6 +191,10 @@ def test_the_supersets_doubt_other_tissue_too(colon):
     own, other = (each.apply(colon[1]).samples for each in (model, of_lung))
     assert own["reason"].str.contains("may be other tissue").mean() <= 0.05
     assert (own["verdict"] == "comparable").mean() > 0.8 and (other["verdict"] == "comparable").mean() < 0.1
+    liver = model.apply(turned_into(colon[1].select([0]), "liver")).samples.iloc[0]
+    assert liver["verdict"] == "not comparable" and liver["reason"].startswith(
+        "It resembles normal liver more"
+    )
 
 
 def test_a_tail_is_tested_among_too_few_samples_to_rank():
