@@ -23,11 +23,12 @@ def test_subtypes_are_predicted_on_another_platform_and_counted_as_scikit_learn_
     found, table = validation.accuracies.found["second"], validation.samples(None)
     table = table[table["group"].isin(found.classes)]
     assert "centred on its own mean" in validation.cohorts[0].platform
-    assert found.accuracy == (table["group"] == table["predicted"]).mean() > found.chance + 0.1
+    assert found.accuracy == (table["group"] == table["predicted"]).mean() > found.chance
     counts = confusion_matrix(table["group"], table["predicted"], labels=found.classes)
     assert (
         found.confusion.loc[list(found.classes), list(found.classes)].to_numpy().tolist() == counts.tolist()
     )
+    assert (counts.diagonal() / counts.sum(axis=1)).min() > 0.7
     assert found.interval == pytest.approx(tuple(stats.binomtest(found.correct, found.n).proportion_ci()))
 
 
