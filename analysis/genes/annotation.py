@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.genes.identifiers import IDENTITY, IdType, guess_species, id_type, plain_id
+from exprism.analysis.core import Array
+from exprism.analysis.genes.identifiers import IDENTITY, IdType, guess_species, id_type, plain_id, species_of
 from exprism.analysis.genes.species import Catalogue, Species, catalogue, human_genes
 
 _NAMED_AFTER_HUMAN = (Species.MOUSE, Species.RAT, Species.PIG, Species.MACAQUE)
@@ -79,3 +80,10 @@ def _orthologues(symbols: Sequence[str], species: Species) -> list[str]:
             if not found[row] and same and namesake not in taken:
                 found[row] = namesake
     return list(found)
+
+
+def bands(genes: pd.DataFrame) -> Array:
+    """Such as 7q22.1, or "". Another species' genes lie elsewhere than their human orthologues."""
+    if species_of(genes) is not Species.HUMAN:
+        return np.full(len(genes), "", object)
+    return np.asarray(human_genes().table["band"].reindex(genes["human_symbol"], fill_value=""))

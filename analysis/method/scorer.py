@@ -15,14 +15,26 @@ from exprism.analysis.method.result import Result, Results
 REJECTED = "Withheld, as the sample is not comparable to the reference."
 NOT_REFITTED = "New samples were scored without refitting."
 _OTHER_SCALE = "Withheld, as the sample’s units or overall level differ from the reference’s."
+FEWEST_PEERS = 10
+_FEW_PEERS = f"Withheld, as z-scores within a batch take {FEWEST_PEERS} samples that are comparable."
+WITHIN_BATCH = (
+    "Percentiles and risk groups came from z-scores within the batch, in place of the reference’s means and "
+    "standard deviations."
+)
+
+
+def predates(what: str) -> str:
+    return f"This reference was frozen before Exprism gave {what}. Freeze its cohort again to get them."
 
 
 @dataclass(frozen=True, eq=False)
 class Section(Stored):
     """One method's part of a sample report. All are saved in one folder, so no two may share a field name."""
 
-    template: ClassVar[str]
+    template: ClassVar[str] = ""
     """A Jinja file under `analysis/`. It gets `section`, and `sample` with its columns and its rows."""
+    first_page: ClassVar[str] = ""
+    """Likewise, for the little that belongs on the page that is read at a meeting. `template` follows it."""
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Those that have the `position` of the sample that a row is about."""
@@ -63,10 +75,17 @@ class Batch:
     """The reference's."""
     scorers: Sequence["Scorer"]
     candidates: Sequence[str]
+    """The user's genes of interest, as typed."""
     applied: Result | None
     """What the gate's own method has already made of them, with options of the user's."""
     samples: pd.DataFrame
     """The columns of the scorers so far."""
+    own_logs: Array | None = None
+    """Only of a batch that is to be centred on itself: its logs, normalised among themselves."""
+
+    @property
+    def centred(self) -> bool:
+        return self.own_logs is not None
 
     @property
     def rejected(self) -> Array:
@@ -76,6 +95,36 @@ class Batch:
     def withheld(self) -> Array:
         """For each sample, why nothing that depends on its scale can be said of it, or ""."""
         return np.select([self.rejected, ~self.on_scale], [REJECTED, _OTHER_SCALE], "")
+
+    @property
+    def unplaced(self) -> Array:
+        """As `withheld`, for what is computed from `levels`."""
+        if not self.centred:
+            return self.withheld
+        return np.where(self.rejected, REJECTED, _FEW_PEERS if self.peers.sum() < FEWEST_PEERS else "")
+
+    @property
+    def peers(self) -> Array:
+        """The samples behind a centred batch's means. Other tissue would shift them."""
+        alike = self.samples["classifiable"].to_numpy(bool)
+        return alike if alike.sum() >= FEWEST_PEERS else ~self.rejected
+
+    def levels(self, rows: Array, usual: pd.DataFrame, among: Array | None = None) -> Array:
+        """The logs of these rows, -1 being none, set beside the reference's `mean` and `sd` of each."""
+        logs = np.where(
+            rows[:, None] >= 0, (self.logs if self.own_logs is None else self.own_logs)[rows], np.nan
+        )
+        return self.aligned(logs, usual["mean"].to_numpy(), usual["sd"].to_numpy(), among)
+
+    def aligned(self, values: Array, mean: Array, sd: Array, among: Array | None = None) -> Array:
+        """Rows x samples. In a centred batch, each row gets this mean and SD `among` some, or its peers."""
+        if not self.centred:
+            return values
+        own = pd.DataFrame(values[:, self.peers if among is None else among], dtype=float)
+        spread = own.std(axis=1, ddof=0)
+        spread = spread.where((spread > 1e-6) & (own.count(axis=1) >= FEWEST_PEERS / 2))
+        z = (values.T - own.mean(axis=1).to_numpy()) / spread.to_numpy()
+        return np.asarray((mean + sd * z).T)
 
 
 class Scorer(Stored, ABC):
@@ -131,6 +180,10 @@ class Gate(Scorer, ABC):
     order = 0
     units: Units
     samples: tuple[str, ...]
+
+    @abstractmethod
+    def centres(self, applied: Result) -> bool:
+        """Whether its method centred the batch on its own mean."""
 
 
 def numbered_samples(cohort: Cohort) -> list[str]:

@@ -70,6 +70,10 @@ def score_known(
     return _known(cohort, *_varying(cohort), collections(settings.sets), settings.sets, title)
 
 
+def score_sets(cohort: Cohort, sets: Collection, title: str) -> Programmes:
+    return _known(cohort, *_varying(cohort), sets, "", title)
+
+
 def _varying(cohort: Cohort) -> tuple[Array, Array]:
     logs = complete_logs(cohort, rows := usable_rows(cohort))
     varies = logs.std(axis=1) > 1e-4

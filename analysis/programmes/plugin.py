@@ -3,6 +3,7 @@
 from exprism.analysis.core.specimens import patient_variables
 from exprism.analysis.genes.sets import FEWEST_IN_SETS
 from exprism.analysis.method import FollowUp, Method
+from exprism.analysis.programmes.core import CoreProgrammes
 from exprism.analysis.programmes.fit import FEWEST_PATIENTS, fit, score_known
 from exprism.analysis.programmes.result import Programmes
 from exprism.analysis.programmes.scorer import FrozenProgrammes
@@ -16,6 +17,7 @@ KNOWN: FollowUp[Programmes, KnownSettings, Programmes] = FollowUp(
     result=Programmes,
     run=score_known,
     uses=("collections",),
+    scorer=CoreProgrammes,
 )
 PROGRAMMES = Method(
     name="programmes",

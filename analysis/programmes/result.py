@@ -15,6 +15,7 @@ from exprism.analysis.method import Components, Finding, GeneLists, Result, Resu
 from exprism.analysis.programmes import traits
 from exprism.analysis.programmes.findings import findings
 from exprism.analysis.programmes.scoring import Weights
+from exprism.analysis.stats.extremes import percentiles
 from exprism.analysis.util.output import to_gmt
 
 LEAST_R = 0.4
@@ -149,6 +150,6 @@ class Programmes(Weights, Result):
 
     def placed(self, scores: Array) -> pd.DataFrame:
         """One sample's programme, name, score and percentile of the cohort, the most extreme first."""
-        below = (self.scores < scores[:, None]).mean(axis=1) + (self.scores <= scores[:, None]).mean(axis=1)
-        table = self.programmes[["programme", "name"]].assign(score=scores, percentile=50 * below)
+        table = self.programmes[["programme", "name"]]
+        table = table.assign(score=scores, percentile=percentiles(scores, self.scores))
         return table.dropna().sort_values("score", key=np.abs, ascending=False, ignore_index=True)

@@ -1,43 +1,63 @@
 """The programmes in a reference, and where a new sample lies on each."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from exprism.analysis.core import Array
+from exprism.analysis.genes.identifiers import match
 from exprism.analysis.method import Results
 from exprism.analysis.method.scorer import NOT_REFITTED, Batch, Scorer, Scores, Section, by_sample
 from exprism.analysis.programmes.result import Programmes
+from exprism.analysis.stats.extremes import unusual
 
-_COLUMNS = ["programme", "name", "score", "percentile"]
+COLUMNS = ["programme", "name", "score", "percentile", "unusual", "named"]
 
 
 @dataclass(frozen=True, eq=False)
 class ProgrammeSection(Section):
-    template = "programmes/report.html"
+    first_page, template = "programmes/first_page.html", "programmes/report.html"
 
     programmes: pd.DataFrame
 
 
+def without_samples(found: Programmes) -> dict[str, Any]:
+    """Percentiles need each programme's scores, but not whose they are."""
+    return {"samples": (), "scores": np.sort(found.scores), "background": found.background[:0]}
+
+
+def place(programmes: Programmes, batch: Batch) -> tuple[pd.DataFrame, Array]:
+    """`COLUMNS` for each sample and programme, the most extreme first; and why a sample has none."""
+    genes, known = programmes.genes, programmes.scores
+    scores = programmes.score_samples(genes, batch.levels(match(genes, batch.cohort.genes), genes))
+    # Another platform's noise narrows a mean of z-scores.
+    scores = batch.aligned(scores, known.mean(axis=1), known.std(axis=1))
+    unmeasured = np.where(np.isnan(scores).all(axis=0), "Too few of their genes were measured.", "")
+    notes = np.where(batch.unplaced != "", batch.unplaced, unmeasured)
+    about = programmes.programmes[["programme"]].assign(named=programmes.programmes["kind"] != "")
+
+    def rows(i: int) -> pd.DataFrame:
+        return programmes.placed(scores[:, i]).merge(about.assign(unusual=unusual(scores[:, i], known)))
+
+    return by_sample(COLUMNS, np.flatnonzero(notes == ""), rows), notes
+
+
 @dataclass(frozen=True, eq=False)
 class FrozenProgrammes(Programmes, Scorer):
-    folder, section, description, order = "programmes", ProgrammeSection, "programmes", 10
+    folder, section, description, order = "programmes", ProgrammeSection, "programmes", 6
 
     @classmethod
     def freeze(cls, results: Results) -> Self | None:
-        """Percentiles need each programme's scores, but not whose they are."""
         if not (found := results.find(Programmes)) or found.programmes.empty:
             return None
-        return cls.copy_of(found, samples=(), scores=np.sort(found.scores), background=found.background[:0])
+        return cls.copy_of(found, **without_samples(found))
 
     def score(self, batch: Batch) -> Scores:
-        scores = self.score_samples(batch.cohort.genes, batch.logs)
-        unmeasured = np.where(np.isnan(scores).all(axis=0), "Too few of their genes were measured.", "")
-        notes = np.where(batch.withheld != "", batch.withheld, unmeasured)
-        shown = np.flatnonzero(notes == "")
+        table, notes = place(self, batch)
         return Scores(
-            ProgrammeSection(by_sample(_COLUMNS, shown, lambda i: self.placed(scores[:, i]))),
+            ProgrammeSection(table),
             {"programmes_note": notes},
-            methods=[f"{self.methods_paragraph()} {NOT_REFITTED}"] if len(shown) else [],
+            methods=[f"{self.methods_paragraph()} {NOT_REFITTED}"] if len(table) else [],
         )

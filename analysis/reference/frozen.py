@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
-from exprism.analysis.core import Array, Cohort, Stored
+from exprism.analysis.core import Array, Cohort, Stored, Units
 from exprism.analysis.core.stored import SAVED_APART
 from exprism.analysis.core.variables import LONGEST_NAME
 from exprism.analysis.errors import Refusal
@@ -16,10 +16,10 @@ from exprism.analysis.genes import sex
 from exprism.analysis.genes.identifiers import IDENTITY, match
 from exprism.analysis.method import Result, Results
 from exprism.analysis.method.scorer import Gate, Scorer
-from exprism.analysis.methods import SCORERS
 from exprism.analysis.preprocess.expression import complete_values, log_expression, preprocessed
 from exprism.analysis.preprocess.gene_filter import INCOMPLETE, left_out
 from exprism.analysis.preprocess.scale import Scale
+from exprism.analysis.reference.scorers import SCORERS
 from exprism.analysis.util.wording import counted
 
 NEEDS_GATE = "A reference needs the cohort’s map. Analyse the cohort first."
@@ -49,6 +49,8 @@ class Levels(Stored):
     limits: Array
     """Between which a sample's median distance from those means must lie."""
     sex_limits: Array
+    reads: tuple[float, ...] = ()
+    """Of counts: the 5th, 50th and 95th percentiles of a sample's total."""
 
     @classmethod
     def of(cls, cohort: Cohort) -> Self:
@@ -62,6 +64,7 @@ class Levels(Stored):
             cohort.genes.iloc[rows][IDENTITY].assign(mean=means[rows]).reset_index(drop=True),
             np.array([shifts.min() - margin, shifts.max() + margin]),
             sex.marker_limits(cohort.genes, log_expression(cohort), cohort.units),
+            tuple(np.percentile(cohort.totals, [5, 50, 95]).tolist()) if cohort.units is Units.COUNTS else (),
         )
 
     def fit(self, samples: Cohort) -> Array:

@@ -9,9 +9,9 @@ import pandas as pd
 from exprism.analysis.core.stored import SAVED_APART, save_together
 from exprism.analysis.method import Result
 from exprism.analysis.method.scorer import Section
-from exprism.analysis.methods import SCORERS
 from exprism.analysis.readers import Receipt
 from exprism.analysis.reference.frozen import Label
+from exprism.analysis.reference.scorers import SCORERS
 from exprism.analysis.summary.methods_text import citations
 from exprism.analysis.util.output import render
 

@@ -13,17 +13,20 @@ from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.identifiers import IDENTITY
 from exprism.analysis.method import Results
-from exprism.analysis.method.scorer import Batch, Scorer, Scores, Section
+from exprism.analysis.method.scorer import FEWEST_PEERS, Batch, Scorer, Scores, Section
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.survival.expression import standardised
 from exprism.analysis.survival.held_out import CoxCrossValidation
 from exprism.analysis.survival.judging import TriesSignatures
 from exprism.analysis.util.wording import counted
 
+LEAST_MEASURED = 0.5
+"""A sample must have measured more than this share of the signature's weight."""
+
 
 @dataclass(frozen=True, eq=False)
 class RiskSection(Section):
-    template = "signature/report.html"
+    first_page = "signature/report.html"
 
     risk_evidence: str
 
@@ -79,25 +82,42 @@ class Risk(Scorer):
         return replace(self, groups=tuple(name for name in self.groups if name in classes))
 
     def percentiles(self, genes: pd.DataFrame, logs: Array) -> Array:
-        """Among the patients, from these genes x samples. NaN for a sample that lacks one of its own."""
+        """Among the patients, from these genes x samples. NaN for a sample that lacks too much of it."""
         rows = identifiers.match(self.genes, genes)
-        logs = np.where(rows[:, None] >= 0, logs[rows], np.nan)
+        return self._ranked(self._scored(np.where(rows[:, None] >= 0, logs[rows], np.nan))[0])
+
+    def _scored(self, logs: Array) -> tuple[Array, Array]:
+        """From its own genes x samples: the scores, and the share of its weight that each measured.
+
+        A missing gene counts as the patients' mean.
+        """
         mean, sd, coefficient = self.genes[["mean", "sd", "coefficient"]].to_numpy().T
-        own = ((logs.T - mean) / sd) @ coefficient
+        z, weight = (logs.T - mean) / sd, np.abs(coefficient)
+        measured = 1 - np.isnan(z) @ weight / weight.sum()
+        return np.where(measured > LEAST_MEASURED, np.nan_to_num(z) @ coefficient, np.nan), measured
+
+    def _ranked(self, own: Array) -> Array:
         return np.where(np.isnan(own), np.nan, np.searchsorted(self.scores, own) / len(self.scores))
 
     def score(self, batch: Batch) -> Scores:
-        percentiles = self.percentiles(batch.cohort.genes, batch.logs)
         other_kind = ~batch.samples["predicted"].isin(["", *self.groups]).to_numpy()
         other_kind |= specimens(batch.cohort.samples)["normal"].to_numpy()
         other_tissue = ~(batch.rejected | batch.samples["classifiable"].to_numpy())
+        # The reference's means are its patients', so normal samples must stay out of the batch's.
+        patients = ~(batch.rejected | other_tissue | other_kind)
+        rows = identifiers.match(self.genes, batch.cohort.genes)
+        own, measured = self._scored(batch.levels(rows, self.genes, patients))
+        own = batch.aligned(own[None], self.scores.mean(), self.scores.std(), patients)[0]
+        percentiles = self._ranked(own)
+        few = np.full(len(own), batch.centred and patients.sum() < FEWEST_PEERS)
         notes = np.select(
-            [other_tissue, batch.withheld != "", other_kind, np.isnan(percentiles)],
+            [other_tissue, batch.unplaced != "", other_kind, few, np.isnan(percentiles)],
             [
                 "Withheld, as the sample may be of another tissue than the signature was tested on.",
-                batch.withheld,
+                batch.unplaced,
                 "Withheld, as the signature was not tested on samples of this kind.",
-                "Withheld, as a gene of the signature was not measured.",
+                f"Withheld, as z-scores within a batch take {FEWEST_PEERS} patients like the signature’s.",
+                "Withheld, as most of the signature’s weight is on genes that were not measured.",
             ],
             "",
         )
@@ -107,7 +127,12 @@ class Risk(Scorer):
             f"{self.evidence} It was then fitted to all patients, and a new sample that scored above their "
             "median was called high risk."
         )
-        columns = {"risk": risk, "risk_percentile": percentiles, "risk_note": notes}
+        columns = {
+            "risk": risk,
+            "risk_percentile": percentiles,
+            "risk_note": notes,
+            "risk_measured": np.where(notes == "", measured, np.nan),
+        }
         return Scores(RiskSection(self.evidence), columns, methods=[methods] if (risk != "").any() else [])
 
     @classmethod
@@ -115,4 +140,5 @@ class Risk(Scorer):
         why = "No survival signature passed the test on held-out patients, so no risk group is given."
         if not any(scorer.is_clinical() for scorer in batch.scorers):
             why = "This reference came without its clinical fields."
-        return Scores(RiskSection(""), {"risk": "", "risk_percentile": np.nan, "risk_note": why})
+        columns = {"risk": "", "risk_percentile": np.nan, "risk_note": why, "risk_measured": np.nan}
+        return Scores(RiskSection(""), columns)

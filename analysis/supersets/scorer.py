@@ -19,7 +19,7 @@ from exprism.analysis.method.scorer import (
     by_sample,
     numbered_samples,
 )
-from exprism.analysis.stats.extremes import COLUMNS, extremes
+from exprism.analysis.stats.extremes import COLUMNS, judged
 from exprism.analysis.supersets.result import SupersetResult
 
 
@@ -51,7 +51,7 @@ class FrozenSupersets(SupersetResult, Scorer):
         own, known, about = scored.scores[self.alive], self.scores[self.alive], self.described()
         shown = np.flatnonzero(notes == "")
         return Scores(
-            SupersetSection(by_sample(COLUMNS, shown, lambda i: extremes(own[:, i], known, about))),
+            SupersetSection(by_sample(COLUMNS, shown, lambda i: judged(own[:, i], known, about))),
             {"supersets_note": notes},
             methods=[f"{self.methods_paragraph()} {NOT_REFITTED}"] if len(shown) else [],
         )

@@ -10,7 +10,7 @@ from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Results
 from exprism.analysis.method.scorer import NOT_REFITTED, Batch, Scorer, Scores, Section, by_sample
-from exprism.analysis.stats.extremes import COLUMNS, extremes
+from exprism.analysis.stats.extremes import COLUMNS, judged
 from exprism.analysis.sweep.coverage import Coverage
 from exprism.analysis.sweep.design import Design
 from exprism.analysis.sweep.model import Model
@@ -73,7 +73,7 @@ class Latent(Scorer):
         place = np.full((2, batch.cohort.n_samples), np.nan)
         place[: len(scores[:2]), shown] = scores[:2, shown]
         section = LatentSection(
-            features=by_sample(COLUMNS, shown, lambda i: extremes(scores[:, i], known, self.features)),
+            features=by_sample(COLUMNS, shown, lambda i: judged(scores[:, i], known, self.features)),
             cloud=known[:2, :: known.shape[1] // MOST_CLOUD + 1],
             cloud_axes=tuple(self.features["about"].head(2)),
         )

@@ -16,10 +16,10 @@ from exprism.analysis.workspace.tasks.fitting import Fit, group_names, result_of
 from exprism.analysis.workspace.tasks.imports import Read
 from exprism.analysis.workspace.tasks.request import RENAMED, QuickRequest, Request
 
-VERSION = 1
+VERSION = 2
 """Part of the cache key: raise it whenever the same results would give another reference."""
 AGREEMENT_VERSION = 2
-REPORT_VERSION = 3
+REPORT_VERSION = 4
 """Likewise, of an agreement and of a report."""
 
 
@@ -40,7 +40,8 @@ def load_results(
 def fingerprint(context: Context, cohort: str, fits: dict[str, str], signatures: tuple[str, ...]) -> str:
     """Of a reference with these models."""
     expression = context.record(cohort).expression_hash
-    return files.digest([expression, fits, sorted(signatures), group_names(context, fits.values())])[:12]
+    names = group_names(context, fits.values())
+    return files.digest([expression, fits, sorted(signatures), names, VERSION])[:12]
 
 
 class _OfSeveral(Request, ABC):
@@ -137,6 +138,8 @@ class Report(_OfSeveral, QuickRequest):
     reading: str
     candidates: tuple[str, ...] = ()
     projection: str | None = None
+    centre: bool = False
+    """Where there is no `projection`, which says so itself."""
     trial: bool = False
     """Made only to see what another version of the reference would change."""
 
@@ -160,5 +163,5 @@ class Report(_OfSeveral, QuickRequest):
     def run(self, context: Context, progress: Progress) -> SampleReport:
         projection = result_of(context, self.projection) if self.projection else None
         (owner, reference), reading = context.reference(self.reference), context.result(self.reading, Reading)
-        made = report(reference, reading, self.candidates, projection, progress)
+        made = report(reference, reading, self.candidates, projection, progress, self.centre)
         return made if owner == context.owner else made.blurred()
