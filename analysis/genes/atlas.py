@@ -63,17 +63,18 @@ def rows_in_atlas(genes: pd.DataFrame) -> Array:
     return np.flatnonzero(genes["human_symbol"].isin(profiles().index))
 
 
-def correlations(genes: pd.DataFrame, values: Array) -> pd.DataFrame:
+def correlations(genes: pd.DataFrame, values: Array, among: pd.DataFrame | None = None) -> pd.DataFrame:
     """Samples x profiles: Spearman's ρ over the atlas's genes that a sample measured. NaN if they are few.
 
     `values` are genes x samples, in any unit that keeps the genes of a sample in order.
+    `among` gives other profiles of the same genes.
     """
-    rows = rows_in_atlas(genes)
-    known = profiles().loc[genes["human_symbol"].iloc[rows]].to_numpy()
+    rows, among = rows_in_atlas(genes), profiles() if among is None else among
+    known = among.loc[genes["human_symbol"].iloc[rows]].to_numpy()
     r, values = np.full((values.shape[1], known.shape[1]), np.nan), values[rows]
     gaps = pd.Series([column.tobytes() for column in np.isnan(values).T])
     for samples in gaps.groupby(gaps).indices.values():
         if (measured := ~np.isnan(values[:, samples[0]])).sum() >= FEWEST_GENES:
             own, usual = average_ranks(values[np.ix_(measured, samples)].T), average_ranks(known[measured].T)
             r[samples] = unit_rows(own) @ unit_rows(usual).T
-    return pd.DataFrame(r, columns=profiles().columns)
+    return pd.DataFrame(r, columns=among.columns)
