@@ -111,9 +111,10 @@ class Reference:
         samples: pd.DataFrame | Path | str | None = None,
         candidates: Sequence[str] = (),
         answers: Mapping[str, str] | None = None,
+        centre: bool = False,
     ) -> SampleReport:
         reading = _read(self.store, expression, samples, answers, self.key)
-        request = Report(reference=self.key, reading=reading, candidates=tuple(candidates))
+        request = Report(reference=self.key, reading=reading, candidates=tuple(candidates), centre=centre)
         return self.store.jobs.result(run_now(self.store, request), SampleReport)
 
     def changes(self) -> pd.DataFrame:

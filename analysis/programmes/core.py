@@ -22,7 +22,8 @@ _LEUKOCYTES = ("T and NK cells", "B cells", "Macrophages", "Monocytes and neutro
 _METHODS = (
     "The immune score was the mean z-score of the Human Protein Atlas’s leukocyte markers that are in the "
     "Hallmark set of allograft rejection; the stromal score, of its fibroblast markers in that of "
-    "epithelial-mesenchymal transition; and proliferation, of the genes in both E2F targets and G2M checkpoint."
+    "epithelial-mesenchymal transition; and proliferation, of the genes in both E2F targets and G2M "
+    "checkpoint."
 )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from exprism.analysis.core import Cohort, Units
 from exprism.analysis.genes import sex
+from exprism.analysis.genes.identify import identify
 from exprism.analysis.method.scorer import Batch
 from exprism.analysis.reference.frozen import Levels
 
@@ -13,10 +14,12 @@ from exprism.analysis.reference.frozen import Levels
 def checks(levels: Levels, batch: Batch) -> dict[str, Any]:
     """Columns of the report's table of samples."""
     cohort = batch.cohort
+    identified = identify(cohort.genes, cohort.values, cohort.units)
     return {
         "sex": _sex(levels, batch),
         "depth": _depth(levels, cohort),
-        "resembles": "",
+        "resembles": identified["resembles"],
+        "resembles_remark": identified["remark"],
         "centred": batch.centred,
     }
 

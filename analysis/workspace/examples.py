@@ -9,13 +9,15 @@ from filelock import FileLock
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, silent
-from exprism.analysis.methods import FOLLOW_UPS, METHODS
+from exprism.analysis.methods import FOLLOW_UPS, METHODS, STEPS
 from exprism.analysis.readers.examples import read_example
+from exprism.analysis.reference import Label
 from exprism.analysis.shipped import PRECOMPUTED
 from exprism.analysis.util import files
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
-from exprism.analysis.workspace.tasks import Fit, Follow
+from exprism.analysis.workspace.tasks import Fit, Follow, Freeze
+from exprism.analysis.workspace.tasks.reports import VERSION, fingerprint
 from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER, local_number
 from exprism.analysis.workspace.users.shares import Grant
 from exprism.analysis.workspace.workers.worker import run_now
@@ -39,7 +41,9 @@ _MSI = {"by": "subtype", "case": "MSI", "control": "CIN"}
 _FIRST_LOOK = Run("overview"), Run("programmes", shipped=True), Run("som"), Run("umap", shipped=True)
 RUNS = {
     "colon": (
-        *_FIRST_LOOK,
+        *_FIRST_LOOK[:3],
+        Run("classifier", {"by": "subtype"}),
+        *_FIRST_LOOK[3:],
         Run("rank", _MSI, shipped=True),
         Run("compare", _MSI),
         Run("subtypes"),
@@ -65,6 +69,7 @@ RUNS = {
     ),
 }
 NAME_PREFIX = "example-"
+REFERENCE = f"{NAME_PREFIX}colon-reference"
 RESULTS = PRECOMPUTED / "results"
 
 
@@ -73,14 +78,15 @@ def install(store: Store) -> None:
 
     The accounts of a lab share one copy.
     """
-    if not local_number(store.owner):
-        store = store.workspace.store(EXAMPLES_OWNER)
+    store = _holder(store)
     with FileLock(store.folder / ".examples.lock"):
         _add_cohorts(store)
         for record in store.cohorts.own():
             for _, request, archive in requests(store, record):
                 ready = archive if archive.exists() else None
                 store.jobs.add(store.key(request), request, request.title(store.context), result=ready)
+            if record.example == "colon":
+                _add_reference(store, record)
         for record in store.cohorts.own() if store.owner == EXAMPLES_OWNER else ():
             with suppress(files.Damaged):  # The server still starts.
                 store.workspace.shares.set(Grant(owner=store.owner, kind="cohort", id=record.id, lab=True))
@@ -96,6 +102,53 @@ def named(store: Store, name: str, progress: Progress = silent) -> CohortRecord:
             with suppress(Refusal):  # Whatever needs that result says why it is missing.
                 run_now(store, request, progress)
     return record
+
+
+def finish_reference(store: Store, name: str, progress: Progress = silent) -> None:
+    """Make the example's reference, if that is what is named and no worker has done so."""
+    if name.casefold() == REFERENCE:
+        install(store)
+        holder = _holder(store)
+        for job in holder.jobs.own():
+            if (
+                isinstance(job.request, Freeze)
+                and job.request.label.name == REFERENCE
+                and job.state.unfinished
+            ):
+                run_now(holder, job.request, progress)
+
+
+def _holder(store: Store) -> Store:
+    return store if local_number(store.owner) else store.workspace.store(EXAMPLES_OWNER)
+
+
+def reference_request(store: Store, colon: CohortRecord) -> tuple[Freeze, Path]:
+    """Of the first run of each step that a reference holds. Its archive is not shipped, being large."""
+    fits: dict[str, str] = {}
+    archives = []
+    for _, request, archive in requests(store, colon):
+        if isinstance(request, Fit):
+            method = request.work
+        if (step := method.step_of(request.work)) in STEPS and request.work.in_references:
+            fits.setdefault(step, store.key(request))
+            archives.append(archive.name)
+    label = Label(name=REFERENCE, version=1, fingerprint=fingerprint(store.context, colon.id, fits, ()))
+    revision = colon.model_copy(update={"edits": ()}).revision
+    freeze = Freeze(label=label, source=colon.id, revision=revision, fits=fits, signatures=())
+    return freeze, RESULTS / f"colon-reference-{files.digest([archives, VERSION])[:12]}.zip"
+
+
+def _add_reference(store: Store, colon: CohortRecord) -> None:
+    """It waits in the queue for the example's results."""
+    if (given := store.folder / ".example-colon-reference").exists():
+        return
+    request, archive = reference_request(store, colon)
+    ready = archive if archive.exists() else None
+    job = store.jobs.add(store.key(request), request, request.title(store.context), result=ready)
+    with suppress(files.Damaged):  # It is published at the next start.
+        if store.owner == EXAMPLES_OWNER:
+            store.workspace.shares.set(Grant(owner=store.owner, kind="reference", id=job.key, lab=True))
+        given.touch()
 
 
 def _add_cohorts(store: Store) -> None:

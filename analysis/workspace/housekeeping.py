@@ -27,6 +27,7 @@ def mend_records(workspace: Workspace) -> None:
     for ledger in workspace.ledgers:
         ledger.mend()
     for store in workspace.stores():
+        store.gene_lists.ledger.mend()
         store.damage.mend()
 
 

@@ -23,6 +23,7 @@ from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage import space
 from exprism.analysis.workspace.storage.cohorts import CohortRecord, Cohorts
 from exprism.analysis.workspace.storage.collections import Collections
+from exprism.analysis.workspace.storage.gene_lists import SavedLists
 from exprism.analysis.workspace.storage.uploads import Uploads
 from exprism.analysis.workspace.tasks import AnyRequest, Download, Fit, Job, NewReference, Read, Request
 from exprism.analysis.workspace.tasks.admission import admit
@@ -85,7 +86,7 @@ class Store:
         self.owner = owner
         self.folder = workspace.owners / owner
         self.checkpoints = workspace.checkpoints_of(owner)
-        for name in ("uploads", "cohorts", "jobs", "collections", self.checkpoints.name):
+        for name in ("uploads", "cohorts", "jobs", "collections", "gene-lists", self.checkpoints.name):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
         self.uploads = Uploads(self.folder / "uploads", lambda: workspace.config, self.make_room)
         self.cohorts = Cohorts(
@@ -101,6 +102,7 @@ class Store:
             lambda job: staleness.with_todays_names(self.context, job),
         )
         self.collections = Collections(self.folder / "collections")
+        self.gene_lists = SavedLists(self.folder / "gene-lists")
         self.damage = Damage(self.cohorts, self.jobs)
         self.context: Context = Context(
             workspace, self.cohorts, self.jobs, self.uploads, self.collections, self.for_scoring
@@ -180,7 +182,7 @@ class Store:
         """With whatever it needs that has failed or was cancelled."""
         with self.jobs.lock:
             if (job := self.jobs.get(key)).state in (State.FAILED, State.CANCELLED):
-                for need in filter(self.jobs.find, job.request.needs()):
+                for need in filter(self.jobs.find, job.request.awaits()):
                     self.retry(need)
                 self._admit(job.request)
             return self.jobs.retry(key)

@@ -1,14 +1,16 @@
 """Freezing, listing, exporting and importing references, and reporting on samples against them."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.typed import split_names
+from exprism.analysis.genes.typed import candidate_names, split_names
 from exprism.analysis.reference import SampleReport
-from exprism.analysis.workspace import references
+from exprism.analysis.workspace import examples, references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks import Report
@@ -24,9 +26,24 @@ from exprism.dashboard.commands.common import (
 )
 
 _version_option = click.option("--version", type=int, help="Of the reference.  [default: the latest]")
-candidates_option = click.option(
-    "--candidates", default="", metavar="A,B,...", help="Genes to answer for in the report."
+centre_option = click.option(
+    "--centre", is_flag=True, help="Centre a batch from another platform on its own mean."
 )
+
+
+def candidates_option(command: Callable[..., None]) -> Callable[..., None]:
+    """The command gets `candidates`: the genes that were typed, after those of the saved list."""
+
+    @click.option(
+        "--genes", "--candidates", "typed", default="", metavar="A,B,...", help="Genes of interest."
+    )
+    @click.option("--gene-list", metavar="NAME", help="A saved list of genes of interest.")
+    @wraps(command)
+    def with_genes(typed: str, gene_list: str | None, **rest: Any) -> None:
+        saved = Workspace().store().gene_lists.named(gene_list).genes if gene_list else ()
+        command(candidates=",".join(candidate_names(split_names(" ".join([*saved, typed])))), **rest)
+
+    return with_genes
 
 
 @click.group()
@@ -109,16 +126,21 @@ def import_(file: Path, name: str) -> None:
 @click.argument("name")
 @file_options
 @_version_option
+@centre_option
 @candidates_option
 @out_option
-def report(name: str, version: int | None, candidates: str, out: Path, **files: Any) -> None:
+def report(name: str, version: int | None, centre: bool, candidates: str, out: Path, **files: Any) -> None:
     """Report on the samples of FILES against the reference NAME."""
     store = Workspace().store()
+    examples.finish_reference(store, name)
     key = references.named(store, name, version).key
     reading_key, reading = read_files(store, None, reference=key, **files)
-    request = Report(reference=key, reading=reading_key, candidates=tuple(split_names(candidates)))
+    request = Report(
+        reference=key, reading=reading_key, candidates=tuple(split_names(candidates)), centre=centre
+    )
     made = store.jobs.result(run(store, request), SampleReport)
     about = {
+        "settings": {"centre": centre},
         "input_hash": reading.cohort.expression_hash,
         "receipt": reading.summary(),
         "methods": made.methods_paragraph(),

@@ -6,18 +6,23 @@ from typing import Any
 from dash import html
 
 from exprism.analysis.errors import NotFound
-from exprism.analysis.genes.typed import candidate_names, split_names
+from exprism.analysis.method.scorer import FEWEST_PEERS
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.tasks import Apply, Job, Read, Report
 from exprism.dashboard.components import receipt
-from exprism.dashboard.components.controls import download_button, field, link, select, submit, toolbar
+from exprism.dashboard.components.controls import download_button, link, select, toolbar
+from exprism.dashboard.components.gene_lists import chosen_genes, gene_fields
+from exprism.dashboard.components.job_panel import job_panel
 from exprism.dashboard.components.runs import kept_runs
+from exprism.dashboard.components.text import hint
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
-from exprism.dashboard.framework.view import View
+from exprism.dashboard.framework.view import Pending, View
 from exprism.dashboard.pages.registry import Page, projecting_page
+
+_LONGEST_IN_FILE_NAME = 60
 
 
 def _reading(view: View) -> Job:
@@ -55,15 +60,21 @@ def _on_reading(view: View, report: Job, reading: Job) -> Job:
 
 @Action
 def name_candidates(view: View, fields: Fields) -> Outcome:
-    names = candidate_names(split_names(fields["names"]))
     store, old = view.store, _report(view)
+    names, message = chosen_genes(store, fields)
     request = old.request_as(Report)
     others = [job for job in references.reports(store, request.reference) if job.key != old.key]
     new = store.submit(request.model_copy(update={"candidates": names}))
     # The old one's address leads on to the new one only while the upload has no other.
     if new.key != old.key and request.reading not in (job.request_as(Report).reading for job in others):
         store.delete_job(old.key)
-    return Outcome(params={"report": new.key})
+    return Outcome(message, params={"report": new.key})
+
+
+@Action
+def centre(view: View, fields: Fields) -> Outcome:
+    request = _report(view).request_as(Report).model_copy(update={"centre": bool(fields["centre"])})
+    return Outcome(params={"report": view.store.submit(request).key})
 
 
 @Action
@@ -108,20 +119,32 @@ def page(view: View) -> list[Any]:
     reference = _reference(view)
     if obstacle := receipt.obstacle(view, job, reference.units if reference else None):
         return [*obstacle, toolbar(link("Back", _back(view), "button"), remove)]
-    made = _report(view)
-    report = view.result(made, SampleReport)
+    made, reading = _report(view), view.result(job, Reading)
+    centring = _centring(made, reading) if reference else None
+    try:
+        report = view.result(made, SampleReport)
+    except Pending as pending:
+        ways_out = toolbar(link("Back", _back(view, made), "button"), remove)
+        return [
+            job_panel(view.store, pending.job),
+            None if pending.job.state.unfinished else centring,
+            ways_out,
+        ]
     position = view.position("new", len(report.samples)) or 0
     names = {str(i): name for i, name in enumerate(report.samples["sample"])}
+    file = f"report-{names[str(position)][:_LONGEST_IN_FILE_NAME]}.html"
+    genes = gene_fields(view.store, made.request_as(Report).candidates, "Add to the report")
     printing: dict[str, Any] = {"data-print": ""}
     return [
         toolbar(
             select("Sample", "new", names, str(position)) if len(names) > 1 else None,
-            download_button("Download", "report", "report.html", "primary", key=made.key, position=position),
+            download_button("Download", "report", file, "primary", key=made.key, position=position),
             html.Button("Print", type="button", className="button", **printing),
             link("Back", _back(view, made), "button"),
             remove,
         ),
-        _candidates(made) if reference and reference.takes_candidates else None,
+        centring,
+        name_candidates.form(genes) if reference and reference.takes_candidates else None,
         html.Iframe(
             srcDoc=report.html(position, view.caution()),
             title="Sample report",
@@ -129,7 +152,7 @@ def page(view: View) -> list[Any]:
             sandbox="allow-same-origin allow-modals",
         ),
         receipt.folded(
-            view.result(job, Reading),
+            reading,
             reference and receipt.sample_table_zone(job.request_as(Read)),
             title="Import summary and sample table",
             revisable=bool(reference),
@@ -137,15 +160,16 @@ def page(view: View) -> list[Any]:
     ]
 
 
-def _candidates(job: Job) -> html.Form:
-    looks: dict[str, Any] = {
-        "className": "form-control form-control-sm",
-        "placeholder": "TIMMDC1, MCOLN1, CLPP …",
-    }
-    box = html.Textarea(
-        ", ".join(job.request_as(Report).candidates), id={"list": job.key}, name="names", rows="1", **looks
-    )
-    return name_candidates.form([field("Candidate genes", box), submit("Add to the report", "quiet")])
+def _centring(report: Job, reading: Reading) -> html.Div | None:
+    """A report that came from the New sample page is centred there."""
+    request = report.request_as(Report)
+    if request.projection or reading.cohort.n_samples < FEWEST_PEERS:
+        return None
+    if request.centre:
+        about = "The batch is centred on its own mean, which holds only if it is a mix like the reference’s."
+        return toolbar(centre.button("Do not centre", centre=False), hint(about))
+    about = "For samples from another platform, if they are a mix like the reference’s."
+    return toolbar(centre.button("Centre the batch", centre=True), hint(about))
 
 
 PAGE = Page(

@@ -96,7 +96,10 @@ class Freeze(NewReference):
     """The runs of the methods that are no step of the analysis."""
 
     def needs(self) -> set[str]:
-        return {*self.fits.values(), *self.signatures} if self.cohort else set()
+        return self.awaits() if self.cohort else set()
+
+    def awaits(self) -> set[str]:
+        return {*self.fits.values(), *self.signatures}
 
     def today(self, context: Context) -> tuple[Self, dict[str, str]]:
         now = {"fingerprint": fingerprint(context, self.source, self.fits, self.signatures)}
@@ -158,7 +161,9 @@ class Report(_OfSeveral, QuickRequest):
             context.reference(self.reference)
 
     def title(self, context: Context) -> str:
-        return f"Report on {context.request(self.reading, Read).file_names(context)}"
+        return (
+            f"Report on {context.request(self.reading, Read).file_names(context)}{', centred' * self.centre}"
+        )
 
     def run(self, context: Context, progress: Progress) -> SampleReport:
         projection = result_of(context, self.projection) if self.projection else None

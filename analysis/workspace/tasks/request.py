@@ -72,6 +72,10 @@ class Request(BaseModel, ABC):
         """The jobs whose results it reads. It is deleted with them."""
         return set()
 
+    def awaits(self) -> set[str]:
+        """The jobs that must finish first: those that it needs, and any that it only copies from."""
+        return self.needs()
+
     def uploads(self) -> set[str]:
         return set()
 

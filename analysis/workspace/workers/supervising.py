@@ -21,7 +21,7 @@ _CHECK_SECONDS = 0.5
 
 
 def is_blocked(store: Store, job: Job) -> bool:
-    return any(need and need.state.unfinished for need in map(store.jobs.find, job.request.needs()))
+    return any(need and need.state.unfinished for need in map(store.jobs.find, job.request.awaits()))
 
 
 def supervise(store: Store, key: str, new_runner: Callable[[], Runner], carry_on: Callable[[], bool]) -> bool:
@@ -49,7 +49,7 @@ def supervise(store: Store, key: str, new_runner: Callable[[], Runner], carry_on
 
 
 def _stopped_need(store: Store, job: Job) -> Job | None:
-    needs = filter(None, map(store.jobs.find, job.request.needs()))
+    needs = filter(None, map(store.jobs.find, job.request.awaits()))
     return next((need for need in needs if need.state in (State.FAILED, State.CANCELLED)), None)
 
 

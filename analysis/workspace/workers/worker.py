@@ -146,7 +146,7 @@ def run_now(
         asked_before = (earlier := store.jobs.find(store.key(request))) and earlier.state.unfinished
         job, config = store.submit(request), store.workspace.config
     store = store.workspace.store(job.owner)  # A lab's examples have an owner of their own.
-    for need in filter(None, map(store.jobs.find, request.needs())):
+    for need in filter(None, map(store.jobs.find, request.awaits())):
         if job.state.unfinished and need.state.unfinished:  # There may be no worker to do it.
             run_now(store, cast(AnyRequest, need.request), progress, assistants)
     key, new_runner, ended = job.key, partial(Runner, store.workspace), threading.Event()
