@@ -1,7 +1,7 @@
 """A survival signature that passed the honest test, frozen to place new patients."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -45,6 +45,8 @@ class Risk(Scorer):
     groups: tuple[str, ...]
     """Those of the classifier that the patients belong to."""
     evidence: str
+    correlations: Array = field(default_factory=lambda: np.zeros((0, 0)))
+    """Between its genes, by which a missing one is estimated. Earlier references have none."""
 
     @classmethod
     def freeze(cls, results: Results) -> Self | None:
@@ -76,6 +78,7 @@ class Risk(Scorer):
             np.sort(((logs.T - mean) / sd) @ coefficients),
             tuple(sorted(pd.Series(groups, dtype=object).dropna().unique())),
             evidence,
+            np.atleast_2d(np.corrcoef(logs)),
         )
 
     def naming_only(self, classes: Collection[str]) -> Self:
@@ -89,11 +92,16 @@ class Risk(Scorer):
     def _scored(self, logs: Array) -> tuple[Array, Array]:
         """From its own genes x samples: the scores, and the share of its weight that each measured.
 
-        A missing gene counts as the patients' mean.
+        A missing gene gets its ridge estimate from the others.
         """
         mean, sd, coefficient = self.genes[["mean", "sd", "coefficient"]].to_numpy().T
         z, weight = (logs.T - mean) / sd, np.abs(coefficient)
         measured = 1 - np.isnan(z) @ weight / weight.sum()
+        r = self.correlations if self.correlations.size else np.eye(len(mean))
+        for own in (z[i] for i in np.flatnonzero((measured < 1) & (measured > LEAST_MEASURED))):
+            gaps = np.isnan(own)
+            known = r[np.ix_(~gaps, ~gaps)] + np.eye((~gaps).sum()) * len(own) / len(self.scores)
+            own[gaps] = r[np.ix_(gaps, ~gaps)] @ np.linalg.solve(known, own[~gaps])
         return np.where(measured > LEAST_MEASURED, np.nan_to_num(z) @ coefficient, np.nan), measured
 
     def _ranked(self, own: Array) -> Array:
