@@ -78,7 +78,7 @@ def browse(files: list[Path]) -> None:
             address = page.url
             seconds = [upload(page, address, file) for file in files]
             measured = f"median {np.median(seconds):.1f} s, slowest {max(seconds):.1f} s"
-            report("Upload to sample report", measured, "5 s", np.median(seconds) <= 5)
+            report("Upload to sample report", measured, "2 s", np.median(seconds) <= 2)
             page.wait_for_timeout(9000)
             first, whole = np.median([search(page, gene) for gene in GENES], axis=0)
             report(

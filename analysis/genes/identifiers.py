@@ -151,10 +151,14 @@ def _orthologues(genes: pd.DataFrame) -> pd.Series:
 
 
 def _match_unique(wanted: pd.Series, offered: pd.Series) -> Array:
-    usable = np.flatnonzero((offered != "") & ~offered.duplicated(keep=False))
-    found = pd.Index(offered.iloc[usable]).get_indexer(wanted)
-    found[wanted.duplicated(keep=False).to_numpy()] = -1
-    return np.append(usable, -1)[found]
+    codes, names = pd.factorize(
+        np.concatenate([wanted.to_numpy(object), offered.to_numpy(object)]), use_na_sentinel=False
+    )
+    ours, theirs = codes[: len(wanted)], codes[len(wanted) :]
+    rows = np.full(len(names), -1)
+    rows[theirs] = np.arange(len(theirs))
+    once = [np.bincount(side, minlength=len(names)) == 1 for side in (ours, theirs)]
+    return np.asarray(np.where(once[0] & once[1] & (names != ""), rows, -1)[ours])
 
 
 def species_remark(reference: pd.DataFrame, new: pd.DataFrame) -> str:

@@ -136,6 +136,8 @@ class Scorer(Stored, ABC):
     order: ClassVar[int] = 50
     """The lowest scores first, and leads the report."""
     takes_candidates: ClassVar[bool] = False
+    independent: ClassVar[bool] = False
+    """It reads no other scorer's columns, and so is run beside them."""
 
     @classmethod
     @abstractmethod

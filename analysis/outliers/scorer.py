@@ -64,7 +64,7 @@ class OutlierSection(Section):
 @dataclass(frozen=True, eq=False)
 class FrozenCaller(OutlierResult, Scorer):
     folder, section, order, description = "outliers", OutlierSection, 10, "outlier caller"
-    takes_candidates = True
+    takes_candidates = independent = True
 
     @classmethod
     def freeze(cls, results: Results) -> Self | None:

@@ -1,5 +1,6 @@
 """A reference: all that a sample report needs of a cohort, and no sample's name."""
 
+import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -132,3 +133,9 @@ def freeze(label: Label, results: Results) -> Reference:
     if not any(isinstance(scorer, Gate) for scorer in scorers.values()):
         raise Refusal(NEEDS_GATE)
     return Reference(label, Levels.of(results.cohort), preprocessed(results.cohort).scale, scorers)
+
+
+def units_in(folder: Path) -> Units:
+    """Of a saved reference, without loading it."""
+    gate = next(kind for kind in SCORERS if issubclass(kind, Gate))
+    return Units(json.loads((folder / gate.folder / "fields.json").read_bytes())["units"])

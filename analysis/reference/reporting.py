@@ -1,13 +1,14 @@
 """Setting new samples against a reference. What cannot be trusted is withheld, with the reason."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from importlib.metadata import version
 
 import pandas as pd
 
 from exprism.analysis.method import Progress, Result, silent
-from exprism.analysis.method.scorer import WITHIN_BATCH, Batch, Gate, Section
+from exprism.analysis.method.scorer import WITHIN_BATCH, Batch, Gate, Scores
 from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference.checks import checks
@@ -42,22 +43,37 @@ def report(
         samples=pd.DataFrame({"sample": cohort.samples.index.to_numpy()}),
         own_logs=log_expression(cohort) if centre else None,
     )
-    sections, notes, methods = dict[str, Section](), list[str](), [reference.methods_paragraph()]
-    for done, kind in enumerate(SCORERS):
-        progress(done / len(SCORERS), "Scoring the samples")
-        scorer = reference.scorers.get(kind.folder)
-        scores = scorer.score(batch) if scorer else kind.absent(batch)
-        checked = checks(reference.levels, batch) if isinstance(scorer, Gate) else {}
-        batch = replace(batch, samples=batch.samples.assign(**scores.columns, **checked))
-        sections |= {kind.folder: scores.section} if scores.section else {}
-        notes += scores.notes
-        methods += scores.methods
+    scored = _scored(reference, batch, progress)
+    parts = scored.values()
+    columns = {name: column for each in parts for name, column in each.columns.items()}
+    methods = [text for each in parts for text in each.methods]
     return SampleReport(
         reference=reference.label,
         receipt=reading.receipt,
-        samples=batch.samples.drop(columns="classifiable"),
-        notes=tuple(notes),
-        methods=(*methods, UNUSUAL_METHODS, *[WITHIN_BATCH] * centre),
+        samples=batch.samples.assign(**columns).drop(columns="classifiable"),
+        notes=tuple(note for each in parts for note in each.notes),
+        methods=(reference.methods_paragraph(), *methods, UNUSUAL_METHODS, *[WITHIN_BATCH] * centre),
         software=f"Exprism {version('exprism')}",
-        sections=sections,
+        sections={name: each.section for name, each in scored.items() if each.section},
     )
+
+
+def _scored(reference: Reference, batch: Batch, progress: Progress) -> dict[str, Scores]:
+    """By folder, in the scorers' order. The gate's columns include the checks."""
+    pool = ThreadPoolExecutor(1)
+    begun = {
+        name: pool.submit(each.score, batch) for name, each in reference.scorers.items() if each.independent
+    }
+    pool.shutdown(wait=False)
+    scored: dict[str, Scores] = {}
+    for done, kind in enumerate(sorted(SCORERS, key=lambda kind: kind.folder in begun)):
+        progress(done / len(SCORERS), "Scoring the samples")
+        if scorer := reference.scorers.get(kind.folder):
+            scores = begun[kind.folder].result() if scorer.independent else scorer.score(batch)
+        else:
+            scores = kind.absent(batch)
+        if isinstance(scorer, Gate):
+            scores = scores._replace(columns={**scores.columns, **checks(reference.levels, batch)})
+        batch = replace(batch, samples=batch.samples.assign(**scores.columns))
+        scored[kind.folder] = scores
+    return {kind.folder: scored[kind.folder] for kind in SCORERS}

@@ -14,6 +14,7 @@ import pandas as pd
 from exprism.analysis.core import Array
 from exprism.analysis.core.variables import as_text
 from exprism.analysis.genes.identifiers import labels as gene_labels
+from exprism.analysis.genes.tissue import Tissues
 from exprism.analysis.method import Result, Results
 from exprism.analysis.method.scorer import Batch, Gate, Scorer, Scores, Section, by_sample, numbered_samples
 from exprism.analysis.som.batch import prepare
@@ -126,10 +127,18 @@ class PortraitSection(Section):
 class FrozenMap(SomResult, Gate):
     folder, section, description = "som", PortraitSection, "map"
 
+    known_tissues: Tissues | None = None
+    """`tissues`, which would otherwise be worked out again for each report."""
+
+    def __post_init__(self) -> None:
+        if self.known_tissues:
+            vars(self)["tissues"] = self.known_tissues
+
     @classmethod
     def freeze(cls, results: Results) -> Self | None:
-        som = results.find(SomResult)
-        return cls.copy_of(som, samples=tuple(numbered_samples(results.cohort))) if som else None
+        if not (som := results.find(SomResult)):
+            return None
+        return cls.copy_of(som, samples=tuple(numbered_samples(results.cohort)), known_tissues=som.tissues)
 
     def centres(self, applied: Result) -> bool:
         return isinstance(applied, Projection) and applied.centred

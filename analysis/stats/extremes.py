@@ -5,16 +5,17 @@ import pandas as pd
 
 from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
-from exprism.analysis.stats.p_values import two_sided_p
 
 SHOWN = 5
 COLUMNS = ["name", "about", "z", "usual", "percentile", "unusual"]
 UNUSUAL_LEVEL = LEVEL / 5
 """For each of a report's five families of scores."""
 UNUSUAL_METHODS = (
-    f"A score was called unusual if under {UNUSUAL_LEVEL:.0%} of the reference’s samples, or none, had as "
-    "large a |z| on any score of its kind, and it lay outside their Bonferroni-corrected prediction interval."
+    f"A score was called unusual if under {UNUSUAL_LEVEL:.0%} of the reference’s samples had as large a "
+    "leave-one-out |z| on any score of its kind. In a small reference that share came from a Pareto tail."
 )
+_IN_TAIL = 10
+"""How many of the furthest values show its shape. It takes more samples than that to call anything."""
 
 
 def extremes(own: Array, cohort: Array, about: pd.DataFrame) -> pd.DataFrame:
@@ -37,18 +38,23 @@ def percentiles(own: Array, cohort: Array) -> Array:
 def unusual(own: Array, cohort: Array) -> Array:
     """Flags a new sample's scores that are rare in scores x samples, allowing for their number.
 
-    The values as far out on any score are no fewer than the samples that have one, so the rows need not be
-    in one order of samples. A small cohort has no rank that is rare enough, hence the prediction interval.
+    Each of the cohort's values gets its |z| among the other samples. Those as far out as the new one are no
+    fewer than the samples that have one, so the rows need not be in one order of samples. In a small cohort
+    no rank is rare enough, so its furthest values are extended by a Pareto tail.
     """
-    cohort, n = cohort[measured := ~np.isnan(own)], cohort.shape[1]
+    cohort, n = cohort[measured := ~np.isnan(own)].astype(float), cohort.shape[1]
     flags = np.zeros(len(own), bool)
-    if n < 3 or not measured.any():
+    if n <= _IN_TAIL or not measured.any():
         return flags
     mean, sd = cohort.mean(axis=1), np.maximum(cohort.std(axis=1, ddof=1), 1e-12)
-    z, known = np.abs(own[measured] - mean) / sd, np.sort((np.abs(cohort.T - mean) / sd).ravel())
-    beyond = len(known) - np.searchsorted(known, z - 1e-6)
-    rare = beyond + 1 <= max(UNUSUAL_LEVEL * (n + 1), 1)
-    flags[measured] = rare & (len(z) * two_sided_p(z / np.sqrt(1 + 1 / n), n - 1) <= UNUSUAL_LEVEL)
+    squares = ((cohort.T - mean) / sd).ravel() ** 2 * n / (n - 1)
+    known = np.sort(np.sqrt(squares * n / (n - 1) * (n - 2) / np.maximum(n - 1 - squares, 1e-6)))[::-1]
+    if (allowed := UNUSUAL_LEVEL * (n + 1)) >= 1:
+        limit = known[int(allowed) - 1]
+    else:
+        tail = known[: _IN_TAIL + 1].clip(1e-12)
+        limit = max(tail[0], tail[-1] * (_IN_TAIL / allowed) ** np.log(tail[:-1] / tail[-1]).mean())
+    flags[measured] = np.abs(own[measured] - mean) / sd > limit
     return flags
 
 

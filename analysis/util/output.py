@@ -6,10 +6,10 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -17,6 +17,9 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.shipped import ROOT
 from exprism.analysis.util import files
 from exprism.analysis.util.wording import listed
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 Files = Mapping[str, str | Callable[[Path], object]]
 """By name: the text of each, or what writes it."""
@@ -64,11 +67,16 @@ def _inert(text: str) -> str:
 
 def render(template: str, **values: Any) -> str:
     """A Jinja file, by its path under the source. Every value is escaped."""
+    return _templates().get_template(template).render(values)
+
+
+@cache
+def _templates() -> "Environment":
+    """Kept, as compiling a report's templates takes far longer than filling them."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     folders = FileSystemLoader([ROOT / "analysis", ROOT / "dashboard"])
-    pages = Environment(loader=folders, autoescape=True, undefined=StrictUndefined)
-    return pages.get_template(template).render(values)
+    return Environment(loader=folders, autoescape=True, undefined=StrictUndefined)
 
 
 def versions() -> dict[str, str]:

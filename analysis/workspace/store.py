@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from exprism.analysis.config import GB
+from exprism.analysis.core import Units
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method import SUPERSEDED, Method
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import Reference
+from exprism.analysis.reference.frozen import units_in
 from exprism.analysis.util import files
 from exprism.analysis.util.snapshot import once_per_snapshot
 from exprism.analysis.workspace import staleness
@@ -105,7 +107,13 @@ class Store:
         self.gene_lists = SavedLists(self.folder / "gene-lists")
         self.damage = Damage(self.cohorts, self.jobs)
         self.context: Context = Context(
-            workspace, self.cohorts, self.jobs, self.uploads, self.collections, self.for_scoring
+            workspace,
+            self.cohorts,
+            self.jobs,
+            self.uploads,
+            self.collections,
+            self.for_scoring,
+            self.reference_units,
         )
 
     @once_per_snapshot
@@ -141,10 +149,19 @@ class Store:
 
     def for_scoring(self, key: str) -> tuple[str, Reference]:
         """A reference with its owner. It may be another's, so nothing of its samples may be passed on."""
+        jobs = self._holding_reference(key)
+        return jobs.owner, jobs.result(key, Reference)
+
+    def reference_units(self, key: str) -> Units:
+        with suppress(*files.UNREADABLE):
+            return units_in(self._holding_reference(key).path(key) / "result")
+        return self.for_scoring(key)[1].gate.units  # This says what is wrong with it.
+
+    def _holding_reference(self, key: str) -> Jobs[Job]:
         owner = self.workspace.shares.lent_to(self.owner, "reference").get(key, self.owner)
         jobs = self.workspace.store(owner).jobs
         jobs.get(key).request_as(NewReference)  # type: ignore[type-abstract]
-        return owner, jobs.result(key, Reference)
+        return jobs
 
     def share(
         self, cohort_id: str, users: Iterable[str] = (), lab: bool = False, seen: str | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from exprism.analysis.core import Units
 from exprism.analysis.reference import Reference
 from exprism.analysis.workspace.home import Home
 from exprism.analysis.workspace.jobs.folder import Jobs
@@ -24,6 +25,7 @@ class Context:
         uploads: Uploads,
         collections: Collections,
         reference: Callable[[str], tuple[str, Reference]],
+        reference_units: Callable[[str], Units],
     ) -> None:
         self.owner = cohorts.owner
         self.record = cohorts.record
@@ -36,6 +38,7 @@ class Context:
         self.upload = uploads.source
         self.collection = collections.get
         self.reference = reference
+        self.reference_units = reference_units
         self.checkpoints_of = home.checkpoints_of
         self.downloads = home.downloads
         self.scratch = jobs.folder / "unpacked"

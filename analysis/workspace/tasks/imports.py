@@ -89,7 +89,7 @@ class Read(QuickRequest):
         """An upload can still be read once its cohort or reference is out of reach."""
         with suppress(NotFound):
             if self.reference:
-                return context.reference(self.reference)[1].gate.units
+                return context.reference_units(self.reference)
             if self.cohort:
                 return context.record(self.cohort).units
         return None

@@ -4,6 +4,7 @@ It starts before its job is known and loads what most jobs need, so a small job 
 The worker then names the job on standard input. When that pipe closes the worker is gone, and this ends.
 """
 
+import gc
 import io
 import os
 import sys
@@ -16,6 +17,7 @@ import pandas as pd
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
+from exprism.analysis.genes.atlas import profiles
 from exprism.analysis.genes.vocabulary import terms
 from exprism.analysis.util import faults, files
 from exprism.analysis.util.deferred import stats
@@ -69,6 +71,8 @@ def _warm_up() -> None:
     pd.read_parquet(io.BytesIO(annotate(["TP53"]).to_parquet()))
     stats.load()
     terms()
+    profiles()
+    gc.freeze()  # Or a full collection would take a tenth of a second of a small job.
 
 
 def main() -> None:
