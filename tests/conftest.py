@@ -114,6 +114,9 @@ def install_examples(tmp_path_factory, worker_id):
                         shutil.make_archive(result, "zip", result)
                         store.jobs.remove(key := store.key(request))
                         store.jobs.add(key, request, "", result=made / archive.name)
+            request, archive = examples.reference_request(store, store.cohorts.named("example-colon"))
+            request.run(store.context, lambda *_: None).save(result := made / archive.stem)
+            shutil.make_archive(result, "zip", result)
             made.rename(folder)
     return install
 

@@ -11,8 +11,9 @@ import tomllib
 import pandas as pd
 import pytest
 
-from exprism.analysis.methods import METHODS, SCORERS
+from exprism.analysis.methods import METHODS
 from exprism.analysis.reference import SampleReport
+from exprism.analysis.reference.scorers import SCORERS
 from exprism.analysis.shipped import ROOT
 
 pytestmark = pytest.mark.slow

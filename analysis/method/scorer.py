@@ -15,6 +15,8 @@ from exprism.analysis.method.result import Result, Results
 REJECTED = "Withheld, as the sample is not comparable to the reference."
 NOT_REFITTED = "New samples were scored without refitting."
 _OTHER_SCALE = "Withheld, as the sample’s units or overall level differ from the reference’s."
+ON_FIRST_PAGE = 7
+"""The most rows of a table there."""
 FEWEST_PEERS = 10
 _FEW_PEERS = f"Withheld, as z-scores within a batch take {FEWEST_PEERS} samples that are comparable."
 WITHIN_BATCH = (

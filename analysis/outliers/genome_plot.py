@@ -28,7 +28,7 @@ def coordinates(bands: pd.DataFrame, trend: Array, calls: Rows) -> dict[str, Any
     for place in np.unique(places[places >= 0]):
         own = np.flatnonzero(places == place)
         across = np.linspace(edges[place], edges[place + 1], len(own) + 2)[1:-1].round(1)
-        for x, call in zip(across, (calls[i] for i in own), strict=True):
+        for x, call in zip(across, (calls[i] for i in own.tolist()), strict=True):
             change = np.log2((call["count"] + 0.5) / (call["expected"] + 0.5))
             dots.append((x, _height(change), change > 0))
             runs.setdefault(call["run"], []).append(place)

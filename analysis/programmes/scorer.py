@@ -9,7 +9,15 @@ import pandas as pd
 from exprism.analysis.core import Array
 from exprism.analysis.genes.identifiers import match
 from exprism.analysis.method import Results
-from exprism.analysis.method.scorer import NOT_REFITTED, Batch, Scorer, Scores, Section, by_sample
+from exprism.analysis.method.scorer import (
+    NOT_REFITTED,
+    ON_FIRST_PAGE,
+    Batch,
+    Scorer,
+    Scores,
+    Section,
+    by_sample,
+)
 from exprism.analysis.programmes.result import Programmes
 from exprism.analysis.stats.extremes import unusual
 
@@ -21,6 +29,14 @@ class ProgrammeSection(Section):
     first_page, template = "programmes/first_page.html", "programmes/report.html"
 
     programmes: pd.DataFrame
+
+    @staticmethod
+    def leading(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """For the first page: the unusual ones, and then the named ones that are furthest out."""
+        ranked = sorted(
+            rows, key=lambda row: (row.get("unusual", 0), row.get("named", 0), abs(row["percentile"] - 50))
+        )
+        return sorted(ranked[-ON_FIRST_PAGE:], key=lambda row: -row["percentile"])
 
 
 def without_samples(found: Programmes) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """Each gene's distribution in a reference, and where a new sample's genes of interest lie in it."""
 
 from dataclasses import dataclass
-from typing import Self
+from heapq import nlargest
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,14 +12,16 @@ from exprism.analysis.genes.annotation import bands
 from exprism.analysis.genes.identifiers import IDENTITY, labels, match
 from exprism.analysis.genes.resolver import Resolver
 from exprism.analysis.method import Results
-from exprism.analysis.method.scorer import Batch, Scorer, Scores, Section, by_sample, predates
+from exprism.analysis.method.scorer import ON_FIRST_PAGE, Batch, Scorer, Scores, Section, by_sample, predates
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.preprocess.gene_filter import CONSTANT, CONTROL, INCOMPLETE, UNEXPRESSED, left_out
 from exprism.analysis.stats.extremes import percentiles, unusual
 
-_LOWER = np.array([0, 0.25, 0.5, 1, 2, 3.5, 5, 7.5, 10, 15, 20, 25, 30, 35, 40, 45]) / 100
+_LOWER = np.r_[0, 0.25, 0.5, 1, 2:50:2] / 100
 SHARES = np.r_[_LOWER, 0.5, 1 - _LOWER[::-1]]
-"""Those at which a gene's quantiles are kept: closer in the tails, which decide what is unusual."""
+"""Those at which a gene's quantiles are kept: closer in the tails, which decide what is unusual.
+
+Stored references rely on them."""
 _COLUMNS = ["gene", "band", "z", "percentile", "unusual", "note"]
 _NOT_PLACED = {
     UNEXPRESSED: "Hardly expressed in the reference.",
@@ -36,6 +39,18 @@ class GeneSection(Section):
     first_page, template = "reference/genes_first_page.html", "reference/genes.html"
 
     genes_of_interest: pd.DataFrame
+
+    @staticmethod
+    def leading(sample: dict[str, Any]) -> list[dict[str, Any]]:
+        """For the first page, in the user's order: those aberrant, unusual or furthest out."""
+        called, rows = {call["gene"] for call in sample.get("calls", ())}, sample["genes_of_interest"]
+
+        def interest(i: int) -> tuple[bool, bool, float]:
+            row = rows[i]
+            away = -1 if row["percentile"] is None else abs(row["percentile"] - 50)
+            return row["gene"] in called, row["unusual"], away
+
+        return [rows[i] for i in sorted(nlargest(ON_FIRST_PAGE, range(len(rows)), interest))]
 
 
 @dataclass(frozen=True, eq=False)

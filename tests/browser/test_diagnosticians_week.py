@@ -122,9 +122,9 @@ def test_each_patient_gets_a_page_that_names_no_other(user, clinic):
     choose_patient(user, "Degraded")
     expect(sheet.locator(".verdict")).not_to_have_class("verdict comparable")
     choose_patient(user, "Solved")
-    user.page.get_by_label("Candidate genes").fill("CLPP, TIMMDC1, ALB")
+    user.page.get_by_label("Genes of interest").fill("CLPP, TIMMDC1, ALB")
     user.press("Add to the report")
-    expect(sheet.get_by_role("row", name="ALB")).to_contain_text("Absent")
+    expect(sheet.get_by_role("row", name="ALB").last).to_contain_text("Absent")
     with user.page.expect_download() as download:
         user.press("Download")
     page = download.value.path().read_text()

@@ -1,3 +1,4 @@
+import io
 import re
 import zipfile
 
@@ -15,15 +16,25 @@ def test_from_the_findings_to_a_frozen_reference_and_a_report(user):
     user.visit("Summary")
     user.sees("Random rotations of their features")
     user.visit("References")
+    expect(user.page.get_by_role("link", name="example-colon-reference, version 1")).to_be_visible()
     user.press("Freeze")
     user.drop("Drop expression files", PRECOMPUTED / "try" / "colon_one_tumour.tsv")
     sheet = user.page.frame_locator("iframe")
     expect(sheet.get_by_text(re.compile("Predicted subtype: MSI"))).to_be_visible()
-    expect(sheet.get_by_role("row", name=re.compile("^Plasma cells"))).to_be_visible()
+    expect(sheet.get_by_text(re.compile("Low: MLH1"))).to_be_visible()
+    expect(sheet.get_by_role("row", name=re.compile("^Plasma cells")).first).to_be_visible()
+    user.page.get_by_label("Genes of interest").fill("her2, MSH2")
+    user.page.get_by_label("Name of the list").fill("Board")
+    user.press("Save the list")
+    expect(sheet.get_by_role("row", name="ERBB2 17q12")).to_be_visible()
+    expect(user.page.get_by_role("button", name="Board", exact=True)).to_be_visible()
+    first, *rest = (page.extract_text() for page in PdfReader(io.BytesIO(user.page.pdf())).pages)
+    assert first.startswith("TCGA-QG-A5Z2-01") and "Risk group" in first and "Latent space" in "".join(rest)
+    assert not any("Light / dark" in text or "Add to the report" in text for text in (first, *rest))
     with user.page.expect_download() as download:
         user.press("Download")
     page = download.value.path().read_text()
-    assert download.value.suggested_filename == "report.html"
+    assert download.value.suggested_filename == "report-tcga-qg-a5z2-01.html"
     assert "research use" in page and len(set(re.findall(r"TCGA-\w\w-\w{4}", page))) == 1
     assert "TCGA" not in user.page.url
 

@@ -6,12 +6,16 @@ from plotly.io.json import to_json_plotly
 
 from exprism.analysis.api import Study
 from exprism.analysis.errors import NotFound
+from exprism.analysis.programmes.core import NAMES
+from exprism.analysis.reference import SampleReport
 from exprism.analysis.shipped import PRECOMPUTED
-from exprism.analysis.workspace import examples
+from exprism.analysis.workspace import examples, references
 from exprism.analysis.workspace.admin import health
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.tasks import Read, Report
+from exprism.analysis.workspace.workers.supervising import is_blocked
 from exprism.dashboard import shell
 from exprism.dashboard.framework.view import View
 
@@ -107,3 +111,34 @@ def test_a_deleted_example_stays_deleted(store, monkeypatch):
     store.delete_cohort(store.cohorts.named("example-geuvadis").id)
     examples.install(store)
     assert store.cohorts.all() == store.jobs.all() == []
+
+
+def test_the_colon_reference_waits_for_the_examples_results(installed):
+    (job,) = references.references(installed)
+    assert set(job.request.fits) == {"som", "classifier", "programmes", "sweep", "coverage", "supersets"}
+    assert job.state is State.QUEUED and is_blocked(installed, job)
+
+
+@pytest.mark.slow
+def test_the_colon_reference_outlasts_its_cohort_and_once_deleted_stays_so(store, install_examples):
+    install_examples(store).delete_cohort(store.cohorts.named("example-colon").id)
+    assert references.named(store, examples.REFERENCE).samples == 430
+    other = install_examples(store.workspace.store("local-2"))
+    other.delete_job(references.named(other, examples.REFERENCE).key)
+    assert references.references(install_examples(other)) == []
+
+
+@pytest.mark.slow
+def test_a_labs_accounts_score_on_one_colon_reference(store, install_examples, finish):
+    ada = install_examples(store.workspace.store(store.workspace.accounts.add("ada", None).id))
+    key = references.named(ada, examples.REFERENCE).key
+    upload = ada.uploads.add_file(PRECOMPUTED / "try" / "colon_six_tumours.tsv")
+    request = Report(
+        reference=key, reading=finish(ada, Read(reference=key, expression=[upload])), candidates=["MLH1"]
+    )
+    tables = ada.jobs.result(finish(ada, request), SampleReport).tables()
+    assert references.references(ada) == [] and tables["samples"]["predicted"][:2].tolist() == ["MSI", "MSI"]
+    # Of the two MSI tumours, only the first has lost MLH1.
+    assert (tables["genes_of_interest"]["percentile"][:2] < 15).tolist() == [True, False]
+    assert tables["group_genes"].query("gene == 'MLH1'")["sample"].tolist() == ["TCGA-QG-A5Z2-01"]
+    assert tables["core_programmes"].groupby("name").size().to_dict() == dict.fromkeys(NAMES, 6)
