@@ -15,7 +15,7 @@ from exprism.analysis.reference.checks import checks
 from exprism.analysis.reference.frozen import Reference
 from exprism.analysis.reference.report import SampleReport
 from exprism.analysis.reference.scorers import SCORERS
-from exprism.analysis.stats.extremes import UNUSUAL_METHODS
+from exprism.analysis.stats.extremes import IN_TAIL, UNUSUAL_METHODS
 
 
 def report(
@@ -47,11 +47,14 @@ def report(
     parts = scored.values()
     columns = {name: column for each in parts for name, column in each.columns.items()}
     methods = [text for each in parts for text in each.methods]
+    notes = [note for each in parts for note in each.notes]
+    if (size := len(reference.gate.samples)) <= IN_TAIL:
+        notes.append(f"Among {size} samples percentiles are rough, and no score can be called unusual.")
     return SampleReport(
         reference=reference.label,
         receipt=reading.receipt,
         samples=batch.samples.assign(**columns).drop(columns="classifiable"),
-        notes=tuple(note for each in parts for note in each.notes),
+        notes=tuple(notes),
         methods=(reference.methods_paragraph(), *methods, UNUSUAL_METHODS, *[WITHIN_BATCH] * centre),
         software=f"Exprism {version('exprism')}",
         sections={name: each.section for name, each in scored.items() if each.section},

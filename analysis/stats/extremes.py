@@ -14,7 +14,7 @@ UNUSUAL_METHODS = (
     f"A score was called unusual if under {UNUSUAL_LEVEL:.0%} of the reference’s samples had as large a "
     "leave-one-out |z| on any score of its kind. In a small reference that share came from a Pareto tail."
 )
-_IN_TAIL = 10
+IN_TAIL = 10
 """How many of the furthest values show its shape. It takes more samples than that to call anything."""
 
 
@@ -44,7 +44,7 @@ def unusual(own: Array, cohort: Array) -> Array:
     """
     cohort, n = cohort[measured := ~np.isnan(own)].astype(float), cohort.shape[1]
     flags = np.zeros(len(own), bool)
-    if n <= _IN_TAIL or not measured.any():
+    if n <= IN_TAIL or not measured.any():
         return flags
     mean, sd = cohort.mean(axis=1), np.maximum(cohort.std(axis=1, ddof=1), 1e-12)
     squares = ((cohort.T - mean) / sd).ravel() ** 2 * n / (n - 1)
@@ -52,8 +52,8 @@ def unusual(own: Array, cohort: Array) -> Array:
     if (allowed := UNUSUAL_LEVEL * (n + 1)) >= 1:
         limit = known[int(allowed) - 1]
     else:
-        tail = known[: _IN_TAIL + 1].clip(1e-12)
-        limit = max(tail[0], tail[-1] * (_IN_TAIL / allowed) ** np.log(tail[:-1] / tail[-1]).mean())
+        tail = known[: IN_TAIL + 1].clip(1e-12)
+        limit = max(tail[0], tail[-1] * (IN_TAIL / allowed) ** np.log(tail[:-1] / tail[-1]).mean())
     flags[measured] = np.abs(own[measured] - mean) / sd > limit
     return flags
 

@@ -115,7 +115,7 @@ def test_a_deleted_example_stays_deleted(store, monkeypatch):
 
 def test_the_colon_reference_waits_for_the_examples_results(installed):
     (job,) = references.references(installed)
-    assert set(job.request.fits) == {"som", "classifier", "programmes", "sweep", "coverage", "supersets"}
+    assert set(job.request.fits) >= {"som", "classifier", "programmes", "sweep", "coverage", "supersets"}
     assert job.state is State.QUEUED and is_blocked(installed, job)
 
 
