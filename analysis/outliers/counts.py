@@ -117,7 +117,9 @@ class Reference(Stored):
         """The log geometric mean of each gene by which depth is judged. NaN for the rest."""
         positive = self.counts > 0
         everywhere = positive.all(axis=1)
-        logs = np.log(np.where(positive, self.counts, 1)).sum(axis=1, dtype=float)
+        # A few genes at a time, as copies of all would take longer than the logs.
+        blocks = np.array_split(self.counts, self.counts.size // 50_000 + 1)
+        logs = np.concatenate([np.log(each + (each == 0)).sum(axis=1, dtype=float) for each in blocks])
         if everywhere.sum() >= FEWEST_REFERENCE_GENES:
             return np.where(everywhere, logs / positive.shape[1], np.nan)
         return np.asarray((logs - positive @ np.log(self.sizes)) / positive.sum(axis=1).clip(1))

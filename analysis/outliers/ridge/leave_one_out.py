@@ -27,7 +27,8 @@ class LeaveOneOutRidge:
         self.logs, self.scale, self.noise = logs, scale, noise
         self.mean_weights = (1 / noise / (1 / noise).sum()).astype(np.float32)
         self.centre = logs @ self.mean_weights
-        self.z = (logs - self.centre[:, None]) / scale[:, None]
+        self.z = logs - self.centre[:, None]
+        self.z /= scale[:, None]
         self.spread = scale * np.sqrt(np.einsum("ji,ji->j", self.z, self.z) / n)
 
         gram = (self.z.T @ self.z).astype(float) / genes
