@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from scipy import stats
 
 from exprism.analysis.core import Cohort, Units
@@ -24,6 +25,7 @@ from exprism.analysis.som import SOM
 from exprism.analysis.som.outlines import outline
 from exprism.analysis.stats.extremes import unusual
 from exprism.analysis.workspace.admin import backup
+from exprism.dashboard.cli import main
 
 LABEL = Label(name="ward", version=1, fingerprint="0" * 12)
 
@@ -205,3 +207,15 @@ def test_a_saved_list_is_its_owners_and_outlasts_a_restore(store, tmp_path):
         lists.named("board")
     restored = backup.restore(tmp_path / "backup.zip", tmp_path / "new").store()
     assert restored.gene_lists.named("Board").genes == ("MSH2", "her2")
+
+
+def test_the_commands_keep_lists_and_refuse_an_unknown_one(tmp_path):
+    def exprism(*words):
+        return CliRunner().invoke(main, words, env={"EXPRISM_HOME": str(tmp_path / "home")})
+
+    exprism("gene-list", "save", "Board", "MLH1,MSH2", "her2")
+    assert exprism("gene-list", "list").output == "Board\tMLH1, MSH2, her2\n"
+    refused = exprism("report", "ward", __file__, "--gene-list", "Other", "--out", str(tmp_path / "out"))
+    assert refused.exit_code == 2 and "There are: Board." in refused.output
+    exprism("gene-list", "delete", "board")
+    assert exprism("gene-list", "list").output == ""
