@@ -1,5 +1,6 @@
 """The Sample report page. It shows the very file that it downloads and prints."""
 
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -19,7 +20,7 @@ from exprism.dashboard.components.runs import kept_runs
 from exprism.dashboard.components.text import hint
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
-from exprism.dashboard.framework.view import Pending, View
+from exprism.dashboard.framework.view import PATIENCE_SECONDS, Pending, View
 from exprism.dashboard.pages.registry import Page, projecting_page
 
 _LONGEST_IN_FILE_NAME = 60
@@ -121,6 +122,9 @@ def page(view: View) -> list[Any]:
         return [*obstacle, toolbar(link("Back", _back(view), "button"), remove)]
     made, reading = _report(view), view.result(job, Reading)
     centring = _centring(made, reading) if reference else None
+    if made.state.unfinished:
+        # It ends about when a page would give up, and following a job adds most of a second.
+        view.store.jobs.wait(made.key, made.submitted.timestamp() + PATIENCE_SECONDS - time.time())
     try:
         report = view.result(made, SampleReport)
     except Pending as pending:
