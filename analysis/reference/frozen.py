@@ -1,5 +1,6 @@
 """A reference: all that a sample report needs of a cohort, and no sample's name."""
 
+import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
-from exprism.analysis.core import Array, Cohort, Stored
+from exprism.analysis.core import Array, Cohort, Stored, Units
 from exprism.analysis.core.stored import SAVED_APART
 from exprism.analysis.core.variables import LONGEST_NAME
 from exprism.analysis.errors import Refusal
@@ -16,10 +17,10 @@ from exprism.analysis.genes import sex
 from exprism.analysis.genes.identifiers import IDENTITY, match
 from exprism.analysis.method import Result, Results
 from exprism.analysis.method.scorer import Gate, Scorer
-from exprism.analysis.methods import SCORERS
 from exprism.analysis.preprocess.expression import complete_values, log_expression, preprocessed
 from exprism.analysis.preprocess.gene_filter import INCOMPLETE, left_out
 from exprism.analysis.preprocess.scale import Scale
+from exprism.analysis.reference.scorers import SCORERS
 from exprism.analysis.util.wording import counted
 
 NEEDS_GATE = "A reference needs the cohort’s map. Analyse the cohort first."
@@ -49,6 +50,8 @@ class Levels(Stored):
     limits: Array
     """Between which a sample's median distance from those means must lie."""
     sex_limits: Array
+    reads: tuple[float, ...] = ()
+    """Of counts: the 5th, 50th and 95th percentiles of a sample's total."""
 
     @classmethod
     def of(cls, cohort: Cohort) -> Self:
@@ -62,6 +65,7 @@ class Levels(Stored):
             cohort.genes.iloc[rows][IDENTITY].assign(mean=means[rows]).reset_index(drop=True),
             np.array([shifts.min() - margin, shifts.max() + margin]),
             sex.marker_limits(cohort.genes, log_expression(cohort), cohort.units),
+            tuple(np.percentile(cohort.totals, [5, 50, 95]).tolist()) if cohort.units is Units.COUNTS else (),
         )
 
     def fit(self, samples: Cohort) -> Array:
@@ -129,3 +133,9 @@ def freeze(label: Label, results: Results) -> Reference:
     if not any(isinstance(scorer, Gate) for scorer in scorers.values()):
         raise Refusal(NEEDS_GATE)
     return Reference(label, Levels.of(results.cohort), preprocessed(results.cohort).scale, scorers)
+
+
+def units_in(folder: Path) -> Units:
+    """Of a saved reference, without loading it."""
+    gate = next(kind for kind in SCORERS if issubclass(kind, Gate))
+    return Units(json.loads((folder / gate.folder / "fields.json").read_bytes())["units"])

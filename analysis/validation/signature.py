@@ -1,7 +1,7 @@
 """A survival signature with fixed weights, in patients whom it has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -15,10 +15,9 @@ from exprism.analysis.genes.identifiers import IDENTITY, identities, labels, mat
 from exprism.analysis.genes.resolver import find
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.preprocess.gene_filter import INCOMPLETE, left_out
-from exprism.analysis.programmes.scoring import LEAST_MEASURED
 from exprism.analysis.programmes.traits import usual_patients
 from exprism.analysis.signature import SignatureResult
-from exprism.analysis.signature.risk import Risk
+from exprism.analysis.signature.risk import LEAST_MEASURED, Risk, carried_weights
 from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.survival import Comparison, Patients
 from exprism.analysis.survival.expression import gene_score
@@ -45,12 +44,13 @@ class Signature:
     fitted_to: tuple[Cohort, Patients] | None = None
     held_out: Comparison | None = None
     """In the discovery cohort."""
-    plain: bool = False
-    """Whether it is a plain mean."""
+    correlations: Array = field(default_factory=lambda: np.zeros((0, 0)))
+    """Between its genes in the discovery's `patients`, by which a missing one is estimated."""
+    patients: int = 0
 
     @classmethod
     def fitted(cls, result: SignatureResult, cohort: Cohort) -> Self:
-        patients = result.comparison.patients
+        patients, rows = result.comparison.patients, cohort.rows_of(result.genes, cohort.samples.index)
         return cls(
             identities(cohort.genes, result.genes).assign(coefficient=result.genes["coefficient"].to_numpy()),
             f"The weights of {counted(len(result.genes), 'gene')} were those of a ridge Cox model of "
@@ -60,12 +60,21 @@ class Signature:
             result.unknown,
             (cohort, patients),
             result.comparison,
+            np.atleast_2d(np.corrcoef(complete_logs(cohort, rows)[:, patients.positions])),
+            patients.n,
         )
 
     @classmethod
     def frozen(cls, risk: Risk) -> Self:
         origin = f"The weights were the reference’s. {risk.evidence}"
-        return cls(risk.genes[[*IDENTITY, "coefficient"]], origin, risk.endpoint, risk.follow_up_limit)
+        return cls(
+            risk.genes[[*IDENTITY, "coefficient"]],
+            origin,
+            risk.endpoint,
+            risk.follow_up_limit,
+            correlations=risk.correlations,
+            patients=len(risk.scores),
+        )
 
     @classmethod
     def mean(cls, names: Sequence[str], known: pd.DataFrame, discovery: Cohort | None) -> Self:
@@ -83,7 +92,7 @@ class Signature:
             f"{'Higher' if sign > 0 else 'Lower'} expression was taken as the higher risk, {why}."
         )
         genes = known.iloc[rows][IDENTITY].assign(coefficient=sign / len(rows))
-        return cls(genes, origin, endpoint, unknown=tuple(unknown), plain=True)
+        return cls(genes, origin, endpoint, unknown=tuple(unknown))
 
     def measured_in(self, cohort: Cohort) -> pd.DataFrame:
         """Its genes that vary in the cohort, with their `row`. Refuses if they carry too little of it."""
@@ -91,13 +100,14 @@ class Signature:
         found = genes[(genes["row"] >= 0) & (left_out(cohort)[genes["row"]] != INCOMPLETE)]
         values = cohort.values[found["row"]]
         found = found[np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)]
-        if (share := found["coefficient"].abs().sum() / genes["coefficient"].abs().sum()) < LEAST_MEASURED:
+        if (share := found["coefficient"].abs().sum() / genes["coefficient"].abs().sum()) <= LEAST_MEASURED:
             raise Refusal(
                 f"It measured {len(found)} of the signature’s {counted(len(genes), 'gene')}, with "
-                f"{share:.0%} of its weight, and {LEAST_MEASURED:.0%} is needed. It lacks "
+                f"{share:.0%} of its weight, and over {LEAST_MEASURED:.0%} is needed. It lacks "
                 f"{listed(self.lacking(found), 10)}."
             )
-        return found
+        weights, measured = genes["coefficient"].to_numpy(), genes["gene"].isin(found["gene"]).to_numpy()
+        return found.assign(coefficient=carried_weights(weights, measured, self.correlations, self.patients))
 
     def lacking(self, measured: pd.DataFrame) -> list[str]:
         return list(labels(self.genes[~self.genes["gene"].isin(measured["gene"])]))

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from exprism.analysis.config import GB
+from exprism.analysis.core import Units
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method import SUPERSEDED, Method
 from exprism.analysis.readers import Reading
 from exprism.analysis.reference import Reference
+from exprism.analysis.reference.frozen import units_in
 from exprism.analysis.util import files
 from exprism.analysis.util.snapshot import once_per_snapshot
 from exprism.analysis.workspace import staleness
@@ -24,6 +26,7 @@ from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage import space
 from exprism.analysis.workspace.storage.cohorts import CohortRecord, Cohorts
 from exprism.analysis.workspace.storage.collections import Collections
+from exprism.analysis.workspace.storage.gene_lists import SavedLists
 from exprism.analysis.workspace.storage.uploads import Uploads
 from exprism.analysis.workspace.tasks import AnyRequest, Download, Fit, Job, NewReference, Read, Request
 from exprism.analysis.workspace.tasks.admission import admit
@@ -86,7 +89,7 @@ class Store:
         self.owner = owner
         self.folder = workspace.owners / owner
         self.checkpoints = workspace.checkpoints_of(owner)
-        for name in ("uploads", "cohorts", "jobs", "collections", self.checkpoints.name):
+        for name in ("uploads", "cohorts", "jobs", "collections", "gene-lists", self.checkpoints.name):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
         self.uploads = Uploads(self.folder / "uploads", lambda: workspace.config, self.make_room)
         self.cohorts = Cohorts(
@@ -102,9 +105,16 @@ class Store:
             lambda job: staleness.with_todays_names(self.context, job),
         )
         self.collections = Collections(self.folder / "collections")
+        self.gene_lists = SavedLists(self.folder / "gene-lists")
         self.damage = Damage(self.cohorts, self.jobs)
         self.context: Context = Context(
-            workspace, self.cohorts, self.jobs, self.uploads, self.collections, self.for_scoring
+            workspace,
+            self.cohorts,
+            self.jobs,
+            self.uploads,
+            self.collections,
+            self.for_scoring,
+            self.reference_units,
         )
 
     @once_per_snapshot
@@ -140,10 +150,19 @@ class Store:
 
     def for_scoring(self, key: str) -> tuple[str, Reference]:
         """A reference with its owner. It may be another's, so nothing of its samples may be passed on."""
+        jobs = self._holding_reference(key)
+        return jobs.owner, jobs.result(key, Reference)
+
+    def reference_units(self, key: str) -> Units:
+        with suppress(*files.UNREADABLE):
+            return units_in(self._holding_reference(key).path(key) / "result")
+        return self.for_scoring(key)[1].gate.units  # This says what is wrong with it.
+
+    def _holding_reference(self, key: str) -> Jobs[Job]:
         owner = self.workspace.shares.lent_to(self.owner, "reference").get(key, self.owner)
         jobs = self.workspace.store(owner).jobs
         jobs.get(key).request_as(NewReference)  # type: ignore[type-abstract]
-        return owner, jobs.result(key, Reference)
+        return jobs
 
     def share(
         self, cohort_id: str, users: Iterable[str] = (), lab: bool = False, seen: str | None = None
@@ -181,7 +200,7 @@ class Store:
         """With whatever it needs that has failed or was cancelled."""
         with self.jobs.lock:
             if (job := self.jobs.get(key)).state in (State.FAILED, State.CANCELLED):
-                for need in filter(self.jobs.find, job.request.needs()):
+                for need in filter(self.jobs.find, job.request.awaits()):
                     self.retry(need)
                 self._admit(job.request)
             return self.jobs.retry(key)

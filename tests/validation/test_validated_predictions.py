@@ -7,6 +7,7 @@ from lifelines import CoxPHFitter
 from lifelines.statistics import logrank_test
 from lifelines.utils import concordance_index
 from scipy import stats
+from sklearn.linear_model import Ridge
 from sklearn.metrics import confusion_matrix
 
 from exprism.analysis.errors import Refusal
@@ -132,6 +133,18 @@ def test_a_signature_without_most_of_its_weight_is_refused_with_the_genes_that_i
     cohort = replace(second, values=second.values[rows], genes=second.genes.iloc[rows].reset_index(drop=True))
     with pytest.raises(Refusal, match=f"measured 1 of .* lacks {second.genes['symbol'][101]}"):
         signature.risks(cohort)
+
+
+def test_a_missing_gene_counts_as_its_ridge_estimate_from_the_others(planted):
+    signature, first, second = planted
+    rows = np.delete(np.arange(second.n_genes), 100)
+    cohort = replace(second, values=second.values[rows], genes=second.genes.iloc[rows].reset_index(drop=True))
+    known = complete_logs(first, first.rows_of(signature.genes, first.samples.index))
+    known = stats.zscore(known[:, signature.held_out.patients.positions], axis=1).T
+    z = stats.zscore(complete_logs(cohort, np.arange(100, 104)), axis=1).T
+    estimate = Ridge(alpha=5).fit(known[:, 1:], known[:, 0]).predict(z)
+    expected = np.c_[estimate, z] @ signature.genes["coefficient"]
+    assert signature.risks(cohort)["risk_score"].to_numpy() == pytest.approx(expected, abs=1e-4)
 
 
 def test_many_concordances_are_those_of_lifelines(second):

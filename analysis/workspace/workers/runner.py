@@ -22,6 +22,7 @@ import pandas as pd
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
+from exprism.analysis.genes.atlas import profiles
 from exprism.analysis.genes.vocabulary import terms
 from exprism.analysis.util import faults, files
 from exprism.analysis.util.deferred import stats
@@ -76,6 +77,8 @@ def _warm_up() -> None:
     pd.read_parquet(io.BytesIO(annotate(["TP53"]).to_parquet()))
     stats.load()
     terms()
+    profiles()
+    gc.freeze()  # Or a full collection would take a tenth of a second of a small job.
 
 
 def _obey(order: str) -> NoReturn:
