@@ -12,7 +12,7 @@ from exprism.analysis.signature import SIGNATURE, SignatureResult, SignatureSett
 from exprism.analysis.som import CLASSIFIER, SOM, Projection
 from exprism.analysis.validation import Discovery, Offered, Outcome, Validation
 from exprism.analysis.validation.choosing import WEIGHTS, chosen_signature
-from exprism.analysis.workspace import references, validating
+from exprism.analysis.workspace import examples, references, validating
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store, Workspace
@@ -76,6 +76,7 @@ def _discovery(
     store: Store, name: str, version: int | None, predict: str | None
 ) -> tuple[str, CohortRecord | None]:
     """The key of its models, and the cohort that they were fitted to."""
+    examples.finish_reference(store, name)
     try:
         if version is None:
             record = open_cohort(name)[1]
