@@ -44,7 +44,10 @@ def upload(page: Page, address: str, file: Path) -> float:
         page.get_by_role("button", name="Drop expression files").click()
     start = time.monotonic()
     chooser.value.set_files(file)
-    page.frame_locator("iframe").get_by_role("heading", name="Risk group").wait_for()
+    # This looks at every frame. A locator looks only twice a second.
+    page.wait_for_function(
+        "() => document.querySelector('iframe')?.contentDocument?.body?.innerText.includes('Risk group')"
+    )
     return time.monotonic() - start
 
 
@@ -77,7 +80,7 @@ def browse(files: list[Path]) -> None:
             page.get_by_role("link", name="lusc, version 1").click()
             address = page.url
             seconds = [upload(page, address, file) for file in files]
-            measured = f"median {np.median(seconds):.1f} s, slowest {max(seconds):.1f} s"
+            measured = f"median {np.median(seconds):.2f} s, slowest {max(seconds):.2f} s"
             report("Upload to sample report", measured, "2 s", np.median(seconds) <= 2)
             page.wait_for_timeout(9000)
             first, whole = np.median([search(page, gene) for gene in GENES], axis=0)

@@ -1,7 +1,9 @@
 """Saving dataclasses as folders of .npy, Parquet and JSON. Nothing is ever pickled."""
 
 import json
+from collections.abc import Callable
 from dataclasses import MISSING, dataclass, fields
+from functools import cache
 from pathlib import Path
 from types import NoneType
 from typing import Any, Self, TypeAlias, get_args, get_type_hints
@@ -14,6 +16,7 @@ from pydantic import TypeAdapter
 Array: TypeAlias = NDArray[Any]
 SAVED_APART = {"saved": "apart"}
 """The metadata of a field that its own class saves and loads."""
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +51,23 @@ class Stored:
             elif stored := _stored_class(kind):
                 values[name] = None if name in plain else stored.load(folder / name)
             else:
-                values[name] = TypeAdapter(kind).validate_python(plain[name])
+                values[name] = _adapter(kind).validate_python(plain[name])
         return cls(**values)
 
     @classmethod
+    @cache
     def field_types(cls) -> dict[str, Any]:
         hints = get_type_hints(cls)
         return {field.name: hints[field.name] for field in fields(cls) if field.metadata != SAVED_APART}
+
+
+def prepare_classes(kind: type[Stored] = Stored) -> None:
+    """Work out now how every class is saved, which would otherwise be part of its first load."""
+    for own in kind.field_types().values():
+        if own != Array and own is not pd.DataFrame and not _stored_class(own):
+            _adapter(own)
+    for subclass in kind.__subclasses__():
+        prepare_classes(subclass)
 
 
 def save_together(folder: Path, *objects: Stored) -> None:
@@ -73,7 +86,7 @@ def save_together(folder: Path, *objects: Stored) -> None:
             elif _stored_class(kind):
                 value.save(folder / name)
             else:
-                plain[name] = TypeAdapter(kind).dump_python(value, mode="json")
+                plain[name] = _adapter(kind).dump_python(value, mode="json")
     (folder / "fields.json").write_text(json.dumps(plain), encoding="utf-8")
 
 

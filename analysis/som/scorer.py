@@ -131,16 +131,21 @@ class FrozenMap(SomResult, Gate):
 
     known_tissues: Tissues | None = None
     """`tissues`, which would otherwise be worked out again for each report."""
+    spot_names: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Likewise, the `about` of its spots."""
 
     def __post_init__(self) -> None:
         if self.known_tissues:
             vars(self)["tissues"] = self.known_tissues
+        if len(self.spot_names):
+            vars(self.spots())["about"] = self.spot_names
 
     @classmethod
     def freeze(cls, results: Results) -> Self | None:
         if not (som := results.find(SomResult)):
             return None
-        return cls.copy_of(som, samples=tuple(numbered_samples(results.cohort)), known_tissues=som.tissues)
+        samples = tuple(numbered_samples(results.cohort))
+        return cls.copy_of(som, samples=samples, known_tissues=som.tissues, spot_names=som.spots().about)
 
     def centres(self, applied: Result) -> bool:
         return isinstance(applied, Projection) and applied.centred

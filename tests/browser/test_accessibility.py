@@ -25,7 +25,7 @@ def test_no_page_has_a_serious_axe_finding_in_either_theme_or_runs_off_the_windo
     for path in pages():
         if path in ("cohorts", "outliers", "ranking"):
             user.choose("Cohort", "example-geuvadis" if path == "outliers" else "example-colon")
-        cohort = user.page.get_by_role("combobox", name="Cohort").input_value()
+        cohort = user.page.get_by_role("combobox", name="Cohort").first.input_value()
         user.page.goto(f"{user.server.address}{path}?cohort={cohort}&{SUBJECTS}")
         user.settle()
         user.page.add_style_tag(content="* { transition: none !important; }")

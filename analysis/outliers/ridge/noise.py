@@ -27,7 +27,9 @@ _MOST_CELLS = 400_000
 
 def log_counts(counts: Array, sizes: Array) -> Array:
     """ln(count / size factor + `PSEUDOCOUNT`)."""
-    return np.asarray(np.log(counts / sizes + PSEUDOCOUNT), np.float32)
+    values = counts / sizes
+    values += PSEUDOCOUNT  # In place, as new memory costs more than the logs.
+    return np.asarray(np.log(values, out=values), np.float32)
 
 
 def unlogged(logs: Array, sizes: Array) -> Array:

@@ -20,6 +20,7 @@ from typing import NoReturn
 
 import pandas as pd
 
+from exprism.analysis.core.stored import prepare_classes
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.atlas import profiles
@@ -78,7 +79,7 @@ def _warm_up() -> None:
     stats.load()
     terms()
     profiles()
-    gc.freeze()  # Or a full collection would take a tenth of a second of a small job.
+    prepare_classes()
 
 
 def _obey(order: str) -> NoReturn:
