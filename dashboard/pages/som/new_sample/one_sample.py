@@ -58,11 +58,9 @@ def report(view: View) -> list[Any]:
     spots = [
         go_button(title(name), page="portraits", tab="spots", spots="", at=name, only="") for name in active
     ]
-    heading, resembles = sample["verdict"].capitalize(), identity.chosen(view)["resembles"]
+    heading = sample["verdict"].capitalize()
     if sample["verdict"] == NOT_COMPARABLE:
-        heading += f" with {view.record.name}; it resembles {resembles}"
-    else:
-        figures_shown["Resembles"] = resembles
+        heading += f" with {view.record.name}; it resembles {identity.chosen(view)['resembles']}"
     about = panel(
         sample["sample"],
         notice([html.Strong(heading), sample["reason"]], SAMPLE_TONES[sample["verdict"]]),
