@@ -92,9 +92,9 @@ def _wording(view: View) -> tuple[str, str, bool]:
     """What the links are with, their axis, and whether they are ratios."""
     trait = _trait(view)
     if not trait.groups:
-        return trait.name.lower(), "Hazard ratio per standard deviation", True
+        return trait.name.lower(), "Hazard ratio per SD", True
     others = trait.groups[0] if len(trait.groups) == 2 else "the other groups"
-    return f"{trait.name}: {_level(view)} vs {others}", "Difference in standard deviations", False
+    return f"{trait.name}: {_level(view)} vs {others}", "Difference in SDs", False
 
 
 def _exported(table: pd.DataFrame) -> pd.DataFrame:
@@ -130,13 +130,16 @@ def one_link(view: View) -> Figure:
     rows = pooled.set_axis(pooled["position"].astype(str))
     row = rows.loc[view.choice("link", rows.index)]
     own = table[table["position"] == row["position"]]
-    caption = f"{row['verdict']}: p = {row['p_value']:.2g} and FDR = {row['fdr']:.2g} in the new patients."
+    caption = (
+        f"Its link with {subject}: p = {row['p_value']:.2g} and FDR = {row['fdr']:.2g} in the new patients."
+    )
     if pd.notna(row["i_squared"]):
         caption += f" I² = {row['i_squared']:.0%} of the variation between cohorts is beyond chance."
+    caption += "" if ratios else " n counts the group’s patients."
     drawn = forests.one(own, list(choices.validation(view).usable.found), axis, ratios)
     figure = Figure(
         row["title"],
-        subject,
+        row["verdict"].lower(),
         f"{caption} {forests.HOW_TO_READ}",
         _exported(own),
         *drawn,
