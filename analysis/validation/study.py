@@ -122,7 +122,7 @@ class Validation:
         name, classes = self.discovery.classifier.variable, self.discovery.classes
 
         def accuracy(new: NewCohort) -> Accuracy:
-            truth, calls = same_groups(new.cohort.samples, name, classes), _predictions(new)
+            calls, truth = _predictions(new), same_groups(new.cohort.samples, name, classes)
             return Accuracy.of(classes, truth, calls, new.cohort.samples, name)
 
         return self.in_each(accuracy)

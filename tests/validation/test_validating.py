@@ -106,7 +106,7 @@ def test_scrambled_names_preserve_nothing_and_a_cohort_cannot_validate_itself(ex
         not exprism.table("programmes")["preserved"].any()
         and exprism.table("samples")["predicted"].isna().all()
     )
-    assert "accuracy" not in summary and "cannot be placed on the map" in summary["methods"]
+    assert "accuracy" not in summary and "cannot be placed on the map" in summary["notes"][0]
     assert "0 patients who are not also in first" in exprism("validate first --in first", 2)
     assert "None of these genes" in exprism("validate first --in second --genes nothing --weights mean", 2)
 
