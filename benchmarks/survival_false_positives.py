@@ -6,11 +6,10 @@ import numpy as np
 from common import load, report, run
 
 from exprism.analysis.core.strata import shuffles
-from exprism.analysis.stats.p_values import permutation_p
+from exprism.analysis.stats.p_values import ORDINARY_CRITICAL, permutation_p
 from exprism.analysis.survival import OutcomeSettings, select_patients
 from exprism.analysis.survival.expression import gene_flags, random_signatures
 from exprism.analysis.survival.held_out import CoxCrossValidation
-from exprism.analysis.survival.permutation import ORDINARY_CRITICAL
 
 SIZES = (1, 5, 10, 20)
 PERMUTATIONS = 39

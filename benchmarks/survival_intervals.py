@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from common import report
 
+from exprism.analysis.stats.p_values import ORDINARY_CRITICAL
 from exprism.analysis.survival import OutcomeSettings, compare_score, select_patients
-from exprism.analysis.survival.permutation import ORDINARY_CRITICAL
 from exprism.analysis.survival.screening import cox_z
 
 PATIENTS, SCORES, TRIALS = 200, 30, 400

@@ -13,11 +13,13 @@ import pandas as pd
 import pytest
 from filelock import FileLock
 
+from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import collection
 from exprism.analysis.genes.species import human_genes
 from exprism.analysis.sweep.settings import SEEDS, SIZES
 from exprism.analysis.workspace import examples
-from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.jobs.record import State
+from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks import Read
 from exprism.dashboard.pages.registry import pages
 
@@ -87,6 +89,22 @@ def finish(tmp_path_factory):
         request.run(store.context, lambda *_: None).save(folder)
         archive = Path(shutil.make_archive(folder, "zip", folder))
         return store.jobs.add(store.key(request), request, request.title(store.context), result=archive).key
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def ensure_at_once(finish):
+    """Stands in for `Store.ensure`: the job is done, or has failed with its refusal, when it returns."""
+    ensure = Store.ensure
+
+    def run(store, request):
+        if not store.jobs.find(store.key(request)):
+            try:
+                finish(store, request)
+            except Refusal as refusal:
+                store.jobs.conclude(ensure(store, request).key, State.FAILED, str(refusal))
+        return ensure(store, request)
 
     return run
 

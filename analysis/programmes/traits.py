@@ -18,7 +18,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.preprocess.nuisances import DETECTED, suspects
 from exprism.analysis.stats.association import association_table
 from exprism.analysis.stats.correlation import unit_rows
-from exprism.analysis.stats.p_values import adjusted_p, two_sided_p
+from exprism.analysis.stats.p_values import ORDINARY_CRITICAL, adjusted_p, two_sided_p
 from exprism.analysis.stats.ranks import average_ranks
 from exprism.analysis.survival import OutcomeSettings, Patients, endpoints, select_patients
 from exprism.analysis.survival.estimates import single_term_cox
@@ -84,7 +84,7 @@ def with_variable(scores: Array, samples: pd.DataFrame, name: str) -> pd.DataFra
 def with_survival(scores: Array, patients: Patients) -> pd.DataFrame:
     patients.require_events("A hazard ratio")
     coefficients, errors = single_term_cox(normal_scores(scores[:, patients.positions]), patients)
-    margin = ndtri(1 - LEVEL / 2) * errors
+    margin = ORDINARY_CRITICAL * errors
     ratios = np.exp([coefficients, coefficients - margin, coefficients + margin])
     table = pd.DataFrame(dict(zip(("effect", "lower", "upper"), ratios, strict=True)))
     table = table.assign(r=np.nan, p_value=two_sided_p(coefficients / errors), n=patients.n)

@@ -4,13 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtri
+from scipy.special import chdtrc
 
-from exprism.analysis.core.verdict import LEVEL
-from exprism.analysis.stats.p_values import two_sided_p
+from exprism.analysis.stats.p_values import ORDINARY_CRITICAL, two_sided_p
 
 INTERVAL = ["effect", "lower", "upper"]
-CRITICAL = float(ndtri(1 - LEVEL / 2))
 METHODS = "Estimates were pooled in a random-effects model (DerSimonian and Laird 1986)."
 
 
@@ -31,13 +29,13 @@ def pooled(estimates: pd.DataFrame, ratios: bool = False) -> Pooled:
     `ratios` are pooled as logs.
     """
     effects, lowers, uppers = (np.log if ratios else np.asarray)(estimates[INTERVAL].to_numpy(float).T)
-    variances = np.square((uppers - lowers) / (2 * CRITICAL))
+    variances = np.square((uppers - lowers) / (2 * ORDINARY_CRITICAL))
     weights, df = 1 / variances, len(effects) - 1
     q = weights @ np.square(effects - np.average(effects, weights=weights))
     if df and q > df:
         weights = 1 / (variances + (q - df) / (weights.sum() - weights @ weights / weights.sum()))
     mean, error = np.average(effects, weights=weights), weights.sum() ** -0.5
-    interval = mean + CRITICAL * error * np.array([0, -1, 1])
+    interval = mean + ORDINARY_CRITICAL * error * np.array([0, -1, 1])
     effect, lower, upper = map(float, np.exp(interval) if ratios else interval)
     i_squared, q_p = (float(1 - df / max(q, df)), float(chdtrc(df, q))) if df else (np.nan, np.nan)
     return Pooled(effect, lower, upper, float(two_sided_p(mean / error)), i_squared, q_p)

@@ -3,13 +3,16 @@
 from typing import Literal
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+from scipy.special import ndtr, ndtri, stdtr
 
 from exprism.analysis.core import Array
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.util.deferred import stats
 
 SMALLEST_P = float(np.finfo(float).tiny)
 """Reported in place of a p-value that underflows, so that its logarithm can be drawn."""
+ORDINARY_CRITICAL = float(ndtri(1 - LEVEL / 2))
+"""The standard errors on each side of a 95% interval."""
 ROUNDING = 1e-9
 """Statistics that differ by less than this are tied."""
 

@@ -1,11 +1,11 @@
 """Ranks, and what two groups' ranks give: the rank-sum test and the AUROC."""
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from exprism.analysis.core import Array
 from exprism.analysis.core.strata import members
-from exprism.analysis.core.verdict import LEVEL
+from exprism.analysis.stats.p_values import ORDINARY_CRITICAL
 from exprism.analysis.util.deferred import stats
 
 _STEPS = 2001
@@ -68,7 +68,7 @@ def auroc_test(
     overlap = pairs @ ((cases + controls) / 2 - 1) / pairs.sum()
     shared = overlap * ((1 - true) / (2 - true) + true / (1 + true))
     errors = np.sqrt(inflation * true * (1 - true) * (1 + shared) / pairs.sum())
-    plausible = np.append(true[np.abs(area - true) <= ndtri(1 - LEVEL / 2) * errors], area)
+    plausible = np.append(true[np.abs(area - true) <= ORDINARY_CRITICAL * errors], area)
     p_value = min(2 * ndtr((0.5 - area) / errors[_STEPS // 2]), 1)
     return float(plausible.min()), float(plausible.max()), float(p_value)
 

@@ -13,13 +13,12 @@ from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Result
 from exprism.analysis.stats.linear_models import model_matrix
-from exprism.analysis.stats.p_values import two_sided_p
+from exprism.analysis.stats.p_values import ORDINARY_CRITICAL, two_sided_p
 from exprism.analysis.survival import estimates
 from exprism.analysis.survival.comparison import Comparison
 from exprism.analysis.survival.estimates import proportional_p
 from exprism.analysis.survival.grouping import outcome_remarks
 from exprism.analysis.survival.patients import Patients
-from exprism.analysis.survival.permutation import ORDINARY_CRITICAL
 from exprism.analysis.util.wording import counted, listed
 
 FEWEST_EVENTS_PER_TERM = 5

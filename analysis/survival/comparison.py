@@ -11,9 +11,10 @@ import pandas as pd
 from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Result
+from exprism.analysis.stats.p_values import ORDINARY_CRITICAL
 from exprism.analysis.survival import estimates
 from exprism.analysis.survival.patients import FEWEST_EVENTS, Patients
-from exprism.analysis.survival.permutation import ORDINARY_CRITICAL, PermutationTest
+from exprism.analysis.survival.permutation import PermutationTest
 from exprism.analysis.survival.small_groups import small_group_test, small_groups
 from exprism.analysis.survival.splits import SPLITS
 from exprism.analysis.util.output import without_nan

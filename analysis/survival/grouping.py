@@ -8,7 +8,8 @@ import pandas as pd
 from exprism.analysis.core import Array, variables
 from exprism.analysis.core.outcomes import endpoints, restating
 from exprism.analysis.errors import Refusal
-from exprism.analysis.survival import estimates, permutation
+from exprism.analysis.stats.p_values import ORDINARY_CRITICAL
+from exprism.analysis.survival import estimates
 from exprism.analysis.survival.comparison import Comparison, compare
 from exprism.analysis.survival.patients import FEWEST_EVENTS, Patients
 from exprism.analysis.survival.permutation import PERMUTATIONS, PermutationTest
@@ -107,6 +108,6 @@ def _family_test(patients: Patients, scores: Array, split: str, seed: int) -> Pe
         float(found.p_value[0]),
         f"A permutation log-rank test corrected for picking from {counted(len(scores) - 1, 'score')} "
         f"({PERMUTATIONS} shuffles)",
-        max(found.threshold, permutation.ORDINARY_CRITICAL),
+        max(found.threshold, ORDINARY_CRITICAL),
         searched=True,
     )

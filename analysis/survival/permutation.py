@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
-from exprism.analysis.stats.p_values import ROUNDING
+from exprism.analysis.stats.p_values import ORDINARY_CRITICAL, ROUNDING
 
 PERMUTATIONS = 999
-ORDINARY_CRITICAL = float(ndtri(1 - LEVEL / 2))
 """The standard errors on each side of an ordinary 95% interval."""
 
 

@@ -27,6 +27,8 @@ ONLY_NEW = "New cohorts only"
 DISCOVERY, VALIDATION, POOLED = "discovery", "validation", "pooled"
 COLUMNS = ["position", "level", "cohort", "role", "n", "effect", "lower", "upper", "p_value", "fdr"]
 COLUMNS += ["i_squared", "heterogeneity_p", "verdict", "doubts"]
+EXPORTED = ["kind", "id", "name", "trait", *COLUMNS[1:]]
+"""With each module's name in place of its position."""
 METHODS = (
     "A programme’s or spot’s score was the weighted mean of its genes’ z-scores within each cohort, with "
     "the discovery’s weights, and was rank-normalised. Its effect was a group’s difference from the other "

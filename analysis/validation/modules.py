@@ -19,7 +19,7 @@ from exprism.analysis.programmes.scoring import LEAST_MEASURED
 from exprism.analysis.som import SomResult
 from exprism.analysis.stats.clustering import evenly_spaced
 from exprism.analysis.stats.correlation import unit_rows
-from exprism.analysis.stats.p_values import adjusted_p
+from exprism.analysis.stats.p_values import adjusted_p, permutation_p
 from exprism.analysis.stats.ranks import average_ranks
 
 PROGRAMME, SPOT = "programme", "spot"
@@ -139,7 +139,7 @@ def _tested(modules: list[Array], units: Array) -> list[tuple[float, float, floa
     genes = np.concatenate([sets.ravel() for sets in modules])
     sets = sparse.csr_array((np.ones(len(genes), np.float32), genes, starts), (len(starts) - 1, len(units)))
     return [
-        (own, random.mean(), np.quantile(random, 1 - LEVEL), (1 + (random >= own).sum()) / (1 + len(random)))
+        (own, random.mean(), np.quantile(random, 1 - LEVEL), float(permutation_p(own, random)))
         for own, random in (
             (row[0], row[1:]) for row in mean_correlation(sets, units).reshape(len(modules), -1)
         )

@@ -136,8 +136,7 @@ class Outcome:
         for trait in self.validation.traits:
             with suppress(Refusal):
                 tables.append(self.validation.links(trait))
-        columns = ["kind", "id", "name", "trait", *links.COLUMNS[1:]]
-        return pd.concat(tables)[columns] if tables else pd.DataFrame(columns=columns)
+        return pd.concat(tables)[links.EXPORTED] if tables else pd.DataFrame(columns=links.EXPORTED)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         validation, preservation = self.validation, self.validation.preservation

@@ -11,7 +11,7 @@ from exprism.analysis.core import Array, Cohort
 from exprism.analysis.core.specimens import specimens
 from exprism.analysis.core.strata import centred_within, crossed, members, strata_levels
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.identifiers import IDENTITY, identities, labels, match
+from exprism.analysis.genes.identifiers import IDENTITY, labels, match
 from exprism.analysis.genes.resolver import find
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.preprocess.gene_filter import INCOMPLETE, left_out
@@ -52,7 +52,7 @@ class Signature:
     def fitted(cls, result: SignatureResult, cohort: Cohort) -> Self:
         patients, rows = result.comparison.patients, cohort.rows_of(result.genes, cohort.samples.index)
         return cls(
-            identities(cohort.genes, result.genes).assign(coefficient=result.genes["coefficient"].to_numpy()),
+            cohort.genes.iloc[rows][IDENTITY].assign(coefficient=result.genes["coefficient"].to_numpy()),
             f"The weights of {counted(len(result.genes), 'gene')} were those of a ridge Cox model of "
             f"{patients.title.lower()} in {patients.n:,} discovery patients.",
             patients.title,

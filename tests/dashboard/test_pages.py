@@ -11,7 +11,6 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.methods import METHODS
 from exprism.analysis.sweep import PREDICTION, SWEEP
 from exprism.analysis.util.output import to_tsv
-from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks import Fit, Follow, Read
 from exprism.dashboard import shell
@@ -121,7 +120,9 @@ ODD_COHORTS = ["three samples", "no sample table", "markup", "gaps", "unknown ge
 @pytest.fixture(
     scope="module", params=["plain", *(pytest.param(kind, marks=pytest.mark.slow) for kind in ODD_COHORTS)]
 )
-def view_of(request, tmp_path_factory, study, follow_up, add_cohort, upload, finish, brief_sweep):
+def view_of(
+    request, tmp_path_factory, study, follow_up, add_cohort, upload, finish, brief_sweep, ensure_at_once
+):
     store = Workspace(tmp_path_factory.mktemp("home")).store()
     counts, samples = variant(request.param, study, follow_up)
     others = variant(request.param, study, follow_up, seed=2)[0].iloc[:500]
@@ -150,18 +151,10 @@ def view_of(request, tmp_path_factory, study, follow_up, add_cohort, upload, fin
         store, Read(cohort=record.id, expression=[upload(store, counts, "new.tsv")], samples=table)
     )
 
-    def ensure_at_once(store, job_request):
-        if not store.jobs.find(store.key(job_request)):
-            try:
-                finish(store, job_request)
-            except Refusal as refusal:
-                store.jobs.conclude(ensure(store, job_request).key, State.FAILED, str(refusal))
-        return ensure(store, job_request)
-
     def view(address):
         return View(store, address.format(reading=reading, other=other))
 
-    view.kind, ensure = request.param, Store.ensure
+    view.kind = request.param
     with pytest.MonkeyPatch.context() as patch, brief_sweep():
         patch.setattr(Store, "ensure", ensure_at_once)
         yield view

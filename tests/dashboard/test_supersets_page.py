@@ -42,18 +42,9 @@ CLUSTER = "found (from expression)"
 
 
 @pytest.fixture(scope="module", autouse=True)
-def at_once(finish):
+def at_once(ensure_at_once):
     """Jobs run in this process, and the follow-ups with less work than usual."""
 
-    def ensure_at_once(store, request):
-        if not store.jobs.find(store.key(request)):
-            try:
-                finish(store, request)
-            except Refusal as refusal:
-                store.jobs.conclude(ensure(store, request).key, State.FAILED, str(refusal))
-        return ensure(store, request)
-
-    ensure = Store.ensure
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Store, "ensure", ensure_at_once)
         patch.setattr(classifier, "FOLDS", 2)

@@ -10,7 +10,6 @@ from exprism.analysis.outliers import OUTLIERS
 from exprism.analysis.readers import Reading
 from exprism.analysis.som import SOM
 from exprism.analysis.workspace import recipes, staleness
-from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks import Fit, Read, ReadStored
 from exprism.dashboard import shell
@@ -23,17 +22,11 @@ from exprism.dashboard.framework.view import View
 
 
 @pytest.fixture(autouse=True)
-def at_once(monkeypatch, finish):
-    ensure = Store.ensure
-
+def at_once(monkeypatch, ensure_at_once):
     def run(store, request):
         if not store.jobs.find(store.key(request)):
             request.check(store.context)
-            try:
-                finish(store, request)
-            except Refusal as refusal:
-                store.jobs.conclude(ensure(store, request).key, State.FAILED, str(refusal))
-        return ensure(store, request)
+        return ensure_at_once(store, request)
 
     monkeypatch.setattr(Store, "ensure", run)
     monkeypatch.delenv("EXPRISM_DOWNLOADS", raising=False)

@@ -10,7 +10,8 @@ from exprism.analysis.core.design import declare, declared
 from exprism.analysis.errors import Refusal
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.programmes import Programmes
-from exprism.analysis.stats.meta_analysis import CRITICAL, pooled
+from exprism.analysis.stats.meta_analysis import pooled
+from exprism.analysis.stats.p_values import ORDINARY_CRITICAL
 from exprism.analysis.validation import links, modules
 from exprism.analysis.validation.links import Scored, Trait
 from exprism.analysis.validation.matching import same_groups, same_patients, same_variable
@@ -34,7 +35,7 @@ def test_pooling_gives_the_known_answer_for_the_bcg_trials():
     )
     ratio, margin = (
         np.divide(*(cases / sizes)),
-        np.exp(CRITICAL * np.sqrt((1 / cases - 1 / sizes).sum(axis=0))),
+        np.exp(ORDINARY_CRITICAL * np.sqrt((1 / cases - 1 / sizes).sum(axis=0))),
     )
     found = pooled(
         pd.DataFrame({"effect": ratio, "lower": ratio / margin, "upper": ratio * margin}), ratios=True

@@ -13,7 +13,6 @@ from click.testing import CliRunner
 from exprism.analysis.errors import Refusal
 from exprism.analysis.util.output import to_tsv
 from exprism.analysis.workspace import recipes, references
-from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks import ProjectCohort
@@ -38,20 +37,11 @@ def cohort(study, follow_up, add_cohort):
 
 
 @pytest.fixture
-def exprism(store, cohort, finish, monkeypatch, tmp_path):
+def exprism(store, cohort, ensure_at_once, monkeypatch, tmp_path):
     """Runs a command, and any job at once. Gives its summary, or its refusal."""
-    ensure = Store.ensure
-
-    def at_once(store, request):
-        if not store.jobs.find(store.key(request)):
-            try:
-                finish(store, request)
-            except Refusal as refusal:
-                store.jobs.conclude(ensure(store, request).key, State.FAILED, str(refusal))
-        return ensure(store, request)
 
     def run_now(store, request, progress):
-        if (job := at_once(store, request)).error:
+        if (job := ensure_at_once(store, request)).error:
             raise Refusal(job.error)
         return job.key
 
@@ -63,7 +53,7 @@ def exprism(store, cohort, finish, monkeypatch, tmp_path):
         assert done.exit_code == status, done.output
         return done.stderr if status else json.loads((tmp_path / "out" / "summary.json").read_text())
 
-    monkeypatch.setattr(Store, "ensure", at_once)
+    monkeypatch.setattr(Store, "ensure", ensure_at_once)
     monkeypatch.setattr(common, "run_now", run_now)
     run.table = lambda name: pd.read_csv(tmp_path / "out" / f"{name}.tsv", sep="\t")
     run.first, run.second = cohort(store, "first", 1), cohort(store, "second", 2)

@@ -97,10 +97,6 @@ def _wording(view: View) -> tuple[str, str, bool]:
     return f"{trait.name}: {_level(view)} vs {others}", "Difference in SDs", False
 
 
-def _exported(table: pd.DataFrame) -> pd.DataFrame:
-    return table[["kind", "id", "name", "trait", *links.COLUMNS[1:]]]
-
-
 @card("validate-links")
 def all_links(view: View) -> Figure:
     table, pooled, (subject, axis, ratios) = _table(view), _pooled(view), _wording(view)
@@ -119,7 +115,7 @@ def all_links(view: View) -> Figure:
     drawn, height = forests.many(table, shown[:MOST_IN_FOREST], cohorts, axis, ratios)
     size = height, height / 890, 183
     figure = Figure(
-        f"Links with {subject}", n, caption, _exported(table), drawn, *size, methods=links.METHODS
+        f"Links with {subject}", n, caption, table[links.EXPORTED], drawn, *size, methods=links.METHODS
     )
     return choices.with_methods(view, figure)
 
@@ -141,7 +137,7 @@ def one_link(view: View) -> Figure:
         row["title"],
         row["verdict"].lower(),
         f"{caption} {forests.HOW_TO_READ}",
-        _exported(own),
+        own[links.EXPORTED],
         *drawn,
         methods=links.METHODS,
     )
@@ -163,7 +159,7 @@ def link_table(view: View) -> Figure:
     )
     n = counted(len(_pooled(view)), _kind(view))
     return choices.with_methods(
-        view, Figure("Every link", n, caption, _exported(_table(view)), methods=links.METHODS)
+        view, Figure("Every link", n, caption, _table(view)[links.EXPORTED], methods=links.METHODS)
     )
 
 
