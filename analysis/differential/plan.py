@@ -33,6 +33,10 @@ class Plan:
     accounting: tuple[str, ...]
     remarks: tuple[str, ...]
 
+    @property
+    def units(self) -> Contrast:
+        return self.contrast
+
 
 class _Kept:
     """Which units can still inform the comparison, and how many samples are left out for each reason."""

@@ -12,7 +12,6 @@ from scipy import sparse
 from exprism.analysis.core import Array, Cohort
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.differential.moderated import moderated_t
-from exprism.analysis.differential.plan import make_plan
 from exprism.analysis.differential.result import DifferentialResult
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import identities, labels
@@ -115,10 +114,10 @@ def preranked(
         parts.append(_enrich(ranking, sets, result.settings.seed))
     found = pd.concat(parts, ignore_index=True)
     by_gsea = np.clip(found["NOM p-val"].to_numpy(float), SMALLEST_P, 1)
-    plan = make_plan(cohort.samples, result.settings)
+    plan = result.plan(cohort)
     rows = pd.Index(cohort.genes["gene"]).get_indexer(genes["gene"])
     membership = known.over(genes.index)[known.names.get_indexer(found["Term"])]
-    logs = plan.contrast.means(log_expression(cohort, rows))
+    logs = plan.units.means(log_expression(cohort, rows))
     between = moderated_t(set_scores(logs, membership), plan.design, False)
     agrees = between["statistic"].to_numpy() * found["NES"].to_numpy(float) > 0
     p_values = np.maximum(by_gsea, np.where(agrees, between["p_value"], 1))

@@ -11,6 +11,7 @@ from exprism.analysis.core import Cohort, Units
 from exprism.analysis.core.strata import Adjustment
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import LEVEL, Verdict
+from exprism.analysis.differential.plan import Plan, make_plan
 from exprism.analysis.differential.settings import DifferentialSettings
 from exprism.analysis.genes.identifiers import identities, labels
 from exprism.analysis.method import RANKED_TOP, Finding, GeneLists, Result, Results
@@ -51,6 +52,30 @@ class DifferentialResult(Result):
     """Whether DESeq2 had the replicates that Cook's distance needs."""
     accounting_parts: tuple[str, ...] = ()
     """`accounting`, split at the groups' names."""
+
+    @property
+    def title(self) -> str:
+        """Such as “drug vs vehicle in KO”."""
+        return f"{self.settings.case} vs {self.settings.control}"
+
+    @property
+    def directional(self) -> bool:
+        """Whether one coefficient was tested, so that a gene is up or down."""
+        return True
+
+    @property
+    def directions(self) -> tuple[str, str]:
+        """What up and down mean, such as “higher in drug” and “lower in drug”."""
+        return f"higher in {self.settings.case}", f"lower in {self.settings.case}"
+
+    @property
+    def full_table(self) -> pd.DataFrame:
+        """`genes`, with each gene's full name, confidence interval and group means."""
+        return self.genes
+
+    def plan(self, cohort: Cohort) -> Plan:
+        """The units and the design matrix that were fitted, given the cohort that was compared."""
+        return make_plan(cohort.samples, self.settings)
 
     @property
     def verdict(self) -> Verdict | None:

@@ -5,19 +5,16 @@ from typing import Any
 import numpy as np
 
 from exprism.analysis.core.variables import CIRCULAR
-from exprism.analysis.differential import DIFFERENTIAL, ENRICHMENT, DifferentialResult
+from exprism.analysis.differential import DIFFERENTIAL, DifferentialResult
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.collections import chosen_sets, collection_select, own_sets
 from exprism.dashboard.components.compared_groups import contrast
-from exprism.dashboard.components.controls import link, toolbar
-from exprism.dashboard.components.gene_sets import set_rows
-from exprism.dashboard.components.runs import follow_up_result, kept_runs, required_run, run_result
+from exprism.dashboard.components.controls import link
+from exprism.dashboard.components.runs import kept_runs, run_result
 from exprism.dashboard.components.table import data_table, paged
 from exprism.dashboard.components.text import bullets, facts, notice, side_by_side
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.figures.gene_sets import sets_found
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.differential import figures
@@ -36,9 +33,6 @@ def tab(view: View) -> list[Any]:
     return [
         notice(bullets(remarks), "doubt") if remarks else None,
         side_by_side(volcano(view), later(genes)),
-        toolbar(collection_select(view)),
-        later(gene_sets),
-        own_sets(view),
     ]
 
 
@@ -63,24 +57,6 @@ def genes(view: View) -> Figure:
         f"blank was not tested. {result.model}"
     ).strip()
     return Figure("All genes", figures.compared(result), caption, result.genes)
-
-
-@card(
-    "ranking-comparison-gene_sets",
-    body=lambda view, figure: set_rows(view, figure.table, {"size": "Genes", "nes": "Enrichment score"}),
-)
-def gene_sets(view: View) -> Figure:
-    comparison = required_run(view, DIFFERENTIAL, **contrast(view))
-    found = follow_up_result(view, ENRICHMENT, comparison, sets=chosen_sets(view))
-    tests = (
-        "A set must stand out from the other genes, by GSEA, and its mean must differ between the groups of "
-        "samples. The p is the larger of those two."
-    )
-    caption = (
-        f"Preranked GSEA. A positive score is a set that is higher in {_result(view).settings.case}. "
-        f"{CIRCULAR if _result(view).settings.circular else tests} {_result(view).model}"
-    ).strip()
-    return Figure("Gene sets along the whole ranking", sets_found(found.table), caption, found.table)
 
 
 def _gene_facts(view: View, figure: Figure) -> list[Any]:

@@ -19,39 +19,29 @@ TABS = {
     "rank": ("Rankings", lists.tab),
     "signatures": ("Against survival", signatures.tab),
     "latent": ("Pseudo-samples", lists.latent_tab),
-    "compare": ("Differential expression", comparison.tab),
 }
-_OFFERS = {
-    RANKING.name: (
-        "Ranks the genes in four ways: by a random forest, by extreme pseudo-samples, by a statistical "
-        "test and by fold change. Where there is survival, each ranking’s top genes are then tried on "
-        "other patients.",
-        "Rank the genes",
-    ),
-    DIFFERENTIAL.name: (
-        "Tests every gene for a difference, on all samples of the two groups. To allow for batch or for "
-        "paired samples, tick the variable under Settings.",
-        "Compare the groups",
-    ),
-}
+_OFFER = (
+    "Ranks the genes in four ways: by a random forest, by extreme pseudo-samples, by a statistical test "
+    "and by fold change. Where there is survival, each ranking’s top genes are then tried on other "
+    "patients."
+)
 
 
 @section
 def page(view: View) -> list[Any]:
     tab, contrast = view.choice("tab", TABS), compared_groups.contrast(view)
-    method: Any = DIFFERENTIAL if tab == "compare" else RANKING
     top = [
         toolbar(*compared_groups.contrast_selects(view)),
         tabs({name: title for name, (title, _) in TABS.items()}, tab),
     ]
-    if not (job := current_run(view, method, **contrast)):
+    if not (job := current_run(view, RANKING, **contrast)):
         title = f"{contrast['case']} against {contrast['control']}"
-        return [*top, first_run(view, method, title, *_OFFERS[method.name], **contrast)]
+        return [*top, first_run(view, RANKING, title, _OFFER, "Rank the genes", **contrast)]
     return [
         *top,
         outdated(view, job),
         TABS[tab][1](view),
-        run_settings(view, method, "Run with these settings", **contrast),
+        run_settings(view, RANKING, "Run with these settings", **contrast),
     ]
 
 
@@ -72,12 +62,8 @@ PAGE = Page(
     icon="ranks",
     order=90,
     glossary=GLOSSARY,
-    shows=(
-        Shown(RANKING, lead=lookup.lead, topics={SURVIVAL: {"tab": "signatures"}}, gene=lookup.gene),
-        Shown(DIFFERENTIAL, lead=lambda side: {"tab": "compare"}, gene=comparison.of_gene),
-    ),
+    shows=(Shown(RANKING, lead=lookup.lead, topics={SURVIVAL: {"tab": "signatures"}}, gene=lookup.gene),),
     report_figures={
-        "compare": ("ranking-comparison-volcano",),
         "rank": ("ranking-lists-scores", "ranking-signatures-honest"),
     },
     survival_subjects={"ranked": lookup.BY_RANKING},
