@@ -15,7 +15,8 @@ from filelock import FileLock
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import collection
-from exprism.analysis.genes.species import human_genes
+from exprism.analysis.genes.species import Species, catalogue, human_genes
+from exprism.analysis.readers.examples import read_example
 from exprism.analysis.sweep.settings import SEEDS, SIZES
 from exprism.analysis.workspace import examples
 from exprism.analysis.workspace.jobs.record import State
@@ -223,3 +224,43 @@ def until():
             time.sleep(0.05)
 
     return wait
+
+
+MOUSE_SETS = {
+    "treatment": "HALLMARK_INTERFERON_ALPHA_RESPONSE",
+    "genotype": "HALLMARK_MYC_TARGETS_V2",
+    "interaction": "HALLMARK_CHOLESTEROL_HOMEOSTASIS",
+}
+
+
+@pytest.fixture(scope="session")
+def mouse_study():
+    """ENSMUSG counts and a sample table: genotype by treatment in two batches, planted in real samples.
+
+    The drug raises one set, the knockout lowers another, and the drug raises the third only in the knockout.
+    Each is by 8-fold, made by thinning the reads of the other samples.
+    """
+    rng, source = np.random.default_rng(0), read_example("geuvadis").cohort
+    mouse = catalogue(Species.MOUSE).table.query("human_symbol != '' and ensembl != ''")
+    ids = mouse.drop_duplicates("human_symbol").set_index("human_symbol")["ensembl"].str.split("|").str[0]
+    genes = source.genes.reset_index(drop=True).drop_duplicates("human_symbol")
+    genes = genes[genes["human_symbol"].isin(ids.index)]
+    n = 12
+    knockout, drug = np.arange(n) >= n // 2, np.arange(n) // 3 % 2 == 1
+    second = np.arange(n) % 2 == 1
+    kept = 2 ** -(rng.uniform(0, 1, (len(genes), 1)) * (second ^ (rng.random((len(genes), 1)) < 0.5)))
+    for effect, low in {"treatment": ~drug, "genotype": knockout, "interaction": ~(knockout & drug)}.items():
+        members = genes["human_symbol"].isin(collection("hallmark").members(MOUSE_SETS[effect])).to_numpy()
+        kept[np.ix_(members, low)] /= 8
+    chosen = source.values[np.ix_(genes.index, rng.choice(source.n_samples, n, replace=False))]
+    samples = pd.DataFrame(
+        {
+            "genotype": np.where(knockout, "KO", "WT"),
+            "treatment": np.where(drug, "drug", "vehicle"),
+            "batch": np.where(second, "b2", "b1"),
+            "weight": rng.normal(25, 3, n).round(1),
+        },
+        pd.Index([f"M{i + 1:02}" for i in range(n)], name="sample"),
+    )
+    counts = rng.binomial(chosen.astype(int), kept)
+    return pd.DataFrame(counts, pd.Index(ids[genes["human_symbol"]], name="gene"), samples.index), samples

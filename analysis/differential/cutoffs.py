@@ -12,7 +12,7 @@ from exprism.analysis.core.verdict import LEVEL
 class Cutoffs(NamedTuple):
     fdr: float = LEVEL
     fold: float = 1
-    """The least fold change, up or down. It filters the genes that pass the FDR, and is no part of the test."""
+    """The least fold change, up or down. It filters the genes that pass the FDR: it is not tested."""
 
     def calls(self, genes: pd.DataFrame) -> Array:
         """1 for a gene that is up, −1 for one that is down, else 0. Without a direction, all are 1."""

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.ranking import RANKING
 from exprism.analysis.ranking.result import SURVIVAL
 from exprism.dashboard.components import compared_groups
@@ -11,7 +10,6 @@ from exprism.dashboard.components.outcome import SURVIVAL_WORDS
 from exprism.dashboard.components.runs import current_run, first_run, outdated, run_settings
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.differential import comparison
 from exprism.dashboard.pages.ranking import lists, lookup, signatures
 from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
 
