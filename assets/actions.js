@@ -19,6 +19,7 @@
     element.setAttribute("aria-busy", "true");
     const fields = JSON.parse(element.dataset.fields);
     if (element.localName === "form") Object.assign(fields, await formFields(element, submitter));
+    if (fields.shown) fields.shown = exprism.shownGenes(element.closest("figure"));
     ticks = typeof fields.ticked === "string" ? dash_ag_grid.getApi(fields.ticked) : null;
     if (ticks) fields.ticked = ticks.getSelectedRows().map(({ row }) => row);
     exprism.request(action, fields);
@@ -32,6 +33,7 @@
   exprism.actionDone = ({ error, message, address, params, leave }) => {
     const [, ...later] = waiting;
     if (!error) ticks?.deselectAll();
+    if (!error) sender?.closest(".menu")?.removeAttribute("open");
     exprism.forgetAction();
     if (later.length) {
       waiting.push(...later);

@@ -8,8 +8,8 @@
 
   async function figureFile(menu, kind) {
     const order = { figure: menu.dataset.figure, address: exprism.address() };
-    if (kind === "tsv") return post("export/table", JSON.stringify(order));
-    const widthBox = menu.querySelector("input");
+    if (kind === "tsv" || kind === "xlsx") return post("export/table", JSON.stringify({ ...order, kind }));
+    const widthBox = menu.querySelector("input:not([name])");
     if (widthBox) {
       order.width = Number(widthBox.value);
       const figure = await (await post("export/layout", JSON.stringify(order))).json();

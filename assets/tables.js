@@ -41,8 +41,19 @@ window.dashAgGridComponentFunctions = {
   // A column of numbers would turn a slip of the keys into a blank.
   const asText = (column) => (column.cellDataType === "number" ? { cellDataType: false, filter: "agNumberColumnFilter" } : {});
 
-  exprism.Table = ({ grid, columns, count, style, edits }) => {
+  // The genes of the rows that pass the filters, as they are sorted. Null where a card has no table of genes.
+  const genesOf = new WeakMap();
+  exprism.shownGenes = (card) => {
+    const { id, genes } = [...card.querySelectorAll(".grid")].map((box) => genesOf.get(box)).find((each) => each?.genes) ?? {};
+    if (!genes) return null;
+    const shown = [];
+    dash_ag_grid.getApi(id).forEachNodeAfterFilterAndSort(({ data }) => shown.push(genes[data.row]));
+    return shown;
+  };
+
+  exprism.Table = ({ grid, columns, count, style, edits, genes }) => {
     const box = React.useRef();
+    const own = React.useId();
     const [shown, show] = React.useState(null);
     React.useLayoutEffect(() => {
       const draw = async () => {
@@ -50,9 +61,10 @@ window.dashAgGridComponentFunctions = {
         // One that is edited keeps its place, its filter and the next cell's editor while its samples are the same.
         const fresh = edits ? columns.c0 : grid.defaultColDef.filter && columns;
         const key = JSON.stringify([grid.columnDefs.map(({ minWidth, ...column }) => column), fresh]);
-        const props = { ...grid, key, rowData: rowsOf(columns, count), style: { height: "100%" }, setProps() {} };
+        const props = { id: own, ...grid, key, rowData: rowsOf(columns, count), style: { height: "100%" }, setProps() {} };
         if (edits) Object.assign(props, editable(grid, edits));
         ReactDOM.flushSync(() => show(React.createElement(dash_ag_grid.AgGrid, props)));
+        genesOf.set(box.current, { id: props.id, genes });
         await new Promise((resolve) => setTimeout(resolve));
       };
       return exprism.inTurn(box.current, draw);

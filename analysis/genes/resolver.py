@@ -47,14 +47,25 @@ class Resolver:
 
     def meanings(self, name: str) -> list[Meaning]:
         """Every gene that it can stand for, those of the table first. None if it is no gene's name."""
+        (rows, absent), names = self._candidates(name), human_genes().table["name"]
+        return [*map(self._of_row, rows), *(Meaning(symbol, names.get(symbol, ""), -1) for symbol in absent)]
+
+    def only_row(self, name: str) -> int:
+        """That of the one gene that it stands for, or -1. Quick enough for thousands of names."""
+        if len(own := self.identified(name)) == 1:
+            return own[0]
+        rows, absent = self._candidates(name)
+        return rows[0] if len(rows) == 1 and not absent else -1
+
+    def _candidates(self, name: str) -> tuple[list[int], list[str]]:
+        """The rows of the genes that the table has, and the symbols of those that it lacks."""
         spellings = dict.fromkeys([name, name.rstrip(".:"), name.rstrip(".:").replace("-", "")])
         found = next(filter(None, map(self._places, spellings)), {})
-        present = [self._of_row(row) for row in found if isinstance(row, int)]
+        present = [row for row in found if isinstance(row, int)]
         absent = [symbol for symbol in found if isinstance(symbol, str)]
         # A pseudogene or provisional record that borrows the name is no rival, unless it was measured.
         real = [symbol for symbol in absent if self._own.is_coding(symbol) or human_genes().is_coding(symbol)]
-        names = human_genes().table["name"]
-        return present + [Meaning(s, names.get(s, ""), -1) for s in (real if present or real else absent)]
+        return present, real if present or real else absent
 
     def _places(self, name: str) -> dict[int | str, None]:
         """A row for each meaning that the table has, and a symbol for each that it lacks."""
@@ -104,14 +115,12 @@ def find(genes: pd.DataFrame, names: Iterable[str]) -> tuple[list[int], list[str
     """
     resolver, rows, absent, choices = resolver_of(genes), [], [], {}
     for name in names:
-        if len(own := resolver.identified(name)) == 1:
-            rows += own
+        if (row := resolver.only_row(name)) >= 0:
+            rows.append(row)
         elif not (meanings := resolver.meanings(name)) or meanings[0].row < 0:
             absent.append(name)
-        elif len(meanings) > 1:
-            choices[name] = meanings
         else:
-            rows.append(meanings[0].row)
+            choices[name] = meanings
     if choices:
         raise Ambiguous(choices)
     return list(dict.fromkeys(rows)), absent

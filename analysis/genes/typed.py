@@ -18,7 +18,9 @@ def split_names(text: str) -> list[str]:
 
 def candidate_names(names: Sequence[str]) -> tuple[str, ...]:
     if len(names) > MOST_CANDIDATES:
-        raise Refusal(f"That is {len(names):,} names. A list may have {MOST_CANDIDATES}.")
+        raise Refusal(
+            f"That is {len(names):,} genes. Up to {MOST_CANDIDATES} can be answered for one by one."
+        )
     return tuple(names)
 
 

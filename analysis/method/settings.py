@@ -8,6 +8,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from exprism.analysis.errors import Refusal
 
+INTERNAL: dict[str, Any] = {"internal": True}
+"""As a field's `json_schema_extra`: Exprism sets it, and no command has an option for it."""
+
 
 class Settings(BaseModel):
     """Each field has a default, bounds, a title and a description.

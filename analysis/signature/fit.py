@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from exprism.analysis.core import Array, Cohort, Units
 from exprism.analysis.core.strata import shuffles
@@ -14,6 +14,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.resolver import find
 from exprism.analysis.method import Method, Progress, Result, silent
+from exprism.analysis.method.settings import INTERNAL
 from exprism.analysis.preprocess.describing import described
 from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.signature.risk import Risk
@@ -34,6 +35,11 @@ from exprism.analysis.util.output import without_nan
 from exprism.analysis.util.wording import counted, listed
 
 MOST_GENES = 100
+PICKED_HERE = (
+    "These genes were picked from results on these same patients, so a test here would be circular and its p "
+    "too small. Test them in another cohort, with Validate."
+)
+AS_A_MEAN = f"With over {MOST_GENES} genes no weights are fitted: the score is their mean z-score."
 
 
 class SignatureSettings(OutcomeSettings):
@@ -47,6 +53,16 @@ class SignatureSettings(OutcomeSettings):
         title="Permutations",
         description="How often to repeat the whole fit on shuffled survival. 999 allows a p down to 0.001.",
     )
+    picked_from: tuple[str, ...] = Field((), title="Picked from", json_schema_extra=INTERNAL)
+    """As in the saved list that the genes come from."""
+    circular: bool = Field(False, title="Picked in these patients", json_schema_extra=INTERNAL)
+    """Then only the weights may be used, in other patients."""
+
+    @model_serializer(mode="wrap")
+    def _without_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A signature of typed genes keeps its key."""
+        unset = [name for name in ("picked_from", "circular") if not getattr(self, name)]
+        return {name: value for name, value in dump(self).items() if name not in unset}
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +85,8 @@ class SignatureResult(Result):
 
     def tried_signatures(self, cohort: Cohort) -> Iterator[Tried]:
         rows = pd.Index(cohort.genes["gene"]).get_indexer(self.genes["gene"])
-        yield Tried(self.comparison.p_value, rows, self.comparison)
+        if not self.settings.circular:
+            yield Tried(self.comparison.p_value, rows, self.comparison)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         random = pd.DataFrame({"statistic": self.random})

@@ -1,6 +1,7 @@
 """Samples that two cohorts share, under any name and on any platform."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from exprism.analysis.som import SomResult
 from exprism.analysis.som.lattice import sum_by
 from exprism.analysis.stats.clustering import evenly_spaced
 from exprism.analysis.stats.correlation import unit_rows
+from exprism.analysis.util.cache import remembered
 
 SAME_EXPRESSION, SAME_PATIENT = "same expression", "same patient"
 LEAST_R, LEAST_LEAD = 0.3, 0.25
@@ -33,7 +35,28 @@ def shared(som: SomResult, known: Cohort | None, new: Cohort) -> Array:
 
     With no cohort `known`, that is the map's own, which keeps its samples' metagenes but not their names.
     """
-    r = likeness(*(_genes(som, known, new) if known else _nodes(som, new)))
+    return _evidence(likeness(*(_genes(som, known, new) if known else _nodes(som, new))), known, new)
+
+
+def picked_among(sources: Iterable[Cohort], cohort: Cohort) -> bool:
+    """Whether genes that the results of these `sources` chose have already seen any of its patients."""
+    return any(_share_patients(source, cohort) for source in sources)
+
+
+@remembered
+def _share_patients(known: Cohort, new: Cohort) -> bool:
+    """As a cohort does with itself, a part of it, or a corrected copy. No map is needed."""
+    if known.expression_hash == new.expression_hash:
+        return True
+    ours = usable_rows(known)
+    theirs = match(known.genes, new.genes)[ours]
+    both = np.flatnonzero(np.isin(theirs, usable_rows(new)))
+    both = both[evenly_spaced(len(both), _GENES)] if len(both) else both
+    r = likeness(complete_logs(known, ours[both]), complete_logs(new, theirs[both]))
+    return bool((_evidence(r, known, new) != "").any())
+
+
+def _evidence(r: Array, known: Cohort | None, new: Cohort) -> Array:
     alike, patients = _matched(r), patient_codes(new.samples)
     named = _namesakes(known.samples, new.samples, r) if known else False
     same_patient = np.isin(patients, patients[alike | named])

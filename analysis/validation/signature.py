@@ -24,6 +24,7 @@ from exprism.analysis.survival.expression import gene_score
 from exprism.analysis.survival.screening import cox_z
 from exprism.analysis.survival.splits import HIGH, LOW, sides
 from exprism.analysis.util.wording import counted, listed
+from exprism.analysis.validation.overlap import picked_among
 
 METHODS = (
     "Each gene was standardised among the new cohort’s tumours, within any declared batch and stratum, and "
@@ -47,6 +48,8 @@ class Signature:
     correlations: Array = field(default_factory=lambda: np.zeros((0, 0)))
     """Between its genes in the discovery's `patients`, by which a missing one is estimated."""
     patients: int = 0
+    picked_in: tuple[Cohort, ...] = ()
+    """Those whose results chose the genes, and whose patients therefore cannot test them."""
 
     @classmethod
     def fitted(cls, result: SignatureResult, cohort: Cohort) -> Self:
@@ -59,7 +62,7 @@ class Signature:
             patients.follow_up_limit,
             result.unknown,
             (cohort, patients),
-            result.comparison,
+            None if result.settings.circular else result.comparison,
             np.atleast_2d(np.corrcoef(complete_logs(cohort, rows)[:, patients.positions])),
             patients.n,
         )
@@ -114,6 +117,8 @@ class Signature:
 
     def risks(self, cohort: Cohort) -> pd.DataFrame:
         """For each sample, `risk` (high or low) and `risk_score`. Normal tissue has neither."""
+        if picked_among(self.picked_in, cohort):
+            raise Refusal("The genes were picked from results on its patients, so a test would be circular.")
         genes = self.measured_in(cohort)
         score = genes["coefficient"].to_numpy() @ z_scores(cohort, genes["row"].to_numpy())
         side = np.full(cohort.n_samples, -1)

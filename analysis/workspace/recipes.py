@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from exprism.analysis.core import Cohort, Normalisation
 from exprism.analysis.core.design import StudyDesign, declare
 from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.genes.lists import SavedList
 from exprism.analysis.readers import Receipt, sources
 from exprism.analysis.util import files
 from exprism.analysis.workspace import examples
@@ -72,6 +73,8 @@ class Recipe(BaseModel):
     """Of each cohort, by revision: those of any outdated results, and last that of the day of the export."""
     renames: dict[str, dict[str, str]] = {}
     """As in the cohort's record."""
+    gene_lists: list[SavedList] = []
+    """The saved ones that its address names."""
 
     @classmethod
     def read(cls, path: Path) -> "Recipe":
@@ -140,12 +143,17 @@ def _cohorts(store: Store, record: CohortRecord, recipe: Recipe) -> dict[str, Co
 def with_its_tables(
     store: Store, record: CohortRecord, recipe: Recipe
 ) -> Iterator[tuple[Store, CohortRecord]]:
-    """These, if they have the recipe's tables and names. Else copies that do, which spares the user's."""
+    """These, if they have the recipe's tables, names and lists. Else copies that do, sparing the user's."""
     cohorts = _cohorts(store, record, recipe)
-    if recipe.renames == record.renames and all(
-        table == Table.of(store.cohorts.load(cohorts[old].id))
-        for old in cohorts
-        for _, table in recipe.tables.get(old, ())
+    has_lists = all(each in store.gene_lists.all() for each in recipe.gene_lists)
+    if (
+        has_lists
+        and recipe.renames == record.renames
+        and all(
+            table == Table.of(store.cohorts.load(cohorts[old].id))
+            for old in cohorts
+            for _, table in recipe.tables.get(old, ())
+        )
     ):
         yield store, record
         return
@@ -164,6 +172,8 @@ def with_its_tables(
         for method, names in recipe.renames.items():
             for given, name in names.items():
                 copy.cohorts.rename_finding(ids[recipe.cohort], method, given, name)
+        for saved in recipe.gene_lists:
+            copy.gene_lists.add(saved)
         yield copy, copy.cohorts.record(ids[recipe.cohort])
 
 

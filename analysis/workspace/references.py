@@ -11,6 +11,8 @@ import pandas as pd
 from exprism.analysis.core import Units
 from exprism.analysis.core.variables import LONGEST_NAME
 from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.genes.identifiers import species_of
+from exprism.analysis.genes.species import Species
 from exprism.analysis.method.scorer import Gate
 from exprism.analysis.methods import STEPS
 from exprism.analysis.reference import Label, Reference, SampleReport, changes, read_label, write_reference
@@ -61,12 +63,14 @@ class Card:
     units: Units
     contents: list[str]
     takes_candidates: bool
+    species: Species
 
 
 def card(store: Store, key: str) -> Card:
     owner, held = store.for_scoring(key)
     candidates = any(scorer.takes_candidates for scorer in held.scorers.values())
-    return Card(key, owner, held.label, len(held.gate.samples), held.gate.units, held.contents, candidates)
+    samples, species = len(held.gate.samples), species_of(held.levels.genes)
+    return Card(key, owner, held.label, samples, held.gate.units, held.contents, candidates, species)
 
 
 def _cards(store: Store, keys: Iterable[str]) -> Iterator[Card]:

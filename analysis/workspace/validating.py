@@ -1,7 +1,9 @@
 """What a validation needs of the workspace: the discovery's models, and the cohort behind them."""
 
+from collections.abc import Collection
 from typing import Any
 
+from exprism.analysis.core import Cohort
 from exprism.analysis.method import Method
 from exprism.analysis.method.work import S
 from exprism.analysis.reference import Label
@@ -24,6 +26,12 @@ def source_of(store: Store, reference: str) -> CohortRecord | None:
     """The cohort that the owner froze it from, unless that is gone. Another's reference has none."""
     job = store.jobs.find(reference)
     return store.cohorts.find(job.request.source) if job and isinstance(job.request, Freeze) else None
+
+
+def cohorts_with(store: Store, hashes: Collection[str]) -> list[Cohort]:
+    """Those that are still here, of the cohorts that a list of genes was picked from."""
+    records = {each.expression_hash: each for each in store.cohorts.all()} if hashes else {}
+    return [store.cohorts.load(records[each].id) for each in hashes if each in records]
 
 
 def newest_settings(store: Store, record: CohortRecord | None, method: Method[S, Any]) -> S | None:

@@ -7,6 +7,7 @@ import click
 import pandas as pd
 
 from exprism.analysis.method import Method, Result, Settings
+from exprism.analysis.method.settings import INTERNAL
 from exprism.analysis.workspace.storage.cohorts import CohortRecord, provenance
 from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.commands.common import open_cohort, out_option, run, write_output
@@ -33,6 +34,8 @@ def comma_separated(context: click.Context, option: click.Parameter, text: str) 
 def options_for(settings: type[Settings]) -> list[click.Parameter]:
     options: list[click.Parameter] = []
     for name, info in settings.model_fields.items():
+        if info.json_schema_extra == INTERNAL:
+            continue
         several = isinstance(info.default, tuple)
         how: dict[str, Any] = {"default": "", "callback": comma_separated, "metavar": "A,B,..."}
         if not several:

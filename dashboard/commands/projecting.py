@@ -8,8 +8,8 @@ import click
 from exprism.analysis.core import Units
 from exprism.analysis.core.describing import groups_of_interest
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.identifiers import species_of
 from exprism.analysis.genes.tissue import OTHER
-from exprism.analysis.genes.typed import split_names
 from exprism.analysis.outliers import OUTLIERS, NewOutliers
 from exprism.analysis.outliers.counts import require_counts
 from exprism.analysis.programmes import PROGRAMMES
@@ -32,7 +32,7 @@ from exprism.dashboard.commands.common import (
     run,
     write_output,
 )
-from exprism.dashboard.commands.references import candidates_option, report_files
+from exprism.dashboard.commands.references import candidates, candidates_options, report_files
 
 
 @click.command()
@@ -43,10 +43,17 @@ from exprism.dashboard.commands.references import candidates_option, report_file
     "--predict", metavar="VARIABLE", help="The groups to predict.  [default: the cohort's main ones]"
 )
 @click.option("--centre", is_flag=True, help="Centre a batch from another platform on its own mean.")
-@candidates_option
+@candidates_options
 @out_option
 def project(
-    name: str, method: str, predict: str | None, centre: bool, candidates: str, out: Path, **files: Any
+    name: str,
+    method: str,
+    predict: str | None,
+    centre: bool,
+    genes: str,
+    gene_list: str | None,
+    out: Path,
+    **files: Any,
 ) -> None:
     """Place the samples of FILES on the newest map of the cohort NAME, training one if it has none.
 
@@ -55,6 +62,7 @@ def project(
     store, record = open_cohort(name)
     samples = store.cohorts.load(record.id).samples
     variable = predict or next(iter(groups_of_interest(samples)), None)
+    wanted = candidates(store, species_of(store.cohorts.load(record.id).genes), genes, gene_list)
     reading_key, reading = read_files(store, record.id, **files)
     maps = [job for job in store.fits(record.id, SOM) if job.state is State.DONE]
     # The newest map itself, unless it is outdated and so is trained again with its settings.
@@ -96,7 +104,7 @@ def project(
         reference=models,
         reading=reading_key,
         projection=store.key(request),
-        candidates=tuple(split_names(candidates)),
+        candidates=wanted,
     )
     made = store.jobs.result(run(store, report), SampleReport)
     tables |= {name: table for name, table in made.tables().items() if name == PROGRAMMES.name}

@@ -1,13 +1,12 @@
 """Freezing, listing, exporting and importing references, and reporting on samples against them."""
 
-from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.species import Species
 from exprism.analysis.genes.typed import candidate_names, split_names
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.workspace import examples, references
@@ -16,6 +15,7 @@ from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks import Report
 from exprism.dashboard.commands.common import (
     FILE,
+    F,
     file_options,
     open_cohort,
     out_option,
@@ -24,6 +24,7 @@ from exprism.dashboard.commands.common import (
     run,
     write_output,
 )
+from exprism.dashboard.commands.gene_lists import gene_list_option, given_genes
 
 _version_option = click.option("--version", type=int, help="Of the reference.  [default: the latest]")
 centre_option = click.option(
@@ -31,19 +32,15 @@ centre_option = click.option(
 )
 
 
-def candidates_option(command: Callable[..., None]) -> Callable[..., None]:
-    """The command gets `candidates`: the genes that were typed, after those of the saved list."""
+def candidates_options(command: F) -> F:
+    """The last arguments of `candidates`."""
+    typed = click.option("--genes", "--candidates", default="", metavar="A,B,...", help="Genes of interest.")
+    return typed(gene_list_option(command))
 
-    @click.option(
-        "--genes", "--candidates", "typed", default="", metavar="A,B,...", help="Genes of interest."
-    )
-    @click.option("--gene-list", metavar="NAME", help="A saved list of genes of interest.")
-    @wraps(command)
-    def with_genes(typed: str, gene_list: str | None, **rest: Any) -> None:
-        saved = Workspace().store().gene_lists.named(gene_list).genes if gene_list else ()
-        command(candidates=",".join(candidate_names(split_names(" ".join([*saved, typed])))), **rest)
 
-    return with_genes
+def candidates(store: Store, species: Species, genes: str, gene_list: str | None) -> tuple[str, ...]:
+    names = given_genes(store, split_names(genes), gene_list, lambda saved: saved.named_for(species))[0]
+    return candidate_names(names)
 
 
 @click.group()
@@ -127,17 +124,18 @@ def import_(file: Path, name: str) -> None:
 @file_options
 @_version_option
 @centre_option
-@candidates_option
+@candidates_options
 @out_option
-def report(name: str, version: int | None, centre: bool, candidates: str, out: Path, **files: Any) -> None:
+def report(
+    name: str, version: int | None, centre: bool, genes: str, gene_list: str | None, out: Path, **files: Any
+) -> None:
     """Report on the samples of FILES against the reference NAME."""
     store = Workspace().store()
     examples.finish_reference(store, name)
     key = references.named(store, name, version).key
+    wanted = candidates(store, references.card(store, key).species, genes, gene_list)
     reading_key, reading = read_files(store, None, reference=key, **files)
-    request = Report(
-        reference=key, reading=reading_key, candidates=tuple(split_names(candidates)), centre=centre
-    )
+    request = Report(reference=key, reading=reading_key, candidates=wanted, centre=centre)
     made = store.jobs.result(run(store, request), SampleReport)
     about = {
         "settings": {"centre": centre},

@@ -1,6 +1,7 @@
 """Validating a cohort's or a reference's findings in other stored cohorts."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import click
@@ -18,6 +19,7 @@ from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks import Fit, Follow, ProjectCohort
 from exprism.dashboard.commands.common import open_cohort, out_option, run, write_output
+from exprism.dashboard.commands.gene_lists import gene_list_option, given_genes
 
 
 @click.command()
@@ -26,6 +28,7 @@ from exprism.dashboard.commands.common import open_cohort, out_option, run, writ
     "--in", "others", required=True, multiple=True, metavar="OTHER", help="A stored cohort. May be repeated."
 )
 @click.option("--genes", default="", metavar="A,B,...", help="A signature.  [default: the newest, if any]")
+@gene_list_option
 @click.option(
     "--weights",
     type=click.Choice(list(WEIGHTS)),
@@ -39,6 +42,7 @@ def validate(
     name: str,
     others: tuple[str, ...],
     genes: str,
+    gene_list: str | None,
     weights: str | None,
     predict: str | None,
     version: int | None,
@@ -58,17 +62,16 @@ def validate(
         assert source
         return store.jobs.result(run(store, Fit.of(SIGNATURE, source, settings)), SignatureResult)
 
-    signature = chosen_signature(
-        discovery,
-        split_names(genes),
-        weights or "",
-        fit,
-        validating.newest_settings(store, source, SIGNATURE),
-        store.cohorts.load(records[0].id),
+    first, sources = store.cohorts.load(records[0].id), partial(validating.cohorts_with, store)
+    known = (discovery.cohort or first).genes
+    names, picked_from = given_genes(
+        store, split_names(genes), gene_list, lambda saved: saved.placed_in(known)
     )
+    newest = validating.newest_settings(store, source, SIGNATURE)
+    signature = chosen_signature(discovery, names, weights or "", fit, newest, first, picked_from, sources)
     outcome = Outcome(Validation.of(discovery, [_offered(store, key, each) for each in records]), signature)
     click.echo("\n".join(outcome.lines()))
-    settings = {"settings": {"genes": split_names(genes), "weights": weights, "predict": predict}}
+    settings = {"settings": {"genes": names, "weights": weights, "predict": predict}}
     write_output(out, outcome.tables(), outcome.summary() | settings)
 
 

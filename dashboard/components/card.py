@@ -12,10 +12,12 @@ from dash import dcc, html
 from exprism.analysis.errors import Refusal
 from exprism.dashboard.components.controls import field, toolbar
 from exprism.dashboard.components.refusal import refusal_notice
+from exprism.dashboard.components.saving_genes import save_from, saving_fields
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import badge, menu
+from exprism.dashboard.components.text import badge, hint, menu
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.printing import NARROWEST_MM, WIDEST_MM
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 
@@ -65,7 +67,7 @@ def card(
                 html.H2(figure.title),
                 html.Span(figure.n, className="n"),
                 html.Span(badge("Outdated", "doubt"), title=caution) if caution else None,
-                _export_menu(name, figure, bool(caution)),
+                *_menus(name, figure, bool(caution)),
             ]
             content: Any = body(view, figure) if body else graph(figure)
             parts = [
@@ -107,7 +109,23 @@ def plotly_loader() -> html.Div:
     return html.Div([dcc.Graph(config=config), table], hidden=True)
 
 
-def _export_menu(name: str, figure: Figure, outdated: bool) -> html.Details:
+@Action
+def save_genes(view: View, fields: Fields) -> Outcome:
+    return Outcome(save_from(view, FIGURES[fields["figure"]](view), fields))
+
+
+def _menus(name: str, figure: Figure, outdated: bool) -> list[html.Details]:
+    """A table has saving in sight. The genes behind a plot are seldom wanted, so there it is an export."""
+    if not (fields := saving_fields(figure)):
+        return [_export_menu(name, figure, outdated)]
+    form, title = save_genes.form(fields, figure=name, shown=True), "Save as gene list"
+    if figure.plot:
+        return [_export_menu(name, figure, outdated, html.Strong(title), form)]
+    advice = hint("The genes that the table shows, after its filters and in its order.")
+    return [menu(title, form, advice), _export_menu(name, figure, outdated)]
+
+
+def _export_menu(name: str, figure: Figure, outdated: bool, *more: Any) -> html.Details:
     def button(label: str, attribute: str, value: str, style: str) -> html.Button:
         data: dict[str, Any] = {f"data-{attribute}": value}
         return html.Button(label, type="button", className=f"button {style}", **data)
@@ -123,9 +141,10 @@ def _export_menu(name: str, figure: Figure, outdated: bool) -> html.Details:
     parts.append(
         toolbar(
             button("Table (TSV)", "export", "tsv", "quiet"),
+            button("Excel (xlsx)", "export", "xlsx", "quiet"),
             button("For a paper (zip)", "export", "zip", "quiet"),
         )
     )
     title = "Outdated " * outdated + f"{figure.title} {figure.subject}".strip()
     data: dict[str, Any] = {"data-figure": name, "data-title": title}
-    return menu("Export", *parts, **data)
+    return menu("Export", *parts, *more, **data)

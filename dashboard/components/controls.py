@@ -94,20 +94,13 @@ def label_select(
 
 
 def search_box(label: str, param: str, value: str, placeholder: str, clears: str = "") -> list[Any]:
-    box = text_field(label, param, value, placeholder, **{"data-param": param, "data-clears": clears})
-    return [box, _way_out("Find")]
+    data = {"data-param": param, "data-clears": clears, "data-label": label}
+    return [text_field(label, param, value, placeholder, **data), way_out("Find")]
 
 
-def _way_out(label: str) -> html.Button:
+def way_out(label: str) -> html.Button:
     """Leaving a text box is what changes the address. This is somewhere to leave it for."""
     return html.Button(label, type="button", className="button")
-
-
-def paste_box(label: str, param: str, value: str, button: str, clears: str = "") -> list[Any]:
-    # A plain textarea keeps its first text, so another text gets another id and with it a new element.
-    looks: dict[str, Any] = {"className": "form-control form-control-sm", "placeholder": "MLH1, CDX2, MUC2 …"}
-    box = html.Textarea(value, id={"paste": opaque(value)}, rows="2", maxLength="4000", **looks)
-    return [field(label, box, **{"data-param": param, "data-clears": clears}), _way_out(button)]
 
 
 def required_grouping(view: View) -> Grouping:

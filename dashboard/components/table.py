@@ -30,6 +30,7 @@ def data_table(
     `leads_to` gives, for each row, the change of address that a click on its first cell makes, if any.
     `ticks` adds tick boxes and is the id by which a form reads them. `wide` columns get more room.
     `edits` names the action that is sent the `column`, `row` and `text` of an edited cell.
+    Of a table of genes, the card's Save as gene list takes the rows that the grid shows.
     """
     columns, cells = [], {}
     for i, (name, header) in enumerate(headers.items()):
@@ -67,8 +68,15 @@ def data_table(
         "count": len(table),
         "style": style,
         "edits": edits,
+        "genes": None if (genes := genes_of(table)) is None else genes.fillna("").tolist(),
     }
     return {"namespace": "exprism", "type": "Table", "props": props}
+
+
+def genes_of(table: pd.DataFrame) -> pd.Series | None:
+    """The cohort's identifiers, in a table of genes: one with the columns `gene` and `symbol`."""
+    names = list(table.columns)
+    return table.iloc[:, names.index("gene")] if "gene" in names and "symbol" in names else None
 
 
 def _cells(values: pd.Series, rounded: bool) -> dict[str, list[Any]]:

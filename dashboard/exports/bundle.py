@@ -18,6 +18,7 @@ from exprism.analysis.workspace.examples import NAME_PREFIX
 from exprism.analysis.workspace.storage.cohorts import CohortRecord, provenance
 from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks import Fit, Job
+from exprism.dashboard.components.gene_lists import lists_read
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.printing import convert
 from exprism.dashboard.framework.view import View
@@ -31,6 +32,7 @@ def bundle(view: View, name: str, figure: Figure, drawn: bytes) -> bytes:
     """A zip. `view` is the one that made the figure, and `drawn` the browser's SVG of its plot."""
     record, jobs = view.record, recipes.with_needs(view.store, map(view.store.jobs.get, view.used))
     recipe = recipes.recipe(view.store, record, name, view.address, jobs, table_digest(figure))
+    recipe.gene_lists = lists_read(view)
     used = recipe.tables[record.id][0][1].samples(view.cohort.samples.index)
     members: dict[str, str | bytes] = {
         "table.tsv": to_tsv(figure.table),

@@ -23,7 +23,6 @@ from exprism.dashboard.components.controls import (
     toolbar,
     with_expiry,
 )
-from exprism.dashboard.components.gene_lists import saved_lists
 from exprism.dashboard.components.job_panel import progress_bar
 from exprism.dashboard.components.runs import chosen_analysis, described_run, kept_runs
 from exprism.dashboard.components.table import data_table
@@ -87,7 +86,6 @@ def page(view: View) -> list[Any]:
         _of_the_lab(view),
         _left_behind(view),
         side_by_side(freezing(view), panel("Import a reference", importing)),
-        saved_lists(view),
     ]
 
 

@@ -13,7 +13,7 @@ from exprism.analysis.reference import SampleReport
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.tasks import Apply, Job, Read, Report
 from exprism.dashboard.components import receipt
-from exprism.dashboard.components.controls import download_button, link, select, toolbar
+from exprism.dashboard.components.controls import download_button, link, select, submit, toolbar
 from exprism.dashboard.components.gene_lists import chosen_genes, gene_fields
 from exprism.dashboard.components.job_panel import job_panel
 from exprism.dashboard.components.runs import kept_runs
@@ -62,8 +62,8 @@ def _on_reading(view: View, report: Job, reading: Job) -> Job:
 @Action
 def name_candidates(view: View, fields: Fields) -> Outcome:
     store, old = view.store, _report(view)
-    names, message = chosen_genes(store, fields)
     request = old.request_as(Report)
+    names, message = chosen_genes(view, fields, references.card(store, request.reference).species)
     others = [job for job in references.reports(store, request.reference) if job.key != old.key]
     new = store.submit(request.model_copy(update={"candidates": names}))
     # The old one's address leads on to the new one only while the upload has no other.
@@ -137,7 +137,8 @@ def page(view: View) -> list[Any]:
     position = view.position("new", len(report.samples)) or 0
     names = {str(i): name for i, name in enumerate(report.samples["sample"])}
     file = f"report-{names[str(position)][:_LONGEST_IN_FILE_NAME]}.html"
-    genes = gene_fields(view.store, made.request_as(Report).candidates, "Add to the report")
+    adding = submit("Add to the report", "quiet")
+    genes = gene_fields(view, "Genes of interest", made.request_as(Report).candidates, adding)
     printing: dict[str, Any] = {"data-print": ""}
     return [
         toolbar(

@@ -1,7 +1,12 @@
-"""Routes that give a whole file: a report, a reference, or a cohort."""
+"""Routes that give a whole file: a report, a reference, a cohort, a workbook or a list of genes."""
 
 import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Literal, TypeAlias
 
+import pandas as pd
 from flask import Blueprint, Response, jsonify, request, send_file
 from pydantic import BaseModel, ValidationError
 
@@ -9,6 +14,8 @@ from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.summary.annotated import to_anndata
 from exprism.analysis.util import files
+from exprism.analysis.util.output import to_tsv
+from exprism.analysis.util.spreadsheet import Sheet, write_workbook
 from exprism.analysis.workspace import references, staleness
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.tasks import Report
@@ -22,6 +29,7 @@ from exprism.dashboard.server.refusals import answer_errors
 routes = Blueprint("downloads", __name__, url_prefix="/download")
 answer_errors(routes)
 _BYTES = "application/octet-stream"
+TableKind: TypeAlias = Literal["tsv", "xlsx"]
 
 
 class _Order(BaseModel):
@@ -29,6 +37,8 @@ class _Order(BaseModel):
     key: str = ""
     position: int = 0
     clinical: bool = False
+    name: str = ""
+    kind: TableKind = "tsv"
     address: str = ""
     """Of the page, which names the runs that were chosen."""
 
@@ -39,6 +49,25 @@ class _Order(BaseModel):
 
 def _order() -> _Order:
     return _Order.model_validate_json(request.get_data())
+
+
+def _written(name: str, write: Callable[[Path], object]) -> Response:
+    with files.scratch_folder(current_store().folder / "export") as folder:
+        write(folder / name)
+        return send_file((folder / name).open("rb"), _BYTES)
+
+
+def table_file(title: str, table: pd.DataFrame, kind: TableKind) -> Response:
+    if kind == "tsv":
+        return Response(to_tsv(table), mimetype="text/tab-separated-values")
+    return _written("table.xlsx", partial(write_workbook, sheets=[Sheet(title, table)]))
+
+
+@routes.post("/gene-list")
+def gene_list() -> Response:
+    order = _order()
+    saved = current_store().gene_lists.named(order.name)
+    return table_file(saved.name, saved.table(), order.kind)
 
 
 @routes.post("/report")
@@ -79,12 +108,8 @@ def programmes() -> Response:
 @routes.post("/h5ad")
 def h5ad() -> Response:
     store, order = current_store(), _order()
-    with files.scratch_folder(store.folder / "export") as folder:
-        path = folder / "cohort.h5ad"
-        to_anndata(Analysis(store, store.cohorts.record(order.cohort), order.chosen).results()).write_h5ad(
-            path
-        )
-        return send_file(path.open("rb"), _BYTES)
+    results = Analysis(store, store.cohorts.record(order.cohort), order.chosen).results()
+    return _written("cohort.h5ad", to_anndata(results).write_h5ad)
 
 
 @routes.errorhandler(ValidationError)

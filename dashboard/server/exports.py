@@ -10,13 +10,13 @@ from flask import Blueprint, Response, jsonify, request
 from pydantic import BaseModel, Field, ValidationError
 
 from exprism.analysis.errors import NotFound
-from exprism.analysis.util.output import to_tsv
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.exports.bundle import bundle
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.printing import NARROWEST_MM, WIDEST_MM, convert, print_layout
 from exprism.dashboard.framework.view import Pending, View
 from exprism.dashboard.server.access import current_store
+from exprism.dashboard.server.downloads import TableKind, table_file
 from exprism.dashboard.server.refusals import answer_errors
 
 routes = Blueprint("exports", __name__, url_prefix="/export")
@@ -28,6 +28,7 @@ class _Order(BaseModel):
     address: str
     width: float = Field(89, ge=NARROWEST_MM, le=WIDEST_MM)
     svg: str = ""
+    kind: TableKind = "tsv"
 
     @cached_property
     def view(self) -> View:
@@ -48,7 +49,7 @@ def table() -> Response:
         rows.insert(rows.shape[1], "about", figure.subject, allow_duplicates=True)
     if caution := order.view.caution():
         rows.insert(rows.shape[1], "outdated", caution, allow_duplicates=True)
-    return Response(to_tsv(rows), mimetype="text/tab-separated-values")
+    return table_file(figure.title, rows, order.kind)
 
 
 @routes.post("/layout")

@@ -197,7 +197,7 @@ def test_a_saved_list_is_its_owners_and_outlasts_a_restore(store, tmp_path):
     lists = store.gene_lists
     assert lists.save("Board", ["MLH1"]).startswith("Saved")
     assert lists.save(" board ", ["MSH2", "her2"]).startswith("Replaced")
-    for name, genes in (("", ["MLH1"]), ("Empty", []), ("Long", ["A"] * 501)):
+    for name, genes in (("", ["MLH1"]), ("Empty", []), ("Long", ["A" * 501])):
         with pytest.raises(Refusal):
             lists.save(name, genes)
     assert store.workspace.store("another").gene_lists.all() == []
@@ -215,7 +215,7 @@ def test_the_commands_keep_lists_and_refuse_an_unknown_one(tmp_path):
 
     exprism("gene-list", "save", "Board", "MLH1,MSH2", "her2")
     assert exprism("gene-list", "list").output == "Board\tMLH1, MSH2, her2\n"
-    refused = exprism("report", "ward", __file__, "--gene-list", "Other", "--out", str(tmp_path / "out"))
+    refused = exprism("gene-list", "delete", "Other")
     assert refused.exit_code == 2 and "There are: Board." in refused.output
     exprism("gene-list", "delete", "board")
     assert exprism("gene-list", "list").output == ""

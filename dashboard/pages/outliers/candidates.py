@@ -1,5 +1,6 @@
 """The Candidate genes tab. The list is about a patient, so the address holds only the key of its job."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -7,12 +8,13 @@ from dash import html
 
 from exprism.analysis.core.verdict import COMPARABLE
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.typed import candidate_names, split_names
+from exprism.analysis.genes.identifiers import species_of
 from exprism.analysis.outliers import CANDIDATES, CandidateList, answer
 from exprism.analysis.outliers.candidates import ABERRANT, ANSWERS
 from exprism.analysis.workspace.tasks import Follow
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.controls import field, go_button, submit
+from exprism.dashboard.components.controls import go_button, submit, toolbar
+from exprism.dashboard.components.gene_lists import chosen_genes, gene_fields
 from exprism.dashboard.components.text import Tone, badge, hint, small_table
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
@@ -26,14 +28,15 @@ _TONES: dict[str, Tone] = dict(zip(ANSWERS, ("bad", "good", "doubt", "plain"), s
 
 @Action
 def look_up(view: View, fields: Fields) -> Outcome:
-    if not (names := split_names(fields["names"])):
+    names, message = chosen_genes(view, fields, species_of(view.cohort.genes))
+    if not names:
         raise Refusal("Paste some gene symbols or identifiers first.")
-    return choices.keep_named(view, "list", CANDIDATES, names=candidate_names(names))
+    return replace(choices.keep_named(view, "list", CANDIDATES, names=names), message=message)
 
 
 @Action
 def forget(view: View, fields: Fields) -> Outcome:
-    return choices.delete_named(view, "list", CANDIDATES, "The list is deleted.")
+    return choices.delete_named(view, "list", CANDIDATES, "The answers are deleted.")
 
 
 @section
@@ -41,19 +44,14 @@ def tab(view: View) -> list[Any]:
     shown, job = choices.subject(view), choices.named_job(view, "list", CANDIDATES)
     if shown.withheld:
         return [by_sample.verdict(shown)]
-    text = ", ".join(job.request_as(Follow).settings["names"]) if job else ""
-    looks: dict[str, Any] = {
-        "className": "form-control form-control-sm",
-        "placeholder": "TIMMDC1, MCOLN1, CLPP …",
-    }
-    # A plain textarea keeps its first text, so another list gets another id and with it a new element.
-    box = html.Textarea(text, id={"list": job.key if job else ""}, name="names", rows="2", **looks)
-    buttons = [submit("Check these genes"), forget.button("Delete the list", "danger") if job else None]
+    names = job.request_as(Follow).settings["names"] if job else ()
+    fields = gene_fields(view, "Paste the patient’s candidate genes", names, submit("Check these genes"))
     advice = hint("Each gene gets one of four answers: " + "; ".join(ANSWERS) + ".")
     return [
         by_sample.verdict(shown) if shown.about["verdict"] != COMPARABLE else None,
-        look_up.form([field("Paste the patient’s candidate genes", box), *buttons]),
+        look_up.form(fields),
         answers(view) if job else advice,
+        toolbar(forget.button("Delete these answers", "danger")) if job else None,
     ]
 
 

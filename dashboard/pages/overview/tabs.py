@@ -1,5 +1,6 @@
 """The Overview page."""
 
+from dataclasses import replace
 from itertools import combinations, islice
 from typing import Any
 
@@ -12,9 +13,8 @@ from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import sex
 from exprism.analysis.genes.resolver import find
-from exprism.analysis.genes.typed import split_names
 from exprism.analysis.overview import OVERVIEW, UMAP, OverviewResult, swaps
-from exprism.analysis.overview.heatmap import gene_heatmap
+from exprism.analysis.overview.heatmap import MOST_GENES, gene_heatmap
 from exprism.analysis.overview.quality import QUALITY
 from exprism.analysis.stats.association import association_table
 from exprism.analysis.util.cache import remembered
@@ -24,11 +24,11 @@ from exprism.dashboard.components.controls import (
     colour_select,
     grouping_select,
     link,
-    paste_box,
     select,
     tabs,
     toolbar,
 )
+from exprism.dashboard.components.gene_lists import asked_genes, gene_box
 from exprism.dashboard.components.runs import (
     current_run,
     first_run,
@@ -219,18 +219,19 @@ def tissue_check(view: View) -> Figure:
 
 
 def _gene_controls(view: View) -> list[Any]:
-    return [*paste_box("Paste symbols or ids", "genes", view.get("genes"), "Draw"), grouping_select(view)]
+    return [*gene_box(view, "Paste symbols or ids", "genes", "Draw"), grouping_select(view)]
 
 
 @card("overview-heatmap", _gene_controls)
 def heatmap(view: View) -> Figure:
-    cohort, names = view.cohort, split_names(view.get("genes"))
+    cohort, (names, saved, remark) = view.cohort, asked_genes(view, "genes").first(MOST_GENES)
     rows, unknown = find(cohort.genes, names)
     if names and not rows:
         raise Refusal(f"None of these is a gene of this cohort: {listed(unknown)}.")
     chosen = np.array(rows) if names else _result(view).variable_genes[:DEFAULT_GENES]
-    title = "Your genes" if names else "The most variable genes"
-    return figures.gene_heatmap(cohort, gene_heatmap(cohort, chosen), view.grouping(), title, unknown)
+    title = saved.name if saved else "Your genes" if names else "The most variable genes"
+    figure = figures.gene_heatmap(cohort, gene_heatmap(cohort, chosen), view.grouping(), title, unknown)
+    return replace(figure, caption=f"{figure.caption} {remark}".strip())
 
 
 @section

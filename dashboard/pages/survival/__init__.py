@@ -82,7 +82,9 @@ def results(view: View) -> list[Any]:
     return [
         substages_offer(view, subjects.variable_name(view)) if tab == "variable" else None,
         side_by_side(curves(view), numbers(view)),
-        side_by_side(among_random(view), weights(view)) if tab == "signature" else None,
+        side_by_side(among_random(view), weights(view))
+        if tab == "signature" and subjects.is_fitted(view)
+        else None,
         None if kinds()[tab].way_back else later(adjusted),
         methods_fold(subject.paragraph),
     ]

@@ -17,6 +17,7 @@ from exprism.analysis.method import Result, score_id
 from exprism.analysis.methods import METHODS
 from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.signature import SIGNATURE, SignatureResult
+from exprism.analysis.signature.fit import AS_A_MEAN, MOST_GENES, PICKED_HERE
 from exprism.analysis.survival import (
     OutcomeSettings,
     Patients,
@@ -35,9 +36,12 @@ from exprism.analysis.survival.expression import (
 from exprism.analysis.survival.grouping import MOST_GROUPS
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted, listed
+from exprism.analysis.validation.overlap import picked_among
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks import Fit, Job
-from exprism.dashboard.components.controls import label_select, paste_box, search_box, select
+from exprism.analysis.workspace.validating import cohorts_with
+from exprism.dashboard.components.controls import label_select, search_box, select
+from exprism.dashboard.components.gene_lists import asked_genes, gene_box
 from exprism.dashboard.components.gene_sets import chosen_set, set_select
 from exprism.dashboard.components.outcome import (
     Subject,
@@ -233,34 +237,59 @@ def _score(view: View) -> Subject:
     return score_subject(view, _families(view)[title], name)
 
 
-def signature_job(view: View) -> Job:
-    """The one that the address names, as the Jobs page does; otherwise that of the pasted genes."""
-    if view.get(SIGNATURE.name):
-        return required_run(view, SIGNATURE)
-    if not (names := split_names(view.get("genes"))):
+def _listed_rows(view: View) -> Array:
+    """Any choice between genes is offered here, and not by a failed job."""
+    if not (asked := asked_genes(view, "genes")).names:
         raise Refusal(
             "Paste genes to fit a Cox signature. It is scored only on patients that it has not seen."
         )
     chosen_patients(view)
-    find(view.cohort.genes, names)  # Any choice between genes is offered here, and not by a failed job.
-    settings = SIGNATURE.settings.parse({**outcome(view).model_dump(), "genes": names})
-    return view.ensure(Fit.of(SIGNATURE, view.record, settings))
+    if picked_among(view.read(cohorts_with, view.store, asked.picked_from), view.cohort):
+        raise Refusal(PICKED_HERE)
+    return np.array(find(view.cohort.genes, asked.names)[0], int)
+
+
+def is_fitted(view: View) -> bool:
+    """Whether the gene list is short enough to be given weights."""
+    return bool(view.get(SIGNATURE.name)) or len(_listed_rows(view)) <= MOST_GENES
+
+
+def signature_job(view: View) -> Job:
+    """The one that the address names, as the Jobs page does; otherwise that of the pasted genes."""
+    if view.get(SIGNATURE.name):
+        return required_run(view, SIGNATURE)
+    if not is_fitted(view):
+        raise Refusal(AS_A_MEAN)
+    asked = asked_genes(view, "genes")
+    chosen = {**outcome(view).model_dump(), "genes": asked.names, "picked_from": asked.picked_from}
+    return view.ensure(Fit.of(SIGNATURE, view.record, SIGNATURE.settings.parse(chosen)))
 
 
 def signature_result(view: View) -> SignatureResult:
-    return view.result(signature_job(view), SignatureResult)
+    if (result := view.result(signature_job(view), SignatureResult)).settings.circular:
+        raise Refusal(PICKED_HERE)
+    return result
+
+
+@remembered
+def _by_long_list(cohort: Cohort, patients: Patients, names: list[str]) -> Subject:
+    rows, unknown = find(cohort.genes, names)
+    subject = _by_genes(cohort, patients, f"List of {counted(len(rows), 'gene')}", np.array(rows), "median")
+    absent = f" Not in this cohort: {listed(unknown, 15)}." if unknown else ""
+    return replace(subject, remark=AS_A_MEAN + absent)
 
 
 def _signature(view: View) -> Subject:
-    result = signature_result(view)
-    remark = "Each patient was put in a group by a model fitted to other patients."
-    remark += f" Not in this cohort: {listed(result.unknown, 15)}." if result.unknown else ""
-    return Subject(
-        f"Signature of {counted(len(result.genes), 'gene')}",
-        result.comparison,
-        remark,
-        methods=result.methods_paragraph(),
-    )
+    if is_fitted(view):
+        result = signature_result(view)
+        remark = "Each patient was put in a group by a model fitted to other patients."
+        remark += f" Not in this cohort: {listed(result.unknown, 15)}." if result.unknown else ""
+        title = f"Signature of {counted(len(result.genes), 'gene')}"
+        subject = Subject(title, result.comparison, remark, methods=result.methods_paragraph())
+    else:
+        subject = _by_long_list(view.cohort, chosen_patients(view), asked_genes(view, "genes").names)
+    of_list = "" if view.get(SIGNATURE.name) else asked_genes(view, "genes").remark
+    return replace(subject, remark=f"{subject.remark} {of_list}".strip())
 
 
 KINDS = {
@@ -272,7 +301,7 @@ KINDS = {
     ),
     "signature": SubjectKind(
         "Gene list",
-        lambda view: paste_box("Paste symbols or ids", "genes", view.get("genes"), "Fit", "signature"),
+        lambda view: gene_box(view, "Paste symbols or ids", "genes", "Fit", "signature"),
         _signature,
     ),
     "set": SubjectKind("Gene set", _gene_set_controls, _gene_set),

@@ -11,7 +11,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.resolver import find
 from exprism.analysis.genes.sets import readable
-from exprism.analysis.genes.typed import has_words, split_names
+from exprism.analysis.genes.typed import has_words
 from exprism.analysis.sweep import ALGORITHMS, Coverage
 from exprism.analysis.sweep.model import HIGH_WEIGHT, high_weights
 from exprism.analysis.sweep.projection import Network
@@ -19,6 +19,7 @@ from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.collections import chosen_collection, collection_select
 from exprism.dashboard.components.controls import go_button, grouping_select, search_box, select, toolbar
+from exprism.dashboard.components.gene_lists import asked_genes, list_select, typed_text
 from exprism.dashboard.components.gene_sets import MOST_LISTED
 from exprism.dashboard.components.job_panel import progress_bar
 from exprism.dashboard.components.table import data_table
@@ -66,7 +67,7 @@ def _scopes(view: View) -> dict[str, str]:
 
 def _scope(view: View) -> str:
     """Unless one is chosen, a search looks everywhere and a link to a model shows that model."""
-    usual = "all" if view.get("find") else "model" if view.get("model") else None
+    usual = "all" if view.get("find").strip("-") else "model" if view.get("model") else None
     return view.choice("scope", _scopes(view), usual)
 
 
@@ -77,14 +78,17 @@ def _controls(view: View) -> list[Any]:
         *(model_selects(view) if scope == "model" else []),
         collection_select(view, "row"),
         null_select(view),
-        *search_box("A gene, or words from a set’s name", "find", view.get("find"), "MKI67", "scope feature"),
+        *search_box(
+            "A gene, or words from a set’s name", "find", typed_text(view, "find"), "MKI67", "scope feature"
+        ),
+        list_select(view, "find", "scope feature"),
     ]
 
 
 def _matches(view: View, text: str, labelled: Coverage | None) -> Array:
     """The features that the genes lead or the sets label, the strongest first."""
     result = sweep(view)
-    found = view.cohort.genes["gene"].iloc[find(view.cohort.genes, split_names(text))[0]]
+    found = view.cohort.genes["gene"].iloc[find(view.cohort.genes, asked_genes(view, "find").names)[0]]
     genes = np.flatnonzero(result.design.genes["gene"].isin(found))
     strength = np.where(np.isin(result.top_genes, genes), np.abs(result.top_weights), 0).sum(
         axis=1, dtype=float
@@ -136,8 +140,8 @@ def _rows(view: View, figure: Figure) -> list[Any]:
 
 @card("sweep-features-table", _controls, _rows)
 def table(view: View) -> Figure:
-    result, labelled, text = sweep(view), _labels(view)[0], view.get("find")
-    rows = _matches(view, text, labelled) if text else np.arange(len(result.features))
+    result, labelled, text = sweep(view), _labels(view)[0], view.get("find").strip("-")
+    rows = _matches(view, typed_text(view, "find"), labelled) if text else np.arange(len(result.features))
     recurring = result.recurring if _scope(view) == "recurring" else None
     if recurring:
         listed = recurring.table["feature"].to_numpy()
@@ -145,8 +149,9 @@ def table(view: View) -> Figure:
     elif _scope(view) == "model":
         rows = rows[np.isin(rows, result.rows(chosen_model(view)))]
     if not len(rows):
+        sought = f"“{text}”" if typed_text(view, "find") else "a gene of the list"
         raise Refusal(
-            f"No feature here has “{text}” among its top genes or labels." if text else "Every unit is dead."
+            f"No feature here has {sought} among its top genes or labels." if text else "Every unit is dead."
         )
     return figures.listing(result, labelled, rows, recurring)
 

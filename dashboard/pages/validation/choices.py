@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from dash import html
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.typed import split_names
 from exprism.analysis.programmes import PROGRAMMES
 from exprism.analysis.reference import Reference
 from exprism.analysis.signature import SIGNATURE, SignatureResult, SignatureSettings
@@ -22,6 +22,7 @@ from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.tasks import Fit, Job, ProjectCohort
 from exprism.dashboard.components.controls import label_select
+from exprism.dashboard.components.gene_lists import Asked, asked_genes
 from exprism.dashboard.components.runs import current_run, follow_up_job, start_once
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.view import Pending, View
@@ -95,6 +96,11 @@ def validation(view: View) -> Validation:
     return _validation(_discovery(_reference(view, key), view.read(load, own.id) if own else None), offered)
 
 
+def asked(view: View) -> Asked:
+    found = validation(view)
+    return asked_genes(view, "genes", (found.discovery.cohort or found.cohorts[0].cohort).genes)
+
+
 def signature(view: View) -> Signature | None:
     found, record = validation(view), source(view)
 
@@ -102,9 +108,12 @@ def signature(view: View) -> Signature | None:
         assert record
         return view.result(view.ensure(Fit.of(SIGNATURE, record, settings)), SignatureResult)
 
-    names, weights = split_names(view.get("genes")), view.choice("weights", WEIGHTS, "")
+    genes, weights = asked(view), view.choice("weights", WEIGHTS, "")
     newest = view.read(validating.newest_settings, view.store, record, SIGNATURE)
-    return chosen_signature(found.discovery, names, weights, fit, newest, found.cohorts[0].cohort)
+    sources, first = partial(view.read, validating.cohorts_with, view.store), found.cohorts[0].cohort
+    return chosen_signature(
+        found.discovery, genes.names, weights, fit, newest, first, genes.picked_from, sources
+    )
 
 
 def shown(view: View, answers: Answers[T]) -> tuple[str, T]:

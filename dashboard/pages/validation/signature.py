@@ -13,7 +13,8 @@ from exprism.analysis.validation.links import VALIDATION
 from exprism.analysis.validation.prognosis import Prognosis
 from exprism.analysis.validation.study import Answers
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.controls import paste_box, select, toolbar
+from exprism.dashboard.components.controls import select, toolbar
+from exprism.dashboard.components.gene_lists import gene_box
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import bullets, hint, notice, side_by_side
 from exprism.dashboard.figures import survival
@@ -117,7 +118,7 @@ def risks(view: View) -> Figure:
 @section
 def tab(view: View) -> list[Any]:
     options = {"-": "Fitted, where they can be"} | WEIGHTS
-    box = paste_box("Paste symbols or ids", "genes", view.get("genes"), "Test")
+    box = gene_box(view, "Paste symbols or ids", "genes", "Test")
     return [
         toolbar(*box, select("Weights", "weights", options, view.choice("weights", options))),
         results(view),
@@ -130,13 +131,13 @@ def results(view: View) -> list[Any]:
     remarks = [*answers.reasons, *outcome.signature_remarks(signature, answers.found)]
     whose = (
         ""
-        if view.get("genes")
+        if (asked := choices.asked(view)).names
         else "The reference’s signature: "
         if choices.frozen(view)
         else "The discovery’s newest signature: "
     )
     about = [
-        hint(f"{whose}{listed(labels(signature.genes), 12)}. {signature.origin}"),
+        hint(f"{whose}{listed(labels(signature.genes), 12)}. {signature.origin} {asked.remark}"),
         notice(bullets(remarks)) if remarks else None,
     ]
     if not answers.found:

@@ -9,10 +9,11 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.resolver import find, resolver_of
 from exprism.analysis.genes.sets import members, readable, rows_in_set
-from exprism.analysis.genes.typed import search_sets, split_names
+from exprism.analysis.genes.typed import search_sets
 from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import search_box, toolbar
+from exprism.dashboard.components.gene_lists import asked_genes, list_select, typed_text
 from exprism.dashboard.components.gene_sets import set_select
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import panel, side_by_side
@@ -34,26 +35,27 @@ class Sought(NamedTuple):
 
 def _sought(view: View) -> Sought:
     """The chosen set; otherwise the typed genes; otherwise the first set with those words in its name."""
-    genes, text = choices.trained_map(view).genes, view.get("find")
+    genes, text = choices.trained_map(view).genes, typed_text(view, "find")
     if name := view.get("set").strip("-"):
         return _gene_set(view, name)
-    if not text:
+    (names, saved, remark), known = asked_genes(view, "find"), view.cohort.genes
+    if not names:
         return _gene_set(view, FIRST_SHOWN)
-    names, known = split_names(text), view.cohort.genes
-    if not all(map(resolver_of(known).meanings, names)) and (sets := search_sets(text)):
+    if text and not all(map(resolver_of(known).meanings, names)) and (sets := search_sets(text)):
         return _gene_set(view, sets[0][1])
     found, unknown = find(known, names)
     places = pd.Index(genes["gene"]).get_indexer(known["gene"].iloc[found])
     rows, unmapped = places[places >= 0].tolist(), identifiers.labels(known.iloc[found])[places < 0].tolist()
-    remark = f"Not in this cohort: {listed(unknown, 15)}. " if unknown else ""
+    remark += f" Not in this cohort: {listed(unknown, 15)}." if unknown else ""
     remark += (
-        f"Left off the map, as unexpressed, varying little or often missing: {listed(unmapped, 15)}."
+        f" Left off the map, as unexpressed, varying little or often missing: {listed(unmapped, 15)}."
         if unmapped
         else ""
     )
     if not rows:
-        raise Refusal(remark)
-    return Sought(listed(identifiers.labels(genes.iloc[rows]), 3), rows, remark)
+        raise Refusal(remark.strip())
+    name = saved.name if saved else listed(identifiers.labels(genes.iloc[rows]), 3)
+    return Sought(name, rows, remark.strip())
 
 
 def _gene_set(view: View, name: str) -> Sought:
@@ -66,11 +68,12 @@ def _gene_set(view: View, name: str) -> Sought:
 
 @section
 def tab(view: View) -> list[Any]:
-    text = view.get("find")
+    text = typed_text(view, "find")
     box = search_box(
         "Genes, or words from a gene set’s name", "find", text, "MKI67 TOP2A, or interferon", "set"
     )
-    search = panel("Find on the map", toolbar(*box, set_select(view, view.get("set"))))
+    choosers = set_select(view, view.get("set")), list_select(view, "find", "set")
+    search = panel("Find on the map", toolbar(*box, *choosers))
     return [search, side_by_side(positions(view), genes(view))]
 
 
