@@ -16,6 +16,7 @@ from exprism.analysis.differential.plan import Plan, make_plan, shuffled
 from exprism.analysis.differential.preranked import ENRICHMENT
 from exprism.analysis.differential.result import COLUMNS, DifferentialResult, TestName, has_trend, test_name
 from exprism.analysis.differential.settings import DifferentialSettings
+from exprism.analysis.differential.workbook import WORKBOOK
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Progress, silent
 from exprism.analysis.preprocess.describing import filtering, normalising
@@ -208,4 +209,5 @@ DIFFERENTIAL = Method(
     variables=_variables,
     follow_ups=(ENRICHMENT,),
     usual=usual_sides,
+    workbook=WORKBOOK,
 )

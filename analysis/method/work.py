@@ -11,6 +11,7 @@ from exprism.analysis.core.checkpoints import Checkpoints
 from exprism.analysis.method.result import R, Result
 from exprism.analysis.method.scorer import Scorer
 from exprism.analysis.method.settings import Settings
+from exprism.analysis.method.workbook import Workbook
 
 Progress: TypeAlias = Callable[[float, str], None]
 """Told the share done, from 0 to 1, and what is happening now."""
@@ -102,6 +103,8 @@ class Method(Work[S, R]):
     """With any, `fit` is given `checkpoints`, shared by all fits that differ only in these settings."""
     assist: Callable[[Cohort, S, Checkpoints], object] | None = None
     """Makes checkpoints of a running fit, so that idle workers can shorten it."""
+    workbook: Workbook[R] | None = None
+    """With this, its command also writes an Excel workbook."""
 
     @property
     def compares_groups(self) -> bool:

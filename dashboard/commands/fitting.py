@@ -1,14 +1,18 @@
 """A command for each method, with an option for each of its settings."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
-import pandas as pd
 
+from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Result, Settings
 from exprism.analysis.method.settings import INTERNAL
+from exprism.analysis.util.output import Files
+from exprism.analysis.workspace import workbooks
 from exprism.analysis.workspace.storage.cohorts import CohortRecord, provenance
+from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.commands.common import open_cohort, out_option, run, write_output
 
@@ -21,10 +25,19 @@ def command_for(method: Method[Any, Any]) -> click.Command:
         settings = method.settings.parse(options)
         store, record = open_cohort(name)
         key = run(store, Fit.of(method, record, settings))
-        write_result(out, store.jobs.result(key, method.result), settings, record, key)
+        files = _workbook(store, record, method, key) if method.workbook else None
+        write_result(out, store.jobs.result(key, method.result), settings, record, key, files)
 
     fit.params += options_for(method.settings)
     return fit
+
+
+def _workbook(store: Store, record: CohortRecord, method: Method[Any, Any], key: str) -> Files:
+    fits = [store.jobs.get(key)]
+    for request in workbooks.needed(store, record, method, fits):
+        with suppress(Refusal):
+            run(store, request)
+    return {workbooks.FILE_NAME: workbooks.writer(store, record, method, fits)}
 
 
 def comma_separated(context: click.Context, option: click.Parameter, text: str) -> list[str]:
@@ -51,10 +64,9 @@ def write_result(
     settings: Settings,
     record: CohortRecord,
     key: str = "",
-    /,
-    **tables: pd.DataFrame,
+    files: Files | None = None,
 ) -> None:
     chosen = settings.model_dump()
     about = {"settings": chosen, "seed": chosen.get("seed"), "methods": result.methods_paragraph()}
     about |= {"run": key} if key else {}
-    write_output(out, result.tables() | tables, result.summary() | about | provenance(record))
+    write_output(out, result.tables(), result.summary() | about | provenance(record), files)

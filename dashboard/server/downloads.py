@@ -1,6 +1,7 @@
 """Routes that give a whole file: a report, a reference, a cohort, a workbook or a list of genes."""
 
 import tempfile
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,18 +11,21 @@ import pandas as pd
 from flask import Blueprint, Response, jsonify, request, send_file
 from pydantic import BaseModel, ValidationError
 
+from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.summary.annotated import to_anndata
 from exprism.analysis.util import files
 from exprism.analysis.util.output import to_tsv
 from exprism.analysis.util.spreadsheet import Sheet, write_workbook
-from exprism.analysis.workspace import references, staleness
+from exprism.analysis.workspace import references, staleness, workbooks
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.tasks import Report
 from exprism.dashboard.components.runs import chosen_runs
 from exprism.dashboard.exports.cohort_report import cohort_report
 from exprism.dashboard.framework.view import Pending, View
+from exprism.dashboard.pages.differential.choices import kept_contrasts
+from exprism.dashboard.pages.differential.contrasts import contrast_names
 from exprism.dashboard.pages.programmes import choices
 from exprism.dashboard.server.access import current_store
 from exprism.dashboard.server.refusals import answer_errors
@@ -29,6 +33,7 @@ from exprism.dashboard.server.refusals import answer_errors
 routes = Blueprint("downloads", __name__, url_prefix="/download")
 answer_errors(routes)
 _BYTES = "application/octet-stream"
+_PATIENCE_SECONDS = 30
 TableKind: TypeAlias = Literal["tsv", "xlsx"]
 
 
@@ -68,6 +73,21 @@ def gene_list() -> Response:
     order = _order()
     saved = current_store().gene_lists.named(order.name)
     return table_file(saved.name, saved.table(), order.kind)
+
+
+@routes.post("/workbook")
+def workbook() -> Response:
+    view = View(store := current_store(), _order().address)
+    if not (fits := kept_contrasts(view)):
+        raise Refusal("Test a contrast first, or run an outdated one again.")
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    for job in list(map(store.submit, workbooks.needed(store, view.record, DIFFERENTIAL, fits))):
+        if store.jobs.wait(job.key, deadline - time.monotonic()).state.unfinished:
+            raise Refusal(
+                "Its pathways are still being tested. Ask again once Jobs shows that they are done."
+            )
+    write = workbooks.writer(store, view.record, DIFFERENTIAL, fits, contrast_names(view))
+    return _written(workbooks.FILE_NAME, write)
 
 
 @routes.post("/report")

@@ -8,12 +8,13 @@ from exprism.dashboard.components.controls import tabs, toolbar
 from exprism.dashboard.components.runs import current_run, first_run, outdated
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.differential import comparison, pathways
+from exprism.dashboard.pages.differential import comparison, contrasts, pathways
 from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
 
 TABS = {
     "genes": ("Genes", comparison.tab),
     "pathways": ("Pathways", pathways.tab),
+    "contrasts": ("Contrasts", contrasts.tab),
 }
 
 

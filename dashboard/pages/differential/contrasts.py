@@ -1,0 +1,200 @@
+"""The Contrasts tab: the kept contrasts side by side, their overlap, and each region's genes."""
+
+from itertools import combinations
+from typing import Any
+
+from dash import html
+
+from exprism.analysis.differential import DIFFERENTIAL, DifferentialResult
+from exprism.analysis.differential.overlap import Overlap, noise_correlation
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.util.cache import remembered
+from exprism.analysis.util.wording import counted
+from exprism.analysis.workspace.tasks import Job
+from exprism.dashboard.components.card import card
+from exprism.dashboard.components.controls import download_button, go_button, select, toolbar
+from exprism.dashboard.components.table import data_table
+from exprism.dashboard.components.text import empty_state, panel, side_by_side, small_table
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.actions import Action, Fields, Outcome
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.differential import contrasts_figures as figures
+from exprism.dashboard.pages.differential.choices import cutoff_selects, cutoffs, kept_contrasts
+
+MOST_CHOSEN = 6
+_SHARED_NOISE = 0.2
+_DIRECTIONS = {"apart": "Up and down apart", "together": "Up and down together"}
+_overlap_of, _noise = remembered(Overlap.of, most=4), remembered(noise_correlation)
+
+
+def contrast_names(view: View) -> dict[str, str]:
+    return {
+        job.key: f"{view.result(job, DifferentialResult).title} {i}"
+        for i, job in enumerate(kept_contrasts(view))
+    }
+
+
+def workbook_button(view: View) -> html.Button:
+    file = f"{view.record.name[:60]} results.xlsx"
+    return download_button("Excel workbook", "workbook", file)
+
+
+def _result(view: View, key: str) -> DifferentialResult:
+    return view.result(view.job(key), DifferentialResult)
+
+
+def _tested(view: View) -> list[str]:
+    """Groups that were found in the expression data have no FDR to cut at."""
+    return [job.key for job in kept_contrasts(view) if not _result(view, job.key).settings.circular]
+
+
+def _chosen(view: View) -> list[str]:
+    """By default the newest, so that one that has just been tested joins them."""
+    tested, named = _tested(view), view.get("contrasts").split()
+    keys = ([key for key in tested if key in named] if named else tested)[-MOST_CHOSEN:]
+    if view.get("export_width"):  # A recipe must not depend on what else its workspace holds.
+        view.pin("contrasts", " ".join(keys))
+    return keys
+
+
+def _overlap(view: View, keys: list[str], by_direction: bool) -> Overlap:
+    if len(keys) < 2:
+        raise Refusal("Choose at least two contrasts to compare.")
+    names = contrast_names(view)
+    return _overlap_of({names[key]: _result(view, key) for key in keys}, cutoffs(view), by_direction)
+
+
+def _regions(view: View) -> tuple[Overlap, str]:
+    """With the one that is chosen."""
+    found = _overlap(view, _chosen(view), view.choice("directions", _DIRECTIONS) == "apart")
+    if found.sizes.empty:
+        raise Refusal(f"No gene passes {cutoffs(view)} in any of these contrasts.")
+    return found, view.choice("region", found.sizes.index)
+
+
+@Action
+def delete(view: View, fields: Fields) -> Outcome:
+    view.store.delete_job(key := fields["key"])
+    left = " ".join(each for each in view.get("contrasts").split() if each != key)
+    opened = {DIFFERENTIAL.name: ""} if view.get(DIFFERENTIAL.name) == key else {}
+    return Outcome("Deleted.", params={"contrasts": left, "region": "", **opened})
+
+
+@section
+def tab(view: View) -> list[Any]:
+    if len(_tested(view)) < 2:
+        advice = (
+            "Every contrast that you test is kept. Test another, such as the same treatment in another "
+            "genotype, to see here which genes they share."
+        )
+        return [kept(view), empty_state("It takes two contrasts to compare", advice)]
+    if len(_chosen(view)) < 2:
+        return [kept(view), empty_state("Choose two or more", "Press Compare beside each.")]
+    return [kept(view), upset(view), later(region), side_by_side(later(fold_changes), html.Div())]
+
+
+def _row(view: View, job: Job, name: str) -> list[Any]:
+    result, chosen = _result(view, job.key), _chosen(view)
+    calls = cutoffs(view).calls(result.genes)
+    counts: list[Any] = [f"{(calls > 0).sum():,}", f"{(calls < 0).sum():,}"]
+    if result.settings.circular:
+        counts = ["no test", ""]
+    elif not result.directional:
+        counts = [f"{(calls != 0).sum():,} differ", ""]
+    others = [key for key in chosen if key != job.key]
+    toggled = others if job.key in chosen else [*others[1 - MOST_CHOSEN :], job.key]
+    label = "✓ Compared" if job.key in chosen else "Compare"
+    choosing = go_button(label, "button", job.key in chosen, contrasts=" ".join(toggled) or "-", region="")
+    warning = "Delete this contrast and its pathways? Gene lists saved from it stay."
+    return [
+        go_button(name, "cell-link", False, tab="genes", **{DIFFERENTIAL.name: job.key}),
+        *map(html.Data, counts),
+        html.Small(result.model or "Nothing"),
+        toolbar(
+            choosing if job.key in _tested(view) and len(_tested(view)) > 1 else None,
+            delete.button("Delete", "danger", warning, key=job.key)
+            if job.owner == view.store.owner
+            else None,
+        ),
+    ]
+
+
+@section
+def kept(view: View) -> html.Section | None:
+    names = contrast_names(view)
+    if not (rows := [_row(view, job, names[job.key]) for job in kept_contrasts(view)]):
+        return None
+    table = small_table(["Contrast", "Up", "Down", "Adjusted for", ""], rows)
+    return panel("Kept contrasts", toolbar(*cutoff_selects(view)), table)
+
+
+def _direction_select(view: View) -> list[Any]:
+    return [select("Direction", "directions", _DIRECTIONS, view.choice("directions", _DIRECTIONS), "region")]
+
+
+def _directional(view: View) -> list[str]:
+    return [key for key in _chosen(view) if _result(view, key).directional]
+
+
+@card("differential-contrasts-upset", _direction_select)
+def upset(view: View) -> Figure:
+    found, chosen = _regions(view)
+    pairs = combinations((_result(view, key) for key in _chosen(view)), 2)
+    shared = any(_share_noise(view, *pair) for pair in pairs)
+    return figures.upset(found, cutoffs(view), chosen, shared)
+
+
+def _share_noise(view: View, first: DifferentialResult, second: DifferentialResult) -> bool:
+    if first.directional and second.directional:
+        return abs(_noise(view.cohort, first, second)) >= _SHARED_NOISE
+    return True  # An F test is of all its groups' samples.
+
+
+def _region_select(view: View) -> list[Any]:
+    try:
+        found, chosen = _regions(view)
+    except Refusal:
+        return []
+    options = {each: f"{found.described(each)} ({size:,})" for each, size in found.sizes.items()}
+    return [select("Region", "region", options, chosen)]
+
+
+def _region_rows(view: View, figure: Figure) -> Any:
+    table = figure.table.assign(label=labels(figure.table))
+    headers = {name: name.replace("log2_fold_change", "log2 FC", 1) for name in figure.table.columns[2:]}
+    leads_to: list[dict[str, object]] = [{"page": "gene", "gene": gene} for gene in table["gene"]]
+    return data_table(table, {"label": "Gene", **headers}, leads_to, filters=True)
+
+
+@card("differential-contrasts-region", _region_select, _region_rows)
+def region(view: View) -> Figure:
+    found, chosen = _regions(view)
+    table = found.genes_in(chosen)
+    caption = f"At {cutoffs(view)}. A blank FDR was not tested. Click a gene to see it in every contrast."
+    return Figure(found.described(chosen), counted(len(table), "gene"), caption, table)
+
+
+def _axes(view: View) -> list[str]:
+    if len(keys := _directional(view)) < 2:
+        raise Refusal("This takes two contrasts with a direction, which a test among several groups lacks.")
+    x = view.choice("x_contrast", keys)
+    return [x, view.choice("y_contrast", [key for key in keys if key != x])]
+
+
+def _axis_selects(view: View) -> list[Any]:
+    if len(keys := _directional(view)) < 2:
+        return []
+    names, (x, y) = contrast_names(view), _axes(view)
+    return [
+        select("X axis", "x_contrast", {key: names[key] for key in keys}, x),
+        select("Y axis", "y_contrast", {key: names[key] for key in keys if key != x}, y),
+    ]
+
+
+@card("differential-contrasts-fold_changes", _axis_selects)
+def fold_changes(view: View) -> Figure:
+    keys = _axes(view)
+    noise = _noise(view.cohort, *(_result(view, key) for key in keys))
+    return figures.fold_changes(_overlap(view, keys, False), cutoffs(view), noise)
