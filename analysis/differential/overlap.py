@@ -1,6 +1,6 @@
 """Several contrasts of one cohort, gene by gene."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -72,11 +72,10 @@ class Overlap:
         """By region, the largest first."""
         return self.regions.value_counts().sort_index().sort_values(ascending=False, kind="stable")
 
-    def described(self, region: str) -> str:
-        """Such as “Up in A and B; not tested in C”."""
-        among = {
-            state: [n for n, own in zip(self.names, region, strict=True) if own == state] for state in STATES
-        }
+    def described(self, region: str, names: Sequence[str] = ()) -> str:
+        """Such as “Up in A and B; not tested in C”, with the contrasts' own names unless others are given."""
+        pairs = list(zip(names or self.names, region, strict=False))
+        among = {state: [name for name, own in pairs if own == state] for state in STATES}
         text = "; ".join(
             f"{STATES[state]} in {' and '.join(names)}" for state, names in among.items() if names
         )

@@ -111,12 +111,12 @@ def chosen_list(view: View) -> html.Section:
         link(label, view.link(path, tab=tab, **{param: list_id(saved)}), "button")
         for label, (path, tab, param) in (_USES.items() if species else ())
     ]
-    found = f"{view.record.name} has {(table['in_cohort'] != '').sum():,} of them." if species else ""
+    found = f" The cohort “{view.record.name}” has {(table['in_cohort'] != '').sum():,}." if species else ""
     return panel(
         saved.name,
         toolbar(*uses, *files),
         data_table(table, headers, wide=("name",), filters=True),
-        hint(f"{counted(len(table), 'gene')}. {found}"),
+        hint(f"{counted(len(table), 'gene')}.{found}"),
     )
 
 

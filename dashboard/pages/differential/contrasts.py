@@ -15,15 +15,16 @@ from exprism.analysis.workspace.tasks import Job
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import download_button, go_button, select, toolbar
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.components.text import empty_state, panel, side_by_side, small_table
+from exprism.dashboard.components.text import empty_state, panel, small_table
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.differential import contrasts_figures as figures
 from exprism.dashboard.pages.differential.choices import cutoff_selects, cutoffs, kept_contrasts
+from exprism.dashboard.pages.differential.contrasts_figures import LETTERS
 
-MOST_CHOSEN = 6
+MOST_CHOSEN = len(LETTERS)
 _SHARED_NOISE = 0.2
 _DIRECTIONS = {"apart": "Up and down apart", "together": "Up and down together"}
 _overlap_of, _noise = remembered(Overlap.of, most=4), remembered(noise_correlation)
@@ -92,7 +93,7 @@ def tab(view: View) -> list[Any]:
         return [kept(view), empty_state("It takes two contrasts to compare", advice)]
     if len(_chosen(view)) < 2:
         return [kept(view), empty_state("Choose two or more", "Press Compare beside each.")]
-    return [kept(view), upset(view), later(region), side_by_side(later(fold_changes), html.Div())]
+    return [kept(view), upset(view), later(region), later(fold_changes)]
 
 
 def _row(view: View, job: Job, name: str) -> list[Any]:
@@ -105,7 +106,7 @@ def _row(view: View, job: Job, name: str) -> list[Any]:
         counts = [f"{(calls != 0).sum():,} differ", ""]
     others = [key for key in chosen if key != job.key]
     toggled = others if job.key in chosen else [*others[1 - MOST_CHOSEN :], job.key]
-    label = "✓ Compared" if job.key in chosen else "Compare"
+    label = f"Compared as {LETTERS[chosen.index(job.key)]}" if job.key in chosen else "Compare"
     choosing = go_button(label, "button", job.key in chosen, contrasts=" ".join(toggled) or "-", region="")
     warning = "Delete this contrast and its pathways? Gene lists saved from it stay."
     return [
@@ -157,13 +158,14 @@ def _region_select(view: View) -> list[Any]:
         found, chosen = _regions(view)
     except Refusal:
         return []
-    options = {each: f"{found.described(each)} ({size:,})" for each, size in found.sizes.items()}
+    options = {each: f"{found.described(each, LETTERS)} ({size:,})" for each, size in found.sizes.items()}
     return [select("Region", "region", options, chosen)]
 
 
 def _region_rows(view: View, figure: Figure) -> Any:
     table = figure.table.assign(label=labels(figure.table))
-    headers = {name: name.replace("log2_fold_change", "log2 FC", 1) for name in figure.table.columns[2:]}
+    short = (f"{what} {letter}" for letter in LETTERS for what in ("log2 FC", "FDR"))
+    headers = dict(zip(figure.table.columns[2:], short, strict=False))
     leads_to: list[dict[str, object]] = [{"page": "gene", "gene": gene} for gene in table["gene"]]
     return data_table(table, {"label": "Gene", **headers}, leads_to, filters=True)
 
@@ -172,7 +174,8 @@ def _region_rows(view: View, figure: Figure) -> Any:
 def region(view: View) -> Figure:
     found, chosen = _regions(view)
     table = found.genes_in(chosen)
-    caption = f"At {cutoffs(view)}. A blank FDR was not tested. Click a gene to see it in every contrast."
+    key = "; ".join(map("{}: {}".format, LETTERS, found.names))
+    caption = f"At {cutoffs(view)}; a gene with no FDR was not tested. {key}. Click a gene to open it."
     return Figure(found.described(chosen), counted(len(table), "gene"), caption, table)
 
 

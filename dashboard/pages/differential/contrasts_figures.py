@@ -26,6 +26,8 @@ from exprism.dashboard.figures.point_labels import point_labels
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 MOST_BARS = 15
+LETTERS = "ABCDEF"
+"""They stand for the contrasts that are compared, where their names would not fit."""
 NO_DIFFERENCE = (
     "Significant in one contrast and not in another is not a difference: an interaction tests that."
 )
@@ -74,12 +76,15 @@ def upset(overlap: Overlap, cutoffs: Cutoffs, chosen: str, shared_noise: bool) -
     dots = [trace | {"yaxis": "y2"} for trace in draw.points_by_kind(x, y, kinds, hover[x], regions[x])]
     height = _BAR_PIXELS + _ROW_PIXELS * len(names)
     below = _ROW_PIXELS * len(names) / height
-    totals = [f"{_wrapped(name, 40)} ({total:,})" for name, total in overlap.significant.sum().items()]
+    totals = [
+        _wrapped(f"{letter}: {name}", 40) + f" ({total:,})"
+        for letter, (name, total) in zip(LETTERS, overlap.significant.sum().items(), strict=False)
+    ]
     fixed = {"fixedrange": True}
     figure = plot(
         [bars, *joins, *dots],
         {"region": None},
-        xaxis={"visible": False, "range": [-0.6, max(len(sizes), 5) - 0.4], **fixed},
+        xaxis={"visible": False, "range": [-0.6, max(len(sizes), 8) - 0.4], **fixed},
         yaxis={"title": "Genes", "domain": [below + 0.02, 1], "range": [0, 1.12 * sizes.iat[0]], **fixed},
         yaxis2=draw.labelled_axis(
             totals,
@@ -128,7 +133,8 @@ def fold_changes(pair: Overlap, cutoffs: Cutoffs, noise: float) -> Figure:
     titles = [f"log2 fold change<br>{_wrapped(name, 48)}" for name in pair.names]
     called = np.flatnonzero(kind)
     figure = plot(
-        [diagonal, *draw.points_by_kind(x, y, kinds, names)],
+        [diagonal, *draw.points_by_kind(x, y, kinds, names, table["gene"])],
+        {"page": "gene", "gene": None},
         xaxis={"title": titles[0], "zeroline": True},
         yaxis={"title": titles[1], "zeroline": True},
         legend=LEGEND_ABOVE,
@@ -142,6 +148,6 @@ def fold_changes(pair: Overlap, cutoffs: Cutoffs, noise: float) -> Figure:
     )
     caption = (
         f"Genes tested in both, coloured by where they pass {cutoffs}; on the dotted line they change alike. "
-        f"Pearson {r}, {by_noise}."
+        f"Pearson {r}, {by_noise}. Click a gene to open it."
     ).replace("-0.", "−0.")
     return Figure("Fold changes compared", counted(len(x), "gene"), caption, table, figure, 460, 1)
