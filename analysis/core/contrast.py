@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from exprism.analysis.core import variables
+from exprism.analysis.core.replicates import Replicates
 from exprism.analysis.core.roles import role
 from exprism.analysis.core.specimens import patient_codes, patient_variables
 from exprism.analysis.core.stored import Array
@@ -61,15 +61,10 @@ def require_sizes(names: Sequence[str], sizes: Sequence[int], fewest: int, unit:
 
 
 @dataclass(frozen=True, eq=False)
-class Contrast:
-    """A unit is one patient's samples in one group. Units are numbered in order of their first sample."""
+class Contrast(Replicates):
+    """Of cases with controls."""
 
-    positions: Array
-    """Of the samples in the cohort, ascending."""
-    unit: Array
-    """Of each of those samples. The other arrays have an entry for each unit."""
     is_case: Array
-    patient: Array
     stratum: Array
     design: Adjustment = Adjustment()
     """Without the counts, which `adjustment` adds."""
@@ -90,7 +85,7 @@ class Contrast:
         by_sample = min(map(len, people)) < FEWEST_PATIENTS and sum(map(len, people)) < len(positions)
         unit = np.arange(len(positions)) if by_sample else crossed(patients, cases)
         first = np.unique(unit, return_index=True)[1]
-        plain = cls(positions, unit, cases[first], patients[first], np.zeros(len(first), int))
+        plain = cls(positions, unit, patients[first], cases[first], np.zeros(len(first), int))
         levels = {name: plain.levels(codes) for name, codes in strata_levels(samples, about).items()}
         if by_sample and (name := role(samples, "patient") or "patient") != about:
             levels = {name: patients} | levels
@@ -108,7 +103,7 @@ class Contrast:
         """Of samples about which nothing more is known. The controls are the rest, unless given."""
         positions = np.arange(len(is_case)) if is_control is None else np.flatnonzero(is_case | is_control)
         each = np.arange(len(positions))
-        return cls(positions, each, is_case[positions], each, np.zeros_like(each))
+        return cls(positions, each, each, is_case[positions], np.zeros_like(each))
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -127,11 +122,6 @@ class Contrast:
         return self.positions[is_case], self.positions[~is_case]
 
     @cached_property
-    def first_samples(self) -> Array:
-        """The position in the cohort of each unit's first sample."""
-        return np.asarray(self.positions[np.unique(self.unit, return_index=True)[1]])
-
-    @cached_property
     def blocks(self) -> Array:
         """Units that could have had each other's labels: a pair, or the others of a stratum.
 
@@ -142,26 +132,11 @@ class Contrast:
 
     @property
     def adjustment(self) -> Adjustment:
-        replicated = np.unique(self.patient[np.bincount(self.unit) > 1])
         pairs = np.bincount(crossed(self.patient, self.stratum)) == 2
-        return replace(self.design, replicated=len(replicated), pairs=int(pairs.sum()))
-
-    @property
-    def alone(self) -> Self:
-        """As of a cohort that holds only its samples."""
-        return replace(self, positions=np.arange(len(self.positions)))
+        return replace(self.design, replicated=self.replicated, pairs=int(pairs.sum()))
 
     def select(self, kept: Array) -> Self:
-        """Given a flag for each unit."""
-        stays = kept[self.unit]
-        return replace(
-            self,
-            positions=self.positions[stays],
-            unit=(np.cumsum(kept) - 1)[self.unit[stays]],
-            is_case=self.is_case[kept],
-            patient=self.patient[kept],
-            stratum=self.stratum[kept],
-        )
+        return replace(super().select(kept), is_case=self.is_case[kept], stratum=self.stratum[kept])
 
     def shuffled(self, seed: int) -> Self:
         """With the labels permuted within `blocks`."""
@@ -176,30 +151,6 @@ class Contrast:
         partnered = is_case & (np.arange(len(order)) - np.searchsorted(blocks, blocks) < 2 * controls)
         cases = np.flatnonzero(partnered)
         return rng.permutation(np.column_stack([order[cases], order[cases - controls[cases]]]))
-
-    def levels(self, codes: Array) -> Array:
-        """Each unit's, given each cohort sample's. A unit that spans levels has one for that mixture."""
-        own = codes[self.positions]
-        if len(own) == len(self.is_case):
-            return np.asarray(pd.factorize(own)[0])
-        counts = pd.crosstab(self.unit, own).to_numpy()
-        return crossed(*(counts // np.gcd.reduce(counts, axis=1, keepdims=True)).T)
-
-    def sums(self, values: Array) -> Array:
-        """Features x units, given features x the cohort's samples."""
-        own = values.take(self.positions, axis=-1)
-        if len(self.unit) == len(self.is_case):
-            return np.asarray(own)
-        samples = np.arange(len(self.unit))
-        return own @ sparse.csr_array((np.ones(len(samples)), (samples, self.unit)))
-
-    def means(self, values: Array) -> Array:
-        """As `sums`, over the samples that have a value."""
-        if len(self.unit) == len(self.is_case):
-            return self.sums(values)
-        present = np.isfinite(values)
-        counts = self.sums(present)
-        return np.asarray(self.sums(np.where(present, values, 0)) / np.where(counts > 0, counts, np.nan))
 
     def difference(self, means: Array) -> Array:
         """Cases less controls within strata, by least squares, for each row of features x units."""

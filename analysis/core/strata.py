@@ -33,7 +33,7 @@ class Adjustment:
         done = {
             f"The samples of {counted(self.replicated, 'patient')} with several in a group were combined, so "
             "each counts once.": self.replicated,
-            f"The samples of {counted(self.pairs, 'patient')} in both groups were paired.": self.pairs,
+            f"Samples were paired within {counted(self.pairs, 'patient')}.": self.pairs,
             f"Groups were compared within each {' and '.join(self.within)}.": self.within,
         }
         return [sentence for sentence, applies in done.items() if applies] + self.doubts

@@ -37,7 +37,7 @@ def untestable(counts: Array, influences: Array, design: Design) -> Array:
     """The genes with an outlier that cannot be replaced."""
     judged = (design.replicates >= REPLICATES_TO_JUDGE) & (design.replicates < REPLICATES_TO_REPLACE)
     flagged = (influences[:, judged] > 1).any(axis=1)
-    if design.n_parameters == 2:
+    if design.cells.max() == 1:
         # A count that three others exceed is no stray high count.
         worst = np.take_along_axis(counts, influences.argmax(axis=1, keepdims=True), axis=1)
         flagged &= (counts > worst).sum(axis=1) < 3

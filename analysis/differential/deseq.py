@@ -1,4 +1,4 @@
-"""DESeq2's Wald test (Love, Huber and Anders 2014), for all genes at once."""
+"""DESeq2's Wald and likelihood ratio tests (Love, Huber and Anders 2014), for all genes at once."""
 
 from dataclasses import dataclass
 
@@ -8,18 +8,19 @@ import pandas as pd
 from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.differential import cooks, dispersion, glm
-from exprism.analysis.differential.linear import Design, Weighted
+from exprism.analysis.differential.linear import Design, Weighted, estimates_table
 from exprism.analysis.differential.prior import Prior, fit_prior
 from exprism.analysis.differential.smoothing import lowess
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.preprocess.normalisation import size_factors
-from exprism.analysis.stats.p_values import adjusted_p, two_sided_p
+from exprism.analysis.stats.p_values import ORDINARY_CRITICAL, adjusted_p, f_test_p, two_sided_p
 
 
 @dataclass(frozen=True, eq=False)
-class _Wald:
-    effect: Array
+class _Fit:
+    coefficients: Array
     statistic: Array
+    error: Array
     influences: Array
     prior: Prior
 
@@ -27,20 +28,22 @@ class _Wald:
 def deseq(
     values: Array, design: Design, progress: Progress = silent, sizes: Array | None = None
 ) -> pd.DataFrame:
-    """count ~ NB(size factor · exp(Xβ), dispersion), for genes x samples. The statistic is β / SE(β).
+    """count ~ NB(size factor · exp(Xβ), dispersion), for genes x samples.
 
-    A row per gene: mean, log2_fold_change, statistic, p_value, fdr, and whether a count was an outlier that
-    was `replaced`, or one that left the gene `withheld`. A gene with a missing count is not tested.
+    The statistic is Wald's β / SE(β) or, of several coefficients, the likelihood ratio's χ². Gives an
+    `estimates_table` with mean, statistic, p_value, fdr, and whether a count was an outlier that was
+    `replaced`, or one that left the gene `withheld`. A gene with a missing count is not tested.
     """
     counts = np.rint(np.maximum(values, 0), dtype=np.float64)
     sizes = size_factors(counts) if sizes is None else sizes
     means = (counts / sizes).mean(axis=1)
-    effect, statistic = np.full((2, len(counts)), np.nan)
+    coefficients = np.full((len(counts), design.n_parameters), np.nan)
+    statistic, error = np.full((2, len(counts)), np.nan)
     replaced, withheld = np.zeros((2, len(counts)), bool)
     rows = np.flatnonzero(means > 0)
     counts = counts[rows]
-    first = _wald(counts, sizes, design, None, progress)
-    effect[rows], statistic[rows] = first.effect, first.statistic
+    first = _fit(counts, sizes, design, None, progress)
+    coefficients[rows], statistic[rows], error[rows] = first.coefficients, first.statistic, first.error
     withheld[rows] = cooks.untestable(counts, first.influences, design)
 
     progress(0.9, "Refitting genes with outlying counts")
@@ -49,30 +52,34 @@ def deseq(
     rows, counts, outlying = rows[affected], counts[affected], outlying[affected]
     counts = np.where(outlying, cooks.typical_counts(counts, sizes), counts)
     replaced[rows], means[rows] = True, (counts / sizes).mean(axis=1)
-    effect[rows] = statistic[rows] = 0  # Stands for a gene whose only reads were the outliers.
+    # Stands for a gene whose only reads were the outliers.
+    coefficients[rows], statistic[rows], error[rows] = 0, 0, np.nan
     if (left := counts.any(axis=1)).any():
-        second = _wald(counts[left], sizes, design, first.prior, silent)
-        effect[rows[left]], statistic[rows[left]] = second.effect, second.statistic
+        second, rows = _fit(counts[left], sizes, design, first.prior, silent), rows[left]
+        coefficients[rows], statistic[rows], error[rows] = second.coefficients, second.statistic, second.error
 
-    statistic[withheld] = np.nan
-    p_values = two_sided_p(statistic)
-    return pd.DataFrame(
-        {
-            "mean": means,
-            "log2_fold_change": effect / np.log(2),
-            "statistic": statistic,
-            "p_value": p_values,
-            "fdr": filtered_fdr(p_values, np.nan_to_num(means)),
-            "replaced": replaced,
-            "withheld": withheld,
-        }
+    statistic[withheld] = error[withheld] = np.nan
+    p_values = (
+        two_sided_p(statistic) if design.tested == 1 else f_test_p(statistic / design.tested, design.tested)
+    )
+    return estimates_table(
+        design,
+        coefficients / np.log(2),
+        ORDINARY_CRITICAL * error / np.log(2),
+        mean=means,
+        statistic=statistic,
+        p_value=p_values,
+        fdr=filtered_fdr(p_values, np.nan_to_num(means)),
+        replaced=replaced,
+        withheld=withheld,
     )
 
 
-def _wald(counts: Array, sizes: Array, design: Design, prior: Prior | None, progress: Progress) -> _Wald:
+def _fit(counts: Array, sizes: Array, design: Design, prior: Prior | None, progress: Progress) -> _Fit:
     n = len(counts)
     means = (counts / sizes).mean(axis=1)
-    own, effect, statistic = np.empty((3, n))
+    own, statistic, error = np.full((3, n), np.nan)
+    coefficients = np.empty((n, design.n_parameters))
     expected, influences = np.empty_like(counts), np.empty_like(counts)
     for rows in design.batches(n):
         progress(0.4 * rows.start / n, "Estimating dispersions")
@@ -83,9 +90,23 @@ def _wald(counts: Array, sizes: Array, design: Design, prior: Prior | None, prog
         final = dispersion.shrunken(counts[rows], expected[rows], design, own[rows], means[rows], prior)
         fit = glm.regress(counts[rows], sizes, design, final)
         system = Weighted(design, glm.weights(fit.expected, final))
-        effect[rows], statistic[rows] = fit.effect, fit.effect / np.sqrt(system.covariance[:, -1, -1])
+        coefficients[rows] = fit.coefficients
+        if design.tested == 1:
+            error[rows] = np.sqrt(system.covariance[:, -1, -1])
+            statistic[rows] = fit.coefficients[:, -1] / error[rows]
+        else:
+            reduced = _reduced(counts[rows], sizes, design.reduced, final)
+            statistic[rows] = glm.likelihood_ratio(counts[rows], fit, reduced, final)
         influences[rows] = cooks.influence(counts[rows], sizes, design, fit.expected, system.leverage())
-    return _Wald(effect, statistic, influences, prior)
+    return _Fit(coefficients, statistic, error, influences, prior)
+
+
+def _reduced(counts: Array, sizes: Array, design: Design, dispersions: Array) -> glm.Regression:
+    """As in DESeq2, a bare intercept is not fitted but taken from the mean normalised count."""
+    if design.n_parameters > 1:
+        return glm.regress(counts, sizes, design, dispersions)
+    means = (counts / sizes).mean(axis=1, keepdims=True)
+    return glm.Regression(np.log(means), means * sizes)
 
 
 def filtered_fdr(p_values: Array, means: Array) -> Array:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import xlogy
 
 from exprism.analysis.core import Array
 from exprism.analysis.differential.linear import Design, Weighted
@@ -16,8 +17,8 @@ _TOLERANCE = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    effect: Array
-    """The natural log of case over control. NaN where the fit did not converge."""
+    coefficients: Array
+    """Genes x parameters, in natural logs. NaN where the fit did not converge."""
     expected: Array
     """Genes x samples, before the floor."""
 
@@ -29,7 +30,7 @@ def weights(expected: Array, dispersion: Array) -> Array:
 
 def regress(counts: Array, sizes: Array, design: Design, dispersion: Array) -> Regression:
     """By iteratively reweighted least squares. A gene drops out of the loop once it has converged."""
-    effect, logs = Weighted(design, np.ones_like(counts)).solve(np.log(counts / sizes + 0.1))
+    coefficients, logs = Weighted(design, np.ones_like(counts)).solve(np.log(counts / sizes + 0.1))
     floor = np.log(SMALLEST_MEAN / sizes)
     pace, last_step = np.ones(len(counts)), np.zeros_like(counts)
     moving = np.arange(len(counts))
@@ -38,7 +39,7 @@ def regress(counts: Array, sizes: Array, design: Design, dispersion: Array) -> R
         floored = np.maximum(current, floor)
         expected = sizes * np.exp(floored)
         system = Weighted(design, weights(expected, dispersion[moving]))
-        new_effect, new_logs = system.solve(floored + counts[moving] / expected - 1)
+        new_coefficients, new_logs = system.solve(floored + counts[moving] / expected - 1)
         step = new_logs - current
         length = np.abs(step).max(axis=1)
         # Genes with wild counts overshoot and swing to and fro. Shorter steps reach the same answer.
@@ -46,9 +47,20 @@ def regress(counts: Array, sizes: Array, design: Design, dispersion: Array) -> R
         pace[moving[swinging]] /= 2
         share = np.minimum(pace[moving], _LONGEST_STEP / np.maximum(length, _TOLERANCE))
         logs[moving] = current + share[:, None] * step
-        effect[moving] += share * (new_effect - effect[moving])
+        coefficients[moving] += share[:, None] * (new_coefficients - coefficients[moving])
         moving, last_step = moving[length > _TOLERANCE], step[length > _TOLERANCE]
         if not len(moving):
             break
-    effect[moving] = np.nan
-    return Regression(effect, sizes * np.exp(logs))
+    coefficients[moving] = np.nan
+    return Regression(coefficients, sizes * np.exp(logs))
+
+
+def likelihood_ratio(counts: Array, full: Regression, reduced: Regression, dispersion: Array) -> Array:
+    """Twice each gene's gain in log likelihood. NaN where either fit did not converge."""
+
+    def log_likelihood(fit: Regression) -> Array:
+        spread = (counts + 1 / dispersion[:, None]) * np.log1p(dispersion[:, None] * fit.expected)
+        total = (xlogy(counts, fit.expected) - spread).sum(axis=1)
+        return np.where(np.isnan(fit.coefficients[:, 0]), np.nan, total)
+
+    return np.asarray(np.maximum(2 * (log_likelihood(full) - log_likelihood(reduced)), 0))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from exprism.analysis.core import Array
 
@@ -22,7 +23,9 @@ class Design:
     blocks: Array
     """Each sample's block, numbered from 0. All 0 is a plain intercept."""
     columns: Array
-    """Samples x columns, independent of each other and of the blocks. The last is 1 for a case, else 0."""
+    """Samples x columns, independent of each other and of the blocks."""
+    tested: int = 1
+    """How many of the columns, the last ones, the null hypothesis sets to zero."""
 
     @classmethod
     def two_groups(cls, is_case: Array) -> "Design":
@@ -39,6 +42,16 @@ class Design:
     @property
     def residual_df(self) -> int:
         return self.n_samples - self.n_parameters
+
+    @property
+    def reduced(self) -> "Design":
+        """That of the null hypothesis."""
+        return Design(self.blocks, self.columns[:, : -self.tested], 0)
+
+    def effect(self, coefficients: Array) -> Array:
+        """Each gene's tested coefficient. Of several, the range of them and zero, which has no sign."""
+        tested = coefficients[:, -self.tested :]
+        return tested[:, 0] if self.tested == 1 else np.ptp(np.pad(tested, ((0, 0), (1, 0))), axis=1)
 
     @cached_property
     def membership(self) -> Array:
@@ -83,7 +96,7 @@ class Weighted:
         self.design, self.weights = design, weights
         genes, width = len(weights), design.columns.shape[1]
         self.block_weights = np.maximum(weights @ design.membership, 1e-300)
-        sums = (weights @ design.columns_by_block).reshape(genes, -1, width)
+        sums = (weights @ design.columns_by_block).reshape(*self.block_weights.shape, width)
         self.block_means = sums / self.block_weights[:, :, None]
         products = (weights @ design.column_pairs).reshape(genes, width, width)
         self.information = products - sums.transpose(0, 2, 1) @ self.block_means
@@ -98,13 +111,14 @@ class Weighted:
         return np.asarray(np.log(self.block_weights).sum(axis=1) + np.linalg.slogdet(self.information)[1])
 
     def solve(self, response: Array) -> tuple[Array, Array]:
-        """The last column's coefficient, and the fitted values."""
+        """The coefficients, the blocks' levels first, and the fitted values."""
         weighted = self.weights * response
         block_sums = weighted @ self.design.membership
         scores = weighted @ self.design.columns - np.einsum("gb,gbc->gc", block_sums, self.block_means)
         coefficients = np.einsum("gcd,gd->gc", self.covariance, scores)
         levels = block_sums / self.block_weights - np.einsum("gbc,gc->gb", self.block_means, coefficients)
-        return coefficients[:, -1], levels[:, self.design.blocks] + coefficients @ self.design.columns.T
+        fitted = levels[:, self.design.blocks] + coefficients @ self.design.columns.T
+        return np.hstack([levels, coefficients]), fitted
 
     def leverage(self) -> Array:
         blocks = self.design.blocks
@@ -113,5 +127,15 @@ class Weighted:
         return np.asarray(self.weights * (1 / self.block_weights[:, blocks] + within))
 
 
+def estimates_table(design: Design, coefficients: Array, margin: Array, **columns: Array) -> pd.DataFrame:
+    """What both engines give, a row per gene: `log2_fold_change`, the interval from `lower` to `upper`, and
+    every coefficient in a column numbered by its place in the design. `margin` is NaN without a direction."""
+    effect = design.effect(coefficients)
+    named = pd.DataFrame(columns).assign(
+        log2_fold_change=effect, lower=effect - margin, upper=effect + margin
+    )
+    return pd.concat([named, pd.DataFrame(coefficients)], axis=1)
+
+
 def _row_products(a: Array, b: Array) -> Array:
-    return np.asarray((a[:, :, None] * b[:, None, :]).reshape(len(a), -1))
+    return np.asarray((a[:, :, None] * b[:, None, :]).reshape(len(a), a.shape[1] * b.shape[1]))

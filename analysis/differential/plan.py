@@ -7,226 +7,182 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core import Array, variables
-from exprism.analysis.core.contrast import Contrast
+from exprism.analysis.core.contrast import FEWEST_PATIENTS
+from exprism.analysis.core.replicates import Replicates
 from exprism.analysis.core.roles import role
-from exprism.analysis.core.specimens import patient_codes
-from exprism.analysis.core.strata import MOST_INFLATION, Adjustment, level_codes
+from exprism.analysis.core.specimens import patient_codes, specimens
+from exprism.analysis.core.strata import Adjustment, crossed, strata_levels, stratify
+from exprism.analysis.differential.hypothesis import Column, Hypothesis, Values, answerable, hypothesis_of
 from exprism.analysis.differential.linear import Design
+from exprism.analysis.differential.matrix import Matrix, beside, design_matrix, residuals
+from exprism.analysis.differential.pairing import Kept, pair
+from exprism.analysis.differential.question import Question
 from exprism.analysis.differential.settings import DifferentialSettings
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stats.linear_models import model_matrix
-from exprism.analysis.stats.two_groups import FEWEST_IN_GROUP, contrast_masks
-from exprism.analysis.util.wording import MARK, counted, listed, marked
+from exprism.analysis.util.wording import counted
 
-AMPLE_PAIRS = 10
-"""With fewer, pairing is given up where it would set aside most of the patients."""
-MOST_COLUMNS = 60
-"""Coefficients, not counting those of the covariate with the most groups."""
+UNPAIRED, UNLABELLED = "unpaired", "unlabelled"
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    contrast: Contrast
-    design: Design
-    """A row for each of the contrast's units."""
+    question: Question
+    units: Replicates
+    compared: Array
+    """Flags the units that the tested coefficients are about. The others inform only the variance."""
+    cells: pd.Categorical
+    """Each compared unit's combination of groups, by its `marked` name. A slope has none."""
+    matrix: Matrix
+    """A row for each unit."""
     adjustment: Adjustment
-    accounting: tuple[str, ...]
-    remarks: tuple[str, ...]
+    accounting: str
+    """Says what became of every sample, with groups' names `marked`."""
 
     @property
-    def units(self) -> Contrast:
-        return self.contrast
+    def design(self) -> Design:
+        return self.matrix.design
+
+    @property
+    def compared_samples(self) -> Array:
+        """Their positions in the cohort."""
+        return np.asarray(self.units.positions[self.compared[self.units.unit]])
 
 
-class _Kept:
-    """Which units can still inform the comparison, and how many samples are left out for each reason."""
+def make_plan(samples: pd.DataFrame, settings: DifferentialSettings, apart: str = "") -> Plan:
+    """The user's covariates must all be fitted. A declared batch or stratum that cannot be is named.
 
-    def __init__(self, contrast: Contrast, reasons: dict[str, int]) -> None:
-        self.flags, self.reasons = np.ones(len(contrast.is_case), bool), dict(reasons)
-        self._samples = np.bincount(contrast.unit)
-
-    def leave_out(self, which: Array, reason: str) -> None:
-        if number := int(self._samples[self.flags & which].sum()):
-            self.reasons[reason] = self.reasons.get(reason, 0) + number
-            self.flags[which] = False
-
-    def leave_out_the_lone(self, factors: dict[str, Array]) -> None:
-        before = None
-        while self.flags.sum() != before:  # Losing a sample can leave another alone in a second covariate.
-            before = self.flags.sum()
-            for name, codes in factors.items():
-                alone = np.isin(codes, np.flatnonzero(np.bincount(codes[self.flags]) == 1))
-                self.leave_out(alone, f"with no other sample of the same “{name}” to be compared with")
-
-
-def make_plan(samples: pd.DataFrame, settings: DifferentialSettings) -> Plan:
-    """The user's covariates must all be fitted. A declared batch or stratum that cannot be is named."""
-    is_case, is_control = contrast_masks(samples, settings)
-    if settings.by in settings.covariates:
-        raise Refusal(f"“{settings.by}” holds the groups being compared, so it cannot also be adjusted for.")
-    usable = is_case | is_control
-    reasons = {"in neither group": int((~usable).sum())}
-    for name in settings.covariates:
-        missing = variables.variable(samples, name).isna().to_numpy()
-        reasons[f"with no value for “{name}”"] = int((usable & missing).sum())
-        usable &= ~missing
-    _require_groups(is_case[usable], settings, reasons)
-    contrast = Contrast.of(samples, is_case & usable, is_control & usable, settings.by)
-    strata = contrast.design.within
-    for count in range(len(strata), 0, -1):
-        with suppress(Refusal):
-            return _plan(samples, settings, contrast, strata[:count], reasons)
-    return _plan(samples, settings, contrast, (), reasons)
-
-
-def _plan(
-    samples: pd.DataFrame,
-    settings: DifferentialSettings,
-    contrast: Contrast,
-    strata: tuple[str, ...],
-    reasons: dict[str, int],
-) -> Plan:
-    factors, measures = _covariates(samples, contrast, (*settings.covariates, *strata), strata)
-    kept, people = _Kept(contrast, reasons), role(samples, "patient") or "patient"
-    blocks = None if people in factors else _pair(contrast, kept, settings.pairing == "unpaired")
-    if blocks is not None:
-        factors = {people: blocks} | factors
-    kept.leave_out_the_lone(factors)
-    used = contrast.select(kept.flags)
-    _require_groups(used.is_case, settings, kept.reasons)
-    design, remarks = design_matrix(
-        used.is_case,
-        {name: pd.factorize(codes[kept.flags])[0] for name, codes in factors.items()},
-        {name: values[kept.flags] for name, values in measures.items()},
-        settings.covariates,
-    )
-    adjustment = replace(
-        used.adjustment,
-        within=strata,
-        confounded=(*contrast.design.confounded, *contrast.design.within[len(strata) :]),
-        pairs=int((np.bincount(used.patient) == 2).sum()),
-    )
-    n, n_case = len(used.positions), len(used.samples[0])
-    accounting = (
-        f"{n:,} of {counted(len(samples), 'sample')} used: {n_case:,} {marked(settings.case)} "
-        f"against {n - n_case:,} {marked(settings.control)}.{_left_out(kept.reasons)}"
-    )
-    return Plan(used, design, adjustment, tuple(accounting.split(MARK)), tuple(remarks))
-
-
-def _covariates(
-    samples: pd.DataFrame, contrast: Contrast, names: tuple[str, ...], strata: tuple[str, ...]
-) -> tuple[dict[str, Array], dict[str, Array]]:
-    """Each unit's groups as codes, and its measurements. Patients are groups even if they are numbered."""
-    factors, measures = {}, {}
-    for name in dict.fromkeys(names):
-        if name not in samples:
-            factors[name] = contrast.levels(patient_codes(samples))
-        elif variables.is_measurement(samples[name]) and name not in (role(samples, "patient"), *strata):
-            measures[name] = contrast.means(samples[name].to_numpy(float))
-        else:
-            factors[name] = contrast.levels(level_codes(samples[name]))
-    return factors, measures
-
-
-def _pair(contrast: Contrast, kept: _Kept, unpaired: bool) -> Array | None:
-    """A block for each patient in both groups, and one for all the others. None where nothing is paired.
-
-    The others vary more than the two of a pair do, and share its variance. That keeps the test valid but
-    weakens it, so they stay only if they bring at least half as much information as the pairs.
+    The samples of other groups are fitted too, unless `apart` gives the reason for leaving them out.
     """
-    paired, is_case = np.bincount(contrast.patient)[contrast.patient] == 2, contrast.is_case
-    if not (pairs := int(paired.sum()) // 2):
-        return None
-    cases, controls = int((~paired & is_case).sum()), int((~paired & ~is_case).sum())
-    others_stay = cases * controls / max(cases + controls, 1) >= pairs / 4
-    if unpaired or not (others_stay or pairs >= min(AMPLE_PAIRS, cases + controls)):
-        # Each patient then counts once, in the smaller group as far as that evens the two out.
-        both = np.unique(contrast.patient[paired])
-        as_case = np.isin(contrast.patient, both[: np.clip((pairs + controls - cases) // 2, 0, pairs)])
-        kept.leave_out(paired & (is_case != as_case), "whose patient counts in the other group")
-        return None
-    if not others_stay:
-        kept.leave_out(~paired, "whose patient has no sample in the other group")
-    return np.where(paired, contrast.patient + 1, 0)
+    hypothesis = hypothesis_of(samples, settings)
+    if apart:
+        reasons = hypothesis.reasons | {apart: int(hypothesis.others.sum())}
+        hypothesis = replace(hypothesis, others=np.zeros_like(hypothesis.others), reasons=reasons)
+    units, by_sample = _units(samples, hypothesis)
+    first = units.first_samples
+    answerable(hypothesis, first, str(Kept(units, hypothesis.reasons)))
+    named = {settings.by, hypothesis.within.variable, settings.interaction}
+    levels = {_people(samples): patient_codes(samples)} if by_sample else {}
+    levels = {
+        name: units.levels(codes)
+        for name, codes in (levels | strata_levels(samples)).items()
+        if name not in named
+    }
+    fixed, tested = hypothesis.columns(first)
+    plain = beside(np.ones(len(first)), fixed + _other_groups(hypothesis, first))
+    possible = stratify(levels, residuals(plain, np.column_stack([each.values for each in tested])))[1]
+    plan = _plan(samples, hypothesis, units, ())
+    for name in possible.within:
+        with suppress(Refusal):
+            plan = _plan(samples, hypothesis, units, (*plan.adjustment.within, name))
+    unfitted = [name for name in possible.within if name not in plan.adjustment.within]
+    adjustment = replace(plan.adjustment, confounded=(*possible.confounded, *unfitted), by_sample=by_sample)
+    return replace(plan, adjustment=adjustment)
 
 
-def _require_groups(is_case: Array, settings: DifferentialSettings, reasons: dict[str, int]) -> None:
-    n_case, n_control = int(is_case.sum()), int((~is_case).sum())
-    if min(n_case, n_control) < FEWEST_IN_GROUP:
-        cause = f"Adjusting for {listed(settings.covariates)}" if settings.covariates else "The design"
-        raise Refusal(
-            f"{cause} leaves {n_case:,} {settings.case} and {n_control:,} {settings.control}, and a "
-            f"comparison needs {FEWEST_IN_GROUP} of "
-            f"each.{_left_out(reasons)}{' Adjust for less.' * bool(settings.covariates)}"
+def adjustments(settings: DifferentialSettings, adjustment: Adjustment) -> str:
+    """All that a test allows for, as sentences."""
+    names = dict.fromkeys([*settings.covariates, *adjustment.within])
+    adjusted = f"Adjusted for {', '.join(names)}." if names else ""
+    return f"{adjusted} {replace(adjustment, within=())}".strip()
+
+
+def _people(samples: pd.DataFrame) -> str:
+    return role(samples, "patient") or "patient"
+
+
+def _units(samples: pd.DataFrame, hypothesis: Hypothesis) -> tuple[Replicates, bool]:
+    """And whether samples stand as the replicates, because a group comes from one patient."""
+    positions = np.flatnonzero(hypothesis.compared | hypothesis.others)
+    patients, inside = patient_codes(samples)[positions], hypothesis.compared[positions]
+    unit = crossed(patients, hypothesis.kinds[positions]) if len(positions) else positions
+    people = pd.Series(patients[inside]).groupby(hypothesis.cells[positions[inside]]).nunique()
+    # Among several groups, one from a single patient is merely left out.
+    needed = len(people) if hypothesis.settings.interaction else min(len(people), 2)
+    if (people >= FEWEST_PATIENTS).sum() < needed and len(np.unique(patients[inside])) < inside.sum():
+        each = np.arange(len(positions))
+        return Replicates(positions, each, each), True
+    return Replicates(positions, unit, patients[np.unique(unit, return_index=True)[1]]), False
+
+
+def _plan(samples: pd.DataFrame, hypothesis: Hypothesis, units: Replicates, strata: tuple[str, ...]) -> Plan:
+    settings, first, people = hypothesis.settings, units.first_samples, _people(samples)
+    covariates = {
+        name: _covariate(samples, units, name, name in strata) for name in (*settings.covariates, *strata)
+    }
+    kept = Kept(units, hypothesis.reasons)
+    if people not in covariates and (paired := pair(hypothesis, units, kept)) is not None:
+        patients = _covariate(samples, units, people, True)
+        covariates = {people: pd.Categorical(np.where(paired, patients, f"({UNPAIRED})"))} | covariates
+    factors = {
+        f"with no other sample of the same “{name}” to be compared with": values.codes
+        for name, values in covariates.items()
+        if isinstance(values, pd.Categorical)
+    } | {"alone in a group": pd.factorize(hypothesis.cells[first])[0]}
+    while True:
+        kept.leave_out_the_lone(factors)
+        stay = answerable(
+            hypothesis, first[kept.flags], f"{kept}{' Adjust for less.' * bool(settings.covariates)}"
         )
+        if stay.all():
+            break
+        lacking = np.isin(first, first[kept.flags][~stay])
+        kept.leave_out(lacking, f"of a “{settings.interaction}” that lacks one of the groups")
+    used = units.select(kept.flags)
+    first = used.first_samples
+    fixed, tested = hypothesis.columns(first)
+    covariates = {name: values[kept.flags] for name, values in covariates.items()}
+    matrix = design_matrix(fixed + _other_groups(hypothesis, first), tested, covariates, settings.covariates)
+    compared = hypothesis.compared[first]
+    cells = _cells(hypothesis, first)
+    pairs = int((np.bincount(used.patient[compared]) > 1).sum())
+    adjustment = Adjustment(strata, replicated=used.replicated, pairs=pairs)
+    accounting = f"{_used(len(samples), used, compared, cells)}{kept}"
+    return Plan(hypothesis.question(first), used, compared, cells, matrix, adjustment, accounting)
 
 
-def _left_out(reasons: dict[str, int]) -> str:
-    counts = [f"{number:,} {reason}" for reason, number in reasons.items() if number]
-    return f" Left out: {'; '.join(counts)}." if counts else ""
+def _other_groups(hypothesis: Hypothesis, positions: Array) -> list[Column]:
+    """A column for each: its difference from the reference."""
+    cells = hypothesis.cells[positions]
+    reference = next(iter(_cells(hypothesis, positions).categories), "")
+    others = dict.fromkeys(cells[hypothesis.others[positions]])
+    return [Column(f"{cell} vs {reference}", (cells == cell).astype(float)) for cell in others]
 
 
-def design_matrix(
-    is_case: Array, factors: dict[str, Array], measures: dict[str, Array], asked: tuple[str, ...]
-) -> tuple[Design, list[str]]:
-    """With remarks on those covariates that the user `asked` for."""
-    blocking = max(factors, key=lambda name: factors[name].max(), default="")
-    blocks = factors.get(blocking, np.zeros(len(is_case), int))
-    terms = {name: pd.Categorical(codes) for name, codes in factors.items() if name != blocking}
-    terms |= {name: (x - x.mean()) / (x.std() or 1) for name, x in measures.items()}
-    model = np.eye(blocks.max() + 1)[blocks]
-    n_blocks, labels = model.shape[1], is_case.astype(float)
-    remarks = []
-    if blocking in asked and n_blocks == 1:
-        remarks.append(f"“{blocking}” is the same in all these samples, so it changes nothing.")
-    for name, values in terms.items():
-        width = model.shape[1]
-        for column in model_matrix({name: values}).to_numpy().T:
-            if _adds_to(model, column):
-                model = np.column_stack([model, column])
-            if model.shape[1] - n_blocks > MOST_COLUMNS:
-                raise Refusal(f"“{name}” has too many groups to fit beside “{blocking}”. Adjust for less.")
-        if model.shape[1] == width and name in asked:
-            remarks.append(f"“{name}” is constant here or follows from other covariates: it changes nothing.")
-        elif name in measures:
-            remarks.append(f"“{name}” was taken as a continuous covariate, not as groups.")
-    names = listed(f"“{name}”" for name in [*factors, *measures])
-    if not _adds_to(model, labels):
-        raise Refusal(
-            f"The two groups are confounded with {names}: knowing that tells which group a sample is in, so "
-            "their effects cannot be told apart. Adjust for less, and read the result with that in mind."
-        )
-    if (labels - model @ np.linalg.lstsq(model, labels)[0]).var() < labels.var() / MOST_INFLATION:
-        raise Refusal(
-            f"The two groups are nearly confounded with {names}: knowing that all but tells which group a "
-            "sample is in, and fold changes would be extrapolated far beyond the data. Adjust for "
-            "less, and read the result with that in mind."
-        )
-    design = Design(blocks, np.column_stack([model[:, n_blocks:], labels]))
-    if design.residual_df < 1:
-        raise Refusal(
-            f"Adjusting for {names} uses up all {len(labels):,} samples, and leaves none to measure the "
-            "noise with. Adjust for less."
-        )
-    return design, remarks
+def _cells(hypothesis: Hypothesis, positions: Array) -> pd.Categorical:
+    """Of the compared units, in the order of their groups."""
+    names = np.where(hypothesis.compared[positions], hypothesis.cells[positions], "")
+    factors = [each for each in (hypothesis.by, hypothesis.interaction) if isinstance(each, pd.Categorical)]
+    in_order = names[np.lexsort([each.codes[positions] for each in factors])] if factors else ()
+    order = list(filter(None, dict.fromkeys(in_order)))
+    return pd.Categorical.from_codes(pd.Index(order, dtype=object).get_indexer(names), order)
 
 
-def shuffled(design: Design, seed: int) -> Design | None:
-    """The design with the labels permuted within each block. None if no other labelling turns up."""
-    rng = np.random.default_rng(seed)
-    true = design.columns[:, -1]
-    in_order = np.argsort(design.blocks, kind="stable")
-    others = np.hstack([design.membership, design.columns])
-    for _ in range(20):
-        labels = np.empty_like(true)
-        labels[in_order] = true[np.lexsort((rng.random(len(true)), design.blocks))]
-        # This rules out the true labels, their mirror image, and a copy of a covariate.
-        if _adds_to(others, labels):
-            return Design(design.blocks, np.column_stack([design.columns[:, :-1], labels]))
-    return None
+def _used(n_samples: int, units: Replicates, compared: Array, cells: pd.Categorical) -> str:
+    sizes = [f"{size:,} {cell}" for cell, size in cells[units.unit].value_counts().items()]
+    groups = " vs ".join(sizes[::-1]) if len(sizes) == 2 else "; ".join(sizes)
+    others = int((~compared[units.unit]).sum())
+    lent = f", and {others:,} of other groups for the variance" if others else ""
+    return (
+        f"{len(units.positions):,} of {counted(n_samples, 'sample')} used{': ' * bool(groups)}{groups}{lent}."
+    )
 
 
-def _adds_to(model: Array, column: Array) -> bool:
-    """Whether a column is more than a combination of the model's."""
-    return bool(np.abs(column - model @ np.linalg.lstsq(model, column)[0]).max() > 1e-6)
+def _covariate(samples: pd.DataFrame, units: Replicates, name: str, as_groups: bool) -> Values:
+    """Each unit's. Patients are groups even if numbered. A unit that spans groups has their mixture."""
+    if name == _people(samples):
+        labels = specimens(samples)["patient"].fillna(samples.index.to_series()).to_numpy(str)
+        return pd.Categorical(labels[units.first_samples])
+    if variables.is_measurement(samples[name]) and not as_groups:
+        return units.means(samples[name].to_numpy(float))
+    groups = variables.groups(samples, name)
+    if len(groups.categories):
+        groups = variables.reference_first(samples, name, np.arange(len(samples)))
+    names = np.array([*groups.categories, f"({UNLABELLED})"], object)
+    levels = units.levels(groups.codes)
+    example = np.unique(levels, return_index=True)[1]
+    members = [np.sort(groups.codes[units.positions[units.unit == unit]] % len(names)) for unit in example]
+    labels = [" + ".join(names[own if np.ptp(own) else own[:1]]) for own in members]
+    factor = pd.Categorical.from_codes(levels, labels)
+    return factor.reorder_categories(
+        [labels[i] for i in np.argsort([own[0] for own in members], kind="stable")]
+    )

@@ -22,6 +22,10 @@ class Settings(BaseModel):
         """The variable whose groups the work is about, if there is one."""
         return str(getattr(self, "by", ""))
 
+    def other_variables(self, samples: pd.DataFrame) -> list[str]:
+        """Those besides `grouping` whose groups it or its result names, each as VARIABLE=GROUP."""
+        return []
+
     def renamed(self, names: Mapping[str, str]) -> Self:
         """With other names for the groups that it names."""
         named = {side: getattr(self, side) for side in ("case", "control") if hasattr(self, side)}

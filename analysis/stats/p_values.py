@@ -1,9 +1,9 @@
-"""P-values: of a z or a t, of a permutation test, and adjusted for the false discovery rate."""
+"""P-values: of a z, a t or an F, of a permutation test, and adjusted for the false discovery rate."""
 
 from typing import Literal
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr
+from scipy.special import chdtrc, fdtrc, ndtr, ndtri, stdtr
 
 from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
@@ -28,6 +28,13 @@ def two_sided_p(statistic: Array, df: Array | float | None = None) -> Array:
     """Of Student's t or, with no `df`, of a z."""
     size = np.abs(np.asarray(statistic, float))
     return np.maximum(2 * (ndtr(-size) if df is None else stdtr(df, -size)), SMALLEST_P)
+
+
+def f_test_p(statistic: Array, tested: int, df: Array | None = None) -> Array:
+    """Of an F of so many `tested` coefficients. With no `df`, the variance is known and this is a χ² test."""
+    return np.maximum(
+        chdtrc(tested, tested * statistic) if df is None else fdtrc(tested, df, statistic), SMALLEST_P
+    )
 
 
 def permutation_p(observed: Array | float, null: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-MARK = "\0"
+MARK = "\x01"  # Not NUL, at which pandas stops comparing text.
 """On each side of a group's name in a sentence. Split there, its odd parts are the names."""
 
 

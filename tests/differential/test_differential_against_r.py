@@ -86,7 +86,7 @@ def test_the_regression_finds_the_greatest_likelihood_despite_a_huge_count(store
         return -stats.nbinom.logpmf(y, 0.5, 0.5 / (0.5 + sizes * np.exp(model @ coefficients))).sum()
 
     best = [optimize.minimize(misfit, [7, 7, 0, 0], (y,)).x[-1] for y in counts]
-    assert_allclose(glm.regress(counts, sizes, design, np.full(5, 2.0)).effect, best, atol=1e-3)
+    assert_allclose(glm.regress(counts, sizes, design, np.full(5, 2.0)).coefficients[:, -1], best, atol=1e-3)
 
 
 @pytest.mark.parametrize("name", DESIGNS)

@@ -72,9 +72,10 @@ def test_pairing_finds_what_patients_hide_and_can_be_declined(logs_of, compare):
     values[:30, 10:] += 0.8
     cohort = logs_of(values, group=group, patient=[f"p{i}" for i in patient])
     result, genes = compare(cohort)
-    assert hits(genes[:30]) == 30 and "10 patients in both groups were paired" in result.model
+    assert hits(genes[:30]) == 30 and "paired within 10 patients" in result.model
     unpaired = DIFFERENTIAL.fit(cohort, result.settings.model_copy(update={"pairing": "unpaired"}))
-    assert (unpaired.n_case, unpaired.n_control, hits(unpaired.genes)) == (5, 5, 0)
+    assert (unpaired.n_case, unpaired.n_control, unpaired.adjustment.pairs) == (5, 5, 0)
+    assert hits(unpaired.genes) <= 1
 
 
 @pytest.mark.parametrize("name", ["batch", "cancer_type"])

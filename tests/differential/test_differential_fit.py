@@ -14,7 +14,7 @@ from exprism.analysis.differential import (
     two_group_test,
 )
 from exprism.analysis.differential.linear import Design
-from exprism.analysis.differential.plan import shuffled
+from exprism.analysis.differential.matrix import shuffled
 from exprism.analysis.differential.prior import fit_prior
 from exprism.analysis.errors import Refusal
 from exprism.analysis.preprocess.normalisation import size_factors
@@ -125,10 +125,10 @@ def test_pairing_accounts_for_every_sample(simulate, cohort_of, compare):
     cohort = cohort_of(counts, group=group, patient=patient, sex=patient % 2)
     result, genes = compare(cohort, "patient")
     assert result.accounting == (
-        "14 of 20 samples used: 7 b against 7 a. Left out: 1 in neither group; 1 with no value for "
-        "“patient”; 4 with no other sample of the same “patient” to be compared with."
+        "14 of 20 samples used: 7 b vs 7 a. Left out: 1 with no value for “patient”; 4 with no other sample "
+        "of the same “patient” to be compared with; 1 alone in a group."
     )
-    assert "7 in against 7 b. Left out: 1 in neither" in result.renamed({"a": "b", "b": "in"}).accounting
+    assert "7 in vs 7 b. Left out: 1 with no" in result.renamed({"a": "b", "b": "in"}).accounting
     nested, same = compare(cohort, "sex", "patient")
     assert_allclose(same["p_value"], genes["p_value"])
     assert any("“sex”" in remark and "changes nothing" in remark for remark in nested.remarks)
@@ -198,7 +198,7 @@ def test_a_result_survives_saving_and_names_what_it_read(simulate, cohort_of, co
     assert (loaded.settings, loaded.summary()) == (result.settings, result.summary())
     pd.testing.assert_frame_equal(loaded.tables()["comparison"], result.genes)
     assert loaded.adjustment == result.adjustment
-    assert "Groups were compared within each batch." in loaded.methods_paragraph()
+    assert "Adjusted for batch." in loaded.methods_paragraph()
     assert DIFFERENTIAL.variables(cohort.samples, result.settings) == ["group", "batch", "patient"]
     with pytest.raises(Refusal, match="Choose from: group"):
         DIFFERENTIAL.variables(cohort.samples, DifferentialSettings())

@@ -17,10 +17,19 @@ def fingerprint(samples: pd.DataFrame, settings: Settings) -> dict[str, Any]:
         "patients": patient_codes(samples).tolist(),
         "roles": design_of(samples).roles,
     }
-    if settings.grouping in samples:
-        labels = variables.as_text(samples[settings.grouping]).dropna().unique()
-        settings = settings.renamed({label: f"\0{code}" for code, label in enumerate(labels)})
-    return facts | settings.interpretation(samples) | {"settings": settings.model_dump(mode="json")}
+    codes = {
+        f"{prefix}{label}": f"{prefix}\0{code}"
+        for name, prefix in prefixes(settings.grouping, settings.other_variables(samples)).items()
+        if name in samples
+        for code, label in enumerate(variables.as_text(samples[name]).dropna().unique())
+    }
+    unnamed = settings.renamed(codes) if codes else settings
+    return facts | settings.interpretation(samples) | {"settings": unnamed.model_dump(mode="json")}
+
+
+def prefixes(grouping: str, others: list[str]) -> dict[str, str]:
+    """What stands before a group's name, by its variable."""
+    return {name: f"{name}=" for name in others} | {grouping: ""}
 
 
 def pattern(values: pd.Series) -> list[Any]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal, Self
 from weakref import WeakKeyDictionary
 
+import pandas as pd
 from pydantic import Field, field_validator
 
 from exprism.analysis import readers
@@ -49,6 +50,9 @@ class _WithSettings(TableRequest, ABC):
     @property
     def grouping(self) -> str:
         return str(self.settings.get("by", ""))
+
+    def other_variables(self, samples: pd.DataFrame) -> list[str]:
+        return list(self.parsed.other_variables(samples))
 
     def today(self, context: Context) -> tuple[Self, dict[str, str]]:
         request, names = self.on_todays_table(context)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
+import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from exprism.analysis.core import Cohort
@@ -11,6 +12,7 @@ from exprism.analysis.core.variables import is_measurement
 from exprism.analysis.method import SUPERSEDED, Progress, Result
 from exprism.analysis.util import files
 from exprism.analysis.workspace.tasks.context import Context
+from exprism.analysis.workspace.tasks.fingerprint import prefixes
 
 RENAMED = "Its groups or programmes have been renamed since, or an earlier version of Exprism made it."
 
@@ -122,6 +124,10 @@ class TableRequest(Request, ABC):
     def grouping(self) -> str:
         """The variable whose groups the result names, or ""."""
 
+    def other_variables(self, samples: pd.DataFrame) -> list[str]:
+        """Further ones, whose groups it names as VARIABLE=GROUP."""
+        return []
+
     def today(self, context: Context) -> tuple[Self, dict[str, str]]:
         return self.on_todays_table(context)
 
@@ -129,7 +135,11 @@ class TableRequest(Request, ABC):
         revision, names = context.record(self.cohort).revision, {}
         if self.grouping and revision != self.revision:
             then, now = (context.cohort(self.cohort, each) for each in (self.revision, revision))
-            names = _renames(then, now, self.grouping)
+            names = {
+                prefix + old: prefix + new
+                for name, prefix in prefixes(self.grouping, self.other_variables(then.samples)).items()
+                for old, new in _renames(then, now, name).items()
+            }
         return self.model_copy(update={"revision": revision}), names
 
 
