@@ -10,7 +10,6 @@ import pandas as pd
 
 from exprism.analysis.core import Array, Cohort
 from exprism.analysis.differential.cutoffs import Cutoffs
-from exprism.analysis.differential.linear import Design
 from exprism.analysis.differential.result import DifferentialResult
 
 UP, DOWN, CHANGED, NOT_SIGNIFICANT, NOT_TESTED = "udcnx"
@@ -22,6 +21,7 @@ STATES = {
     NOT_TESTED: "not tested",
 }
 """What a contrast says of a gene. A region is named by one of these letters for each contrast."""
+_SHARED_NOISE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,10 +104,19 @@ def noise_correlation(cohort: Cohort, first: DifferentialResult, second: Differe
     return float(a @ b / np.sqrt((a @ a) * (b @ b)))
 
 
+def share_noise(cohort: Cohort, first: DifferentialResult, second: DifferentialResult) -> bool:
+    """Whether chance alone would make them overlap more. The two factors of a balanced 2 x 2 do not."""
+    if first.directional and second.directional:
+        return abs(noise_correlation(cohort, first, second)) >= _SHARED_NOISE
+    return bool(
+        len(np.intersect1d(first.plan(cohort).compared_samples, second.plan(cohort).compared_samples))
+    )
+
+
 def _weights(cohort: Cohort, result: DifferentialResult) -> Array:
     """The tested column, less what the others explain (Frisch-Waugh), shared among replicates."""
     plan, weights = result.plan(cohort), np.zeros(cohort.n_samples)
-    tested, others = plan.design.columns[:, -1], Design(plan.design.blocks, plan.design.columns[:, :-1])
-    of_units, unit = tested - others.fitted(tested), plan.units.unit
+    tested = plan.design.columns[:, -1]
+    of_units, unit = tested - plan.design.reduced.fitted(tested), plan.units.unit
     weights[plan.units.positions] = (of_units / np.bincount(unit))[unit]
     return weights

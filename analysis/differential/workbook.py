@@ -28,17 +28,9 @@ def sheets(cohort: Cohort, runs: Sequence[Run[DifferentialResult]]) -> Iterator[
 
 def _contrast(number: int, run: Run[DifferentialResult]) -> Sheet:
     result = run.result
-    reading = (
-        f"A positive log2 fold change is {result.directions[0]}."
-        if result.directional
-        else f"The log2 fold change is the largest difference between two groups. {NO_DIRECTION}"
-    )
-    about = [
-        f"{run.title}.",
-        reading,
-        "A gene with no p-value was not tested." * (not result.settings.circular),
-    ]
-    about += [result.model, *result.remarks, *run.gaps]
+    reading = f"Positive: {result.directions[0]}." if result.directional else NO_DIRECTION
+    about = [f"{run.title}. Its log2_fold_change is: {result.question.measure}.", reading, result.model]
+    about += [*result.remarks, *run.gaps]
     return Sheet(f"{number} {result.title}", result.full_table, " ".join(filter(None, about)))
 
 
@@ -47,7 +39,7 @@ def _pathways(number: int, run: Run[DifferentialResult]) -> Sheet:
     table = pd.concat(tables, names=["collection", None]).reset_index(level=0)
     table.insert(1, "collection", table.pop("collection"))
     about = (
-        f"Pathways of {run.title}: {', '.join(tables)}. A positive NES is {run.result.directions[0]}. "
+        f"Pathways of {run.title}: {', '.join(tables)}. Positive NES: {run.result.directions[0]}. "
         "Each collection has its own FDR."
     )
     return Sheet(f"{number} Pathways", table, about)

@@ -17,9 +17,13 @@ from exprism.dashboard.framework.actions import Fields
 from exprism.dashboard.framework.view import View
 
 
+def _genes(figure: Figure) -> pd.Series | None:
+    return genes_of(figure.table) if figure.genes is None else figure.genes
+
+
 def saving_fields(figure: Figure) -> list[Any]:
     """None unless its table has several genes."""
-    if (genes := genes_of(figure.table)) is None or genes.nunique() < 2:
+    if (genes := _genes(figure)) is None or genes.nunique() < 2:
         return []
     first = dbc.Input(name="first", type="number", min=1, step=1, placeholder="all", size="sm")
     name = text_field("List name", "list_name", figure.title[:LONGEST_NAME])
@@ -28,7 +32,7 @@ def saving_fields(figure: Figure) -> list[Any]:
 
 def save_from(view: View, figure: Figure, fields: Fields) -> str:
     """`view` drew the figure. The browser sends as `shown` the genes that pass a table's filters."""
-    ids = genes_of(figure.table) if fields.get("shown") is None else pd.Series(fields["shown"], dtype=object)
+    ids = _genes(figure) if fields.get("shown") is None else pd.Series(fields["shown"], dtype=object)
     known, record = view.cohort.genes, view.record
     rows = pd.Index(known["gene"]).get_indexer(pd.Index([] if ids is None else ids.unique()))
     if not (rows >= 0).any():

@@ -47,6 +47,8 @@ class Figure:
     """For a figure that is worked out on its page, and so has no job to say how."""
     subject: str = ""
     """The new sample that it shows, with its verdict. Away from the page, nothing else says so."""
+    genes: pd.Series | None = None
+    """The identifiers of those that it shows, to save as a list, where they are not just its table's."""
 
     def __post_init__(self) -> None:
         if self.plot and self.plot.remark not in self.caption:

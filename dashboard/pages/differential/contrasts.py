@@ -6,7 +6,7 @@ from typing import Any
 from dash import html
 
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialResult
-from exprism.analysis.differential.overlap import Overlap, noise_correlation
+from exprism.analysis.differential.overlap import Overlap, noise_correlation, share_noise
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.util.cache import remembered
@@ -25,16 +25,35 @@ from exprism.dashboard.pages.differential.choices import cutoff_selects, cutoffs
 from exprism.dashboard.pages.differential.contrasts_figures import LETTERS
 
 MOST_CHOSEN = len(LETTERS)
-_SHARED_NOISE = 0.2
 _DIRECTIONS = {"apart": "Up and down apart", "together": "Up and down together"}
-_overlap_of, _noise = remembered(Overlap.of, most=4), remembered(noise_correlation)
+_overlap_of = remembered(Overlap.of, most=4)
+_noise, _share_noise = remembered(noise_correlation), remembered(share_noise)
 
 
 def contrast_names(view: View) -> dict[str, str]:
-    return {
-        job.key: f"{view.result(job, DifferentialResult).title} {i}"
-        for i, job in enumerate(kept_contrasts(view))
-    }
+    """By key. Those of one title are told apart by the settings in which they differ."""
+    results = {job.key: _result(view, job.key) for job in kept_contrasts(view)}
+    names: dict[str, str] = {}
+    for key, result in results.items():
+        namesakes = [_details(each) for each in results.values() if each.title == result.title]
+        own = [
+            text
+            for text, *all_ in zip(_details(result), *namesakes, strict=True)
+            if text and len(set(all_)) > 1
+        ]
+        name = f"{result.title} ({', '.join(own)})" if own else result.title
+        names[key] = f"{name}, run {len(names) + 1}" if name in names.values() else name
+    return names
+
+
+def _details(result: DifferentialResult) -> list[str]:
+    settings = result.settings
+    adjusted = f"adjusted for {', '.join(settings.covariates)}" if settings.covariates else ""
+    test, pairing = (
+        result.test_title * (result.test == "deseq2"),
+        "unpaired" * (settings.pairing == "unpaired"),
+    )
+    return [settings.by, result.question.within.variable, adjusted, test, pairing]
 
 
 def workbook_button(view: View) -> html.Button:
@@ -108,11 +127,12 @@ def _row(view: View, job: Job, name: str) -> list[Any]:
     toggled = others if job.key in chosen else [*others[1 - MOST_CHOSEN :], job.key]
     label = f"Compared as {LETTERS[chosen.index(job.key)]}" if job.key in chosen else "Compare"
     choosing = go_button(label, "button", job.key in chosen, contrasts=" ".join(toggled) or "-", region="")
+    meaning = html.Small(f"Up: {result.directions[0]}" if result.directional else "No direction")
     warning = "Delete this contrast and its pathways? Gene lists saved from it stay."
     return [
-        go_button(name, "cell-link", False, tab="genes", **{DIFFERENTIAL.name: job.key}),
+        [go_button(name, "cell-link", False, tab="genes", **{DIFFERENTIAL.name: job.key}), meaning],
         *map(html.Data, counts),
-        html.Small(result.model or "Nothing"),
+        html.Small(result.model or "None"),
         toolbar(
             choosing if job.key in _tested(view) and len(_tested(view)) > 1 else None,
             delete.button("Delete", "danger", warning, key=job.key)
@@ -127,7 +147,7 @@ def kept(view: View) -> html.Section | None:
     names = contrast_names(view)
     if not (rows := [_row(view, job, names[job.key]) for job in kept_contrasts(view)]):
         return None
-    table = small_table(["Contrast", "Up", "Down", "Adjusted for", ""], rows)
+    table = small_table(["Contrast", "Up", "Down", "Adjustment", ""], rows)
     return panel("Kept contrasts", toolbar(*cutoff_selects(view)), table)
 
 
@@ -143,14 +163,8 @@ def _directional(view: View) -> list[str]:
 def upset(view: View) -> Figure:
     found, chosen = _regions(view)
     pairs = combinations((_result(view, key) for key in _chosen(view)), 2)
-    shared = any(_share_noise(view, *pair) for pair in pairs)
+    shared = any(_share_noise(view.cohort, *pair) for pair in pairs)
     return figures.upset(found, cutoffs(view), chosen, shared)
-
-
-def _share_noise(view: View, first: DifferentialResult, second: DifferentialResult) -> bool:
-    if first.directional and second.directional:
-        return abs(_noise(view.cohort, first, second)) >= _SHARED_NOISE
-    return True  # An F test is of all its groups' samples.
 
 
 def _region_select(view: View) -> list[Any]:
@@ -199,5 +213,6 @@ def _axis_selects(view: View) -> list[Any]:
 @card("differential-contrasts-fold_changes", _axis_selects)
 def fold_changes(view: View) -> Figure:
     keys = _axes(view)
-    noise = _noise(view.cohort, *(_result(view, key) for key in keys))
-    return figures.fold_changes(_overlap(view, keys, False), cutoffs(view), noise)
+    first, second = (_result(view, key) for key in keys)
+    pair, noise = _overlap(view, keys, False), _noise(view.cohort, first, second)
+    return figures.fold_changes(pair, [first.question, second.question], cutoffs(view), noise)

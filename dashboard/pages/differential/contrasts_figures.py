@@ -1,6 +1,7 @@
 """Figures of several contrasts."""
 
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from exprism.analysis.differential.overlap import (
     UP,
     Overlap,
 )
+from exprism.analysis.differential.question import Question
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.util.wording import counted
@@ -114,7 +116,7 @@ def upset(overlap: Overlap, cutoffs: Cutoffs, chosen: str, shared_noise: bool) -
     return Figure("Overlap (UpSet plot)", n, caption, table, figure, height + 30, height / 700, 183)
 
 
-def fold_changes(pair: Overlap, cutoffs: Cutoffs, noise: float) -> Figure:
+def fold_changes(pair: Overlap, questions: Sequence[Question], cutoffs: Cutoffs, noise: float) -> Figure:
     """`noise` is the correlation that the two would have if no gene changed."""
     both = pair.changes.notna().all(axis=1) & (pair.states != NOT_TESTED).all(axis=1)
     if both.sum() < 3:
@@ -130,10 +132,17 @@ def fold_changes(pair: Overlap, cutoffs: Cutoffs, noise: float) -> Figure:
     ]
     ends = np.array([min(x.min(), y.min()), max(x.max(), y.max())])
     diagonal = draw.lines(ends, ends, DOTTED, showlegend=False, hoverinfo="skip")
-    titles = [f"log2 fold change<br>{_wrapped(name, 48)}" for name in pair.names]
+    # A slope is per unit of its variable, so to equal a fold change means nothing.
+    slopes = [
+        not each.by.groups or bool(each.interaction and not each.interaction.groups) for each in questions
+    ]
+    titles = [
+        f"log2 fold change{' per unit' * slope}<br>{_wrapped(name, 48)}"
+        for name, slope in zip(pair.names, slopes, strict=True)
+    ]
     called = np.flatnonzero(kind)
     figure = plot(
-        [diagonal, *draw.points_by_kind(x, y, kinds, names, table["gene"])],
+        [*([] if any(slopes) else [diagonal]), *draw.points_by_kind(x, y, kinds, names, table["gene"])],
         {"page": "gene", "gene": None},
         xaxis={"title": titles[0], "zeroline": True},
         yaxis={"title": titles[1], "zeroline": True},
@@ -146,8 +155,9 @@ def fold_changes(pair: Overlap, cutoffs: Cutoffs, noise: float) -> Figure:
         if abs(noise) >= 0.05
         else "and noise alone would give 0 on average"
     )
+    alike = "" if any(slopes) else "; on the dotted line they change alike"
     caption = (
-        f"Genes tested in both, coloured by where they pass {cutoffs}; on the dotted line they change alike. "
+        f"Genes tested in both, coloured by where they pass {cutoffs}{alike}. "
         f"Pearson {r}, {by_noise}. Click a gene to open it."
     ).replace("-0.", "−0.")
     return Figure("Fold changes compared", counted(len(x), "gene"), caption, table, figure, 460, 1)

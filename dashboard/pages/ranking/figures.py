@@ -45,7 +45,8 @@ def top_lists(result: RankingResult) -> Figure:
         f"An arrow shows whether the gene is higher or lower in {result.settings.case}. A dot marks one that "
         "alone splits the training samples perfectly. Export gives every gene’s rank."
     )
-    return Figure(f"The top {TOP} of each ranking", _trained_on(result), caption, result.ranking)
+    shown = pd.concat(map(result.top, result.methods)).sort_values("rank", kind="stable")["gene"]
+    return Figure(f"The top {TOP} of each ranking", _trained_on(result), caption, result.ranking, genes=shown)
 
 
 def scores(result: RankingResult, method: str) -> Figure:
