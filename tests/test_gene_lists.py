@@ -1,4 +1,4 @@
-"""Saved lists: in other species, in every box that asks for genes, and never tested where they were picked."""
+"""Saved lists: in other species, in boxes and commands, and never tested where they were picked."""
 
 import io
 import json
