@@ -11,7 +11,7 @@ from exprism.analysis.workspace.store import Workspace
 from exprism.dashboard import shell
 from exprism.dashboard.framework import actions, follower, sections
 from exprism.dashboard.pages.registry import pages
-from exprism.dashboard.server import access, downloads, exports, health, uploads
+from exprism.dashboard.server import access, downloads, exports, health, moved, uploads
 from exprism.dashboard.server.sign_in import LaunchToken, SignIn, current_way
 
 _STORES = ("action-request", "action-outcome", "follow-request", "follow-progress", "follow-end")
@@ -30,6 +30,7 @@ def create_app(workspace: Workspace, way: SignIn) -> Dash:
     os.environ["DASH_DISABLE_VERSION_CHECK"] = "true"
     server = Flask(__name__, static_folder=None)
     access.guard(server, workspace, way)
+    server.register_blueprint(moved.routes)
     server.register_blueprint(uploads.routes)
     server.register_blueprint(exports.routes)
     server.register_blueprint(downloads.routes)

@@ -6,22 +6,21 @@ from exprism.analysis.core import variables
 from exprism.analysis.core.contrast import usual_contrast
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method.work import SIDES
-from exprism.analysis.methods import METHODS
+from exprism.analysis.ranking import RANKING
 from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.components.controls import label_select
 from exprism.dashboard.figures.samples import Grouping
 from exprism.dashboard.framework.view import View, opaque
 
-_METHODS = [method for method in reversed(METHODS.values()) if method.compares_groups]
-_RUNS = " ".join(method.name for method in _METHODS)
+_RUN = RANKING.name
 
 
 def contrast(view: View) -> dict[str, Any]:
-    """That of the run in the address; otherwise the chosen groups; otherwise the newest run's."""
-    if key := next(filter(None, map(view.get, _RUNS.split())), ""):
+    """That of the ranking in the address; otherwise the chosen groups; otherwise the newest ranking's."""
+    if key := view.get(_RUN):
         return _pinned(view, _sides_of(view.job(key)))
     if not view.get("case"):
-        for job in view.fits(_METHODS[0]):
+        for job in view.fits(RANKING):
             sides = _sides_of(job)
             if view.get("by") in ("", opaque(sides["by"])) and view.is_current(job):
                 return _pinned(view, sides)
@@ -52,15 +51,15 @@ def contrast_selects(view: View) -> list[Any]:
     names = list(variables.groups(samples, by).categories) if by in samples else []
     return [
         label_select(
-            "Variable", "by", dict.fromkeys([*view.cohort.groupings, by]), by, clears=f"{_RUNS} case control"
+            "Variable", "by", dict.fromkeys([*view.cohort.groupings, by]), by, clears=f"{_RUN} case control"
         ),
-        label_select("Case", "case", dict.fromkeys([*names, case]), case, clears=_RUNS),
+        label_select("Case", "case", dict.fromkeys([*names, case]), case, clears=_RUN),
         label_select(
             "Control",
             "control",
             dict.fromkeys([*(n for n in names if n != case), control]),
             control,
-            clears=_RUNS,
+            clears=_RUN,
         ),
     ]
 

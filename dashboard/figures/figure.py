@@ -2,6 +2,7 @@
 
 import html
 import re
+import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -71,6 +72,11 @@ def plain_all(texts: Iterable[object]) -> list[str]:
 def shortened(text: object, most: int = 24) -> str:
     whole = str(text)
     return plain(whole if len(whole) <= most else f"{whole[: most // 2]}…{whole[-(most // 2 - 1) :]}")
+
+
+def wrapped(text: str, width: int) -> str:
+    """Users' text for an axis's title, on several lines."""
+    return "<br>".join(plain_all(textwrap.wrap(text, width, max_lines=3, placeholder="…")))
 
 
 def group_colour(position: int) -> str:

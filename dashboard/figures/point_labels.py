@@ -1,26 +1,52 @@
-"""Naming the leading points of a scatter plot."""
+"""Naming some points of a scatter plot."""
 
 from typing import Any
 
 import numpy as np
 
 from exprism.analysis.core import Array
+from exprism.dashboard.figures.figure import RULE
 
 MOST = 10
-_LETTER, _LINE = 0.03, 0.07
-"""As shares of the plot's width and height, in a journal's single column."""
+_WIDTH, _HEIGHT = 290, 250
+"""Of the plot's area in a journal's single column, in pixels. On screen there is more room."""
+_LETTER, _LINE = 7.2, 14
+_TURNS = np.deg2rad([90, 45, 135, 0, 180, -45, -135, -90])
+_REACHES = (5, 14, 28, 46, 70)
 
 
-def point_labels(x: Array, y: Array, names: Array, best_first: Array) -> list[dict[str, Any]]:
-    """Annotations for the first few points whose names would not overlap. `names` are already `plain`."""
-    width, height = np.ptp(x) or 1, np.ptp(y) or 1
+def point_labels(
+    x: Array, y: Array, names: Array, best_first: Array, every: bool = False
+) -> list[dict[str, Any]]:
+    """Annotations that keep clear of each other, and of the points as far as they can. `names` are `plain`.
 
-    def overlap(a: int, b: int) -> bool:
-        across = _LETTER * (len(names[a]) + len(names[b]) + 1) / 2
-        return bool(abs(x[a] - x[b]) < across * width and abs(y[a] - y[b]) < _LINE * height)
-
-    named: list[int] = []
-    for point in best_first[: 10 * MOST]:
-        if len(named) < MOST and not any(overlap(point, other) for other in named):
-            named.append(point)
-    return [{"x": x[i], "y": y[i], "text": names[i], "yanchor": "bottom", "yshift": 2} for i in named]
+    Unless `every` one is wanted, they are for the first few points that have room near by.
+    """
+    if not len(best_first):
+        return []
+    places = np.column_stack(
+        [(x - x.min()) / (np.ptp(x) or 1) * _WIDTH, (y - y.min()) / (np.ptp(y) or 1) * _HEIGHT]
+    )
+    dots = np.unique(np.round(places / 3) * 3, axis=0)
+    ways = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
+    taken, annotations = list[tuple[Array, Array]](), list[dict[str, Any]]()
+    for point in best_first if every else best_first[: 3 * MOST]:
+        half = np.array([_LETTER * len(names[point]) + 2, _LINE]) / 2
+        shifts = np.vstack(
+            [ways * reach + np.sign(ways.round(6)) * half for reach in _REACHES[: None if every else 3]]
+        )
+        centres = places[point] + shifts
+        covered = (np.abs(dots - centres[:, None]) < half + 1).all(axis=2).sum(axis=1)
+        clashes = sum((np.abs(centres - centre) < half + size).all(axis=1) for centre, size in taken)
+        outside = ((centres - half < (-14, 0)) | (centres + half > (_WIDTH + 14, _HEIGHT + 14))).any(axis=1)
+        faults = np.minimum(covered, 50) + 100 * outside + 1000 * np.asarray(clashes)
+        if every or not faults.min():
+            taken.append((centres[best := int(faults.argmin())], half))
+            offset = {"ax": float(shifts[best, 0]), "ay": -float(shifts[best, 1])}
+            line = {"showarrow": True, "arrowhead": 0, "arrowwidth": 0.6, "arrowcolor": RULE, "standoff": 3}
+            annotations.append(
+                {"x": x[point], "y": y[point], "text": names[point], "borderpad": 0, **offset, **line}
+            )
+        if len(annotations) == MOST and not every:
+            break
+    return annotations

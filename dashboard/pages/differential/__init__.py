@@ -3,32 +3,49 @@
 from typing import Any
 
 from exprism.analysis.differential import DIFFERENTIAL
-from exprism.dashboard.components import compared_groups
-from exprism.dashboard.components.controls import tabs, toolbar
-from exprism.dashboard.components.runs import current_run, first_run, outdated
+from exprism.analysis.workspace.tasks import Fit
+from exprism.dashboard.components.controls import tabs
+from exprism.dashboard.components.runs import outdated
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.differential import comparison, pathways
+from exprism.dashboard.pages.differential import genes, lookup, pathways
+from exprism.dashboard.pages.differential.choices import chosen_job, drafted
+from exprism.dashboard.pages.differential.design import design_panel, first_settings, kept_chips
 from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
 
 TABS = {
-    "genes": ("Genes", comparison.tab),
+    "genes": ("Genes", genes.tab),
+    "heatmap": ("Heatmap", genes.heatmap),
     "pathways": ("Pathways", pathways.tab),
 }
 
 
 @section
 def page(view: View) -> list[Any]:
-    tab, contrast = view.choice("tab", TABS), compared_groups.contrast(view)
-    top = [toolbar(*compared_groups.contrast_selects(view)), tabs({n: t for n, (t, _) in TABS.items()}, tab)]
-    if not (job := current_run(view, DIFFERENTIAL, **contrast)):
-        return [
-            *top,
-            first_run(view, DIFFERENTIAL, "Not tested yet", "Tests every gene.", "Test", **contrast),
-        ]
-    return [*top, outdated(view, job), TABS[tab][1](view)]
+    DIFFERENTIAL.check(view.cohort)
+    if not (job := chosen_job(view)) and not drafted(view) and (usual := first_settings(view)).case:
+        job = view.ensure(Fit.of(DIFFERENTIAL, view.record, usual))
+        view.pin(DIFFERENTIAL.name, job.key)
+    top = [design_panel(view, job), kept_chips(view, job)]
+    if not job:
+        return top
+    tab = view.choice("tab", TABS)
+    return [
+        *top,
+        tabs({name: title for name, (title, _) in TABS.items()}, tab),
+        outdated(view, job),
+        TABS[tab][1](view),
+    ]
 
 
+GLOSSARY = {
+    "Contrast": "One question asked of every gene, such as drug vs vehicle in the knockout.",
+    "Fold change": "One group’s expression over the other’s. In log2, 1 is double and −1 is half.",
+    "Interaction": "A difference between two effects: does the drug do more in the knockout?",
+    "Adjusted for": "Fitted beside what is tested, so that its effect counts as neither finding nor noise.",
+    "Moderated test": "A t or F test that shrinks each gene’s variance towards that of all, as in limma.",
+    **COMMON_WORDS,
+}
 PAGE = Page(
     path="differential",
     title="Differential expression",
@@ -37,7 +54,7 @@ PAGE = Page(
     tabs=TABS,
     icon="differential",
     order=55,
-    glossary=COMMON_WORDS,
-    shows=(Shown(DIFFERENTIAL, gene=comparison.of_gene),),
+    glossary=GLOSSARY,
+    shows=(Shown(DIFFERENTIAL, gene=lookup.of_gene, headline=lookup.headline),),
     report_figures={"compare": ("ranking-comparison-volcano",)},
 )

@@ -44,7 +44,7 @@ def page(view: View) -> list[Any]:
 @card("lookup-gene-expression", lambda view: [grouping_select(view)])
 def expression(view: View) -> Figure:
     values = log_expression(view.cohort, np.array([parts.gene_row(view)]))[0]
-    caption = "Each point is a sample. To test a difference, use Differential expression under Gene ranking."
+    caption = "Each point is a sample. To test a difference, use the Differential expression page."
     unit = f"{shortened(parts.gene_name(view), 16)}, {log_label(view.cohort.units)}"
     return parts.by_group(view, f"Expression of {parts.gene_name(view)}", values, unit, caption)
 

@@ -1,0 +1,216 @@
+"""The Genes and Heatmap tabs."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from exprism.analysis.core.variables import CIRCULAR
+from exprism.analysis.differential import DifferentialResult
+from exprism.analysis.errors import Refusal
+from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.genes.resolver import find
+from exprism.analysis.genes.typed import split_names
+from exprism.analysis.overview.heatmap import MOST_GENES
+from exprism.analysis.preprocess.expression import log_label
+from exprism.analysis.util.wording import counted, listed
+from exprism.dashboard.components.card import card, graph
+from exprism.dashboard.components.controls import go_button, link, paste_box, select, toolbar
+from exprism.dashboard.components.table import data_table, paged
+from exprism.dashboard.components.text import bullets, fold, methods_fold, notice, side_by_side
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.differential.choices import chosen_result, cutoff_selects, cutoffs, tested_cohort
+from exprism.dashboard.pages.differential.figures import all_genes, by_group
+from exprism.dashboard.pages.lookup import parts
+
+GENES_A_PAGE = 30_000
+MOST_LABELS = 40
+_HEATMAP_SIZES = ("50", "20", "100", str(MOST_GENES))
+
+
+@section
+def tab(view: View) -> list[Any]:
+    result = chosen_result(view)
+    tested = not result.settings.circular
+    return [
+        controls(view),
+        side_by_side(volcano(view), later(chosen_gene)),
+        later(table),
+        side_by_side(later(ma_plot), later(p_values)) if tested else None,
+        fold("Notes on this test", bullets(result.remarks)) if result.remarks else None,
+        methods_fold(result.methods_paragraph()),
+    ]
+
+
+@section
+def controls(view: View) -> list[Any]:
+    result = chosen_result(view)
+    doubts = [CIRCULAR] if result.settings.circular else result.adjustment.doubts
+    _, missing = _typed(view, "labels")
+    return [
+        notice(bullets(doubts), "doubt") if doubts else None,
+        toolbar(
+            *([] if result.settings.circular else cutoff_selects(view)),
+            *paste_box("Label these genes", "labels", view.get("labels"), "Label"),
+            go_button("Heatmap of the top genes", tab="heatmap", genes=""),
+        ),
+        notice(missing, "doubt") if missing else None,
+    ]
+
+
+def _typed(view: View, param: str) -> tuple[list[str], str]:
+    """The ids of the genes in a box, and a sentence on those that have no result."""
+    cohort, genes = view.cohort, chosen_result(view).genes
+    rows, unknown = find(cohort.genes, split_names(view.get(param)))
+    found = cohort.genes.iloc[rows]
+    untested = labels(found[~found["gene"].isin(genes["gene"][genes["statistic"].notna()])])
+    lists = {"Not in this cohort": unknown, "Not tested": list(untested)}
+    return list(found["gene"]), " ".join(
+        f"{why}: {listed(names, 15)}." for why, names in lists.items() if names
+    )
+
+
+def _own_labels(view: View) -> list[str]:
+    """Of a long list, the most significant."""
+    ids = chosen_result(view).genes["gene"]
+    return list(ids[ids.isin(_typed(view, "labels")[0])][:MOST_LABELS])
+
+
+@card("ranking-comparison-volcano")
+def volcano(view: View) -> Figure:
+    return all_genes.volcano(chosen_result(view), cutoffs(view), _own_labels(view))
+
+
+@card("differential-ma")
+def ma_plot(view: View) -> Figure:
+    return all_genes.ma_plot(chosen_result(view), cutoffs(view), _own_labels(view))
+
+
+@card("differential-p_values")
+def p_values(view: View) -> Figure:
+    if (result := chosen_result(view)).settings.circular:
+        raise Refusal(CIRCULAR)
+    return all_genes.p_values(result)
+
+
+def _gene_id(view: View) -> str:
+    """The one that was clicked, or else the first."""
+    return parts.gene_id(view) if view.get("gene") else str(chosen_result(view).genes["gene"].iloc[0])
+
+
+def statistics(result: DifferentialResult, gene: str) -> tuple[str, str]:
+    """A gene's log2 fold change with its interval, and its FDR, as text."""
+    table = result.full_table
+    own = table[table["gene"] == gene].iloc[0]
+    if np.isnan(change := own["log2_fold_change"]):
+        return "not tested", ""
+    interval = (
+        f" ({own['ci_lower']:.3g} to {own['ci_upper']:.3g})"
+        if np.isfinite(own.get("ci_lower", np.nan))
+        else ""
+    )
+    size = f"{change:+.3g}" if result.directional else f"up to {change:.3g}"
+    return f"{size}{interval}".replace("-", "−"), "" if np.isnan(own["fdr"]) else f"{own['fdr']:.2g}"
+
+
+def _with_link(view: View, figure: Figure) -> list[Any]:
+    reveal: dict[str, Any] = {"data-reveal": view.get("gene")} if view.get("gene") else {}
+    more = link(f"{figure.title} in every contrast and method", view.link("gene", gene=_gene_id(view)))
+    plot: Any = graph(figure)
+    return [html.Div(plot, **reveal), more]
+
+
+@card("differential-gene", body=_with_link)
+def chosen_gene(view: View) -> Figure:
+    (cohort, plan), gene = tested_cohort(view), _gene_id(view)
+    change, fdr = statistics(chosen_result(view), gene)
+    text = f"log2 fold change: {change}{fdr and f', FDR {fdr}'}."
+    return by_group.gene_values(cohort, plan, pd.Index(cohort.genes["gene"]).get_loc(gene), text)
+
+
+def _shown(view: View) -> tuple[dict[str, str], str, pd.DataFrame]:
+    """The choices of genes, the one in force, and those genes."""
+    result = chosen_result(view)
+    table, calls = result.full_table, cutoffs(view).calls(result.genes)
+    choices = {"changed": ("Changed", calls != 0)}
+    if result.directional:
+        up, down = (text[0].upper() + text[1:] for text in result.directions)
+        choices |= {"up": (up, calls > 0), "down": (down, calls < 0)}
+    choices = (choices if calls.any() else {}) | {"all": ("All genes", np.ones(len(table), bool))}
+    chosen = view.choice("show", choices)
+    return (
+        {name: f"{text} ({rows.sum():,})" for name, (text, rows) in choices.items()},
+        chosen,
+        table[choices[chosen][1]],
+    )
+
+
+def _show_select(view: View) -> list[Any]:
+    options, chosen, _ = _shown(view)
+    return [select("Show", "show", options, chosen, clears="rows")]
+
+
+def _rows(view: View, figure: Figure) -> Any:
+    page, pager = paged(view, "rows", len(figure.table), GENES_A_PAGE, "Genes")
+    rows = figure.table.iloc[page]
+    headers = {
+        "label": "Gene",
+        "name": "Name",
+        "log2_fold_change": "log2 FC",
+        "ci_lower": "95% from",
+        "ci_upper": "to",
+    }
+    headers |= {} if chosen_result(view).settings.circular else {"p_value": "p", "fdr": "FDR"}
+    headers |= {name: name.removeprefix("mean in ") for name in rows if name.startswith("mean in ")}
+    rows = rows.assign(label=labels(rows))
+    leads_to: list[dict[str, object]] = [{"gene": gene} for gene in rows["gene"]]
+    headers = {name: header for name, header in headers.items() if name in rows}
+    return [pager, data_table(rows, headers, leads_to, wide=("name",), filters=True)]
+
+
+@card("ranking-comparison-genes", _show_select, _rows)
+def table(view: View) -> Figure:
+    result, (_, chosen, genes) = chosen_result(view), _shown(view)
+    unit = "normalised counts" if result.test == "deseq2" else log_label(result.units)
+    passing = "A blank was not tested." if chosen == "all" else f"These pass {cutoffs(view)}."
+    means = f" Each group’s column is its mean, in {unit}." if len(result.question.by.groups) else ""
+    caption = f"log2 FC: {result.question.measure}. {passing}{means} {result.model}".strip()
+    return Figure(f"Genes: {result.title}", counted(len(genes), "gene"), caption, genes)
+
+
+def _heatmap_controls(view: View) -> list[Any]:
+    sizes = {size: size for size in sorted(_HEATMAP_SIZES, key=int)}
+    return [
+        select("Top genes", "top", sizes, view.choice("top", _HEATMAP_SIZES), clears="genes"),
+        *([] if chosen_result(view).settings.circular else cutoff_selects(view)),
+        *paste_box("Or your own genes", "genes", view.get("genes"), "Draw"),
+    ]
+
+
+@card("differential-heatmap", _heatmap_controls)
+def heatmap(view: View) -> Figure:
+    result, (cohort, plan) = chosen_result(view), tested_cohort(view)
+    ids, which = _typed(view, "genes")
+    if view.get("genes") and not ids:
+        raise Refusal(which)
+    title = f"{'Your genes' if ids else 'Top genes'}: {result.title}"
+    if not ids:
+        passing = result.genes[(cutoffs(view).calls(result.genes) != 0) | result.settings.circular]
+        if passing.empty:
+            # The best of many thousands would separate any two random groups.
+            raise Refusal(
+                f"No gene passes {cutoffs(view)}, and a heatmap of the nearest would show only noise."
+            )
+        ids = list(passing["gene"][: int(view.choice("top", _HEATMAP_SIZES))])
+        which = (
+            CIRCULAR
+            if result.settings.circular
+            else f"These have the least p of the {len(passing):,} that pass {cutoffs(view)}."
+        )
+    caption = (
+        f"Log expression, standardised for each gene and not adjusted. Genes are clustered. {which}".strip()
+    )
+    return by_group.top_genes(cohort, plan, pd.Index(cohort.genes["gene"]).get_indexer(ids), title, caption)
