@@ -120,7 +120,11 @@ def _menus(name: str, figure: Figure, outdated: bool) -> list[html.Details]:
         return [_export_menu(name, figure, outdated)]
     form, title = save_genes.form(fields, figure=name, shown=True), "Save as gene list"
     if figure.plot:
-        return [_export_menu(name, figure, outdated, html.Strong(title), form)]
+        return [
+            _export_menu(
+                name, figure, outdated, html.Strong(title), form, hint("All the genes of this figure.")
+            )
+        ]
     advice = hint("The genes that the table shows, after its filters and in its order.")
     return [menu(title, form, advice), _export_menu(name, figure, outdated)]
 

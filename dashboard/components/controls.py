@@ -30,9 +30,9 @@ def go_button(
     return html.Button(label, type="button", className=style, **attributes)
 
 
-def tabs(titles: Mapping[str, str], current: str) -> html.Div:
+def tabs(titles: Mapping[str, str], current: str, *at_the_end: Any) -> html.Div:
     buttons = [go_button(title, "tab", pressed=tab == current, tab=tab) for tab, title in titles.items()]
-    return html.Div(buttons, className="tabs", role="group")
+    return html.Div([*buttons, *at_the_end], className="tabs", role="group")
 
 
 def field(label: str, control: Any, help_text: str = "", **data: Any) -> html.Label:

@@ -24,8 +24,7 @@ from exprism.analysis.workspace.tasks import Report
 from exprism.dashboard.components.runs import chosen_runs
 from exprism.dashboard.exports.cohort_report import cohort_report
 from exprism.dashboard.framework.view import Pending, View
-from exprism.dashboard.pages.differential.choices import kept_contrasts
-from exprism.dashboard.pages.differential.contrasts import contrast_names
+from exprism.dashboard.pages.differential.choices import contrast_names, kept_contrasts
 from exprism.dashboard.pages.programmes import choices
 from exprism.dashboard.server.access import current_store
 from exprism.dashboard.server.refusals import answer_errors

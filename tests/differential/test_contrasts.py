@@ -31,6 +31,7 @@ from exprism.dashboard.components.card import FIGURES, save_genes
 from exprism.dashboard.figures.printing import print_layout
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.differential import contrasts
+from exprism.dashboard.pages.differential.choices import contrast_names
 from exprism.dashboard.server.access import csrf_cookie_name
 from exprism.dashboard.server.sign_in import LaunchToken
 
@@ -137,7 +138,7 @@ def test_namesakes_are_told_apart_and_one_is_deleted(store, study, add_cohort, f
         finish(store, Fit.of(DIFFERENTIAL, record, DIFFERENTIAL.settings(**sides, **more)))
         for more in ({}, {"covariates": ("age",)}, {"seed": 7})
     ]
-    names = contrasts.contrast_names(View(store, "differential"))
+    names = contrast_names(View(store, "differential"))
     assert len(set(names.values())) == 3 and "age" in names[keys[1]]
     for key in keys[1:]:
         outcome = contrasts.delete.run(View(store, f"differential?compare={key}"), {"key": key})

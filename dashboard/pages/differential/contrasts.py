@@ -20,40 +20,19 @@ from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.differential import contrasts_figures as figures
-from exprism.dashboard.pages.differential.choices import cutoff_selects, cutoffs, kept_contrasts
-from exprism.dashboard.pages.differential.contrasts_figures import LETTERS
+from exprism.dashboard.pages.differential.choices import (
+    contrast_names,
+    cutoff_selects,
+    cutoffs,
+    kept_contrasts,
+)
+from exprism.dashboard.pages.differential.figures import contrasts as figures
+from exprism.dashboard.pages.differential.figures.contrasts import LETTERS
 
 MOST_CHOSEN = len(LETTERS)
 _DIRECTIONS = {"apart": "Up and down apart", "together": "Up and down together"}
 _overlap_of = remembered(Overlap.of, most=4)
 _noise, _share_noise = remembered(noise_correlation), remembered(share_noise)
-
-
-def contrast_names(view: View) -> dict[str, str]:
-    """By key. Those of one title are told apart by the settings in which they differ."""
-    results = {job.key: _result(view, job.key) for job in kept_contrasts(view)}
-    names: dict[str, str] = {}
-    for key, result in results.items():
-        namesakes = [_details(each) for each in results.values() if each.title == result.title]
-        own = [
-            text
-            for text, *all_ in zip(_details(result), *namesakes, strict=True)
-            if text and len(set(all_)) > 1
-        ]
-        name = f"{result.title} ({', '.join(own)})" if own else result.title
-        names[key] = f"{name}, run {len(names) + 1}" if name in names.values() else name
-    return names
-
-
-def _details(result: DifferentialResult) -> list[str]:
-    settings = result.settings
-    adjusted = f"adjusted for {', '.join(settings.covariates)}" if settings.covariates else ""
-    test, pairing = (
-        result.test_title * (result.test == "deseq2"),
-        "unpaired" * (settings.pairing == "unpaired"),
-    )
-    return [settings.by, result.question.within.variable, adjusted, test, pairing]
 
 
 def workbook_button(view: View) -> html.Button:
@@ -82,8 +61,10 @@ def _chosen(view: View) -> list[str]:
 def _overlap(view: View, keys: list[str], by_direction: bool) -> Overlap:
     if len(keys) < 2:
         raise Refusal("Choose at least two contrasts to compare.")
-    names = contrast_names(view)
-    return _overlap_of({names[key]: _result(view, key) for key in keys}, cutoffs(view), by_direction)
+    names, results = contrast_names(view), dict[str, DifferentialResult]()
+    for letter, key in zip(LETTERS, keys, strict=False):
+        results[f"{names[key]} ({letter})" if names[key] in results else names[key]] = _result(view, key)
+    return _overlap_of(results, cutoffs(view), by_direction)
 
 
 def _regions(view: View) -> tuple[Overlap, str]:
