@@ -76,6 +76,9 @@ class Overlap:
         """Such as “Up in A and B; not tested in C”, with the contrasts' own names unless others are given."""
         pairs = list(zip(names or self.names, region, strict=False))
         among = {state: [name for name, own in pairs if own == state] for state in STATES}
+        if len(rest := among.pop(NOT_SIGNIFICANT)) > 1:
+            rest = ["the others"]
+        among[NOT_SIGNIFICANT] = rest
         text = "; ".join(
             f"{STATES[state]} in {' and '.join(names)}" for state, names in among.items() if names
         )

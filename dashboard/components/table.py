@@ -38,7 +38,9 @@ def data_table(
         key, values = f"c{i}", table[name]
         column: dict[str, Any] = {"field": key, "headerName": header, "flex": 4 if name in wide else 1}
         if pd.api.types.is_numeric_dtype(values):
-            column |= {"type": "rightAligned", "cellDataType": "number", "minWidth": 40 + 8 * len(header)}
+            tiny = values.astype(float).abs().between(0, 1e-3, "neither").any()  # Shown as 1.2e-100.
+            width = max(40 + 8 * len(header), 84 * tiny)
+            column |= {"type": "rightAligned", "cellDataType": "number", "minWidth": int(width)}
             column |= {"valueFormatter": {"function": "shortNumber(params.value)"}} if rounded else {}
         else:
             longest = min(max([len(header) + 3, *(len(str(each)) for each in values.dropna().unique())]), 22)

@@ -150,11 +150,8 @@ def fold_changes(pair: Overlap, questions: Sequence[Question], cutoffs: Cutoffs,
         annotations=point_labels(x, y, names, called[np.argsort(-np.hypot(x, y)[called], kind="stable")]),
     )
     r = f"r = {np.corrcoef(x, y)[0, 1]:.2f}" if min(x.std(), y.std()) > 0 else "r is undefined"
-    by_noise = (
-        f"but the two share samples, and noise alone would give about {noise:.2f}"
-        if abs(noise) >= 0.05
-        else "and noise alone would give 0 on average"
-    )
+    sharing = "but as they share samples," if abs(noise) >= 0.1 else "and"
+    by_noise = f"{sharing} noise alone would give {round(noise, 1) + 0:g} on average"
     alike = "" if any(slopes) else "; on the dotted line they change alike"
     caption = (
         f"Genes tested in both, coloured by where they pass {cutoffs}{alike}. "
