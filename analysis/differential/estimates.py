@@ -10,6 +10,7 @@ import pandas as pd
 from exprism.analysis.core import Array, Stored
 from exprism.analysis.differential.matrix import MOST_COLUMNS
 from exprism.analysis.differential.plan import Plan
+from exprism.analysis.differential.question import Question
 from exprism.analysis.genes.identifiers import full_names
 from exprism.analysis.util.wording import MARK, renamed_parts
 
@@ -47,11 +48,9 @@ class Estimates(Stored):
             tuple(tuple(plan.matrix.names[i].split(MARK)) for i in kept),
         )
 
-    @property
-    def group_means(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            self.means.astype(float), columns=[f"mean in {''.join(name)}" for name in self.cells]
-        )
+    def group_means(self, question: Question) -> pd.DataFrame:
+        names = [f"mean in {question.spoken(name)}" for name in self.cells]
+        return pd.DataFrame(self.means.astype(float), columns=names)
 
     @property
     def named_coefficients(self) -> pd.DataFrame:

@@ -67,7 +67,7 @@ def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = sil
         test=test,
         n_case=int(sizes.iloc[1]),
         n_control=int(sizes.iloc[0]),
-        accounting=plan.accounting.replace(MARK, ""),
+        accounting=plan.question.spoken(plan.accounting.split(MARK)),
         accounting_parts=tuple(plan.accounting.split(MARK)),
         remarks=remarks,
         genes=genes.iloc[best_first].reset_index(drop=True),

@@ -1,7 +1,7 @@
 """What a contrast asks, in words."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -22,7 +22,12 @@ class Term:
 
     def named(self, position: int) -> str:
         """Such as “KO”, but “smoker yes”."""
-        group = self.groups[position]
+        return self.spoken(f"{self.variable}={self.groups[position]}")
+
+    def spoken(self, name: str) -> str:
+        """Likewise, of VARIABLE=GROUP. Another variable's group stays as it is."""
+        if not self or (group := name.removeprefix(f"{self.variable}=")) == name:
+            return name
         return f"{self.variable} {group}" if _SAYS_LITTLE.fullmatch(group) else group
 
     def renamed(self, names: Mapping[str, str]) -> Self:
@@ -92,6 +97,13 @@ class Question:
         if other.groups:
             return f"{change} in {other.named(1)} minus that in {other.named(0)}"
         return f"Change in {change}, per unit of {other.variable}"
+
+    def spoken(self, parts: Iterable[str]) -> str:
+        """Text that was split at its groups' names."""
+        return "".join(
+            self.within.spoken(self.interaction.spoken(part)) if i % 2 else part
+            for i, part in enumerate(parts)
+        )
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         by = replace(self.by, groups=tuple(names.get(group, group) for group in self.by.groups))

@@ -79,7 +79,7 @@ class DifferentialResult(Result):
         """`genes`, with each gene's full name, confidence interval and group means."""
         if not (estimates := self.estimates):
             return self.genes
-        table = pd.concat([self.genes, estimates.group_means], axis=1)
+        table = pd.concat([self.genes, estimates.group_means(self.question)], axis=1)
         if self.directional and not self.settings.circular:
             table.insert(4, "ci_lower", estimates.interval[:, 0])
             table.insert(5, "ci_upper", estimates.interval[:, 1])
@@ -181,7 +181,7 @@ class DifferentialResult(Result):
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         parts, settings = renamed_parts(self.accounting_parts, names), self.settings.renamed(names)
-        accounting = "".join(parts) or self.accounting
+        accounting = self.question.renamed(names).spoken(parts) or self.accounting
         asked, estimates = (
             self.asked and self.asked.renamed(names),
             self.estimates and self.estimates.renamed(names),

@@ -116,7 +116,7 @@ def full_names(genes: pd.DataFrame) -> pd.Series:
     names = genes["human_symbol"].map(human_genes().table["name"]).fillna("")
     if species_of(genes) is Species.HUMAN:
         return names
-    return ("orthologue of human " + genes["human_symbol"] + ", " + names).where(names != "", "")
+    return (names + " (orthologue of human " + genes["human_symbol"] + ")").where(names != "", "")
 
 
 def identities(cohort_genes: pd.DataFrame, some: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,9 @@ from exprism.dashboard.figures.figure import RULE
 
 MOST = 10
 _WIDTH, _HEIGHT = 290, 250
-"""Of the plot's area in a journal's single column, in pixels. On screen there is more room."""
+"""Of the plot's area in a journal's single column, in pixels."""
+_ZOOMS = (1, 1.3, 1.6)
+"""On screen the points lie further apart, while a label keeps its distance."""
 _LETTER, _LINE = 7.2, 14
 _TURNS = np.deg2rad([90, 45, 135, 0, 180, -45, -135, -90])
 _REACHES = (5, 14, 28, 46, 70)
@@ -36,7 +38,8 @@ def point_labels(
             [ways * reach + np.sign(ways.round(6)) * half for reach in _REACHES[: None if every else 3]]
         )
         centres = places[point] + shifts
-        covered = (np.abs(dots - centres[:, None]) < half + 1).all(axis=2).sum(axis=1)
+        around = np.vstack([zoom * (dots - places[point]) for zoom in _ZOOMS])
+        covered = (np.abs(around - shifts[:, None]) < half + 2).all(axis=2).sum(axis=1)
         clashes = sum((np.abs(centres - centre) < half + size).all(axis=1) for centre, size in taken)
         outside = ((centres - half < (-14, 0)) | (centres + half > (_WIDTH + 14, _HEIGHT + 14))).any(axis=1)
         faults = np.minimum(covered, 50) + 100 * outside + 1000 * np.asarray(clashes)

@@ -17,6 +17,7 @@ from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.components.controls import go_button, select, toolbar
+from exprism.dashboard.components.job_panel import progress_bar
 from exprism.dashboard.components.text import notice
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.view import PATIENCE_SECONDS, View
@@ -66,11 +67,15 @@ def design_panel(view: View, job: Job | None) -> html.Section:
 
 
 def kept_chips(view: View, job: Job | None) -> html.Div | None:
-    buttons = [
+    buttons: list[Any] = [
         go_button(name, "button quiet", bool(job and job.key == key), design="", **{_RUN: key})
         for key, name in contrast_names(view).items()
     ]
-    alone = len(buttons) == 1 and job
+    waiting = [
+        each for each in view.fits(DIFFERENTIAL) if each.state.unfinished and each.key != view.get(_RUN)
+    ]
+    buttons += [progress_bar(view.store, each) for each in waiting[:1]]
+    alone = len(buttons) == 1 and job and job.state is State.DONE
     return (
         html.Div([html.Small("Your contrasts"), *buttons], className="chips")
         if buttons and not alone
@@ -102,7 +107,11 @@ def _selects(cohort: Cohort, settings: DifferentialSettings) -> list[Any]:
     names = _testable(cohort)
     others = [name for name in names if name != by]
     controls = [
-        choice("Variable", {name: encoded(settings, True, by=name, control="") for name in names}, by)
+        choice(
+            "Variable",
+            {name: encoded(settings, True, by=name, control="", within="", interaction="") for name in names},
+            by,
+        )
     ]
     if by in cohort.groupings:
         groups = {name: name for name in variables.groups(samples, by).categories}

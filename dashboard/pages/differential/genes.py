@@ -118,9 +118,11 @@ def statistics(result: DifferentialResult, gene: str) -> tuple[str, str]:
 
 def _with_link(view: View, figure: Figure) -> list[Any]:
     reveal: dict[str, Any] = {"data-reveal": view.get("gene")} if view.get("gene") else {}
-    more = link(f"{figure.title} in every contrast and method", view.link("gene", gene=_gene_id(view)))
+    more = link(
+        f"{figure.title} in every contrast and method", view.link("gene", gene=_gene_id(view)), "button quiet"
+    )
     plot: Any = graph(figure)
-    return [html.Div(plot, **reveal), more]
+    return [html.Div(plot, **reveal), toolbar(more)]
 
 
 @card("differential-gene", body=_with_link)
