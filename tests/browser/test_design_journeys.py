@@ -87,9 +87,8 @@ def test_mouse_ids_get_their_own_names_and_gene_sets(user, study, tmp_path):
     samples = samples.assign(group=np.where(samples["group"] == "treated", "KO", "wildtype"))
     receipt = user.add_cohort("Mice", *files(tmp_path, counts.loc[ids.index].set_axis(ids), samples))
     assert "mouse" in receipt and "Ak2" in receipt
-    user.visit("Gene ranking")
-    user.press("Differential expression")
-    user.press("Compare the groups")
+    user.visit("Differential expression")
+    user.press("Pathways")
     user.page.get_by_role("combobox", name="Collection").scroll_into_view_if_needed()
     top = user.table("Gene sets along").iloc[0]
     assert top["set"] == "HALLMARK_E2F_TARGETS" and top["nes"] > 0 and "Ak2" in top["leading_edge"]

@@ -44,6 +44,7 @@ def test_the_example_ranking_leads_to_curves_and_to_gene_sets(user):
     user.card("Signatures against").get_by_role("button", name="Fold change, top 20").first.click()
     user.sees("Number at risk")
     user.page.get_by_role("link", name="Back to the ranking").click()
-    user.press("Differential expression")
+    user.page.goto(user.page.url.replace("tab=signatures", "tab=compare"))  # As it was released.
     expect(user.card("Volcano")).to_be_visible()
+    user.press("Pathways")
     expect(user.card("Gene sets along")).to_contain_text("INTERFERON GAMMA RESPONSE")

@@ -21,7 +21,7 @@ from exprism.dashboard.figures.printing import print_layout
 from exprism.dashboard.framework import sections
 from exprism.dashboard.framework.naming import registered_name
 from exprism.dashboard.framework.view import Pending, View, opaque
-from exprism.dashboard.pages import programmes, ranking, subtypes, survival, sweep, validation
+from exprism.dashboard.pages import differential, programmes, ranking, subtypes, survival, sweep, validation
 from exprism.dashboard.pages.overview import tabs as overview
 from exprism.dashboard.pages.registry import pages
 from exprism.dashboard.pages.som import portraits
@@ -41,6 +41,7 @@ ADDRESSES = [
     *(f"subtypes?tab={tab}&k=3&of=9" for tab in subtypes.TABS),
     "subtypes?k=1&x=PC2",
     *(f"ranking?tab={tab}&published=1" for tab in ranking.TABS),
+    *(f"differential?tab={tab}&fold=2&labels=AK2+nothing&show=up" for tab in differential.TABS),
     *(f"survival?tab={tab}&{SUBJECTS}" for tab in survival.kinds()),
     *(f"survival?tab={tab}" for tab in survival.kinds()),
     f"survival?by={opaque('age')}&split=quartile&horizon=1&unit=days&adjust={opaque('group')}",

@@ -141,7 +141,7 @@ def _shown(view: View) -> tuple[dict[str, str], str, pd.DataFrame]:
     if result.directional:
         up, down = (text[0].upper() + text[1:] for text in result.directions)
         choices |= {"up": (up, calls > 0), "down": (down, calls < 0)}
-    choices = (choices if calls.any() else {}) | {"all": ("All genes", np.ones(len(table), bool))}
+    choices = {"all": ("All genes", np.ones(len(table), bool))} | (choices if calls.any() else {})
     chosen = view.choice("show", choices)
     return (
         {name: f"{text} ({rows.sum():,})" for name, (text, rows) in choices.items()},
