@@ -4,7 +4,6 @@ python benchmarks/differential.py DATA_DIR    (needs Rscript with DESeq2)
 """
 
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +11,9 @@ import pandas as pd
 from common import load, report, run, run_r, timed
 
 from exprism.analysis.core import Cohort
-from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings, preranked, two_group_test
+from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings, two_group_test
 from exprism.analysis.method import silent
-from exprism.analysis.stats.p_values import adjusted_p
 
-RANDOM_LABELLINGS = 20
 R_SCRIPT = """
 suppressMessages(library(DESeq2))
 counts <- as.matrix(read.csv("counts.csv"))
@@ -63,7 +60,7 @@ def against_r(cohort: Cohort) -> None:
     report("CPU seconds: ours / R", f"{seconds:.1f} / {r_seconds:.1f} ({r_seconds / seconds:.1f} times)")
 
 
-def whole_cohort(cohort: Cohort, pairing: str, collections: tuple[str, ...] = ()) -> None:
+def whole_cohort(cohort: Cohort, pairing: str) -> None:
     settings = DifferentialSettings(
         by="group", case="tumour", control="normal", pairing=pairing, test="deseq2"
     )
@@ -74,37 +71,13 @@ def whole_cohort(cohort: Cohort, pairing: str, collections: tuple[str, ...] = ()
         f"{seconds:.0f} s; {figures['tested']:,} tested, {figures['up'] + figures['down']:,} under 5% FDR; "
         f"shuffled: {figures['shuffled_hits']}",
     )
-    for name in collections:
-        found, seconds = timed(lambda name=name: preranked(result, cohort, name))
-        report(f"Preranked, {name}", f"{seconds:.0f} s; {len(found.table):,} sets; {found.table['set'][0]}")
-
-
-def gene_sets(cohort: Cohort, by: str, case: str, control: str) -> None:
-    """Hallmark sets under 5% FDR, with the true labels and with random ones, in all samples and in a few."""
-    settings, rng = DifferentialSettings(by=by, case=case, control=control), np.random.default_rng(0)
-
-    def found(part: Cohort) -> list[int]:
-        table = preranked(DIFFERENTIAL.fit(part, settings, silent), part, "hallmark").table
-        return [int((adjusted_p(table[p].to_numpy()) < 0.05).sum()) for p in ("p_value", "gsea_p_value")]
-
-    report(f"{case} against {control}: sets found; by GSEA alone", str(found(cohort)))
-    for n in (3, 20):
-        parts = (cohort.select(rng.permutation(cohort.n_samples)[: 2 * n]) for _ in range(RANDOM_LABELLINGS))
-        counts = np.array(
-            [found(replace(part, samples=part.samples.assign(**{by: [case, control] * n}))) for part in parts]
-        )
-        report(
-            f"Random groups of {n}: runs with a set; mean sets",
-            f"{(counts > 0).sum(axis=0)}; {counts.mean(axis=0)}",
-        )
 
 
 def main() -> None:
-    gene_sets(load("colon"), "subtype", "MSI", "CIN")
     cohort = load("tcga_lusc")
     against_r(cohort)
     whole_cohort(cohort, "unpaired")
-    whole_cohort(cohort, "paired", ("hallmark", "go_process"))
+    whole_cohort(cohort, "paired")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ from exprism.analysis.core.strata import crossed, level_codes
 from exprism.analysis.differential.question import Question, Term
 from exprism.analysis.differential.settings import DifferentialSettings
 from exprism.analysis.errors import NotFound, Refusal
-from exprism.analysis.stats.linear_models import model_matrix
 from exprism.analysis.stats.two_groups import FEWEST_IN_GROUP, contrast_masks
 from exprism.analysis.util.wording import counted, listed, marked
 
@@ -84,10 +83,12 @@ def columns_of(name: str, values: Values, prefix: str = "") -> list[Column]:
     if not isinstance(values, pd.Categorical):
         scale = float(values.std()) if np.ptp(values) else 1
         return [Column(name, (values - values.mean()) / scale, scale)]
-    values = values.remove_unused_categories()
+    reference, *others = values.remove_unused_categories().categories
     return [
-        Column(f"{marked(prefix + group)} vs {marked(prefix + values.categories[0])}", column.to_numpy())
-        for (_, group), column in model_matrix({name: values}).items()
+        Column(
+            f"{marked(prefix + group)} vs {marked(prefix + reference)}", np.asarray(values == group, float)
+        )
+        for group in others
     ]
 
 
