@@ -120,9 +120,11 @@ def statistics(result: DifferentialResult, gene: str) -> tuple[str, str]:
 
 def _with_link(view: View, figure: Figure) -> list[Any]:
     reveal: dict[str, Any] = {"data-reveal": view.get("gene")} if view.get("gene") else {}
-    more = link(f"{figure.title} in every contrast and method", view.link("gene", gene=_gene_id(view)))
+    more = link(
+        f"{figure.title} in every contrast and method", view.link("gene", gene=_gene_id(view)), "button quiet"
+    )
     plot: Any = graph(figure)
-    return [html.Div(plot, **reveal), more]
+    return [html.Div(plot, **reveal), toolbar(more)]
 
 
 @card("differential-gene", body=_with_link)
@@ -141,7 +143,7 @@ def _shown(view: View) -> tuple[dict[str, str], str, pd.DataFrame]:
     if result.directional:
         up, down = (text[0].upper() + text[1:] for text in result.directions)
         choices |= {"up": (up, calls > 0), "down": (down, calls < 0)}
-    choices = (choices if calls.any() else {}) | {"all": ("All genes", np.ones(len(table), bool))}
+    choices = {"all": ("All genes", np.ones(len(table), bool))} | (choices if calls.any() else {})
     chosen = view.choice("show", choices)
     return (
         {name: f"{text} ({rows.sum():,})" for name, (text, rows) in choices.items()},
