@@ -93,6 +93,7 @@ LACKS = {
 }
 WITHOUT_FIGURES = {
     *(f"{page}?" for page in ("cohorts", "new-sample", "supersets", "outliers", "references", "jobs")),
+    "gene-lists?",
     "validate?",
     "sweep?tab=samples",
     "trait?tab=predict&source=all&among=held+out",
@@ -138,7 +139,8 @@ def view_of(
             store,
             Fit.of(METHODS["rank"], record, METHODS["rank"].settings(**sides, trees=1000, subsamples=2)),
         )
-        finish(store, Fit.of(METHODS["compare"], record, METHODS["compare"].settings(**sides)))
+        for test in ({"seed": 1}, {}):
+            finish(store, Fit.of(METHODS["compare"], record, METHODS["compare"].settings(**sides, **test)))
     if counts.shape[1] > 3:
         finish(store, Fit.of(METHODS["subtypes"], record))
         with brief_sweep():
