@@ -14,7 +14,7 @@ from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.readers import Source
 from exprism.analysis.som import CLASSIFIER, SOM
 from exprism.analysis.util import files
-from exprism.analysis.workspace import references
+from exprism.analysis.workspace import references, workbooks
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.housekeeping import remove_user, tidy
 from exprism.analysis.workspace.sample_tables import Editor
@@ -25,6 +25,7 @@ from exprism.dashboard.components.sharing import share
 from exprism.dashboard.exports.bundle import bundle
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.addresses import address_of
+from exprism.dashboard.pages.differential.choices import kept_contrasts
 from exprism.dashboard.pages.registry import pages
 
 MARKER = re.compile(rb"Zzyzx[A-Z][a-z]+")
@@ -109,6 +110,9 @@ def all_that_one_gets(lab, name, visit, exprism, tree, out):
             ]
     for route in ("cohort-report", "h5ad"):
         got.append(client.post(f"/download/{route}", {"cohort": cohort}).data)
+    view, book = View(store, f"?cohort={cohort}"), lab.home.parent / f"{name}.xlsx"
+    workbooks.writer(store, view.record, DIFFERENTIAL, kept_contrasts(view))(book)
+    got.append(unpacked(book.read_bytes()))
     for job in (*lab.ada.jobs.own(), *store.jobs.own()):
         got.append(client.post("/download/report", {"key": job.key}).data)
     for words in (
