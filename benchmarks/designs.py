@@ -1,4 +1,7 @@
-"""The realised FDR and the power of each design, with changes planted in random groups of real samples."""
+"""The realised FDR and the power of each design, with changes planted in random groups of real samples.
+
+python benchmarks/designs.py DATA_DIR [deseq2]
+"""
 
 import sys
 from dataclasses import replace
@@ -73,13 +76,16 @@ def fitted(cohort, counts, samples, settings):
 
 
 def measure(title, draw):
+    """With next to no power a draw's FDR is 0 or 1, which takes more draws to resolve."""
     rng, rows = np.random.default_rng(0), []
-    for _ in range(DRAWS):
+    while len(rows) < DRAWS or (
+        len(rows) < 10 * DRAWS and np.std(rows, axis=0)[0] > 0.015 * len(rows) ** 0.5
+    ):
         (found, apart), truth = draw(rng)
         true = np.isin(found, truth).sum()
         rows.append(((len(found) - true) / max(len(found), 1), true / len(truth), apart))
     fdr, power, apart = np.mean(rows, axis=0)
-    error = np.std(rows, axis=0, ddof=1)[0] / DRAWS**0.5
+    error = np.std(rows, axis=0, ddof=1)[0] / len(rows) ** 0.5
     measured = f"FDR {fdr:.1%} ± {error:.1%}, power {power:.0%}, other groups left out in {apart:.0%}"
     report(title, measured, "FDR 7%", fdr <= 0.07)
 
@@ -120,10 +126,10 @@ def paired(n, test):
         measure(f"{test}, {2 * n} patients, {title}", draw)
 
 
-def unlike_groups():
-    """Two random groups of 3 tumours, beside 30 normals."""
-    cohort, arms = load("tcga_lusc"), pd.DataFrame({"arm": ["a"] * 3 + ["b"] * 3 + ["normal"] * 30})
-    kinds = [np.flatnonzero(cohort.samples["group"] == kind) for kind in ("tumour", "normal")]
+def unlike_groups(name, variable, own, other):
+    """Two random groups of 3 samples of one kind, beside 30 of another."""
+    cohort, arms = load(name), pd.DataFrame({"arm": ["a"] * 3 + ["b"] * 3 + ["other"] * 30})
+    kinds = [np.flatnonzero(cohort.samples[variable] == kind) for kind in (own, other)]
     alike = pooling._alike
     for title, check in (("checked", alike), ("pooled regardless", lambda *plans: True)):
         pooling._alike, rng, hits = check, np.random.default_rng(0), []
@@ -132,7 +138,7 @@ def unlike_groups():
             settings = {"by": "arm", "case": "b", "control": "a"}
             hits.append(len(fitted(cohort, cohort.values[:, chosen], arms, settings)[0]))
         report(
-            f"Tumours beside normals, {title}",
+            f"{own} beside {other}, {title}",
             f"hits in {np.count_nonzero(hits)} of {DRAWS}, median {np.median(hits):g}",
         )
     pooling._alike = alike
@@ -145,7 +151,8 @@ def main():
     for n in (3, 10):
         paired(n, test)
     if test == "moderated":
-        unlike_groups()
+        unlike_groups("tcga_lusc", "group", "tumour", "normal")
+        unlike_groups("multitissue", "tissue", "liver", "thyroid")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtr
+from scipy.special import fdtrc
 
 from exprism.analysis.core import Cohort
 from exprism.analysis.differential.moderated import least_squares
@@ -14,9 +14,10 @@ from exprism.analysis.preprocess.gene_filter import least_expressed
 
 UNLIKE = "in other groups, whose genes vary differently"
 UNFITTED = "in other groups, which do not fit the design"
-_TAIL = 0.01
-_MOST_QUIETER, _MOST_NOISIER = 0.05, 0.1
-"""The shares of genes that may lie in each tail. Quieter groups give false genes; noisier ones cost power."""
+_TYPICAL_P = 0.2
+"""The median gene's p, either way. Quieter groups would give false genes, and noisier ones cost power."""
+_FAR_P, _FAR_RATIO, _MOST_FAR = 0.01, 4, 0.05
+"""Another tissue can be as variable on the whole, yet far quieter in more than this share of the genes."""
 _FEWEST_GENES = 100
 
 
@@ -54,5 +55,6 @@ def _alike(cohort: Cohort, own: Plan, pooled: Plan) -> bool:
     if (judged := (df > 0) & (alone.df > 0) & (together.squares > 1e-12)).sum() < _FEWEST_GENES:
         return True
     ratio = (alone.squares[judged] / alone.df[judged]) / (squares[judged] / df[judged])
-    below = fdtr(alone.df[judged], df[judged], ratio)
-    return bool((below > 1 - _TAIL).mean() <= _MOST_QUIETER and (below < _TAIL).mean() <= _MOST_NOISIER)
+    p_values = fdtrc(alone.df[judged], df[judged], ratio)
+    far = (p_values < _FAR_P) & (ratio > _FAR_RATIO)
+    return bool(_TYPICAL_P < np.median(p_values) < 1 - _TYPICAL_P and far.mean() <= _MOST_FAR)
