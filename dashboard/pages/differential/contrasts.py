@@ -79,7 +79,7 @@ def _regions(view: View) -> tuple[Overlap, str]:
 def delete(view: View, fields: Fields) -> Outcome:
     view.store.delete_job(key := fields["key"])
     left = " ".join(each for each in view.get("contrasts").split() if each != key)
-    opened = {DIFFERENTIAL.name: ""} if view.get(DIFFERENTIAL.name) == key else {}
+    opened = {DIFFERENTIAL.name: "", "design": ""} if view.get(DIFFERENTIAL.name) == key else {}
     return Outcome("Deleted.", params={"contrasts": left, "region": "", **opened})
 
 
@@ -111,7 +111,10 @@ def _row(view: View, job: Job, name: str) -> list[Any]:
     meaning = html.Small(f"Up: {result.directions[0]}" if result.directional else "No direction")
     warning = "Delete this contrast and its pathways? Gene lists saved from it stay."
     return [
-        [go_button(name, "cell-link", False, tab="genes", **{DIFFERENTIAL.name: job.key}), meaning],
+        [
+            go_button(name, "cell-link", False, tab="genes", design="", **{DIFFERENTIAL.name: job.key}),
+            meaning,
+        ],
         *map(html.Data, counts),
         html.Small(result.model or "None"),
         toolbar(
