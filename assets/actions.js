@@ -19,7 +19,7 @@
     element.setAttribute("aria-busy", "true");
     const fields = JSON.parse(element.dataset.fields);
     if (element.localName === "form") Object.assign(fields, await formFields(element, submitter));
-    if (fields.shown) fields.shown = exprism.shownGenes(element.closest("figure"));
+    if (fields.shown_genes) fields.shown_genes = exprism.shownGenes(element.closest("figure"));
     ticks = typeof fields.ticked === "string" ? dash_ag_grid.getApi(fields.ticked) : null;
     if (ticks) fields.ticked = ticks.getSelectedRows().map(({ row }) => row);
     exprism.request(action, fields);

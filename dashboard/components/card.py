@@ -118,7 +118,7 @@ def _menus(name: str, figure: Figure, outdated: bool) -> list[html.Details]:
     """A table has saving in sight. The genes behind a plot are seldom wanted, so there it is an export."""
     if not (fields := saving_fields(figure)):
         return [_export_menu(name, figure, outdated)]
-    form, title = save_genes.form(fields, figure=name, shown=True), "Save as gene list"
+    form, title = save_genes.form(fields, figure=name, shown_genes=True), "Save as gene list"
     if figure.plot:
         return [
             _export_menu(

@@ -31,8 +31,12 @@ def saving_fields(figure: Figure) -> list[Any]:
 
 
 def save_from(view: View, figure: Figure, fields: Fields) -> str:
-    """`view` drew the figure. The browser sends as `shown` the genes that pass a table's filters."""
-    ids = _genes(figure) if fields.get("shown") is None else pd.Series(fields["shown"], dtype=object)
+    """`view` drew the figure. The browser sends as `shown_genes` those that pass a table's filters."""
+    ids = (
+        _genes(figure)
+        if fields.get("shown_genes") is None
+        else pd.Series(fields["shown_genes"], dtype=object)
+    )
     known, record = view.cohort.genes, view.record
     rows = pd.Index(known["gene"]).get_indexer(pd.Index([] if ids is None else ids.unique()))
     if not (rows >= 0).any():

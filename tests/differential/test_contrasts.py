@@ -106,11 +106,11 @@ def test_a_region_holds_the_planted_genes_and_is_saved_as_shown(lab):
         and human.isin(collection("hallmark").members("HALLMARK_CHOLESTEROL_HOMEOSTASIS")).mean() > 0.7
     )
     fields = {"figure": "differential-contrasts-region", "list_name": "KO only"}
-    save_genes.run(view, fields | {"shown": list(table["gene"][::-2])})
-    save_genes.run(view, fields | {"shown": None, "first": "5"})
+    save_genes.run(view, fields | {"shown_genes": list(table["gene"][::-2])})
+    save_genes.run(view, fields | {"shown_genes": None, "first": "5"})
     assert lab.store.gene_lists.named("KO only").ids == tuple(table["gene"][::-2])
     assert lab.store.gene_lists.named("KO only (2)").genes == tuple(table["symbol"][:5])
-    for wrong in ({"shown": []}, {"shown": None, "first": "0"}):
+    for wrong in ({"shown_genes": []}, {"shown_genes": None, "first": "0"}):
         with pytest.raises(Refusal):
             save_genes.run(view, fields | wrong)
 
