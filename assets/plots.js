@@ -13,7 +13,7 @@
   function follow(plot, { points: [{ customdata }] }) {
     const { click } = plot.layout.meta;
     if (!click || customdata === undefined) return;
-    exprism.go(Object.fromEntries(Object.entries(click).map(([name, value]) => [name, value ?? customdata])));
+    exprism.go(Object.fromEntries(Object.entries(click).map(([name, value]) => [name, value ?? decodeURIComponent(customdata)])));
   }
 
   async function draw(box, figure) {

@@ -13,8 +13,8 @@ from exprism.analysis.preprocess.describing import normalising
 from exprism.analysis.preprocess.expression import log_expression, log_label
 from exprism.analysis.util.spreadsheet import MOST_COLUMNS, Sheet
 
-MOST_VALUES, LEADING_GENES = 1_000_000, 200
-"""A cohort with more values gives only those of its leading genes. A million take about 5 s."""
+MOST_VALUES, LEADING_GENES = 2_500_000, 200
+"""A cohort with more values gives those of its leading genes. A million take about 5 s."""
 NO_DIRECTION = "Pathways are not tested, as a difference among several groups has no direction."
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -107,7 +108,7 @@ class Plot:
 
     def to_plotly_json(self) -> dict[str, Any]:
         layout = _properties(self.layout) | {"template": self.template, "meta": {"click": self.click}}
-        return {"data": [_properties(trace) for trace in self.data], "layout": layout}
+        return {"data": [_properties(_quoted(trace)) for trace in self.data], "layout": layout}
 
     def for_screen(self) -> dict[str, Any]:
         """As `assets/plots.js` takes it."""
@@ -115,6 +116,14 @@ class Plot:
 
     def to_json(self) -> str:
         return str(to_json_plotly(self))
+
+
+def _quoted(trace: Trace) -> Trace:
+    """What a click puts in the address may be a user's text, such as a gene's id. The browser unquotes it."""
+    if (values := np.asarray(trace.get("customdata", 0))).dtype.kind not in "OU" or not values.size:
+        return trace
+    quoted = np.frompyfunc(lambda value: quote(value) if isinstance(value, str) else value, 1, 1)
+    return trace | {"customdata": quoted(values)}
 
 
 def _packed(trace: Trace) -> Trace:

@@ -92,4 +92,5 @@ def test_a_genes_page_has_its_row_of_the_comparison(analysed):
     genes = analysed.results()["compare"].genes
     view = View(analysed.store, f"gene?gene={genes['gene'].iloc[3]}")
     assert "lookup-gene-comparison" in str(shell.page(view))
-    assert FIGURES["lookup-gene-comparison"](view).table.equals(genes.iloc[[3]])
+    table, columns = FIGURES["lookup-gene-comparison"](view).table, ["gene", "log2_fold_change", "fdr"]
+    assert table[columns].to_numpy().tolist() == genes.iloc[[3]][columns].to_numpy().tolist()

@@ -75,6 +75,7 @@ def contrast_names(view: View) -> dict[str, str]:
 
 def _how(settings: DifferentialSettings) -> str:
     parts = {
+        settings.within: settings.within,
         f"adjusted for {', '.join(settings.covariates)}": settings.covariates,
         "DESeq2": settings.test == "deseq2",
         "unpaired": settings.pairing == "unpaired",

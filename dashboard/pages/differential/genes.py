@@ -27,7 +27,6 @@ from exprism.dashboard.pages.differential.figures import all_genes, by_group
 from exprism.dashboard.pages.lookup import parts
 
 GENES_A_PAGE = 30_000
-MOST_LABELS = 40
 _HEATMAP_SIZES = ("50", "20", "100", str(MOST_GENES))
 
 
@@ -76,9 +75,7 @@ def _typed(view: View, asked: Asked) -> tuple[list[str], str]:
 
 
 def _own_labels(view: View) -> list[str]:
-    """Of a long list, the most significant."""
-    ids = chosen_result(view).genes["gene"]
-    return list(ids[ids.isin(_typed(view, asked_genes(view, "labels"))[0])][:MOST_LABELS])
+    return _typed(view, asked_genes(view, "labels"))[0]
 
 
 @card("ranking-comparison-volcano")

@@ -19,7 +19,18 @@ from exprism.dashboard.pages.differential import genes
 from exprism.dashboard.pages.differential.choices import contrast_names, kept_contrasts
 from exprism.dashboard.pages.lookup import parts
 
-_COLUMNS = ["contrast", "gene", "symbol", "log2_fold_change", "ci_lower", "ci_upper", "p_value", "fdr"]
+_COLUMNS = [
+    "contrast",
+    "gene",
+    "symbol",
+    "mean",
+    "log2_fold_change",
+    "ci_lower",
+    "ci_upper",
+    "statistic",
+    "p_value",
+    "fdr",
+]
 
 
 def _contrasts(view: View) -> list[tuple[str, Job, DifferentialResult]]:

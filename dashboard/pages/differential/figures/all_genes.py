@@ -20,7 +20,7 @@ from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 UP, DOWN = PALETTE[5], PALETTE[0]
 _SMALLEST_P = 1e-300
-_BINS = 20
+_BINS, _MOST_LABELS = 20, 20
 
 
 def compared(result: DifferentialResult) -> str:
@@ -80,7 +80,7 @@ def _scatter(
 ) -> draw.Plot:
     """`genes` are the best first."""
     calls, names, ids = cutoffs.calls(genes), np.array(plain_all(labels(genes))), genes["gene"].to_numpy()
-    chosen = np.isin(ids, own)
+    chosen = genes["gene"].isin(own).to_numpy()
     drawn = genes_to_draw(x, y, calls) | chosen
     sides = [(1, "up", UP), (-1, "down", DOWN)] if result.directional else [(1, "changed", UP)]
     kinds = [(drawn & (calls == 0), "other genes", {"color": NEUTRAL, "size": 4})]
@@ -97,8 +97,15 @@ def _scatter(
             draw.points(x[chosen], y[chosen], ring, names[chosen], customdata=ids[chosen], showlegend=False)
         )
     leading = np.arange(len(genes)) if result.settings.circular else np.flatnonzero(calls)
-    named = point_labels(x, y, names, np.flatnonzero(chosen) if own else leading, every=bool(own))
-    return plot(traces, {"gene": None}, xaxis=x_axis, yaxis=y_axis, legend=LEGEND_ABOVE, annotations=named)
+    named = point_labels(
+        x, y, names, np.flatnonzero(chosen)[:_MOST_LABELS] if own else leading, every=bool(own)
+    )
+    figure = plot(traces, {"gene": None}, xaxis=x_axis, yaxis=y_axis, legend=LEGEND_ABOVE, annotations=named)
+    if chosen.sum() > _MOST_LABELS:
+        figure.remark = (
+            f"Of the {chosen.sum():,} ringed genes, the {_MOST_LABELS} with the least p are named."
+        )
+    return figure
 
 
 def p_values(result: DifferentialResult) -> Figure:
