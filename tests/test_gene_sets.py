@@ -72,7 +72,7 @@ def test_the_collections_are_whole():
     sizes = {name: len(set_names(name)) for name in COLLECTIONS}
     assert sizes == {
         "hallmark": 50, "reactome": 1615, "go_process": 7658, "cgp": 3384, "tft": 610, "tft_gtrd": 518,
-        "cancer_modules": 431, "cell_types": 700, "bands": 299,
+        "cancer_modules": 431, "cell_types": 700, "bands": 299, "wikipathways": 664,
     }  # fmt: skip
 
 

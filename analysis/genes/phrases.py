@@ -1,6 +1,6 @@
 """A gene set's name as a phrase, for where it is read among other words."""
 
-from exprism.analysis.genes.sets import readable
+from exprism.analysis.genes.sets import COLLECTIONS, readable
 from exprism.analysis.genes.species import human_genes
 
 _LED_BY_AUTHOR = ("cgp", "cell_types")
@@ -25,7 +25,8 @@ _SPELLINGS["DN"] = "down"
 def in_words(name: str, collection: str) -> str:
     """MAINA_VHL_TARGETS_DN is “Maina VHL targets down”. Gene symbols and acronyms keep their capitals."""
     words = readable(name).split()
-    if collection in ("tft", "bands"):  # Motifs and loci are no words.
+    # Motifs and loci are no words, and a user's names are spelt as they meant.
+    if collection in ("tft", "bands") or collection not in COLLECTIONS:
         return " ".join(words)
     spelt = [_spelt(word) for word in words]
     if collection in _LED_BY_AUTHOR or spelt[0].islower():

@@ -23,6 +23,7 @@ from exprism.analysis.util.wording import counted, listed
 COLLECTIONS = {
     "hallmark": "Hallmark",
     "reactome": "Reactome pathways",
+    "wikipathways": "WikiPathways",
     "go_process": "GO biological process",
     "cgp": "Chemical and genetic perturbations",
     "tft": "Transcription factor targets (motifs)",
@@ -152,7 +153,7 @@ def some_sets(names: Container[str], short_names: Iterable[str]) -> dict[str, li
 
 def readable(name: str) -> str:
     """A set's name without the prefix that its whole collection shares."""
-    return re.sub(r"^(HALLMARK|REACTOME|GOBP)_", "", name).replace("_", " ")
+    return re.sub(r"^(HALLMARK|REACTOME|WP|GOBP)_", "", name).replace("_", " ")
 
 
 def _lines(short_name: str) -> list[str]:
@@ -162,9 +163,10 @@ def _lines(short_name: str) -> list[str]:
     return gzip.decompress(path.read_bytes()).decode().splitlines()
 
 
-def rows_in_set(genes: pd.DataFrame, name: str) -> Array:
-    """The rows of the genes that a shipped set holds, themselves or through their human orthologues."""
-    return np.flatnonzero(genes["human_symbol"].isin(members(name)))
+def rows_in_set(genes: pd.DataFrame, name: str, sets: Collection | None = None) -> Array:
+    """The rows of the genes that a set holds, themselves or through orthologues. By default it is shipped."""
+    sets = sets or collection(collection_of(name))
+    return np.flatnonzero(sets.symbols_of(genes).isin(sets.members(name)))
 
 
 def collection_title(name: str) -> str:

@@ -32,10 +32,12 @@ class Richest(NamedTuple):
     """These two are the set's in that list's own table of the collection."""
 
 
-def finders_of_set(results: Results, gene_set: str | Sequence[str]) -> pd.DataFrame:
-    """A row of `Richest` for each method that can test a shipped set, or a list of human symbols."""
+def finders_of_set(
+    results: Results, gene_set: str | Sequence[str], sets: Collection | None = None
+) -> pd.DataFrame:
+    """A row of `Richest` for each method that can test a set, shipped or of `sets`, or human symbols."""
     if isinstance(gene_set, str):
-        name, sets = gene_set, collection(collection_of(gene_set))
+        name, sets = gene_set, sets or collection(collection_of(gene_set))
     else:
         name, sets = "", Collection.from_pairs([("", list(gene_set))], str)
     lists = {step: result.gene_lists(results.cohort) for step, result in results.items()}

@@ -36,7 +36,6 @@ _LIBRARIES = (
     "umap-learn",
     "lifelines",
     "torch",
-    "gseapy",
 )
 
 

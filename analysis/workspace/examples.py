@@ -46,6 +46,7 @@ RUNS = {
         *_FIRST_LOOK[3:],
         Run("rank", _MSI, shipped=True),
         Run("compare", _MSI),
+        Run("enrichment", {"sets": "hallmark"}),
         Run("subtypes"),
         Run("sweep", {"preset": "full"}, shipped=True),
         Run("coverage", {"sets": "hallmark"}, shipped=True),

@@ -1,32 +1,39 @@
 """Listing gene sets: those that a test found, and those that a search offers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
 from dash import html
 
-from exprism.analysis.genes.sets import COLLECTIONS, readable
+from exprism.analysis.genes.sets import COLLECTIONS, Collection, collection_of, readable
 from exprism.analysis.genes.typed import search_sets
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
-from exprism.dashboard.components.collections import chosen_sets, untested_sets
+from exprism.dashboard.components.collections import chosen_collection, chosen_sets, untested_sets
 from exprism.dashboard.components.controls import select
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.framework.view import View
+from exprism.dashboard.framework.view import View, opaque
 
 MOST_LISTED = 200
 _search_sets = remembered(search_sets)
 
 
+def set_id(name: str, source: str) -> str:
+    """Stands for a set of that collection in an address."""
+    return name if source in COLLECTIONS else opaque(name)
+
+
+def set_pages(names: Iterable[str], source: str) -> list[dict[str, Any]]:
+    """The changes of address that open these sets' own pages."""
+    return [{"page": "gene-set", "sets": source, "set": set_id(name, source), "find": ""} for name in names]
+
+
 def set_rows(view: View, table: pd.DataFrame, headers: Mapping[str, str]) -> Any:
-    """The best sets. A shipped one leads to its place on the map."""
+    """The best sets. Each leads to its own page."""
     untested, table = untested_sets(view, table["set"]), table.head(MOST_LISTED)
-    to_map: dict[str, object] = {"page": "portraits", "tab": "locate", "find": ""}
-    leads_to = (
-        [{**to_map, "set": name} for name in table["set"]] if chosen_sets(view) in COLLECTIONS else None
-    )
+    leads_to = set_pages(table["set"], chosen_sets(view))
     shown = table.assign(set=table["set"].map(readable))
     tests = {"p_value": "p", "fdr": "FDR"} if table["p_value"].notna().any() else {}
     rows = data_table(shown, {"set": "Gene set", **headers, **tests}, leads_to, wide=("set",))
@@ -39,7 +46,23 @@ def enrichment_rows(view: View, figure: Figure) -> Any:
 
 def chosen_set(view: View) -> str | None:
     """The set that the address names; otherwise the first whose name has the words searched for."""
-    return view.get("set").strip("-") or next((name for _, name in _search_sets(view.get("find"))), None)
+    named = _own_set(view) or view.get("set").strip("-")
+    return named or next((name for _, name in _search_sets(view.get("find"))), None)
+
+
+def source_of(view: View, name: str) -> str:
+    """The collection of the `chosen_set`."""
+    return chosen_sets(view) if _own_set(view) else collection_of(name)
+
+
+def collection_with(view: View, name: str) -> Collection:
+    return view.store.collections.get(source_of(view, name))
+
+
+def _own_set(view: View) -> str | None:
+    return (
+        None if chosen_sets(view) in COLLECTIONS else view.label("set", chosen_collection(view).names, None)
+    )
 
 
 def set_select(view: View, chosen: str | None) -> html.Label | None:

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from exprism.analysis.differential import DIFFERENTIAL
+from exprism.analysis.differential import DIFFERENTIAL, ENRICHMENT
 from exprism.dashboard.components import compared_groups
 from exprism.dashboard.components.controls import tabs, toolbar
 from exprism.dashboard.components.runs import current_run, first_run, outdated
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.differential import comparison, pathways
+from exprism.dashboard.pages.differential import comparison, pathways, pathways_lookup
 from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
 
 TABS = {
@@ -37,7 +37,13 @@ PAGE = Page(
     tabs=TABS,
     icon="differential",
     order=55,
-    glossary=COMMON_WORDS,
-    shows=(Shown(DIFFERENTIAL, gene=comparison.of_gene),),
-    report_figures={"compare": ("ranking-comparison-volcano",)},
+    glossary=pathways.GLOSSARY | COMMON_WORDS,
+    shows=(
+        Shown(DIFFERENTIAL, gene=comparison.of_gene),
+        Shown(ENRICHMENT, lambda settings: {"tab": "pathways", **settings}, gene_set=pathways_lookup.of_set),
+    ),
+    report_figures={
+        "compare": ("ranking-comparison-volcano",),
+        "enrichment": ("differential-pathways-dots",),
+    },
 )

@@ -8,7 +8,7 @@ from dash import html
 
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.sets import COLLECTIONS, collection_of, members, readable, rows_in_set
+from exprism.analysis.genes.sets import readable
 from exprism.analysis.methods import steps_with
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.summary.finders import finders_of_set
@@ -18,7 +18,7 @@ from exprism.analysis.workspace.analysing import Step
 from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, link, toolbar
-from exprism.dashboard.components.gene_sets import set_select
+from exprism.dashboard.components.gene_sets import collection_with, set_select, source_of
 from exprism.dashboard.components.runs import (
     analysis_steps,
     finished_results,
@@ -40,17 +40,18 @@ _finders_of_set = remembered(finders_of_set)
 @section
 def page(view: View) -> list[Any]:
     name = parts.set_name(view)
-    genes, source = members(name), collection_of(name)
-    here = len(set(genes).intersection(view.cohort.genes["human_symbol"]))
-    about = hint(f"{COLLECTIONS[source]} · {counted(len(genes), 'gene')}, of which this cohort has {here:,}")
+    sets, source = collection_with(view, name), view.store.collections.titles()[source_of(view, name)]
+    genes = sets.members(name)
+    here = len(set(genes).intersection(sets.symbols_of(view.cohort.genes)))
+    about = hint(f"{source} · {counted(len(genes), 'gene')}, of which this cohort has {here:,}")
     buttons = [each.gene_set_button(view) for each in shown().values() if each.gene_set_button]
     cards = [each.gene_set(view) for each in shown().values() if each.gene_set]
     return [
         html.Div([html.H2(readable(name)), about]),
         outdated_steps(view),
         toolbar(set_select(view, name), *buttons),
-        later(finders),
         *parts.in_pairs([expression(view), *cards, later(survival)]),
+        later(finders),
     ]
 
 
@@ -68,7 +69,7 @@ def _finder_cells(view: View, step: Step, found: pd.DataFrame) -> list[Any]:
     if step.shown and step.name in found.index:
         row, runs = found.loc[step.name], kept_runs(view) | {step.name: step.shown.key}
         opened = {"page": path_of(step.name), **shown()[step.name].lead(row["id"]), **runs}
-        best = link(row["best"], view.link(**opened, sets=collection_of(parts.set_name(view))))
+        best = link(row["best"], view.link(**opened, sets=source_of(view, parts.set_name(view))))
         verdict, *test = _test_cells(row)
         return [verdict, best, f"{row['overlap']} of {row['list_size']:,}", *test]
     if step.shown:
@@ -87,7 +88,8 @@ def _finder_rows(view: View, figure: Figure) -> html.Div:
 
 @card("lookup-gene_set-finders", body=_finder_rows)
 def finders(view: View) -> Figure:
-    table = _finders_of_set(finished_results(view, steps_with("gene_lists")), parts.set_name(view))
+    name, results = parts.set_name(view), finished_results(view, steps_with("gene_lists"))
+    table = _finders_of_set(results, name, collection_with(view, name))
     caption = (
         "Each method gives lists of genes: spots, the top genes of features or supersets, the heads of "
         "rankings. The p is Fisher’s, but a spot is set against genes as noisy as its own. The FDR is over "
@@ -102,7 +104,7 @@ def finders(view: View) -> Figure:
 
 @card("lookup-gene_set-expression", lambda view: [grouping_select(view)])
 def expression(view: View) -> Figure:
-    logs = complete_logs(view.cohort, rows_in_set(view.cohort.genes, parts.set_name(view)))
+    logs = complete_logs(view.cohort, parts.set_members(view, view.cohort.genes))
     if not len(logs := logs[logs.std(axis=1) > 1e-6]):
         raise Refusal("This cohort has no gene of the set that varies.")
     score = ((logs - logs.mean(axis=1, keepdims=True)) / logs.std(axis=1, keepdims=True)).mean(axis=0)
@@ -119,6 +121,6 @@ def survival(view: View) -> Figure:
 PAGE = Page(
     path="gene-set",
     title="Gene set",
-    question="Which methods found this gene set, and in which samples is it high?",
+    question="In which samples and contrasts is this gene set high, and which methods found it?",
     draw=page,
 )

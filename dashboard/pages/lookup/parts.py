@@ -11,13 +11,14 @@ from exprism.analysis.core import Array
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.resolver import find_one
+from exprism.analysis.genes.sets import rows_in_set
 from exprism.analysis.method import Method
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.analysing import Step
 from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.card import DrawFigure, card
 from exprism.dashboard.components.controls import go_button
-from exprism.dashboard.components.gene_sets import chosen_set
+from exprism.dashboard.components.gene_sets import chosen_set, collection_with
 from exprism.dashboard.components.runs import analysis_steps, finished_results, start
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import duration, hint, panel, side_by_side, small_table
@@ -55,6 +56,11 @@ def set_name(view: View) -> str:
     if not (name := chosen_set(view)):
         raise NotFound("Type words from a gene set’s name in the search box.")
     return name
+
+
+def set_members(view: View, genes: pd.DataFrame) -> Array:
+    """The rows of those of `genes` that are in the set."""
+    return rows_in_set(genes, name := set_name(view), collection_with(view, name))
 
 
 def step(view: View, method: Method[Any, Any]) -> Step:

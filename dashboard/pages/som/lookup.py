@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.sets import readable, rows_in_set
+from exprism.analysis.genes.sets import readable
 from exprism.analysis.som import DEFAULT_SPOTS, SOM
 from exprism.analysis.som.images import shared_limit
 from exprism.analysis.util.cache import remembered
@@ -47,7 +47,7 @@ def gene(view: View) -> Figure:
 @parts.method_card("lookup-gene_set-place", SOM, "Its place on the map")
 def gene_set(view: View) -> Figure:
     som = parts.result(view, SOM)
-    if not (rows := rows_in_set(som.genes, parts.set_name(view)).tolist()):
+    if not (rows := parts.set_members(view, som.genes).tolist()):
         raise Refusal("None of its genes is on the map.")
     figure = portraits.located(som, readable(parts.set_name(view)), rows, som.spots(), "")
     return replace(figure, title="Its place on the map")

@@ -11,6 +11,7 @@ from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, select, toolbar
+from exprism.dashboard.components.gene_sets import set_pages
 from exprism.dashboard.components.outcome import known_endpoints
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import side_by_side
@@ -104,7 +105,10 @@ def heatmap(view: View) -> Figure:
 def _set_rows(view: View, figure: Figure) -> Any:
     headers = {"set": "Gene set", "genes": "Genes", "gs_score": "gsScore", "weight": "Weight", "effect": "SD"}
     headers |= {"fdr": "FDR"} if "fdr" in figure.table else {}
-    return data_table(figure.table.assign(set=figure.table["set"].map(readable)), headers, wide=("set",))
+    leads_to = set_pages(figure.table["set"], choices.living_model(view).settings.sets)
+    return data_table(
+        figure.table.assign(set=figure.table["set"].map(readable)), headers, leads_to, wide=("set",)
+    )
 
 
 @card("supersets-anatomy-sets", body=_set_rows)

@@ -11,7 +11,7 @@ from exprism.analysis.core.outcomes import restating
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import full_names, labels
 from exprism.analysis.genes.resolver import find, find_one
-from exprism.analysis.genes.sets import readable, rows_in_set
+from exprism.analysis.genes.sets import Collection, readable, rows_in_set
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.method import Result, score_id
 from exprism.analysis.methods import METHODS
@@ -38,7 +38,7 @@ from exprism.analysis.util.wording import counted, listed
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.components.controls import label_select, paste_box, search_box, select
-from exprism.dashboard.components.gene_sets import chosen_set, set_select
+from exprism.dashboard.components.gene_sets import chosen_set, collection_with, set_select
 from exprism.dashboard.components.outcome import (
     Subject,
     SubjectKind,
@@ -157,12 +157,14 @@ def _gene_set_controls(view: View) -> list[Any]:
 def _gene_set(view: View) -> Subject:
     if not (name := chosen_set(view)):
         raise Refusal("Type words that are in a gene set’s name, such as hypoxia.")
-    return _by_gene_set(view.cohort, chosen_patients(view), name, chosen_split(view))
+    return _by_gene_set(
+        view.cohort, chosen_patients(view), name, collection_with(view, name), chosen_split(view)
+    )
 
 
 @remembered
-def _by_gene_set(cohort: Cohort, patients: Patients, name: str, split: str) -> Subject:
-    rows = rows_in_set(cohort.genes, name)
+def _by_gene_set(cohort: Cohort, patients: Patients, name: str, sets: Collection, split: str) -> Subject:
+    rows = rows_in_set(cohort.genes, name, sets)
     if not len(rows):
         raise Refusal(f"This cohort has none of the genes of {readable(name)}.")
     subject = _by_genes(cohort, patients, readable(name), rows, split)

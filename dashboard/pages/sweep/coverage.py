@@ -8,7 +8,7 @@ from dash import html
 
 from exprism.analysis.core import Cohort
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.sets import COLLECTIONS, collection_of, readable
+from exprism.analysis.genes.sets import COLLECTIONS, readable
 from exprism.analysis.genes.typed import has_words, search_sets
 from exprism.analysis.sweep import ALGORITHMS, COVERAGE, Coverage
 from exprism.analysis.util.cache import remembered
@@ -16,7 +16,7 @@ from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.collections import collection_select, own_sets, untested_sets
 from exprism.dashboard.components.controls import grouping_select, link, search_box, select, tabs, toolbar
-from exprism.dashboard.components.gene_sets import MOST_LISTED
+from exprism.dashboard.components.gene_sets import MOST_LISTED, source_of
 from exprism.dashboard.components.runs import kept_runs
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, methods_fold, side_by_side
@@ -202,7 +202,9 @@ def two_models(view: View) -> Figure:
 
 def _by_size(view: View) -> Any:
     name = parts.set_name(view)
-    address = view.link("coverage", tab="set", sets=collection_of(name), find=name, **kept_runs(view))
+    if (source := source_of(view, name)) not in COLLECTIONS:
+        return None
+    address = view.link("coverage", tab="set", sets=source, find=name, **kept_runs(view))
     return link("Its score by algorithm and size", address, "button")
 
 

@@ -17,9 +17,9 @@ from exprism.analysis.sweep.model import HIGH_WEIGHT, high_weights
 from exprism.analysis.sweep.projection import Network
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.collections import chosen_collection, collection_select
+from exprism.dashboard.components.collections import chosen_collection, chosen_sets, collection_select
 from exprism.dashboard.components.controls import go_button, grouping_select, search_box, select, toolbar
-from exprism.dashboard.components.gene_sets import MOST_LISTED
+from exprism.dashboard.components.gene_sets import MOST_LISTED, set_pages
 from exprism.dashboard.components.job_panel import progress_bar
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, side_by_side
@@ -199,17 +199,18 @@ def gene_sets(view: View) -> html.Div:
     )
 
 
-def _set_rows(table: pd.DataFrame, headers: dict[str, str]) -> Any:
+def _set_rows(view: View, table: pd.DataFrame, headers: dict[str, str]) -> Any:
     shown = table.head(MOST_LISTED)
+    leads_to = set_pages(shown["set"], chosen_sets(view))
     return data_table(
-        shown.assign(set=shown["set"].map(readable)), {"set": "Gene set", **headers}, wide=("set",)
+        shown.assign(set=shown["set"].map(readable)), {"set": "Gene set", **headers}, leads_to, wide=("set",)
     )
 
 
 @card(
     "sweep-features-labels",
     body=lambda view, figure: _set_rows(
-        figure.table, {"overlap": "Genes", "p_value": "p-value", "verdict": "Verdict"}
+        view, figure.table, {"overlap": "Genes", "p_value": "p-value", "verdict": "Verdict"}
     ),
 )
 def label_evidence(view: View) -> Figure:
@@ -221,7 +222,8 @@ def label_evidence(view: View) -> Figure:
 
 
 @card(
-    "sweep-features-projected", body=lambda view, figure: _set_rows(figure.table, {"z": "z", "p_value": "p"})
+    "sweep-features-projected",
+    body=lambda view, figure: _set_rows(view, figure.table, {"z": "z", "p_value": "p"}),
 )
 def projected(view: View) -> Figure:
     network = Network.of(chosen_collection(view), sweep(view).design)
@@ -233,7 +235,7 @@ def projected(view: View) -> Figure:
 @card(
     "sweep-features-enriched",
     lambda view: [select("Genes", "side", _SIDES, view.choice("side", _SIDES))],
-    lambda view, figure: _set_rows(figure.table, {"overlap": "Genes", "fdr": "FDR"}),
+    lambda view, figure: _set_rows(view, figure.table, {"overlap": "Genes", "fdr": "FDR"}),
 )
 def enriched(view: View) -> Figure:
     sets = chosen_collection(view)

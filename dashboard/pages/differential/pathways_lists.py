@@ -1,0 +1,130 @@
+"""Over-representation of gene sets among a contrast's significant genes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.core.verdict import LEVEL
+from exprism.analysis.differential.over_represented import CHANGED, DOWN, UP, over_represented
+from exprism.analysis.util.cache import remembered
+from exprism.analysis.util.wording import counted
+from exprism.analysis.workspace.jobs.record import State
+from exprism.dashboard.components.card import card
+from exprism.dashboard.components.collections import chosen_collection, chosen_sets
+from exprism.dashboard.components.gene_sets import MOST_LISTED, set_id, set_pages
+from exprism.dashboard.components.table import data_table
+from exprism.dashboard.figures.figure import DOTTED, Figure, plain, shortened
+from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.differential.choices import chosen_result, cutoffs
+from exprism.dashboard.pages.differential.pathways_choices import (
+    MOST_DOTS,
+    dot_names,
+    enrichment,
+    enrichment_job,
+    folding_header,
+    shown_sets,
+)
+from exprism.dashboard.pages.differential.pathways_figures import dot_plot, dot_plot_height
+
+_over_represented = remembered(over_represented, most=8)
+_INDEPENDENT = "This test takes genes to be independent, so its FDR is too small for co-regulated sets."
+
+
+@section
+def lists(view: View) -> list[Any]:
+    _table(view)  # So that a refusal, or a job's progress, is shown once.
+    return [dots(view), later(sets)]
+
+
+def _table(view: View) -> pd.DataFrame:
+    """With `calibrated_fdr`, where the ranking's test has the set and it leans the same way."""
+    result = chosen_result(view)
+    table = _over_represented(result, view.cohort, chosen_collection(view), cutoffs(view))
+    if not result.directional or enrichment_job(view).state is State.FAILED:
+        return table
+    ranked = enrichment(view).table.set_index("set").reindex(table["set"])
+    opposed = ranked["nes"].to_numpy() * np.where(table["list"] == UP, 1, -1) < 0
+    return table.assign(calibrated_fdr=np.where(opposed, 1, ranked["fdr"]))
+
+
+def _titles(view: View) -> dict[str, str]:
+    result = chosen_result(view)
+    return (
+        dict(zip((UP, DOWN), result.directions, strict=True)) if result.directional else {CHANGED: "changed"}
+    )
+
+
+def _best(view: View, table: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Of each list in turn."""
+    parts = [table[table["list"] == name] for name in _titles(view)]
+    return pd.concat([shown_sets(view, part, most) for part in parts if len(part)], ignore_index=True)
+
+
+def _methods(view: View) -> str:
+    return (
+        f"Genes that passed {cutoffs(view)} were tested for over-representation in each gene set, against "
+        "the tested genes of like mean expression, by a one-sided binomial test with Benjamini-Hochberg "
+        f"adjustment. {_INDEPENDENT}"
+    )
+
+
+def _sizes(view: View, table: pd.DataFrame) -> str:
+    sizes = table.groupby("list")["list_size"].first()
+    return ", ".join(
+        f"{counted(sizes.get(name, 0), 'gene')} {title}" for name, title in _titles(view).items()
+    )
+
+
+@card("differential-pathways-list_dots")
+def dots(view: View) -> Figure:
+    table, titles, source = _table(view), _titles(view), chosen_sets(view)
+    rows, checked = _best(view, table, MOST_DOTS // len(titles)), "calibrated_fdr" in table
+    fdr = rows["fdr"].where(rows["calibrated_fdr"] < LEVEL) if checked else rows["fdr"]
+    figure = dot_plot(
+        dot_names(view, rows),
+        rows["fold"].to_numpy(),
+        "Fold enrichment",
+        rows["overlap"].to_numpy(),
+        fdr.to_numpy(),
+        [f"{plain(r.name)}<br>{r.overlap} of its {r.size} genes, FDR {r.fdr:.2g}" for r in rows.itertuples()],
+        np.array([set_id(name, source) for name in rows["set"]]),
+    )
+    figure.click = {"page": "gene-set", "sets": source, "set": None, "find": ""}
+    for first, name in rows["list"].drop_duplicates().items():
+        # In the lower right, since the best sets are at the top and reach farthest.
+        last = first + (rows["list"] == name).sum() - 1
+        place = {"xref": "x domain", "x": 1, "xanchor": "right", "y": last}
+        figure.annotate(text=f"<b>{shortened(titles[name], 40)}</b>", **place)
+        if first:
+            figure.add_rule(DOTTED, y=first - 0.5)
+    filled = "only if the calibrated test of all genes agrees" if checked else f"at {LEVEL:.0%} FDR"
+    caption = (
+        f"The best sets among the genes that pass {cutoffs(view)}. {_INDEPENDENT} A dot is filled {filled}."
+    )
+    title, height = f"Over-representation: {chosen_result(view).title}", dot_plot_height(len(rows))
+    drawn = rows[list(table)]
+    return Figure(
+        title, _sizes(view, table), caption, drawn, figure, height, height / 800, 183, methods=_methods(view)
+    )
+
+
+def _rows(view: View, figure: Figure) -> Any:
+    rows = _best(view, figure.table, MOST_LISTED).sort_values("p_value", kind="stable")
+    headers = {"name": "Gene set", "list": "List", "overlap": "Genes", "expected": "Expected", "fdr": "FDR"}
+    headers |= {"calibrated_fdr": "Calibrated FDR"} if "calibrated_fdr" in rows else {}
+    headers |= folding_header(view) | {"genes": "Which"}
+    leads_to = set_pages(rows["set"], chosen_sets(view))
+    return data_table(rows, headers, leads_to, wide=("name",), filters=True)
+
+
+@card("differential-pathways-list_sets", body=_rows)
+def sets(view: View) -> Figure:
+    table = _table(view)
+    caption = "“Expected” is of a random list of tested genes that are as well expressed. " + (
+        "The calibrated FDR is that of the test of all genes, which allows for co-regulation."
+        if "calibrated_fdr" in table
+        else _INDEPENDENT
+    )
+    return Figure("Sets in the lists", _sizes(view, table), caption, table, methods=_methods(view))
