@@ -13,9 +13,12 @@ from exprism.analysis.core import Array, Cohort
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import LEVEL, Verdict
 from exprism.analysis.differential.gsea import PERMUTATIONS, SMALLEST_P, gsea, running_score
+from exprism.analysis.differential.hypothesis import hypothesis_of
 from exprism.analysis.differential.redundancy import folded_into
-from exprism.analysis.differential.result import DifferentialResult, has_trend
+from exprism.analysis.differential.result import DifferentialResult
 from exprism.analysis.differential.set_scores import set_test
+from exprism.analysis.differential.settings import DifferentialSettings
+from exprism.analysis.differential.testing import has_trend
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import identities, labels
 from exprism.analysis.genes.phrases import in_words
@@ -213,6 +216,10 @@ def _usual(cohort: Cohort) -> dict[str, Any]:
     return {}
 
 
+def _is_directional(samples: pd.DataFrame, settings: DifferentialSettings) -> bool:
+    return hypothesis_of(samples, settings).question(np.arange(len(samples))).directional
+
+
 ENRICHMENT: FollowUp[DifferentialResult, PrerankedSettings, Preranked] = FollowUp(
     name="enrichment",
     title="Enrichment",
@@ -223,7 +230,9 @@ ENRICHMENT: FollowUp[DifferentialResult, PrerankedSettings, Preranked] = FollowU
         result, cohort, settings.sets, *rest, **given
     ),
     sees_fits_variables=True,
+    quick=True,
     uses=("collections",),
     usual=_usual,
+    follows=_is_directional,
     job_title=lambda settings: f"Enrichment: {collection_title(settings.sets)}",
 )

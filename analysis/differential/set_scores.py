@@ -12,6 +12,8 @@ from exprism.analysis.stats.p_values import two_sided_p
 
 MOST_PRIOR_DF = 2
 """Sets share genes and samples, so their variances err together and seem more alike than they are."""
+_MANY_SAMPLES = 300
+"""With more, no one direction has a say in a gene's weight, and the axes would be slow to find."""
 _FILLING_ROUNDS = 30
 
 
@@ -22,41 +24,42 @@ def set_test(logs: Array, design: Design, membership: sparse.csr_array, trend: b
     shrunk towards that of other sets of the same size. Without that shrinking, this is the limit of a
     rotation test of the score (Wu et al. 2010), which limma calls fry.
     """
-    effects, weights = gene_effects(logs, design, trend)
-    sizes, df = membership.sum(axis=1), design.residual_df
-    centred = effects - np.average(effects, 0, weights)
+    basis = np.linalg.qr(np.hstack([design.membership, design.columns]))[0]
+    basis[:, -1] *= np.sign(basis[:, -1] @ design.columns[:, -1])
+    logs, sizes, df = _filled(logs, basis[:, :-1]), membership.sum(axis=1), design.residual_df
+    weights = gene_weights(logs, basis, trend)
+    logs -= weights @ logs / weights.sum()
     # On this scale, a set of independent genes has unit variance.
-    scores = membership @ (weights[:, None] * centred) / np.sqrt(membership @ weights)[:, None]
-    variance, prior_df = np.maximum(np.square(scores[:, 1:]).mean(axis=1), 1e-20), 0.0
+    scores = (membership * weights) @ logs / np.sqrt(membership @ weights)[:, None]
+    variance = np.maximum(np.square(scores - design.fitted(scores)).sum(axis=1) / df, 1e-20)
+    prior_df = 0.0
     if len(sizes) >= FEW_SETS:
         by_size = np.column_stack([np.ones(len(sizes)), np.log(sizes)])
         prior, prior_df = variance_prior(variance, np.full(len(sizes), df), by_size, MOST_PRIOR_DF)
         variance = (prior_df * prior + df * variance) / (prior_df + df)
-    statistic = scores[:, 0] / np.sqrt(variance)
+    statistic = scores @ basis[:, -1] / np.sqrt(variance)
     return statistic, two_sided_p(statistic, df + prior_df)
 
 
-def gene_effects(logs: Array, design: Design, trend: bool) -> tuple[Array, Array]:
-    """Each gene along the tested direction and then along the residuals' axes; and its weight.
+def gene_weights(logs: Array, basis: Array, trend: bool) -> Array:
+    """One over each gene's moderated variance without its largest effect, as in fry.
 
-    That is one over its moderated variance without its largest effect, as in fry. It treats all directions
-    alike, as the test needs, and yet a gene that truly changes does not lose weight by its own change.
+    `basis` is the design's, orthonormal, and ends in the tested direction. The effects are along that and the
+    residuals' principal axes. So all directions are treated alike, as the test needs, and yet a gene that
+    truly changes does not lose weight by its own change.
     """
-    basis = np.linalg.qr(np.hstack([design.membership, design.columns]), "complete")[0]
-    tested, df = design.n_parameters - 1, design.residual_df
-    basis[:, tested] *= np.sign(basis[:, tested] @ design.columns[:, -1])
-    logs = _filled(logs, basis[:, :tested])
-    effects = logs @ basis[:, tested:]
-    variance = np.square(effects[:, 1:]).mean(axis=1)
-    variance = np.maximum(variance, 1e-5 * np.median(variance) + 1e-20)
+    df, residuals = len(basis) - basis.shape[1], logs - logs @ basis @ basis.T
+    squares = np.einsum("gs,gs->g", residuals, residuals)
+    squares = np.maximum(squares, 1e-5 * np.median(squares) + 1e-20)
     by_mean = spline_basis(logs.mean(axis=1) * trend, 4)
-    prior, prior_df = variance_prior(variance, np.full(len(logs), df), by_mean, len(logs) * df)
-    # Any other axes would make the answer depend on the order of the samples.
-    residuals = effects[:, 1:] / np.sqrt(prior_df * prior + df * variance)[:, None]
-    effects[:, 1:] = effects[:, 1:] @ np.linalg.eigh(residuals.T @ residuals)[1]
-    squares = np.square(effects)
-    posterior = (prior_df * prior + squares.sum(axis=1) - squares.max(axis=1)) / (prior_df + df)
-    return effects, 1 / posterior
+    prior, prior_df = variance_prior(squares / df, np.full(len(logs), df), by_mean, len(logs) * df)
+    squares += prior_df * prior
+    if len(basis) <= _MANY_SAMPLES:
+        # Any other axes would make the answer depend on the order of the samples.
+        axes = np.linalg.eigh(residuals.T @ (residuals / squares[:, None]))[1]
+        largest = np.square(residuals @ axes).max(axis=1)
+        squares -= np.maximum(largest - np.square(logs @ basis[:, -1]), 0)
+    return np.asarray((prior_df + df) / squares)
 
 
 def _filled(logs: Array, covariates: Array) -> Array:

@@ -69,6 +69,8 @@ class FollowUp(Work[S, R], Generic[Parent, S, R]):
     """What else `run` is given, by keyword: the fit's checkpoints, or a getter of gene-set collections."""
     usual: Usual | None = None
     """With this, it is a step of Analyse everything."""
+    follows: Callable[[pd.DataFrame, Any], bool] = lambda samples, settings: True
+    """It is a step only after a fit whose settings pass this."""
     job_title: Callable[[S], str] | None = None
 
 

@@ -186,7 +186,9 @@ class Analysis:
                 chosen = next((r.settings for r in asked if r.grouping in self.cohort.groupings), None)
                 with suppress(Refusal):
                     settings = work.settings.parse(chosen or work.usual(self.cohort))
-                    yield self._step(method.step_of(work), Follow.of(work, self.record, key, settings))
+                    assert isinstance(step.request, Fit)
+                    if work.follows(self.cohort.samples, step.request.today(self.store.context)[0].parsed):
+                        yield self._step(method.step_of(work), Follow.of(work, self.record, key, settings))
 
 
 def shown_jobs(steps: Mapping[str, Step]) -> dict[str, Job]:

@@ -19,7 +19,7 @@ from exprism.dashboard.components.text import hint, panel, small_table
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.differential.choices import kept_contrasts
+from exprism.dashboard.pages.differential.choices import contrast_names, kept_contrasts
 from exprism.dashboard.pages.lookup import parts
 
 _TITLE = "In this cohort’s contrasts"
@@ -38,7 +38,7 @@ def _rows(view: View, figure: Figure) -> Any:
     place = {"tab": "pathways", "sets": source_of(view, name), "set": set_id(name, source_of(view, name))}
     rows = [
         [
-            [link(row.contrast, view.link("differential", compare=row.Index, **place)), hint(row.model)],
+            link(row.contrast, view.link("differential", compare=row.Index, **place)),
             _number(row.nes, "+.2f"),
             _number(row.fdr, ".2g"),
             _number(row.gsea_fdr, ".2g"),
@@ -51,7 +51,7 @@ def _rows(view: View, figure: Figure) -> Any:
 
 @card("lookup-gene_set-contrasts", body=_rows)
 def in_contrasts(view: View) -> Figure:
-    name, rows = parts.set_name(view), {}
+    name, titles, rows = parts.set_name(view), contrast_names(view), {}
     jobs = [
         (fit, follow_up_job(view, ENRICHMENT, fit, sets=source_of(view, name))) for fit in _contrasts(view)
     ]
@@ -63,12 +63,12 @@ def in_contrasts(view: View) -> Figure:
             change = "not tested" if pd.isna(row.fdr) else "not significant"
             if row.fdr < LEVEL:
                 change = result.directions[int(row.nes < 0)]
-            rows[fit.key] = result.title, result.model, row.nes, row.fdr, row.gsea_fdr, change
+            rows[fit.key] = titles[fit.key], row.nes, row.fdr, row.gsea_fdr, change
     if not rows:
         raise Refusal(
             f"No contrast has tested this set: that takes {SMALLEST_SET} to {LARGEST_SET} of its genes."
         )
-    table = pd.DataFrame(rows.values(), list(rows), ["contrast", "model", "nes", "fdr", "gsea_fdr", "change"])
+    table = pd.DataFrame(rows.values(), list(rows), ["contrast", "nes", "fdr", "gsea_fdr", "change"])
     caption = (
         "The FDR is over the set’s collection, and allows for co-regulation. Click a contrast for its genes."
     )
