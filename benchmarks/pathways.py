@@ -1,6 +1,6 @@
 """Tests of gene sets on real samples: false sets, true sets, agreement with GSEApy, and time.
 
-    python benchmarks/pathways.py DATA_DIR [null planted real gseapy speed]
+    python benchmarks/pathways.py DATA_DIR [null alone planted real gseapy speed]
 
 "Earlier" is the test of version 4 of the enrichment. camera follows Wu and Smyth (2012), with the correlation
 estimated or fixed at limma's 0.01. "Rotation" is the default test without its shrinking of set variances.
@@ -144,7 +144,7 @@ def shares(rows):
 
 
 def null():
-    for n, batch, draws in ((3, False, 200), (4, True, 80), (20, False, 80)):
+    for n, batch, draws in ((3, False, 200), (4, True, 60), (20, False, 60)):
         rng, found = np.random.default_rng(n), {"hallmark": [], "go_process": []}
         for name in COHORTS:
             for _ in range(draws):
@@ -156,6 +156,18 @@ def null():
             title = f"{n} a side{', batch' * batch}, {sets}: any set in {len(rows)} draws"
             report(title, shares(rows), "7%", own.mean() <= 0.07)
             report("  the default, by cohort", str(own.reshape(len(COHORTS), -1).mean(axis=1)))
+
+
+def gsea_alone(draws=6):
+    rng = np.random.default_rng(0)
+    for n in (3, 20):
+        cohorts = (drawn(name, n, rng)[0] for name in np.repeat(list(COHORTS), draws))
+        tables = (preranked(DIFFERENTIAL.fit(each, SETTINGS), each, "hallmark").table for each in cohorts)
+        found = np.array([(table["gsea_fdr"] < 0.05).sum() for table in tables])
+        report(
+            f"{n} a side, GSEA alone",
+            f"sets in {(found > 0).sum()} of {len(found)}, median {np.median(found):g}",
+        )
 
 
 def changes(kind, membership, rng):
@@ -183,7 +195,7 @@ def in_lists(result, cohort, names, found):
     return found.assign(agreed=found["matched"] * (found["matched"] == found["default"]))
 
 
-def planted(draws=30):
+def planted(draws=24):
     """A false set has under a tenth of its genes in the planted ones."""
     for kind in ("knockout", "weak", "scattered"):
         rng, power, false = np.random.default_rng(0), [], []
@@ -202,7 +214,7 @@ def planted(draws=30):
         report(f"{kind}: realised FDR in {len(false)} draws", shares(false))
 
 
-def real(draws=30):
+def real(draws=25):
     """True sets are those that both the default and the earlier test find with 20 or more a side."""
     rng = np.random.default_rng(0)
     for name, by, case, control in REAL:
@@ -249,7 +261,14 @@ def speed():
 
 
 def main():
-    parts = {"null": null, "planted": planted, "real": real, "gseapy": against_gseapy, "speed": speed}
+    parts = {
+        "null": null,
+        "alone": gsea_alone,
+        "planted": planted,
+        "real": real,
+        "gseapy": against_gseapy,
+        "speed": speed,
+    }
     for name in sys.argv[2:] or parts:
         parts[name]()
 

@@ -1,5 +1,7 @@
 """Gene sets that are over-represented among a contrast's significant genes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -7,8 +9,8 @@ from scipy import sparse
 from exprism.analysis.core import Cohort
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.differential.cutoffs import Cutoffs
-from exprism.analysis.differential.preranked import named_genes
-from exprism.analysis.differential.redundancy import folded_into
+from exprism.analysis.differential.preranked import named_genes, testable_sets
+from exprism.analysis.differential.redundancy import entries, folded_into
 from exprism.analysis.differential.result import DifferentialResult
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import Background
@@ -21,7 +23,7 @@ UP, DOWN, CHANGED = "up", "down", "changed"
 def over_represented(
     result: DifferentialResult, cohort: Cohort, sets: Collection, cutoffs: Cutoffs
 ) -> pd.DataFrame:
-    """A row for each list (up and down, or else changed) and each set that has a gene of it, the best first.
+    """A row for each list (up and down, or else changed) and each set with two genes of it, the best first.
 
     Columns: list, list_size, those of `over_representation`, genes and folded_into. The background is the
     genes with an FDR. Well-expressed genes pass a cut-off more easily, so each is set against genes as well
@@ -31,15 +33,16 @@ def over_represented(
         raise Refusal(CIRCULAR)
     genes = named_genes(result, cohort, sets).dropna(subset="fdr").sort_values("p_value", kind="stable")
     calls, background = cutoffs.calls(genes), Background.of(genes.index, sets)
+    rows = background.names.get_indexer(testable_sets(sets, genes.index)[0])
+    background = replace(background, names=background.names[rows], membership=background.membership[rows])
     lists = {UP: calls > 0, DOWN: calls < 0} if result.directional else {CHANGED: calls != 0}
     tables = []
     for name, flags in lists.items():
-        if not (flags & (background.places >= 0)).any():
+        if (table := background.test(flags, genes["mean"].to_numpy()).query("overlap > 1")).empty:
             continue
-        table = background.test(flags, genes["mean"].to_numpy()).query("overlap > 0")
         hits = sparse.csr_array(sets.over(genes.index[flags])[sets.names.get_indexer(table["set"])])
         hits.eliminate_zeros()
-        names, parts = labels(genes[flags]).to_numpy(), np.split(hits.indices, hits.indptr[1:-1])
+        names, parts = labels(genes[flags]).to_numpy(), entries(hits)
         tables.append(
             table.assign(
                 list=name,
@@ -49,6 +52,6 @@ def over_represented(
             )
         )
     if not tables:
-        raise Refusal(f"No gene of these sets passes {cutoffs}, so there is no list to test.")
+        raise Refusal(f"No set has two genes that pass {cutoffs} together, so there is no list to test.")
     table = pd.concat(tables).sort_values("p_value", kind="stable", ignore_index=True)
     return table[list(dict.fromkeys(["list", "list_size", *table]))]

@@ -14,7 +14,7 @@ from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import LEVEL, Verdict
 from exprism.analysis.differential.gsea import PERMUTATIONS, SMALLEST_P, gsea, running_score
 from exprism.analysis.differential.hypothesis import hypothesis_of
-from exprism.analysis.differential.redundancy import folded_into
+from exprism.analysis.differential.redundancy import entries, folded_into
 from exprism.analysis.differential.result import DifferentialResult
 from exprism.analysis.differential.set_scores import set_test
 from exprism.analysis.differential.settings import DifferentialSettings
@@ -134,7 +134,7 @@ def preranked(
     p_values = np.maximum(by_gsea, np.where(statistic * nes > 0, between, 1))
     edges = sparse.csr_array((leading, membership.indices, membership.indptr), membership.shape, copy=True)
     edges.eliminate_zeros()
-    own_names, parts = labels(genes).to_numpy(), np.split(edges.indices, edges.indptr[1:-1])
+    own_names, parts = labels(genes).to_numpy(), entries(edges)
     table = pd.DataFrame(
         {
             "set": names,

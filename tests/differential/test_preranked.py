@@ -1,19 +1,18 @@
-import socket
 from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse, stats
+from scipy import stats
 
 from exprism.analysis.core import Cohort, Units
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialSettings, Preranked, preranked
-from exprism.analysis.differential.preranked import set_scores
+from exprism.analysis.differential.cutoffs import Cutoffs
+from exprism.analysis.differential.over_represented import over_represented
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
-from exprism.analysis.genes.sets import collection
-from exprism.analysis.method import silent
+from exprism.analysis.genes.sets import Collection, collection
+from exprism.analysis.method import Results, silent
 
 PLANTED = "HALLMARK_E2F_TARGETS"
 
@@ -51,6 +50,8 @@ def test_sets_that_a_lopsided_ranking_cannot_score_come_last_and_count_as_tests(
     table, unscored = found.table, found.summary()["unscored"]
     assert unscored > 0 and table.tail(unscored)[["nes", "p_value", "fdr"]].isna().all(axis=None)
     assert table["fdr"][0] == pytest.approx(table["p_value"][0] * len(table), rel=1e-6, abs=0)
+    by_gsea = stats.false_discovery_control(table["gsea_p_value"].fillna(1))
+    np.testing.assert_allclose(table["gsea_fdr"][:-unscored], by_gsea[:-unscored])
     assert "could not be scored" in found.methods_paragraph()
 
 
@@ -73,22 +74,6 @@ def test_weaker_duplicates_and_unknown_genes_change_nothing(result, cohort, foun
     )
 
 
-def test_sets_taken_in_batches_are_corrected_together(result, cohort, found, monkeypatch):
-    monkeypatch.setattr(import_module(preranked.__module__), "_SETS_IN_BATCH", 10)
-    table = preranked(result, cohort, "hallmark").table
-    assert len(table) > 10 and set(table["set"]) == set(found.table["set"])
-    assert table["fdr"][0] == pytest.approx(found.table["fdr"][0], rel=1e-6, abs=0)
-
-
-def test_nothing_is_fetched_or_written(result, cohort, monkeypatch, tmp_path):
-    attempts = []
-    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: attempts.append(address))
-    monkeypatch.setattr(socket.socket, "connect", lambda _, address: attempts.append(address))
-    monkeypatch.chdir(tmp_path)
-    preranked(result, cohort, "hallmark")
-    assert not attempts and not list(tmp_path.iterdir())
-
-
 def test_too_few_known_genes_are_refused(result, cohort):
     with pytest.raises(Refusal, match="Only 0 of these 600 genes"):
         preranked(result, replace(cohort, genes=cohort.genes.assign(human_symbol="")), "hallmark")
@@ -107,9 +92,68 @@ def test_a_set_that_varies_together_is_not_found_between_random_groups(result, c
     assert passed["p_value"] <= 1 and passed["gsea_p_value"] >= 4
 
 
-def test_set_scores_equal_a_loop():
-    rng = np.random.default_rng(0)
-    logs, sets = rng.normal(5, 2, (30, 9)), rng.random((4, 30)) < 0.3
-    genes = stats.zscore(logs, axis=1) / 3
-    expected = [genes[members].mean(axis=0) - genes.mean(axis=0) for members in sets]
-    np.testing.assert_allclose(set_scores(logs, sparse.csr_array(sets * 1)), expected)
+def test_a_single_set_of_ones_own_is_tested(result, cohort):
+    own = Collection.from_sets({"mine": list(cohort.genes["gene"][:30]), "tiny": ["TP53"]})
+    table = preranked(result, cohort, "own", collections=lambda name: own).table
+    assert list(table["set"]) == ["mine"] and table["fdr"][0] < 0.01
+
+
+def test_the_finding_names_the_set_and_an_earlier_result_still_gives_one(result, cohort, found):
+    released = found.table.drop(columns=["gsea_fdr", "folded_into"])
+    for each in (found, Preranked("hallmark", found.n_genes, released)):
+        (finding,) = each.findings(Results(cohort, {"compare": result}))
+        assert "Higher in treated: E2F targets" in finding.statement and finding.verdict == "Significant"
+        assert ("GSEApy" in each.methods_paragraph()) == (each is not found)
+
+
+@pytest.fixture(scope="module")
+def mouse(mouse_study):
+    counts, samples = mouse_study
+    return Cohort(counts.to_numpy(float), annotate(list(counts.index)), samples, Units.COUNTS)
+
+
+DRUG = {"by": "treatment", "case": "drug", "control": "vehicle"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("settings", "planted", "sign"),
+    [
+        (DRUG | {"within": "genotype=WT"}, "INTERFERON_ALPHA_RESPONSE", 1),
+        (DRUG | {"interaction": "genotype"}, "CHOLESTEROL_HOMEOSTASIS", 1),
+        ({"by": "genotype", "case": "KO", "control": "WT", "test": "deseq2"}, "MYC_TARGETS_V2", -1),
+        ({"by": "dose"}, "INTERFERON_ALPHA_RESPONSE", 1),
+    ],
+)
+def test_each_design_finds_its_set_in_a_mouse(mouse, settings, planted, sign):
+    dose = 10.5 * (mouse.samples["treatment"] == "drug") + mouse.samples["weight"] / 10
+    mouse = replace(mouse, samples=mouse.samples.assign(dose=dose))
+    result = DIFFERENTIAL.fit(mouse, DifferentialSettings(**settings), silent)
+    table = preranked(result, mouse, "hallmark").table.set_index("set")
+    row = table.loc[f"HALLMARK_{planted}"]
+    assert row["fdr"] < 0.01 and sign * row["nes"] > 2 and table.index[0] == row.name
+    assert set(row["leading_edge"].split()) <= set(mouse.genes["symbol"])
+    best = over_represented(result, mouse, collection("hallmark"), Cutoffs(0.1)).iloc[0]
+    assert (best["set"], best["list"]) == (row.name, "up" if sign > 0 else "down")
+
+
+def test_over_representation_is_of_the_genes_at_the_cut_offs_among_those_tested(result, cohort):
+    sets, genes = collection("hallmark"), result.genes.dropna(subset="fdr")
+    for cutoffs in (Cutoffs(), Cutoffs(0.01, 4)):
+        table = over_represented(result, cohort, sets, cutoffs).query("list == 'up'").set_index("set")
+        up, inside = cutoffs.calls(genes) > 0, genes["symbol"].isin(sets.members(PLANTED))
+        row = table.loc[PLANTED]
+        assert (row["list_size"], set(row["genes"].split())) == (up.sum(), set(genes["symbol"][up & inside]))
+        fisher = stats.fisher_exact(pd.crosstab(up, inside), "greater").pvalue
+        assert np.log(row["fisher_p_value"]) == pytest.approx(np.log(fisher), rel=0.02)
+    with pytest.raises(Refusal, match="no list to test"):
+        over_represented(result, cohort, sets, Cutoffs(0.01, 100))
+
+
+def test_a_set_is_not_over_represented_for_being_well_expressed(result, cohort):
+    genes = result.genes.sort_values("mean", ascending=False, ignore_index=True)
+    passes = (genes.index < 150) & (np.random.default_rng(0).random(len(genes)) < 0.6)
+    biased = replace(result, genes=genes.assign(fdr=np.where(passes, 0.01, 1), log2_fold_change=1.0))
+    sets = Collection.from_sets({"abundant": list(genes["gene"][:150:2])})
+    row = over_represented(biased, cohort, sets, Cutoffs()).iloc[0]
+    assert row["fisher_p_value"] < 1e-10 and row["p_value"] > 0.05

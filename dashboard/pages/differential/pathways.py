@@ -53,7 +53,7 @@ GLOSSARY = {
     "GSEA FDR": "It takes genes to be independent, and so passes co-regulated sets between any two groups.",
     "Over-representation": "More of a set’s genes among the significant genes than chance would put there.",
 }
-_ANALYSES = {"ranked": "GSEA, of all genes", "lists": "Over-representation, of significant genes"}
+_ANALYSES = {"ranked": "GSEA", "lists": "Over-representation"}
 _ranked_genes = remembered(ranked_genes, most=4)
 
 
@@ -154,7 +154,7 @@ def _gene_rows(view: View, figure: Figure) -> Any:
     headers = {"label": "Gene", "log2_fold_change": "log2 FC"}
     headers |= {} if chosen_result(view).settings.circular else {"fdr": "FDR"}
     leads_to: list[dict[str, object]] = [{"page": "gene", "gene": gene} for gene in table["gene"]]
-    return data_table(table, headers | {"name": "Name"}, leads_to, wide=("name",))
+    return data_table(table, headers | {"name": "Name"}, leads_to)
 
 
 @card("differential-pathways-leading_edge", body=_gene_rows)

@@ -14,7 +14,7 @@ from exprism.dashboard.figures.figure import DOTTED, NEUTRAL, PALETTE, RULE, pla
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 UP_COLOUR, DOWN_COLOUR = PALETTE[5], PALETTE[0]
-_LONGEST_NAME = 46
+_LONGEST_NAME = 64
 _SMALLEST_DOT, _LARGEST_DOT = 6, 19
 _FDR_COLOURS = ("#F2B447", "#D55E00", "#A8385F")
 _PROFILE_POINTS = 400

@@ -14,7 +14,7 @@ from exprism.dashboard.components.card import card
 from exprism.dashboard.components.collections import chosen_collection, chosen_sets
 from exprism.dashboard.components.gene_sets import MOST_LISTED, set_id, set_pages
 from exprism.dashboard.components.table import data_table
-from exprism.dashboard.figures.figure import DOTTED, Figure, plain, shortened
+from exprism.dashboard.figures.figure import DOTTED, Figure, log_axis, plain, shortened
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.differential.choices import chosen_result, cutoffs
@@ -88,9 +88,10 @@ def dots(view: View) -> Figure:
         "Fold enrichment",
         rows["overlap"].to_numpy(),
         fdr.to_numpy(),
-        [f"{plain(r.name)}<br>{r.overlap} of its {r.size} genes, FDR {r.fdr:.2g}" for r in rows.itertuples()],
+        [f"{plain(r.name)}<br>{r.overlap} of {r.size}, nominal FDR {r.fdr:.2g}" for r in rows.itertuples()],
         np.array([set_id(name, source) for name in rows["set"]]),
     )
+    figure.layout["xaxis"] = log_axis("Fold enrichment", rows["fold"])
     figure.click = {"page": "gene-set", "sets": source, "set": None, "find": ""}
     for first, name in rows["list"].drop_duplicates().items():
         # In the lower right, since the best sets are at the top and reach farthest.
@@ -112,11 +113,17 @@ def dots(view: View) -> Figure:
 
 def _rows(view: View, figure: Figure) -> Any:
     rows = _best(view, figure.table, MOST_LISTED).sort_values("p_value", kind="stable")
-    headers = {"name": "Gene set", "list": "List", "overlap": "Genes", "expected": "Expected", "fdr": "FDR"}
+    headers = {
+        "name": "Gene set",
+        "list": "List",
+        "overlap": "Genes",
+        "expected": "Expected",
+        "fdr": "Nominal FDR",
+    }
     headers |= {"calibrated_fdr": "Calibrated FDR"} if "calibrated_fdr" in rows else {}
-    headers |= folding_header(view) | {"genes": "Which"}
+    headers |= folding_header(view)
     leads_to = set_pages(rows["set"], chosen_sets(view))
-    return data_table(rows, headers, leads_to, wide=("name",), filters=True)
+    return data_table(rows, headers, leads_to, wide=("name",))
 
 
 @card("differential-pathways-list_sets", body=_rows)
