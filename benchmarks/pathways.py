@@ -1,12 +1,13 @@
 """Tests of gene sets on real samples: false sets, true sets, agreement with GSEApy, and time.
 
-    python benchmarks/pathways.py DATA_DIR [null alone planted real gseapy speed]
+    python benchmarks/pathways.py DATA_DIR [null alone lists planted real gseapy speed]
 
 "Earlier" is the test of version 4 of the enrichment. camera follows Wu and Smyth (2012), with the correlation
 estimated or fixed at limma's 0.01. "Rotation" is the default test without its shrinking of set variances.
 """
 
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from unittest.mock import patch
@@ -170,6 +171,24 @@ def gsea_alone(draws=6):
         )
 
 
+def lists(draws=16):
+    """Over-representation in GO, at the usual cut-off and at the loosest on offer."""
+    rng = np.random.default_rng(0)
+    for n in (3, 20):
+        found = []
+        for name in np.repeat(list(COHORTS), draws):
+            result = DIFFERENTIAL.fit(cohort := drawn(name, n, rng)[0], SETTINGS)
+            found.append({str(each): any_listed(result, cohort, each) for each in (Cutoffs(), Cutoffs(0.1))})
+        report(f"{n} a side, over-representation: any set in {len(found)} draws", shares(found))
+
+
+def any_listed(result, cohort, cutoffs):
+    if cutoffs.calls(result.genes).any():
+        with suppress(Refusal):
+            return over_represented(result, cohort, collection("go_process"), cutoffs)["fdr"].min() < 0.05
+    return False
+
+
 def changes(kind, membership, rng):
     """Each gene's log2 change, and each set's true direction."""
     (n_sets, n_genes), strong = membership.shape, kind != "weak"
@@ -264,6 +283,7 @@ def main():
     parts = {
         "null": null,
         "alone": gsea_alone,
+        "lists": lists,
         "planted": planted,
         "real": real,
         "gseapy": against_gseapy,

@@ -41,6 +41,7 @@ ADDRESSES = [
     *(f"subtypes?tab={tab}&k=3&of=9" for tab in subtypes.TABS),
     "subtypes?k=1&x=PC2",
     *(f"ranking?tab={tab}&published=1" for tab in ranking.TABS),
+    "differential?tab=pathways&analysis=lists&redundant=listed&set=nothing",
     *(f"differential?tab={tab}&fold=2&labels=AK2+nothing&show=up" for tab in differential.TABS),
     *(f"survival?tab={tab}&{SUBJECTS}" for tab in survival.kinds()),
     *(f"survival?tab={tab}" for tab in survival.kinds()),

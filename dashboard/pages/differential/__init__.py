@@ -58,7 +58,7 @@ PAGE = Page(
     glossary=GLOSSARY,
     shows=(
         Shown(DIFFERENTIAL, gene=lookup.of_gene, headline=lookup.headline),
-        Shown(ENRICHMENT, lambda settings: {"tab": "pathways", **settings}, gene_set=pathways_lookup.of_set),
+        Shown(ENRICHMENT, lambda settings: {"tab": "pathways", **settings}),
     ),
     report_figures={
         "compare": ("ranking-comparison-volcano",),

@@ -29,7 +29,7 @@ from exprism.dashboard.components.text import fold, methods_fold, side_by_side
 from exprism.dashboard.figures.figure import Figure, plain
 from exprism.dashboard.figures.gene_sets import sets_found
 from exprism.dashboard.framework.sections import later, section
-from exprism.dashboard.framework.view import View
+from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages.differential import pathways_lists
 from exprism.dashboard.pages.differential.choices import chosen_result, cutoff_selects
 from exprism.dashboard.pages.differential.pathways_choices import (
@@ -84,7 +84,7 @@ def _tests(row: Any) -> str:
 @card("differential-pathways-dots")
 def dots(view: View) -> Figure:
     result, table = chosen_result(view), enrichment(view).table
-    rows = shown_sets(view, table.dropna(subset="nes"), MOST_DOTS).sort_values("nes", ascending=False)
+    rows = shown_sets(view, table.dropna(subset="nes"), MOST_DOTS)
     if rows.empty:
         raise Refusal("No set could be scored: too few random sets lean the same way.")
     figure = dot_plot(
@@ -118,7 +118,8 @@ def opened(view: View) -> html.Div:
         go_button(in_words(name, source), pressed=name == row["set"], set=set_id(name, source))
         for name in alike
     ]
-    own_page = go_button("Its samples and other contrasts", **set_pages([row["set"]], source)[0])
+    address = set_pages([row["set"]], source)[0] | {"by": opaque(chosen_result(view).settings.by)}
+    own_page = go_button("Its samples and other contrasts", **address)
     reveal: dict[str, Any] = {"data-reveal": view.get("set")} if view.get("set") else {}
     similar = fold(counted(len(chips) - 1, "similar set"), html.Div(chips, className="chips"))
     parts = [
@@ -154,7 +155,7 @@ def _gene_rows(view: View, figure: Figure) -> Any:
     headers = {"label": "Gene", "log2_fold_change": "log2 FC"}
     headers |= {} if chosen_result(view).settings.circular else {"fdr": "FDR"}
     leads_to: list[dict[str, object]] = [{"page": "gene", "gene": gene} for gene in table["gene"]]
-    return data_table(table, headers | {"name": "Name"}, leads_to)
+    return data_table(table, headers | {"rank": "Rank"}, leads_to)
 
 
 @card("differential-pathways-leading_edge", body=_gene_rows)

@@ -21,14 +21,25 @@ _PROFILE_POINTS = 400
 
 
 def dot_plot(
-    names: Sequence[str], x: Array, x_title: str, genes: Array, fdr: Array, hover: Sequence[str], ids: Array
+    names: Sequence[str],
+    x: Array,
+    x_title: str,
+    genes: Array,
+    fdr: Array,
+    hover: Sequence[str],
+    ids: Array,
+    calibrated: Array | bool = True,
 ) -> Plot:
-    """A row for each set, from the top. A dot's area is its genes. It is filled if its FDR passes."""
+    """A row for each set, from the top. A dot's area is its genes. It is filled if its FDR passes.
+
+    One that passes without a `calibrated` test to back it is a diamond.
+    """
     y, passes, largest = np.arange(len(x)), fdr < LEVEL, genes.max()
     sizes = np.maximum(_LARGEST_DOT * np.sqrt(genes / largest), _SMALLEST_DOT)
     strength = -np.log10(fdr[passes])
     filled = {
         "size": sizes[passes],
+        "symbol": np.where(np.broadcast_to(calibrated, len(x))[passes], "circle", "diamond"),
         "color": strength,
         "colorscale": _FDR_COLOURS,
         "cmin": -np.log10(LEVEL),

@@ -70,44 +70,43 @@ def _methods(view: View) -> str:
     )
 
 
-def _sizes(view: View, table: pd.DataFrame) -> str:
-    sizes = table.groupby("list")["list_size"].first()
-    return ", ".join(
-        f"{counted(sizes.get(name, 0), 'gene')} {title}" for name, title in _titles(view).items()
-    )
+def _sizes(view: View) -> str:
+    calls = cutoffs(view).calls(chosen_result(view).genes)
+    sizes = {UP: (calls > 0).sum(), DOWN: (calls < 0).sum(), CHANGED: (calls != 0).sum()}
+    return ", ".join(f"{counted(sizes[name], 'gene')} {title}" for name, title in _titles(view).items())
 
 
 @card("differential-pathways-list_dots")
 def dots(view: View) -> Figure:
     table, titles, source = _table(view), _titles(view), chosen_sets(view)
     rows, checked = _best(view, table, MOST_DOTS // len(titles)), "calibrated_fdr" in table
-    fdr = rows["fdr"].where(rows["calibrated_fdr"] < LEVEL) if checked else rows["fdr"]
     figure = dot_plot(
         dot_names(view, rows),
         rows["fold"].to_numpy(),
         "Fold enrichment",
         rows["overlap"].to_numpy(),
-        fdr.to_numpy(),
+        rows["fdr"].to_numpy(),
         [f"{plain(r.name)}<br>{r.overlap} of {r.size}, nominal FDR {r.fdr:.2g}" for r in rows.itertuples()],
         np.array([set_id(name, source) for name in rows["set"]]),
+        (rows["calibrated_fdr"] < LEVEL).to_numpy() if checked else np.zeros(len(rows), bool),
     )
     figure.layout["xaxis"] = log_axis("Fold enrichment", rows["fold"])
     figure.click = {"page": "gene-set", "sets": source, "set": None, "find": ""}
     for first, name in rows["list"].drop_duplicates().items():
-        # In the lower right, since the best sets are at the top and reach farthest.
         last = first + (rows["list"] == name).sum() - 1
         place = {"xref": "x domain", "x": 1, "xanchor": "right", "y": last}
         figure.annotate(text=f"<b>{shortened(titles[name], 40)}</b>", **place)
         if first:
             figure.add_rule(DOTTED, y=first - 0.5)
-    filled = "only if the calibrated test of all genes agrees" if checked else f"at {LEVEL:.0%} FDR"
+    both = ", and a filled circle passes the calibrated test too" * checked
     caption = (
-        f"The best sets among the genes that pass {cutoffs(view)}. {_INDEPENDENT} A dot is filled {filled}."
+        f"The best sets among the genes that pass {cutoffs(view)}. A diamond passes this test at {LEVEL:.0%} "
+        f"FDR{both}. {_INDEPENDENT}"
     )
     title, height = f"Over-representation: {chosen_result(view).title}", dot_plot_height(len(rows))
     drawn = rows[list(table)]
     return Figure(
-        title, _sizes(view, table), caption, drawn, figure, height, height / 800, 183, methods=_methods(view)
+        title, _sizes(view), caption, drawn, figure, height, height / 800, 183, methods=_methods(view)
     )
 
 
@@ -134,4 +133,4 @@ def sets(view: View) -> Figure:
         if "calibrated_fdr" in table
         else _INDEPENDENT
     )
-    return Figure("Sets in the lists", _sizes(view, table), caption, table, methods=_methods(view))
+    return Figure("Sets in the lists", _sizes(view), caption, table, methods=_methods(view))

@@ -17,7 +17,7 @@ from exprism.dashboard.components.gene_sets import set_id, source_of
 from exprism.dashboard.components.runs import follow_up_job
 from exprism.dashboard.components.text import hint, panel, small_table
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.framework.sections import later, section
+from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.differential.choices import contrast_names, kept_contrasts
 from exprism.dashboard.pages.lookup import parts
@@ -76,12 +76,8 @@ def in_contrasts(view: View) -> Figure:
 
 
 @section
-def _card_or_offer(view: View) -> Any:
+def of_set(view: View) -> Any:
     if _contrasts(view):
         return in_contrasts(view)
     offer = link("Compare groups", view.link("differential"), "button")
-    return panel(_TITLE, hint("No two groups have been compared yet."), offer)
-
-
-def of_set(view: View) -> Any:
-    return later(_card_or_offer)
+    return panel(_TITLE, hint("No two groups have been compared yet."), offer) if view.grouping() else None
