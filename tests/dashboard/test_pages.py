@@ -90,7 +90,7 @@ LACKS = {
     "no sample table": "need a sample table|no variable|needs? a variable|needs two sample variables"
     "|ranking has not been run|Add a sample table|needs groups or survival|has no classifier",
     "unknown genes": "No feature captures|of the feature’s top|None of the 200 genes|that the sets know|AK2"
-    "|None of these gene",
+    "|None of these gene|No contrast has tested this set",
 }
 WITHOUT_FIGURES = {
     *(f"{page}?" for page in ("cohorts", "new-sample", "supersets", "outliers", "references", "jobs")),

@@ -8,7 +8,7 @@ from exprism.dashboard.components.controls import tabs
 from exprism.dashboard.components.runs import outdated
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.differential import genes, lookup, pathways, pathways_lookup
+from exprism.dashboard.pages.differential import genes, lookup, pathways
 from exprism.dashboard.pages.differential.choices import chosen_job, drafted
 from exprism.dashboard.pages.differential.design import design_panel, first_settings, kept_chips
 from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
