@@ -2,7 +2,7 @@
 
     python benchmarks/pathways.py DATA_DIR [null alone lists planted real gseapy speed]
 
-"Earlier" is the test of version 4 of the enrichment. camera follows Wu and Smyth (2012), with the correlation
+"Unweighted" is a moderated t test of mean z-scores. camera follows Wu and Smyth (2012), with the correlation
 estimated or fixed at limma's 0.01. "Rotation" is the default test without its shrinking of set variances.
 """
 
@@ -44,7 +44,7 @@ REAL = [
     ("glioma_phillips", "subtype", "Mesenchymal", "Proneural"),
 ]
 SETTINGS = DIFFERENTIAL.settings(by="group", case="b", control="a")
-GATED = ("default", "earlier", "rotation")
+GATED = ("default", "unweighted", "rotation")
 """These take the larger of their own p and GSEA's."""
 
 
@@ -91,12 +91,12 @@ def between_samples(logs, design, membership):
     """Each test's statistic and p for each set, before GSEA has a say."""
     sizes, df = membership.sum(axis=1), design.residual_df
     genes = unit_rows(logs)
-    earlier = moderated_t(membership @ genes / sizes[:, None] - genes.mean(axis=0), design, False)
+    unweighted = moderated_t(membership @ genes / sizes[:, None] - genes.mean(axis=0), design, False)
     with patch.object(set_scores, "FEW_SETS", np.inf):
         rotation = set_scores.set_test(logs, design, membership, True)
     return {
         "default": set_scores.set_test(logs, design, membership, True),
-        "earlier": (earlier["statistic"].to_numpy(), earlier["p_value"].to_numpy()),
+        "unweighted": (unweighted["statistic"].to_numpy(), unweighted["p_value"].to_numpy()),
         "rotation": rotation,
     } | cameras(logs, design, membership, sizes, df)
 
@@ -229,12 +229,12 @@ def planted(draws=24):
             false.append(found[apart].abs().sum() / found.abs().sum().clip(lower=1))
         if kind != "scattered":
             mean = pd.DataFrame(power).mean()
-            report(f"{kind}: true sets found", shares(power), "more", mean["default"] > mean["earlier"])
+            report(f"{kind}: true sets found", shares(power), "more", mean["default"] > mean["unweighted"])
         report(f"{kind}: realised FDR in {len(false)} draws", shares(false))
 
 
 def real(draws=25):
-    """True sets are those that both the default and the earlier test find with 20 or more a side."""
+    """True sets are those that both the default and the unweighted test find with 20 or more a side."""
     rng = np.random.default_rng(0)
     for name, by, case, control in REAL:
         sides = [np.flatnonzero(named(name).samples[by] == group) for group in (case, control)]
@@ -244,7 +244,7 @@ def real(draws=25):
             return calls(name, *drawn(name, n, rng, columns=columns))
 
         whole = found(min(40, *map(len, sides)))
-        truth = whole["default"][(whole["default"] == whole["earlier"]) & (whole["default"] != 0)]
+        truth = whole["default"][(whole["default"] == whole["unweighted"]) & (whole["default"] != 0)]
         power = [found(3).loc[truth.index].eq(truth, axis=0).mean() for _ in range(draws)]
         report(f"{case} vs {control}, 3 a side: of {len(truth)} sets", shares(power))
 

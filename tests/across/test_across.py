@@ -34,10 +34,12 @@ def fits(analysed):
 
 
 def test_every_method_runs_and_finds_the_planted_difference(analysed, fits):
-    assert all(step.done for step in analysed.steps.values()) and len(analysed.steps) == 14
+    assert all(step.done for step in analysed.steps.values()) and len(analysed.steps) == 15
     assert fits["som"].grid == 10
     found = {finding.topic: finding for _, finding in findings(fits)}
-    assert all(found[topic].verdict == "Significant" for topic in ("Prediction", "Differences", "Trait"))
+    assert all(
+        found[topic].verdict == "Significant" for topic in ("Prediction", "Differences", "Pathways", "Trait")
+    )
     assert not any(found[topic].verdict for topic in ("Structure", "Latent space", "Gene sets"))
     assert "E2F TARGETS" in found["Gene sets"].statement
     assert all(finding.control for finding in found.values())

@@ -90,5 +90,5 @@ def test_mouse_ids_get_their_own_names_and_gene_sets(user, study, tmp_path):
     user.visit("Differential expression")
     user.press("Pathways")
     user.page.get_by_role("combobox", name="Collection").scroll_into_view_if_needed()
-    top = user.table("Gene sets along").iloc[0]
+    top = user.table("All gene sets").iloc[0]
     assert top["set"] == "HALLMARK_E2F_TARGETS" and top["nes"] > 0 and "Ak2" in top["leading_edge"]

@@ -47,4 +47,4 @@ def test_the_example_ranking_leads_to_curves_and_to_gene_sets(user):
     user.page.goto(user.page.url.replace("tab=signatures", "tab=compare"))  # As it was released.
     expect(user.card("Volcano")).to_be_visible()
     user.press("Pathways")
-    expect(user.card("Gene sets along")).to_contain_text("INTERFERON GAMMA RESPONSE")
+    expect(user.card("All gene sets")).to_contain_text("Interferon gamma response")
