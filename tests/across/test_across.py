@@ -78,7 +78,7 @@ def test_two_slots_run_each_step_once_and_skip_what_follows_a_failure(store, stu
     monkeypatch.setattr(running, "run_now", run)
     store.workspace.config = store.workspace.config.model_copy(update={"jobs": 2})
     running.run_everything(store, add_cohort(store, "study", *study(40)).id)
-    assert len(ran) == len(set(ran)) == 12
+    assert len(ran) == len(set(ran)) == 13
     assert "Where methods agree" in ran and "Gene-set labels" not in ran
 
 
