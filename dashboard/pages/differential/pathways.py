@@ -118,7 +118,9 @@ def opened(view: View) -> html.Div:
         go_button(in_words(name, source), pressed=name == row["set"], set=set_id(name, source))
         for name in alike
     ]
-    address = set_pages([row["set"]], source)[0] | {"by": opaque(chosen_result(view).settings.by)}
+    address: dict[str, Any] = set_pages([row["set"]], source)[0] | {
+        "by": opaque(chosen_result(view).settings.by)
+    }
     own_page = go_button("Its samples and other contrasts", **address)
     reveal: dict[str, Any] = {"data-reveal": view.get("set")} if view.get("set") else {}
     similar = fold(counted(len(chips) - 1, "similar set"), html.Div(chips, className="chips"))
