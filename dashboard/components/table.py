@@ -30,6 +30,7 @@ def data_table(
     `leads_to` gives, for each row, the change of address that a click on its first cell makes, if any.
     `ticks` adds tick boxes and is the id by which a form reads them. `wide` columns get more room.
     `edits` names the action that is sent the `column`, `row` and `text` of an edited cell.
+    Of a table of genes, the card's Save as gene list takes the rows that the grid shows.
     """
     columns, cells = [], {}
     for i, (name, header) in enumerate(headers.items()):
@@ -37,7 +38,9 @@ def data_table(
         key, values = f"c{i}", table[name]
         column: dict[str, Any] = {"field": key, "headerName": header, "flex": 4 if name in wide else 1}
         if pd.api.types.is_numeric_dtype(values):
-            column |= {"type": "rightAligned", "cellDataType": "number", "minWidth": 40 + 8 * len(header)}
+            tiny = values.astype(float).abs().between(0, 1e-3, "neither").any()  # Shown as 1.2e-100.
+            width = max(40 + 8 * len(header), 84 * tiny)
+            column |= {"type": "rightAligned", "cellDataType": "number", "minWidth": int(width)}
             column |= {"valueFormatter": {"function": "shortNumber(params.value)"}} if rounded else {}
         else:
             longest = min(max([len(header) + 3, *(len(str(each)) for each in values.dropna().unique())]), 22)
@@ -67,8 +70,15 @@ def data_table(
         "count": len(table),
         "style": style,
         "edits": edits,
+        "genes": None if (genes := genes_of(table)) is None else genes.fillna("").tolist(),
     }
     return {"namespace": "exprism", "type": "Table", "props": props}
+
+
+def genes_of(table: pd.DataFrame) -> pd.Series | None:
+    """The cohort's identifiers, in a table of genes: one with the columns `gene` and `symbol`."""
+    names = list(table.columns)
+    return table.iloc[:, names.index("gene")] if "gene" in names and "symbol" in names else None
 
 
 def _cells(values: pd.Series, rounded: bool) -> dict[str, list[Any]]:

@@ -1,20 +1,30 @@
-"""Routes that give a whole file: a report, a reference, or a cohort."""
+"""Routes that give a whole file: a report, a reference, a cohort, a workbook or a list of genes."""
 
 import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Literal, TypeAlias
 
+import pandas as pd
 from flask import Blueprint, Response, jsonify, request, send_file
 from pydantic import BaseModel, ValidationError
 
+from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.reference import SampleReport
 from exprism.analysis.summary.annotated import to_anndata
 from exprism.analysis.util import files
-from exprism.analysis.workspace import references, staleness
+from exprism.analysis.util.output import to_tsv
+from exprism.analysis.util.spreadsheet import Sheet, write_workbook
+from exprism.analysis.workspace import references, staleness, workbooks
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.tasks import Report
 from exprism.dashboard.components.runs import chosen_runs
 from exprism.dashboard.exports.cohort_report import cohort_report
 from exprism.dashboard.framework.view import Pending, View
+from exprism.dashboard.pages.differential.choices import contrast_names, kept_contrasts
 from exprism.dashboard.pages.programmes import choices
 from exprism.dashboard.server.access import current_store
 from exprism.dashboard.server.refusals import answer_errors
@@ -22,6 +32,8 @@ from exprism.dashboard.server.refusals import answer_errors
 routes = Blueprint("downloads", __name__, url_prefix="/download")
 answer_errors(routes)
 _BYTES = "application/octet-stream"
+_PATIENCE_SECONDS = 30
+TableKind: TypeAlias = Literal["tsv", "xlsx"]
 
 
 class _Order(BaseModel):
@@ -29,6 +41,8 @@ class _Order(BaseModel):
     key: str = ""
     position: int = 0
     clinical: bool = False
+    name: str = ""
+    kind: TableKind = "tsv"
     address: str = ""
     """Of the page, which names the runs that were chosen."""
 
@@ -39,6 +53,40 @@ class _Order(BaseModel):
 
 def _order() -> _Order:
     return _Order.model_validate_json(request.get_data())
+
+
+def _written(name: str, write: Callable[[Path], object]) -> Response:
+    with files.scratch_folder(current_store().folder / "export") as folder:
+        write(folder / name)
+        return send_file((folder / name).open("rb"), _BYTES)
+
+
+def table_file(title: str, table: pd.DataFrame, kind: TableKind) -> Response:
+    if kind == "tsv":
+        return Response(to_tsv(table), mimetype="text/tab-separated-values")
+    return _written("table.xlsx", partial(write_workbook, sheets=[Sheet(title, table)]))
+
+
+@routes.post("/gene-list")
+def gene_list() -> Response:
+    order = _order()
+    saved = current_store().gene_lists.named(order.name)
+    return table_file(saved.name, saved.table(), order.kind)
+
+
+@routes.post("/workbook")
+def workbook() -> Response:
+    view = View(store := current_store(), _order().address)
+    if not (fits := kept_contrasts(view)):
+        raise Refusal("Test a contrast first, or run an outdated one again.")
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    for job in list(map(store.submit, workbooks.needed(store, view.record, DIFFERENTIAL, fits))):
+        if store.jobs.wait(job.key, deadline - time.monotonic()).state.unfinished:
+            raise Refusal(
+                "Its pathways are still being tested. Ask again once Jobs shows that they are done."
+            )
+    write = workbooks.writer(store, view.record, DIFFERENTIAL, fits, contrast_names(view))
+    return _written(workbooks.FILE_NAME, write)
 
 
 @routes.post("/report")
@@ -79,12 +127,8 @@ def programmes() -> Response:
 @routes.post("/h5ad")
 def h5ad() -> Response:
     store, order = current_store(), _order()
-    with files.scratch_folder(store.folder / "export") as folder:
-        path = folder / "cohort.h5ad"
-        to_anndata(Analysis(store, store.cohorts.record(order.cohort), order.chosen).results()).write_h5ad(
-            path
-        )
-        return send_file(path.open("rb"), _BYTES)
+    results = Analysis(store, store.cohorts.record(order.cohort), order.chosen).results()
+    return _written("cohort.h5ad", to_anndata(results).write_h5ad)
 
 
 @routes.errorhandler(ValidationError)

@@ -11,12 +11,12 @@ from exprism.analysis.differential import DifferentialResult
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.genes.resolver import find
-from exprism.analysis.genes.typed import split_names
 from exprism.analysis.overview.heatmap import MOST_GENES
 from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.components.card import card, graph
-from exprism.dashboard.components.controls import go_button, link, paste_box, select, toolbar
+from exprism.dashboard.components.controls import go_button, link, select, toolbar
+from exprism.dashboard.components.gene_lists import Asked, asked_genes, gene_box
 from exprism.dashboard.components.table import data_table, paged
 from exprism.dashboard.components.text import bullets, fold, methods_fold, notice, side_by_side
 from exprism.dashboard.figures.figure import Figure
@@ -49,34 +49,36 @@ def tab(view: View) -> list[Any]:
 def controls(view: View) -> list[Any]:
     result = chosen_result(view)
     doubts = [CIRCULAR] if result.settings.circular else result.adjustment.doubts
-    _, missing = _typed(view, "labels")
+    try:
+        missing = _typed(view, asked_genes(view, "labels"))[1]
+    except Refusal:
+        missing = ""  # The plot says why, and the box stays to mend it.
     return [
         notice(bullets(doubts), "doubt") if doubts else None,
         toolbar(
             *([] if result.settings.circular else cutoff_selects(view)),
-            *paste_box("Label these genes", "labels", view.get("labels"), "Label"),
+            *gene_box(view, "Label these genes", "labels", "Label"),
             go_button("Heatmap of the top genes", tab="heatmap", genes=""),
         ),
-        notice(missing, "doubt") if missing else None,
+        notice(missing) if missing else None,
     ]
 
 
-def _typed(view: View, param: str) -> tuple[list[str], str]:
+def _typed(view: View, asked: Asked) -> tuple[list[str], str]:
     """The ids of the genes in a box, and a sentence on those that have no result."""
     cohort, genes = view.cohort, chosen_result(view).genes
-    rows, unknown = find(cohort.genes, split_names(view.get(param)))
+    rows, unknown = find(cohort.genes, asked.names)
     found = cohort.genes.iloc[rows]
     untested = labels(found[~found["gene"].isin(genes["gene"][genes["statistic"].notna()])])
     lists = {"Not in this cohort": unknown, "Not tested": list(untested)}
-    return list(found["gene"]), " ".join(
-        f"{why}: {listed(names, 15)}." for why, names in lists.items() if names
-    )
+    lacking = [f"{why}: {listed(names, 15)}." for why, names in lists.items() if names]
+    return list(found["gene"]), " ".join([asked.remark, *lacking]).strip()
 
 
 def _own_labels(view: View) -> list[str]:
     """Of a long list, the most significant."""
     ids = chosen_result(view).genes["gene"]
-    return list(ids[ids.isin(_typed(view, "labels")[0])][:MOST_LABELS])
+    return list(ids[ids.isin(_typed(view, asked_genes(view, "labels"))[0])][:MOST_LABELS])
 
 
 @card("ranking-comparison-volcano")
@@ -188,15 +190,15 @@ def _heatmap_controls(view: View) -> list[Any]:
     return [
         select("Top genes", "top", sizes, view.choice("top", _HEATMAP_SIZES), clears="genes"),
         *([] if chosen_result(view).settings.circular else cutoff_selects(view)),
-        *paste_box("Or your own genes", "genes", view.get("genes"), "Draw"),
+        *gene_box(view, "Or your own genes", "genes", "Draw"),
     ]
 
 
 @card("differential-heatmap", _heatmap_controls)
 def heatmap(view: View) -> Figure:
     result, (cohort, plan) = chosen_result(view), tested_cohort(view)
-    ids, which = _typed(view, "genes")
-    if view.get("genes") and not ids:
+    ids, which = _typed(view, asked := asked_genes(view, "genes").first(MOST_GENES))
+    if asked.names and not ids:
         raise Refusal(which)
     title = f"{'Your genes' if ids else 'Top genes'}: {result.title}"
     if not ids:
