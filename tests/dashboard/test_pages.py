@@ -41,6 +41,7 @@ ADDRESSES = [
     *(f"subtypes?tab={tab}&k=3&of=9" for tab in subtypes.TABS),
     "subtypes?k=1&x=PC2",
     *(f"ranking?tab={tab}&published=1" for tab in ranking.TABS),
+    "differential?tab=pathways&analysis=lists&redundant=listed&set=nothing",
     *(f"differential?tab={tab}&fold=2&labels=AK2+nothing&show=up" for tab in differential.TABS),
     *(f"survival?tab={tab}&{SUBJECTS}" for tab in survival.kinds()),
     *(f"survival?tab={tab}" for tab in survival.kinds()),
@@ -89,7 +90,7 @@ LACKS = {
     "no sample table": "need a sample table|no variable|needs? a variable|needs two sample variables"
     "|ranking has not been run|Add a sample table|needs groups or survival|has no classifier",
     "unknown genes": "No feature captures|of the feature’s top|None of the 200 genes|that the sets know|AK2"
-    "|None of these gene",
+    "|None of these gene|No contrast has tested this set",
 }
 WITHOUT_FIGURES = {
     *(f"{page}?" for page in ("cohorts", "new-sample", "supersets", "outliers", "references", "jobs")),

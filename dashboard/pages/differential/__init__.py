@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from exprism.analysis.differential import DIFFERENTIAL
+from exprism.analysis.differential import DIFFERENTIAL, ENRICHMENT
 from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.controls import tabs
 from exprism.dashboard.components.runs import outdated
@@ -45,6 +45,7 @@ GLOSSARY = {
     "Interaction": "A difference between two effects: does the drug do more in the knockout?",
     "Adjusted for": "Fitted beside what is tested, so that its effect counts as neither finding nor noise.",
     "Moderated test": "A t or F test that shrinks each gene’s variance towards that of all, as in limma.",
+    **pathways.GLOSSARY,
     **COMMON_WORDS,
 }
 PAGE = Page(
@@ -56,6 +57,12 @@ PAGE = Page(
     icon="differential",
     order=55,
     glossary=GLOSSARY,
-    shows=(Shown(DIFFERENTIAL, gene=lookup.of_gene, headline=lookup.headline),),
-    report_figures={"compare": ("ranking-comparison-volcano",)},
+    shows=(
+        Shown(DIFFERENTIAL, gene=lookup.of_gene, headline=lookup.headline),
+        Shown(ENRICHMENT, lambda settings: {"tab": "pathways", **settings}),
+    ),
+    report_figures={
+        "compare": ("ranking-comparison-volcano",),
+        "enrichment": ("differential-pathways-dots",),
+    },
 )
