@@ -68,9 +68,9 @@ class Study:
         )
         return self.store.jobs.result(run_now(self.store, request), METHODS[method].result)
 
-    def analyse(self, progress: Progress = silent) -> pd.DataFrame:
-        """Run every method that fits, and give the findings."""
-        for reason in run_everything(self.store, self.id, progress).values():
+    def analyse(self, progress: Progress = silent, all_methods: bool = False) -> pd.DataFrame:
+        """Run every method that fits, and give the findings. A small experiment's are fewer, unless asked."""
+        for reason in run_everything(self.store, self.id, progress, all_methods).values():
             warnings.warn(f"A step did not run. {reason}", stacklevel=2)
         return findings_table(self.fits)
 

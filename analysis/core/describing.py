@@ -9,6 +9,7 @@ from exprism.analysis.core.specimens import specimens
 from exprism.analysis.errors import Refusal
 from exprism.analysis.util.wording import counted, listed
 
+MOST_IN_EXPERIMENT = 24
 _MOST_GROUPINGS = 4
 
 
@@ -28,6 +29,13 @@ def required_grouping(samples: pd.DataFrame) -> str:
     if not (name := main_grouping(samples)):
         raise Refusal("It needs a variable that divides the samples into groups.")
     return name
+
+
+def is_small_experiment(samples: pd.DataFrame) -> bool:
+    """Whether the samples are few, and two groups of the main grouping have replicates."""
+    if len(samples) > MOST_IN_EXPERIMENT or not (name := main_grouping(samples)):
+        return False
+    return bool((samples[name].value_counts() > 1).sum() > 1)
 
 
 def design_lines(samples: pd.DataFrame) -> list[str]:

@@ -203,6 +203,7 @@ DIFFERENTIAL = Method(
     settings=DifferentialSettings,
     result=DifferentialResult,
     fit=fit,
+    suits="experiments",
     check=check,
     seconds=_seconds,
     variables=_variables,

@@ -96,6 +96,8 @@ class Method(Work[S, R]):
     application: Application | None = None
     usual: Usual | None = defaults
     """None keeps it out of Analyse everything."""
+    suits: Literal["any", "cohorts", "experiments"] = "any"
+    """A small experiment's analysis leaves out those for cohorts, and leads with those for experiments."""
     required: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """Analyse everything takes no run with other values of these settings."""
     checkpoints_span: tuple[str, ...] = ()

@@ -108,6 +108,7 @@ OUTLIERS = Method(
     settings=OutlierSettings,
     result=OutlierResult,
     fit=fit,
+    suits="cohorts",
     check=check,
     seconds=lambda cohort, settings: 2 + fit_seconds(cohort.n_genes, cohort.n_samples, settings),
     variables=lambda samples, settings: [*family_variables(samples), *filter(None, [role(samples, "batch")])],

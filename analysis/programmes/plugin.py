@@ -26,6 +26,7 @@ PROGRAMMES = Method(
     settings=ProgrammeSettings,
     result=Programmes,
     fit=fit,
+    suits="cohorts",
     check=lambda cohort: cohort.require("Scoring programmes", 3, FEWEST_IN_SETS),
     seconds=lambda cohort, settings: (
         2

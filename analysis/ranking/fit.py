@@ -117,6 +117,7 @@ RANKING = Method(
     settings=RankingSettings,
     result=RankingResult,
     fit=fit,
+    suits="cohorts",
     check=check,
     seconds=_seconds,
     variables=design_variables,

@@ -49,6 +49,7 @@ SOM = Method(
     settings=SomSettings,
     result=SomResult,
     fit=fit,
+    suits="cohorts",
     check=check,
     seconds=seconds,
     follow_ups=(CLASSIFIER, SUPSOM),

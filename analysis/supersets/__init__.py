@@ -26,6 +26,7 @@ SUPERSETS = Method(
     settings=SupersetSettings,
     result=SupersetResult,
     fit=fit,
+    suits="cohorts",
     check=check,
     seconds=seconds,
     variables=lambda samples, settings: patient_variables(samples),

@@ -50,6 +50,7 @@ SWEEP = Method(
     settings=SweepSettings,
     result=SweepResult,
     fit=fit,
+    suits="cohorts",
     check=check,
     seconds=seconds,
     variables=used_variables,

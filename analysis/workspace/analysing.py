@@ -1,15 +1,17 @@
 """Analysing everything: which jobs that means for a cohort, and how far they have come."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from exprism.analysis.core.describing import is_small_experiment
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Results
 from exprism.analysis.method.work import SIDES
 from exprism.analysis.methods import METHODS, STEPS, anchor_step, steps_with
 from exprism.analysis.util.cache import remembered
+from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
@@ -32,6 +34,10 @@ class Step:
     """Why it has no request."""
     earlier: Job | None = None
     """Its result by an earlier version of Exprism, which stands in until it is run again."""
+    left_out: bool = False
+    """It is for cohorts, this is a small experiment, and nobody has run it. Its request still serves."""
+    leads: bool = False
+    """It is for experiments, and this is a small one."""
 
     @property
     def shown(self) -> Job | None:
@@ -54,32 +60,67 @@ class Analysis:
     """A method's step is the run that was chosen, else the cohort's newest, else one with the usual settings.
 
     `chosen` holds keys of runs, and of follow-ups. A chosen run that is outdated gives only its settings.
+    With `all_methods`, nothing is left out of a small experiment's analysis.
     """
 
-    def __init__(self, store: Store, record: CohortRecord, chosen: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, store: Store, record: CohortRecord, chosen: tuple[str, ...] = (), all_methods: bool = False
+    ) -> None:
         self.store, self.record, self.cohort = store, record, store.cohorts.load(record.id)
+        self._small, self._all_methods = is_small_experiment(self.cohort.samples), all_methods
         self._jobs = [job for job in store.jobs.all() if job.request.cohort == record.id]
         self._chosen = [job.request for job in self._jobs if job.key in chosen]
         methods, sides = list[Step](), dict[str, Any]()
         # Those that compare two groups take the same two. The one that is listed last decides.
         for method in reversed([each for each in METHODS.values() if each.usual]):
-            methods.insert(0, step := self._fit(method, sides if method.compares_groups else {}))
-            if method.compares_groups and isinstance(step.request, Fit):
+            step = self._placed(method, self._fit(method, sides if method.compares_groups else {}))
+            methods.insert(0, step)
+            if method.compares_groups and isinstance(step.request, Fit) and not step.left_out:
                 sides = sides or {side: step.request.settings[side] for side in SIDES}
         self.steps: dict[str, Step] = {}
         """Quickest first, each method followed by what builds on it."""
         for step in sorted(methods, key=lambda step: step.seconds):
-            self.steps |= {each.name: each for each in (step, *self._follow_ups(step))}
-        parts = {name: key for name in steps_with("as_components") if (key := self._key(self.steps[name]))}
+            following = [
+                replace(each, left_out=step.left_out, leads=step.leads) for each in self._follow_ups(step)
+            ]
+            self.steps |= {each.name: each for each in (step, *following)}
+        matched = [step for step in self.planned if step.name in steps_with("as_components")]
+        parts = {step.name: key for step in _as_listed(matched) if (key := self._key(step))}
         if len(parts) > 1 and anchor_step() in parts:
             self.steps[AGREEMENT] = self._step(AGREEMENT, Agree(cohort=record.id, fits=parts))
         self._find_earlier_follow_ups()
 
     def start(self) -> None:
         with self.store.jobs.lock:
-            for step in self.steps.values():
+            for step in self.planned:
                 if step.request:
                     self.store.submit(step.request)
+
+    @property
+    def planned(self) -> list[Step]:
+        """The steps that are not left out."""
+        return [step for step in self.steps.values() if not step.left_out]
+
+    @property
+    def left_out(self) -> list[Step]:
+        """The methods, without their follow-ups."""
+        return [step for step in _as_listed(self.steps.values()) if step.left_out and step.name in METHODS]
+
+    @property
+    def omission(self) -> str:
+        """What was left out and why, or ""."""
+        if not (titles := [step.title for step in self.left_out]):
+            return ""
+        return (
+            f"This is a small experiment ({counted(self.cohort.n_samples, 'sample')}), so the methods that "
+            f"need a cohort are left out: {', '.join(titles)}."
+        )
+
+    @property
+    def headlines(self) -> list[str]:
+        """The steps with a result that may lead: those for experiments in a small one, else the others."""
+        methods = {name: METHODS[name] for name in self.shown if name in METHODS}
+        return [name for name, method in methods.items() if (method.suits == "experiments") == self._small]
 
     @property
     def finished(self) -> dict[str, str]:
@@ -171,6 +212,14 @@ class Analysis:
         except Refusal as refusal:
             return replace(step, obstacle=str(refusal))
 
+    def _placed(self, method: Method[Any, Any], step: Step) -> Step:
+        if not self._small:
+            return step
+        asked_for = self._all_methods or self._runs(method, method.required)
+        return replace(
+            step, left_out=method.suits == "cohorts" and not asked_for, leads=method.suits == "experiments"
+        )
+
     def _key(self, step: Step) -> str | None:
         return self.store.key(step.request) if step.request and not step.failed else None
 
@@ -189,9 +238,13 @@ class Analysis:
                     yield self._step(method.step_of(work), Follow.of(work, self.record, key, settings))
 
 
+def _as_listed(steps: Iterable[Step]) -> list[Step]:
+    """Those that lead, and then the rest, in the order of the list of methods."""
+    return sorted(steps, key=lambda step: (not step.leads, [*STEPS, AGREEMENT].index(step.name)))
+
+
 def shown_jobs(steps: Mapping[str, Step]) -> dict[str, Job]:
-    """In the order of the list of methods."""
-    return {name: job for name in (*STEPS, AGREEMENT) if name in steps and (job := steps[name].shown)}
+    return {step.name: step.shown for step in _as_listed(steps.values()) if step.shown}
 
 
 def _topic(request: Request) -> tuple[Any, ...]:

@@ -35,6 +35,10 @@ from exprism.analysis.workspace.users.shares import Grant
 
 FROZEN = [step for step, work in STEPS.items() if work.in_references]
 _GATES = {step for step, work in STEPS.items() if work.scorer and issubclass(work.scorer, Gate)}
+_NEEDS_ALL_METHODS = (
+    "A reference needs the cohort’s map, which a small experiment’s analysis leaves out. Press "
+    "“Run them too” on Summary, or give exprism analyse --all-methods."
+)
 
 
 def label_of(job: Job) -> Label:
@@ -119,7 +123,8 @@ def _tidied(name: str) -> str:
 def _request(analysis: Analysis, name: str, version: int, **chosen: str | None) -> Freeze:
     keys = {step: key for step, key in (analysis.finished | chosen).items() if key and step in FROZEN}
     if _GATES.difference(keys):
-        raise Refusal(NEEDS_GATE)
+        left_out = any(analysis.steps[step].left_out for step in _GATES)
+        raise Refusal(_NEEDS_ALL_METHODS if left_out else NEEDS_GATE)
     record = analysis.record
     mark = fingerprint(analysis.store.context, record.id, keys, analysis.other_runs)
     return Freeze(

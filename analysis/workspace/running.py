@@ -13,17 +13,20 @@ from exprism.analysis.workspace.tasks import Fit
 from exprism.analysis.workspace.workers.worker import run_now
 
 
-def run_everything(store: Store, cohort: str, progress: Progress = silent) -> dict[str, str]:
+def run_everything(
+    store: Store, cohort: str, progress: Progress = silent, all_methods: bool = False
+) -> dict[str, str]:
     """Here and now. A step that fails leaves the others to go on. Gives the reason of each such step."""
     taken: set[str] = set()
     failures: dict[str, str] = {}
     lock, stopped = threading.Lock(), threading.Event()
 
+    def planned() -> list[Step]:
+        return Analysis(store, store.cohorts.record(cohort), all_methods=all_methods).planned
+
     def take(slowest: bool) -> Step | None:
         # Planned afresh each time, as what follows from a step depends on how it ended.
-        steps = [
-            step for step in Analysis(store, store.cohorts.record(cohort)).steps.values() if step.request
-        ]
+        steps = [step for step in planned() if step.request]
         ready = [
             step for step in steps if step.name not in taken and not step.done and _can_start(store, step)
         ]
@@ -50,10 +53,8 @@ def run_everything(store: Store, cohort: str, progress: Progress = silent) -> di
                 failures[step.name] = str(refusal)
 
     config = store.workspace.config
-    steps = Analysis(store, store.cohorts.record(cohort)).steps.values()
-    largest = sorted(step.request.memory(store.context) for step in steps if isinstance(step.request, Fit))[
-        -2:
-    ]
+    fits = [step.request for step in planned() if isinstance(step.request, Fit)]
+    largest = sorted(fit.memory(store.context) for fit in fits)[-2:]
     slots = 2 if config.jobs > 1 and sum(largest) <= config.memory_gb * GB else 1
     with ThreadPoolExecutor(slots) as pool:
         try:

@@ -18,23 +18,28 @@ from exprism.dashboard.commands.common import FILE, open_cohort, out_option, run
 
 @click.command()
 @click.argument("name")
-def analyse(name: str) -> None:
+@click.option(
+    "--all-methods", is_flag=True, help="On a small experiment, also run the methods that need a cohort."
+)
+def analyse(name: str, all_methods: bool) -> None:
     """Run every method that fits the cohort NAME, quickest first, and print the main findings.
 
     Exits 2 if nothing could be run, and 1 if a step that fits the cohort did not finish.
     """
     store, record = open_cohort(name)
     failures = run_everything(
-        store, record.id, lambda done, step: click.echo(f"{done:4.0%} {step}", err=True)
+        store, record.id, lambda done, step: click.echo(f"{done:4.0%} {step}", err=True), all_methods
     )
-    analysis = Analysis(store, record)
+    analysis = Analysis(store, record, all_methods=all_methods)
     for _, finding in findings(analysis.results()):
         verdict = f" {finding.verdict}." if finding.verdict else ""
         click.echo(f"{finding.topic}: {finding.statement} {finding.control}{verdict}")
-    left = [step for step in analysis.steps.values() if not step.done]
+    left = [step for step in analysis.planned if not step.done]
     for step in left:
         reason = failures.get(step.name) or step.obstacle or "It needs a step that did not finish."
         click.echo(f"Not run: {step.title}. {reason}")
+    if analysis.omission:
+        click.echo(f"{analysis.omission} Add --all-methods to run them too.")
     if not analysis.finished:
         raise Refusal(f"Nothing could be run on {record.name}.")
     if any(s.name in failures and not (s.job and store.jobs.was_refused(s.job)) for s in left):

@@ -149,7 +149,7 @@ def outdated(view: View, job: Job | None) -> html.Div | None:
 
 @Action
 def analyse(view: View, fields: Fields) -> Outcome:
-    chosen_analysis(view).start()
+    Analysis(view.store, view.record, chosen_runs(view), bool(fields.get("all_methods"))).start()
     return Outcome(params={"cohort": view.record.id})
 
 

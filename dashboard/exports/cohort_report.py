@@ -33,6 +33,7 @@ def cohort_report(store: Store, record: CohortRecord, chosen: tuple[str, ...] = 
         record=record,
         findings=[finding for _, finding in findings(results)],
         caution=results.caution,
+        omission=analysis.omission,
         figures=[(figure, to_json_plotly(figure.plot)) for figure in figures],
         plotly=get_plotlyjs(),
         methods=methods,

@@ -19,7 +19,7 @@ from exprism.dashboard.components.runs import (
     kept_runs,
     outdated_steps,
 )
-from exprism.dashboard.components.text import badge, duration, hint, panel, side_by_side, small_table
+from exprism.dashboard.components.text import badge, duration, hint, notice, panel, side_by_side, small_table
 from exprism.dashboard.components.verdict import verdict_badge
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
@@ -49,17 +49,18 @@ _findings = remembered(findings)
 def found(view: View) -> list[Any]:
     analysis = chosen_analysis(view)
     every = _findings(finished_results(view))
-    done = [each for name, each in shown().items() if name in analysis.steps and analysis.steps[name].shown]
+    done = [each for name, each in shown().items() if name in analysis.headlines]
     headlines = [each.headline(view) for each in done if each.headline][::-1]
     biology = [
         side_by_side(*headlines, wider_first=True) if headlines else None,
         _table(view, "Main findings", [e for e in every if not e[1].diagnostic]),
     ]
-    fits = [step for step in analysis.steps.values() if isinstance(step.request, Fit)]
+    fits = [step for step in analysis.planned if isinstance(step.request, Fit)]
     progress = _progress(view, analysis)
     return [
         outdated_steps(view),
         *([*biology, progress] if all(step.done or step.failed for step in fits) else [progress, *biology]),
+        _left_out(analysis),
         _table(view, "Model diagnostics", [each for each in every if each[1].diagnostic]),
         *(later(each.on_summary) for each in pages().values() if each.on_summary),
         _exports(view),
@@ -101,7 +102,7 @@ def _state(view: View, step: Step) -> Any:
 
 
 def _progress(view: View, analysis: Analysis) -> html.Section | None:
-    if not (steps := [step for step in analysis.steps.values() if not step.done]):
+    if not (steps := [step for step in analysis.planned if not step.done]):
         return None
     waiting = [s for s in steps if s.request and (not s.job or s.job.state is State.CANCELLED)]
     running = [s for s in steps if s.job and s.job.state.unfinished]
@@ -117,6 +118,13 @@ def _progress(view: View, analysis: Analysis) -> html.Section | None:
     return html.Section(
         [html.H2("Analysing" if running else "Not run"), stopped, closing], className="panel steps"
     )
+
+
+def _left_out(analysis: Analysis) -> html.Div | None:
+    if not analysis.omission:
+        return None
+    can_run = any(step.request for step in analysis.left_out)
+    return notice([analysis.omission, analyse.button("Run them too", all_methods=True) if can_run else None])
 
 
 def _exports(view: View) -> html.Section:

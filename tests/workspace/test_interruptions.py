@@ -16,7 +16,7 @@ from exprism.dashboard.cli import main
 
 @pytest.fixture
 def record(store, add_cohort, study):
-    return add_cohort(store, "study", *study())
+    return add_cohort(store, "study", *study(26))
 
 
 def interrupt(*_):

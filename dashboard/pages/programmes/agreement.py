@@ -37,7 +37,8 @@ def _agreement(view: View) -> Agreement:
 @section
 def tab(view: View) -> list[Any]:
     if not _runs(view):
-        return [empty_state("Nothing to match yet", NEEDS, analyse.button("Analyse everything", "primary"))]
+        start = analyse.button("Analyse everything", "primary", all_methods=True)
+        return [empty_state("Nothing to match yet", NEEDS, start)]
     return [programmes(view), control(view), methods_fold(_agreement(view).methods_paragraph())]
 
 
