@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core import variables
+from exprism.analysis.core.correction import Correction
 from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.core.units import Normalisation, Units
 from exprism.analysis.errors import Refusal
@@ -26,6 +27,8 @@ class Cohort(Stored):
     """A row per sample, indexed by name. It carries the study's design; see `variables` and `core.design`."""
     units: Units
     normalisation: Normalisation = Normalisation.MEDIAN_RATIO
+    correction: Correction | None = None
+    """Where `values` have been corrected for a batch."""
 
     def __post_init__(self) -> None:
         if self.values.shape != (len(self.genes), len(self.samples)):
@@ -66,6 +69,23 @@ class Cohort(Stored):
     def groupings(self) -> list[str]:
         return variables.groupings(self.samples)
 
+    @property
+    def uncorrected(self) -> "Cohort":
+        """With the values as they were before any batch correction, and today's sample table."""
+        return self._original or self
+
+    @cached_property
+    def _original(self) -> "Cohort | None":
+        was = self.correction
+        return was and Cohort(was.values, self.genes, self.samples, was.units, was.normalisation)
+
+    def require_uncorrected(self, work: str, reason: str = "") -> None:
+        if self.correction:
+            raise Refusal(
+                f"{work} needs uncorrected values{f', as {reason}' if reason else ''}. Use the cohort that "
+                f"this one was made from, with “{self.correction.batch}” as its batch."
+            )
+
     def require(self, work: str, samples: int, genes: int) -> None:
         if self.n_samples < samples or self.n_genes < genes:
             raise Refusal(
@@ -85,4 +105,5 @@ class Cohort(Stored):
         if len(positions) == 0:
             raise Refusal("That would leave no samples.")
         columns = np.asarray(positions)
-        return replace(self, values=self.values[:, columns], samples=self.samples.iloc[columns])
+        was = self.correction and replace(self.correction, values=self.correction.values[:, columns])
+        return replace(self, values=self.values[:, columns], samples=self.samples.iloc[columns], correction=was)

@@ -1,1 +1,1 @@
-"""One preprocessing for every method: which genes count, normalisation, and missing values."""
+"""One preprocessing for every method: which genes count, normalisation, missing values and batches."""

@@ -16,7 +16,14 @@ from exprism.analysis.preprocess.gene_filter import (
 from exprism.analysis.util.wording import counted
 
 
+def correcting(cohort: Cohort) -> str:
+    """Blank unless it was corrected for a batch."""
+    return cohort.correction.methods if cohort.correction else ""
+
+
 def normalising(cohort: Cohort) -> str:
+    if cohort.correction:
+        return correcting(cohort)
     scale, factors = preprocessed(cohort).scale, preprocessed(cohort).factors
     if cohort.normalisation is not Normalisation.MEDIAN_RATIO:
         if cohort.normalisation is Normalisation.LIBRARY_SIZE and cohort.units is Units.COUNTS:

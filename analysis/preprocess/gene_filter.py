@@ -20,7 +20,8 @@ def fewest_expressing(n_samples: int, smallest_group: int | None) -> int:
 
 def left_out(cohort: Cohort, smallest_group: int | None = None) -> Array:
     """For each gene, why it is left out, or "". A gene may be on in only the `smallest_group` compared."""
-    fewest = fewest_expressing(cohort.n_samples, smallest_group)
+    # A correction moves the zeros by which a silent gene is known.
+    cohort, fewest = cohort.uncorrected, fewest_expressing(cohort.n_samples, smallest_group)
     known = preprocessed(cohort).filters
     if fewest not in known:
         least = least_expressed(cohort)

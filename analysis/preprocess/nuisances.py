@@ -25,6 +25,7 @@ def sex_linked(genes: pd.DataFrame) -> Array:
 
 def suspects(cohort: Cohort) -> pd.DataFrame:
     """A row per sample, and a column for each thing that a finding should not follow."""
+    cohort = cohort.uncorrected
     samples, table = cohort.samples, pd.DataFrame(index=cohort.samples.index)
     if batch := role(samples, "batch"):
         table[f"the batch (“{batch}”)"] = as_text(samples[batch]).map(str)

@@ -6,7 +6,7 @@ import pandas as pd
 from exprism.analysis.core import Array, Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, silent
-from exprism.analysis.preprocess.describing import filtering
+from exprism.analysis.preprocess.describing import correcting, filtering
 from exprism.analysis.preprocess.gene_filter import usable_rows
 from exprism.analysis.som.baseline import Baseline, choose_genes
 from exprism.analysis.som.lattice import neighbourhood_means, sum_by
@@ -64,7 +64,7 @@ def fit(cohort: Cohort, settings: SomSettings, progress: Progress = silent) -> S
         spot_labels=spot_labels,
         baseline=baseline,
         variation=Variation.fit(centred, seed),
-        preprocessing=filtering(cohort),
+        preprocessing=f"{correcting(cohort)} {filtering(cohort)}".strip(),
     )
 
 
