@@ -35,6 +35,11 @@ SCORERS = sorted(
 )
 
 
+def method_of(work: Work[Any, Any]) -> Method[Any, Any]:
+    """Itself, or the one that it follows up."""
+    return next(each for each in _METHODS if work.name in (own.name for own in (each, *each.follow_ups)))
+
+
 def gate_application() -> Application:
     """That of the method whose scorer says whether a sample is comparable."""
     found: Application = next(

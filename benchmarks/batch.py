@@ -1,4 +1,4 @@
-"""Batch correction: how well it recovers real samples, and what it makes up between groups that do not differ.
+"""Batch correction: how well it recovers real samples, and what it makes up between like groups.
 
     python benchmarks/batch.py DATA_DIR [recovery studies null speed]    (recovery and studies need R's sva)
 
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import fit, load, report, run, run_r, timed
+from common import load, report, run, run_r, timed
 from false_findings import cohort_of, drawn, planted
 
 from exprism.analysis import som
@@ -115,12 +115,17 @@ def studies():
         nearest = np.square(scores[:, None] - scores).sum(axis=2).argsort(axis=1)[:, 1:11]
         apart = np.linalg.norm(centres.loc["salivary"].mean() - centres.loc["liver"].mean())
         measured = f"studies {np.mean(gaps):.1f} apart, salivary and liver {apart:.0f}, "
-        report(f"multitissue: {name}", measured + f"neighbours of one tissue {(tissue[nearest] == tissue[:, None]).mean():.1%}")
+        report(
+            f"multitissue: {name}",
+            measured + f"neighbours of one tissue {(tissue[nearest] == tissue[:, None]).mean():.1%}",
+        )
 
 
 def false_findings(cohort, case):
     group = cohort.samples["group"].reset_index(drop=True)
-    pcs = [pd.Series(each, name=variables.derived_name(str(i))) for i, each in enumerate(components(cohort, 6).T)]
+    pcs = [
+        pd.Series(each, name=variables.derived_name(str(i))) for i, each in enumerate(components(cohort, 6).T)
+    ]
     scores = PROGRAMMES.fit(cohort, PROGRAMMES.settings(), silent).scores
     trained = som.SOM.fit(cohort, som.SomSettings(grid=20), silent)
     portrait = som.difference_portrait(trained.metagenes, Contrast.of(cohort.samples, case, ~case, "group"))
@@ -148,7 +153,7 @@ def null():
 
 def speed():
     cohort = load("multitissue")
-    logs, seconds = timed(lambda: corrected(cohort, "study", ["tissue"]), 3)
+    _, seconds = timed(lambda: corrected(cohort, "study", ["tissue"]), 3)
     report("Correcting multitissue", f"{seconds:.1f} s")
 
 

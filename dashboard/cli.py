@@ -88,6 +88,7 @@ def worker() -> None:
 for command in (
     cohorts.import_,
     cohorts.export,
+    cohorts.correct,
     cohorts.list_,
     cohorts.download,
     samples.samples,

@@ -89,4 +89,14 @@ def page(view: View) -> list[Any]:
             _ = view.record
         except NotFound as missing:
             return [header, no_cohort(view, missing)]
+        if view.record.correction:
+            return [header, _corrected(view), shown.draw(view)]
     return [header, shown.draw(view)]
+
+
+def _corrected(view: View) -> html.Div:
+    parts: list[Any] = [link(view.record.correction, view.link("overview", tab="batch")), ". "]
+    if view.record.original and (original := view.store.cohorts.find(view.record.original)):
+        parts += ["Made from ", link(original.name, view.link(view.get("page"), cohort=original.id)), ". "]
+    tests = "Differential expression is tested on the uncorrected values, with the batch in the model."
+    return notice(html.Span([*parts, tests]))

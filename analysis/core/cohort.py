@@ -76,15 +76,19 @@ class Cohort(Stored):
 
     @cached_property
     def _original(self) -> "Cohort | None":
-        was = self.correction
-        return was and Cohort(was.values, self.genes, self.samples, was.units, was.normalisation)
+        if not (was := self.correction):
+            return None
+        return Cohort(was.values, self.genes, self.samples, was.units, was.normalisation)
 
     def require_uncorrected(self, work: str, reason: str = "") -> None:
         if self.correction:
             raise Refusal(
                 f"{work} needs uncorrected values{f', as {reason}' if reason else ''}. Use the cohort that "
-                f"this one was made from, with “{self.correction.batch}” as its batch."
+                "this one was made from."
             )
+
+    def require_fit_for_new_samples(self) -> None:
+        self.require_uncorrected("A model for new samples", "they cannot be corrected alike")
 
     def require(self, work: str, samples: int, genes: int) -> None:
         if self.n_samples < samples or self.n_genes < genes:
@@ -106,4 +110,6 @@ class Cohort(Stored):
             raise Refusal("That would leave no samples.")
         columns = np.asarray(positions)
         was = self.correction and replace(self.correction, values=self.correction.values[:, columns])
-        return replace(self, values=self.values[:, columns], samples=self.samples.iloc[columns], correction=was)
+        return replace(
+            self, values=self.values[:, columns], samples=self.samples.iloc[columns], correction=was
+        )

@@ -42,7 +42,7 @@ def two_group_test(cohort: Cohort, is_case: Array, is_control: Array) -> pd.Data
 
 def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = silent) -> DifferentialResult:
     """Tests the contrast's coefficients in each gene's model, and once more with the labels permuted."""
-    check(cohort)
+    check(cohort := cohort.uncorrected)
     plan, apart = checked_plan(cohort, settings)
     test = chosen_test(cohort, settings)
     smallest = min(plan.cells[plan.units.unit].value_counts(), default=None)
@@ -152,6 +152,7 @@ DIFFERENTIAL = Method(
     result=DifferentialResult,
     fit=fit,
     suits="experiments",
+    if_corrected="undo",
     check=check,
     seconds=_seconds,
     variables=_variables,

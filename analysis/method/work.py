@@ -98,6 +98,8 @@ class Method(Work[S, R]):
     """None keeps it out of Analyse everything."""
     suits: Literal["any", "cohorts", "experiments"] = "any"
     """A small experiment's analysis leaves out those for cohorts, and leads with those for experiments."""
+    if_corrected: Literal["refuse", "use", "undo"] = "refuse"
+    """What it and its follow-ups do with values that were corrected for a batch. A test must not use them."""
     required: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """Analyse everything takes no run with other values of these settings."""
     checkpoints_span: tuple[str, ...] = ()
@@ -108,6 +110,16 @@ class Method(Work[S, R]):
     @property
     def compares_groups(self) -> bool:
         return self.settings.model_fields.keys() >= set(SIDES)
+
+    def given(self, cohort: Cohort) -> Cohort:
+        """The cohort with the values that it works on."""
+        if self.if_corrected == "refuse":
+            cohort.require_uncorrected(self.title)
+        return cohort if self.if_corrected == "use" else cohort.uncorrected
+
+    def admit(self, cohort: Cohort) -> None:
+        """Refuses a cohort that it cannot apply to."""
+        self.check(self.given(cohort))
 
     def step_of(self, work: Work[Any, Any]) -> str:
         """The name that it, or one of its follow-ups, has among the steps of Analyse everything."""

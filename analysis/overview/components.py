@@ -9,6 +9,7 @@ from exprism.analysis.method import Settings
 from exprism.analysis.stats.pca import principal_components
 
 FEWEST_GENES = 10
+COMPONENTS = 10
 
 
 class ComponentSettings(Settings):

@@ -75,6 +75,7 @@ UMAP = Method(
     settings=UmapSettings,
     result=UmapResult,
     fit=fit,
+    if_corrected="use",
     check=lambda cohort: cohort.require("UMAP", 10, FEWEST_GENES),
     seconds=lambda cohort, settings: 15 + cohort.n_samples / 200,
     usual=None,

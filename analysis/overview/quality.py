@@ -13,7 +13,9 @@ from exprism.analysis.core import Array, Cohort, Units
 from exprism.analysis.genes import sex
 from exprism.analysis.genes.sex import sex_markers
 from exprism.analysis.method import Finding, Method, Progress, Result, Results, silent
+from exprism.analysis.overview.batches import CORRECTION
 from exprism.analysis.overview.components import (
+    COMPONENTS,
     FEWEST_GENES,
     ComponentSettings,
     most_variable,
@@ -29,7 +31,6 @@ from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.util.wording import listed
 
 QUALITY = "Sample quality"
-COMPONENTS = 10
 MOST_CORRELATED_SAMPLES = 600
 """A larger heatmap would have more cells than pixels."""
 PERCENTILES = {"p5": 5, "q1": 25, "median": 50, "q3": 75, "p95": 95}
@@ -98,13 +99,14 @@ class OverviewResult(Result):
 
 def fit(cohort: Cohort, settings: ComponentSettings, progress: Progress = silent) -> OverviewResult:
     progress(0.05, "Measuring each sample")
-    usable = usable_rows(cohort)
-    logs, complete = log_expression(cohort), complete_logs(cohort, usable)
+    # Depth, sex and tissue are judged from what was measured.
+    usable, measured = usable_rows(cohort), cohort.uncorrected
+    logs, complete = log_expression(measured), complete_logs(cohort, usable)
     rows = most_variable(complete, settings.genes)
-    linear = not cohort.units.logged
+    linear = not measured.units.logged
     table = pd.DataFrame({"sample": cohort.samples.index})
-    table["library_size"] = cohort.totals if linear else np.nan
-    table["genes_detected"] = (cohort.values > 0).sum(axis=0) if linear else np.nan
+    table["library_size"] = measured.totals if linear else np.nan
+    table["genes_detected"] = (measured.values > 0).sum(axis=0) if linear else np.nan
     table[list(PERCENTILES)] = np.nanpercentile(logs, list(PERCENTILES.values()), axis=0).T
 
     progress(0.4, "Finding principal components")
@@ -120,16 +122,16 @@ def fit(cohort: Cohort, settings: ComponentSettings, progress: Progress = silent
     shown = shown[cluster_order(correlation[np.ix_(shown, shown)])]
     return OverviewResult(
         settings=settings,
-        units=cohort.units,
-        samples=table.join(sex_markers(cohort.genes, logs, cohort.units)),
+        units=measured.units,
+        samples=table.join(sex_markers(cohort.genes, logs, measured.units)),
         scores=pd.DataFrame(scores, columns=[f"PC{i + 1}" for i in range(len(shares))]),
         variance_shares=shares,
         shuffled_shares=scores_and_shares(shuffled, len(shares), settings.seed)[1],
         variable_genes=usable[rows],
         correlation=correlation[np.ix_(shown, shown)],
         correlation_samples=shown,
-        flaws=flawed_samples(cohort),
-        atlas=atlas_correlations(cohort),
+        flaws=flawed_samples(measured),
+        atlas=atlas_correlations(measured),
         preprocessing=described(cohort),
     )
 
@@ -141,6 +143,8 @@ OVERVIEW = Method(
     settings=ComponentSettings,
     result=OverviewResult,
     fit=fit,
+    if_corrected="use",
+    follow_ups=(CORRECTION,),
     check=lambda cohort: cohort.require("The overview", 3, FEWEST_GENES),
     seconds=lambda cohort, settings: 1 + cohort.values.size / 6e6,
 )

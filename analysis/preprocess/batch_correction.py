@@ -1,7 +1,7 @@
 """Removing a batch's shift from log expression, as limma's `removeBatchEffect` (Ritchie et al. 2015).
 
-Each gene is fitted by least squares as y = Xβ + Bγ, where X holds what is kept and B the batches, and Bγ is
-subtracted. Where batches are unbalanced, that also spreads the error of β over whole batches, and groups
+Each gene is fitted by least squares as y = Xb + Bc, where X holds what is kept and B the batches, and Bc is
+subtracted. Where batches are unbalanced, that also spreads the error of b over whole batches, and groups
 that do not differ come out apart (Nygaard et al. 2016). So X holds a variable only for the genes in which
 it has an effect within batches.
 """
@@ -15,10 +15,18 @@ from scipy.special import fdtrc
 
 from exprism.analysis.core import Array, Cohort, Normalisation, Units
 from exprism.analysis.core.correction import Correction
+from exprism.analysis.core.declaring import same_groups
 from exprism.analysis.core.strata import members
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
-from exprism.analysis.preprocess.batch_design import BatchDesign, adjusting_for, beyond, indicators, joined
+from exprism.analysis.preprocess.batch_design import (
+    BatchDesign,
+    adjusting_for,
+    beyond,
+    indicators,
+    is_adjusted_for,
+    joined,
+)
 from exprism.analysis.preprocess.describing import normalising
 from exprism.analysis.preprocess.expression import log_expression, log_label
 from exprism.analysis.preprocess.flaws import require_reads
@@ -47,12 +55,35 @@ def corrected(cohort: Cohort, batch: str, keep: Sequence[str] = ()) -> Cohort:
     original = Correction(cohort.values, cohort.units, cohort.normalisation, batch, keep, methods)
     units = cohort.units if cohort.units.logged else Units.LOG_TPM if cohort.units.per_length else Units.LOG
     return replace(
-        cohort, values=logs, samples=samples, units=units, normalisation=Normalisation.NONE, correction=original
+        cohort,
+        values=logs,
+        samples=samples,
+        units=units,
+        normalisation=Normalisation.NONE,
+        correction=original,
     )
 
 
+def require_same_correction(before: Cohort, edited: Cohort) -> None:
+    """Refuses an edit after which tests would no longer adjust for the batches that were removed."""
+    if not before.correction:
+        return
+    batch, remedy = (
+        before.correction.batch,
+        "Change the cohort that it was made from, and correct that again.",
+    )
+    if edited.normalisation is not before.normalisation:
+        raise Refusal(f"This cohort was normalised before it was corrected. {remedy}")
+    if not (
+        is_adjusted_for(edited.samples, batch) and same_groups(before.samples[batch], edited.samples[batch])
+    ):
+        raise Refusal(
+            f"This cohort was corrected for “{batch}”, so its batches and its role must stay. {remedy}"
+        )
+
+
 def batch_shifts(logs: Array, design: BatchDesign, affected: Array) -> Array:
-    """Bγ for genes x the design's samples, each gene from the samples that have a value.
+    """Bc for genes x the design's samples, each gene from the samples that have a value.
 
     `affected` flags, for each gene, the design's parts that are in its X. A shift that a gene's missing
     values leave confounded with those is not removed.
@@ -99,11 +130,11 @@ def affected_genes(logs: Array, rows: Array, design: BatchDesign) -> Array:
     return flags
 
 
-def batch_share(logs: Array, rows: Array, design: BatchDesign) -> tuple[float, float]:
-    """The share of these genes' variance that the batch explains beside what is kept, and that by chance."""
+def batch_share(logs: Array, design: BatchDesign) -> tuple[float, float]:
+    """The share of the genes' variance that the batch explains beside what is kept, and that by chance."""
     model, total, of_batch, of_model = beyond(design.kept, joined(len(design.batches))), 0.0, 0.0, 0.0
     basis = beyond(design.contrasts, design.kept)
-    for block in _blocks(rows, len(basis)):
+    for block in _blocks(np.arange(len(logs)), len(basis)):
         values = logs[np.ix_(block, design.positions)].astype(float)
         values -= values.mean(axis=1, keepdims=True)
         total += np.square(values).sum()
@@ -124,7 +155,9 @@ def _sums_of_squares(logs: Array, rows: Array, design: BatchDesign, bases: list[
         values = pd.DataFrame(logs[np.ix_(block, design.positions)].T, dtype=float)
         means = values.groupby(design.units).mean()
         within = (means - means.groupby(batches).transform("mean")).fillna(0).to_numpy().T
-        sums.append(np.column_stack([np.square(x).sum(axis=1) for x in (*(within @ b for b in bases), within)]))
+        sums.append(
+            np.column_stack([np.square(x).sum(axis=1) for x in (*(within @ b for b in bases), within)])
+        )
     return np.vstack(sums)
 
 

@@ -1,6 +1,7 @@
 """The design of a batch correction: which samples inform it, what is kept, and whether that can be."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,7 +11,7 @@ from scipy.linalg import orth
 
 from exprism.analysis.core import Array, editing, variables
 from exprism.analysis.core.declaring import design_of
-from exprism.analysis.core.describing import groups_of_interest
+from exprism.analysis.core.describing import groups_of_interest, is_small_experiment
 from exprism.analysis.core.design import Role
 from exprism.analysis.core.roles import role
 from exprism.analysis.core.specimens import patient_codes
@@ -19,6 +20,9 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.util.wording import listed
 
 _NEGLIGIBLE = 1e-8
+_MOST_FACTORS = 3
+_MOST_MISSING_BY_BATCH = 0.8
+"""The share of the variation in who lacks a kept value that the batch may explain."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +45,15 @@ class BatchDesign:
         codes = level_codes(variables.variable(samples, batch))
         positions = np.flatnonzero(np.bincount(codes)[codes] > 1)
         if len(np.unique(codes[positions])) < 2:
-            raise Refusal(f"“{batch}” does not divide the samples into batches: it takes two, of two or more.")
+            raise Refusal(
+                f"“{batch}” does not divide the samples into batches: it takes two, of two or more."
+            )
         used = samples.iloc[positions]
         batches = level_codes(used[batch])
         measured = {name for name in keep if variables.is_measurement(samples[name])}
         terms = {}
         for name in keep:
+            _require_recorded(used, batch, name)
             columns = _measure(used[name]) if name in measured else indicators(level_codes(used[name]))
             _require_apart(used, batch, columns, f"“{name}”", [] if name in measured else [name])
             terms[f"“{name}”"] = columns
@@ -84,10 +91,20 @@ class BatchDesign:
         return np.asarray(each[:, :-1] - each[:, -1:])
 
 
+def usual_batch(samples: pd.DataFrame) -> str | None:
+    """The declared batch, or else the stratum, which is often the study."""
+    return role(samples, "batch") or role(samples, "stratum")
+
+
 def usual_keep(samples: pd.DataFrame, batch: str) -> tuple[str, ...]:
-    """The main grouping, other than the batch."""
-    names = (name for name in groups_of_interest(samples) if not variables.from_expression(name))
-    return tuple(name for name in names if name != batch)[:1]
+    """The main grouping, other than the batch, and a small experiment's other factors where they fit."""
+    names = [name for name in keepable(samples, batch) if not variables.is_measurement(samples[name])]
+    keep = names[:1]
+    for name in names[1:_MOST_FACTORS] if is_small_experiment(samples) else ():
+        with suppress(Refusal):
+            BatchDesign.of(samples, batch, [*keep, name])
+            keep.append(name)
+    return tuple(keep)
 
 
 def keepable(samples: pd.DataFrame, batch: str) -> list[str]:
@@ -150,7 +167,20 @@ def _require_keepable(samples: pd.DataFrame, batch: str, keep: Sequence[str]) ->
             raise Refusal(f"“{name}” is the batch, so it cannot also be kept.")
         if name in {*design.copies, *design.outcome_variables} or variables.from_expression(name):
             kind = "was found in the expression data" if variables.from_expression(name) else "is an outcome"
-            raise Refusal(f"“{name}” {kind}. Keeping it would write it into the values, so it cannot be kept.")
+            raise Refusal(
+                f"“{name}” {kind}. Keeping it would write it into the values, so it cannot be kept."
+            )
+
+
+def _require_recorded(samples: pd.DataFrame, batch: str, name: str) -> None:
+    """Unlabelled samples are kept as a group, which would then stand in for their batch."""
+    missing, batches = samples[name].isna(), _labels(samples, [batch]).to_numpy()
+    shares = missing.groupby(batches).transform("mean")
+    if shares.var() > _MOST_MISSING_BY_BATCH * missing.var():
+        raise Refusal(
+            f"“{name}” is missing for most samples of {listed(dict.fromkeys(batches[shares > 0.5]))} and few "
+            f"others, so its effect cannot be told from that of “{batch}”. Fill it in, or do not keep it."
+        )
 
 
 def _require_apart(samples: pd.DataFrame, batch: str, kept: Array, what: str, factors: list[str]) -> None:

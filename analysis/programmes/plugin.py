@@ -27,6 +27,7 @@ PROGRAMMES = Method(
     result=Programmes,
     fit=fit,
     suits="cohorts",
+    if_corrected="use",
     check=lambda cohort: cohort.require("Scoring programmes", 3, FEWEST_IN_SETS),
     seconds=lambda cohort, settings: (
         2

@@ -2,12 +2,13 @@
 
 import pandas as pd
 
+from exprism.analysis.core import Cohort
 from exprism.analysis.core.describing import required_grouping
 from exprism.analysis.core.specimens import patient_variables
 from exprism.analysis.core.strata import strata_variables
 from exprism.analysis.core.variables import variable
 from exprism.analysis.method import Application, FollowUp, Method, Settings
-from exprism.analysis.som.classification.classifier import Classifier, fit_classifier
+from exprism.analysis.som.classification.classifier import Classifier, fit_classifier, require_unseen_labels
 from exprism.analysis.som.fit import check, fit, seconds
 from exprism.analysis.som.projection import Projection
 from exprism.analysis.som.result import SomResult
@@ -21,6 +22,11 @@ def _variables(samples: pd.DataFrame, settings: ClassifierSettings) -> list[str]
     return [variable(samples, settings.by).name, *patient_variables(samples), *strata_variables(samples)]
 
 
+def _usual(cohort: Cohort) -> dict[str, str]:
+    require_unseen_labels(cohort)
+    return {"by": required_grouping(cohort.samples)}
+
+
 CLASSIFIER: FollowUp[SomResult, ClassifierSettings, Classifier] = FollowUp(
     name="classifier",
     title="Classifier",
@@ -30,7 +36,7 @@ CLASSIFIER: FollowUp[SomResult, ClassifierSettings, Classifier] = FollowUp(
     run=lambda som, cohort, settings, progress: fit_classifier(som, cohort, settings.by, progress),
     variables=_variables,
     quick=True,
-    usual=lambda cohort: {"by": required_grouping(cohort.samples)},
+    usual=_usual,
     job_title=lambda settings: f"Learn to predict {settings.by}",
     scorer=FrozenClassifier,
 )
@@ -50,6 +56,7 @@ SOM = Method(
     result=SomResult,
     fit=fit,
     suits="cohorts",
+    if_corrected="use",
     check=check,
     seconds=seconds,
     follow_ups=(CLASSIFIER, SUPSOM),

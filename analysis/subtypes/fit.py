@@ -168,6 +168,7 @@ SUBTYPES = Method(
     result=Subtypes,
     fit=fit,
     suits="cohorts",
+    if_corrected="use",
     check=lambda cohort: cohort.require("Finding subtypes", FEWEST_SAMPLES, FEWEST_GENES),
     seconds=lambda cohort, settings: (
         2 + min(cohort.n_samples, MOST_CLUSTERED) / 100 + cohort.values.size / 2e7

@@ -202,7 +202,7 @@ class Analysis:
             return replace(step, request=job.request_as(Fit), job=job, seconds=seconds)
         assert method.usual
         try:
-            method.check(self.cohort)
+            method.admit(self.cohort)
             if earlier:
                 settings = earlier.request_as(Fit).today(context)[0].parsed
             else:

@@ -140,6 +140,7 @@ def _request(analysis: Analysis, name: str, version: int, **chosen: str | None) 
 def next_version(analysis: Analysis, name: str) -> Freeze:
     """The request that freezes a cohort's finished models under this name."""
     analysis.store.cohorts.check_copyable(analysis.record.id)
+    analysis.cohort.require_fit_for_new_samples()
     if running := [
         s.title for s in analysis.steps.values() if s.name in FROZEN and s.job and s.job.state.unfinished
     ]:

@@ -1,4 +1,4 @@
-"""Importing, exporting and listing cohorts."""
+"""Importing, correcting, exporting and listing cohorts."""
 
 import json
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.preprocess.batch_design import usual_keep
 from exprism.analysis.readers import Reading, cohort_tables
 from exprism.analysis.summary.annotated import to_anndata
 from exprism.analysis.workspace.analysing import Analysis
@@ -88,6 +89,27 @@ def export(name: str, report: bool, h5ad: bool, out: Path) -> None:
         files |= {"cohort.h5ad": to_anndata(fits).write_h5ad} if h5ad else {}
         files |= {"report.html": cohort_report(store, record)} if report else {}
     write_output(out, cohort_tables(cohort), about | provenance(record), files)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--batch", required=True, metavar="VARIABLE", help="The variable that names the batches.")
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="VARIABLE",
+    help='One whose effect must stay. May be repeated; "" keeps none.  [default: the main grouping]',
+)
+@click.option("--name", "new_name", required=True, metavar="NEW", help="What to call the corrected cohort.")
+def correct(name: str, batch: str, keep: tuple[str, ...], new_name: str) -> None:
+    """Derive a cohort without a batch's effect from the cohort NAME, for maps, programmes and subtypes.
+
+    Its differential expression is tested on the uncorrected values, with the batch in the model.
+    """
+    store, record = open_cohort(name)
+    kept = tuple(filter(None, keep)) if keep else usual_keep(store.cohorts.load(record.id).samples, batch)
+    made = store.cohorts.correct(record.id, new_name, batch, kept)
+    click.echo("\n".join([made.lineage[-1], made.receipt.preprocessing, f"Kept as {made.name}."]))
 
 
 @click.command("list")

@@ -53,7 +53,8 @@ def project(
     Read counts are also searched for aberrant genes.
     """
     store, record = open_cohort(name)
-    samples = store.cohorts.load(record.id).samples
+    (cohort := store.cohorts.load(record.id)).require_fit_for_new_samples()
+    samples = cohort.samples
     variable = predict or next(iter(groups_of_interest(samples)), None)
     reading_key, reading = read_files(store, record.id, **files)
     maps = [job for job in store.fits(record.id, SOM) if job.state is State.DONE]

@@ -64,7 +64,7 @@ def validate(
         weights or "",
         fit,
         validating.newest_settings(store, source, SIGNATURE),
-        store.cohorts.load(records[0].id),
+        store.cohorts.load(records[0].id).uncorrected,
     )
     outcome = Outcome(Validation.of(discovery, [_offered(store, key, each) for each in records]), signature)
     click.echo("\n".join(outcome.lines()))
@@ -91,6 +91,7 @@ def _discovery(
 
 
 def _models(store: Store, record: CohortRecord, predict: str | None) -> str:
+    store.cohorts.load(record.id).require_fit_for_new_samples()
     steps, fits = Analysis(store, record).steps, {}
     for method in (SOM, PROGRAMMES):
         if request := steps[method.name].request:
@@ -112,4 +113,4 @@ def _offered(store: Store, key: str, record: CohortRecord) -> Offered:
         projection = store.jobs.result(run(store, ProjectCohort(cohort=record.id, reference=key)), Projection)
     except Refusal as refusal:
         projection = str(refusal)
-    return Offered(record.name, store.cohorts.load(record.id), projection)
+    return Offered(record.name, store.cohorts.load(record.id).uncorrected, projection)

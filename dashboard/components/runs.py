@@ -28,7 +28,7 @@ _KEPT = [name for name, method in METHODS.items() if method.usual and method.sco
 @Action
 def start(view: View, fields: Fields) -> Outcome:
     method, fixed = METHODS[fields.pop("method")], fields.pop("fixed")
-    method.check(view.cohort)
+    method.admit(view.cohort)
     job = view.store.submit(
         Fit.of(method, view.record, method.settings.parse(typed_settings(fields) | fixed))
     )
@@ -86,7 +86,7 @@ def current_run(view: View, method: Method[Any, Any], /, **fixed: Any) -> Job | 
 def start_once(view: View, method: Method[Any, Any]) -> None:
     """For a method so quick that its page need not ask."""
     if current_run(view, method) is None:
-        method.check(view.cohort)
+        method.admit(view.cohort)
         view.ensure(Fit.of(method, view.record))
 
 
@@ -104,7 +104,7 @@ def first_run(
     view: View, method: Method[Any, Any], title: str, explanation: str, button: str, /, **fixed: Any
 ) -> html.Section:
     """One button that runs the defaults. Raises the method's refusal where it cannot apply."""
-    method.check(view.cohort)
+    method.admit(view.cohort)
     defaults = method.settings.parse(fixed)
     estimate = hint(f"About {duration(method.seconds(view.cohort, defaults))}.")
     settings = fold("Settings", settings_fields(defaults, list(view.cohort.samples), fixed))

@@ -51,6 +51,8 @@ def _only(trace: Trace, rows: Array) -> Trace:
     def cut(value: Any) -> Any:
         return np.asarray(value)[rows] if np.ndim(value) else value
 
-    marker = {name: cut(value) if name == "color" else value for name, value in trace["marker"].items()}
+    marker = {
+        name: cut(value) if name in ("color", "symbol") else value for name, value in trace["marker"].items()
+    }
     each = {name: cut(trace[name]) for name in ("x", "y", "hovertext", "customdata") if name in trace}
     return trace | each | {"marker": marker}

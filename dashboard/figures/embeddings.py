@@ -1,5 +1,7 @@
 """Samples on two axes, and how such axes go with the sample variables."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -8,26 +10,79 @@ from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import thinned
-from exprism.dashboard.figures.figure import Figure, plot, shortened
-from exprism.dashboard.figures.samples import grouped_points, measured_points
+from exprism.dashboard.figures.figure import NO_GROUP, RULE, Figure, plot, shortened
+from exprism.dashboard.figures.sample_labels import with_sample_labels
+from exprism.dashboard.figures.samples import (
+    LEGEND_ABOVE,
+    SHAPES,
+    Grouping,
+    coloured_groups,
+    grouped_points,
+    measured_points,
+)
+
+_SYMBOLS = np.array([*SHAPES, "circle-open"])
+"""The last is for unlabelled samples, whose code is -1."""
 
 
 def scatter(
-    points: pd.DataFrame, titles: list[str], colour: pd.Series | None
+    points: pd.DataFrame,
+    titles: list[str],
+    colour: pd.Series | None,
+    shape: Grouping | None = None,
+    labelled: bool = False,
 ) -> tuple[draw.Plot, pd.DataFrame]:
     """`points` has the columns sample, x and y."""
     names, x, y = (points[name].to_numpy() for name in points)
-    if colour is None:
-        traces = grouped_points(x, y, list(names), None)
-    elif variables.is_measurement(colour):
+    if colour is not None and variables.is_measurement(colour):
         traces = measured_points(x, y, list(names), colour)
+        members = [colour.isna().to_numpy(), colour.notna().to_numpy()]
     else:
-        groups = variables.groups(colour.to_frame(), str(colour.name))
-        traces = grouped_points(x, y, list(names), (str(colour.name), groups))
+        name = "" if colour is None else str(colour.name)
+        grouping = None if colour is None else (name, variables.groups(colour.to_frame(), name))
+        traces = grouped_points(x, y, list(names), grouping)
+        members = [own for *_, own in coloured_groups(grouping, len(x))]
     legend = {"title": None if colour is None else shortened(colour.name)}
     table = points if colour is None else pd.concat([points, colour.reset_index(drop=True)], axis=1)
     figure = plot(traces, xaxis={"title": titles[0]}, yaxis={"title": titles[1]}, legend=legend)
-    return thinned(figure, len(points)), table
+    if shape:
+        figure.data = [_shaped(trace, shape[1][own]) for trace, own in zip(traces, members, strict=True)]
+        table = table if shape[0] in table else table.assign(**{shape[0]: np.asarray(shape[1])})
+    figure = thinned(figure, len(points))
+    if shape:
+        _add_keys(figure, traces, shape)
+    if labelled and (named := with_sample_labels(figure.layout, x, y, list(names))) < len(names):
+        figure.remark = f"{figure.remark} There is room to name {counted(named, 'sample')}.".strip()
+    return figure, table
+
+
+def _shaped(trace: draw.Trace, groups: pd.Categorical) -> draw.Trace:
+    labels = np.array([*map(shortened, groups.categories), NO_GROUP])[groups.codes]
+    hover = [f"{text}<br>{label}" for text, label in zip(trace["hovertext"], labels, strict=True)]
+    marker = trace["marker"] | {"symbol": _SYMBOLS[groups.codes]}
+    return trace | {
+        "marker": marker,
+        "hovertext": hover,
+        "showlegend": False,
+        "legendgroup": trace.get("name"),
+    }
+
+
+def _add_keys(figure: draw.Plot, coloured: list[draw.Trace], shape: Grouping) -> None:
+    """Colours and shapes apart: a trace of mixed shapes would show its first point's beside its colour."""
+    (name, groups), key = shape, partial(draw.points, [None], [None])
+    named = [trace for trace in coloured if trace["showlegend"]]
+    figure.data += [key(each["marker"], name=each["name"], legendgroup=each["name"]) for each in named]
+    labels = [*enumerate(groups.categories), *([(-1, NO_GROUP)] if groups.isna().any() else [])]
+    figure.data += [
+        key({"color": RULE, "symbol": _SYMBOLS[code], "size": 9}, name=shortened(label), legend="legend2")
+        for code, label in labels
+    ]
+    figure.layout["legend2"] = LEGEND_ABOVE | {
+        "title": shortened(name),
+        "itemclick": False,
+        "itemdoubleclick": False,
+    }
 
 
 def umap(positions: pd.DataFrame, colour: pd.Series | None) -> Figure:

@@ -25,6 +25,7 @@ from exprism.dashboard.figures.figure import (
 Grouping = tuple[str, pd.Categorical]
 """A variable's name, and each sample's group."""
 MOST_LABELLED_SAMPLES = 30
+SHAPES = ("circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "star", "x")
 LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"}
 _VIOLIN = partial(draw.violin, points="outliers", box={"visible": True}, spanmode="hard", line={"width": 1.2})
 

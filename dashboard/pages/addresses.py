@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from exprism.analysis.methods import METHODS, anchor_step
+from exprism.analysis.methods import anchor_step, method_of
 from exprism.analysis.workspace.analysing import AGREEMENT
 from exprism.analysis.workspace.references import is_stranded
 from exprism.analysis.workspace.tasks import (
@@ -33,7 +33,7 @@ def _params(view: View, job: Job) -> Params:
         case Fit(method=method):
             return {"page": path_of(method), "tab": method, method: job.key}
         case Follow(follow_up=name, fit=fit, settings=settings) if name in shown():
-            method = next(each.name for each in METHODS.values() if job.request.work in each.follow_ups)
+            method = method_of(job.request.work).name
             return {"page": path_of(name), method: fit, **shown()[name].params(settings)}
         case Follow(fit=fit) | Apply(fit=fit) if parent := view.find_job(fit):
             if isinstance(job.request, Apply) and parent.request_as(Fit).method == projector.name:

@@ -112,7 +112,8 @@ def _public_data() -> html.Section:
 
 
 def _row(view: View, record: CohortRecord) -> list[Any]:
-    about = EXAMPLES.get(record.example or "") or ("Derived from another cohort" if record.lineage else None)
+    about = EXAMPLES.get(record.example or "") or record.correction
+    about = about or ("Derived from another cohort" if record.lineage else "")
     warning = (
         f"Delete {record.name}, with its files, everyone’s results of it and the samples that you projected "
         "on it? Derived cohorts, frozen references and other users’ reports stay. This cannot be undone."

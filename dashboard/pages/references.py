@@ -145,6 +145,7 @@ def _row(view: View, job: Job) -> list[Any]:
 @section
 def freezing(view: View) -> html.Section:
     view.store.cohorts.check_copyable(view.record.id)
+    view.cohort.require_fit_for_new_samples()
     analysis = chosen_analysis(view)
     steps = [step for step in analysis.steps.values() if step.name in references.FROZEN]
     missing = [step.title for step in steps if step.request and not step.done]

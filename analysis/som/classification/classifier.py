@@ -119,8 +119,13 @@ class Classifier(CrossValidated):
         )
 
 
+def require_unseen_labels(cohort: Cohort) -> None:
+    cohort.require_uncorrected("A classifier", "the correction has seen the samples that are held out")
+
+
 def fit_classifier(som: TrainedMap, cohort: Cohort, variable: str, progress: Progress = silent) -> Classifier:
     """Ridge logistic regression on the map's genes, calibrated on its own cross-validated scores."""
+    require_unseen_labels(cohort)
     patients = patient_codes(cohort.samples)
     repeated = len(set(patients)) < len(patients)
     patient_variable = role(cohort.samples, "patient") or ("patient" if repeated else None)

@@ -1,6 +1,6 @@
 """Stored cohorts. The expression data never change; each edit of the sample table is a new revision."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -15,6 +15,7 @@ from exprism.analysis.core import Cohort, Normalisation, Units
 from exprism.analysis.core.declaring import with_design
 from exprism.analysis.core.variables import tidy_name
 from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.preprocess.batch_correction import corrected, require_same_correction
 from exprism.analysis.readers import Receipt
 from exprism.analysis.readers.restating import restated
 from exprism.analysis.util import files
@@ -23,6 +24,7 @@ from exprism.analysis.util.wording import listed
 from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER
 
 _READABLE = {"id", "owner", "name", "created", "genes", "samples", "units", "expression_hash", "renames"}
+_READABLE |= {"correction"}
 
 
 class Edit(BaseModel):
@@ -59,6 +61,10 @@ class CohortRecord(BaseModel):
     """Which of `uploads` are sample tables, where that was recorded."""
     lineage: tuple[str, ...] = ()
     """How it was derived from the cohort on the receipt, a sentence a step."""
+    correction: str = ""
+    """For which batch its values were corrected, and what was kept."""
+    original: str = ""
+    """The id of the cohort that it is the correction of, which may be gone."""
     edits: tuple[Edit, ...] = ()
     undone: tuple[Edit, ...] = ()
     """Those that can be redone, the next one last."""
@@ -170,8 +176,8 @@ class Cohorts:
         return name
 
     def add(self, name: str, cohort: Cohort, receipt: Receipt, **origin: Any) -> CohortRecord:
-        """`origin` gives the record's `uploads`, `sample_tables`, `lineage` or `example`."""
-        self._make_room(cohort.values.nbytes)
+        """`origin` gives the record's `uploads`, `sample_tables`, `lineage`, `original` or `example`."""
+        self._make_room(cohort.values.nbytes + (cohort.correction.values.nbytes if cohort.correction else 0))
         with self.lock:
             record = CohortRecord(
                 id=files.new_id(),
@@ -183,6 +189,7 @@ class Cohorts:
                 units=cohort.units,
                 expression_hash=cohort.expression_hash,
                 receipt=receipt,
+                correction=cohort.correction.summary if cohort.correction else "",
                 **origin,
             )
             with files.scratch_folder(self.folder / record.id) as scratch:
@@ -210,6 +217,20 @@ class Cohorts:
             lineage=(*parent.changes, f"{step} of {parent.name}: {names}."),
         )
 
+    def correct(self, cohort_id: str, name: str, batch: str, keep: Sequence[str]) -> CohortRecord:
+        """A new cohort without the batch's shift. It holds the original's values too, and outlasts it."""
+        self.check_copyable(cohort_id)
+        parent, name = self.record(cohort_id), self.free_name(name)
+        derived = corrected(self.load(cohort_id), batch, keep)
+        assert derived.correction
+        return self.add(
+            name,
+            derived,
+            restated(parent.receipt, derived),
+            lineage=(*parent.changes, f"Made from {parent.name}. {derived.correction.summary}."),
+            original=parent.id,
+        )
+
     def rename(self, cohort_id: str, name: str) -> None:
         with self.lock:
             self._update(cohort_id, name=self.free_name(name, keeping=cohort_id))
@@ -227,7 +248,8 @@ class Cohorts:
         """`change` is given the cohort as it is now, and no other edit comes between. It describes itself."""
         with self.lock:
             record, folder = self.owned(cohort_id), self._folder(cohort_id)
-            cohort, receipt, description = change(self.load(cohort_id), record.receipt)
+            cohort, receipt, description = change(before := self.load(cohort_id), record.receipt)
+            require_same_correction(before, cohort)
             edit = Edit(revision=files.new_id(), description=description)
             state = Revision(receipt=restated(receipt, cohort), normalisation=cohort.normalisation)
             files.write_atomically(folder / f"{edit.revision}.parquet", cohort.samples.to_parquet())

@@ -17,7 +17,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.method import SUPERSEDED, Application, FollowUp, Method, Progress, Result, Settings
 from exprism.analysis.method.work import Work
-from exprism.analysis.methods import FOLLOW_UPS, METHODS
+from exprism.analysis.methods import FOLLOW_UPS, METHODS, method_of
 from exprism.analysis.util import files
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.tasks.context import Context
@@ -65,7 +65,7 @@ class _WithSettings(TableRequest, ABC):
 
     def input(self, context: Context) -> Cohort:
         """The work sees only the variables that are in its key, so editing any other keeps its result."""
-        cohort = context.cohort(self.cohort, self.revision)
+        cohort = method_of(self.work).given(context.cohort(self.cohort, self.revision))
         used = self.work.variables(cohort.samples, self.parsed)
         return replace(cohort, samples=cohort.samples.loc[:, cohort.samples.columns.isin(used)])
 
@@ -125,7 +125,7 @@ class Fit(_WithSettings):
         return self.work.memory(self.input(context), self.parsed)
 
     def run(self, context: Context, progress: Progress) -> Result:
-        self.work.check(context.cohort(self.cohort, self.revision))
+        self.work.admit(context.cohort(self.cohort, self.revision))
         given = {"checkpoints": self.checkpoints(context)} if self.work.checkpoints_span else {}
         return self.work.fit(self.input(context), self.parsed, progress, **given)
 
@@ -212,6 +212,9 @@ class Apply(QuickRequest):
 
     def needs(self) -> set[str]:
         return {self.fit, self.reading, *self.follow_ups.values()}
+
+    def check(self, context: Context) -> None:
+        context.cohort(self.cohort, None).require_fit_for_new_samples()
 
     def _method(self, context: Context) -> tuple[Method[Any, Any], Application]:
         if not (method := context.request(self.fit, Fit).work).application:

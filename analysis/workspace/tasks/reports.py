@@ -107,6 +107,7 @@ class Freeze(NewReference):
         return self.model_copy(update={"label": self.label.model_copy(update=now), "revision": revision}), {}
 
     def check(self, context: Context) -> None:
+        context.cohort(self.source, None).require_fit_for_new_samples()
         if not self.cohort:
             context.check_copyable(self.source)
 

@@ -54,7 +54,10 @@ class ReadStored(Read):
         return f"Take the samples of {self.file_names(context)}"
 
     def run(self, context: Context, progress: Progress) -> Reading:
-        samples, target = context.cohort(self.copies, self.table), context.find_record(self.cohort)
+        samples, target = (
+            context.cohort(self.copies, self.table).uncorrected,
+            context.find_record(self.cohort),
+        )
         warnings = []
         if target and (both := _in_both(samples, context.cohort(target.id, target.revision))):
             warnings.append(

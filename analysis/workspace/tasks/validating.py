@@ -42,6 +42,6 @@ class ProjectCohort(Request):
     def run(self, context: Context, progress: Progress) -> Result:
         progress(0.2, "Projecting the samples")
         reference = context.reference(self.reference)[1]
-        cohort = context.cohort(self.cohort, context.record(self.cohort).revision)
+        cohort = context.cohort(self.cohort, context.record(self.cohort).revision).uncorrected
         unlabelled = replace(cohort, samples=pd.DataFrame(index=cohort.samples.index))
         return reference.gate.project_cohort(unlabelled, list(reference.scorers.values()))

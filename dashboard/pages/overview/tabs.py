@@ -14,6 +14,7 @@ from exprism.analysis.genes import sex
 from exprism.analysis.genes.resolver import find
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.overview import OVERVIEW, UMAP, OverviewResult, swaps
+from exprism.analysis.overview.batches import CORRECTION
 from exprism.analysis.overview.heatmap import gene_heatmap
 from exprism.analysis.overview.quality import QUALITY
 from exprism.analysis.stats.association import association_table
@@ -25,7 +26,6 @@ from exprism.dashboard.components.controls import (
     grouping_select,
     link,
     paste_box,
-    select,
     tabs,
     toolbar,
 )
@@ -44,20 +44,18 @@ from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.lookup import parts
+from exprism.dashboard.pages.overview import batches, choices
 from exprism.dashboard.pages.overview.figures import quality
 from exprism.dashboard.pages.overview.figures import structure as figures
 from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
 from exprism.dashboard.pages.samples import derive
 
-TABS = {"structure": "Structure", "quality": "Sample quality", "genes": "Gene heatmap"}
+TABS = {"structure": "Structure", "batch": "Batch", "quality": "Sample quality", "genes": "Gene heatmap"}
 MOST_VARIABLES = 25
 DEFAULT_GENES = 30
 MOST_DOUBTS = 60
+_result = choices.overview
 _doubtful_samples = remembered(OverviewResult.doubts)
-
-
-def _result(view: View) -> OverviewResult:
-    return run_result(view, OVERVIEW)
 
 
 @section
@@ -68,8 +66,10 @@ def page(view: View) -> list[Any]:
     if tab == "structure":
         parts += [colour_choice(view), side_by_side(pca(view), umap_or_offer(view))]
         parts += [side_by_side(later(component_links), later(variable_links)), variance(view)]
+    elif tab == "batch":
+        parts += [batches.tab(view)]
     elif tab == "quality":
-        sizes = [] if view.record.units.logged else [library_sizes(view)]
+        sizes = [] if _result(view).units.logged else [library_sizes(view)]
         parts += [grouping_choice(view), side_by_side(*sizes, distributions(view))]
         parts += [side_by_side(later(correlation), later(sex_check))]
         parts += [] if _result(view).atlas.empty else [later(tissue_check)]
@@ -114,19 +114,10 @@ def grouping_choice(view: View) -> html.Div | None:
     return toolbar(choice) if (choice := grouping_select(view)) else None
 
 
-def _axes(view: View) -> list[str]:
-    names = list(_result(view).scores)
-    return [view.choice("x", names), view.choice("y", names, names[min(1, len(names) - 1)])]
-
-
-def _axis_controls(view: View) -> list[Any]:
-    options, (x, y) = {name: name for name in _result(view).scores}, _axes(view)
-    return [select("Across", "x", options, x), select("Up", "y", options, y)]
-
-
-@card("overview-pca", _axis_controls)
+@card("overview-pca", lambda view: [*choices.axis_selects(view), *choices.mark_selects(view)])
 def pca(view: View) -> Figure:
-    return figures.pca(_result(view), _axes(view), view.colour())
+    marks = view.colour(), choices.shape(view), choices.labelled(view)
+    return figures.pca(_result(view), choices.axes(view), *marks)
 
 
 @section
@@ -254,6 +245,7 @@ def sample_note(view: View) -> html.Div | None:
 
 GLOSSARY = {
     "Principal component (PC)": "A pattern of many genes. PC1 is the one in which the samples differ most.",
+    "Batch effect": "A difference that comes from when, where or by whom samples were processed.",
     "UMAP": "A picture that puts like samples close together. Its axes and long distances mean nothing.",
     "Pearson r": "How alike two samples are: 1 for the same pattern, 0 for no relation.",
     **COMMON_WORDS,
@@ -267,7 +259,11 @@ PAGE = Page(
     icon="eye",
     order=40,
     glossary=GLOSSARY,
-    shows=(Shown(OVERVIEW, topics={QUALITY: {"tab": "quality"}}, sample_note=sample_note), Shown(UMAP)),
+    shows=(
+        Shown(OVERVIEW, topics={QUALITY: {"tab": "quality"}}, sample_note=sample_note),
+        Shown(UMAP),
+        Shown(CORRECTION, batches.params),
+    ),
     on_summary=first_look,
     report_figures={"overview": ("overview-pca", "overview-variance")},
 )

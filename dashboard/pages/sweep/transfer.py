@@ -53,7 +53,7 @@ def _other(view: View) -> tuple[str, Cohort]:
         raise NotFound(
             "The other cohort in this address was deleted, or is no longer shared with you. Choose one."
         )
-    return others[other], view.read(view.store.cohorts.load, other)
+    return others[other], view.read(view.store.cohorts.load, other).uncorrected
 
 
 def _transferred(view: View) -> Transfer:

@@ -91,7 +91,7 @@ def validation(view: View) -> Validation:
         job = _ended(view, job)
         projection = view.result(job, Projection) if job.state is State.DONE else job.error
         name = f"{record.name} ({place})" if names.count(record.name) > 1 else record.name
-        offered.append(Offered(name, view.read(load, record.id), projection))
+        offered.append(Offered(name, view.read(load, record.id).uncorrected, projection))
     return _validation(_discovery(_reference(view, key), view.read(load, own.id) if own else None), offered)
 
 

@@ -1,9 +1,11 @@
 """The Overview's figures of a cohort's structure."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import Cohort
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.overview import OverviewResult
 from exprism.analysis.overview.heatmap import GeneHeatmap
@@ -14,17 +16,34 @@ from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, Figure, plain_all
 from exprism.dashboard.figures.samples import LEGEND_ABOVE, Grouping, sample_heatmap
 
 
-def pca(result: OverviewResult, axes: list[str], colour: pd.Series | None) -> Figure:
-    shares = dict(zip(result.scores, result.variance_shares, strict=True))
-    points = pd.concat([result.samples["sample"], result.scores[axes]], axis=1)
+def components(
+    names: pd.Series,
+    scores: pd.DataFrame,
+    variance_shares: Array,
+    axes: list[str],
+    colour: pd.Series | None,
+    shape: Grouping | None,
+    labelled: bool,
+) -> Figure:
+    """Without a caption."""
+    shares = dict(zip(scores, variance_shares, strict=True))
+    points = pd.concat([names, scores[axes]], axis=1)
     if axes[0] == axes[1]:
         points.columns = ["sample", axes[0], f"{axes[1]} again"]
-    figure, table = scatter(points, [f"{axis} ({shares[axis]:.1%} of variance)" for axis in axes], colour)
+    titles = [f"{axis} ({shares[axis]:.1%} of variance)" for axis in axes]
+    figure, table = scatter(points, titles, colour, shape, labelled)
+    return Figure("Principal components", counted(len(table), "sample"), "", table, figure)
+
+
+def pca(
+    result: OverviewResult, axes: list[str], colour: pd.Series | None, shape: Grouping | None, labelled: bool
+) -> Figure:
     caption = (
         f"Each point is a sample, placed by its {len(result.variable_genes):,} most variable genes. Samples "
-        "that lie close are alike. If the colours of a batch variable separate, so does the batch."
+        "that lie close are alike. If the batches lie apart, there is a batch effect."
     )
-    return Figure("Principal components", counted(len(table), "sample"), caption, table, figure)
+    own = result.samples["sample"], result.scores, result.variance_shares
+    return replace(components(*own, axes, colour, shape, labelled), caption=caption)
 
 
 def variance(result: OverviewResult) -> Figure:

@@ -29,6 +29,8 @@ def page(view: View) -> list[Any]:
         cohort = uploads.cohort_id(view)
     except NotFound as missing:
         return [no_cohort(view, missing)]
+    if cohort:
+        view.cohort.require_fit_for_new_samples()
     job = current_run(view, SOM) if cohort else None
     if mapped := bool(job and job.state is State.DONE):
         trained_map(view)

@@ -30,6 +30,8 @@ _silhouettes = remembered(figures.silhouettes)
 def tab(view: View) -> list[Any]:
     required_grouping(view)
     cards = [group_portraits(view), side_by_side(later(difference), later(silhouettes))]
+    if view.cohort.correction:
+        return cards
     if view.get("predict"):
         return [prediction(view), *cards]
     return [*cards, toolbar(go_button("How well do the genes predict these groups?", predict="1"))]
