@@ -91,11 +91,6 @@ class BatchDesign:
         return np.asarray(each[:, :-1] - each[:, -1:])
 
 
-def usual_batch(samples: pd.DataFrame) -> str | None:
-    """The declared batch, or else the stratum, which is often the study."""
-    return role(samples, "batch") or role(samples, "stratum")
-
-
 def usual_keep(samples: pd.DataFrame, batch: str) -> tuple[str, ...]:
     """The main grouping, other than the batch, and a small experiment's other factors where they fit."""
     names = [name for name in keepable(samples, batch) if not variables.is_measurement(samples[name])]
@@ -194,7 +189,7 @@ def _require_apart(samples: pd.DataFrame, batch: str, kept: Array, what: str, fa
         return
     variate = of_batch @ directions[:, 0]
     side = np.isclose(variate, variate[np.abs(variate).argmax()], rtol=0.2, atol=0)
-    nearly = 1 - r[0] ** 2 > _NEGLIGIBLE
+    nearly = bool(1 - r[0] ** 2 > _NEGLIGIBLE)
     cause = "knowing one all but tells the other" if nearly else "knowing one tells the other"
     if factors:
         groups = _labels(samples, factors)[side].value_counts().index

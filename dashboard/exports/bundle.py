@@ -87,6 +87,11 @@ def _commands(store: Store, record: CohortRecord, recipe: recipes.Recipe) -> str
     lines, name = ["#!/bin/sh", "set -e", 'cd "$(dirname "$0")"'], '"$name"'
     if record.example:
         name = NAME_PREFIX + record.example
+    elif record.correction:
+        lines.append(
+            "# An export lacks a corrected cohort's original values. Run this where the cohort lies."
+        )
+        name = shlex.quote(record.name)
     else:
         advice, words = _importing(store, record)
         lines += [

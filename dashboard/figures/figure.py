@@ -116,6 +116,7 @@ def template(font_family: str, background: str) -> dict[str, Any]:
             "xaxis": axis,
             "yaxis": axis,
             "legend": {"title": {"font": {"size": FONT_PIXELS}}, "tracegroupgap": 0},
+            "legend2": {"title": {"font": {"size": FONT_PIXELS}}},
             "hovermode": "closest",
             "hoverlabel": {"bgcolor": INK, "bordercolor": INK, "font": {"color": "#FFFFFF"}},
             "annotationdefaults": {"showarrow": False},

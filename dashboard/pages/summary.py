@@ -129,10 +129,11 @@ def _left_out(analysis: Analysis) -> html.Div | None:
 
 def _exports(view: View) -> html.Section:
     cohort = {"cohort": view.record.id}
+    freeze = link("Freeze as a reference", view.link("references", **kept_runs(view)), "button")
     buttons = [
         download_button("Report (HTML)", "cohort-report", "cohort-report.html", **cohort),
         download_button("Data and scores (h5ad)", "h5ad", "cohort.h5ad", **cohort),
-        link("Freeze as a reference", view.link("references", **kept_runs(view)), "button"),
+        None if view.record.correction else freeze,
     ]
     return panel(
         "Take it with you", toolbar(*buttons, hint("Both files hold the samples’ names and variables."))

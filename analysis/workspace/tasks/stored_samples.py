@@ -66,7 +66,9 @@ class ReadStored(Read):
             )
         # Its own questions and notes were settled when it was imported.
         now = {"questions": (), "notes": tuple(warnings), "warnings": tuple(warnings), "preprocessing": ""}
-        return Reading(samples, context.record(self.copies).receipt.model_copy(update=now))
+        return Reading(
+            samples, context.record(self.copies).receipt.model_copy(update=now | {"units": samples.units})
+        )
 
 
 def _in_both(samples: Cohort, reference: Cohort) -> list[str]:

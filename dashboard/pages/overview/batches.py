@@ -10,7 +10,7 @@ from exprism.analysis.core.variables import LONGEST_NAME, from_expression
 from exprism.analysis.errors import Refusal
 from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.overview.batches import CORRECTION, CorrectedComponents
-from exprism.analysis.preprocess.batch_design import BatchDesign, keepable, usual_batch, usual_keep
+from exprism.analysis.preprocess.batch_design import BatchDesign, keepable, usual_keep
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import (
     colour_select,
@@ -51,7 +51,7 @@ def _batches(view: View) -> list[str]:
 def _batch(view: View) -> str | None:
     if correction := view.cohort.correction:
         return correction.batch
-    return view.label("batch", _batches(view), usual_batch(view.cohort.samples))
+    return view.label("batch", _batches(view), role(view.cohort.samples, "batch"))
 
 
 def _keep(view: View, batch: str) -> list[str]:

@@ -9,7 +9,7 @@ from exprism.dashboard.components.runs import run_result
 from exprism.dashboard.figures.samples import MOST_LABELLED_SAMPLES, SHAPES, Grouping
 from exprism.dashboard.framework.view import View, groups_of
 
-_LABELS = {"names": "Sample names", "none": "None"}
+_LABELS = {"names": "Names", "none": "None"}
 
 
 def overview(view: View) -> OverviewResult:
@@ -49,5 +49,5 @@ def mark_selects(view: View, usual_shape: str | None = None) -> list[Any]:
     chosen, names = shape(view, usual_shape), _shapeable(view)
     return [
         label_select("Shape by", "shape", names, chosen[0] if chosen else None, "Nothing") if names else None,
-        select("Label", "names", _LABELS, "names" if labelled(view) else "none"),
+        select("Labels", "names", _LABELS, "names" if labelled(view) else "none"),
     ]
