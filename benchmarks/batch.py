@@ -35,7 +35,7 @@ logs <- matrix(readBin("logs", "double", 1e9), ncol = nrow(samples), byrow = TRU
 done <- suppressMessages(sva::ComBat(logs, samples$batch, model.matrix(~kept, samples)))
 writeBin(as.vector(t(done)), "done")
 """
-DRAWS = 20
+DRAWS = 40
 
 
 def by_limma(cohort, batch, keep):

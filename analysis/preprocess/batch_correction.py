@@ -2,7 +2,7 @@
 
 Each gene is fitted by least squares as y = Xb + Bc, where X holds what is kept and B the batches, and Bc is
 subtracted. Where batches are unbalanced, that also spreads the error of b over whole batches, and groups
-that do not differ come out apart (Nygaard et al. 2016). So X holds a variable only for the genes in which
+that do not differ come out apart. So X holds a variable only for the genes in which
 it has an effect within batches.
 """
 
