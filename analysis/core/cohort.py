@@ -48,6 +48,8 @@ class Cohort(Stored):
         labels = [self.units, self.genes["gene"].tolist(), self.samples.index.tolist()]
         if "length" in self.genes:
             labels.append(self.genes["length"].tolist())
+        if self.correction:
+            labels.append(self.uncorrected.expression_hash)
         digest = hashlib.sha256(json.dumps(labels).encode())
         for start in range(0, self.n_genes, 1024):
             digest.update(np.ascontiguousarray(self.values[start : start + 1024], dtype="<f8").tobytes())

@@ -34,6 +34,7 @@ class CorrectedComponents(Result):
     """Samples x PC1, PC2 ..."""
     variance_shares: Array
     genes: int
+    is_corrected: bool
     batch_share: float = np.nan
     """Of the variance before correction, beside what is kept. NaN for a cohort that is corrected already."""
     chance_share: float = np.nan
@@ -46,8 +47,8 @@ class CorrectedComponents(Result):
 
     def methods_paragraph(self) -> str:
         return (
-            f"{self.preprocessing} Principal components were computed from the {self.genes:,} most variable "
-            "genes, centred and not scaled."
+            f"{'After' if self.is_corrected else 'Before'} correction: {self.preprocessing} Principal "
+            f"components were computed from the {self.genes:,} most variable genes, centred and not scaled."
         )
 
 
@@ -69,7 +70,9 @@ def other_side(
     rows = most_variable(logs, chosen.genes)
     scores, variance = scores_and_shares(logs[rows], COMPONENTS, chosen.seed)
     table = pd.DataFrame(scores, columns=[f"PC{i + 1}" for i in range(len(variance))])
-    return CorrectedComponents(table, variance, len(rows), *shares, preprocessing=described(other))
+    return CorrectedComponents(
+        table, variance, len(rows), bool(other.correction), *shares, preprocessing=described(other)
+    )
 
 
 def _variables(samples: pd.DataFrame, settings: CorrectionSettings) -> list[str]:

@@ -14,6 +14,8 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.som import CLASSIFIER, SOM
 from exprism.analysis.workspace import references
+from exprism.analysis.workspace.admin.backup import back_up, restore
+from exprism.analysis.workspace.admin.integrity import damage
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.analysis.workspace.store import Store
@@ -138,10 +140,27 @@ def test_edits_cannot_take_the_batch_out_of_the_tests(store, derived):
     assert (uncorrected.values % 1 == 0).all() and uncorrected.n_samples == 27
 
 
-def test_a_reader_learns_how_it_was_corrected_but_not_from_what(derived):
-    seen = derived.for_readers()
-    assert seen.correction == derived.correction and not seen.original
-    assert "study" not in " ".join(seen.lineage)
+def test_a_guest_can_compare_and_learns_how_it_was_corrected_but_not_from_what(store, derived, finish):
+    guest = store.workspace.store("guest")
+    store.share(derived.id, lab=True)
+    seen = guest.cohorts.record(derived.id)
+    assert seen.correction == derived.correction and not seen.original and "study" not in str(seen.lineage)
+    key = finish(guest, Analysis(guest, seen).steps["compare"].request)
+    assert guest.jobs.result(key, DIFFERENTIAL.result).units == "counts"
+    with pytest.raises(Refusal, match="Only the owner"):
+        guest.cohorts.correct(derived.id, "mine", "sex", [])
+
+
+def test_a_backup_holds_the_uncorrected_values_and_damage_to_them_is_found(
+    store, original, derived, tmp_path
+):
+    back_up(store.workspace, tmp_path / "backup.zip")
+    restored = restore(tmp_path / "backup.zip", tmp_path / "again").store()
+    assert restored.cohorts.load(derived.id).uncorrected.expression_hash == original.expression_hash
+    assert not list(damage(store))
+    path = store.cohorts.folder / derived.id / "data" / "correction" / "values.npy"
+    np.save(path, np.load(path) + 1)
+    assert len(list(damage(store))) == 1
 
 
 def test_the_tab_shows_what_its_button_derives(store, original, ensure_at_once, monkeypatch):
