@@ -187,6 +187,6 @@ def _methods(cohort: Cohort, batch: str, design: BatchDesign, affected: Array) -
         "A variable was kept in a gene’s model where a moderated F test found its effect within batches "
         f"({LEVEL:.0%} FDR): {kept}.": kept,
         f"The {unlabelled:,} unlabelled samples were taken as one batch.": unlabelled,
-        f"{counted(alone, 'sample')} with no other in the same batch stayed uncorrected.": alone,
+        f"{counted(alone, 'sample')} alone in a batch, or without labels, stayed uncorrected.": alone,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)

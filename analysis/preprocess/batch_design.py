@@ -43,7 +43,9 @@ class BatchDesign:
         """Refuses a batch whose effect cannot be told from that of what is to be kept."""
         _require_keepable(samples, batch, keep)
         codes = level_codes(variables.variable(samples, batch))
-        positions = np.flatnonzero(np.bincount(codes)[codes] > 1)
+        # One that the sample table leaves out says nothing of any batch.
+        known = (samples[batch].notna() | samples[list(keep)].notna().all(axis=1)).to_numpy()
+        positions = np.flatnonzero(known & (np.bincount(codes, known)[codes] > 1))
         if len(np.unique(codes[positions])) < 2:
             raise Refusal(
                 f"“{batch}” does not divide the samples into batches: it takes two, of two or more."

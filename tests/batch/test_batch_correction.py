@@ -81,9 +81,11 @@ def test_an_interaction_of_kept_groupings_is_kept():
 def test_a_lone_sample_stays_as_it_was_and_unlabelled_ones_are_a_batch():
     batch = [*"xxxxyyyy", None, None, None, None, "z"]
     logs = noise(13) + np.repeat([0, 1, 5, 9], [4, 4, 4, 1])
-    done = corrected(cohort_of(logs, batch=batch, group=[*"ab" * 5, None, "b", "a"]), "batch", ["group"])
-    np.testing.assert_allclose(done.values.mean(axis=0), [10] * 12 + [17], atol=0.1)
-    assert "4 unlabelled samples" in done.correction.methods and "1 sample with no" in done.correction.methods
+    done = corrected(
+        cohort_of(logs, batch=batch, group=[*"abab", None, *"baba", *"ba", None, "a"]), "batch", ["group"]
+    )
+    np.testing.assert_allclose(done.values.mean(axis=0), [10] * 11 + [13, 17], atol=0.1)
+    assert "3 unlabelled samples" in done.correction.methods and "2 samples alone" in done.correction.methods
 
 
 def test_a_gene_whose_gaps_confound_it_keeps_its_difference():

@@ -38,6 +38,7 @@ ADDRESSES = [
     "portraits?at=-1&spots=x&by=y&sets=z&tab=gallery&sheet=99&sample=99999&sort=alike&scale=own",
     "portraits?tab=locate&find=e2f+targets",
     "overview?x=PC2&y=PC2",
+    f"overview?tab=batch&batch={{batch}}&keep={opaque('age')}&names=names&by={opaque('age')}",
     *(f"subtypes?tab={tab}&k=3&of=9" for tab in subtypes.TABS),
     "subtypes?k=1&x=PC2",
     *(f"ranking?tab={tab}&published=1" for tab in ranking.TABS),
@@ -85,7 +86,7 @@ REFUSED = {
 """These must refuse, in these words. No other address may, but for what its cohort lacks."""
 LACKS = {
     "three samples": "takes 10|This cohort has 3|at least 30 patients|needs a variable that groups"
-    "|value of “os_event”|ranking has not been run",
+    "|into batches|value of “os_event”|ranking has not been run",
     "no sample table": "need a sample table|no variable|needs? a variable|needs two sample variables"
     "|ranking has not been run|Add a sample table|needs groups or survival|has no classifier",
     "unknown genes": "No feature captures|of the feature’s top|None of the 200 genes|that the sets know|AK2"
@@ -94,6 +95,7 @@ LACKS = {
 WITHOUT_FIGURES = {
     *(f"{page}?" for page in ("cohorts", "new-sample", "supersets", "outliers", "references", "jobs")),
     "validate?",
+    "overview?tab=batch",
     "sweep?tab=samples",
     "trait?tab=predict&source=all&among=held+out",
 }
@@ -152,8 +154,10 @@ def view_of(
         store, Read(cohort=record.id, expression=[upload(store, counts, "new.tsv")], samples=table)
     )
 
+    batch = "" if samples is None else opaque(samples.columns[0])
+
     def view(address):
-        return View(store, address.format(reading=reading, other=other))
+        return View(store, address.format(reading=reading, other=other, batch=batch))
 
     view.kind = request.param
     with pytest.MonkeyPatch.context() as patch, brief_sweep():
@@ -198,7 +202,9 @@ def test_every_figure_exports_and_keeps_markup_as_text(view_of):
         if name.startswith("outliers-"):  # They need fits of their own: see test_outliers_page.py.
             continue
         try:
-            figure = draw(view_of(f"?reading={{reading}}&{SUBJECTS}&in={{other}}&export_width=89"))
+            figure = draw(
+                view_of(f"?reading={{reading}}&{SUBJECTS}&in={{other}}&batch={{batch}}&export_width=89")
+            )
         except (Refusal, Pending):
             refused.add(name)
             continue

@@ -16,13 +16,12 @@ from exprism.dashboard.components.controls import (
     colour_select,
     go_button,
     label_select,
-    link,
     submit,
     text_field,
     toolbar,
 )
 from exprism.dashboard.components.runs import follow_up_result, required_run
-from exprism.dashboard.components.text import empty_state, hint, methods_fold, panel, side_by_side
+from exprism.dashboard.components.text import hint, methods_fold, panel, side_by_side
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
@@ -73,10 +72,7 @@ def _keep_chips(view: View, batch: str) -> html.Div | None:
 @section
 def tab(view: View) -> list[Any]:
     if not (names := _batches(view)):
-        add = link("Add one", view.link("samples"), "button")
-        return [
-            empty_state("No batch is recorded", "Correction needs a variable that names the batches.", add)
-        ]
+        raise Refusal("Correction needs a variable that names the batches. Add one on the Samples page.")
     batch = _batch(view)
     choice = label_select("Batch", "batch", names, batch, "" if batch else "Choose", "keep shape")
     if not batch:

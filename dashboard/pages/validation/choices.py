@@ -64,6 +64,7 @@ def _ended(view: View, job: Job) -> Job:
 def _models(view: View) -> str:
     if card := frozen(view):
         return card.key
+    view.cohort.require_fit_for_new_samples()
     start_once(view, SOM)
     with suppress(Refusal):
         start_once(view, PROGRAMMES)
