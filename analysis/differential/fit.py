@@ -20,6 +20,7 @@ from exprism.analysis.differential.preranked import ENRICHMENT
 from exprism.analysis.differential.result import COLUMNS, DifferentialResult
 from exprism.analysis.differential.settings import DifferentialSettings
 from exprism.analysis.differential.testing import Tester, TestName, test_name
+from exprism.analysis.differential.workbook import WORKBOOK
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Method, Progress, silent
 from exprism.analysis.stats.two_groups import FEWEST_IN_GROUP, usual_sides
@@ -158,4 +159,5 @@ DIFFERENTIAL = Method(
     variables=_variables,
     follow_ups=(ENRICHMENT,),
     usual=usual_settings,
+    workbook=WORKBOOK,
 )

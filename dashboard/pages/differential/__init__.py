@@ -8,7 +8,7 @@ from exprism.dashboard.components.controls import tabs
 from exprism.dashboard.components.runs import outdated
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.differential import genes, lookup, pathways
+from exprism.dashboard.pages.differential import contrasts, genes, lookup, pathways
 from exprism.dashboard.pages.differential.choices import chosen_job, drafted
 from exprism.dashboard.pages.differential.design import design_panel, first_settings, kept_chips
 from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
@@ -17,6 +17,7 @@ TABS = {
     "genes": ("Genes", genes.tab),
     "heatmap": ("Heatmap", genes.heatmap),
     "pathways": ("Pathways", pathways.tab),
+    "contrasts": ("Contrasts", contrasts.tab),
 }
 
 
@@ -32,7 +33,7 @@ def page(view: View) -> list[Any]:
     tab = view.choice("tab", TABS)
     return [
         *top,
-        tabs({name: title for name, (title, _) in TABS.items()}, tab),
+        tabs({name: title for name, (title, _) in TABS.items()}, tab, contrasts.workbook_button(view)),
         outdated(view, job),
         TABS[tab][1](view),
     ]

@@ -125,7 +125,15 @@ def marker_heatmap(found: Subtypes, markers: pd.DataFrame, logs: Array) -> Figur
         caption += f" It shows {len(order):,} of the samples, taken at even steps."
     n = f"{counted(len(genes), 'gene')}, {counted(len(order), 'sample')}"
     return Figure(
-        "Marker genes", n, caption, table, figure, 130 + 14 * len(genes), 0.2 + len(genes) / 60, 183
+        "Marker genes",
+        n,
+        caption,
+        table,
+        figure,
+        130 + 14 * len(genes),
+        0.2 + len(genes) / 60,
+        183,
+        genes=markers["gene"],
     )
 
 
