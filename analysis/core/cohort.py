@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core import variables
+from exprism.analysis.core.correction import Correction
 from exprism.analysis.core.stored import Array, Stored
 from exprism.analysis.core.units import Normalisation, Units
 from exprism.analysis.errors import Refusal
@@ -26,6 +27,8 @@ class Cohort(Stored):
     """A row per sample, indexed by name. It carries the study's design; see `variables` and `core.design`."""
     units: Units
     normalisation: Normalisation = Normalisation.MEDIAN_RATIO
+    correction: Correction | None = None
+    """Where `values` have been corrected for a batch."""
 
     def __post_init__(self) -> None:
         if self.values.shape != (len(self.genes), len(self.samples)):
@@ -45,6 +48,8 @@ class Cohort(Stored):
         labels = [self.units, self.genes["gene"].tolist(), self.samples.index.tolist()]
         if "length" in self.genes:
             labels.append(self.genes["length"].tolist())
+        if self.correction:
+            labels.append(self.uncorrected.expression_hash)
         digest = hashlib.sha256(json.dumps(labels).encode())
         for start in range(0, self.n_genes, 1024):
             digest.update(np.ascontiguousarray(self.values[start : start + 1024], dtype="<f8").tobytes())
@@ -66,6 +71,27 @@ class Cohort(Stored):
     def groupings(self) -> list[str]:
         return variables.groupings(self.samples)
 
+    @property
+    def uncorrected(self) -> "Cohort":
+        """With the values as they were before any batch correction, and today's sample table."""
+        return self._original or self
+
+    @cached_property
+    def _original(self) -> "Cohort | None":
+        if not (was := self.correction):
+            return None
+        return Cohort(was.values, self.genes, self.samples, was.units, was.normalisation)
+
+    def require_uncorrected(self, work: str, reason: str = "") -> None:
+        if self.correction:
+            raise Refusal(
+                f"{work} needs uncorrected values{f', as {reason}' if reason else ''}. Use the cohort that "
+                "this one was made from."
+            )
+
+    def require_fit_for_new_samples(self) -> None:
+        self.require_uncorrected("A model for new samples", "they cannot be corrected alike")
+
     def require(self, work: str, samples: int, genes: int) -> None:
         if self.n_samples < samples or self.n_genes < genes:
             raise Refusal(
@@ -85,4 +111,7 @@ class Cohort(Stored):
         if len(positions) == 0:
             raise Refusal("That would leave no samples.")
         columns = np.asarray(positions)
-        return replace(self, values=self.values[:, columns], samples=self.samples.iloc[columns])
+        was = self.correction and replace(self.correction, values=self.correction.values[:, columns])
+        return replace(
+            self, values=self.values[:, columns], samples=self.samples.iloc[columns], correction=was
+        )

@@ -37,6 +37,10 @@ from exprism.analysis.workspace.users.shares import Grant
 
 FROZEN = [step for step, work in STEPS.items() if work.in_references]
 _GATES = {step for step, work in STEPS.items() if work.scorer and issubclass(work.scorer, Gate)}
+_NEEDS_ALL_METHODS = (
+    "A reference needs the cohort’s map, which a small experiment’s analysis leaves out. Press "
+    "“Run them too” on Summary, or give exprism analyse --all-methods."
+)
 
 
 def label_of(job: Job) -> Label:
@@ -123,7 +127,8 @@ def _tidied(name: str) -> str:
 def _request(analysis: Analysis, name: str, version: int, **chosen: str | None) -> Freeze:
     keys = {step: key for step, key in (analysis.finished | chosen).items() if key and step in FROZEN}
     if _GATES.difference(keys):
-        raise Refusal(NEEDS_GATE)
+        left_out = any(analysis.steps[step].left_out for step in _GATES)
+        raise Refusal(_NEEDS_ALL_METHODS if left_out else NEEDS_GATE)
     record = analysis.record
     mark = fingerprint(analysis.store.context, record.id, keys, analysis.other_runs)
     return Freeze(
@@ -139,6 +144,7 @@ def _request(analysis: Analysis, name: str, version: int, **chosen: str | None) 
 def next_version(analysis: Analysis, name: str) -> Freeze:
     """The request that freezes a cohort's finished models under this name."""
     analysis.store.cohorts.check_copyable(analysis.record.id)
+    analysis.cohort.require_fit_for_new_samples()
     if running := [
         s.title for s in analysis.steps.values() if s.name in FROZEN and s.job and s.job.state.unfinished
     ]:

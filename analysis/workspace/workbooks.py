@@ -42,7 +42,7 @@ def writer(
     titles: Mapping[str, str] | None = None,
 ) -> Callable[[Path], None]:
     """Of finished `fits`, the oldest first, which are called by these `titles` for their keys."""
-    hook, cohort, titles = _hook(method), store.cohorts.load(record.id), titles or {}
+    hook, cohort, titles = _hook(method), method.given(store.cohorts.load(record.id)), titles or {}
     usual = {request.fit: store.key(request) for request in needed(store, record, method, fits)}
 
     def title(fit: Job) -> str:

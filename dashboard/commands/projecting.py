@@ -60,7 +60,8 @@ def project(
     Read counts are also searched for aberrant genes.
     """
     store, record = open_cohort(name)
-    samples = store.cohorts.load(record.id).samples
+    (cohort := store.cohorts.load(record.id)).require_fit_for_new_samples()
+    samples = cohort.samples
     variable = predict or next(iter(groups_of_interest(samples)), None)
     wanted = candidates(store, species_of(store.cohorts.load(record.id).genes), genes, gene_list)
     reading_key, reading = read_files(store, record.id, **files)

@@ -62,7 +62,7 @@ def validate(
         assert source
         return store.jobs.result(run(store, Fit.of(SIGNATURE, source, settings)), SignatureResult)
 
-    first, sources = store.cohorts.load(records[0].id), partial(validating.cohorts_with, store)
+    first, sources = store.cohorts.load(records[0].id).uncorrected, partial(validating.cohorts_with, store)
     known = (discovery.cohort or first).genes
     names, picked_from = given_genes(
         store, split_names(genes), gene_list, lambda saved: saved.placed_in(known)
@@ -94,6 +94,7 @@ def _discovery(
 
 
 def _models(store: Store, record: CohortRecord, predict: str | None) -> str:
+    store.cohorts.load(record.id).require_fit_for_new_samples()
     steps, fits = Analysis(store, record).steps, {}
     for method in (SOM, PROGRAMMES):
         if request := steps[method.name].request:
@@ -115,4 +116,4 @@ def _offered(store: Store, key: str, record: CohortRecord) -> Offered:
         projection = store.jobs.result(run(store, ProjectCohort(cohort=record.id, reference=key)), Projection)
     except Refusal as refusal:
         projection = str(refusal)
-    return Offered(record.name, store.cohorts.load(record.id), projection)
+    return Offered(record.name, store.cohorts.load(record.id).uncorrected, projection)

@@ -54,7 +54,10 @@ class ReadStored(Read):
         return f"Take the samples of {self.file_names(context)}"
 
     def run(self, context: Context, progress: Progress) -> Reading:
-        samples, target = context.cohort(self.copies, self.table), context.find_record(self.cohort)
+        samples, target = (
+            context.cohort(self.copies, self.table).uncorrected,
+            context.find_record(self.cohort),
+        )
         warnings = []
         if target and (both := _in_both(samples, context.cohort(target.id, target.revision))):
             warnings.append(
@@ -63,7 +66,9 @@ class ReadStored(Read):
             )
         # Its own questions and notes were settled when it was imported.
         now = {"questions": (), "notes": tuple(warnings), "warnings": tuple(warnings), "preprocessing": ""}
-        return Reading(samples, context.record(self.copies).receipt.model_copy(update=now))
+        return Reading(
+            samples, context.record(self.copies).receipt.model_copy(update=now | {"units": samples.units})
+        )
 
 
 def _in_both(samples: Cohort, reference: Cohort) -> list[str]:

@@ -65,6 +65,7 @@ def _ended(view: View, job: Job) -> Job:
 def _models(view: View) -> str:
     if card := frozen(view):
         return card.key
+    view.cohort.require_fit_for_new_samples()
     start_once(view, SOM)
     with suppress(Refusal):
         start_once(view, PROGRAMMES)
@@ -92,7 +93,7 @@ def validation(view: View) -> Validation:
         job = _ended(view, job)
         projection = view.result(job, Projection) if job.state is State.DONE else job.error
         name = f"{record.name} ({place})" if names.count(record.name) > 1 else record.name
-        offered.append(Offered(name, view.read(load, record.id), projection))
+        offered.append(Offered(name, view.read(load, record.id).uncorrected, projection))
     return _validation(_discovery(_reference(view, key), view.read(load, own.id) if own else None), offered)
 
 
