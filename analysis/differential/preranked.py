@@ -121,7 +121,7 @@ def preranked(
 ) -> Preranked:
     """`cohort` is the one that was compared."""
     progress(0.02, "Reading the gene sets")
-    known = collections(collection_name)
+    known, cohort = collections(collection_name), cohort.uncorrected
     genes = ranked_genes(result, cohort, known)
     names, membership = testable_sets(known, genes.index)
     progress(0.3, "Testing gene sets")

@@ -15,7 +15,7 @@ from exprism.analysis.workspace.tasks import Fit, Follow
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.gene_sets import set_pages
 from exprism.dashboard.framework.view import View, opaque
-from exprism.dashboard.pages.differential import pathways
+from exprism.dashboard.pages.differential.pathways import ranked
 
 PLANTED, OWN = "HALLMARK_E2F_TARGETS", '<a href="x">Ann’s signature'
 
@@ -58,7 +58,7 @@ def test_a_clicked_set_opens_with_the_leading_edge_of_its_row(opened):
 def test_a_redundant_set_is_folded_and_can_still_be_reached(opened):
     assert "within it" not in set(figure("dots", opened(sets=opened.own)).table["set"])
     assert "within it" in set(figure("dots", opened(sets=opened.own, redundant="listed")).table["set"])
-    assert opaque("within it") in to_json_plotly(pathways.opened(opened(sets=opened.own)))
+    assert opaque("within it") in to_json_plotly(ranked.opened(opened(sets=opened.own)))
 
 
 def test_an_uploaded_set_opens_on_its_own_page_and_its_name_stays_out_of_the_address(opened):

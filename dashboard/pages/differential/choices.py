@@ -51,7 +51,7 @@ def chosen_result(view: View) -> DifferentialResult:
 def tested_cohort(view: View) -> tuple[Cohort, Plan]:
     """The cohort with the sample table that the chosen run saw, and the samples and groups that it used."""
     request = chosen_run(view).request_as(Fit)
-    cohort = view.read(view.store.context.cohort, request.cohort, request.revision)
+    cohort = view.read(view.store.context.cohort, request.cohort, request.revision).uncorrected
     return cohort, _plan_of(chosen_result(view), cohort)
 
 

@@ -59,7 +59,7 @@ def first_settings(view: View) -> DifferentialSettings:
 def design_panel(view: View, job: Job | None) -> html.Section:
     settings = job.request_as(Fit).parsed if job else drafted(view) or first_settings(view)
     parts = [
-        toolbar(*_selects(view.cohort, settings)),
+        toolbar(*_selects(view.cohort.uncorrected, settings)),
         _covariates(view.cohort, settings),
         *_statement(view, settings, job),
     ]
@@ -178,7 +178,7 @@ def _statement(view: View, settings: DifferentialSettings, job: Job | None) -> l
         question, model = result.question.sentence, result.model
     else:
         try:
-            question, model = _described(view.cohort, settings)
+            question, model = _described(view.cohort.uncorrected, settings)
         except Refusal as refusal:
             return [] if job else [notice(str(refusal), "bad")]
     sentence = html.P([html.Strong(f"Tests whether {question}."), f" {model or 'Nothing is adjusted for.'}"])

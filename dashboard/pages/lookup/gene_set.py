@@ -30,7 +30,7 @@ from exprism.dashboard.components.text import badge, hint, small_table
 from exprism.dashboard.figures.figure import Figure, shortened
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.differential import pathways_lookup
+from exprism.dashboard.pages.differential.pathways.lookup import of_set
 from exprism.dashboard.pages.lookup import parts
 from exprism.dashboard.pages.registry import Page, path_of, shown
 from exprism.dashboard.pages.survival.subjects import KINDS
@@ -51,7 +51,7 @@ def page(view: View) -> list[Any]:
         html.Div([html.H2(readable(name)), about]),
         outdated_steps(view),
         toolbar(set_select(view, name), *buttons),
-        later(pathways_lookup.of_set),
+        later(of_set),
         *parts.in_pairs([expression(view), *cards, later(survival)]),
         later(finders),
     ]

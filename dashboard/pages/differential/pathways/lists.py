@@ -18,7 +18,8 @@ from exprism.dashboard.figures.figure import DOTTED, Figure, log_axis, plain, sh
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.differential.choices import chosen_result, cutoffs
-from exprism.dashboard.pages.differential.pathways_choices import (
+from exprism.dashboard.pages.differential.figures.pathways import dot_plot, dot_plot_height
+from exprism.dashboard.pages.differential.pathways.choices import (
     MOST_DOTS,
     dot_names,
     enrichment,
@@ -26,7 +27,6 @@ from exprism.dashboard.pages.differential.pathways_choices import (
     folding_header,
     shown_sets,
 )
-from exprism.dashboard.pages.differential.pathways_figures import dot_plot, dot_plot_height
 
 _over_represented = remembered(over_represented, most=8)
 _INDEPENDENT = "This test takes genes to be independent, so its FDR is too small for co-regulated sets."

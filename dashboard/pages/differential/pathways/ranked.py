@@ -1,4 +1,4 @@
-"""The Pathways tab, and its enrichment along the whole ranking."""
+"""Enrichment along the whole ranking."""
 
 from typing import Any
 
@@ -18,11 +18,9 @@ from exprism.dashboard.components.card import card
 from exprism.dashboard.components.collections import (
     chosen_collection,
     chosen_sets,
-    collection_select,
-    own_sets,
     untested_sets,
 )
-from exprism.dashboard.components.controls import go_button, select, toolbar
+from exprism.dashboard.components.controls import go_button, toolbar
 from exprism.dashboard.components.gene_sets import set_id, set_pages
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import fold, methods_fold, side_by_side
@@ -30,44 +28,22 @@ from exprism.dashboard.figures.figure import Figure, plain
 from exprism.dashboard.figures.gene_sets import sets_found
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View, opaque
-from exprism.dashboard.pages.differential import pathways_lists
-from exprism.dashboard.pages.differential.choices import chosen_result, cutoff_selects
-from exprism.dashboard.pages.differential.pathways_choices import (
-    MOST_DOTS,
-    dot_names,
-    enrichment,
-    folding_header,
-    folding_select,
-    folds,
-    shown_sets,
-)
-from exprism.dashboard.pages.differential.pathways_figures import (
+from exprism.dashboard.pages.differential.choices import chosen_result
+from exprism.dashboard.pages.differential.figures.pathways import (
     dot_plot,
     dot_plot_height,
     running_score_plot,
 )
+from exprism.dashboard.pages.differential.pathways.choices import (
+    MOST_DOTS,
+    dot_names,
+    enrichment,
+    folding_header,
+    folds,
+    shown_sets,
+)
 
-GLOSSARY = {
-    "NES": "Normalised enrichment score: how far a set gathers at an end of the ranking. By chance, about 1.",
-    "Leading edge": "The genes of a set between that end of the ranking and the running score’s peak.",
-    "GSEA FDR": "It takes genes to be independent, and so passes co-regulated sets between any two groups.",
-    "Over-representation": "More of a set’s genes among the significant genes than chance would put there.",
-}
-_ANALYSES = {"ranked": "GSEA", "lists": "Over-representation"}
 _ranked_genes = remembered(ranked_genes, most=4)
-
-
-@section
-def tab(view: View) -> list[Any]:
-    directional = chosen_result(view).directional
-    analysis = view.choice("analysis", _ANALYSES) if directional else "lists"
-    controls = toolbar(
-        select("Analysis", "analysis", _ANALYSES, analysis) if directional else None,
-        collection_select(view, "set"),
-        folding_select(view),
-        *(cutoff_selects(view) if analysis == "lists" else ()),
-    )
-    return [controls, later(ranked if analysis == "ranked" else pathways_lists.lists), own_sets(view)]
 
 
 @section
