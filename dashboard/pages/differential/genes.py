@@ -106,13 +106,13 @@ def statistics(result: DifferentialResult, gene: str) -> tuple[str, str]:
     own = table[table["gene"] == gene].iloc[0]
     if np.isnan(change := own["log2_fold_change"]):
         return "not tested", ""
-    interval = (
-        f" ({own['ci_lower']:.3g} to {own['ci_upper']:.3g})"
-        if np.isfinite(own.get("ci_lower", np.nan))
-        else ""
-    )
-    size = f"{change:+.3g}" if result.directional else f"up to {change:.3g}"
-    return f"{size}{interval}".replace("-", "−"), "" if np.isnan(own["fdr"]) else f"{own['fdr']:.2g}"
+    lower, upper = own.get("ci_lower", np.nan), own.get("ci_upper", np.nan)
+    # A slope per day is far smaller than a fold change.
+    digits = max(2, 1 - int(np.floor(np.log10(np.nanmax([abs(change), upper - lower]) or 1))))
+    size = f"{change:+.{digits}f}" if result.directional else f"up to {change:.{digits}f}"
+    interval = f" ({lower:.{digits}f} to {upper:.{digits}f})" if np.isfinite(lower) else ""
+    fdr = "" if np.isnan(own["fdr"]) else f"{own['fdr']:.2g}"
+    return f"{size}{interval}".replace("-", "−"), fdr.replace("-", "−")
 
 
 def _with_link(view: View, figure: Figure) -> list[Any]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import pandas as pd
+from dash import html
 
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialResult
@@ -83,6 +84,6 @@ def headline(view: View) -> Any:
         for name, job, result in _contrasts(view)
     ]
     more = link("Test another contrast", view.link("differential"), "button")
-    return side_by_side(
-        later(genes.volcano), panel("Contrasts", small_table(["", f"Genes at {Cutoffs()}"], rows), more)
-    )
+    contrasts = panel("Contrasts", small_table(["", f"Genes at {Cutoffs()}"], rows), more)
+    plots = side_by_side(later(genes.volcano), later(genes.chosen_gene))
+    return html.Div([plots, contrasts], className="section")

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from dash import html
 
+from exprism.analysis.core.declaring import design_of
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.species import catalogue
 from exprism.analysis.preprocess.expression import log_expression, log_label
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select
-from exprism.dashboard.components.runs import outdated_steps
+from exprism.dashboard.components.runs import analysis_steps, outdated_steps
 from exprism.dashboard.components.text import hint, side_by_side
 from exprism.dashboard.figures.figure import Figure, shortened
 from exprism.dashboard.framework.sections import later, section
@@ -32,12 +33,21 @@ def page(view: View) -> list[Any]:
         parts.gene_id(view) if parts.gene_id(view) != name else "",
         aliases and f"also {aliases}",
     ]
-    cards = [each.gene(view) for each in shown().values() if each.gene]
+    steps = analysis_steps(view)
+    methods = [(steps[name], each.gene) for name, each in shown().items() if each.gene and name in steps]
+    methods.sort(key=lambda pair: (not pair[0].leads, not pair[0].shown))
+    cards = [draw(view) for step, draw in methods if not step.left_out]
+    # An experiment seldom has survival, and need not be told so for every gene.
+    outcome = (
+        []
+        if any(step.leads for step in steps.values()) and not design_of(view.cohort.samples).outcomes
+        else [later(survival)]
+    )
     return [
         html.Div([html.H2(name), hint(" · ".join(filter(None, about)))]),
         outdated_steps(view),
         *parts.in_pairs([expression(view), *cards[:3]]),
-        side_by_side(later(survival), html.Div(cards[3:], className="section")),
+        side_by_side(*outcome, html.Div(cards[3:], className="section")),
     ]
 
 
