@@ -10,7 +10,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -65,7 +66,9 @@ def search(page: Page, gene: str) -> tuple[float, float]:
     return first, time.monotonic() - start
 
 
-def browse(files: list[Path]) -> None:
+@contextmanager
+def dashboard() -> Iterator[Page]:
+    """A browser on a new server."""
     command = [EXPRISM, "serve", "--no-browser", "--port", "0"]
     with (
         subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
@@ -76,19 +79,22 @@ def browse(files: list[Path]) -> None:
                 bypass_csp=True
             )
             page.goto(re.search(r"http\S+", server.stdout.readline())[0])
-            page.get_by_role("navigation").get_by_role("link", name="References").click()
-            page.get_by_role("link", name="lusc, version 1").click()
-            address = page.url
-            seconds = [upload(page, address, file) for file in files]
-            measured = f"median {np.median(seconds):.2f} s, slowest {max(seconds):.2f} s"
-            report("Upload to sample report", measured, "2 s", np.median(seconds) <= 2)
-            page.wait_for_timeout(9000)
-            first, whole = np.median([search(page, gene) for gene in GENES], axis=0)
-            report(
-                "Search to gene page", f"median {first:.2f} s; every part {whole:.2f} s", "1 s", first <= 1
-            )
+            yield page
         finally:
             server.terminate()
+
+
+def browse(files: list[Path]) -> None:
+    with dashboard() as page:
+        page.get_by_role("navigation").get_by_role("link", name="References").click()
+        page.get_by_role("link", name="lusc, version 1").click()
+        address = page.url
+        seconds = [upload(page, address, file) for file in files]
+        measured = f"median {np.median(seconds):.2f} s, slowest {max(seconds):.2f} s"
+        report("Upload to sample report", measured, "2 s", np.median(seconds) <= 2)
+        page.wait_for_timeout(9000)
+        first, whole = np.median([search(page, gene) for gene in GENES], axis=0)
+        report("Search to gene page", f"median {first:.2f} s; every part {whole:.2f} s", "1 s", first <= 1)
 
 
 def main() -> None:

@@ -111,7 +111,7 @@ def _plan(samples: pd.DataFrame, hypothesis: Hypothesis, units: Replicates, stra
     }
     kept = Kept(units, hypothesis.reasons)
     if people not in covariates and (paired := pair(hypothesis, units, kept)) is not None:
-        patients = _covariate(samples, units, people, True)
+        patients = _patients(samples, units)
         covariates = {people: pd.Categorical(np.where(paired, patients, f"({UNPAIRED})"))} | covariates
     factors = {
         f"with no other sample of the same “{name}” to be compared with": values.codes
@@ -167,11 +167,17 @@ def _used(n_samples: int, units: Replicates, compared: Array, cells: pd.Categori
     )
 
 
+def _patients(samples: pd.DataFrame, units: Replicates) -> pd.Categorical:
+    """A sample whose patient is not known is its own."""
+    known = specimens(samples)["patient"]
+    labels = np.where(known.notna(), known, [f"(sample {name})" for name in samples.index])
+    return pd.Categorical(labels[units.first_samples])
+
+
 def _covariate(samples: pd.DataFrame, units: Replicates, name: str, as_groups: bool) -> Values:
     """Each unit's. Patients are groups even if numbered. A unit that spans groups has their mixture."""
-    if name == _people(samples):
-        labels = specimens(samples)["patient"].fillna(samples.index.to_series()).to_numpy(str)
-        return pd.Categorical(labels[units.first_samples])
+    if name not in samples or name == role(samples, "patient"):
+        return _patients(samples, units)
     if variables.is_measurement(samples[name]) and not as_groups:
         return units.means(samples[name].to_numpy(float))
     groups = variables.groups(samples, name)

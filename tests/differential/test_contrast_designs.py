@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from exprism.analysis.core import Normalisation, Units
+from exprism.analysis.core.design import StudyDesign, declare
 from exprism.analysis.differential import DIFFERENTIAL, DifferentialResult, DifferentialSettings
 from exprism.analysis.differential.cutoffs import Cutoffs
 from exprism.analysis.errors import Refusal
@@ -223,3 +224,13 @@ def test_any_table_gives_a_refusal_or_accounts_for_every_sample_and_keeps_the_er
             )
             rates.append((result.genes["p_value"] < 0.05).mean())
     assert len(rates) > 25 and 0.04 < np.mean(rates) < 0.06
+
+
+def test_a_column_named_patient_can_be_adjusted_for_without_that_role(cohort_of):
+    values = np.random.default_rng(0).normal(8, 1, (200, 6))
+    cohort = cohort_of(values, Units.LOG, treatment=["drug", "vehicle"] * 3, patient=list("ppqqrr"))
+    undeclared = replace(cohort, samples=declare(cohort.samples, StudyDesign()))
+    asked = DIFFERENTIAL.fit(undeclared, DifferentialSettings(**DRUG, covariates=("patient",)))
+    assert_allclose(
+        asked.genes["p_value"], DIFFERENTIAL.fit(cohort, DifferentialSettings(**DRUG)).genes["p_value"]
+    )
