@@ -47,11 +47,11 @@ def contrasts(page):
         button.wait_for()
         volcanoes.append(waited(page, button.click, _DRAWN, "Volcano plot"))
         page.get_by_role("button", name="Pathways", exact=True).click()
-        choose(page, "Collection", "Hallmark")
         page.wait_for_function(_DRAWN, arg="Pathways")
         many = "() => /of \\d,\\d{3} below/.test(document.querySelector('main').innerText)"
         collection = page.get_by_role("combobox", name="Collection")
         pathways.append(waited(page, lambda own=collection: own.select_option("go_process"), many, None))
+        choose(page, "Collection", "Hallmark")  # Or the next contrast's GO would start before its click.
         page.get_by_role("button", name="Genes", exact=True).click()
         page.wait_for_function(_DRAWN, arg="Volcano plot")
     return volcanoes, pathways

@@ -46,7 +46,7 @@ def test_the_cohort_report_has_every_figure_and_keeps_names_as_text(analysed):
     assert (
         page.count("<figure>")
         == sum(len(names) for each in pages().values() for names in each.report_figures.values())
-        == 17
+        == 18
     )
     assert "<i>Patient" not in page and "Click " not in page.partition("<body>")[2]
 

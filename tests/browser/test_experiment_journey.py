@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from exprism.analysis.genes.sets import collection
+from exprism.analysis.genes.species import Species, catalogue
 
 INTERACTION = "Interaction of drug vs vehicle with genotype"
 
@@ -67,8 +68,9 @@ def test_a_two_by_two_from_counts_to_the_workbook(user, mouse_study, tmp_path):
     assert {"Contents", "Normalised values", "Samples", "Methods"} <= sheets.keys()
     name = next(name for name in sheets if re.match(r"\d Interaction", name))
     found = sheets[name].query("fdr < 0.05 and log2_fold_change > 1")
+    orthologues = catalogue(Species.MOUSE).table["human_symbol"]
     planted = collection("hallmark").members("HALLMARK_CHOLESTEROL_HOMEOSTASIS")
-    assert len(found) > 30 and found["symbol"].str.upper().isin(planted).mean() > 0.9
+    assert len(found) > 30 and orthologues[found["symbol"]].isin(planted).mean() > 0.9
     assert abs(found["log2_fold_change"].median() - 3) < 0.4 and found["gene"].isin(counts.index).all()
     assert sheets[f"{name[0]} Pathways"]["set"][0] == "HALLMARK_CHOLESTEROL_HOMEOSTASIS"
     gene = found["gene"].iloc[0]
