@@ -136,8 +136,9 @@ def _plan(samples: pd.DataFrame, hypothesis: Hypothesis, units: Replicates, stra
     cells = _cells(hypothesis, first)
     pairs = int((np.bincount(used.patient[compared]) > 1).sum())
     adjustment = Adjustment(strata, replicated=used.replicated, pairs=pairs)
-    accounting = f"{_used(len(samples), used, compared, cells)}{kept}"
-    return Plan(hypothesis.question(first), used, compared, cells, matrix, adjustment, accounting)
+    question = hypothesis.question(first)
+    accounting = f"{_used(len(samples), used, compared, cells, question.of_two_groups)}{kept}"
+    return Plan(question, used, compared, cells, matrix, adjustment, accounting)
 
 
 def _other_groups(hypothesis: Hypothesis, positions: Array) -> list[Column]:
@@ -157,9 +158,9 @@ def _cells(hypothesis: Hypothesis, positions: Array) -> pd.Categorical:
     return pd.Categorical.from_codes(pd.Index(order, dtype=object).get_indexer(names), order)
 
 
-def _used(n_samples: int, units: Replicates, compared: Array, cells: pd.Categorical) -> str:
+def _used(n_samples: int, units: Replicates, compared: Array, cells: pd.Categorical, versus: bool) -> str:
     sizes = [f"{size:,} {cell}" for cell, size in cells[units.unit].value_counts().items()]
-    groups = " vs ".join(sizes[::-1]) if len(sizes) == 2 else "; ".join(sizes)
+    groups = " vs ".join(sizes[::-1]) if versus else "; ".join(sizes)
     others = int((~compared[units.unit]).sum())
     lent = f", and {others:,} of other groups for the variance" if others else ""
     return (

@@ -88,6 +88,10 @@ class Question:
     @property
     def measure(self) -> str:
         """What `log2_fold_change` is, for an axis."""
+        return f"{self._change}{',' * bool(self.within and self.interaction)}{self._where}"
+
+    @property
+    def _change(self) -> str:
         by, other = self.by, self.interaction
         if not self.directional:
             return f"Largest log2 difference between {'effects' if other else 'groups'}"

@@ -12,6 +12,10 @@ from exprism.analysis.errors import NotFound
 from exprism.analysis.stats.two_groups import ContrastSettings
 from exprism.analysis.util.wording import listed
 
+DESEQ2_CAUTION = (
+    "Where replicates are different people or tumours, it reports false genes far beyond its FDR."
+)
+
 
 class DifferentialSettings(ContrastSettings):
     by: str = Field(
@@ -37,7 +41,7 @@ class DifferentialSettings(ContrastSettings):
     test: Literal["moderated", "deseq2"] = Field(
         "moderated",
         title="Test",
-        description="DESeq2 takes read counts. On tumours it reports false genes far beyond its FDR.",
+        description=f"DESeq2 takes read counts. {DESEQ2_CAUTION}",
     )
 
     @property

@@ -31,7 +31,7 @@ def point_labels(
     )
     dots = np.unique(np.round(places / 3) * 3, axis=0)
     ways = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
-    taken, annotations = list[tuple[Array, Array]](), list[dict[str, Any]]()
+    taken, annotations = list[tuple[Array, Array, Array]](), list[dict[str, Any]]()
     for point in best_first if every else best_first[: 3 * MOST]:
         half = np.array([_LETTER * len(names[point]) + 2, _LINE]) / 2
         shifts = np.vstack(
@@ -40,11 +40,15 @@ def point_labels(
         centres = places[point] + shifts
         around = np.vstack([zoom * (dots - places[point]) for zoom in _ZOOMS])
         covered = (np.abs(around - shifts[:, None]) < half + 2).all(axis=2).sum(axis=1)
-        clashes = sum((np.abs(centres - centre) < half + size).all(axis=1) for centre, size in taken)
+        clashes = sum(
+            (np.abs(zoom * (places[point] - place) + shifts - shift) < half + size).all(axis=1)
+            for place, shift, size in taken
+            for zoom in _ZOOMS
+        )
         outside = ((centres - half < (-14, 0)) | (centres + half > (_WIDTH + 14, _HEIGHT + 14))).any(axis=1)
         faults = np.minimum(covered, 50) + 100 * outside + 1000 * np.asarray(clashes)
         if every or not faults.min():
-            taken.append((centres[best := int(faults.argmin())], half))
+            taken.append((places[point], shifts[best := int(faults.argmin())], half))
             offset = {"ax": float(shifts[best, 0]), "ay": -float(shifts[best, 1])}
             line = {"showarrow": True, "arrowhead": 0, "arrowwidth": 0.6, "arrowcolor": RULE, "standoff": 3}
             annotations.append(

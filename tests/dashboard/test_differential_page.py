@@ -16,6 +16,7 @@ from exprism.dashboard.figures.printing import print_layout
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages import differential
 from exprism.dashboard.pages.differential.address import decoded, encoded
+from exprism.dashboard.pages.differential.choices import contrast_names
 
 MARKUP = '<a href="x">'
 DRUG = {"by": "treatment", "case": "drug", "control": "vehicle"}
@@ -127,3 +128,9 @@ def test_renaming_the_second_variables_groups_keeps_the_result_and_a_new_referen
         each.genes.set_index("gene")["log2_fold_change"].sort_index() for each in (turned, interaction)
     ]
     assert_allclose(changes[0], -changes[1], atol=1e-6)
+
+
+def test_runs_of_one_contrast_are_named_by_how_they_differ(store, tested):
+    keys = [tested(**DRUG), tested(**DRUG, covariates=("genotype",)), tested(by="weight")]
+    names = ["drug vs vehicle", "drug vs vehicle (adjusted for genotype)", "Slope on weight"]
+    assert contrast_names(View(store, "")) == dict(zip(keys, names, strict=True))

@@ -1,6 +1,5 @@
 """The contrast and the cut-offs that the address names."""
 
-from collections import Counter
 from typing import Any
 
 from exprism.analysis.core import Cohort
@@ -66,22 +65,25 @@ def contrast_names(view: View) -> dict[str, str]:
         job.key: view.read(view.store.jobs.result, job.key, DifferentialResult)
         for job in kept_contrasts(view)
     }
-    titles = Counter(result.title for result in results.values())
-    return {
-        key: result.title + (f" ({_how(result.settings)})" if titles[result.title] > 1 else "")
-        for key, result in results.items()
-    }
+
+    def name(result: DifferentialResult) -> str:
+        namesakes = [_how(each.settings) for each in results.values() if each.title == result.title]
+        own = [part for part in _how(result.settings) if not all(part in other for other in namesakes)]
+        return f"{result.title} ({', '.join(own)})" if own else result.title
+
+    return {key: name(result) for key, result in results.items()}
 
 
-def _how(settings: DifferentialSettings) -> str:
+def _how(settings: DifferentialSettings) -> list[str]:
     parts = {
+        settings.by: True,
         settings.within: settings.within,
         f"adjusted for {', '.join(settings.covariates)}": settings.covariates,
         "DESeq2": settings.test == "deseq2",
         "unpaired": settings.pairing == "unpaired",
         f"seed {settings.seed}": settings.seed,
     }
-    return ", ".join([settings.by, *(part for part, applies in parts.items() if applies)])
+    return [part for part, applies in parts.items() if applies]
 
 
 def cutoffs(view: View) -> Cutoffs:

@@ -12,13 +12,14 @@ from exprism.analysis.differential import DIFFERENTIAL, DifferentialResult, Diff
 from exprism.analysis.differential.fit import chosen_test, crossed_factors
 from exprism.analysis.differential.plan import adjustments
 from exprism.analysis.differential.pooling import pooled_plan
+from exprism.analysis.differential.settings import DESEQ2_CAUTION
 from exprism.analysis.errors import Refusal
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.components.controls import go_button, select, toolbar
 from exprism.dashboard.components.job_panel import progress_bar
-from exprism.dashboard.components.text import notice
+from exprism.dashboard.components.text import hint, notice
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.view import PATIENCE_SECONDS, View
 from exprism.dashboard.pages.differential.address import decoded, encoded, subsets
@@ -183,8 +184,9 @@ def _statement(view: View, settings: DifferentialSettings, job: Job | None) -> l
             return [] if job else [notice(str(refusal), "bad")]
     sentence = html.P([html.Strong(f"Tests whether {question}."), f" {model or 'Nothing is adjusted for.'}"])
     begin = None if job else run.button("Test this contrast", "primary", contrasts=[settings.model_dump()])
-    offers = list(filter(lambda each: each is not None, [begin, _factorial(view, settings)]))
-    return [sentence, toolbar(*offers)]
+    offers = [each for each in (begin, _factorial(view, settings)) if each is not None]
+    caution = hint(f"DESeq2 is not the default. {DESEQ2_CAUTION}") if settings.test == "deseq2" else None
+    return [sentence, caution, toolbar(*offers)]
 
 
 def _factorial(view: View, settings: DifferentialSettings) -> html.Button | None:

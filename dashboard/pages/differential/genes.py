@@ -177,7 +177,11 @@ def table(view: View) -> Figure:
     result, (_, chosen, genes) = chosen_result(view), _shown(view)
     unit = "normalised counts" if result.test == "deseq2" else log_label(result.units)
     passing = "A blank was not tested." if chosen == "all" else f"These pass {cutoffs(view)}."
-    means = f" Each group’s column is its mean, in {unit}." if len(result.question.by.groups) else ""
+    means = (
+        f" Each group’s column is its mean, in {unit}."
+        if any(genes.columns.str.startswith("mean in "))
+        else ""
+    )
     caption = f"log2 FC: {result.question.measure}. {passing}{means} {result.model}".strip()
     return Figure(f"Genes: {result.title}", counted(len(genes), "gene"), caption, genes)
 

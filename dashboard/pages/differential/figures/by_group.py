@@ -62,10 +62,7 @@ def gene_values(cohort: Cohort, plan: Plan, row: int, statistics: str) -> Figure
         ("expression", values),
     ]
     table = pd.concat([pd.Series(np.asarray(own), name=title) for title, own in columns], axis=1)
-    caption = (
-        f"{statistics} Each point is a sample, not adjusted. Click a gene in a plot or in the table to see "
-        "it here."
-    )
+    caption = f"{statistics} Each point is a sample, not adjusted. Click another gene to see it here."
     return Figure(name, counted(int(np.isfinite(values).sum()), "sample"), caption, table, figure, 420, 0.9)
 
 

@@ -141,13 +141,15 @@ def fold_changes(pair: Overlap, questions: Sequence[Question], cutoffs: Cutoffs,
         for name, slope in zip(pair.names, slopes, strict=True)
     ]
     called = np.flatnonzero(kind)
+    extent = [] if any(slopes) else ends  # The diagonal widens both axes.
+    furthest = called[np.argsort(-np.hypot(x, y)[called], kind="stable")]
     figure = plot(
         [*([] if any(slopes) else [diagonal]), *draw.points_by_kind(x, y, kinds, names, table["gene"])],
         {"page": "gene", "gene": None},
         xaxis={"title": titles[0], "zeroline": True},
         yaxis={"title": titles[1], "zeroline": True},
         legend=LEGEND_ABOVE,
-        annotations=point_labels(x, y, names, called[np.argsort(-np.hypot(x, y)[called], kind="stable")]),
+        annotations=point_labels(np.r_[x, extent], np.r_[y, extent], names, furthest),
     )
     r = f"r = {np.corrcoef(x, y)[0, 1]:.2f}" if min(x.std(), y.std()) > 0 else "r is undefined"
     sharing = "but as they share samples," if abs(noise) >= 0.1 else "and"
