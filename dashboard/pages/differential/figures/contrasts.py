@@ -141,7 +141,7 @@ def fold_changes(pair: Overlap, questions: Sequence[Question], cutoffs: Cutoffs,
         for name, slope in zip(pair.names, slopes, strict=True)
     ]
     called = np.flatnonzero(kind)
-    extent = [] if any(slopes) else ends  # The diagonal widens both axes.
+    extent = np.empty(0) if any(slopes) else ends  # The diagonal widens both axes.
     furthest = called[np.argsort(-np.hypot(x, y)[called], kind="stable")]
     figure = plot(
         [*([] if any(slopes) else [diagonal]), *draw.points_by_kind(x, y, kinds, names, table["gene"])],
