@@ -69,7 +69,7 @@ def _with_guesses(samples: pd.DataFrame, design: StudyDesign, seen: Collection[s
     fresh = [name for name in samples.columns if name not in seen]
     if not fresh:
         return design
-    taken = {*design.copies, *design.outcome_variables}
+    taken = design.outcomes_and_copies
     found = [
         each
         for each in guess_endpoints(samples.drop(columns=list(taken)))

@@ -16,7 +16,7 @@ _MOST_GROUPINGS = 4
 def groups_of_interest(samples: pd.DataFrame) -> list[str]:
     """The groupings that are neither an outcome nor a patient, family or batch."""
     design = design_of(samples)
-    others = {*design.nuisances, *design.copies, *design.outcome_variables}
+    others = {*design.nuisances, *design.outcomes_and_copies}
     return [name for name in variables.groupings(samples) if name not in others]
 
 

@@ -64,6 +64,10 @@ class StudyDesign(BaseModel):
         return {name for outcome in self.outcomes for name in outcome.variables}
 
     @property
+    def outcomes_and_copies(self) -> set[str]:
+        return {*self.outcome_variables, *self.copies}
+
+    @property
     def nuisances(self) -> set[str]:
         """The variables of the patient, family and batch, which no analysis is about."""
         return {name for role, name in self.roles.items() if role != "stratum"}

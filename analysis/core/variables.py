@@ -121,7 +121,7 @@ def groupings(samples: pd.DataFrame) -> list[str]:
         return not is_measurement(values) and 2 <= len(sizes) <= MOST_GROUPS and sizes.max() > 1
 
     design = declared(samples) or StudyDesign()
-    outcomes, nuisances = {*design.copies, *design.outcome_variables}, design.nuisances
+    outcomes, nuisances = design.outcomes_and_copies, design.nuisances
 
     def interest(name: str) -> tuple[bool, bool, int]:
         usual = [rank for rank, word in enumerate(_USUAL_GROUPINGS) if re.search(word, name.lower())]

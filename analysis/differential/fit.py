@@ -135,7 +135,7 @@ def usual_settings(cohort: Cohort) -> dict[str, Any]:
 def crossed_factors(cohort: Cohort, by: str) -> list[str]:
     """The variables of which every group has about as many replicates of every group of `by`."""
     design = design_of(cohort.samples)
-    unsuited = {by, *design.roles.values(), *design.outcome_variables, *design.copies}
+    unsuited = {by, *design.roles.values(), *design.outcomes_and_copies}
 
     def is_crossed(name: str) -> bool:
         sizes = pd.crosstab(cohort.samples[by], cohort.samples[name]).to_numpy()

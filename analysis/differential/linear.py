@@ -82,11 +82,17 @@ class Design:
 
     def fitted(self, response: Array) -> Array:
         """By ordinary least squares."""
-        return response @ self._basis @ self._basis.T
+        return response @ self.basis @ self.basis.T
 
     @cached_property
-    def _basis(self) -> Array:
-        return np.asarray(np.linalg.qr(np.hstack([self.membership, self.columns]))[0])
+    def model(self) -> Array:
+        """Samples x parameters."""
+        return np.hstack([self.membership, self.columns])
+
+    @cached_property
+    def basis(self) -> Array:
+        """Orthonormal, in the order of the `model`'s columns."""
+        return np.asarray(np.linalg.qr(self.model)[0])
 
 
 class Weighted:

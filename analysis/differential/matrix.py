@@ -127,12 +127,14 @@ def shuffled(design: Design, seed: int, among: Array | None = None) -> Design | 
     rng = np.random.default_rng(seed)
     units = np.arange(design.n_samples) if among is None else np.flatnonzero(among)
     in_order = units[np.argsort(design.blocks[units], kind="stable")]
-    true, rest = np.hstack([design.membership, design.columns]), design.reduced
+    rest = design.reduced
     for _ in range(20):
         labels = design.columns[:, -design.tested :].copy()
         labels[in_order] = labels[units[np.lexsort((rng.random(len(units)), design.blocks[units]))]]
-        null = np.hstack([rest.membership, rest.columns])
         # This rules out the true labels, their mirror image, and a copy of a covariate.
-        if _adds_to(true, labels) and information_kept(labels, np.ones((len(labels), 1)), null) > 1e-6:
+        if (
+            _adds_to(design.model, labels)
+            and information_kept(labels, np.ones((len(labels), 1)), rest.model) > 1e-6
+        ):
             return Design(design.blocks, np.hstack([rest.columns, labels]), design.tested)
     return None

@@ -11,7 +11,7 @@ from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.differential.linear import Design, Weighted, estimates_table
 from exprism.analysis.differential.smoothing import spline_basis
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stats.linear_models import variance_prior
+from exprism.analysis.stats.linear_models import posterior_variance, variance_prior
 from exprism.analysis.stats.p_values import adjusted_p, f_test_p, two_sided_p
 
 
@@ -47,7 +47,7 @@ def moderated_t(logs: Array, design: Design, trend: bool) -> pd.DataFrame:
         )
     basis = spline_basis(mean[tested] if trend else np.zeros(len(df)), 2 + (len(df) >= 6) + (len(df) >= 30))
     prior, prior_df = variance_prior(np.maximum(variance, 1e-5 * np.median(variance)), df, basis)
-    posterior = prior + (variance - prior) * df / (df + prior_df)
+    posterior = posterior_variance(variance, df, prior, prior_df)
     total_df = np.minimum(df + prior_df, df.sum())
     effects, covariance = coefficients[tested, -design.tested :], unscaled[tested] * posterior[:, None, None]
     statistic, p_values, margin = np.full((3, len(logs)), np.nan)

@@ -7,7 +7,7 @@ from exprism.analysis.core import Array
 from exprism.analysis.differential.linear import Design
 from exprism.analysis.differential.smoothing import spline_basis
 from exprism.analysis.genes.enrichment import FEW_SETS
-from exprism.analysis.stats.linear_models import variance_prior
+from exprism.analysis.stats.linear_models import posterior_variance, variance_prior
 from exprism.analysis.stats.p_values import two_sided_p
 
 MOST_PRIOR_DF = 2
@@ -24,7 +24,7 @@ def set_test(logs: Array, design: Design, membership: sparse.csr_array, trend: b
     shrunk towards that of other sets of the same size. Without that shrinking, this is the limit of a
     rotation test of the score (Wu et al. 2010), which limma calls fry.
     """
-    basis = np.linalg.qr(np.hstack([design.membership, design.columns]))[0]
+    basis = design.basis.copy()
     basis[:, -1] *= np.sign(basis[:, -1] @ design.columns[:, -1])
     logs, sizes, df = _filled(logs, basis[:, :-1]), membership.sum(axis=1), design.residual_df
     weights = gene_weights(logs, basis, trend)
@@ -36,7 +36,7 @@ def set_test(logs: Array, design: Design, membership: sparse.csr_array, trend: b
     if len(sizes) >= FEW_SETS:
         by_size = np.column_stack([np.ones(len(sizes)), np.log(sizes)])
         prior, prior_df = variance_prior(variance, np.full(len(sizes), df), by_size, MOST_PRIOR_DF)
-        variance = (prior_df * prior + df * variance) / (prior_df + df)
+        variance = posterior_variance(variance, df, prior, prior_df)
     statistic = scores @ basis[:, -1] / np.sqrt(variance)
     return statistic, two_sided_p(statistic, df + prior_df)
 

@@ -48,9 +48,13 @@ class DifferentialSettings(ContrastSettings):
     def circular(self) -> bool:
         return super().circular or variables.from_expression(self.interaction)
 
+    def subset_variables(self, samples: pd.DataFrame) -> list[str]:
+        """Those that `within` could name."""
+        return [name for name in samples.columns if self.within.startswith(f"{name}=")]
+
     def subset(self, samples: pd.DataFrame) -> tuple[str, str]:
         """The variable and the level of `within`. Either may itself hold an equals sign."""
-        names = [name for name in samples.columns if self.within.startswith(f"{name}=")]
+        names = self.subset_variables(samples)
         if self.within and not names:
             raise NotFound(
                 f"“{self.within}” is not VARIABLE=LEVEL. The variables are: {listed(samples.columns, 20)}."
@@ -59,7 +63,7 @@ class DifferentialSettings(ContrastSettings):
         return name, self.within.removeprefix(f"{name}=")
 
     def other_variables(self, samples: pd.DataFrame) -> list[str]:
-        within = [name for name in samples.columns if self.within.startswith(f"{name}=")]
+        within = self.subset_variables(samples)
         names = dict.fromkeys([*within, self.interaction, *self.covariates, *strata_variables(samples)])
         return [name for name in names if name in samples.columns and name != self.by]
 

@@ -11,7 +11,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
 
 from exprism.analysis.core import Array, Cohort, Normalisation, Units
 from exprism.analysis.core.correction import Correction
@@ -31,8 +30,8 @@ from exprism.analysis.preprocess.describing import normalising
 from exprism.analysis.preprocess.expression import log_expression, log_label
 from exprism.analysis.preprocess.flaws import require_reads
 from exprism.analysis.preprocess.gene_filter import usable_rows
-from exprism.analysis.stats.linear_models import variance_prior
-from exprism.analysis.stats.p_values import adjusted_p
+from exprism.analysis.stats.linear_models import posterior_variance, variance_prior
+from exprism.analysis.stats.p_values import adjusted_p, f_test_p
 from exprism.analysis.util.wording import counted
 
 _CELLS_AT_ONCE = 2_000_000
@@ -123,7 +122,7 @@ def affected_genes(logs: Array, rows: Array, design: BatchDesign) -> Array:
     found = np.zeros((len(rows), len(tested)), bool)
     for i, basis in enumerate(tested):
         if width := basis.shape[1]:
-            found[:, i] = adjusted_p(fdtrc(width, df, squares[:, i] / width / variance)) < LEVEL
+            found[:, i] = adjusted_p(f_test_p(squares[:, i] / width / variance, width, df)) < LEVEL
     found, jointly = found[:, :-1], found[:, -1]
     found[:, :count] |= (found[:, count:].any(axis=1) | (jointly & ~found.any(axis=1)))[:, None]
     flags[rows] = found
@@ -169,7 +168,7 @@ def _moderated(variance: Array, df: int) -> tuple[Array, float]:
     prior, gained = variance_prior(
         variance, np.full(len(variance), df), np.ones((len(variance), 1)), _MOST_PRIOR_DF
     )
-    return (gained * prior + df * variance) / (gained + df), gained + df
+    return posterior_variance(variance, df, prior, gained), gained + df
 
 
 def _methods(cohort: Cohort, batch: str, design: BatchDesign, affected: Array) -> str:

@@ -106,7 +106,7 @@ def usual_keep(samples: pd.DataFrame, batch: str) -> tuple[str, ...]:
 
 def keepable(samples: pd.DataFrame, batch: str) -> list[str]:
     design = design_of(samples)
-    others = {batch, *design.nuisances, *design.copies, *design.outcome_variables}
+    others = {batch, *design.nuisances, *design.outcomes_and_copies}
     names = [*groups_of_interest(samples), *variables.measurements(samples)]
     return [name for name in names if name not in others and not variables.from_expression(name)]
 
@@ -162,7 +162,7 @@ def _require_keepable(samples: pd.DataFrame, batch: str, keep: Sequence[str]) ->
         variables.variable(samples, name)
         if name == batch:
             raise Refusal(f"“{name}” is the batch, so it cannot also be kept.")
-        if name in {*design.copies, *design.outcome_variables} or variables.from_expression(name):
+        if name in design.outcomes_and_copies or variables.from_expression(name):
             kind = "was found in the expression data" if variables.from_expression(name) else "is an outcome"
             raise Refusal(
                 f"“{name}” {kind}. Keeping it would write it into the values, so it cannot be kept."

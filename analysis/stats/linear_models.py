@@ -43,3 +43,8 @@ def variance_prior(variance: Array, df: Array, trend: Array, most_df: float = np
     if excess > polygamma(1, half):
         half = optimize.brentq(lambda value: polygamma(1, value) - excess, 1e-6, half, maxiter=500)
     return np.exp(mean + digamma(half) - np.log(half)), float(2 * half)
+
+
+def posterior_variance(variance: Array, df: Array | float, prior: Array, prior_df: float) -> Array:
+    """s̃² = (d0 s0² + d s²) / (d0 + d), in a form that lets d0 be infinite."""
+    return np.asarray(prior + (variance - prior) * df / (df + prior_df))

@@ -30,7 +30,7 @@ def two_sided_p(statistic: Array, df: Array | float | None = None) -> Array:
     return np.maximum(2 * (ndtr(-size) if df is None else stdtr(df, -size)), SMALLEST_P)
 
 
-def f_test_p(statistic: Array, tested: int, df: Array | None = None) -> Array:
+def f_test_p(statistic: Array, tested: int, df: Array | float | None = None) -> Array:
     """Of an F of so many `tested` coefficients. With no `df`, the variance is known and this is a χ² test."""
     return np.maximum(
         chdtrc(tested, tested * statistic) if df is None else fdtrc(tested, df, statistic), SMALLEST_P

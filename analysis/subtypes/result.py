@@ -197,7 +197,7 @@ class Subtypes(Result):
     def matches(self, cohort: Cohort) -> pd.DataFrame:
         """An `association_table` of the subtypes with each of the cohort's groupings, the closest first."""
         samples, design = cohort.samples, design_of(cohort.samples)
-        outcomes = {*design.outcome_variables, *design.copies}
+        outcomes = design.outcomes_and_copies
         own = pd.Series(np.asarray(self.groups), samples.index, name=NAMED_AS_SAVED)
         pairs = [(own, samples[name]) for name in cohort.groupings if name not in outcomes]
         table = association_table(pairs, patient_codes(samples))

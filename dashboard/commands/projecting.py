@@ -63,7 +63,7 @@ def project(
     (cohort := store.cohorts.load(record.id)).require_fit_for_new_samples()
     samples = cohort.samples
     variable = predict or next(iter(groups_of_interest(samples)), None)
-    wanted = candidates(store, species_of(store.cohorts.load(record.id).genes), genes, gene_list)
+    wanted = candidates(store, species_of(cohort.genes), genes, gene_list)
     reading_key, reading = read_files(store, record.id, **files)
     maps = [job for job in store.fits(record.id, SOM) if job.state is State.DONE]
     # The newest map itself, unless it is outdated and so is trained again with its settings.

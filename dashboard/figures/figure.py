@@ -76,9 +76,9 @@ def shortened(text: object, most: int = 24) -> str:
     return plain(whole if len(whole) <= most else f"{whole[: most // 2]}…{whole[-(most // 2 - 1) :]}")
 
 
-def wrapped(text: str, width: int) -> str:
-    """Users' text for an axis's title, on several lines."""
-    return "<br>".join(plain_all(textwrap.wrap(text, width, max_lines=3, placeholder="…")))
+def wrapped(text: str, width: int, lines: int = 3) -> str:
+    """Users' text for a plot, on at most so many lines."""
+    return "<br>".join(plain_all(textwrap.wrap(text, width, max_lines=lines, placeholder="…")))
 
 
 def group_colour(position: int) -> str:

@@ -23,7 +23,7 @@ TABS = {
 
 @section
 def page(view: View) -> list[Any]:
-    DIFFERENTIAL.check(view.cohort)
+    DIFFERENTIAL.admit(view.cohort)
     if not (job := chosen_job(view)) and not drafted(view) and (usual := first_settings(view)).case:
         job = view.ensure(Fit.of(DIFFERENTIAL, view.record, usual))
         view.pin(DIFFERENTIAL.name, job.key)

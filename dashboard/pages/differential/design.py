@@ -34,7 +34,7 @@ _crossed_factors = remembered(crossed_factors)
 @Action
 def run(view: View, fields: Fields) -> Outcome:
     """The first contrast is opened. Most take a second, and are then shown with no progress bar between."""
-    DIFFERENTIAL.check(view.cohort)
+    DIFFERENTIAL.admit(view.cohort)
     requests = [
         Fit.of(DIFFERENTIAL, view.record, DifferentialSettings.parse(each)) for each in fields["contrasts"]
     ]
@@ -86,10 +86,8 @@ def kept_chips(view: View, job: Job | None) -> html.Div | None:
 
 def _testable(cohort: Cohort) -> list[str]:
     design = design_of(cohort.samples)
-    outcomes = {*design.outcome_variables, *design.copies}
-    numbers = [
-        name for name in variables.measurements(cohort.samples) if name not in {*outcomes, *design.nuisances}
-    ]
+    others = design.outcomes_and_copies | design.nuisances
+    numbers = [name for name in variables.measurements(cohort.samples) if name not in others]
     return [*cohort.groupings, *numbers]
 
 
@@ -148,10 +146,13 @@ def _spaced(subset: str) -> str:
 
 def _covariates(cohort: Cohort, settings: DifferentialSettings) -> html.Div | None:
     """The declared batch and stratum need no button."""
-    own = {settings.by, settings.interaction, *strata_variables(cohort.samples)}
-    free = [
-        name for name in _testable(cohort) if name not in own and not settings.within.startswith(f"{name}=")
-    ]
+    own = {
+        settings.by,
+        settings.interaction,
+        *settings.subset_variables(cohort.samples),
+        *strata_variables(cohort.samples),
+    }
+    free = [name for name in _testable(cohort) if name not in own]
     buttons = [
         go_button(
             name,

@@ -80,6 +80,13 @@ def _against(x: pd.Series, y: Array, names: list[str], grouping: Grouping | None
     )
 
 
+def _sample_colours(grouping: Grouping) -> Array:
+    colours = np.empty(len(grouping[1]), object)
+    for _, colour, members in coloured_groups(grouping, len(colours)):
+        colours[members] = colour
+    return colours
+
+
 def _combinations(groupings: list[Grouping]) -> tuple[Array, Array]:
     """Each one's codes, and each sample's combination. The first grouping changes fastest."""
     codes, cell = np.unique(
@@ -96,9 +103,7 @@ def _by_groups(
     figure = boxes(
         y, names, ("", pd.Categorical.from_codes(cell, np.arange(len(codes)).astype(str))), y_title
     )
-    colours = np.empty(len(y), object)
-    for _, colour, members in coloured_groups(groupings[0], len(y)):
-        colours[members] = colour
+    colours = _sample_colours(groupings[0])
     joined = 0 < len(np.unique(patients)) <= _MOST_JOINED
     for place, box in enumerate(figure.data):
         box["marker"] |= {"color": colours[cell == place][0]}
@@ -161,9 +166,7 @@ def _add_strips(figure: draw.Plot, groupings: list[Grouping], share: float) -> N
     for level, (variable, groups) in enumerate(groupings):
         starts = np.flatnonzero(np.diff(groups.codes, prepend=-2))
         widths = np.diff(starts, append=len(groups))
-        colours = np.empty(len(groups), object)
-        for _, colour, members in coloured_groups((variable, groups), len(groups)):
-            colours[members] = colour
+        colours = _sample_colours((variable, groups))
         texts: Any = [shortened(name) for name in groups[starts]]
         marker = {"color": list(colours[starts]), "line": {"color": "white", "width": 1}}
         looks = {"text": texts, "textposition": "inside", "insidetextanchor": "middle", "textangle": 0}

@@ -1,6 +1,5 @@
 """Figures of several contrasts."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,7 +22,7 @@ from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import genes_to_draw
-from exprism.dashboard.figures.figure import DOTTED, NEUTRAL, PALETTE, RULE, Figure, plain, plain_all, plot
+from exprism.dashboard.figures.figure import DOTTED, NEUTRAL, PALETTE, RULE, Figure, plain_all, plot, wrapped
 from exprism.dashboard.figures.point_labels import point_labels
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
@@ -44,15 +43,11 @@ _MARKERS: dict[str, dict[str, Any]] = {
 _ROW_PIXELS, _BAR_PIXELS = 38, 240
 
 
-def _wrapped(text: str, width: int, lines: int = 2) -> str:
-    return "<br>".join(map(plain, textwrap.wrap(text, width, max_lines=lines, placeholder="…")))
-
-
 def upset(overlap: Overlap, cutoffs: Cutoffs, chosen: str, shared_noise: bool) -> Figure:
     sizes, names = overlap.sizes.head(MOST_BARS), overlap.names
     regions, places = np.array(sizes.index), np.arange(len(sizes))
     hover = np.array(
-        [f"{counted(n, 'gene')}<br>{_wrapped(overlap.described(r), 60, 8)}" for r, n in sizes.items()]
+        [f"{counted(n, 'gene')}<br>{wrapped(overlap.described(r), 60, 8)}" for r, n in sizes.items()]
     )
     bars = draw.bar(
         x=places,
@@ -79,7 +74,7 @@ def upset(overlap: Overlap, cutoffs: Cutoffs, chosen: str, shared_noise: bool) -
     height = _BAR_PIXELS + _ROW_PIXELS * len(names)
     below = _ROW_PIXELS * len(names) / height
     totals = [
-        _wrapped(f"{letter}: {name}", 40) + f" ({total:,})"
+        wrapped(f"{letter}: {name}", 40, 2) + f" ({total:,})"
         for letter, (name, total) in zip(LETTERS, overlap.significant.sum().items(), strict=False)
     ]
     fixed = {"fixedrange": True}
@@ -137,7 +132,7 @@ def fold_changes(pair: Overlap, questions: Sequence[Question], cutoffs: Cutoffs,
         not each.by.groups or bool(each.interaction and not each.interaction.groups) for each in questions
     ]
     titles = [
-        f"log2 fold change{' per unit' * slope}<br>{_wrapped(name, 48)}"
+        f"log2 fold change{' per unit' * slope}<br>{wrapped(name, 48, 2)}"
         for name, slope in zip(pair.names, slopes, strict=True)
     ]
     called = np.flatnonzero(kind)
