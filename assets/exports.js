@@ -12,9 +12,7 @@
     const widthBox = menu.querySelector("input:not([name])");
     if (widthBox) {
       order.width = Number(widthBox.value);
-      const figure = await (await post("export/layout", JSON.stringify(order))).json();
-      const { width, height } = figure.layout;
-      order.svg = await Plotly.toImage(figure, { format: "svg", width, height, imageDataOnly: true });
+      order.svg = await exprism.asSvg(await (await post("export/layout", JSON.stringify(order))).json());
     }
     return kind === "zip" ? post("export/bundle", JSON.stringify(order)) : post(`export/file/${kind}`, order.svg);
   }

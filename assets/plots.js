@@ -16,12 +16,30 @@
     exprism.go(Object.fromEntries(Object.entries(click).map(([name, value]) => [name, value ?? decodeURIComponent(customdata)])));
   }
 
-  async function draw(box, figure) {
+  // The one way in which a figure is drawn, on screen or for an export.
+  exprism.render = async (plot, figure, width, height) => {
     // Plotly writes into what it is given.
     const { data, layout } = structuredClone(figure);
     for (const trace of data) if (trace.z?.cells) trace.z = unpacked(trace.z);
+    await Plotly.react(plot, data, { ...layout, width, height }, CONFIG);
+    await exprism.fitLabels?.(plot);
+  };
+
+  exprism.asSvg = async (figure) => {
+    const { width, height } = figure.layout;
+    const plot = document.body.appendChild(Object.assign(document.createElement("div"), { className: "off-screen" }));
+    try {
+      await exprism.render(plot, figure, width, height);
+      return await Plotly.toImage(plot, { format: "svg", width, height, imageDataOnly: true });
+    } finally {
+      Plotly.purge(plot);
+      plot.remove();
+    }
+  };
+
+  async function draw(box, figure) {
     const [plot, first] = [box.firstChild, !box.firstChild.on];
-    await Plotly.react(plot, data, { ...layout, width: box.clientWidth, height: box.clientHeight }, CONFIG);
+    await exprism.render(plot, figure, box.clientWidth, box.clientHeight);
     if (first) plot.on?.("plotly_click", (event) => follow(plot, event));
   }
 

@@ -6,13 +6,14 @@ with every subset and every saved revision. A table that declares none is guesse
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, StringConstraints
 
 Role: TypeAlias = Literal["patient", "family", "batch", "stratum"]
 Tissue: TypeAlias = Literal["normal", "later"]
+Colour: TypeAlias = Annotated[str, StringConstraints(pattern="^#[0-9a-fA-F]{6}$", to_upper=True)]
 ROLES: dict[Role, str] = {
     "patient": "The person, animal or pair that a sample is from",
     "family": "Relatives, who may share an aberrant gene",
@@ -57,6 +58,8 @@ class StudyDesign(BaseModel):
     """The group that the others are compared with, likewise."""
     tissues: dict[str, dict[str, Tissue]] = {}
     """The groups of normal tissue and of later tumours, likewise."""
+    colours: dict[str, dict[str, Colour]] = {}
+    """Those that the user has given to groups."""
 
     @property
     def outcome_variables(self) -> set[str]:
@@ -80,7 +83,7 @@ class StudyDesign(BaseModel):
             copies={name: source for name, source in self.copies.items() if {name, source} <= set(names)},
             **{
                 part: {name: value for name, value in getattr(self, part).items() if name in names}
-                for part in ("orders", "references", "tissues")
+                for part in ("orders", "references", "tissues", "colours")
             },
         )
 

@@ -9,7 +9,7 @@ from exprism.analysis.method.work import SIDES
 from exprism.analysis.ranking import RANKING
 from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.components.controls import label_select
-from exprism.dashboard.figures.samples import Grouping
+from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.view import View, opaque
 
 _RUN = RANKING.name
@@ -28,7 +28,7 @@ def contrast(view: View) -> dict[str, Any]:
         raise Refusal(
             "Ranking needs a variable that divides the samples into groups. Add one on the Samples page."
         )
-    by, groups = grouping
+    by, groups = grouping.name, grouping.groups
     case, control = usual_contrast(view.cohort.samples, by, view.label("case", groups.categories, None))
     control = view.label("control", groups.categories.drop(case), control)
     return _pinned(view, {"by": by, "case": case, "control": control})
@@ -66,7 +66,7 @@ def contrast_selects(view: View) -> list[Any]:
 
 def case_vs_rest(view: View, grouping: Grouping) -> tuple[str, str | None]:
     """The case, and the control or None for all the other groups."""
-    by, groups = grouping
+    by, groups = grouping.name, grouping.groups
     names = list(groups.remove_unused_categories().categories)
     case = view.label("case", names, usual_contrast(view.cohort.samples, by, among=groups)[0])
     others = [name for name in names if name != case]
@@ -74,7 +74,7 @@ def case_vs_rest(view: View, grouping: Grouping) -> tuple[str, str | None]:
 
 
 def case_selects(view: View, grouping: Grouping, clears: str = "", versus: str = "Minus") -> list[Any]:
-    names = list(grouping[1].remove_unused_categories().categories)
+    names = list(grouping.groups.remove_unused_categories().categories)
     first, second = case_vs_rest(view, grouping)
     others = [name for name in names if name != first]
     rest = "All the other groups" if len(others) > 1 else ""

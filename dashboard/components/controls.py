@@ -10,7 +10,7 @@ from dash import html
 from exprism.analysis.config import Config
 from exprism.analysis.errors import Refusal
 from exprism.analysis.workspace.storage.uploads import upload_limit
-from exprism.dashboard.figures.samples import Grouping
+from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.view import View, opaque
 
 
@@ -112,7 +112,7 @@ def required_grouping(view: View) -> Grouping:
 def grouping_select(view: View, clears: str = "") -> html.Label | None:
     if not (grouping := view.grouping()):
         return None
-    return label_select("Group by", "by", view.cohort.groupings, grouping[0], clears=clears)
+    return label_select("Group by", "by", view.cohort.groupings, grouping.name, clears=clears)
 
 
 def colour_select(view: View) -> html.Label | None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from exprism.analysis.core import Cohort
+from exprism.analysis.core.variables import groups
 from exprism.analysis.errors import Refusal
 from exprism.analysis.survival import (
     SPLITS,
@@ -22,7 +23,7 @@ from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.controls import chips, chosen_chips, label_select, select
 from exprism.dashboard.figures import survival as figures
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.framework.view import View, groups_of
+from exprism.dashboard.framework.view import View
 
 OTHER_COLUMNS = "Other columns…"
 HORIZONS = {"0": "All follow-up", "1": "1 year"} | {str(years): f"{years} years" for years in (2, 3, 5, 10)}
@@ -60,7 +61,7 @@ def _columns(view: View) -> tuple[str, str]:
 
 def _event_values(view: View) -> list[str]:
     event = _columns(view)[1]
-    return list(groups_of(view.cohort.samples, event).categories[:12]) if event else []
+    return list(groups(view.cohort.samples, event).categories[:12]) if event else []
 
 
 def outcome(view: View) -> OutcomeSettings:

@@ -7,7 +7,7 @@ import base64
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import numpy as np
@@ -86,6 +86,14 @@ def matrix_axes(x_axis: dict[str, Any], y_axis: dict[str, Any]) -> dict[str, Any
     return {"xaxis": x_axis | bare, "yaxis": y_axis | bare | {"autorange": "reversed"}}
 
 
+class Entry(NamedTuple):
+    """A group, or another item of a legend, that the editor lists."""
+
+    label: str
+    colour: str
+    shown: bool
+
+
 @dataclass
 class Plot:
     data: list[Trace]
@@ -95,6 +103,8 @@ class Plot:
     click: dict[str, Any] | None
     remark: str = ""
     """For the caption: how a large cohort was drawn differently."""
+    entries: Sequence[Entry] = ()
+    """Of a plot that leaves out hidden groups by itself. Others lose the traces of a legend's entry."""
 
     def add_rule(self, line: dict[str, Any], x: float | None = None, y: float | None = None) -> None:
         """A line right across the plot, upright at `x` or level at `y`."""

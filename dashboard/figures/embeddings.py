@@ -11,11 +11,11 @@ from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import thinned
 from exprism.dashboard.figures.figure import NO_GROUP, RULE, Figure, plot, shortened
+from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.figures.sample_labels import with_sample_labels
 from exprism.dashboard.figures.samples import (
     LEGEND_ABOVE,
     SHAPES,
-    Grouping,
     coloured_groups,
     grouped_points,
     measured_points,
@@ -39,15 +39,15 @@ def scatter(
         members = [colour.isna().to_numpy(), colour.notna().to_numpy()]
     else:
         name = "" if colour is None else str(colour.name)
-        grouping = None if colour is None else (name, variables.groups(colour.to_frame(), name))
+        grouping = None if colour is None else Grouping.of(colour.to_frame(), name)
         traces = grouped_points(x, y, list(names), grouping)
         members = [own for *_, own in coloured_groups(grouping, len(x))]
     legend = {"title": None if colour is None else shortened(colour.name)}
     table = points if colour is None else pd.concat([points, colour.reset_index(drop=True)], axis=1)
     figure = plot(traces, xaxis={"title": titles[0]}, yaxis={"title": titles[1]}, legend=legend)
     if shape:
-        figure.data = [_shaped(trace, shape[1][own]) for trace, own in zip(traces, members, strict=True)]
-        table = table if shape[0] in table else table.assign(**{shape[0]: np.asarray(shape[1])})
+        figure.data = [_shaped(trace, shape.groups[own]) for trace, own in zip(traces, members, strict=True)]
+        table = table if shape.name in table else table.assign(**{shape.name: np.asarray(shape.groups)})
     figure = thinned(figure, len(points))
     if shape:
         _add_keys(figure, traces, shape)
@@ -70,7 +70,7 @@ def _shaped(trace: draw.Trace, groups: pd.Categorical) -> draw.Trace:
 
 def _add_keys(figure: draw.Plot, coloured: list[draw.Trace], shape: Grouping) -> None:
     """Colours and shapes apart: a trace of mixed shapes would show its first point's beside its colour."""
-    (name, groups), key = shape, partial(draw.points, [None], [None])
+    name, groups, key = shape.name, shape.groups, partial(draw.points, [None], [None])
     named = [trace for trace in coloured if trace["showlegend"]]
     figure.data += [key(each["marker"], name=each["name"], legendgroup=each["name"]) for each in named]
     labels = [*enumerate(groups.categories), *([(-1, NO_GROUP)] if groups.isna().any() else [])]

@@ -24,7 +24,7 @@ RULE = "#7C8594"
 FONT_PIXELS = 12
 SEQUENTIAL = sequential.Viridis
 DOTTED = {"color": RULE, "width": 1, "dash": "dot"}
-NO_GROUP = "no value"
+NO_GROUP = "unlabelled"
 _MOST_TICKS = 7
 
 

@@ -15,15 +15,13 @@ from exprism.dashboard.figures.figure import (
     NO_GROUP,
     PALETTE,
     SEQUENTIAL,
-    group_colour,
     plain,
     plain_all,
     plot,
     shortened,
 )
+from exprism.dashboard.figures.grouping import Grouping
 
-Grouping = tuple[str, pd.Categorical]
-"""A variable's name, and each sample's group."""
 MOST_LABELLED_SAMPLES = 30
 SHAPES = ("circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "star", "x")
 LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"}
@@ -35,9 +33,9 @@ def coloured_groups(grouping: Grouping | None, n_samples: int) -> Iterator[tuple
     if grouping is None:
         yield "samples", PALETTE[0], np.ones(n_samples, bool)
         return
-    groups = grouping[1]
+    groups = grouping.groups
     for position, name in enumerate(groups.categories[: len(PALETTE)]):
-        yield shortened(name), group_colour(position), groups.codes == position
+        yield shortened(name), grouping.colours[name], groups.codes == position
     if len(groups.categories) > len(PALETTE):
         yield f"{len(groups.categories) - len(PALETTE)} more groups", "#5B6472", groups.codes >= len(PALETTE)
     if (groups.codes < 0).any():
@@ -45,7 +43,7 @@ def coloured_groups(grouping: Grouping | None, n_samples: int) -> Iterator[tuple
 
 
 def with_group(table: pd.DataFrame, grouping: Grouping | None) -> pd.DataFrame:
-    return table if grouping is None else table.assign(group=np.asarray(grouping[1]))
+    return table if grouping is None else table.assign(group=np.asarray(grouping.groups))
 
 
 def _size(n_samples: int, among_few: int) -> dict[str, int]:
@@ -79,8 +77,9 @@ def measured_points(x: Array, y: Array, names: Sequence[str], values: pd.Series)
 
 def boxes(values: Array, names: Sequence[str], grouping: Grouping | None, y_title: str) -> draw.Plot:
     """A box per group, with every sample as a point. Without the points, a box would hide a second peak."""
-    groups = grouping[1] if grouping else pd.Categorical(["all samples"] * len(values))
-    labels, traces = np.array(plain_all(names)), []
+    whole = grouping or Grouping("", pd.Categorical(["all samples"] * len(values)))
+    drawn, shown = whole.shown()
+    values, labels, groups, traces = values[drawn], np.array(plain_all(names))[drawn], shown.groups, []
     ticks: list[str] = []
     shape = _VIOLIN if len(values) > CROWD else partial(draw.box, boxpoints="all")
     for position, name in [*enumerate(groups.categories), (-1, NO_GROUP)]:
@@ -94,16 +93,17 @@ def boxes(values: Array, names: Sequence[str], grouping: Grouping | None, y_titl
                     hoveron="points",
                     hovertext=labels[members],
                     hoverinfo="text",
-                    marker={"color": group_colour(position) if position >= 0 else NEUTRAL, "opacity": 0.6}
+                    marker={"color": shown.colours.get(name, NEUTRAL), "opacity": 0.6}
                     | _size(len(values), 7),
                 )
             )
             ticks.append(
                 f"{shortened(name, 18)}{'<br>' if len(groups.categories) < 8 else ' '}({members.sum():,})"
             )
-    title = f"{shortened(grouping[0])} (samples)" if grouping else None
+    title = f"{shortened(grouping.name)} (samples)" if grouping else None
     x_axis = draw.labelled_axis(ticks, title=title)
     figure = plot(traces, xaxis=x_axis, yaxis={"title": y_title, "zeroline": True}, showlegend=False)
+    figure.entries = whole.entries()
     if len(values) > CROWD:
         figure.remark = "With so many samples, a violin shows their spread, and only the far ones are points."
     return figure

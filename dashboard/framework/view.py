@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pandas as pd
 
-from exprism.analysis.core import Cohort, variables
+from exprism.analysis.core import Cohort
 from exprism.analysis.errors import NotFound
 from exprism.analysis.method import Method, R, Result
 from exprism.analysis.util.cache import remembered
@@ -17,11 +18,13 @@ from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks import AnyRequest, Job
+from exprism.dashboard.figures.figure import NO_GROUP
+from exprism.dashboard.figures.grouping import Grouping
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 1.5
 """A job that ends this soon is shown as its result, with no progress bar in between."""
-groups_of = remembered(variables.groups)
+_grouping = remembered(Grouping.of)
 
 
 class Pending(Exception):
@@ -34,6 +37,12 @@ class Pending(Exception):
 def opaque(label: str) -> str:
     """Stands for a group or variable in an address, where its name might identify a patient."""
     return hashlib.sha256(label.encode()).hexdigest()[:8]
+
+
+@remembered
+def _without(grouping: Grouping, toggled: tuple[str, ...]) -> Grouping:
+    hidden = {group for group in [*grouping.groups.categories, NO_GROUP] if opaque(group) in toggled}
+    return replace(grouping, hidden=frozenset(hidden ^ {NO_GROUP}))
 
 
 class View:
@@ -53,6 +62,10 @@ class View:
         """The outdated jobs that what is drawn already warns of."""
         self.subject = ""
         """The new samples that were asked for, with their verdict. A figure of them carries it."""
+        self.toggled: tuple[str, ...] = ()
+        """The entries, by opaque id, that the user has hidden or shown in the figure that is being drawn."""
+        self.grouped: list[str] = []
+        """The variables whose groups it has asked for."""
         parts = urlsplit(address)
         self._params = {**dict(parse_qsl(parts.query)), "page": parts.path.rpartition("/")[2]}
 
@@ -110,18 +123,25 @@ class View:
     def cohort(self) -> Cohort:
         return self.read(self.store.cohorts.load, self.record.id)
 
-    def grouping(self) -> tuple[str, pd.Categorical] | None:
-        """The variable that groups the samples on every page, and each sample's group."""
-        cohort = self.cohort
-        if not cohort.groupings:
-            return None
-        name = self.label("by", cohort.groupings, cohort.groupings[0])
-        return name, groups_of(cohort.samples, name)
+    def grouping(self) -> Grouping | None:
+        """By the variable that groups the samples on every page."""
+        names = self.cohort.groupings
+        return self.groups(self.label("by", names, names[0])) if names else None
+
+    def groups(self, name: str) -> Grouping:
+        """By any of the cohort's variables. The figure's editor then keeps their colours with the cohort."""
+        self.grouped.append(name)
+        return self.editable(_grouping(self.cohort.samples, name))
+
+    def editable(self, grouping: Grouping) -> Grouping:
+        """Without the groups that are hidden in the figure that is being drawn."""
+        return _without(grouping, self.toggled)
 
     def colour(self) -> pd.Series | None:
         """The variable, of any kind, that colours the samples."""
         samples = self.cohort.samples
         name = self.label("by", samples.columns, next(iter([*self.cohort.groupings, *samples.columns]), None))
+        self.grouped += [name] if name else []
         return None if name is None else samples[name]
 
     def read(self, reader: Callable[..., T], *args: object) -> T:

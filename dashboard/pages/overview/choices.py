@@ -6,8 +6,9 @@ from exprism.analysis.core.roles import role
 from exprism.analysis.overview import OVERVIEW, OverviewResult
 from exprism.dashboard.components.controls import label_select, select
 from exprism.dashboard.components.runs import run_result
-from exprism.dashboard.figures.samples import MOST_LABELLED_SAMPLES, SHAPES, Grouping
-from exprism.dashboard.framework.view import View, groups_of
+from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.samples import MOST_LABELLED_SAMPLES, SHAPES
+from exprism.dashboard.framework.view import View
 
 _LABELS = {"names": "Names", "none": "None"}
 
@@ -37,7 +38,7 @@ def shape(view: View, usual: str | None = None) -> Grouping | None:
     if (usual := usual or role(samples, "batch")) not in others:
         usual = next(iter(others), None) if len(samples) <= MOST_LABELLED_SAMPLES else None
     name = None if view.get("shape") == "-" else view.label("shape", _shapeable(view), usual)
-    return (name, groups_of(samples, name)) if name else None
+    return Grouping.of(samples, name) if name else None
 
 
 def labelled(view: View) -> bool:
@@ -48,6 +49,8 @@ def labelled(view: View) -> bool:
 def mark_selects(view: View, usual_shape: str | None = None) -> list[Any]:
     chosen, names = shape(view, usual_shape), _shapeable(view)
     return [
-        label_select("Shape by", "shape", names, chosen[0] if chosen else None, "Nothing") if names else None,
+        label_select("Shape by", "shape", names, chosen.name if chosen else None, "Nothing")
+        if names
+        else None,
         select("Labels", "names", _LABELS, "names" if labelled(view) else "none"),
     ]

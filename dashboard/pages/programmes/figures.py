@@ -22,7 +22,8 @@ from exprism.dashboard.figures.figure import (
     plot,
     shortened,
 )
-from exprism.dashboard.figures.samples import LEGEND_ABOVE, Grouping, sample_heatmap
+from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.samples import LEGEND_ABOVE, sample_heatmap
 from exprism.dashboard.figures.survival import tally
 
 MOST_SAMPLES, MOST_TRAITS = 600, 40
@@ -103,7 +104,7 @@ def by_sample(found: Programmes, grouping: Grouping | None) -> Figure:
     rows, samples = _clustered(found.scores), evenly_spaced(len(found.samples), MOST_SAMPLES)
     samples = samples[_clustered(found.scores[:, samples].T)]
     if grouping:
-        codes = grouping[1].codes[samples].astype(int) % (len(grouping[1].categories) + 1)
+        codes = grouping.groups.codes[samples].astype(int) % (len(grouping.groups.categories) + 1)
         samples = samples[np.argsort(codes, kind="stable")]
     scores = found.scores[np.ix_(rows, samples)].astype(np.float32)
     heatmap = draw.diverging_heatmap(scores, 3, "z-score", hovertemplate="%{y}: %{z:.2f}<extra></extra>")
@@ -111,7 +112,7 @@ def by_sample(found: Programmes, grouping: Grouping | None) -> Figure:
     drawn = sample_heatmap(heatmap, found.samples, samples, grouping, draw.labelled_axis(_rows(found, rows)))
     table = pd.DataFrame(scores, columns=[found.samples[i] for i in samples])
     table.insert(0, "programme", [found.names[i] for i in rows], allow_duplicates=True)
-    within = f", the samples within each {plain(grouping[0])}" if grouping else " and samples"
+    within = f", the samples within each {plain(grouping.name)}" if grouping else " and samples"
     caption = f"Each column is a sample. Ward’s clustering orders the programmes{within}."
     if len(samples) < len(found.samples):
         caption += f" It shows {len(samples):,} samples, taken at even steps."

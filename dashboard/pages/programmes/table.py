@@ -126,7 +126,7 @@ def everything(view: View) -> Figure:
 
 def _with_grouping(view: View) -> pd.DataFrame:
     grouping = view.grouping()
-    return choices.with_variable(view, grouping[0]) if grouping else traits.stacked([])
+    return choices.with_variable(view, grouping.name) if grouping else traits.stacked([])
 
 
 def _main_rows(view: View, figure: Figure) -> list[Any]:
@@ -142,7 +142,7 @@ def _main_rows(view: View, figure: Figure) -> list[Any]:
         for row in figure.table.itertuples()
     ]
     whole = view.link("programmes", programmes=required_run(view, PROGRAMMES).key)
-    header = ["Programme", *([f"High in {grouping[0]}"] if grouping else [])]
+    header = ["Programme", *([f"High in {grouping.name}"] if grouping else [])]
     return [html.Div(small_table(header, rows), className="compact"), link("All programmes", whole)]
 
 

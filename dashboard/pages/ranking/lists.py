@@ -5,7 +5,6 @@ from typing import Any
 
 from dash import html
 
-from exprism.analysis.core import variables
 from exprism.analysis.genes.enrichment import over_representation
 from exprism.analysis.genes.identifiers import identities, labels
 from exprism.analysis.ranking import METHOD_TITLES, RANKING, TOP, RankingResult
@@ -18,7 +17,7 @@ from exprism.dashboard.components.gene_sets import enrichment_rows
 from exprism.dashboard.components.runs import run_result
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, notice, panel, side_by_side, small_table
-from exprism.dashboard.figures.figure import Figure, group_colour
+from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.gene_sets import enrichment
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
@@ -137,7 +136,5 @@ def latent_tab(view: View) -> html.Div:
 @card("ranking-lists-latent_space")
 def latent_space(view: View) -> Figure:
     result, samples = ranked(view), view.cohort.samples
-    groups = variables.groups(samples, result.settings.by).categories if result.settings.by in samples else []
-    return figures.latent_space(
-        result, {name: group_colour(position) for position, name in enumerate(groups)}
-    )
+    by = result.settings.by
+    return figures.latent_space(result, view.groups(by).colours if by in samples else {})

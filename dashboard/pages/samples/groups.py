@@ -57,7 +57,7 @@ def assigning() -> html.Section:
 def arranging(view: View) -> html.Section | None:
     if not (grouping := view.grouping()):
         return None
-    name, groups = grouping
+    name, groups = grouping.name, grouping.groups
     labels, sizes = list(groups.categories), pd.Series(groups).value_counts(sort=False)
     reference = select_field(
         "Reference",

@@ -25,7 +25,8 @@ from exprism.dashboard.figures.figure import (
     plot,
     shortened,
 )
-from exprism.dashboard.figures.samples import LEGEND_ABOVE, Grouping, sample_axis, sample_heatmap
+from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.samples import LEGEND_ABOVE, sample_axis, sample_heatmap
 
 MOST_COLUMNS = 600
 _BLUES = ["#F1F4F8", "#08306B"]
@@ -33,7 +34,7 @@ _BY_SUBTYPE = "Samples, by subtype"
 
 
 def grouping(found: Subtypes) -> Grouping:
-    return "subtype", found.groups
+    return Grouping("subtype", found.groups)
 
 
 def _in_order(found: Subtypes, positions: Array) -> Array:
@@ -81,7 +82,7 @@ def profiles(found: Subtypes) -> Figure:
 
 def cross_table(found: Subtypes, known: Grouping, match: pd.Series) -> Figure:
     """`match` is the variable's row of `Subtypes.matches`."""
-    name, groups = known
+    name, groups = known.name, known.groups
     rows = [*groups.categories, *[NO_GROUP] * int((groups.codes < 0).any())]
     counts = np.zeros((len(rows), found.k), int)
     np.add.at(counts, (groups.codes, found.groups.codes), 1)

@@ -16,7 +16,7 @@ from exprism.dashboard.components.controls import colour_select, go_button, labe
 from exprism.dashboard.components.text import side_by_side, small_table
 from exprism.dashboard.figures.figure import Figure, group_colour
 from exprism.dashboard.framework.sections import section
-from exprism.dashboard.framework.view import View, groups_of
+from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.lookup import parts
 from exprism.dashboard.pages.som.figures.portraits import group_portraits
 from exprism.dashboard.pages.subtypes import figures
@@ -98,13 +98,12 @@ def _variable_select(view: View) -> list[Any]:
 @card("subtypes-cross_table", _variable_select)
 def cross_table(view: View) -> Figure:
     name = _variable(view)
-    known = name, groups_of(view.cohort.samples, name)
-    return figures.cross_table(divided(view), known, _variables(view).loc[name])
+    return figures.cross_table(divided(view), view.groups(name), _variables(view).loc[name])
 
 
 @parts.method_card("subtypes-portraits", SOM, "Portraits by subtype")
 def portraits(view: View) -> Figure:
-    som, grouping = parts.result(view, SOM), figures.grouping(divided(view))
+    som, grouping = parts.result(view, SOM), view.editable(figures.grouping(divided(view)))
     rows = math.ceil((k := divided(view).k) / MOST_SIDE_BY_SIDE)
     return group_portraits(
         som.metagenes, grouping, True, view.columns(math.ceil(k / rows)), "Mean", som.spots()

@@ -51,7 +51,7 @@ def layers(view: View) -> tuple[Array, Array]:
 
 def sides(view: View) -> Contrast:
     grouping = required_grouping(view)
-    return _sides(view.cohort.samples, grouping[0], *case_vs_rest(view, grouping))
+    return _sides(view.cohort.samples, grouping.name, *case_vs_rest(view, grouping))
 
 
 def side_selects(view: View) -> list[Any]:

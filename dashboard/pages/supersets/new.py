@@ -115,7 +115,7 @@ def _neighbour_rows(view: View, figure: Figure) -> Any:
         ]
         for row in figure.table.itertuples()
     ]
-    return small_table(["Sample", "Distance", *([grouping[0]] if grouping else [])], rows)
+    return small_table(["Sample", "Distance", *([grouping.name] if grouping else [])], rows)
 
 
 @card("supersets-new-neighbours", lambda view: [grouping_select(view, "case control")], _neighbour_rows)

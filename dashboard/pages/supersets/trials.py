@@ -83,7 +83,7 @@ def each_split(view: View) -> Figure:
 
 
 def _classification(view: View) -> Classification:
-    return _asked_for(view, CLASSIFIER, by=required_grouping(view)[0])
+    return _asked_for(view, CLASSIFIER, by=required_grouping(view).name)
 
 
 @section
@@ -94,7 +94,7 @@ def classifier_tab(view: View) -> list[Any]:
 
 @section
 def classifiers(view: View) -> list[Any]:
-    name = required_grouping(view)[0]
+    name = required_grouping(view).name
     learnable_groups(view.cohort.samples, name, SMALLEST_CLASS)
     explanation = (
         f"How well can {name} be told from supersets, in patients that the classifier has not seen? Four "

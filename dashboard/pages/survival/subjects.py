@@ -53,7 +53,6 @@ from exprism.dashboard.components.outcome import (
     split_select,
 )
 from exprism.dashboard.components.runs import current_run, required_run
-from exprism.dashboard.figures.figure import group_colour
 from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages.registry import pages
 
@@ -96,8 +95,7 @@ def _variable_controls(view: View) -> list[Any]:
 
 def _variable(view: View) -> Subject:
     samples, name = view.cohort.samples, variable_name(view)
-    groups = [] if variables.is_measurement(samples[name]) else variables.groups(samples, name).categories
-    colours = {group: group_colour(position) for position, group in enumerate(groups)}
+    colours = {} if variables.is_measurement(samples[name]) else view.groups(name).colours
     return Subject(
         name, _compare_variable(samples, chosen_patients(view), name, chosen_split(view)), colours=colours
     )

@@ -76,7 +76,7 @@ def _where_high(found: Coverage, cohort: Cohort, by: str | None) -> tuple[pd.Dat
 
 def _with_samples(view: View) -> tuple[pd.DataFrame, str]:
     grouping = view.grouping()
-    return _where_high(coverage(view), view.cohort, grouping[0] if grouping else None)
+    return _where_high(coverage(view), view.cohort, grouping.name if grouping else None)
 
 
 @card("coverage-in_samples", lambda view: [grouping_select(view)])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import Cohort, variables
+from exprism.analysis.core import Cohort
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.sweep.transfer import LEAST_OVERLAP, Transfer, transfer
 from exprism.analysis.util.cache import remembered
@@ -16,7 +16,7 @@ from exprism.dashboard.components.gene_sets import MOST_LISTED
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import notice, side_by_side
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.figures.samples import Grouping
+from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.sweep import features
@@ -103,12 +103,12 @@ def _grouping(view: View) -> Grouping | None:
     if not other.groupings:
         return None
     name = view.label("theirs", other.groupings, other.groupings[0])
-    return name, variables.groups(other.samples, name)
+    return view.editable(Grouping.of(other.samples, name))
 
 
 def _grouping_select(view: View) -> list[Any]:
     grouping = _grouping(view)
-    return [label_select("Group by", "theirs", _other(view)[1].groupings, grouping[0])] if grouping else []
+    return [label_select("Group by", "theirs", _other(view)[1].groupings, grouping.name)] if grouping else []
 
 
 @card("sweep-transfer-scores", _grouping_select)

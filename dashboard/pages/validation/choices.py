@@ -73,7 +73,7 @@ def _models(view: View) -> str:
     assert som
     jobs[SOM.name] = view.finished(som)
     if grouping := view.grouping():
-        jobs[CLASSIFIER.name] = follow_up_job(view, CLASSIFIER, som, by=grouping[0])
+        jobs[CLASSIFIER.name] = follow_up_job(view, CLASSIFIER, som, by=grouping.name)
     fits = {step: job.key for step, job in jobs.items() if job and _ended(view, job).state is State.DONE}
     return view.finished(view.ensure(validating.models_of(view.store, view.record, fits))).key
 

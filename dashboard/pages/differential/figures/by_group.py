@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import Array, Cohort, variables
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.differential.plan import Plan
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.overview.heatmap import gene_heatmap
@@ -14,9 +14,9 @@ from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import thinned
 from exprism.dashboard.figures.figure import NEUTRAL, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.figures.samples import (
     LEGEND_ABOVE,
-    Grouping,
     boxes,
     coloured_groups,
     grouped_points,
@@ -32,11 +32,7 @@ def _terms(cohort: Cohort, plan: Plan, positions: Array) -> tuple[list[Grouping]
     question, samples = plan.question, cohort.samples
     terms = [term for term in (question.by, question.interaction, question.within) if term]
     return (
-        [
-            (term.variable, variables.groups(samples, term.variable)[positions])
-            for term in terms
-            if term.groups
-        ],
+        [Grouping.of(samples, term.variable).among(positions) for term in terms if term.groups],
         [samples[term.variable].iloc[positions] for term in terms if not term.groups],
     )
 
@@ -57,7 +53,7 @@ def gene_values(cohort: Cohort, plan: Plan, row: int, statistics: str) -> Figure
         figure = _by_groups(groupings, values, names, patients, y_title)
     columns = [
         ("sample", names),
-        *groupings,
+        *((each.name, each.groups) for each in groupings),
         *((each.name, each) for each in measurements),
         ("expression", values),
     ]
@@ -81,7 +77,7 @@ def _against(x: pd.Series, y: Array, names: list[str], grouping: Grouping | None
 
 
 def _sample_colours(grouping: Grouping) -> Array:
-    colours = np.empty(len(grouping[1]), object)
+    colours = np.empty(len(grouping.groups), object)
     for _, colour, members in coloured_groups(grouping, len(colours)):
         colours[members] = colour
     return colours
@@ -90,7 +86,7 @@ def _sample_colours(grouping: Grouping) -> Array:
 def _combinations(groupings: list[Grouping]) -> tuple[Array, Array]:
     """Each one's codes, and each sample's combination. The first grouping changes fastest."""
     codes, cell = np.unique(
-        np.column_stack([groups.codes for _, groups in groupings[::-1]]), axis=0, return_inverse=True
+        np.column_stack([each.groups.codes for each in groupings[::-1]]), axis=0, return_inverse=True
     )
     return codes[:, ::-1], cell.ravel()
 
@@ -101,7 +97,7 @@ def _by_groups(
     """A box for each combination, in the colour of its first group. A patient's samples are joined."""
     codes, cell = _combinations(groupings)
     figure = boxes(
-        y, names, ("", pd.Categorical.from_codes(cell, np.arange(len(codes)).astype(str))), y_title
+        y, names, Grouping("", pd.Categorical.from_codes(cell, np.arange(len(codes)).astype(str))), y_title
     )
     colours = _sample_colours(groupings[0])
     joined = 0 < len(np.unique(patients)) <= _MOST_JOINED
@@ -116,12 +112,12 @@ def _by_groups(
     between = "<br>" if len(codes) <= 8 else ", "
     ticks = [
         between.join(
-            shortened(groups.categories[code], 14) for (_, groups), code in zip(groupings, own, strict=True)
+            shortened(each.groups.categories[code], 14) for each, code in zip(groupings, own, strict=True)
         )
         for own in codes
     ]
     figure.layout["xaxis"] = draw.labelled_axis(
-        ticks, title=" and ".join(shortened(name) for name, _ in groupings)
+        ticks, title=" and ".join(shortened(each.name) for each in groupings)
     )
     figure.layout["yaxis"]["zeroline"] = False
     return figure
@@ -131,12 +127,12 @@ def top_genes(cohort: Cohort, plan: Plan, rows: Array, title: str, caption: str)
     """Of the compared samples, in the order of their groups or measurement."""
     drawn = gene_heatmap(cohort, rows, plan.compared_samples)
     groupings, measurements = _terms(cohort, plan, drawn.samples)
-    keys = [*(each.to_numpy(float) for each in measurements), *(groups.codes for _, groups in groupings)]
+    keys = [*(each.to_numpy(float) for each in measurements), *(each.groups.codes for each in groupings)]
     order = np.lexsort(keys)
     names, z_scores = list(cohort.samples.index[drawn.samples[order]]), drawn.z_scores[:, order]
     genes = cohort.genes.iloc[drawn.genes]
     by = " and ".join(
-        shortened(name) for name in [*(n for n, _ in groupings), *(m.name for m in measurements)]
+        shortened(name) for name in [*(g.name for g in groupings), *(m.name for m in measurements)]
     )
     axes = draw.matrix_axes(
         sample_axis(names, f"Samples, by {by}"), draw.labelled_axis(plain_all(labels(genes)))
@@ -145,9 +141,7 @@ def top_genes(cohort: Cohort, plan: Plan, rows: Array, title: str, caption: str)
         z_scores.astype(np.float32), 2.5, "z-score", hovertemplate="%{y}: %{z:.2f}<extra></extra>"
     )
     figure, height = plot([heatmap], **axes), max(170 + 15 * len(genes), 380)
-    _add_strips(
-        figure, [(name, groups[order]) for name, groups in groupings if len(set(groups)) > 1], 16 / height
-    )
+    _add_strips(figure, [each.among(order) for each in groupings if len(set(each.groups)) > 1], 16 / height)
     table = pd.concat(
         [genes[["gene", "symbol"]].reset_index(drop=True), pd.DataFrame(z_scores, columns=names)], axis=1
     )
@@ -163,10 +157,11 @@ def _add_strips(figure: draw.Plot, groupings: list[Grouping], share: float) -> N
     if not groupings:
         return
     share = min(1.3 * share, 2 * _STRIP) * len(groupings)
-    for level, (variable, groups) in enumerate(groupings):
+    for level, grouping in enumerate(groupings):
+        groups = grouping.groups
         starts = np.flatnonzero(np.diff(groups.codes, prepend=-2))
         widths = np.diff(starts, append=len(groups))
-        colours = _sample_colours((variable, groups))
+        colours = _sample_colours(grouping)
         texts: Any = [shortened(name) for name in groups[starts]]
         marker = {"color": list(colours[starts]), "line": {"color": "white", "width": 1}}
         looks = {"text": texts, "textposition": "inside", "insidetextanchor": "middle", "textangle": 0}
@@ -183,7 +178,7 @@ def _add_strips(figure: draw.Plot, groupings: list[Grouping], share: float) -> N
                 **looks,
             )
         )
-    names = [shortened(name, 14) for name, _ in groupings]
+    names = [shortened(each.name, 14) for each in groupings]
     strips = {
         "domain": [1 - share, 1],
         "range": [0, len(names)],

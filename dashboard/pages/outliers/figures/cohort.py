@@ -12,7 +12,8 @@ from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw, samples
 from exprism.dashboard.figures.crowds import thinned
 from exprism.dashboard.figures.figure import PALETTE, Figure, plain, plain_all, plot, shortened
-from exprism.dashboard.figures.samples import LEGEND_ABOVE, Grouping
+from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 MOST_IN_HEATMAP = 200
 MOST_DISAGREEMENTS = 2000
@@ -147,7 +148,7 @@ def latent_scatter(latent: pd.DataFrame, x: str, y: str, colour: pd.Series) -> F
     if variables.is_measurement(colour):
         traces, table = samples.measured_points(*points, colour), table.assign(value=colour.to_numpy())
     else:
-        grouping = str(colour.name), variables.groups(colour.to_frame(), str(colour.name))
+        grouping = Grouping.of(colour.to_frame(), str(colour.name))
         traces, table = samples.grouped_points(*points, grouping), samples.with_group(table, grouping)
         legend = {"title": shortened(colour.name)}
     figure = plot(traces, xaxis={"title": x}, yaxis={"title": y}, legend=legend)

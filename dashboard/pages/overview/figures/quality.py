@@ -16,9 +16,9 @@ from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import CROWD, thinned
 from exprism.dashboard.figures.figure import NO_GROUP, PALETTE, SEQUENTIAL, Figure, plain_all, plot
+from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.figures.samples import (
     LEGEND_ABOVE,
-    Grouping,
     correlation_heatmap,
     grouped_points,
     sample_axis,
@@ -130,7 +130,7 @@ def sex_check(checked: pd.DataFrame, units: Units) -> Figure:
     if len(present) == 1:
         x = recorded.codes % 3 + np.random.default_rng(0).uniform(-0.3, 0.3, len(y))
         x_axis = {"title": "Recorded sex", "tickvals": [0, 1, 2], "ticktext": ["female", "male", NO_GROUP]}
-    traces = grouped_points(x, y, list(checked["sample"]), ("sex", recorded))
+    traces = grouped_points(x, y, list(checked["sample"]), Grouping("sex", recorded))
     if (odd := checked["finding"].isin(sex.SUSPECT).to_numpy()).any():
         ring = {"symbol": "circle-open", "size": 12, "color": PALETTE[5]}
         traces.append(draw.points(x[odd], y[odd], ring, name="check", hoverinfo="skip"))
@@ -156,7 +156,7 @@ def tissue_check(checked: pd.DataFrame, names: pd.Index, grouping: Grouping | No
     x = checked["usual_correlation"].to_numpy()
     y = checked["closest_correlation"].to_numpy() - x
     hover = [f"{name}, closest to {title}" for name, title in zip(names[rows], closest, strict=True)]
-    traces = grouped_points(x, y, hover, grouping and (grouping[0], grouping[1][rows]))
+    traces = grouped_points(x, y, hover, grouping and grouping.among(rows))
     if (odd := checked["suspect"].to_numpy()).any():
         ring = {"symbol": "circle-open", "size": 12, "color": PALETTE[5]}
         traces.append(draw.points(x[odd], y[odd], ring, name="check", hoverinfo="skip"))

@@ -13,7 +13,8 @@ from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.embeddings import scatter
 from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, Figure, plain_all, plot
-from exprism.dashboard.figures.samples import LEGEND_ABOVE, Grouping, sample_heatmap
+from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.samples import LEGEND_ABOVE, sample_heatmap
 
 
 def components(

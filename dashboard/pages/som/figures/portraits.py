@@ -23,7 +23,8 @@ from exprism.analysis.survival import Patients, Screen
 from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures.figure import DOTTED, SEQUENTIAL, Figure
-from exprism.dashboard.figures.samples import Grouping, boxes, correlation_heatmap, with_group
+from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.samples import boxes, correlation_heatmap, with_group
 from exprism.dashboard.figures.survival import tally
 from exprism.dashboard.pages.som.figures.mosaic import (
     Mosaic,
@@ -116,8 +117,9 @@ def group_portraits(
     spots: Spots | None = None,
 ) -> Figure:
     """Given `spots`, each portrait names its highest."""
-    name, groups = grouping
-    means, sizes = som.group_portraits(metagenes, groups), pd.Series(groups).value_counts()
+    kept, shown = grouping.shown()
+    name, groups = shown.name, shown.groups
+    means, sizes = som.group_portraits(metagenes[:, kept], groups), pd.Series(groups).value_counts()
     limit = shared_limit(means.to_numpy()) if shared else None
     notes, letters = [f"n = {sizes[group]:,}" for group in means], []
     for i, group in enumerate(means):
@@ -133,16 +135,19 @@ def group_portraits(
         f"noisy.{' Over each are the spots in which it is highest.' * bool(spots)}"
     )
     width = 183 if len(notes) > 3 else 89
-    return drawn.figure(
+    figure = drawn.figure(
         f"{whose} portraits by {name}", counted(int(sizes.sum()), "sample"), caption, 180, width
     )
+    assert figure.plot
+    figure.plot.entries = [entry for entry in grouping.entries() if entry.label in grouping.colours]
+    return figure
 
 
 def difference(
     metagenes: Array, grouping: Grouping, first: str, second: str | None, samples: pd.DataFrame
 ) -> Figure:
     """`second` is None for all the other groups. `samples` is the table that says who and what each is."""
-    variable, groups = grouping
+    variable, groups = grouping.name, grouping.groups
     in_a, in_b = group_masks(groups, first, second)
     contrast = Contrast.of(samples, in_a, in_b, about=variable)
     found, name = som.difference_portrait(metagenes, contrast), f"{first} − {second or 'the rest'}"
@@ -172,16 +177,16 @@ def difference(
 
 
 def silhouettes(result: SomResult, grouping: Grouping, samples: pd.DataFrame) -> Figure:
-    groups, patients = grouping[1], patient_codes(samples)
+    groups, patients = grouping.groups, patient_codes(samples)
     labelled = np.flatnonzero(groups.codes >= 0)
     indicators = np.eye(len(groups.categories))[groups.codes[labelled]]
-    strata, adjustment = strata_of(samples, labelled, indicators, about=grouping[0])
+    strata, adjustment = strata_of(samples, labelled, indicators, about=grouping.name)
     order = np.arange(len(groups))
     order[labelled] = labelled[shuffles(len(labelled), 1, np.random.default_rng(0), strata)[0]]
     scores, shuffled = (som.silhouettes(result.metagenes, each, patients) for each in (groups, groups[order]))
     if np.isnan(scores).all():
         raise Refusal("This needs two groups, one of them with at least two patients.")
-    scored, grouping_scored = np.isfinite(scores), (grouping[0], grouping[1][np.isfinite(scores)])
+    scored, grouping_scored = np.isfinite(scores), grouping.among(np.isfinite(scores))
     names = np.array(result.samples)[scored]
     figure = boxes(scores[scored], list(names), grouping_scored, "Silhouette (difference in r)")
     caption = (
@@ -193,7 +198,7 @@ def silhouettes(result: SomResult, grouping: Grouping, samples: pd.DataFrame) ->
     if len(set(patients)) < len(patients):
         caption += " A sample is compared only with other patients’."
     caption = " ".join([caption, *adjustment.doubts])
-    if from_expression(grouping[0]):
+    if from_expression(grouping.name):
         caption += " These groups were found in the expression data, so they are bound to do well."
     table = with_group(pd.DataFrame({"sample": names, "silhouette": scores[scored]}), grouping_scored)
     return Figure(

@@ -9,7 +9,7 @@ from exprism.analysis.som.images import shared_limit
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.figure import Figure, plot, shortened
-from exprism.dashboard.figures.samples import Grouping
+from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.pages.som.figures.mosaic import Mosaic, signed
 
 NEAREST = 5
@@ -21,7 +21,7 @@ def nearest(
     portrait, name = projection.metagenes[:, [position]], projection.samples["sample"].iloc[position]
     r = som.portrait_correlations(portrait, reference.metagenes)[0]
     best = np.argsort(-r, kind="stable")[:NEAREST]
-    groups = [grouping[1][i] if grouping else None for i in best]
+    groups = [grouping.groups[i] if grouping else None for i in best]
     notes = [
         ("" if pd.isna(g) else f"{str(g)[:10]}, ") + f"r = {r[i]:.2f}"
         for g, i in zip(groups, best, strict=True)
@@ -50,7 +50,7 @@ def beside_groups(
     reference: SomResult, projection: Projection, position: int, grouping: Grouping, columns: int
 ) -> Figure:
     portrait, name = projection.metagenes[:, [position]], projection.samples["sample"].iloc[position]
-    means = som.group_portraits(reference.metagenes, grouping[1])
+    means = som.group_portraits(reference.metagenes, grouping.groups)
     r = som.portrait_correlations(portrait, means.to_numpy())[0]
     best = np.argsort(-r, kind="stable")[: 2 * NEAREST + 1]
     drawn = Mosaic(
@@ -64,7 +64,7 @@ def beside_groups(
         "The reference’s mean portraits, the most alike first. Means are fainter than samples, so each has "
         "its own colour range here. The predicted group comes from the genes, and need not be the first."
     )
-    n = f"{counted(len(best), 'group')} by {grouping[0]}"
+    n = f"{counted(len(best), 'group')} by {grouping.name}"
     return drawn.figure("Beside the reference’s groups", n, caption, 150, 183)
 
 

@@ -18,7 +18,7 @@ from exprism.dashboard.components.new_samples import reading_job
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import notice, side_by_side
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.figures.samples import Grouping
+from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.som.figures import portraits
@@ -67,20 +67,19 @@ def _grouping(view: View) -> Grouping:
     name = view.label("new_by", names, names[0])
     groups = variables.groups(projection.variables, name)
     groups[(projection.samples["verdict"] == NOT_COMPARABLE).to_numpy()] = None
-    return name, groups.remove_unused_categories()
+    return view.editable(Grouping(name, groups.remove_unused_categories()))
 
 
 def _usable(view: View, fewest: int) -> Grouping:
-    name, groups = _grouping(view)
-    if len(groups.categories) < fewest:
+    if len((grouping := _grouping(view)).groups.categories) < fewest:
         raise Refusal(f"This needs comparable samples in at least {counted(fewest, 'group')}.")
-    return name, groups
+    return grouping
 
 
 @section
 def groups(view: View) -> list[Any]:
     left_out = int((choices.projection(view).samples["verdict"] == NOT_COMPARABLE).sum())
-    present = len(_grouping(view)[1].categories)
+    present = len(_grouping(view).groups.categories)
     return [
         notice(f"The groups below leave out {counted(left_out, 'sample')} judged not comparable.")
         if left_out
@@ -92,7 +91,7 @@ def groups(view: View) -> list[Any]:
 
 def _group_controls(view: View) -> list[Any]:
     names = variables.groupings(choices.projection(view).variables)
-    return [label_select("Group new samples by", "new_by", names, _grouping(view)[0]), scale_select(view)]
+    return [label_select("Group new samples by", "new_by", names, _grouping(view).name), scale_select(view)]
 
 
 @card("new_sample-batch-group_portraits", _group_controls)
@@ -112,8 +111,8 @@ def difference(view: View) -> Figure:
 
 @card("new_sample-batch-match")
 def match(view: View) -> Figure:
-    name, groups = required_grouping(view)
-    new = som.group_portraits(choices.projection(view).metagenes, _usable(view, 1)[1])
+    known = required_grouping(view)
+    new = som.group_portraits(choices.projection(view).metagenes, _usable(view, 1).groups)
     return figures.group_match(
-        new, som.group_portraits(trained_map(view).metagenes, groups), _grouping(view)[0], name
+        new, som.group_portraits(trained_map(view).metagenes, known.groups), _grouping(view).name, known.name
     )

@@ -34,7 +34,7 @@ def offer_training(view: View) -> html.Section:
 def classifier_job(view: View) -> Job | None:
     if not (grouping := view.grouping()):
         return None
-    return follow_up_job(view, CLASSIFIER, required_run(view, SOM), by=grouping[0])
+    return follow_up_job(view, CLASSIFIER, required_run(view, SOM), by=grouping.name)
 
 
 def spot_kind(view: View) -> str:
@@ -43,7 +43,7 @@ def spot_kind(view: View) -> str:
 
 def spot_groups(view: View) -> pd.Categorical | None:
     grouping = view.grouping() if spot_kind(view) == "group" else None
-    return grouping[1] if grouping else None
+    return grouping.groups if grouping else None
 
 
 def spots(view: View) -> Spots:

@@ -71,7 +71,7 @@ def _sorted(view: View) -> Array:
 def _sheet(view: View) -> Sheet:
     order, names = _sorted(view), None
     if grouping := view.grouping():
-        groups = grouping[1]
+        groups = grouping.groups
         names = np.array([*groups.categories, NO_GROUP])[groups.codes]
         if (only := view.label("show", groups.categories, None)) is not None:
             order = order[(groups == only)[order]]
@@ -87,7 +87,7 @@ def _sheet(view: View) -> Sheet:
 def _controls(view: View) -> list[Any]:
     controls, sorts = [grouping_select(view, clears="sheet show")], _sorts(view)
     if grouping := view.grouping():
-        names = grouping[1].categories
+        names = grouping.groups.categories
         controls.append(
             label_select("Show", "show", names, view.label("show", names, None), "All groups", "sheet")
         )

@@ -10,7 +10,8 @@ from exprism.analysis.supersets.embedding import LAYOUTS, SPACES
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures.crowds import thinned
 from exprism.dashboard.figures.figure import NO_GROUP, Figure, plot, shortened
-from exprism.dashboard.figures.samples import LEGEND_ABOVE, Grouping, grouped_points, with_group
+from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.samples import LEGEND_ABOVE, grouped_points, with_group
 
 UNCLUSTERED = "in no cluster"
 
@@ -23,7 +24,7 @@ def _points(embedding: Embedding, space: str, grouping: Grouping | None, title: 
         grouped_points(x, y, samples, grouping),
         xaxis={"title": f"{name} 1", **bare},
         yaxis={"title": f"{name} 2", **bare},
-        legend={**LEGEND_ABOVE, "title": shortened(grouping[0]) if grouping else None},
+        legend={**LEGEND_ABOVE, "title": shortened(grouping.name) if grouping else None},
     )
     table = with_group(pd.DataFrame({"sample": samples, f"{name} 1": x, f"{name} 2": y}), grouping)
     n = counted(len(x), "point" if space == "control" else "sample")
@@ -45,7 +46,7 @@ def clusters(embedding: Embedding, space: str, percent: int) -> Figure:
         caption += f"In the control, a single cloud with no subtypes in it, it finds {control or 'none'}."
     if np.isfinite(embedding.p_value(space, percent)):
         caption += f" {clustering_test(embedding.p_value(space, percent))}"
-    figure = _points(embedding, space, ("", groups), f"{SPACES[space]}: clusters", caption)
+    figure = _points(embedding, space, Grouping("", groups), f"{SPACES[space]}: clusters", caption)
     assert figure.plot
     for trace in figure.plot.data:
         if trace["name"] == NO_GROUP:
@@ -63,17 +64,17 @@ def by_group(embedding: Embedding, space: str, grouping: Grouping | None) -> Fig
 
 
 def quality(embedding: Embedding, percent: int, grouping: Grouping | None) -> Figure:
-    table = embedding.quality(percent, None if grouping is None else np.asarray(grouping[1].codes, int))
+    table = embedding.quality(percent, None if grouping is None else np.asarray(grouping.groups.codes, int))
     caption = (
         "Higher is better separated, measured in each layout. Dunn: the smallest gap between groups over "
         "the widest group. Silhouette: from −1 to 1. IID: the distance between groups’ centres over their "
         "radius. "
     )
-    if grouping and from_expression(grouping[0]):
+    if grouping and from_expression(grouping.name):
         caption += "These groups were found in the expression data, so they are bound to do well."
     elif grouping:
         caption += "The control shows what groups unrelated to the layout score."
     else:
         caption += "Clusters that score no better than the control’s cannot be told from one cloud cut up."
-    judged = grouping[0] if grouping else "the clusters"
+    judged = grouping.name if grouping else "the clusters"
     return Figure(f"Separation of {judged}", counted(len(embedding.samples), "sample"), caption, table)

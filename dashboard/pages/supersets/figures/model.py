@@ -11,7 +11,8 @@ from exprism.analysis.supersets import Scored, SupersetResult
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.figure import DOTTED, NEUTRAL, PALETTE, Figure, plain, plot, shortened
-from exprism.dashboard.figures.samples import LEGEND_ABOVE, Grouping
+from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 COLOURS = {"superset": PALETTE[6], "set": PALETTE[9]}
 ERROR = "Mean squared error"
@@ -126,7 +127,7 @@ def neighbours(model: SupersetResult, scored: Scored, sample: int, grouping: Gro
     distance = np.linalg.norm(model.scores - _scores_of(scored, sample)[:, None], axis=0)
     table = pd.DataFrame({"sample": model.samples["sample"], "distance": distance})
     if grouping:
-        table["group"] = np.asarray(grouping[1])
+        table["group"] = np.asarray(grouping.groups)
     caption = "By Euclidean distance over the supersets. Some sample is always nearest, however far away."
     nearest = table.nsmallest(NEIGHBOURS, "distance")
     return Figure("Its nearest samples in the cohort", f"{len(nearest)} of {len(table):,}", caption, nearest)

@@ -12,7 +12,8 @@ from exprism.analysis.sweep.set_scores import distinct_sets
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, Figure, plain, plot, shortened
-from exprism.dashboard.figures.samples import LEGEND_ABOVE, Grouping, sample_heatmap
+from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.samples import LEGEND_ABOVE, sample_heatmap
 from exprism.dashboard.pages.sweep.figures.models import TO_FEATURES
 from exprism.dashboard.pages.sweep.figures.sizes import COLOURS, dashed, size_labels, size_plot, with_models
 
@@ -67,7 +68,7 @@ def in_samples(
     rows = cluster_order(scores)
     table, scores = captured.iloc[shown].iloc[rows], scores[rows]
     # Unsigned, the code of unlabelled samples sorts last.
-    groups = grouping[1].codes.astype(np.uint8) if grouping else np.zeros(len(names), int)
+    groups = grouping.groups.codes.astype(np.uint8) if grouping else np.zeros(len(names), int)
     drawn = np.argsort(groups, kind="stable")[evenly_spaced(len(names), MOST_COLUMNS)]
     order = drawn[cluster_order(scores[:, drawn].T)]
     order = order[np.argsort(groups[order], kind="stable")]

@@ -17,7 +17,8 @@ from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.figure import Figure, plot, shortened
-from exprism.dashboard.figures.samples import Grouping, boxes, with_group
+from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.samples import boxes, with_group
 
 
 def listing(

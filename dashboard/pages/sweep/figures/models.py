@@ -11,7 +11,7 @@ from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.figure import SEQUENTIAL, Figure, plot, shortened
-from exprism.dashboard.figures.samples import Grouping
+from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.pages.sweep.figures.sizes import size_labels, size_plot, with_models
 
 MEASURES = {"r2": "R²", "cross_entropy": "Cross-entropy (the paper’s)", "sample_r": "Correlation per sample"}
@@ -46,7 +46,7 @@ def reconstruction(models: pd.DataFrame, measure: str, n: str, clickable: bool =
 def _by_group(sweep: SweepResult, algorithm: str, grouping: Grouping | None, held_out: bool) -> pd.DataFrame:
     """Groups x sizes, with the size of each group in the index."""
     chosen = sweep.design.held_out == held_out
-    groups = grouping[1][chosen] if grouping else pd.Categorical(["all samples"] * chosen.sum())
+    groups = grouping.groups[chosen] if grouping else pd.Categorical(["all samples"] * chosen.sum())
     r = pd.DataFrame(sweep.correlations[list(ALGORITHMS).index(algorithm)].T[chosen], columns=sweep.sizes)
     grouped = r.astype(float).groupby(groups, observed=True)
     if not grouped.ngroups:

@@ -24,7 +24,7 @@ def page(view: View) -> list[Any]:
         sides = (
             [hint("Split at its median.")]
             if groups is None
-            else case_selects(view, (by, groups), "feature", "Against")
+            else case_selects(view, groups, "feature", "Against")
         )
         controls = toolbar(
             label_select("Variable", "by", choices.offered(view), by, clears="case control feature"), *sides

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import pandas as pd
-
 from exprism.analysis.core import variables
 from exprism.analysis.core.specimens import patient_variables
 from exprism.analysis.errors import Refusal
 from exprism.dashboard.components.compared_groups import case_vs_rest
+from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.view import View
 
 
@@ -20,14 +19,14 @@ def offered(view: View) -> list[str]:
     return names
 
 
-def groups(view: View) -> tuple[str, pd.Categorical | None]:
+def groups(view: View) -> tuple[str, Grouping | None]:
     """The variable, with its groups unless it is a measurement."""
     names = offered(view)
     by = view.label("by", names, names[0])
-    return by, variables.groups(view.cohort.samples, by) if by in view.cohort.groupings else None
+    return by, view.groups(by) if by in view.cohort.groupings else None
 
 
 def trait(view: View) -> dict[str, Any]:
     by, own = groups(view)
-    case, control = ("", "") if own is None else case_vs_rest(view, (by, own))
+    case, control = ("", "") if own is None else case_vs_rest(view, own)
     return {"by": by, "case": case, "control": control or ""}

@@ -15,7 +15,8 @@ from exprism.dashboard.components.controls import go_button
 from exprism.dashboard.components.runs import follow_up_result
 from exprism.dashboard.components.text import Tone, facts, hint, methods_fold, panel, side_by_side
 from exprism.dashboard.components.verdict import verdict_notice
-from exprism.dashboard.figures.figure import NEUTRAL, Figure, group_colour
+from exprism.dashboard.figures.figure import NEUTRAL, Figure
+from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.sweep.features import heading
@@ -96,13 +97,9 @@ def scores(view: View) -> Figure:
     values = result.scores(np.array([_feature(view)]))[0]
     caption = "The feature was picked on the two groups at the left, which flatters it. Trust those held out."
     names_known, own = list(samples.index[known]), choices.groups(view)[1]
-    figure = feature_figures.scores(
-        result.feature_title(_feature(view)), values[known], names_known, (found.settings.by, groups), caption
-    )
     # A group keeps the colour that it has on every page, held out or not.
-    order = list((sides if own is None else own).categories)
-    colours = [group_colour(order.index(name)) if name in order else NEUTRAL for name in sides.categories]
-    assert figure.plot
-    for box, code in zip(figure.plot.data, np.unique(groups.codes), strict=True):
-        box["marker"]["color"] = colours[code % 2]
-    return figure
+    usual = (own or Grouping("", sides)).colours
+    colours = dict(zip(names, 2 * [usual.get(name, NEUTRAL) for name in sides.categories], strict=True))
+    grouping = view.editable(Grouping(found.settings.by, groups, colours))
+    title = result.feature_title(_feature(view))
+    return feature_figures.scores(title, values[known], names_known, grouping, caption)
