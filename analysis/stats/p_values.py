@@ -24,6 +24,14 @@ def adjusted_p(p_values: Array, method: Literal["bh", "by"] = "bh") -> Array:
     return adjusted
 
 
+def holm_p(p_values: Array) -> Array:
+    """Adjusted for the family-wise error rate (Holm 1979). NaN stays NaN, and is no test."""
+    adjusted = np.array(p_values, float)
+    order = np.argsort(adjusted)[: np.isfinite(adjusted).sum()]
+    adjusted[order] = np.minimum(np.maximum.accumulate(adjusted[order] * np.arange(len(order), 0, -1)), 1)
+    return adjusted
+
+
 def two_sided_p(statistic: Array, df: Array | float | None = None) -> Array:
     """Of Student's t or, with no `df`, of a z."""
     size = np.abs(np.asarray(statistic, float))

@@ -70,9 +70,8 @@ def diverging_heatmap(z: Any, limit: float, unit: str, **more: Any) -> Trace:
     return heatmap(z=z, zmin=-limit, zmax=limit, colorscale=DIVERGING, colorbar={"title": unit}, **more)
 
 
-def z_score_heatmap(z: Any, of: str) -> Trace:
-    unit = f"Standard deviations from the {of}’s mean"
-    return diverging_heatmap(z, 3, unit, hovertemplate="%{y}: %{z:.2f}<extra></extra>")
+def z_score_heatmap(z: Any) -> Trace:
+    return diverging_heatmap(z, 3, "z-score", hovertemplate="%{y}: %{z:.2f}<extra></extra>")
 
 
 def labelled_axis(labels: Sequence[str], **more: Any) -> dict[str, Any]:
@@ -84,6 +83,13 @@ def matrix_axes(x_axis: dict[str, Any], y_axis: dict[str, Any]) -> dict[str, Any
     """For a heatmap: its first row at the top, and no lines on its axes."""
     bare = {"showline": False, "ticks": ""}
     return {"xaxis": x_axis | bare, "yaxis": y_axis | bare | {"autorange": "reversed"}}
+
+
+class Room(NamedTuple):
+    """The pixels that a figure will have in print. What is None is for the screen, or the figure, to say."""
+
+    width: float | None = None
+    height: float | None = None
 
 
 class Entry(NamedTuple):

@@ -1,7 +1,7 @@
 """Plots of samples by group, which several pages share."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,6 @@ import pandas as pd
 
 from exprism.analysis.core import Array
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.crowds import CROWD
 from exprism.dashboard.figures.figure import (
     NEUTRAL,
     NO_GROUP,
@@ -24,8 +23,9 @@ from exprism.dashboard.figures.grouping import Grouping
 
 MOST_LABELLED_SAMPLES = 30
 SHAPES = ("circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "star", "x")
+KEY_ONLY = {"itemclick": False, "itemdoubleclick": False}
+"""For the legend of an annotation bar, whose samples would stay if an entry were hidden."""
 LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"}
-_VIOLIN = partial(draw.violin, points="outliers", box={"visible": True}, spanmode="hard", line={"width": 1.2})
 
 
 def coloured_groups(grouping: Grouping | None, n_samples: int) -> Iterator[tuple[str, str, Array]]:
@@ -42,11 +42,16 @@ def coloured_groups(grouping: Grouping | None, n_samples: int) -> Iterator[tuple
         yield NO_GROUP, NEUTRAL, groups.codes < 0
 
 
+def with_unlabelled(grouping: Grouping) -> Grouping:
+    """For a plot that shows the unlabelled samples until they are hidden."""
+    return replace(grouping, hidden=frozenset() if grouping.hidden is None else grouping.hidden ^ {NO_GROUP})
+
+
 def with_group(table: pd.DataFrame, grouping: Grouping | None) -> pd.DataFrame:
     return table if grouping is None else table.assign(group=np.asarray(grouping.groups))
 
 
-def _size(n_samples: int, among_few: int) -> dict[str, int]:
+def marker_size(n_samples: int, among_few: int) -> dict[str, int]:
     return {"size": among_few} if n_samples <= MOST_LABELLED_SAMPLES else {}
 
 
@@ -56,7 +61,7 @@ def grouped_points(x: Array, y: Array, names: Sequence[str], grouping: Grouping 
         draw.points(
             x[members],
             y[members],
-            {"color": colour, "opacity": 0.5 if name == NO_GROUP else 0.85, **_size(len(x), 10)},
+            {"color": colour, "opacity": 0.5 if name == NO_GROUP else 0.85, **marker_size(len(x), 10)},
             [f"{label}<br>{name}" for label in labels[members]],
             name=name,
             showlegend=grouping is not None,
@@ -70,43 +75,9 @@ def measured_points(x: Array, y: Array, names: Sequence[str], values: pd.Series)
     labels = np.array([f"{plain(name)}<br>{value:g}" for name, value in zip(names, values, strict=True)])
     scale = {"color": values[known], "colorscale": SEQUENTIAL, "colorbar": {"title": shortened(values.name)}}
     return [
-        draw.points(x[rows], y[rows], {**marker, **_size(len(x), 10)}, labels[rows], showlegend=False)
+        draw.points(x[rows], y[rows], {**marker, **marker_size(len(x), 10)}, labels[rows], showlegend=False)
         for rows, marker in ((~known, {"color": NEUTRAL, "opacity": 0.5}), (known, scale))
     ]
-
-
-def boxes(values: Array, names: Sequence[str], grouping: Grouping | None, y_title: str) -> draw.Plot:
-    """A box per group, with every sample as a point. Without the points, a box would hide a second peak."""
-    whole = grouping or Grouping("", pd.Categorical(["all samples"] * len(values)))
-    drawn, shown = whole.shown()
-    values, labels, groups, traces = values[drawn], np.array(plain_all(names))[drawn], shown.groups, []
-    ticks: list[str] = []
-    shape = _VIOLIN if len(values) > CROWD else partial(draw.box, boxpoints="all")
-    for position, name in [*enumerate(groups.categories), (-1, NO_GROUP)]:
-        if (members := groups.codes == position).any():
-            traces.append(
-                shape(
-                    y=values[members],
-                    x0=len(ticks),
-                    pointpos=0,
-                    jitter=0.7,
-                    hoveron="points",
-                    hovertext=labels[members],
-                    hoverinfo="text",
-                    marker={"color": shown.colours.get(name, NEUTRAL), "opacity": 0.6}
-                    | _size(len(values), 7),
-                )
-            )
-            ticks.append(
-                f"{shortened(name, 18)}{'<br>' if len(groups.categories) < 8 else ' '}({members.sum():,})"
-            )
-    title = f"{shortened(grouping.name)} (samples)" if grouping else None
-    x_axis = draw.labelled_axis(ticks, title=title)
-    figure = plot(traces, xaxis=x_axis, yaxis={"title": y_title, "zeroline": True}, showlegend=False)
-    figure.entries = whole.entries()
-    if len(values) > CROWD:
-        figure.remark = "With so many samples, a violin shows their spread, and only the far ones are points."
-    return figure
 
 
 def sample_axis(names: Sequence[str], title: str) -> dict[str, Any]:
@@ -140,7 +111,7 @@ def sample_heatmap(
             figure.data.append(bars)
         strip = {"domain": [0.96, 1], "visible": False, "fixedrange": True, "range": [0, 1]}
         figure.layout["yaxis"]["domain"] = [0, 0.95]
-        figure.layout.update(yaxis2=strip, barmode="overlay", legend=LEGEND_ABOVE)
+        figure.layout.update(yaxis2=strip, barmode="overlay", legend=LEGEND_ABOVE | KEY_ONLY)
     return figure
 
 

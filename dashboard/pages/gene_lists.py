@@ -31,7 +31,7 @@ from exprism.dashboard.pages.registry import Page
 
 _SPECIES = {str(species): species.label.capitalize() for species in Species}
 _USES = {
-    "Heatmap": ("overview", "genes", "genes"),
+    "Heatmap": ("heatmap", "", "genes"),
     "Locate on the map": ("portraits", "locate", "find"),
     "Survival": ("survival", "signature", "genes"),
     "Validate": ("validate", "signature", "genes"),

@@ -21,8 +21,10 @@ from exprism.analysis.util.spreadsheet import Sheet, write_workbook
 from exprism.analysis.workspace import references, staleness, workbooks
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.tasks import Report
+from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.runs import chosen_runs
 from exprism.dashboard.exports.cohort_report import cohort_report
+from exprism.dashboard.figures.boxes import BoxFigure
 from exprism.dashboard.framework.view import Pending, View
 from exprism.dashboard.pages.differential.choices import contrast_names, kept_contrasts
 from exprism.dashboard.pages.programmes import choices
@@ -65,6 +67,16 @@ def table_file(title: str, table: pd.DataFrame, kind: TableKind) -> Response:
     if kind == "tsv":
         return Response(to_tsv(table), mimetype="text/tab-separated-values")
     return _written("table.xlsx", partial(write_workbook, sheets=[Sheet(title, table)]))
+
+
+@routes.post("/tests")
+def tests() -> Response:
+    """The p-values of a box plot."""
+    order = _order()
+    figure = FIGURES[order.name](View(current_store(), order.address)) if order.name in FIGURES else None
+    if not isinstance(figure, BoxFigure) or figure.tests is None:
+        raise NotFound("That figure has no tests.")
+    return table_file("Tests", figure.tests, order.kind)
 
 
 @routes.post("/gene-list")

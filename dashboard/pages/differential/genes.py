@@ -11,14 +11,17 @@ from exprism.analysis.differential import DifferentialResult
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.genes.resolver import find
-from exprism.analysis.overview.heatmap import MOST_GENES
+from exprism.analysis.overview.heatmap import MOST_NAMED
 from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import go_button, link, select, toolbar
 from exprism.dashboard.components.gene_lists import Asked, asked_genes, gene_box
+from exprism.dashboard.components.heatmaps import heatmap_button
+from exprism.dashboard.components.room import room
 from exprism.dashboard.components.table import data_table, paged
 from exprism.dashboard.components.text import bullets, fold, methods_fold, notice, side_by_side
+from exprism.dashboard.figures.brackets import p_text
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
@@ -27,7 +30,7 @@ from exprism.dashboard.pages.differential.figures import all_genes, by_group
 from exprism.dashboard.pages.lookup import parts
 
 GENES_A_PAGE = 30_000
-_HEATMAP_SIZES = ("50", "20", "100", str(MOST_GENES))
+_HEATMAP_SIZES = ("50", "20", "100", str(MOST_NAMED))
 
 
 @section
@@ -127,9 +130,19 @@ def _with_link(view: View, figure: Figure) -> list[Any]:
 @card("differential-gene", body=_with_link)
 def chosen_gene(view: View) -> Figure:
     (cohort, plan), gene = tested_cohort(view), _gene_id(view)
-    change, fdr = statistics(chosen_result(view), gene)
-    text = f"log2 fold change: {change}{fdr and f', FDR {fdr}'}."
-    return by_group.gene_values(cohort, plan, pd.Index(cohort.genes["gene"]).get_loc(gene), text)
+    result, row = chosen_result(view), pd.Index(cohort.genes["gene"]).get_loc(gene)
+    change, fdr = statistics(result, gene)
+    heading, test = [], CIRCULAR if result.settings.circular else ""
+    if fdr:
+        own = result.genes[result.genes["gene"] == gene].iloc[0]
+        name = result.test_title + " of the interaction" * bool(result.question.interaction)
+        heading = [name, f"FDR = {p_text(own['fdr'], markup=True)}"]
+        test = f"The p of {p_text(own['p_value'])} and the FDR, over all genes, are the model’s ({name})."
+    sentences = [f"log2 fold change: {change}{fdr and f', FDR {fdr}'}.", test, result.model]
+    caption = " ".join(
+        filter(None, [*sentences, "Each point is a sample, not adjusted. Click another gene to see it here."])
+    )
+    return by_group.gene_values(cohort, plan, row, caption, heading, room(view))
 
 
 def _shown(view: View) -> tuple[dict[str, str], str, pd.DataFrame]:
@@ -195,27 +208,30 @@ def _heatmap_controls(view: View) -> list[Any]:
     ]
 
 
-@card("differential-heatmap", _heatmap_controls)
+def top_genes(view: View, most: int) -> tuple[list[str], str]:
+    """The ids of those with the least p, and a sentence that says so."""
+    result = chosen_result(view)
+    passing = result.genes[(cutoffs(view).calls(result.genes) != 0) | result.settings.circular]
+    if passing.empty:
+        # The best of many thousands would separate any two random groups.
+        raise Refusal(f"No gene passes {cutoffs(view)}, and a heatmap of the nearest would show only noise.")
+    which = f"These have the least p of the {counted(len(passing), 'gene')} that pass {cutoffs(view)}."
+    return list(passing["gene"][:most]), CIRCULAR if result.settings.circular else which
+
+
+def _with_more(view: View, figure: Figure) -> list[Any]:
+    source = "list" if asked_genes(view, "genes").names else "contrast"
+    return [graph(figure), toolbar(heatmap_button(source, by="", top=view.choice("top", _HEATMAP_SIZES)))]
+
+
+@card("differential-heatmap", _heatmap_controls, _with_more)
 def heatmap(view: View) -> Figure:
     result, (cohort, plan) = chosen_result(view), tested_cohort(view)
-    ids, which = _typed(view, asked := asked_genes(view, "genes").first(MOST_GENES))
+    ids, which = _typed(view, asked := asked_genes(view, "genes").first(MOST_NAMED))
     if asked.names and not ids:
         raise Refusal(which)
     title = f"{'Your genes' if ids else 'Top genes'}: {result.title}"
     if not ids:
-        passing = result.genes[(cutoffs(view).calls(result.genes) != 0) | result.settings.circular]
-        if passing.empty:
-            # The best of many thousands would separate any two random groups.
-            raise Refusal(
-                f"No gene passes {cutoffs(view)}, and a heatmap of the nearest would show only noise."
-            )
-        ids = list(passing["gene"][: int(view.choice("top", _HEATMAP_SIZES))])
-        which = (
-            CIRCULAR
-            if result.settings.circular
-            else f"These have the least p of the {len(passing):,} that pass {cutoffs(view)}."
-        )
-    caption = (
-        f"Log expression, standardised for each gene and not adjusted. Genes are clustered. {which}".strip()
-    )
-    return by_group.top_genes(cohort, plan, pd.Index(cohort.genes["gene"]).get_indexer(ids), title, caption)
+        ids, which = top_genes(view, int(view.choice("top", _HEATMAP_SIZES)))
+    rows = pd.Index(cohort.genes["gene"]).get_indexer(ids)
+    return by_group.top_genes(cohort, plan, rows, title, which, room(view))

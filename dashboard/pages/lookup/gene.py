@@ -10,14 +10,14 @@ from exprism.analysis.core.declaring import design_of
 from exprism.analysis.genes import identifiers
 from exprism.analysis.genes.species import catalogue
 from exprism.analysis.preprocess.expression import log_expression, log_label
+from exprism.dashboard.components.boxes import box_card, group_boxes, tested
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.controls import grouping_select
 from exprism.dashboard.components.runs import analysis_steps, outdated_steps
 from exprism.dashboard.components.text import hint, side_by_side
 from exprism.dashboard.figures.figure import Figure, shortened
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.lookup import parts
+from exprism.dashboard.pages.lookup import coexpression, parts
 from exprism.dashboard.pages.registry import Page, shown
 from exprism.dashboard.pages.survival.subjects import KINDS
 
@@ -47,16 +47,17 @@ def page(view: View) -> list[Any]:
         html.Div([html.H2(name), hint(" · ".join(filter(None, about)))]),
         outdated_steps(view),
         *parts.in_pairs([expression(view), *cards[:3]]),
+        side_by_side(later(coexpression.scatter), later(coexpression.correlated)),
         side_by_side(*outcome, html.Div(cards[3:], className="section")),
     ]
 
 
-@card("lookup-gene-expression", lambda view: [grouping_select(view)])
+@box_card("lookup-gene-expression")
 def expression(view: View) -> Figure:
-    values = log_expression(view.cohort, np.array([parts.gene_row(view)]))[0]
-    caption = "Each point is a sample. To test a difference, use the Differential expression page."
-    unit = f"{shortened(parts.gene_name(view), 16)}, {log_label(view.cohort.units)}"
-    return parts.by_group(view, f"Expression of {parts.gene_name(view)}", values, unit, caption)
+    name, values = parts.gene_name(view), log_expression(view.cohort, np.array([parts.gene_row(view)]))[0]
+    unit = f"{shortened(name, 16)}, {log_label(view.cohort.units)}"
+    caveat = "The p is for this one gene, not corrected for looking at many."
+    return tested(view, group_boxes(view, f"Expression of {name}", values, unit, ""), values, caveat)
 
 
 @card("lookup-gene-survival")

@@ -16,8 +16,9 @@ from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.analysing import Step
 from exprism.analysis.workspace.tasks import Fit
+from exprism.dashboard.components.boxes import box_card, group_boxes, tested
 from exprism.dashboard.components.card import card
-from exprism.dashboard.components.controls import grouping_select, link, toolbar
+from exprism.dashboard.components.controls import go_button, link, toolbar
 from exprism.dashboard.components.gene_sets import collection_with, set_select, source_of
 from exprism.dashboard.components.runs import (
     analysis_steps,
@@ -45,12 +46,13 @@ def page(view: View) -> list[Any]:
     genes = sets.members(name)
     here = len(set(genes).intersection(sets.symbols_of(view.cohort.genes)))
     about = hint(f"{source} · {counted(len(genes), 'gene')}, of which this cohort has {here:,}")
+    heatmap = go_button("Heatmap", page="heatmap", genes_from="set")
     buttons = [each.gene_set_button(view) for each in shown().values() if each.gene_set_button]
     cards = [each.gene_set(view) for each in shown().values() if each.gene_set]
     return [
         html.Div([html.H2(readable(name)), about]),
         outdated_steps(view),
-        toolbar(set_select(view, name), *buttons),
+        toolbar(set_select(view, name), heatmap, *buttons),
         later(of_set),
         *parts.in_pairs([expression(view), *cards, later(survival)]),
         later(finders),
@@ -104,7 +106,7 @@ def finders(view: View) -> Figure:
     return Figure("Which methods found it", found, caption, table)
 
 
-@card("lookup-gene_set-expression", lambda view: [grouping_select(view)])
+@box_card("lookup-gene_set-expression")
 def expression(view: View) -> Figure:
     logs = complete_logs(view.cohort, parts.set_members(view, view.cohort.genes))
     if not len(logs := logs[logs.std(axis=1) > 1e-6]):
@@ -112,7 +114,8 @@ def expression(view: View) -> Figure:
     score = ((logs - logs.mean(axis=1, keepdims=True)) / logs.std(axis=1, keepdims=True)).mean(axis=0)
     caption = f"Each point is a sample’s mean over {counted(len(logs), 'gene')}, each of them standardised."
     unit = f"{shortened(readable(parts.set_name(view)), 26)}, mean z-score"
-    return parts.by_group(view, "Expression of the set", score, unit, caption)
+    figure = group_boxes(view, "Expression of the set", score, unit, caption)
+    return tested(view, figure, score, "The p is for this set alone, not corrected for looking at others.")
 
 
 @card("lookup-gene_set-survival")

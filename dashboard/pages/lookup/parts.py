@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from dash import html
 
@@ -23,7 +22,6 @@ from exprism.dashboard.components.runs import analysis_steps, finished_results, 
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import duration, hint, panel, side_by_side, small_table
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.figures.samples import boxes, with_group
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import Pending, View
 
@@ -141,11 +139,3 @@ def extreme_rows(table: pd.DataFrame, lead: Callable[[str], dict[str, Any]]) -> 
         for row in table.itertuples()
     ]
     return small_table(["", "z", "Percentile"], rows)
-
-
-def by_group(view: View, title: str, values: Array, unit: str, caption: str) -> Figure:
-    names, grouping = list(view.cohort.samples.index), view.grouping()
-    table = with_group(pd.DataFrame({"sample": names, "expression": values}), grouping)
-    plot = boxes(values, names, grouping, unit)
-    plot.layout["yaxis"]["zeroline"] = False
-    return Figure(title, counted(int(np.isfinite(values).sum()), "sample"), caption, table, plot)

@@ -1,10 +1,8 @@
 """The Overview page."""
 
-from dataclasses import replace
 from itertools import combinations, islice
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from dash import html
 
@@ -12,15 +10,14 @@ from exprism.analysis.core import Cohort, variables
 from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import sex
-from exprism.analysis.genes.resolver import find
 from exprism.analysis.overview import OVERVIEW, UMAP, OverviewResult, swaps
 from exprism.analysis.overview.batches import CORRECTION
-from exprism.analysis.overview.heatmap import MOST_GENES, gene_heatmap
+from exprism.analysis.overview.heatmap import MOST_NAMED
 from exprism.analysis.overview.quality import QUALITY
 from exprism.analysis.stats.association import association_table
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted, listed
-from exprism.dashboard.components.card import card
+from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import (
     colour_select,
     grouping_select,
@@ -29,6 +26,7 @@ from exprism.dashboard.components.controls import (
     toolbar,
 )
 from exprism.dashboard.components.gene_lists import asked_genes, gene_box
+from exprism.dashboard.components.heatmaps import Arrangement, Genes, heatmap_button, heatmap_of, listed_genes
 from exprism.dashboard.components.runs import (
     current_run,
     first_run,
@@ -213,16 +211,17 @@ def _gene_controls(view: View) -> list[Any]:
     return [*gene_box(view, "Paste symbols or ids", "genes", "Draw"), grouping_select(view)]
 
 
-@card("overview-heatmap", _gene_controls)
+def _with_more(view: View, figure: Figure) -> list[Any]:
+    source = "list" if asked_genes(view, "genes").names else "variable"
+    return [graph(figure), toolbar(heatmap_button(source, columns="together"))]
+
+
+@card("overview-heatmap", _gene_controls, _with_more)
 def heatmap(view: View) -> Figure:
-    cohort, (names, saved, remark) = view.cohort, asked_genes(view, "genes").first(MOST_GENES)
-    rows, unknown = find(cohort.genes, names)
-    if names and not rows:
-        raise Refusal(f"None of these is a gene of this cohort: {listed(unknown)}.")
-    chosen = np.array(rows) if names else _result(view).variable_genes[:DEFAULT_GENES]
-    title = saved.name if saved else "Your genes" if names else "The most variable genes"
-    figure = figures.gene_heatmap(cohort, gene_heatmap(cohort, chosen), view.grouping(), title, unknown)
-    return replace(figure, caption=f"{figure.caption} {remark}".strip())
+    genes = listed_genes(view, MOST_NAMED) or Genes(
+        "The most variable genes", _result(view).variable_genes[:DEFAULT_GENES]
+    )
+    return heatmap_of(view, genes, Arrangement(view.grouping()))
 
 
 @section

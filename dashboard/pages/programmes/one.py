@@ -16,9 +16,10 @@ from exprism.analysis.programmes import PROGRAMMES, Programmes, traits
 from exprism.analysis.som import SOM
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
+from exprism.dashboard.components.boxes import box_card, group_boxes, tested
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.collections import chosen_collection, collection_select
-from exprism.dashboard.components.controls import grouping_select, select, submit, text_field
+from exprism.dashboard.components.controls import go_button, select, submit, text_field, toolbar
 from exprism.dashboard.components.gene_sets import enrichment_rows
 from exprism.dashboard.components.outcome import known_endpoints, outcome_selects, score_subject, split_select
 from exprism.dashboard.components.runs import run_result
@@ -91,12 +92,11 @@ def about(view: View) -> html.Section:
     return html.Section(content, className="panel")
 
 
-@card("programmes-by_group", lambda view: [grouping_select(view)])
+@box_card("programmes-by_group")
 def by_group(view: View) -> Figure:
     name, scores = choices.chosen(view)["name"], choices.programmes(view).scores[choices.position(view)]
-    caption = "Each point is a sample. Zero is the cohort’s mean."
-    figure = parts.by_group(view, f"{name} by group", scores, "Score (z)", caption)
-    return replace(figure, table=figure.table.rename(columns={"expression": "score"}))
+    figure = group_boxes(view, f"{name} by group", scores, "Score (z)", "Zero is the cohort’s mean.", "score")
+    return tested(view, figure, scores, "The p is for this programme alone, not corrected for the others.")
 
 
 def _members(view: View) -> pd.DataFrame:
@@ -106,7 +106,11 @@ def _members(view: View) -> pd.DataFrame:
 def _gene_rows(view: View, figure: Figure) -> Any:
     table = figure.table.assign(label=labels(figure.table))
     leads_to: list[dict[str, object]] = [{"page": "gene", "gene": label} for label in table["label"]]
-    return data_table(table, {"label": "Gene", "name": "Name", "r": "r"}, leads_to, wide=("name",))
+    opened = {"genes_from": "programme", "programme": choices.chosen(view)["programme"]}
+    return [
+        data_table(table, {"label": "Gene", "name": "Name", "r": "r"}, leads_to, wide=("name",)),
+        toolbar(go_button("Heatmap of these genes", page="heatmap", **opened)),
+    ]
 
 
 @card("programmes-genes", body=_gene_rows)

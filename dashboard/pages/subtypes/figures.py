@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.method import score_id
-from exprism.analysis.stats.clustering import evenly_spaced
+from exprism.analysis.overview.heatmap import Ordering, gene_heatmap
 from exprism.analysis.subtypes import Subtypes
 from exprism.analysis.subtypes.consensus import RESAMPLES, consensus_matrix
 from exprism.analysis.subtypes.null import DRAWS
@@ -21,11 +21,11 @@ from exprism.dashboard.figures.figure import (
     NO_GROUP,
     PALETTE,
     Figure,
-    plain_all,
     plot,
     shortened,
 )
 from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.heatmaps import Looks, heatmap_figure
 from exprism.dashboard.figures.samples import LEGEND_ABOVE, sample_axis, sample_heatmap
 
 MOST_COLUMNS = 600
@@ -111,31 +111,13 @@ def cross_table(found: Subtypes, known: Grouping, match: pd.Series) -> Figure:
     return Figure(f"Cross-table with “{name}”", n, caption, table, figure, max(380, 60 + 18 * len(rows)))
 
 
-def marker_heatmap(found: Subtypes, markers: pd.DataFrame, logs: Array) -> Figure:
-    """`logs` is those markers x all the samples."""
-    order = _in_order(found, np.arange(len(found.samples)))[evenly_spaced(len(found.samples), MOST_COLUMNS)]
-    z = ((logs - np.nanmean(logs, axis=1, keepdims=True)) / np.nanstd(logs, axis=1, keepdims=True))[:, order]
-    names, genes = list(found.samples["sample"]), list(labels(markers))
-    heatmap = draw.diverging_heatmap(z, 3, "z-score", hovertemplate="%{y}: %{z:.2f}<extra></extra>")
-    figure = sample_heatmap(heatmap, names, order, grouping(found), draw.labelled_axis(plain_all(genes)))
-    figure.layout["xaxis"].update(sample_axis([names[i] for i in order], _BY_SUBTYPE))
-    table = pd.DataFrame(z, columns=[names[i] for i in order])
-    table.insert(0, "gene", genes, allow_duplicates=True)
-    caption = f"Each subtype’s leading markers, with its most typical samples first. {CIRCULAR}"
-    if len(order) < len(names):
-        caption += f" It shows {len(order):,} of the samples, taken at even steps."
-    n = f"{counted(len(genes), 'gene')}, {counted(len(order), 'sample')}"
-    return Figure(
-        "Marker genes",
-        n,
-        caption,
-        table,
-        figure,
-        130 + 14 * len(genes),
-        0.2 + len(genes) / 60,
-        183,
-        genes=markers["gene"],
-    )
+def marker_heatmap(found: Subtypes, markers: pd.DataFrame, cohort: Cohort, room: draw.Room) -> Figure:
+    names = list(found.groups.categories)
+    rows = Ordering(pd.Index(names).get_indexer(markers["subtype"]), markers["rank"].to_numpy())
+    columns = Ordering(found.groups.codes, np.argsort(_in_order(found, np.arange(len(found.samples)))))
+    drawn = gene_heatmap(cohort, markers.index.to_numpy(), None, rows, columns)
+    caption = f"They are each subtype’s leading markers, with its most typical samples first. {CIRCULAR}"
+    return heatmap_figure(cohort, drawn, "Marker genes", caption, Looks([grouping(found)], names), room)
 
 
 def consensus(found: Subtypes) -> Figure:

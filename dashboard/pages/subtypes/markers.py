@@ -5,11 +5,11 @@ from typing import Any
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import full_names, labels
-from exprism.analysis.preprocess.expression import log_expression
 from exprism.analysis.subtypes.markers import LEAST_AUROC
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import select
+from exprism.dashboard.components.room import room
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import section
@@ -66,4 +66,4 @@ def heatmap(view: View) -> Figure:
     found = divided(view)
     if (leading := found.markers[found.markers["rank"] <= min(HEATMAP_ROWS // found.k, 15)]).empty:
         raise Refusal("No subtype has markers.")
-    return figures.marker_heatmap(found, leading, log_expression(view.cohort, leading.index.to_numpy()))
+    return figures.marker_heatmap(found, leading, view.cohort, room(view))

@@ -16,9 +16,10 @@ from exprism.analysis.sweep import ALGORITHMS, Coverage
 from exprism.analysis.sweep.model import HIGH_WEIGHT, high_weights
 from exprism.analysis.sweep.projection import Network
 from exprism.analysis.util.wording import counted
+from exprism.dashboard.components.boxes import box_card, tested
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.collections import chosen_collection, chosen_sets, collection_select
-from exprism.dashboard.components.controls import go_button, grouping_select, search_box, select, toolbar
+from exprism.dashboard.components.controls import go_button, search_box, select, toolbar
 from exprism.dashboard.components.gene_lists import asked_genes, list_select, typed_text
 from exprism.dashboard.components.gene_sets import MOST_LISTED, set_pages
 from exprism.dashboard.components.job_panel import progress_bar
@@ -178,12 +179,14 @@ def genes(view: View) -> Figure:
     return figures.top_genes(sweep(view), chosen_feature(view))
 
 
-@card("sweep-features-scores", lambda view: [grouping_select(view)])
+@box_card("sweep-features-scores")
 def scores(view: View) -> Figure:
     values = sweep(view).scores(np.array([chosen_feature(view)]))[0]
-    caption = "Each point is a sample. To test a difference, use Find a trait, which allows for the search."
-    title = sweep(view).feature_title(chosen_feature(view))
-    return figures.scores(title, values, list(view.cohort.samples.index), view.grouping(), caption)
+    title, names = sweep(view).feature_title(chosen_feature(view)), list(view.cohort.samples.index)
+    caveat = (
+        "The p is for this feature alone: to search among many, use Find a trait, which corrects for that."
+    )
+    return tested(view, figures.scores(title, values, names, view.grouping(), ""), values, caveat)
 
 
 def _weights(view: View) -> tuple[Array, int]:

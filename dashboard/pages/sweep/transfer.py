@@ -10,6 +10,7 @@ from exprism.analysis.core import Cohort
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.sweep.transfer import LEAST_OVERLAP, Transfer, transfer
 from exprism.analysis.util.cache import remembered
+from exprism.dashboard.components.boxes import box_card, comparison_select, tested
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import label_select, select, toolbar
 from exprism.dashboard.components.gene_sets import MOST_LISTED
@@ -108,10 +109,17 @@ def _grouping(view: View) -> Grouping | None:
 
 def _grouping_select(view: View) -> list[Any]:
     grouping = _grouping(view)
-    return [label_select("Group by", "theirs", _other(view)[1].groupings, grouping.name)] if grouping else []
+    return (
+        [
+            label_select("Group by", "theirs", _other(view)[1].groupings, grouping.name),
+            comparison_select(view, grouping),
+        ]
+        if grouping
+        else []
+    )
 
 
-@card("sweep-transfer-scores", _grouping_select)
+@box_card("sweep-transfer-scores", _grouping_select)
 def scores(view: View) -> Figure:
     (name, other), values = _other(view), _transferred(view).scores[_unit(view)]
     if np.isnan(values).any():
@@ -120,10 +128,11 @@ def scores(view: View) -> Figure:
         )
     title, caption = (
         sweep(view).feature_title(chosen_feature(view)),
-        "The feature is not refitted. Each point is a sample.",
+        "The feature is not refitted.",
     )
     figure = figures.scores(title, values, list(other.samples.index), _grouping(view), caption)
-    return replace(figure, title=f"Scores in {name}")
+    caveat = "The p is for this feature alone, not corrected for looking at others."
+    return tested(view, replace(figure, title=f"Scores in {name}"), values, caveat, other.samples)
 
 
 def _score_rows(view: View, figure: Figure) -> Any:

@@ -2,19 +2,16 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import Array, Cohort
-from exprism.analysis.genes.identifiers import labels
+from exprism.analysis.core import Array
 from exprism.analysis.overview import OverviewResult
-from exprism.analysis.overview.heatmap import GeneHeatmap
-from exprism.analysis.util.wording import counted, listed
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.embeddings import scatter
-from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, Figure, plain_all, plot
+from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, Figure, plot
 from exprism.dashboard.figures.grouping import Grouping
-from exprism.dashboard.figures.samples import LEGEND_ABOVE, sample_heatmap
+from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 
 def components(
@@ -64,26 +61,3 @@ def variance(result: OverviewResult) -> Figure:
     return Figure(
         "Variance by component", counted(len(result.samples), "sample"), caption, table, figure, 300, 0.6
     )
-
-
-def gene_heatmap(
-    cohort: Cohort, drawn: GeneHeatmap, grouping: Grouping | None, title: str, unknown: list[str]
-) -> Figure:
-    names, symbols = list(cohort.samples.index), labels(cohort.genes).to_numpy()
-    genes = plain_all(symbols[drawn.genes])
-    heatmap = draw.z_score_heatmap(drawn.z_scores.astype(np.float32), "gene")
-    values = pd.DataFrame(drawn.z_scores, columns=[names[i] for i in drawn.samples])
-    table = pd.concat(
-        [cohort.genes.iloc[drawn.genes][["gene", "symbol"]].reset_index(drop=True), values], axis=1
-    )
-    caption = "Log expression, standardised for each gene. Ward’s clustering orders both genes and samples."
-    if unknown:
-        caption += f" Not in this cohort: {listed(unknown, 15)}."
-    if len(drawn.constant):
-        caption += f" Left out, as they do not vary: {listed(symbols[drawn.constant], 15)}."
-    if len(drawn.samples) < len(names):
-        caption += f" It shows {len(drawn.samples):,} samples, taken at even steps."
-    n = f"{counted(len(genes), 'gene')}, {counted(len(drawn.samples), 'sample')}"
-    figure = sample_heatmap(heatmap, names, drawn.samples, grouping, draw.labelled_axis(genes))
-    height = max(120 + 15 * len(genes), 360)
-    return Figure(title, n, caption, table, figure, height, max(0.15 + len(genes) / 60, 0.45), 183)

@@ -22,9 +22,10 @@ from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
 from exprism.analysis.survival import Patients, Screen
 from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted
+from exprism.dashboard.figures.boxes import BoxFigure, box_figure
 from exprism.dashboard.figures.figure import DOTTED, SEQUENTIAL, Figure
 from exprism.dashboard.figures.grouping import Grouping
-from exprism.dashboard.figures.samples import boxes, correlation_heatmap, with_group
+from exprism.dashboard.figures.samples import correlation_heatmap
 from exprism.dashboard.figures.survival import tally
 from exprism.dashboard.pages.som.figures.mosaic import (
     Mosaic,
@@ -71,20 +72,20 @@ def spot_map(extreme: Array, kind: str, spots: Spots, chosen: Array | None, narr
 
 def region_expression(
     result: SomResult, name: str, nodes: Array, grouping: Grouping | None, threshold: float
-) -> Figure:
+) -> BoxFigure:
     if not (n_genes := int(result.population[nodes].sum())):
         raise Refusal(f"{name} holds no genes. Its colour comes from the nodes around it.")
-    values = result.node_expression(nodes)
-    figure = boxes(values, result.samples, grouping, "Centred log expression")
+    values = pd.Series(result.node_expression(nodes), result.samples, name="expression")
     caption = (
         f"Each point is one sample’s mean over the {counted(n_genes, 'gene')}; zero is the cohort’s mean."
     )
     if np.isfinite(threshold):
-        figure.add_rule(y=threshold, line=DOTTED)
         active = counted(int((values > threshold).sum()), "sample")
         caption += f" Above the dotted line the spot counts as active, as it does in {active}."
-    table = with_group(pd.DataFrame({"sample": result.samples, "expression": values}), grouping)
-    return Figure(f"{name}: expression by group", counted(len(values), "sample"), caption, table, figure, 380)
+    figure = box_figure(f"{name}: expression by group", values, grouping, "Centred log expression", caption)
+    if figure.plot and np.isfinite(threshold):
+        figure.plot.add_rule(y=threshold, line=DOTTED)
+    return figure
 
 
 def sample_portrait(
@@ -188,7 +189,6 @@ def silhouettes(result: SomResult, grouping: Grouping, samples: pd.DataFrame) ->
         raise Refusal("This needs two groups, one of them with at least two patients.")
     scored, grouping_scored = np.isfinite(scores), grouping.among(np.isfinite(scores))
     names = np.array(result.samples)[scored]
-    figure = boxes(scores[scored], list(names), grouping_scored, "Silhouette (difference in r)")
     caption = (
         "Above zero, a sample’s portrait is more like its own group’s than any other’s. That holds for "
         f"{np.mean(scores[scored] > 0):.0%} of the samples, and for "
@@ -200,10 +200,9 @@ def silhouettes(result: SomResult, grouping: Grouping, samples: pd.DataFrame) ->
     caption = " ".join([caption, *adjustment.doubts])
     if from_expression(grouping.name):
         caption += " These groups were found in the expression data, so they are bound to do well."
-    table = with_group(pd.DataFrame({"sample": names, "silhouette": scores[scored]}), grouping_scored)
-    return Figure(
-        "How well the groups hold together", counted(len(names), "sample"), caption, table, figure, 400
-    )
+    caption += " Silhouettes are computed from these groups, so there is no p."
+    values, y_title = pd.Series(scores[scored], names, name="silhouette"), "Silhouette (difference in r)"
+    return box_figure("How well the groups hold together", values, grouping_scored, y_title, caption)
 
 
 def similarity(result: SomResult, grouping: Grouping | None) -> Figure:

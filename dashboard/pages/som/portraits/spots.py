@@ -15,9 +15,10 @@ from exprism.analysis.som import SPOT_KINDS, Spots
 from exprism.analysis.som.spots import spot_id
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
+from exprism.dashboard.components.boxes import box_card, tested, untested
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.collections import chosen_collection, collection_select, own_sets
-from exprism.dashboard.components.controls import go_button, grouping_select, link, select
+from exprism.dashboard.components.controls import go_button, link, select
 from exprism.dashboard.components.gene_sets import enrichment_rows
 from exprism.dashboard.components.outcome import known_endpoints
 from exprism.dashboard.components.table import data_table
@@ -93,7 +94,7 @@ def spot_map(view: View) -> Figure:
     return figures.spot_map(extremes, kind, choices.spots(view), region(view).nodes, view.columns(5) < 5)
 
 
-def _plot_with_digest(view: View, figure: Figure) -> list[Any]:
+def _digest(view: View) -> html.Div:
     """So that a click answers without scrolling."""
     chosen, kind = region(view), choices.spot_kind(view)
     lines: list[Any] = [[html.Small("Typical genes: "), ", ".join(labels(_members(view)).head(6))]]
@@ -106,14 +107,20 @@ def _plot_with_digest(view: View, figure: Figure) -> list[Any]:
                 "Survival by this spot", view.link("survival", som=view.get("som"), tab="score", score=score)
             )
         )
-    return [graph(figure), html.Div([html.P(line) for line in lines])]
+    return html.Div([html.P(line) for line in lines])
 
 
-@card("portraits-spots-expression", lambda view: [grouping_select(view)], _plot_with_digest)
+@box_card("portraits-spots-expression", more=_digest)
 def expression(view: View) -> Figure:
     result, chosen = choices.trained_map(view), region(view)
     threshold = choices.activity_threshold(view) if chosen.is_spot else np.nan
-    return figures.region_expression(result, chosen.name, chosen.nodes, view.grouping(), threshold)
+    figure = figures.region_expression(result, chosen.name, chosen.nodes, view.grouping(), threshold)
+    if chosen.spot and choices.spot_kind(view) == "group":
+        return untested(
+            figure, "This spot was picked for being high in one of these groups, so there is no p."
+        )
+    caveat = f"The p is for this {'spot' if chosen.is_spot else 'node'} alone, not corrected for the others."
+    return tested(view, figure, result.node_expression(chosen.nodes), caveat)
 
 
 def _spot_rows(view: View, figure: Figure) -> Any:

@@ -126,7 +126,7 @@ def heatmap(impact: Impact, superset: int) -> Figure:
     values = (values - values.mean(axis=1, keepdims=True)) / np.maximum(
         values.std(axis=1, keepdims=True), 1e-9
     )
-    cells = draw.z_score_heatmap(values[:, shown], "row")
+    cells = draw.z_score_heatmap(values[:, shown])
     ticks = [
         f"<b>{superset_name(superset)}</b>",
         *(shortened(readable(name), 40) for name in sets["set"]),

@@ -76,7 +76,7 @@ def in_samples(
         shortened(readable(name), 44) + (f" · {shortened(high, 22)}" if high else "")
         for name, high in zip(table["set"], table["high_in"], strict=True)
     ]
-    heatmap = draw.z_score_heatmap(scores[:, order], "set")
+    heatmap = draw.z_score_heatmap(scores[:, order])
     figure = sample_heatmap(heatmap, names, order, grouping, draw.labelled_axis(labels))
     groups_named = " After the dot are the groups in which it is high." if test else ""
     some = f" {len(order):,} evenly spaced samples are drawn." if len(order) < len(names) else ""

@@ -14,11 +14,10 @@ from exprism.analysis.sweep.projection import Network, bonferroni_p
 from exprism.analysis.sweep.recurring import ALIKE, Recurring
 from exprism.analysis.sweep.top_genes import FEWEST_IN_SET, TopGenes, top_size
 from exprism.analysis.util.colours import DIVERGING
-from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
+from exprism.dashboard.figures.boxes import BoxFigure, box_figure
 from exprism.dashboard.figures.figure import Figure, plot, shortened
 from exprism.dashboard.figures.grouping import Grouping
-from exprism.dashboard.figures.samples import boxes, with_group
 
 
 def listing(
@@ -71,10 +70,10 @@ def top_genes(sweep: SweepResult, feature: int) -> Figure:
 
 def scores(
     feature: str, values: Array, names: Sequence[str], grouping: Grouping | None, caption: str
-) -> Figure:
-    table = with_group(pd.DataFrame({"sample": names, "score": values}), grouping)
-    figure = boxes(values, names, grouping, f"Score on {feature}")
-    return Figure("Scores", counted(len(table), "sample"), caption, table, figure)
+) -> BoxFigure:
+    return box_figure(
+        "Scores", pd.Series(values, names, name="score"), grouping, f"Score on {feature}", caption
+    )
 
 
 def top_gene_sets(network: Network, share: float, weights: Array, features_in_model: int) -> Figure:

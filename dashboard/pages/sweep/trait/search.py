@@ -95,7 +95,10 @@ def scores(view: View) -> Figure:
     known = sides.codes >= 0
     groups = pd.Categorical.from_codes((sides.codes + 2 * result.design.held_out)[known], names)
     values = result.scores(np.array([_feature(view)]))[0]
-    caption = "The feature was picked on the two groups at the left, which flatters it. Trust those held out."
+    caption = (
+        "The feature was picked on the training samples of these groups, so there is no p here. The held-out "
+        "samples are its test: see the held-out p above."
+    )
     names_known, own = list(samples.index[known]), choices.groups(view)[1]
     # A group keeps the colour that it has on every page, held out or not.
     usual = (own or Grouping("", sides)).colours

@@ -1,0 +1,136 @@
+"""Box plots of samples by group, and the tests that they carry."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from exprism.analysis.core import Array
+from exprism.analysis.core.verdict import LEVEL
+from exprism.analysis.stats.group_tests import GroupTests, Tested
+from exprism.analysis.util.wording import counted
+from exprism.dashboard.figures import draw
+from exprism.dashboard.figures.brackets import Bracket, add_brackets, p_text
+from exprism.dashboard.figures.crowds import CROWD
+from exprism.dashboard.figures.figure import NEUTRAL, NO_GROUP, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.samples import marker_size, with_group
+
+F = TypeVar("F", bound=Figure)
+MOST_BRACKETS, MOST_JOINED = 6, 60
+HOW_TO_READ = "Boxes show the median and quartiles, and whiskers reach the last point within 1.5 IQR."
+_ON_SCREEN = 480
+"""Pixels: the width of half a page."""
+_LEAST_HEIGHT, _SPARE = 200, 30
+_VIOLIN = partial(draw.violin, points="outliers", box={"visible": True}, spanmode="hard", line={"width": 1.2})
+
+
+@dataclass(frozen=True)
+class BoxFigure(Figure):
+    grouping: Grouping | None = None
+    """Of every sample that was given, drawn or not."""
+    places: dict[str, int] = field(default_factory=dict)
+    """Of the groups' boxes."""
+    tests: pd.DataFrame | None = None
+
+
+def box_figure(
+    title: str, values: pd.Series, grouping: Grouping | None, y_title: str, caption: str
+) -> BoxFigure:
+    """A box per group, with every sample as a point. Without the points, a box would hide a second peak.
+
+    `values` is indexed by sample, and named as its column is to be. The table has the samples drawn.
+    """
+    whole = grouping or Grouping("", pd.Categorical(["all samples"] * len(values)))
+    drawn, shown = whole.shown()
+    values = values[drawn]
+    y, labels, groups, traces = values.to_numpy(), np.array(plain_all(values.index)), shown.groups, []
+    ticks, places = list[str](), dict[str, int]()
+    shape = _VIOLIN if len(y) > CROWD else partial(draw.box, boxpoints="all")
+    for position, name in [*enumerate(groups.categories), (-1, NO_GROUP)]:
+        if (members := (groups.codes == position) & np.isfinite(y)).any():
+            marker = {"color": shown.colours.get(name, NEUTRAL), "opacity": 0.6} | marker_size(len(y), 7)
+            points = {"pointpos": 0, "jitter": 0.7, "hoveron": "points", "hoverinfo": "text"}
+            traces.append(
+                shape(y=y[members], x0=len(ticks), hovertext=labels[members], marker=marker, **points)
+            )
+            places |= {name: len(ticks)} if position >= 0 else {}
+            between = "<br>" if len(groups.categories) < 8 else " "
+            ticks.append(f"{shortened(name, 18)}{between}({members.sum():,})")
+    x_axis = draw.labelled_axis(ticks, title=f"{shortened(grouping.name)} (samples)" if grouping else None)
+    figure = plot(traces, xaxis=x_axis, yaxis={"title": y_title}, showlegend=False)
+    figure.entries = whole.entries()
+    if len(y) > CROWD:
+        figure.remark = "With so many samples, a violin shows their spread, and only the far ones are points."
+    table = with_group(values.rename_axis("sample").reset_index(), shown if grouping else None)
+    n = counted(int(np.isfinite(y).sum()), "sample")
+    caption, methods = caption or "Each point is a sample.", HOW_TO_READ * (len(y) <= CROWD)
+    return BoxFigure(title, n, caption, table, figure, methods=methods, grouping=grouping, places=places)
+
+
+def join_patients(figure: draw.Plot, places: Array, values: Array, patients: Array) -> None:
+    """A line through each patient's boxes, where few enough have several. Each array is of the samples."""
+    means = pd.Series(values).groupby([patients, places]).mean().dropna()
+    means = means[means.groupby(level=0).transform("size") > 1]
+    people, boxes = (means.index.get_level_values(level).to_numpy() for level in (0, 1))
+    if 0 < len(set(people)) <= MOST_JOINED:
+        breaks = np.flatnonzero(np.diff(people)) + 1
+        x, y = (np.insert(own.astype(float), breaks, np.nan) for own in (boxes, means.to_numpy()))
+        line = draw.lines(x, y, {"color": NEUTRAL, "width": 0.5}, hoverinfo="skip", opacity=0.7)
+        # A line must end on its point. Among many unpaired points, that would stack them all.
+        still = {"jitter": 0} if 2 * len(means) > len(values) else {}
+        figure.data = [line, *(box | still for box in figure.data)]
+
+
+def with_brackets(figure: F, heading: Sequence[str], brackets: Sequence[Bracket], room: draw.Room) -> F:
+    """Taller by the room that they take."""
+    assert figure.plot
+    width = room.width or _ON_SCREEN
+    height = max(width * figure.aspect, _LEAST_HEIGHT) if room.width else figure.height - _SPARE
+    band = add_brackets(figure.plot, heading, brackets, width, lambda band: room.height or height + band)
+    return replace(figure, height=int(height + band), aspect=(height + band) / width)
+
+
+def with_tests(
+    figure: BoxFigure, tests: GroupTests, reference: str | None, caveat: str, room: draw.Room
+) -> BoxFigure:
+    """`reference` is the group that is in every pair, if one is."""
+    overall, doubts = tests.overall, tests.adjustment.doubts
+    name, two = overall.test[0].upper() + overall.test[1:], len(overall.groups) == 2
+    pairs = [each for each in tests.pairs if np.isfinite(each.adjusted_p)]
+    which, over_boxes = "Brackets give", reference is not None and len(pairs) > MOST_BRACKETS // 2
+    if over_boxes:
+        which = f"Over each box, vs {reference}, are"
+    elif len(pairs) > MOST_BRACKETS:
+        passing = sorted(
+            (each for each in pairs if each.adjusted_p < LEVEL), key=lambda each: each.adjusted_p
+        )
+        pairs = passing[:MOST_BRACKETS]
+        least = f"the {len(pairs)} smallest of " * (len(pairs) < len(passing))
+        which = f"Brackets give {least}the {len(passing)} significant" if passing else "No pair differs, by"
+
+    def bracket(pair: Tested) -> Bracket:
+        places = [figure.places[group] for group in pair.groups if not (over_boxes and group == reference)]
+        return Bracket(min(places), max(places), "p = " * two + _marked(pair, pair.adjusted_p))
+
+    heading = [name] if two else [name, f"p = {_marked(overall, overall.p_value)}"]
+    within = f" within {' and '.join(overall.adjustment.within)}" * bool(overall.adjustment.within)
+    result = f"{name}{within}, p = {p_text(overall.p_value)} (n = {counted(overall.n, tests.unit)})"
+    if tests.pairwise:
+        result += (
+            f"; {which[0].lower()}{which[1:]} p by {tests.pairwise}, Holm-corrected for "
+            f"{counted(len(tests.pairs), 'pair')}"
+        )
+    marked = [f"† {doubt}" if "confounded" in doubt else doubt for doubt in doubts]
+    notes = [note for note in tests.notes if note not in doubts and not note.startswith("Groups were")]
+    caption = " ".join(filter(None, [f"{result}.", *marked, caveat, figure.caption, *notes]))
+    methods = " ".join(filter(None, [figure.methods, tests.methods, caveat]))
+    figure = replace(figure, caption=caption, methods=methods, tests=tests.table)
+    return with_brackets(figure, heading, list(map(bracket, pairs)), room)
+
+
+def _marked(tested: Tested, p: float) -> str:
+    return p_text(p, markup=True) + "†" * bool(tested.adjustment.confounded)
