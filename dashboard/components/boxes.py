@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import wraps
 from itertools import combinations
 from typing import Any
 
@@ -18,7 +19,7 @@ from exprism.dashboard.components.controls import download_button, grouping_sele
 from exprism.dashboard.components.room import room
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import fold
-from exprism.dashboard.figures.boxes import BoxFigure, box_figure, join_patients, with_tests
+from exprism.dashboard.figures.boxes import BoxFigure, box_figure, join_patients, laid_out, with_tests
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.view import View
@@ -49,9 +50,9 @@ def _usual_controls(view: View) -> list[Any]:
 
 def box_card(
     name: str,
-    controls: Callable[[View], list[Any]] = _usual_controls,
+    controls: Callable[[View], list[Any]] | None = _usual_controls,
     more: Callable[[View], Any] | None = None,
-) -> Callable[[Callable[[View], Figure]], Callable[[View], html.Div]]:
+) -> Callable[[Callable[[View], BoxFigure]], Callable[[View], html.Div]]:
     """As `card`, with the p-values folded under the plot, and then `more`."""
 
     def body(view: View, figure: Figure) -> list[Any]:
@@ -62,7 +63,10 @@ def box_card(
             more(view) if more else None,
         ]
 
-    return card(name, controls, body)
+    def decorate(bare: Callable[[View], BoxFigure]) -> Callable[[View], html.Div]:
+        return card(name, controls, body)(wraps(bare)(lambda view: laid_out(bare(view), room(view))))
+
+    return decorate
 
 
 def _p_values(name: str, tests: pd.DataFrame) -> html.Details:
@@ -110,4 +114,4 @@ def tested(
         tests = compare_groups(values, samples, groups, about, pairs)
     except Refusal as refusal:
         return untested(figure, str(refusal))
-    return with_tests(figure, tests, reference, caveat, room(view))
+    return with_tests(figure, tests, reference, caveat)

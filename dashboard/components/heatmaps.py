@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from exprism.analysis.core import Array
+from exprism.analysis.core import Array, Cohort
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.resolver import find
 from exprism.analysis.overview.heatmap import Ordering, gene_heatmap
@@ -58,8 +58,9 @@ def listed_genes(view: View, most: int) -> Genes | None:
     return Genes(title, np.array(rows), f"{lacking} {remark}".strip()) if names else None
 
 
-def heatmap_of(view: View, genes: Genes, how: Arrangement) -> Figure:
-    cohort, grouping, split = view.cohort, how.grouping, how.split and how.grouping
+def heatmap_of(view: View, genes: Genes, how: Arrangement, cohort: Cohort | None = None) -> Figure:
+    """Of the view's cohort, unless another is given."""
+    cohort, grouping, split = cohort or view.cohort, how.grouping, how.split and how.grouping
     among = np.arange(cohort.n_samples) if genes.among is None else genes.among
     codes, titles, entries = None, [], []
     if grouping:

@@ -18,7 +18,7 @@ RAMPS = (["#EDF8E9", "#00592D"], ["#F2F0F7", "#4A1486"], ["#FEF0DE", "#8C3B04"],
 """Of quantities, in turn. None is the red or blue of expression."""
 MISSING = "#C4C8CF"
 SMALL = {"size": 11}
-KEY_WIDTH, KEY_HEIGHT = 112, 46
+KEY_WIDTH, KEY_HEIGHT = 112, 50
 """The pixels that a colour bar takes."""
 _THICKNESS = 0.86
 
@@ -84,7 +84,7 @@ def colour_key(
         "thickness": 8,
         "outlinewidth": 0,
         "xpad": 14,
-        "ypad": 2,
+        "ypad": 4,
         "tickvals": list(ticks),
         "ticktext": [
             f"{tick:.3g}".replace("-", "−") if abs(tick) < 1000 else f"{tick:,.0f}" for tick in ticks

@@ -1,39 +1,56 @@
 """Box plots of samples by group, and the tests that they carry."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+from plotly.colors import hex_to_rgb
 
 from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
+from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.group_tests import GroupTests, Tested
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.brackets import Bracket, add_brackets, p_text
+from exprism.dashboard.figures.brackets import Band, Bracket, p_text
 from exprism.dashboard.figures.crowds import CROWD
-from exprism.dashboard.figures.figure import NEUTRAL, NO_GROUP, Figure, plain_all, plot, shortened
+from exprism.dashboard.figures.figure import (
+    FONT_PIXELS,
+    NEUTRAL,
+    NO_GROUP,
+    Figure,
+    plain_all,
+    plot,
+    shortened,
+)
 from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.measuring import LINE, fitted, line_count, text_width
 from exprism.dashboard.figures.samples import marker_size, with_group
 
-F = TypeVar("F", bound=Figure)
 MOST_BRACKETS, MOST_JOINED = 6, 60
 HOW_TO_READ = "Boxes show the median and quartiles, and whiskers reach the last point within 1.5 IQR."
 _ON_SCREEN = 480
 """Pixels: the width of half a page."""
-_LEAST_HEIGHT, _SPARE = 200, 30
+_X_AXIS, _Y_AXIS, _LEAST_HEIGHT, _MOST_HEIGHT = 42, 58, 150, 380
 _VIOLIN = partial(draw.violin, points="outliers", box={"visible": True}, spanmode="hard", line={"width": 1.2})
 
 
 @dataclass(frozen=True)
 class BoxFigure(Figure):
+    """It is whole once `laid_out`."""
+
+    sizes: Sequence[tuple[str, int]] = ()
+    """Each box's name and number of samples."""
     grouping: Grouping | None = None
     """Of every sample that was given, drawn or not."""
     places: dict[str, int] = field(default_factory=dict)
     """Of the groups' boxes."""
+    test: Sequence[str] = ()
+    """Its name and any result, to stand over the boxes."""
+    brackets: Sequence[Bracket] = ()
     tests: pd.DataFrame | None = None
 
 
@@ -48,19 +65,22 @@ def box_figure(
     drawn, shown = whole.shown()
     values = values[drawn]
     y, labels, groups, traces = values.to_numpy(), np.array(plain_all(values.index)), shown.groups, []
-    ticks, places = list[str](), dict[str, int]()
+    sizes, places = list[tuple[str, int]](), dict[str, int]()
     shape = _VIOLIN if len(y) > CROWD else partial(draw.box, boxpoints="all")
+    shape = partial(shape, pointpos=0, jitter=0.7, hoveron="points", hoverinfo="text")
     for position, name in [*enumerate(groups.categories), (-1, NO_GROUP)]:
         if (members := (groups.codes == position) & np.isfinite(y)).any():
-            marker = {"color": shown.colours.get(name, NEUTRAL), "opacity": 0.6} | marker_size(len(y), 7)
-            points = {"pointpos": 0, "jitter": 0.7, "hoveron": "points", "hoverinfo": "text"}
-            traces.append(
-                shape(y=y[members], x0=len(ticks), hovertext=labels[members], marker=marker, **points)
-            )
-            places |= {name: len(ticks)} if position >= 0 else {}
-            between = "<br>" if len(groups.categories) < 8 else " "
-            ticks.append(f"{shortened(name, 18)}{between}({members.sum():,})")
-    x_axis = draw.labelled_axis(ticks, title=f"{shortened(grouping.name)} (samples)" if grouping else None)
+            colour = shown.colours.get(name, NEUTRAL)
+            looks = {
+                "marker": {"color": colour, "opacity": 0.75} | marker_size(len(y), 7),
+                "fillcolor": f"rgba({','.join(map(str, hex_to_rgb(colour)))},0.25)",
+            }
+            traces.append(shape(y=y[members], x0=len(sizes), hovertext=labels[members], **looks))
+            places |= {name: len(sizes)} if position >= 0 else {}
+            sizes.append((name, int(members.sum())))
+    if not sizes:
+        raise Refusal("None of the samples that are shown has a value.")
+    x_axis = {"title": f"{shortened(grouping.name)} (samples)" if grouping else None}
     figure = plot(traces, xaxis=x_axis, yaxis={"title": y_title}, showlegend=False)
     figure.entries = whole.entries()
     if len(y) > CROWD:
@@ -68,7 +88,9 @@ def box_figure(
     table = with_group(values.rename_axis("sample").reset_index(), shown if grouping else None)
     n = counted(int(np.isfinite(y).sum()), "sample")
     caption, methods = caption or "Each point is a sample.", HOW_TO_READ * (len(y) <= CROWD)
-    return BoxFigure(title, n, caption, table, figure, methods=methods, grouping=grouping, places=places)
+    return BoxFigure(
+        title, n, caption, table, figure, methods=methods, sizes=sizes, grouping=grouping, places=places
+    )
 
 
 def join_patients(figure: draw.Plot, places: Array, values: Array, patients: Array) -> None:
@@ -85,18 +107,29 @@ def join_patients(figure: draw.Plot, places: Array, values: Array, patients: Arr
         figure.data = [line, *(box | still for box in figure.data)]
 
 
-def with_brackets(figure: F, heading: Sequence[str], brackets: Sequence[Bracket], room: draw.Room) -> F:
-    """Taller by the room that they take."""
+def laid_out(figure: BoxFigure, room: draw.Room) -> BoxFigure:
+    """A copy with its groups' names and p-values placed for this size. It grows to hold them."""
     assert figure.plot
-    width = room.width or _ON_SCREEN
-    height = max(width * figure.aspect, _LEAST_HEIGHT) if room.width else figure.height - _SPARE
-    band = add_brackets(figure.plot, heading, brackets, width, lambda band: room.height or height + band)
-    return replace(figure, height=int(height + band), aspect=(height + band) / width)
+    drawn, width = replace(figure.plot, layout=deepcopy(figure.plot.layout)), room.width or _ON_SCREEN
+    step, axis = (width - _Y_AXIS) / len(figure.sizes), drawn.layout["xaxis"]
+    names = [fitted(name, step - 4, 3) for name, _ in figure.sizes]
+    if all(names) and step > 30:
+        angle, ticks = 0, [f"{name}<br>({n:,})" for name, (_, n) in zip(names, figure.sizes, strict=True)]
+        below = LINE * FONT_PIXELS * line_count(ticks)
+    else:
+        angle, ticks = -45 if step > 24 else -90, [f"{shortened(name)} ({n:,})" for name, n in figure.sizes]
+        below = text_width(ticks) * (1 if angle == -90 else 0.72) + 6
+    axis |= draw.labelled_axis(ticks, tickangle=angle, range=[-0.5, len(ticks) - 0.5])
+    axis["tickfont"] = {"size": float(np.clip(step, 7, FONT_PIXELS))}
+    band = Band.of(figure.test, figure.brackets, len(ticks), width - _Y_AXIS)
+    boxes = np.clip(0.6 * width, _LEAST_HEIGHT, _MOST_HEIGHT)
+    height = room.height or boxes + band.height + below + _X_AXIS
+    band.add_to(drawn, max(height - below - _X_AXIS, band.height + 30))
+    wide = 183 if len(ticks) > 12 else figure.width_mm
+    return replace(figure, plot=drawn, height=int(height), aspect=float(height / width), width_mm=wide)
 
 
-def with_tests(
-    figure: BoxFigure, tests: GroupTests, reference: str | None, caveat: str, room: draw.Room
-) -> BoxFigure:
+def with_tests(figure: BoxFigure, tests: GroupTests, reference: str | None, caveat: str) -> BoxFigure:
     """`reference` is the group that is in every pair, if one is."""
     overall, doubts = tests.overall, tests.adjustment.doubts
     name, two = overall.test[0].upper() + overall.test[1:], len(overall.groups) == 2
@@ -129,7 +162,7 @@ def with_tests(
     caption = " ".join(filter(None, [f"{result}.", *marked, caveat, figure.caption, *notes]))
     methods = " ".join(filter(None, [figure.methods, tests.methods, caveat]))
     figure = replace(figure, caption=caption, methods=methods, tests=tests.table)
-    return with_brackets(figure, heading, list(map(bracket, pairs)), room)
+    return replace(figure, test=heading, brackets=list(map(bracket, pairs)))
 
 
 def _marked(tested: Tested, p: float) -> str:

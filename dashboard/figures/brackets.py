@@ -1,15 +1,14 @@
 """P-values over a box plot. They have a band of their own, so no range of the y axis cuts or crowds them."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import RULE, wrapped
+from exprism.dashboard.figures.figure import FONT_PIXELS, RULE
+from exprism.dashboard.figures.measuring import LINE, fitted, line_count, text_width
 
-_LINE, _ROW, _TICK, _LETTER = 15, 19, 4, 6.2
+_FONT, _ROW, _TICK = 11, 20, 4
 """In pixels."""
-_X_AXIS, _Y_AXIS, _LEAST_PLOT = 75, 62, 40
 
 
 class Bracket(NamedTuple):
@@ -29,15 +28,11 @@ def p_text(p: float, markup: bool = False) -> str:
     return f"{digits} × 10⁻{str(int(power)).translate(str.maketrans('0123456789', '⁰¹²³⁴⁵⁶⁷⁸⁹'))}"
 
 
-def _pixels(label: str) -> float:
-    return _LETTER * len(re.sub("<[^>]*>", "", label))
-
-
 def _rows(brackets: Sequence[Bracket], step: float) -> list[list[Bracket]]:
     """The shortest lowest. Those of a row overlap in neither line nor label."""
 
     def reach(each: Bracket) -> tuple[float, float]:
-        half = max((each.right - each.left) / 2, (_pixels(each.label) + 6) / step / 2)
+        half = max((each.right - each.left) / 2, (text_width([each.label], _FONT) + 2) / step / 2)
         return (each.left + each.right) / 2 - half, (each.left + each.right) / 2 + half
 
     rows: list[list[Bracket]] = []
@@ -52,41 +47,46 @@ def _rows(brackets: Sequence[Bracket], step: float) -> list[list[Bracket]]:
     return rows
 
 
-def add_brackets(
-    plot: draw.Plot,
-    heading: Sequence[str],
-    brackets: Sequence[Bracket],
-    width: float,
-    height: Callable[[float], float],
-) -> float:
-    """Gives the pixels that they take, from which `height` gives the figure's.
+class Band(NamedTuple):
+    """What stands over the boxes."""
 
-    `heading` is a test's name and its result, which is markup.
-    """
-    boxes, room = len(plot.layout["xaxis"]["tickvals"]), max(width - _Y_AXIS, 60)
-    step, widest = room / boxes, max((_pixels(each.label) for each in brackets), default=0)
-    upright = widest + 4 > step and all(each.left == each.right for each in brackets)
-    rows = [list(brackets)] if upright and brackets else _rows(brackets, step)
-    row_height = widest + 4 if upright else _ROW
-    text = ", ".join(heading)
-    if _pixels(text) > room:
-        text = "<br>".join([wrapped(heading[0], int(room / _LETTER)), *heading[1:]])
-    band = len(rows) * row_height + (_LINE * (text.count("<br>") + 1) + 6 if heading else 2)
-    whole = max(height(band) - _X_AXIS, band + _LEAST_PLOT)
-    floor = 1 - band / whole
-    plot.layout["yaxis"]["domain"] = [0, floor]
-    plot.layout["xaxis"]["range"] = [-0.5, boxes - 0.5]
-    if heading:
-        plot.annotate(text=text, x=0.5, y=1, xref="paper", yref="paper", yanchor="top", borderpad=0)
-    for level, row in enumerate(rows):
-        foot = floor + level * row_height / whole
-        for left, right, label in row:
-            top = foot + _TICK * (left < right) / whole
-            looks: dict[str, Any] = {"font": {"size": 11}, "borderpad": 0, "textangle": -90 * upright}
-            plot.annotate(text=label, x=(left + right) / 2, y=top, yref="paper", yanchor="bottom", **looks)
-            if left < right:
-                path = f"M{left + 0.04},{foot:.5f}V{top:.5f}H{right - 0.04}V{foot:.5f}"
-                line = {"color": RULE, "width": 1}
-                shape = {"type": "path", "path": path, "xref": "x", "yref": "paper", "line": line}
-                plot.layout.setdefault("shapes", []).append(shape)
-    return band
+    heading: str
+    rows: list[list[Bracket]]
+    row_height: float
+    upright: bool
+
+    @classmethod
+    def of(cls, heading: Sequence[str], brackets: Sequence[Bracket], boxes: int, width: float) -> "Band":
+        """`heading` is a test's name and then any result, as markup. `width` is the pixels of the boxes."""
+        step, widest = width / boxes, text_width((each.label for each in brackets), _FONT)
+        upright = widest + 4 > step and all(each.left == each.right for each in brackets)
+        if text_width([text := ", ".join(heading)]) > width:
+            text = "<br>".join([fitted(heading[0], width, 4) or heading[0], *heading[1:]])
+        rows = [list(brackets)] if upright and brackets else _rows(brackets, step)
+        return cls(text, rows, widest + 4 if upright else _ROW, upright)
+
+    @property
+    def height(self) -> float:
+        heading = LINE * FONT_PIXELS * line_count([self.heading]) + 8 if self.heading else 0
+        return len(self.rows) * self.row_height + heading
+
+    def add_to(self, plot: draw.Plot, pixels: float) -> None:
+        """`pixels` is the height of the boxes and the band together."""
+        plot.layout["yaxis"]["domain"] = [0, floor := 1 - self.height / pixels]
+        if self.heading:
+            plot.annotate(
+                text=self.heading, x=0.5, y=1, xref="paper", yref="paper", yanchor="top", borderpad=0
+            )
+        looks: dict[str, Any] = {"font": {"size": _FONT}, "borderpad": 0, "textangle": -90 * self.upright}
+        for level, row in enumerate(self.rows):
+            foot = floor + level * self.row_height / pixels
+            for left, right, label in row:
+                top = foot + _TICK * (left < right) / pixels
+                plot.annotate(
+                    text=label, x=(left + right) / 2, y=top, yref="paper", yanchor="bottom", **looks
+                )
+                if left < right:
+                    path = f"M{left + 0.04},{foot:.5f}V{top:.5f}H{right - 0.04}V{foot:.5f}"
+                    line = {"color": RULE, "width": 1}
+                    shape = {"type": "path", "path": path, "xref": "x", "yref": "paper", "line": line}
+                    plot.layout.setdefault("shapes", []).append(shape)

@@ -16,13 +16,14 @@ from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.figures import annotation_bars as bars
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import PALETTE, Figure, plot, shortened, wrapped
+from exprism.dashboard.figures.figure import PALETTE, Figure, plot, shortened
 from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.measuring import fitted, line_count, text_width
 from exprism.dashboard.figures.samples import KEY_ONLY, coloured_groups
 
 LIMIT = 2
 """The z-score at which the colours end."""
-_LETTER, _LINE, _ENTRY, _BAR, _TREE, _GAP, _EDGE = 6.2, 14, 19, 13, 30, 4, 8
+_FONT, _LINE, _ENTRY, _BAR, _TREE, _GAP, _EDGE = 11, 14, 19, 13, 30, 4, 8
 _LEAST_ROW, _WIDEST_CELL, _NAMED_COLUMN = 9, 34, 10
 _ON_SCREEN, _NARROW, _TINY = 960, 560, 330
 
@@ -37,7 +38,7 @@ class Looks(NamedTuple):
 
 
 def _longest(texts: Sequence[str]) -> float:
-    return _LETTER * max((len(line) for text in texts for line in text.split("<br>")), default=0)
+    return text_width(texts, _FONT)
 
 
 def _places(slices: Sequence[Slice], pixels: float) -> Array:
@@ -67,10 +68,28 @@ class _Layout:
         return self.room.width or min(_ON_SCREEN, 330 + _WIDEST_CELL * len(self.samples))
 
     @cached_property
-    def row_titles(self) -> list[str]:
-        letters, titles = 20 if self.width > _NARROW else 13, self.looks.row_titles
-        shown = self.drawn.gene_slices if titles and self.width > _TINY else []
-        return [wrapped(titles[each.code], letters, max(min(each.size - 1, 5), 1)) for each in shown]
+    def row_titles(self) -> tuple[list[str], bool]:
+        """And whether they run along their slices, as they do where width is short and all fit."""
+        slices, row = self.drawn.gene_slices * bool(self.looks.row_titles), self.rows_height / len(self.genes)
+        titles = [(self.looks.row_titles[each.code], each.size * row) for each in slices]
+        along = [fitted(title, pixels, 3, _FONT) or "" for title, pixels in titles]
+        if all(along) and self.width < _NARROW:
+            return along, True
+        widest, lines = min(self.width / 5, 130), [max(int(pixels / _LINE), 1) for _, pixels in titles]
+        return [
+            fitted(title, widest, most, _FONT) or shortened(title, int(widest / 7.5))
+            for (title, _), most in zip(titles, lines, strict=True)
+        ], False
+
+    @cached_property
+    def rows_height(self) -> float:
+        """What they would like, or about what they will get."""
+        if self.room.height:
+            return max(self.room.height - bars.KEY_HEIGHT - _TREE - _BAR * len(self.looks.bars) - 45, 20)
+        count, least = len(self.genes), 11 if self.room.width else 14
+        return float(
+            count * np.clip(240 / count, least, 22) if count <= MOST_NAMED else 0.6 * max(self.width, 600)
+        )
 
     @cached_property
     def listed(self) -> dict[int, list[str]]:
@@ -88,7 +107,8 @@ class _Layout:
 
     @cached_property
     def left(self) -> float:
-        return _EDGE + _longest(self.row_titles)
+        titles, along = self.row_titles
+        return _EDGE + (_LINE * line_count(titles) if along else _longest(titles))
 
     @cached_property
     def row_tree(self) -> float:
@@ -111,21 +131,20 @@ class _Layout:
         """And whether they stand upright, as they do if a word is wider than its slice."""
         slices, each_sample = self.drawn.sample_slices, self.cells_width / (self.x[-1] + 1)
         titles = [self.looks.column_titles[each.code] for each in slices if self.looks.column_titles]
-        letters = [int((each.size * each_sample + _GAP) / _LETTER + 0.5) for each in slices]
-        pairs = list(zip(titles, letters, strict=False))
-        if all(max(map(len, title.split())) <= most and len(title) <= 2 * most for title, most in pairs):
-            return [wrapped(title, most) for title, most in pairs], False
+        rooms = [each.size * each_sample + _GAP for each in slices]
+        level = [fitted(title, room, 3, _FONT) or "" for title, room in zip(titles, rooms, strict=False)]
+        if all(level):
+            return level, False
         return [shortened(title, 20) for title in titles], True
 
     @cached_property
     def bands(self) -> tuple[float, float, float]:
         """Above the cells, upwards: the bars, the dendrogram and the titles."""
         titles, upright = self.column_titles
-        lines = max((title.count("<br>") + 1 for title in titles), default=0)
         return (
             _BAR * len(self.looks.bars) + _GAP * bool(self.looks.bars),
             _TREE * self.has_tree(self.drawn.sample_slices),
-            _longest(titles) + _GAP if upright else _LINE * lines + 2,
+            _longest(titles) + _GAP if upright else _LINE * line_count(titles) + 2,
         )
 
     @cached_property
@@ -149,10 +168,8 @@ class _Layout:
 
     @cached_property
     def height(self) -> float:
-        count, least = len(self.genes), 11 if self.room.width else 14
-        rows = count * np.clip(240 / count, least, 22) if count <= MOST_NAMED else 0.6 * max(self.width, 600)
         legend = sum(_ENTRY * len(own) + 24 for own in self.listed.values()) * (self.width > _TINY)
-        body = max(rows + _GAP * (len(self.drawn.gene_slices) - 1) + sum(self.bands), legend)
+        body = max(self.rows_height + _GAP * (len(self.drawn.gene_slices) - 1) + sum(self.bands), legend)
         return float(self.room.height or body + self.below)
 
     @cached_property
@@ -178,6 +195,7 @@ def _axes(layout: _Layout) -> dict[str, Any]:
     cells, top, tree = (edges[:3] / edges[3]).tolist()
     left, gap = layout.row_tree / (layout.row_tree + layout.cells_width), _GAP / edges[3]
     bare: dict[str, Any] = {"showline": False, "ticks": "", "fixedrange": True, "zeroline": False}
+    bare["ticklabelstandoff"] = 2
     return {
         "xaxis": bare
         | {
@@ -231,9 +249,17 @@ def _add_titles(figure: draw.Plot, layout: _Layout) -> None:
     for title, middle in zip(titles, middles, strict=False):
         place = {"x": max(middle, -0.5), "y": foot, "yref": "paper", "yanchor": "bottom"}
         figure.annotate(text=title, textangle=-90 * upright, font=bars.SMALL, borderpad=0, **place)
-    for title, span in zip(layout.row_titles, _spans(layout.drawn.gene_slices), strict=False):
+    titles, along = layout.row_titles
+    for title, span in zip(titles, _spans(layout.drawn.gene_slices), strict=False):
         place = {"x": 0, "xref": "paper", "xanchor": "right", "y": layout.y[span].mean()}
-        figure.annotate(text=title, align="right", font=bars.SMALL, **place)
+        figure.annotate(
+            text=title,
+            align="center" if along else "right",
+            textangle=-90 * along,
+            xshift=-2,
+            font=bars.SMALL,
+            **place,
+        )
 
 
 def _add_bars(figure: draw.Plot, layout: _Layout) -> None:

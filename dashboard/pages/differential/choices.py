@@ -13,8 +13,10 @@ from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.components.controls import select
 from exprism.dashboard.components.runs import current_run
+from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.differential.address import decoded
+from exprism.dashboard.pages.differential.figures.by_group import Terms
 
 _FDRS = {f"{level:g}": f"{100 * level:g}%" for level in (0.001, 0.01, LEVEL, 0.1)}
 _FOLDS = {"1": "Any"} | {f"{fold:g}": f"{fold:g}-fold or more" for fold in (1.25, 1.5, 2, 4)}
@@ -52,6 +54,17 @@ def tested_cohort(view: View) -> tuple[Cohort, Plan]:
     request = chosen_run(view).request_as(Fit)
     cohort = view.read(view.store.context.cohort, request.cohort, request.revision).uncorrected
     return cohort, _plan_of(chosen_result(view), cohort)
+
+
+def tested_terms(view: View) -> Terms:
+    """In today's order and colours, unless the groups have changed since the test."""
+    (cohort, plan), current = tested_cohort(view), view.is_current(chosen_run(view))
+    terms = [term for term in (plan.question.by, plan.question.interaction, plan.question.within) if term]
+    groups = view.groups if current else lambda name: view.editable(Grouping.of(cohort.samples, name))
+    return Terms(
+        [groups(term.variable) for term in terms if term.groups],
+        [cohort.samples[term.variable] for term in terms if not term.groups],
+    )
 
 
 def kept_contrasts(view: View) -> list[Job]:

@@ -17,15 +17,23 @@ from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import go_button, link, select, toolbar
 from exprism.dashboard.components.gene_lists import Asked, asked_genes, gene_box
-from exprism.dashboard.components.heatmaps import heatmap_button
+from exprism.dashboard.components.heatmaps import Arrangement, Genes, heatmap_button, heatmap_of
 from exprism.dashboard.components.room import room
 from exprism.dashboard.components.table import data_table, paged
 from exprism.dashboard.components.text import bullets, fold, methods_fold, notice, side_by_side
+from exprism.dashboard.figures.boxes import BoxFigure, laid_out
 from exprism.dashboard.figures.brackets import p_text
 from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
-from exprism.dashboard.pages.differential.choices import chosen_result, cutoff_selects, cutoffs, tested_cohort
+from exprism.dashboard.pages.differential.choices import (
+    chosen_result,
+    cutoff_selects,
+    cutoffs,
+    tested_cohort,
+    tested_terms,
+)
 from exprism.dashboard.pages.differential.figures import all_genes, by_group
 from exprism.dashboard.pages.lookup import parts
 
@@ -142,7 +150,18 @@ def chosen_gene(view: View) -> Figure:
     caption = " ".join(
         filter(None, [*sentences, "Each point is a sample, not adjusted. Click another gene to see it here."])
     )
-    return by_group.gene_values(cohort, plan, row, caption, heading, room(view))
+    terms = tested_terms(view)
+    figure = by_group.gene_values(cohort, plan, row, terms, _boxes(view, terms), caption, heading)
+    return laid_out(figure, room(view)) if isinstance(figure, BoxFigure) else figure
+
+
+def _boxes(view: View, terms: by_group.Terms) -> Grouping | None:
+    """Of the fitted samples: the tested variable's groups, or their combinations with another's."""
+    if terms.measurements:
+        return None
+    first, *others = (each.among(tested_cohort(view)[1].units.positions) for each in terms.groupings)
+    others = [each for each in others if len(set(each.groups.codes)) > 1]
+    return view.editable(by_group.combined([first, *others])) if others else first
 
 
 def _shown(view: View) -> tuple[dict[str, str], str, pd.DataFrame]:
@@ -234,4 +253,10 @@ def heatmap(view: View) -> Figure:
     if not ids:
         ids, which = top_genes(view, int(view.choice("top", _HEATMAP_SIZES)))
     rows = pd.Index(cohort.genes["gene"]).get_indexer(ids)
-    return by_group.top_genes(cohort, plan, rows, title, which, room(view))
+    groupings, measurements = tested_terms(view)
+    groupings = [each for each in groupings if len(set(each.groups.codes[plan.compared_samples])) > 1]
+    # Split by the last variable and sorted by any other, an interaction's combinations stand side by side.
+    outer = groupings.pop() if groupings else None
+    keys = [*(each.to_numpy(float) for each in measurements), *(each.groups.codes for each in groupings)]
+    how = Arrangement(outer, True, [*groupings, *measurements], next(iter(keys), None))
+    return heatmap_of(view, Genes(title, rows, which, among=plan.compared_samples), how, cohort)

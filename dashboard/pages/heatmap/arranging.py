@@ -9,6 +9,7 @@ from dash import html
 
 from exprism.analysis.core import Array, variables
 from exprism.analysis.core.design import StudyDesign, declared
+from exprism.analysis.core.strata import strata_variables
 from exprism.analysis.errors import Refusal
 from exprism.analysis.overview.heatmap import z_scores
 from exprism.dashboard.components.controls import go_button, label_select, select
@@ -55,12 +56,18 @@ def _bars(view: View) -> list[str]:
     passed_over = {*design.outcomes_and_copies, design.roles.get("patient"), design.roles.get("family")}
     likely = [
         name
-        for name in dict.fromkeys([*_tested(view), design.roles.get("batch", ""), *offered.values()])
+        for name in dict.fromkeys([*_tested(view), *strata_variables(samples), *offered.values()])
         if opaque(name) in offered
         and name not in passed_over
+        and _adds_to(samples, by, name)
         and (variables.is_measurement(samples[name]) or samples[name].nunique() <= len(PALETTE) // 2)
     ]
     return likely[:_USUAL_BARS]
+
+
+def _adds_to(samples: pd.DataFrame, by: str | None, name: str) -> bool:
+    """Whether a variable varies within a group of `by`. A batch that does not must be seen all the more."""
+    return not by or name in strata_variables(samples) or samples.groupby(by)[name].nunique().max() > 1
 
 
 def _bar(view: View, name: str) -> Grouping | pd.Series:

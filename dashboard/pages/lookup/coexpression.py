@@ -100,5 +100,5 @@ def correlated(view: View) -> Figure:
         f"{'' if passing else ', so these may all be chance'}. Click a gene for its scatter plot."
     )
     methods = f"{gene_pairs.methods(design, _ranked(view))} The FDR is Benjamini-Hochberg’s, over all genes."
-    title = f"Genes correlated with {parts.gene_name(view)}"
+    title = f"Correlated with {parts.gene_name(view)}"
     return Figure(title, f"top {len(table):,}", caption, table, methods=methods)

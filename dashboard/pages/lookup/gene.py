@@ -14,6 +14,7 @@ from exprism.dashboard.components.boxes import box_card, group_boxes, tested
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.runs import analysis_steps, outdated_steps
 from exprism.dashboard.components.text import hint, side_by_side
+from exprism.dashboard.figures.boxes import BoxFigure
 from exprism.dashboard.figures.figure import Figure, shortened
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
@@ -46,14 +47,15 @@ def page(view: View) -> list[Any]:
     return [
         html.Div([html.H2(name), hint(" · ".join(filter(None, about)))]),
         outdated_steps(view),
-        *parts.in_pairs([expression(view), *cards[:3]]),
+        side_by_side(expression(view), *cards[:1]),
         side_by_side(later(coexpression.scatter), later(coexpression.correlated)),
+        *parts.in_pairs(cards[1:3]),
         side_by_side(*outcome, html.Div(cards[3:], className="section")),
     ]
 
 
 @box_card("lookup-gene-expression")
-def expression(view: View) -> Figure:
+def expression(view: View) -> BoxFigure:
     name, values = parts.gene_name(view), log_expression(view.cohort, np.array([parts.gene_row(view)]))[0]
     unit = f"{shortened(name, 16)}, {log_label(view.cohort.units)}"
     caveat = "The p is for this one gene, not corrected for looking at many."

@@ -28,6 +28,7 @@ from exprism.dashboard.components.runs import (
     start,
 )
 from exprism.dashboard.components.text import badge, hint, small_table
+from exprism.dashboard.figures.boxes import BoxFigure
 from exprism.dashboard.figures.figure import Figure, shortened
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
@@ -107,7 +108,7 @@ def finders(view: View) -> Figure:
 
 
 @box_card("lookup-gene_set-expression")
-def expression(view: View) -> Figure:
+def expression(view: View) -> BoxFigure:
     logs = complete_logs(view.cohort, parts.set_members(view, view.cohort.genes))
     if not len(logs := logs[logs.std(axis=1) > 1e-6]):
         raise Refusal("This cohort has no gene of the set that varies.")

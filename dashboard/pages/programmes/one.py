@@ -25,6 +25,7 @@ from exprism.dashboard.components.outcome import known_endpoints, outcome_select
 from exprism.dashboard.components.runs import run_result
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import facts, fold, hint
+from exprism.dashboard.figures.boxes import BoxFigure
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.gene_sets import enrichment
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
@@ -93,7 +94,7 @@ def about(view: View) -> html.Section:
 
 
 @box_card("programmes-by_group")
-def by_group(view: View) -> Figure:
+def by_group(view: View) -> BoxFigure:
     name, scores = choices.chosen(view)["name"], choices.programmes(view).scores[choices.position(view)]
     figure = group_boxes(view, f"{name} by group", scores, "Score (z)", "Zero is the cohort’s mean.", "score")
     return tested(view, figure, scores, "The p is for this programme alone, not corrected for the others.")

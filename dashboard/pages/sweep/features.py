@@ -25,6 +25,7 @@ from exprism.dashboard.components.gene_sets import MOST_LISTED, set_pages
 from exprism.dashboard.components.job_panel import progress_bar
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, side_by_side
+from exprism.dashboard.figures.boxes import BoxFigure
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.gene_sets import sets_found
 from exprism.dashboard.framework.sections import later, section
@@ -180,7 +181,7 @@ def genes(view: View) -> Figure:
 
 
 @box_card("sweep-features-scores")
-def scores(view: View) -> Figure:
+def scores(view: View) -> BoxFigure:
     values = sweep(view).scores(np.array([chosen_feature(view)]))[0]
     title, names = sweep(view).feature_title(chosen_feature(view)), list(view.cohort.samples.index)
     caveat = (

@@ -16,6 +16,7 @@ from exprism.dashboard.components.controls import label_select, select, toolbar
 from exprism.dashboard.components.gene_sets import MOST_LISTED
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import notice, side_by_side
+from exprism.dashboard.figures.boxes import BoxFigure
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.sections import section
@@ -120,7 +121,7 @@ def _grouping_select(view: View) -> list[Any]:
 
 
 @box_card("sweep-transfer-scores", _grouping_select)
-def scores(view: View) -> Figure:
+def scores(view: View) -> BoxFigure:
     (name, other), values = _other(view), _transferred(view).scores[_unit(view)]
     if np.isnan(values).any():
         raise Refusal(

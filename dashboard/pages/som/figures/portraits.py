@@ -177,7 +177,7 @@ def difference(
     return figure
 
 
-def silhouettes(result: SomResult, grouping: Grouping, samples: pd.DataFrame) -> Figure:
+def silhouettes(result: SomResult, grouping: Grouping, samples: pd.DataFrame) -> BoxFigure:
     groups, patients = grouping.groups, patient_codes(samples)
     labelled = np.flatnonzero(groups.codes >= 0)
     indicators = np.eye(len(groups.categories))[groups.codes[labelled]]

@@ -6,11 +6,13 @@ from dash import html
 
 from exprism.analysis.som import Classifier
 from exprism.analysis.util.cache import remembered
+from exprism.dashboard.components.boxes import box_card
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.compared_groups import case_selects, case_vs_rest
 from exprism.dashboard.components.controls import go_button, grouping_select, required_grouping, toolbar
 from exprism.dashboard.components.text import side_by_side, small_table
 from exprism.dashboard.components.verdict import verdict_badge
+from exprism.dashboard.figures.boxes import BoxFigure
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
@@ -79,8 +81,8 @@ def difference(view: View) -> Figure:
     return _difference(trained_map(view).metagenes, grouping, *case_vs_rest(view, grouping), samples)
 
 
-@card("portraits-groups-silhouettes")
-def silhouettes(view: View) -> Figure:
+@box_card("portraits-groups-silhouettes", None)
+def silhouettes(view: View) -> BoxFigure:
     return _silhouettes(trained_map(view), required_grouping(view), view.cohort.samples)
 
 

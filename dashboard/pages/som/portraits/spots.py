@@ -23,6 +23,7 @@ from exprism.dashboard.components.gene_sets import enrichment_rows
 from exprism.dashboard.components.outcome import known_endpoints
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import side_by_side
+from exprism.dashboard.figures.boxes import BoxFigure
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.gene_sets import enrichment
 from exprism.dashboard.framework.sections import section
@@ -111,7 +112,7 @@ def _digest(view: View) -> html.Div:
 
 
 @box_card("portraits-spots-expression", more=_digest)
-def expression(view: View) -> Figure:
+def expression(view: View) -> BoxFigure:
     result, chosen = choices.trained_map(view), region(view)
     threshold = choices.activity_threshold(view) if chosen.is_spot else np.nan
     figure = figures.region_expression(result, chosen.name, chosen.nodes, view.grouping(), threshold)

@@ -10,11 +10,13 @@ from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import LEVEL, Verdict
 from exprism.analysis.sweep import TRAIT, Trait
 from exprism.analysis.sweep.trait import trait_groups
+from exprism.dashboard.components.boxes import box_card
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button
 from exprism.dashboard.components.runs import follow_up_result
 from exprism.dashboard.components.text import Tone, facts, hint, methods_fold, panel, side_by_side
 from exprism.dashboard.components.verdict import verdict_notice
+from exprism.dashboard.figures.boxes import BoxFigure
 from exprism.dashboard.figures.figure import NEUTRAL, Figure
 from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.sections import section
@@ -87,8 +89,8 @@ def genes(view: View) -> Figure:
     return feature_figures.top_genes(sweep(view), _feature(view))
 
 
-@card("trait-search-scores")
-def scores(view: View) -> Figure:
+@box_card("trait-search-scores", None)
+def scores(view: View) -> BoxFigure:
     result, found, samples = sweep(view), _found(view), view.cohort.samples
     sides = trait_groups(samples, found.settings)
     names = [f"{name}{part}" for part in ("", ", held out") for name in sides.categories]
