@@ -6,15 +6,38 @@
     throw new Error((await response.json().catch(() => ({}))).error ?? "The export failed.");
   }
 
+  const element = (name, attributes, ...children) => {
+    const made = document.createElementNS("http://www.w3.org/2000/svg", name);
+    for (const [key, value] of Object.entries(attributes)) made.setAttribute(key, value);
+    made.append(...children);
+    return made;
+  };
+
+  async function composed({ width, height, font, plots }) {
+    const whole = element("svg", { width, height, viewBox: `0 0 ${width} ${height}` }, element("rect", { width, height, fill: "#fff" }));
+    for (const { letter, x, y, figure } of plots) {
+      const drawn = new DOMParser().parseFromString(await exprism.asSvg(figure), "image/svg+xml").documentElement;
+      const name = element("text", { y: -3, ...font }, letter);
+      whole.append(element("g", { transform: `translate(${x} ${y})` }, ...drawn.children, name));
+    }
+    return new XMLSerializer().serializeToString(whole);
+  }
+
   async function figureFile(menu, kind) {
-    const order = { figure: menu.dataset.figure, address: exprism.address() };
-    if (kind === "tsv" || kind === "xlsx") return post("export/table", JSON.stringify({ ...order, kind }));
+    const { figure, panels } = menu.dataset;
+    const order = { figure, panels, address: exprism.address() };
+    if (kind === "tsv" || kind === "xlsx") {
+      return post("export/table", JSON.stringify({ ...order, kind, grid: exprism.shownRows(menu.closest("figure")) }));
+    }
     const widthBox = menu.querySelector("input:not([name])");
-    if (widthBox) {
+    if (panels) {
+      const layout = await (await post("export/panels", JSON.stringify(order))).json();
+      Object.assign(order, { width: layout.millimetres, svg: await composed(layout) });
+    } else if (widthBox) {
       order.width = Number(widthBox.value);
       order.svg = await exprism.asSvg(await (await post("export/layout", JSON.stringify(order))).json());
     }
-    return kind === "zip" ? post("export/bundle", JSON.stringify(order)) : post(`export/file/${kind}`, order.svg);
+    return post(kind === "zip" ? "export/bundle" : `export/file/${kind}`, JSON.stringify(order));
   }
 
   async function save(element, name, response) {
@@ -32,7 +55,7 @@
   }
 
   exprism.on("click", "[data-export]", (button) => {
-    const [menu, kind] = [button.closest("[data-figure]"), button.dataset.export];
+    const [menu, kind] = [button.closest("[data-title]"), button.dataset.export];
     save(menu, `${menu.dataset.title.slice(0, 80)}.${kind}`, figureFile(menu, kind));
   });
 

@@ -1,6 +1,6 @@
 // The component behind `graph`. Dash's own draws each plot twice, and keeps every hover in its store.
 (() => {
-  const CONFIG = { showSendToCloud: false, displayModeBar: false };
+  const CONFIG = { showSendToCloud: false, displayModeBar: false, doubleClick: false, showAxisRangeEntryBoxes: false, showTips: false };
   const MISSING = -32768;
 
   function unpacked({ cells, steps, columns }) {
@@ -39,8 +39,18 @@
 
   async function draw(box, figure) {
     const [plot, first] = [box.firstChild, !box.firstChild.on];
-    await exprism.render(plot, figure, box.clientWidth, box.clientHeight);
-    if (first) plot.on?.("plotly_click", (event) => follow(plot, event));
+    const { width = box.clientWidth, height = box.clientHeight } = figure.layout;
+    Object.assign(plot.style, { transform: "", width: `${width}px` });
+    await exprism.render(plot, figure, width, height);
+    scaleToFit(box, figure);
+    if (!first || !plot.on) return;
+    plot.on("plotly_click", (event) => follow(plot, event));
+    exprism.followEdits(plot);
+  }
+
+  // A figure with a size of its own is shown as it will print, whatever room there is.
+  function scaleToFit(box, { layout: { width } }) {
+    if (width) box.firstChild.style.transform = `scale(${box.clientWidth / width})`;
   }
 
   exprism.Plot = ({ figure, style }) => {
@@ -51,7 +61,8 @@
       const withdraw = ask();
       const resizing = new ResizeObserver(() => {
         const [{ layout }, { clientWidth, clientHeight }] = [element.firstChild, element];
-        if (layout && clientWidth && (layout.width !== clientWidth || layout.height !== clientHeight)) ask();
+        if (figure.layout.width) scaleToFit(element, figure);
+        else if (layout && clientWidth && (layout.width !== clientWidth || layout.height !== clientHeight)) ask();
       });
       resizing.observe(element);
       return () => {

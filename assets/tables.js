@@ -41,14 +41,25 @@ window.dashAgGridComponentFunctions = {
   // A column of numbers would turn a slip of the keys into a blank.
   const asText = (column) => (column.cellDataType === "number" ? { cellDataType: false, filter: "agNumberColumnFilter" } : {});
 
-  // The genes of the rows that pass the filters, as they are sorted. Null where a card has no table of genes.
-  const genesOf = new WeakMap();
+  // The rows that pass a grid's filters, as they are sorted.
+  const grids = new WeakMap();
+  const gridsOf = (card) => [...card.querySelectorAll(".grid")].flatMap((box) => grids.get(box) ?? []);
+  function rowsIn({ id }) {
+    const rows = [];
+    dash_ag_grid.getApi(id).forEachNodeAfterFilterAndSort(({ data }) => rows.push(data.row));
+    return rows;
+  }
+
   exprism.shownGenes = (card) => {
-    const { id, genes } = [...card.querySelectorAll(".grid")].map((box) => genesOf.get(box)).find((each) => each?.genes) ?? {};
-    if (!genes) return null;
-    const shown = [];
-    dash_ag_grid.getApi(id).forEachNodeAfterFilterAndSort(({ data }) => shown.push(genes[data.row]));
-    return shown;
+    const grid = gridsOf(card).find(({ genes }) => genes);
+    return grid ? rowsIn(grid).map((row) => grid.genes[row]) : null;
+  };
+
+  // For a table's export, once its user has sorted or filtered it.
+  exprism.shownRows = (card) => {
+    const [grid] = gridsOf(card);
+    const rows = grid ? rowsIn(grid) : [];
+    return grid && (rows.length < grid.count || rows.some((row, i) => row !== i)) ? { rows, count: grid.count } : null;
   };
 
   exprism.Table = ({ grid, columns, count, style, edits, genes }) => {
@@ -64,7 +75,7 @@ window.dashAgGridComponentFunctions = {
         const props = { id: own, ...grid, key, rowData: rowsOf(columns, count), style: { height: "100%" }, setProps() {} };
         if (edits) Object.assign(props, editable(grid, edits));
         ReactDOM.flushSync(() => show(React.createElement(dash_ag_grid.AgGrid, props)));
-        genesOf.set(box.current, { id: props.id, genes });
+        grids.set(box.current, { id: props.id, genes, count });
         await new Promise((resolve) => setTimeout(resolve));
       };
       return exprism.inTurn(box.current, draw);

@@ -100,6 +100,9 @@ def _follow(design: StudyDesign, old: pd.DataFrame, new: pd.DataFrame, name: str
     changes: dict[str, object] = {"tissues": design.tissues | {name: kinds}}
     if name in design.orders or list(order) != in_order(order):
         changes["orders"] = design.orders | {name: order}
+    if own := design.colours.get(name):
+        renamed = {names[label]: colour for label, colour in reversed(own.items()) if label in names}
+        changes["colours"] = design.colours | {name: renamed | {g: own[g] for g in own if g not in names}}
     if name in design.references or (same_groups(old[name], new[name]) and len(order) > 2):
         first = variables.reference(old, name)
         changes["references"] = design.references | {name: names.get(first, first)}

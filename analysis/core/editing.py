@@ -119,6 +119,19 @@ def order_groups(samples: pd.DataFrame, name: str, first: Sequence[str]) -> pd.D
     return _redeclared(samples, orders=design.orders | {name: order}, references=references)
 
 
+def arrange_groups(samples: pd.DataFrame, name: str, colours: Mapping[str, str]) -> pd.DataFrame:
+    """The order and colours that figures show. The reference stays, so that no result changes."""
+    design, present = design_of(samples), groups(samples, name).categories
+    if not set(colours) <= set(present):
+        raise Refusal(f"The groups of “{name}” have changed. Reload the page.")
+    return _redeclared(
+        samples,
+        orders=design.orders | {name: tuple(dict.fromkeys([*colours, *present]))},
+        references=design.references | {name: variables.reference(samples, name)},
+        colours=design.colours | {name: dict(colours)},
+    )
+
+
 def set_reference(samples: pd.DataFrame, name: str, label: str) -> pd.DataFrame:
     label = _group(samples, name, label)
     if len(groups(samples, name).categories) == 2:

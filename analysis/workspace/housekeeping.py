@@ -28,6 +28,7 @@ def mend_records(workspace: Workspace) -> None:
         ledger.mend()
     for store in workspace.stores():
         store.gene_lists.ledger.mend()
+        store.figures.ledger.mend()
         store.damage.mend()
 
 

@@ -36,16 +36,18 @@ def joined_to(
 def exported_design(samples: pd.DataFrame) -> StudyDesign:
     """Without the groups that the table no longer has, such as that of a patient who was excluded."""
     design = design_of(samples)
-    named = {*design.orders, *design.references, *design.tissues}
+    named = {*design.orders, *design.references, *design.tissues, *design.colours}
     present = {name: set(variables.as_text(samples[name])) for name in named}
+
+    def of_those_present(given: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, str]]:
+        return {n: {g: each for g, each in own.items() if g in present[n]} for n, own in given.items()}
+
     return design.model_copy(
         update={
             "orders": {n: tuple(g for g in groups if g in present[n]) for n, groups in design.orders.items()},
             "references": {n: group for n, group in design.references.items() if group in present[n]},
-            "tissues": {
-                n: {group: kind for group, kind in kinds.items() if group in present[n]}
-                for n, kinds in design.tissues.items()
-            },
+            "tissues": of_those_present(design.tissues),
+            "colours": of_those_present(design.colours),
         }
     )
 
@@ -129,6 +131,10 @@ class Editor:
             lambda old: editing.order_groups(old, name, first),
             lambda _, new: f"Ordered {name} as {listed(variables.groups(new, name).categories, 10)}.",
         )
+
+    def arrange(self, name: str, colours: Mapping[str, str]) -> str:
+        done = f"Set the order and colours in which figures show {name}: {listed(colours, 10)}."
+        return self.edit(lambda old: editing.arrange_groups(old, name, colours), lambda *_: done)
 
     def set_reference(self, name: str, label: str) -> str:
         return self.edit(

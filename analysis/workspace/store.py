@@ -26,6 +26,7 @@ from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.storage import space
 from exprism.analysis.workspace.storage.cohorts import CohortRecord, Cohorts
 from exprism.analysis.workspace.storage.collections import Collections
+from exprism.analysis.workspace.storage.figures import PanelFigures
 from exprism.analysis.workspace.storage.gene_lists import SavedLists
 from exprism.analysis.workspace.storage.uploads import Uploads
 from exprism.analysis.workspace.tasks import AnyRequest, Download, Fit, Job, NewReference, Read, Request
@@ -89,7 +90,15 @@ class Store:
         self.owner = owner
         self.folder = workspace.owners / owner
         self.checkpoints = workspace.checkpoints_of(owner)
-        for name in ("uploads", "cohorts", "jobs", "collections", "gene-lists", self.checkpoints.name):
+        for name in (
+            "uploads",
+            "cohorts",
+            "jobs",
+            "collections",
+            "gene-lists",
+            "figures",
+            self.checkpoints.name,
+        ):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
         self.uploads = Uploads(self.folder / "uploads", lambda: workspace.config, self.make_room)
         self.cohorts = Cohorts(
@@ -106,6 +115,7 @@ class Store:
         )
         self.collections = Collections(self.folder / "collections")
         self.gene_lists = SavedLists(self.folder / "gene-lists")
+        self.figures = PanelFigures(self.folder / "figures")
         self.damage = Damage(self.cohorts, self.jobs)
         self.context: Context = Context(
             workspace,

@@ -57,7 +57,7 @@ def figure(name: str, recipe: Path, files: tuple[Path, ...], out: Path) -> None:
     RECIPE is the recipe.json of its bundle, which holds the sample table to use. FILES are any new samples
     or gene sets that it read.
     """
-    from exprism.dashboard.components.card import FIGURES
+    from exprism.dashboard.components.drawing import FIGURES
     from exprism.dashboard.exports.bundle import table_digest
     from exprism.dashboard.framework.view import Pending, View
     from exprism.dashboard.pages.registry import pages

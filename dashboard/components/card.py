@@ -1,29 +1,32 @@
-"""The card that every figure and result table sits in: title, n, caption and export."""
+"""The card that every figure and result table sits in: title, n, caption, Edit, Pin and Export."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
 from typing import Any
 
-import dash_bootstrap_components as dbc
 import pandas as pd
 from dash import dcc, html
 
 from exprism.analysis.errors import Refusal
-from exprism.dashboard.components.controls import field, toolbar
+from exprism.dashboard.components.controls import toolbar
+from exprism.dashboard.components.drawing import FIGURES, DrawFigure, Drawing, drawing, edits_param, register
+from exprism.dashboard.components.editor import form
+from exprism.dashboard.components.export_menu import export_menu
+from exprism.dashboard.components.pinning import pin_menu, update_button
 from exprism.dashboard.components.refusal import refusal_notice
 from exprism.dashboard.components.saving_genes import save_from, saving_fields
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import badge, hint, menu
+from exprism.dashboard.figures.draw import Plot
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.figures.printing import NARROWEST_MM, WIDEST_MM
+from exprism.dashboard.figures.printing import PIXELS_PER_MM, pixels_per_mm
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 
-DrawFigure = Callable[[View], Figure]
-FIGURES: dict[str, DrawFigure] = {}
-"""By name, for the export routes, which draw a figure again from its address."""
+_SENTENCE_END = re.compile(r"(?<!\bal\.)(?<=[.?])\s+(?=[^a-z\s])")
 
 
 def card(
@@ -37,18 +40,9 @@ def card(
     """
 
     def decorate(bare: DrawFigure) -> Callable[[View], html.Div]:
-        if name in FIGURES:
-            raise ValueError(f"two figures are named {name}")
+        register(name, bare)
 
         @wraps(bare)
-        def draw(view: View) -> Figure:
-            view.subject = ""
-            figure = bare(view)
-            return replace(figure, subject=view.subject) if view.subject else figure
-
-        FIGURES[name] = draw
-
-        @wraps(draw)
         def drawn(view: View) -> html.Figure:
             content = whole(view)
             view.flagged.update(cause.job.key for cause in view.causes())
@@ -57,46 +51,70 @@ def card(
         def whole(view: View) -> html.Figure:
             tools = toolbar(*controls(view)) if controls else None
             try:
-                figure = draw(view)
+                made = drawing(view, name)
             except Refusal as refusal:
                 return html.Figure(
                     [html.Header(), tools, refusal_notice(view, refusal)], className="panel card-figure"
                 )
-            caution = view.caution()
-            heading = [
-                html.H2(figure.title),
-                html.Span(figure.n, className="n"),
-                html.Span(badge("Outdated", "doubt"), title=caution) if caution else None,
-                *_menus(name, figure, bool(caution)),
-            ]
-            content: Any = body(view, figure) if body else graph(figure)
+            figure, editing = made.figure, bool(made.figure.plot and made.edits.editor_open)
+            content: Any = body(view, figure) if body and not editing else graph(figure)
             parts = [
-                html.Header(heading),
+                _header(view, made),
                 tools,
+                form.editor(view, made) if editing else None,
                 html.Div(content, className="section"),
-                html.Figcaption(figure.caption),
+                _caption(figure),
             ]
-            return html.Figure(parts, className="panel card-figure")
+            data: dict[str, Any] = {"data-edits-param": edits_param(name), "data-edits": made.edits.written()}
+            data |= {"data-reveal": name} if editing else {}
+            return html.Figure(parts, className="panel card-figure", **data)
 
         return section(drawn)
 
     return decorate
 
 
+def _header(view: View, made: Drawing) -> html.Header:
+    figure, caution = made.figure, view.caution()
+    actions: list[Any] = _menus(made.name, figure, bool(caution))
+    if figure.plot:
+        actions = [update_button(view, made.name), *form.buttons(made), pin_menu(view, made.name), *actions]
+    return html.Header(
+        [
+            html.H2(figure.title),
+            html.Span(figure.n, className="n"),
+            html.Span(badge("Outdated", "doubt"), title=caution) if caution else None,
+            html.Div(actions, className="card-actions"),
+        ]
+    )
+
+
+def _caption(figure: Figure) -> html.Figcaption:
+    sentences = _SENTENCE_END.split(figure.caption)
+    more = html.Details([html.Summary("More"), " ".join(sentences[2:])]) if sentences[2:] else None
+    return html.Figcaption([" ".join([*sentences[:2], figure.omission]), more])
+
+
 def graph(figure: Figure) -> dict[str, Any]:
     assert figure.plot
-    size = {"height": f"{figure.height}px"}
+    if figure.to_scale:
+        width = figure.width_mm * pixels_per_mm(figure.font_points)
+        plot = replace(
+            figure.plot, layout=figure.plot.layout | {"width": width, "height": width * figure.aspect}
+        )
+        widest = f"{figure.width_mm * PIXELS_PER_MM:.0f}px"
+        return plot_box(plot, {"maxWidth": widest, "aspectRatio": f"1 / {figure.aspect}"})
     if figure.width:
-        size = {
-            "height": "auto",
-            "maxWidth": f"{figure.width}px",
-            "aspectRatio": f"{figure.width} / {figure.height}",
-        }
-    return {
-        "namespace": "exprism",
-        "type": "Plot",
-        "props": {"figure": figure.plot.for_screen(), "style": size},
-    }
+        shape = f"{figure.width} / {figure.height}"
+        return plot_box(
+            figure.plot, {"height": "auto", "maxWidth": f"{figure.width}px", "aspectRatio": shape}
+        )
+    return plot_box(figure.plot, {"height": f"{figure.height}px"})
+
+
+def plot_box(plot: Plot, style: dict[str, str]) -> dict[str, Any]:
+    """A plot fills its box. One with a size of its own is drawn at that size, and scaled to fit."""
+    return {"namespace": "exprism", "type": "Plot", "props": {"figure": plot.for_screen(), "style": style}}
 
 
 def plotly_loader() -> html.Div:
@@ -117,38 +135,13 @@ def save_genes(view: View, fields: Fields) -> Outcome:
 def _menus(name: str, figure: Figure, outdated: bool) -> list[html.Details]:
     """A table has saving in sight. The genes behind a plot are seldom wanted, so there it is an export."""
     if not (fields := saving_fields(figure)):
-        return [_export_menu(name, figure, outdated)]
-    form, title = save_genes.form(fields, figure=name, shown_genes=True), "Save as gene list"
+        return [export_menu(name, figure, outdated)]
+    saving, title = save_genes.form(fields, figure=name, shown_genes=True), "Save as gene list"
     if figure.plot:
         return [
-            _export_menu(
-                name, figure, outdated, html.Strong(title), form, hint("All the genes of this figure.")
+            export_menu(
+                name, figure, outdated, html.Strong(title), saving, hint("All the genes of this figure.")
             )
         ]
     advice = hint("The genes that the table shows, after its filters and in its order.")
-    return [menu(title, form, advice), _export_menu(name, figure, outdated)]
-
-
-def _export_menu(name: str, figure: Figure, outdated: bool, *more: Any) -> html.Details:
-    def button(label: str, attribute: str, value: str, style: str) -> html.Button:
-        data: dict[str, Any] = {f"data-{attribute}": value}
-        return html.Button(label, type="button", className=f"button {style}", **data)
-
-    parts: list[Any] = []
-    if figure.plot is not None:
-        width = dbc.Input(type="number", value=figure.width_mm, min=NARROWEST_MM, max=WIDEST_MM, size="sm")
-        presets = [button(f"{mm} mm", "width", str(mm), "quiet") for mm in (89, 183)]
-        parts += [
-            toolbar(field("Width (mm)", width), *presets),
-            toolbar(*(button(kind.upper(), "export", kind, "primary") for kind in ("pdf", "svg", "png"))),
-        ]
-    parts.append(
-        toolbar(
-            button("Table (TSV)", "export", "tsv", "quiet"),
-            button("Excel (xlsx)", "export", "xlsx", "quiet"),
-            button("For a paper (zip)", "export", "zip", "quiet"),
-        )
-    )
-    title = "Outdated " * outdated + f"{figure.title} {figure.subject}".strip()
-    data: dict[str, Any] = {"data-figure": name, "data-title": title}
-    return menu("Export", *parts, *more, **data)
+    return [menu(title, saving, advice), export_menu(name, figure, outdated)]

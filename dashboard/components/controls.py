@@ -50,6 +50,21 @@ def text_field(label: str, name: str, value: str = "", placeholder: str = "", **
     return field(label, box, **data)
 
 
+def number_field(label: str, name: str, value: float | None, placeholder: str) -> html.Label:
+    shown = "" if value is None else f"{value:g}"
+    return field(
+        label,
+        dbc.Input(name=name, type="number", step="any", value=shown, placeholder=placeholder, size="sm"),
+    )
+
+
+def tick_box(value: str, label: str, ticked: bool, key: str) -> html.Div:
+    """A box keeps its first state, so another state gets another id and with it a new element."""
+    data: dict[str, Any] = {"data-value": value}
+    own = {"tick": opaque(f"{key} {value} {ticked}")}
+    return html.Div(dbc.Checkbox(id=own, label=label, value=ticked), **data)
+
+
 def tick_list(
     title: str,
     name: str,
@@ -59,23 +74,22 @@ def tick_list(
     key: str = "",
 ) -> html.Div:
     """The form sends the ticked values as a list. `key` tells apart lists of one name on a page."""
-
-    def box(value: str, label: str) -> html.Div:
-        data: dict[str, Any] = {"data-value": value}
-        # A box keeps its first state, so another state gets another id and with it a new element.
-        own = {"tick": opaque(f"{key} {name} {value} {list(ticked)} {list(options)}")}
-        return html.Div(dbc.Checkbox(id=own, label=label, value=value in ticked), **data)
-
+    key = f"{key} {name} {list(ticked)} {list(options)}"
     data: dict[str, Any] = {"data-many": name}
-    boxes = html.Div([box(*each) for each in options.items()], className="tick-list", **data)
+    boxes = html.Div(
+        [tick_box(value, label, value in ticked, key) for value, label in options.items()],
+        className="tick-list",
+        **data,
+    )
     return html.Div(
         [html.Span(title), boxes, html.Small(help_text) if help_text else None], className="field whole-row"
     )
 
 
-def submit(label: str, style: str = "primary", **fields: Any) -> html.Button:
-    """`fields` are sent only when this is the button that was pressed."""
+def submit(label: str, style: str = "primary", title: str = "", **fields: Any) -> html.Button:
+    """`fields` are sent only when this is the button that was pressed. `title` names a bare symbol."""
     data: dict[str, Any] = {"data-fields": json.dumps(fields)}
+    data |= {"title": title, "aria-label": title} if title else {}
     return html.Button(label, type="submit", className=f"button {style}", **data)
 
 

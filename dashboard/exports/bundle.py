@@ -6,6 +6,7 @@ import json
 import shlex
 import zipfile
 from collections.abc import Mapping
+from typing import TypeAlias, get_args
 
 from exprism.analysis.method import Result
 from exprism.analysis.preprocess.describing import described
@@ -19,9 +20,13 @@ from exprism.analysis.workspace.storage.cohorts import CohortRecord, provenance
 from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.components.gene_lists import lists_read
+from exprism.dashboard.components.panels import Arranged
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.figures.printing import convert
+from exprism.dashboard.figures.printing import Picture, convert
 from exprism.dashboard.framework.view import View
+
+Members: TypeAlias = dict[str, str | bytes]
+_SCRIPT = ("#!/bin/sh", "set -e", 'cd "$(dirname "$0")"')
 
 
 def table_digest(figure: Figure) -> str:
@@ -30,25 +35,55 @@ def table_digest(figure: Figure) -> str:
 
 def bundle(view: View, name: str, figure: Figure, drawn: bytes) -> bytes:
     """A zip. `view` is the one that made the figure, and `drawn` the browser's SVG of its plot."""
-    record, jobs = view.record, recipes.with_needs(view.store, map(view.store.jobs.get, view.used))
-    recipe = recipes.recipe(view.store, record, name, view.address, jobs, table_digest(figure))
+    legend = f"{figure.title} ({figure.n}). {figure.legend}"
+    members = _sources(view, name, figure) | (_pictures(drawn, figure.width_mm) if figure.plot else {})
+    return _zipped(members | {"methods.txt": _methods(view.caution(), legend, _paragraphs(view, figure))})
+
+
+def panels_bundle(whole: Arranged, drawn: bytes) -> bytes:
+    """One picture, legend and methods, and a folder with each panel's table and recipe."""
+    members, paragraphs, cautions = _pictures(drawn, whole.figure.width_mm), list[str](), []
+    for each in whole.panels:
+        figure = each.required_figure()
+        sources = _sources(each.view, each.panel.card, figure)
+        members |= {f"{each.letter}/{name}": content for name, content in sources.items()}
+        paragraphs += _paragraphs(each.view, figure)
+        cautions += [f"Panel {each.letter}: {caution}"] if (caution := each.view.caution()) else []
+    steps = [f"sh {each.letter}/reproduce.sh" for each in whole.panels]
+    return _zipped(
+        members
+        | {
+            "legend.txt": (legend := " ".join(whole.legend)) + "\n",
+            "methods.txt": _methods("\n".join(cautions), legend, list(dict.fromkeys(paragraphs))),
+            "reproduce.sh": "\n".join([*_SCRIPT, *steps, ""]),
+        }
+    )
+
+
+def _jobs(view: View) -> list[Job]:
+    return recipes.with_needs(view.store, map(view.store.jobs.get, view.used))
+
+
+def _sources(view: View, name: str, figure: Figure) -> Members:
+    record = view.record
+    recipe = recipes.recipe(view.store, record, name, view.address, _jobs(view), table_digest(figure))
     recipe.gene_lists = lists_read(view)
     used = recipe.tables[record.id][0][1].samples(view.cohort.samples.index)
-    members: dict[str, str | bytes] = {
+    return {
         "table.tsv": to_tsv(figure.table),
         "samples.tsv": to_tsv(used.rename_axis("sample").reset_index(allow_duplicates=True)),
-        "methods.txt": _methods(view, figure, jobs),
         "receipt.json": json.dumps(provenance(record), indent=2),
         "versions.json": json.dumps(versions(), indent=2),
         "recipe.json": recipe.model_dump_json(indent=2),
         "reproduce.sh": _commands(view.store, record, recipe),
     }
-    if figure.plot:
-        members |= {
-            "figure.pdf": convert(drawn, "pdf"),
-            "figure.svg": convert(drawn, "svg"),
-            "figure.png": convert(drawn, "png"),
-        }
+
+
+def _pictures(drawn: bytes, width_mm: float) -> Members:
+    return {f"figure.{kind}": convert(drawn, kind, width_mm) for kind in get_args(Picture)}
+
+
+def _zipped(members: Members) -> bytes:
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for member, content in members.items():
@@ -62,18 +97,20 @@ def _result(view: View, job: Job) -> Result | None:
     return view.store.jobs.result(job.key, kind) if kind else None
 
 
-def _methods(view: View, figure: Figure, jobs: list[Job]) -> str:
-    record, results = view.record, [result for job in jobs if (result := _result(view, job))]
+def _paragraphs(view: View, figure: Figure) -> list[str]:
+    record, results = view.record, [result for job in _jobs(view) if (result := _result(view, job))]
     data = (
         f"Expression of {counted(record.genes, 'gene')} in {counted(record.samples, 'sample')}, as "
         f"{record.units.label}, was analysed with Exprism {versions()['exprism']}. Unless stated, values "
         f"were taken as {log_label(record.units)}."
     )
     about = "" if results else described(view.cohort)
-    paragraphs = [data, about, *(result.methods_paragraph() for result in results), figure.methods]
-    legend = f"{figure.title} ({figure.n}). {figure.legend}"
+    return [data, about, *(result.methods_paragraph() for result in results), figure.methods]
+
+
+def _methods(caution: str, legend: str, paragraphs: list[str]) -> str:
     parts = [
-        view.caution(),
+        caution,
         "LEGEND",
         legend,
         "METHODS",
@@ -86,7 +123,7 @@ def _methods(view: View, figure: Figure, jobs: list[Job]) -> str:
 
 def _commands(store: Store, record: CohortRecord, recipe: recipes.Recipe) -> str:
     """No user's text is put in a comment, where a line break would end it."""
-    lines, name = ["#!/bin/sh", "set -e", 'cd "$(dirname "$0")"'], '"$name"'
+    lines, name = list(_SCRIPT), '"$name"'
     if record.example:
         name = NAME_PREFIX + record.example
     elif record.correction:

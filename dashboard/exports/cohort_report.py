@@ -12,7 +12,7 @@ from exprism.analysis.util.output import render, versions
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
-from exprism.dashboard.components.card import FIGURES
+from exprism.dashboard.components.drawing import FIGURES
 from exprism.dashboard.framework.view import Pending, View
 from exprism.dashboard.pages.addresses import address_of
 from exprism.dashboard.pages.registry import pages

@@ -21,7 +21,7 @@ PALETTE = (
 NEUTRAL = "#9AA1AC"
 INK = "#1B2230"
 RULE = "#7C8594"
-FONT_PIXELS = 12
+FONT_PIXELS, FONT_POINTS = 12, 7
 SEQUENTIAL = sequential.Viridis
 DOTTED = {"color": RULE, "width": 1, "dash": "dot"}
 NO_GROUP = "unlabelled"
@@ -40,7 +40,7 @@ class Figure:
     """On screen, in pixels."""
     aspect: float = 0.8
     """In an export: height over width."""
-    width_mm: int = 89
+    width_mm: float = 89
     """The export width on offer first."""
     width: int | None = None
     """On screen, for a figure that keeps its shape. Others fill their card."""
@@ -50,6 +50,13 @@ class Figure:
     """The new sample that it shows, with its verdict. Away from the page, nothing else says so."""
     genes: pd.Series | None = None
     """The identifiers of those that it shows, to save as a list, where they are not just its table's."""
+    heading: str = ""
+    """The title that its user wants drawn in it."""
+    omission: str = ""
+    """Which groups are hidden."""
+    font_points: float = FONT_POINTS
+    to_scale: bool = False
+    """Whether the screen shows it as it will print."""
 
     def __post_init__(self) -> None:
         if self.plot and self.plot.remark not in self.caption:
@@ -58,7 +65,7 @@ class Figure:
     @property
     def legend(self) -> str:
         """The caption away from the screen, where there is nothing to click."""
-        caption = re.sub(r"\s*\bClick [^.]*\.", "", self.caption).strip()
+        caption = re.sub(r"\s*\bClick [^.]*\.", "", f"{self.caption} {self.omission}").strip()
         return f"{self.subject}. {caption}" if self.subject else caption
 
 

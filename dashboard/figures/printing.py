@@ -3,24 +3,33 @@
 import base64
 import io
 import textwrap
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Literal
+from typing import Annotated, Any, Literal, TypeAlias
 from xml.etree.ElementTree import Element, ParseError, SubElement, register_namespace, tostring
 
 import plotly.graph_objects as go
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 from PIL import Image
+from pydantic import Field
 
 from exprism.analysis.errors import Refusal
-from exprism.dashboard.figures.figure import FONT_PIXELS, Figure, plain, template
+from exprism.dashboard.figures.draw import Plot
+from exprism.dashboard.figures.figure import FONT_PIXELS, FONT_POINTS, Figure, plain, template
 
-NARROWEST_MM, WIDEST_MM, TALLEST_MM = 40, 400, 600
+NARROWEST_MM, WIDEST_MM, LOWEST_MM, TALLEST_MM = 40, 400, 20, 600
+_SMALLEST_FONT, _LARGEST_FONT = 5, 24
+Picture: TypeAlias = Literal["pdf", "svg", "png"]
+WidthMm: TypeAlias = Annotated[float, Field(ge=NARROWEST_MM, le=WIDEST_MM)]
+HeightMm: TypeAlias = Annotated[float, Field(ge=LOWEST_MM, le=TALLEST_MM)]
+FontPoints: TypeAlias = Annotated[float, Field(ge=_SMALLEST_FONT, le=_LARGEST_FONT)]
+SIZE_LIMITS = (
+    f"Give a width from {NARROWEST_MM} to {WIDEST_MM} mm, a height from {LOWEST_MM} to {TALLEST_MM} mm, "
+    f"and a font size from {_SMALLEST_FONT} to {_LARGEST_FONT} pt."
+)
 POINTS_PER_MM = 72 / 25.4
-FONT_POINTS = 7
-PIXELS_PER_MM = POINTS_PER_MM * FONT_PIXELS / FONT_POINTS
-"""A figure is drawn with the screen's sizes and then shrunk, since plotly fixes some gaps in pixels."""
 FONT_FAMILY = "Arial, Helvetica, Liberation Sans, sans-serif"
 """The converter brings Liberation Sans with it, and would drop text whose font it cannot find."""
 PNG_PPI = 600
@@ -31,47 +40,80 @@ _SVG, _XLINK = "http://www.w3.org/2000/svg", "http://www.w3.org/1999/xlink"
 _PNG_PREFIX = "data:image/png;base64,"
 _DRAWING_TAGS = {"svg", "g", "defs", "clipPath", "rect", "path", "line", "circle", "text", "tspan", "image"}
 _DRAWING_TAGS |= {"linearGradient", "stop"}
+_NOT_A_DRAWING = (
+    ParseError,
+    DefusedXmlException,
+    KeyError,
+    ValueError,
+    ZeroDivisionError,
+    OSError,
+    Image.DecompressionBombError,
+)
 
 register_namespace("", _SVG)
 register_namespace("xlink", _XLINK)
 
 
-def print_layout(figure: Figure, width_mm: float) -> go.Figure:
-    """A copy on white, of the size that `convert` turns into this width."""
+def pixels_per_mm(font_points: float) -> float:
+    """A figure is drawn with the screen's sizes and then shrunk, since plotly fixes some gaps in pixels."""
+    return POINTS_PER_MM * FONT_PIXELS / font_points
+
+
+PIXELS_PER_MM = pixels_per_mm(FONT_POINTS)
+
+
+def title_layout(lines: Sequence[str]) -> dict[str, Any]:
+    place = {"x": 0, "xref": "container", "xanchor": "left", "y": 1, "yref": "container", "yanchor": "top"}
+    looks = {"font": {"size": FONT_PIXELS, "weight": 700}, "pad": {"t": 4, "l": 4}, "automargin": True}
+    # Plotly moves a title of several lines off the page as it makes room for it.
+    rest = {"text": "<br>".join(map(plain, lines[1:])), "font": looks["font"]}
+    return {"text": plain(lines[0]), "subtitle": rest, **place, **looks}
+
+
+def printed_plot(figure: Figure, width_mm: float, outdated: bool = False) -> Plot:
+    """On white, with its size in pixels and all that must be said of it away from its page."""
     if figure.plot is None:
         raise Refusal("This is a table. Export it as TSV.")
-    copy = go.Figure(replace(figure.plot, template=template(FONT_FAMILY, "#FFFFFF")).to_plotly_json())
-    width, height = width_mm * PIXELS_PER_MM, width_mm * figure.aspect * PIXELS_PER_MM
-    if lines := textwrap.wrap(figure.subject, int(width / _LETTER_PIXELS), break_on_hyphens=False):
-        place = {
-            "x": 0,
-            "xref": "container",
-            "xanchor": "left",
-            "y": 1,
-            "yref": "container",
-            "yanchor": "top",
-        }
-        looks = {"font": {"size": FONT_PIXELS, "weight": 700}, "pad": {"t": 4, "l": 4}, "automargin": True}
-        # Plotly moves a title of several lines off the page as it makes room for it.
-        rest = {"text": "<br>".join(map(plain, lines[1:])), "font": looks["font"]}
-        copy.update_layout(title={"text": plain(lines[0]), "subtitle": rest, **place, **looks})
-        height += len(lines) * _LINE_PIXELS + 4
-    return copy.update_layout(width=width, height=min(height, TALLEST_MM * PIXELS_PER_MM))
+    scale, layout = pixels_per_mm(figure.font_points), dict(figure.plot.layout)
+    width, height = width_mm * scale, width_mm * figure.aspect * scale
+    texts = figure.heading, figure.subject
+    room = int(width / _LETTER_PIXELS)
+    if lines := [line for text in texts for line in textwrap.wrap(text, room, break_on_hyphens=False)]:
+        layout["title"] = title_layout(lines)
+        height += 0 if figure.to_scale else len(lines) * _LINE_PIXELS + 4
+    if outdated:
+        middle = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5}
+        stamp = {"text": "OUTDATED", "font": {"size": 36, "color": "#D55E00"}, "opacity": 0.5, **middle}
+        layout["annotations"] = [*(layout.get("annotations") or ()), stamp]
+    layout |= {"width": width, "height": min(height, TALLEST_MM * scale)}
+    shown = [trace for trace in figure.plot.data if trace.get("visible", True) is True]
+    # Plotly drops a legend that is left with one entry, which must still say what that is.
+    layout = ({"showlegend": True} if len(shown) < len(figure.plot.data) else {}) | layout
+    return replace(
+        figure.plot, data=shown, layout=layout, template=template(FONT_FAMILY, "#FFFFFF"), click=None
+    )
 
 
-def convert(drawn: bytes, kind: Literal["svg", "pdf", "png"]) -> bytes:
-    """The file for an SVG that the browser drew from `print_layout`."""
+def print_layout(figure: Figure, width_mm: float, outdated: bool = False) -> go.Figure:
+    """As `printed_plot`, checked by plotly."""
+    return go.Figure(printed_plot(figure, width_mm, outdated).to_plotly_json())
+
+
+def convert(drawn: bytes, kind: Picture, width: float) -> bytes:
+    """The file, so many millimetres wide, for an SVG that the browser drew from `print_layout`."""
     import vl_convert
 
     try:
         root = fromstring(drawn, forbid_dtd=True)
-        width, height = (float(root.attrib[side]) / PIXELS_PER_MM for side in ("width", "height"))
-        if not (0 < width <= WIDEST_MM + 1 and 0 < height <= TALLEST_MM + 1):
-            raise Refusal("The figure is too large to export.")
+        height = width * float(root.attrib["height"]) / float(root.attrib["width"])
+        if not 0 < height <= TALLEST_MM + 1:
+            raise Refusal(
+                f"The figure is {height:,.0f} mm high, and an export can be {TALLEST_MM} mm at most."
+            )
         _check_references(root)
         for image in list(root.iter(f"{{{_SVG}}}image")):
             _sharpen(image)
-    except (ParseError, DefusedXmlException, KeyError, ValueError, OSError, Image.DecompressionBombError):
+    except _NOT_A_DRAWING:
         raise Refusal("That is not a figure that the dashboard drew.") from None
     if kind == "svg":
         root.attrib.update(width=f"{width:.2f}mm", height=f"{height:.2f}mm")

@@ -1,8 +1,6 @@
 """The address holds the view. Whatever is drawn is a function of the address and the owner's store."""
 
-import hashlib
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -20,6 +18,9 @@ from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks import AnyRequest, Job
 from exprism.dashboard.figures.figure import NO_GROUP
 from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.framework import arrangement
+from exprism.dashboard.framework.edits import Edits
+from exprism.dashboard.framework.naming import opaque as opaque
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 1.5
@@ -34,15 +35,20 @@ class Pending(Exception):
         self.job = job
 
 
-def opaque(label: str) -> str:
-    """Stands for a group or variable in an address, where its name might identify a patient."""
-    return hashlib.sha256(label.encode()).hexdigest()[:8]
-
-
 @remembered
-def _without(grouping: Grouping, toggled: tuple[str, ...]) -> Grouping:
-    hidden = {group for group in [*grouping.groups.categories, NO_GROUP] if opaque(group) in toggled}
-    return replace(grouping, hidden=frozenset(hidden ^ {NO_GROUP}))
+def _edited(
+    grouping: Grouping, toggled: Sequence[str], order: Sequence[str], colours: dict[str, str]
+) -> Grouping:
+    by_id = {opaque(group): group for group in grouping.groups.categories}
+    hidden = {group for id_, group in (by_id | {opaque(NO_GROUP): NO_GROUP}).items() if id_ in toggled}
+    return Grouping(
+        grouping.name,
+        grouping.groups.reorder_categories(
+            [by_id[id_] for id_ in dict.fromkeys([*order, *by_id]) if id_ in by_id]
+        ),
+        grouping.colours | {by_id[id_]: colour for id_, colour in colours.items() if id_ in by_id},
+        frozenset(hidden ^ {NO_GROUP}),
+    )
 
 
 class View:
@@ -62,8 +68,8 @@ class View:
         """The outdated jobs that what is drawn already warns of."""
         self.subject = ""
         """The new samples that were asked for, with their verdict. A figure of them carries it."""
-        self.toggled: tuple[str, ...] = ()
-        """The entries, by opaque id, that the user has hidden or shown in the figure that is being drawn."""
+        self.edits = Edits()
+        """Those of the figure that is being drawn."""
         self.grouped: list[str] = []
         """The variables whose groups it has asked for."""
         parts = urlsplit(address)
@@ -85,8 +91,18 @@ class View:
 
     @property
     def address(self) -> str:
-        params = dict(self._params)
-        return f"{params.pop('page')}?{urlencode(params)}"
+        return self.address_with()
+
+    def address_with(self, **changes: str) -> str:
+        """A blank takes a part out."""
+        params = self._params | changes
+        return f"{params.pop('page')}?{urlencode({name: value for name, value in params.items() if value})}"
+
+    def elsewhere(self, address: str, width_mm: float | None = None) -> "View":
+        """Of another address, within the same drawing. With a width, it is for an export."""
+        other = View(self.store, address, self._records)
+        other._params |= {"export_width": str(int(width_mm))} if width_mm else {}
+        return other
 
     def choice(self, name: str, options: Iterable[str], default: str | None = None) -> str:
         """The option that the address names; otherwise the default, or the first."""
@@ -104,8 +120,8 @@ class View:
 
     def columns(self, on_screen: int) -> int:
         """How many portraits fit side by side: in an export, one for each 28 mm."""
-        millimetres = self.position("export_width", 1000)
-        return max(millimetres // 28, 1) if millimetres else on_screen
+        millimetres = self.position("export_width", 1000) or self.edits.width
+        return max(int(millimetres) // 28, 1) if millimetres else on_screen
 
     @property
     def record(self) -> CohortRecord:
@@ -121,7 +137,8 @@ class View:
 
     @property
     def cohort(self) -> Cohort:
-        return self.read(self.store.cohorts.load, self.record.id)
+        cohort = self.read(self.store.cohorts.load, self.record.id)
+        return arrangement.arranged(cohort, text) if (text := self.get(arrangement.PARAM)) else cohort
 
     def grouping(self) -> Grouping | None:
         """By the variable that groups the samples on every page."""
@@ -131,11 +148,11 @@ class View:
     def groups(self, name: str) -> Grouping:
         """By any of the cohort's variables. The figure's editor then keeps their colours with the cohort."""
         self.grouped.append(name)
-        return self.editable(_grouping(self.cohort.samples, name))
+        return _edited(_grouping(self.cohort.samples, name), self.edits.toggled, (), {})
 
     def editable(self, grouping: Grouping) -> Grouping:
-        """Without the groups that are hidden in the figure that is being drawn."""
-        return _without(grouping, self.toggled)
+        """Groups that are no variable of the cohort, with the edits of the figure that is being drawn."""
+        return _edited(grouping, self.edits.toggled, self.edits.order, self.edits.colours)
 
     def colour(self) -> pd.Series | None:
         """The variable, of any kind, that colours the samples."""
@@ -209,4 +226,6 @@ class View:
         """The address of a page for this cohort, relative so that it holds under any prefix."""
         if "cohort" not in params:
             params["cohort"] = self.record.id
+        if params["cohort"] == self._params.get("cohort"):
+            params[arrangement.PARAM] = self.get(arrangement.PARAM)
         return f"{page}?{urlencode({name: value for name, value in params.items() if value})}".rstrip("?")

@@ -3,17 +3,25 @@
 The server lays the figure out for print, the browser draws that as SVG, and the server makes the file.
 """
 
+from dataclasses import replace
 from functools import cached_property
-from typing import Literal
 
 from flask import Blueprint, Response, jsonify, request
-from pydantic import BaseModel, Field, ValidationError
+from plotly.io.json import to_json_plotly
+from pydantic import BaseModel, NonNegativeInt, ValidationError
 
-from exprism.analysis.errors import NotFound
-from exprism.dashboard.components.card import FIGURES
-from exprism.dashboard.exports.bundle import bundle
+from exprism.dashboard.components.drawing import drawing
+from exprism.dashboard.components.panels import Arranged, arranged
+from exprism.dashboard.exports.bundle import bundle, panels_bundle
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.figures.printing import NARROWEST_MM, WIDEST_MM, convert, print_layout
+from exprism.dashboard.figures.printing import (
+    NARROWEST_MM,
+    WIDEST_MM,
+    Picture,
+    WidthMm,
+    convert,
+    print_layout,
+)
 from exprism.dashboard.framework.view import Pending, View
 from exprism.dashboard.server.access import current_store
 from exprism.dashboard.server.downloads import TableKind, table_file
@@ -23,28 +31,44 @@ routes = Blueprint("exports", __name__, url_prefix="/export")
 answer_errors(routes)
 
 
+class _Grid(BaseModel):
+    """The rows that a sorted or filtered table shows, of so many."""
+
+    rows: list[NonNegativeInt]
+    count: int
+
+
 class _Order(BaseModel):
-    figure: str
-    address: str
-    width: float = Field(89, ge=NARROWEST_MM, le=WIDEST_MM)
+    figure: str = ""
+    """A card's name."""
+    panels: str = ""
+    """Or the id of a figure of several panels."""
+    address: str = ""
+    width: WidthMm = 89
     svg: str = ""
     kind: TableKind = "tsv"
+    grid: _Grid | None = None
 
     @cached_property
     def view(self) -> View:
-        joiner = "&" if "?" in self.address else "?"
-        return View(current_store(), f"{self.address}{joiner}export_width={int(self.width)}")
+        return View(current_store(), "").elsewhere(self.address, self.width)
 
     def draw(self) -> Figure:
-        if self.figure not in FIGURES:
-            raise NotFound("There is no such figure.")
-        return FIGURES[self.figure](self.view)
+        return drawing(self.view, self.figure).figure
+
+    def arrange(self) -> Arranged:
+        return arranged(self.view, self.view.store.figures.get(self.panels))
+
+
+def _order() -> _Order:
+    return _Order.model_validate_json(request.get_data())
 
 
 @routes.post("/table")
 def table() -> Response:
-    order = _Order.model_validate_json(request.get_data())
-    rows = (figure := order.draw()).table.copy(deep=False)
+    rows = (figure := (order := _order()).draw()).table.copy(deep=False)
+    if (grid := order.grid) and grid.count == len(rows) > max(grid.rows, default=-1):
+        rows = rows.take(grid.rows)
     if figure.subject:
         rows.insert(rows.shape[1], "about", figure.subject, allow_duplicates=True)
     if caution := order.view.caution():
@@ -54,26 +78,33 @@ def table() -> Response:
 
 @routes.post("/layout")
 def layout() -> Response:
-    order = _Order.model_validate_json(request.get_data())
-    plot = print_layout(order.draw(), order.width)
-    if order.view.caution():
-        middle = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5}
-        plot.add_annotation(text="OUTDATED", font={"size": 36, "color": "#D55E00"}, opacity=0.5, **middle)
+    plot = print_layout((order := _order()).draw(), order.width, bool(order.view.caution()))
     return Response(plot.to_json(), mimetype="application/json")
 
 
+@routes.post("/panels")
+def panels() -> Response:
+    return Response(to_json_plotly(_order().arrange().for_browser()), mimetype="application/json")
+
+
 @routes.post("/file/<any(svg, pdf, png):kind>")
-def file(kind: Literal["svg", "pdf", "png"]) -> Response:
-    headers = {"Content-Disposition": "attachment"}
-    return Response(convert(request.get_data(), kind), mimetype="application/octet-stream", headers=headers)
+def file(kind: Picture) -> Response:
+    content, headers = (
+        convert((order := _order()).svg.encode(), kind, order.width),
+        {"Content-Disposition": "attachment"},
+    )
+    return Response(content, mimetype="application/octet-stream", headers=headers)
 
 
 @routes.post("/bundle")
 def for_a_paper() -> Response:
-    order = _Order.model_validate_json(request.get_data())
-    return Response(
-        bundle(order.view, order.figure, order.draw(), order.svg.encode()), mimetype="application/zip"
-    )
+    if (order := _order()).panels:
+        content = panels_bundle(order.arrange(), order.svg.encode())
+    else:
+        content = bundle(
+            order.view, order.figure, replace(order.draw(), width_mm=order.width), order.svg.encode()
+        )
+    return Response(content, mimetype="application/zip")
 
 
 @routes.errorhandler(Pending)

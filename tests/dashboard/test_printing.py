@@ -32,18 +32,18 @@ def test_a_pdf_has_the_width_real_text_and_no_bitmap():
         embedded(np.zeros((4, 4, 3), np.uint8))
         + f'<text y="20" style="font-family: {FONT_FAMILY}">TGFβ 1</text>'
     )
-    page = PdfReader(io.BytesIO(convert(drawn, "pdf"))).pages[0]
+    page = PdfReader(io.BytesIO(convert(drawn, "pdf", 89))).pages[0]
     assert float(page.mediabox.width) / POINTS_PER_MM == pytest.approx(89, abs=0.01)
     assert "TGFβ 1" in page.extract_text()
     assert len(page.images) == 0
-    assert b'width="89.00mm"' in convert(drawn, "svg")
+    assert b'width="89.00mm"' in convert(drawn, "svg", 89)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("side", [12, 250])
 def test_every_cell_keeps_its_colour_to_its_edges(side):
     cells = np.random.default_rng(0).integers(0, 2, (side, side, 4), np.uint8) * 255
-    image = Image.open(io.BytesIO(convert(svg(embedded(cells)), "png")))
+    image = Image.open(io.BytesIO(convert(svg(embedded(cells)), "png", 89)))
     assert image.info["dpi"] == pytest.approx((600, 600), abs=0.1)
     pixels, shown = np.asarray(image.convert("RGBA")), cells[..., 3] > 0
     for within in (0.3, 0.7):
@@ -65,7 +65,7 @@ def test_every_cell_keeps_its_colour_to_its_edges(side):
 )
 def test_a_drawing_that_names_anything_else_is_refused(drawn):
     with pytest.raises(Refusal):
-        convert(drawn, "pdf")
+        convert(drawn, "pdf", 89)
 
 
 def test_node_one_lies_bottom_left_in_plots_images_and_tables():

@@ -14,7 +14,7 @@ from exprism.analysis.util import files
 from exprism.analysis.workspace.home import check_format
 from exprism.analysis.workspace.store import Store, Workspace
 
-_PARTS = ("uploads", "collections", "gene-lists", "cohorts", "jobs", files.DAMAGED)
+_PARTS = ("uploads", "collections", "gene-lists", "figures", "cohorts", "jobs", files.DAMAGED)
 """In this order, as each is deleted before those above it: what is still there finds its inputs copied."""
 _SMALL = 2**20
 

@@ -16,8 +16,9 @@ from exprism.analysis.method import Method
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.analysing import Step
 from exprism.analysis.workspace.tasks import Fit
-from exprism.dashboard.components.card import DrawFigure, card
+from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button
+from exprism.dashboard.components.drawing import DrawFigure
 from exprism.dashboard.components.gene_sets import chosen_set, collection_with
 from exprism.dashboard.components.runs import analysis_steps, finished_results, start
 from exprism.dashboard.components.table import data_table

@@ -1,5 +1,7 @@
 """Figures that set new samples beside the reference."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.figure import Figure, plot, shortened
 from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.samples import with_group
 from exprism.dashboard.pages.som.figures.mosaic import Mosaic, signed
 
 NEAREST = 5
@@ -22,10 +25,7 @@ def nearest(
     r = som.portrait_correlations(portrait, reference.metagenes)[0]
     best = np.argsort(-r, kind="stable")[:NEAREST]
     groups = [grouping.groups[i] if grouping else None for i in best]
-    notes = [
-        ("" if pd.isna(g) else f"{str(g)[:10]}, ") + f"r = {r[i]:.2f}"
-        for g, i in zip(groups, best, strict=True)
-    ]
+    notes = [f"r = {r[i]:.2f}" + ("" if pd.isna(g) else f"\n{g}") for g, i in zip(groups, best, strict=True)]
     drawn = Mosaic(
         np.c_[portrait, reference.metagenes[:, best]],
         [name, *(reference.samples[i] for i in best)],
@@ -37,7 +37,9 @@ def nearest(
         "The reference samples whose portraits correlate best with the new one, all on one colour range. "
         f"For a reference sample, the nearest other typically has r = {_typical_nearest(reference):.2f}."
     )
-    return drawn.figure("Nearest reference samples", f"of {len(reference.samples):,}", caption, 150, 183)
+    figure = drawn.figure("Nearest reference samples", f"of {len(reference.samples):,}", caption, 150, 183)
+    table = pd.DataFrame({"new_sample": name, "reference_sample": drawn.names[1:], "r": r[best]})
+    return replace(figure, table=with_group(table, grouping and grouping.among(best)))
 
 
 def _typical_nearest(reference: SomResult) -> float:
@@ -65,7 +67,8 @@ def beside_groups(
         "its own colour range here. The predicted group comes from the genes, and need not be the first."
     )
     n = f"{counted(len(best), 'group')} by {grouping.name}"
-    return drawn.figure("Beside the reference’s groups", n, caption, 150, 183)
+    table = pd.DataFrame({"new_sample": name, "group": means.columns[best], "r": r[best]})
+    return replace(drawn.figure("Beside the reference’s groups", n, caption, 150, 183), table=table)
 
 
 def group_match(new: pd.DataFrame, old: pd.DataFrame, new_name: str, old_name: str) -> Figure:
@@ -89,4 +92,4 @@ def group_match(new: pd.DataFrame, old: pd.DataFrame, new_name: str, old_name: s
     )
     figure = plot([heatmap], **draw.matrix_axes(x_axis, y_axis))
     n = f"{new.shape[1]} × {old.shape[1]} groups"
-    return Figure("New groups against the reference’s", n, caption, table.reset_index(name="r"), figure, 400)
+    return Figure("New groups vs the reference’s", n, caption, table.reset_index(name="r"), figure, 400)

@@ -1,0 +1,1 @@
+"""The one way in which any figure is edited."""

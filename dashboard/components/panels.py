@@ -1,0 +1,112 @@
+"""Drawing the panels of a figure, and giving each its place."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from exprism.analysis.errors import Refusal
+from exprism.analysis.workspace.storage.figures import COLUMNS, Panel, PanelFigure
+from exprism.dashboard.components.drawing import drawing
+from exprism.dashboard.figures.draw import Plot
+from exprism.dashboard.figures.figure import FONT_POINTS, INK, Figure
+from exprism.dashboard.figures.printing import FONT_FAMILY, pixels_per_mm, printed_plot
+from exprism.dashboard.framework.view import Pending, View
+
+GAP_MM = 3
+LETTER_PIXELS, _ABOVE_PIXELS = 15, 16
+_EMPTY_MM = 30
+
+
+@dataclass(frozen=True)
+class Placed:
+    """In millimetres from the top left corner. The letter stands just above."""
+
+    letter: str
+    panel: Panel
+    view: View
+    figure: Figure | None
+    problem: str
+    """Why there is no figure."""
+    width: float
+    height: float
+    x: float = 0
+    y: float = 0
+
+    def required_figure(self) -> Figure:
+        if self.figure is None:
+            raise Refusal(f"Panel {self.letter} cannot be drawn. {self.problem}")
+        return self.figure
+
+    def plot(self) -> Plot:
+        sized = replace(self.required_figure(), aspect=self.height / self.width, to_scale=True)
+        return printed_plot(sized, self.width, bool(self.view.caution()))
+
+
+@dataclass(frozen=True)
+class Arranged:
+    figure: PanelFigure
+    panels: list[Placed]
+
+    @property
+    def height(self) -> float:
+        return max((each.y + each.height for each in self.panels), default=0)
+
+    @property
+    def legend(self) -> list[str]:
+        """The figure's name, and then a paragraph for each panel."""
+        parts = [
+            f"({each.letter}) {drawn.title} ({drawn.n}). {drawn.legend} {each.view.caution()}".strip()
+            for each in self.panels
+            if (drawn := each.figure)
+        ]
+        return [f"{self.figure.name.rstrip('.')}.", *parts]
+
+    def for_browser(self) -> dict[str, Any]:
+        """In pixels, as `assets/exports.js` puts it together."""
+        scale = pixels_per_mm(self.figure.font_points)
+        plots = [
+            {"letter": each.letter, "x": each.x * scale, "y": each.y * scale, "figure": each.plot()}
+            for each in self.panels
+        ]
+        size = {"width": self.figure.width_mm * scale, "height": self.height * scale}
+        font = {"font-family": FONT_FAMILY, "font-size": LETTER_PIXELS, "font-weight": 700, "fill": INK}
+        return {**size, "millimetres": self.figure.width_mm, "font": font, "plots": plots}
+
+
+def arranged(view: View, figure: PanelFigure) -> Arranged:
+    """In rows, as many to each as fit. A row is as high as its highest panel."""
+    rows: list[list[Placed]] = []
+    for letter, panel in figure.lettered.items():
+        if not rows or sum(each.panel.columns for each in rows[-1]) + panel.columns > COLUMNS:
+            rows.append([])
+        rows[-1].append(_drawn(view, figure, letter, panel))
+    placed, y = [], 0.0
+    for row in rows:
+        x, y = 0.0, y + _ABOVE_PIXELS / pixels_per_mm(figure.font_points)
+        given = [each.height for each in row if each.panel.height_mm]
+        usual = max(given or (each.height for each in row))
+        for each in row:
+            height = each.panel.height_mm or (min(usual, each.height) if _keeps_shape(each.figure) else usual)
+            placed.append(replace(each, x=x, y=y, height=height))
+            x += each.width + GAP_MM
+        y += usual + GAP_MM
+    return Arranged(figure, placed)
+
+
+def _keeps_shape(figure: Figure | None) -> bool:
+    return bool(figure and figure.width)
+
+
+def _drawn(view: View, whole: PanelFigure, letter: str, panel: Panel) -> Placed:
+    width = (whole.width_mm + GAP_MM) * panel.columns / COLUMNS - GAP_MM
+    own = view.elsewhere(panel.address, width_mm=width)
+    try:
+        made = drawing(own, panel.card)
+    except (Refusal, Pending) as error:
+        problem = str(error) if isinstance(error, Refusal) else "Its job has not finished."
+        return Placed(letter, panel, own, None, problem, width, panel.height_mm or _EMPTY_MM)
+    figure = replace(made.figure, font_points=whole.font_points)
+    # Rows of labels need their height however narrow the panel is.
+    usual = figure.aspect * (
+        width if _keeps_shape(figure) else figure.width_mm * whole.font_points / FONT_POINTS
+    )
+    return Placed(letter, panel, own, figure, "", width, panel.height_mm or made.edits.height or usual)
