@@ -1,6 +1,6 @@
 """What surrounds every page: the sidebar, and the choice of page."""
 
-from typing import Any
+from typing import Any, get_args
 
 from dash import html
 
@@ -15,7 +15,7 @@ from exprism.dashboard.components.text import facts, menu, notice
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.lookup import search_form
-from exprism.dashboard.pages.registry import FIRST_PAGE, pages
+from exprism.dashboard.pages.registry import FIRST_PAGE, Group, pages
 
 
 def layout() -> html.Div:
@@ -23,7 +23,7 @@ def layout() -> html.Div:
     brand = html.Div([html.Img(src="assets/logo.svg", alt=""), "Exprism"], className="brand")
     foot = [
         html.Button("Light / dark", className="button quiet", **theme),
-        html.Small("For research use only"),
+        html.Small("Research use only"),
     ]
     return html.Div(
         [
@@ -42,7 +42,7 @@ def libraries(view: View) -> html.Div:
 
 @section
 def sidebar(view: View) -> list[Any]:
-    current = view.choice("page", pages(), FIRST_PAGE)
+    current = pages()[view.choice("page", pages(), FIRST_PAGE)]
     store = view.store
     names = {
         record.id: record.name
@@ -54,28 +54,27 @@ def sidebar(view: View) -> list[Any]:
         record = view.record
         cohort_id, size = record.id, f"{counted(record.samples, 'sample')} · {counted(record.genes, 'gene')}"
     except NotFound:
-        cohort_id, size, names = "", "", {"": "Choose a cohort", **names}
+        cohort_id, size, names = "", "", {"-": "Choose a cohort", **names}
     kept = kept_runs(view) | {"by": view.get("by")}
-    links = [
-        link(
-            page.title,
-            view.link(path, cohort=cohort_id, **kept),
-            f"icon-{page.icon}",
-            current=path == current,
-        )
-        for path, page in pages().items()
-        if page.icon
-    ]
+    groups: dict[str, list[html.A]] = {group: [] for group in get_args(Group)}
+    for path, each in pages().items():
+        if each.icon:
+            address, here = view.link(path, cohort=cohort_id, **kept), path in (current.path, current.within)
+            groups[each.group].append(link(each.title, address, f"icon-{each.icon}", here))
     if account := store.workspace.accounts.find(id=store.owner):
-        links.append(
-            link(account.name, view.link("account", cohort=cohort_id), "icon-people", current == "account")
-        )
+        address = view.link("account", cohort=cohort_id)
+        groups["Foot"].append(link(account.name, address, "icon-people", current.path == "account"))
     return [
-        select("Cohort", "cohort", names, cohort_id),
+        select("Cohort", "cohort", names, cohort_id or "-"),
         html.Small(size, className="size"),
         search_form(),
-        html.Nav(links),
+        html.Nav([_group(*each) for each in groups.items()]),
     ]
+
+
+def _group(name: str, links: list[html.A]) -> html.Div:
+    heading = None if name in ("Top", "Foot") else html.Small(name)
+    return html.Div([heading, *links])
 
 
 @section

@@ -138,7 +138,7 @@ def fit(cohort: Cohort, settings: ComponentSettings, progress: Progress = silent
 
 OVERVIEW = Method(
     name="overview",
-    title="Overview",
+    title="QC and PCA",
     version=3,
     settings=ComponentSettings,
     result=OverviewResult,

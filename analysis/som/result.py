@@ -35,7 +35,7 @@ class SomResult(TrainedMap, Result):
                 f" Spot {about} ({top['name']}) is active in the most samples, {top['active_samples']:,}."
             )
         yield Finding(
-            "Portraits",
+            "SOM portraits",
             statement,
             "Any data give a map with spots: this is not a test.",
             about=about,

@@ -202,6 +202,7 @@ PAGE = Page(
     question="Add your own data, and see how each file was read.",
     draw=page,
     icon="collection",
+    group="Data",
     order=10,
     needs_cohort=False,
 )

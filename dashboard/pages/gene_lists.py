@@ -126,6 +126,7 @@ PAGE = Page(
     question="Your lists, for any cohort. Every box that asks for genes offers them, and only you see them.",
     draw=page,
     icon="list",
-    order=35,
+    group="Data",
+    order=42,
     needs_cohort=False,
 )

@@ -99,6 +99,7 @@ PAGE = Page(
     question="What is running, what has finished, and what went wrong?",
     draw=page,
     icon="tasks",
+    group="Foot",
     order=120,
     needs_cohort=False,
 )

@@ -280,6 +280,7 @@ PAGE = Page(
     question="Freeze a cohort’s models, and report on new patients against them.",
     draw=page,
     icon="archive",
+    group="New samples",
     order=110,
     needs_cohort=False,
 )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from exprism.analysis.method import Method
 from exprism.analysis.method.work import Work
@@ -19,6 +19,8 @@ from exprism.dashboard.pages.lookup import parts
 Draw: TypeAlias = Callable[[View], Any]
 Params: TypeAlias = dict[str, Any]
 """Parts of an address."""
+Group: TypeAlias = Literal["Top", "Data", "Discover", "Compare", "Models", "New samples", "Foot"]
+"""The parts of the sidebar, in order. The first and last have no heading."""
 
 FIRST_PAGE = "summary"
 COMMON_WORDS = {
@@ -72,8 +74,11 @@ class Page:
     """The values of `tab` in its address. The tests draw each."""
     icon: str = ""
     """Without one, it is not in the sidebar."""
+    group: Group = "Discover"
+    within: str = ""
+    """The path of the page of which it is a tab, and which the sidebar marks for it."""
     order: int = 95
-    """Its place in the sidebar, and that of its cards among the others."""
+    """Its place in its group, and that of its cards among the others."""
     needs_cohort: bool = True
     glossary: Mapping[str, str] = field(default_factory=dict)
     shows: tuple[Shown, ...] = ()

@@ -28,7 +28,7 @@ _LONGEST_IN_FILE_NAME = 60
 
 def _reading(view: View) -> Job:
     if not (view.get("reading") and view.get("reference")):
-        raise NotFound("Drop a sample on a reference, or on the New sample page, to get its report.")
+        raise NotFound("Drop a sample on a reference, or on the Project page, to get its report.")
     return view.store.jobs.get(view.get("reading"))
 
 

@@ -146,6 +146,7 @@ PAGE = Page(
     question="What varies in this cohort, in whom, and what goes with survival?",
     draw=page,
     icon="summary",
+    group="Top",
     order=20,
     glossary=COMMON_WORDS,
 )

@@ -38,13 +38,13 @@ def drop(page: Page, zone: str, file: Path) -> None:
 
 def take_steps(page: Page) -> None:
     save(page, "summary", "Main findings")
-    visit(page, "Portraits")
+    visit(page, "SOM portraits")
     page.get_by_role("button", name="Spots", exact=True).click()
     save(page, "portraits", "Typical genes")
     page.get_by_label("Search").fill("MLH1")
     page.keyboard.press("Enter")
     save(page, "gene", "Latent features that weigh it")
-    visit(page, "New sample")
+    visit(page, "Project")
     press(page, "Try one tumour")
     save(page, "new-sample", "Predicted subtype")
     visit(page, "Summary")

@@ -126,7 +126,7 @@ def test_a_user_signs_in_and_gets_a_report_on_the_published_reference(lab, prepa
 def test_an_oddly_named_cohort_is_shared_and_its_owners_report_is_not(lab, prepared):
     ada = lab.signed_in(ODD)
     assert prepared.table.name in ada.add_cohort(ODD, prepared.table, prepared.folder / "own.csv")
-    ada.visit("Overview")
+    ada.visit("QC and PCA")
     expect(ada.card("^Principal components").locator(".legend")).to_contain_text(ODD[:12])
     assert f"\n'{ODD}1\t" in ada.export("^Principal components", "Table").read_text()
     view = ada.page.url

@@ -28,7 +28,7 @@ def test_from_an_empty_folder_to_her_own_cohort_without_its_odd_sample(alone_at,
     (home := tmp_path / ("a long name " * 8)).mkdir()
     user = alone_at(home)
     user.sees("Main findings")
-    user.visit("Portraits")
+    user.visit("SOM portraits")
     expect(user.card("^Group portraits")).to_contain_text("Goblet cells")
     user.visit("Summary")
     user.drop("Try your own", tmp_path / "Mine.csv")
@@ -39,7 +39,7 @@ def test_from_an_empty_folder_to_her_own_cohort_without_its_odd_sample(alone_at,
     expect(user.page.locator(".bullets", has_text="mended.xlsx").first).to_be_visible()
     user.press("Keep this cohort")
     expect(user.card("^Principal components")).to_be_visible()
-    user.visit("Overview")
+    user.visit("QC and PCA")
     user.page.get_by_text("Worth a second look: 1 sample").click()
     user.sees("T3: it is unlike the others")
     user.visit("Samples")
@@ -59,7 +59,7 @@ def test_scrambled_new_samples_are_not_comparable(newcomer, tmp_path):
         tmp_path / "new.csv"
     )
     user.choose("Cohort", "example-colon")
-    user.visit("New sample")
+    user.visit("Project")
     user.drop("Drop expression files", tmp_path / "new.csv")
     verdicts = user.table("^New samples$").set_index("sample")["verdict"]
     assert list(verdicts.index[verdicts == "not comparable"]) == ["Odd1", "Odd2"]
@@ -100,7 +100,7 @@ def test_a_ranking_and_a_gene_are_judged_by_survival(user):
 
 def test_figures_are_exported_for_the_meeting(user):
     user.choose("Cohort", "example-colon")
-    user.visit("Portraits")
+    user.visit("SOM portraits")
     assert "<text" in user.export("Difference portrait", "SVG").read_text()
     user.press("Spots")
     assert "Goblet cells</text>" in user.export("^Spots", "SVG").read_text()

@@ -57,7 +57,7 @@ def freeze(user, table):
     user.press("Read the files")
     user.press("Keep this cohort")
     expect(user.page.locator("h1")).to_have_text("Summary")
-    user.visit("Portraits")
+    user.visit("SOM portraits")
     user.press("Train the map")
     user.press("Spots")
     expect(user.card("^Spots")).to_be_visible()

@@ -18,7 +18,7 @@ def test_a_two_by_two_from_counts_to_the_workbook(user, mouse_study, tmp_path):
     counts.to_csv(tmp_path / "counts.csv")
     samples.to_csv(tmp_path / "sheet.csv")
     assert "mouse" in user.add_cohort("Two by two", tmp_path / "counts.csv", tmp_path / "sheet.csv")
-    user.visit("Overview")
+    user.visit("QC and PCA")
     user.press("Batch")
     expect(user.card("^After correction")).to_be_visible()
 

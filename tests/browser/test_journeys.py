@@ -20,13 +20,13 @@ def test_the_main_job(user):
     receipt = user.add_cohort("My colon", COLON / "expression.tsv.gz", COLON / "samples.tsv")
     assert re.search(r"Genes\s+15,872\s+Samples\s+430", receipt)
 
-    user.visit("Portraits")
+    user.visit("SOM portraits")
     user.press("Train the map")
     user.sees("You can close this tab")
     user.page.close()
     user.open(user.server.address)
     user.sees("Any data give a map with spots")
-    user.visit("Portraits")
+    user.visit("SOM portraits")
     expect(user.card("^Group portraits")).to_be_visible()
     expect(user.page.get_by_role("combobox", name="Cohort").locator(":checked")).to_have_text("My colon")
 
@@ -42,7 +42,7 @@ def test_the_main_job(user):
     user.page.reload()
     user.sees(heading)
 
-    user.visit("New sample")
+    user.visit("Project")
     user.drop("Drop expression files", TRY / "colon_one_tumour.tsv")
     expect(user.page.locator(".notice.good")).to_contain_text("Comparable")
     expect(user.page.locator(".facts", has_text="Predicted subtype")).to_contain_text("MSI")
@@ -59,7 +59,7 @@ def test_the_main_job(user):
 def test_every_figure_of_the_example_exports(user):
     user.choose("Cohort", "example-geuvadis")
     exported = 0
-    for page in ("Portraits", "Overview"):
+    for page in ("SOM portraits", "QC and PCA"):
         user.visit(page)
         for tab in user.page.locator(".tab").all_inner_texts():
             user.press(tab)
@@ -72,7 +72,7 @@ def test_every_figure_of_the_example_exports(user):
 
 def test_the_gallery_filters_opens_a_sample_and_follows_the_back_button(user):
     user.choose("Cohort", "example-colon")
-    user.visit("Portraits")
+    user.visit("SOM portraits")
     user.press("Gallery")
     user.page.reload()
     user.page.wait_for_function("() => window.Plotly")
@@ -91,7 +91,7 @@ def test_the_gallery_filters_opens_a_sample_and_follows_the_back_button(user):
 
 def test_a_job_is_cancelled_retried_and_outlives_the_server(user):
     user.choose("Cohort", "example-colon")
-    user.visit("Portraits")
+    user.visit("SOM portraits")
     user.page.get_by_text("Settings and methods").click()
     user.page.get_by_label("Grid size").fill("80")
     user.press("Train with these settings")
@@ -153,7 +153,7 @@ def test_a_bad_file_shows_its_cause_on_its_page_and_among_the_jobs(user, study, 
 def test_a_batch_from_another_platform_is_asked_about_centred_and_compared(user, study, tmp_path):
     counts, samples = study(30)
     user.add_cohort("Reference", *write(tmp_path, counts=counts, samples=samples))
-    user.visit("New sample")
+    user.visit("Project")
     user.press("Train the map")
     new, variables = study(12, seed=3, prefix="N")
     shifted = new.mul(study(1, seed=4)[0]["S1"].sample(frac=1, random_state=0).to_numpy() ** 0.4, axis=0)

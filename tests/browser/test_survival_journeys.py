@@ -16,8 +16,8 @@ def test_curves_for_a_variable_a_spot_and_a_gene_list(user):
     expect(user.card("Adjusted").get_by_role("row", name=re.compile("^age"))).to_be_visible()
 
     user.visit("Summary")
-    spot = re.search(r"Spot \w+", user.page.get_by_role("row", name="Portraits").inner_text())[0]
-    user.page.locator(".findings").get_by_role("link", name="Portraits").click()
+    spot = re.search(r"Spot \w+", user.page.get_by_role("row", name="SOM portraits").inner_text())[0]
+    user.page.locator(".findings").get_by_role("link", name="SOM portraits").click()
     expect(user.card(f"^{spot}, .*: expression")).to_be_visible()
     shown = user.table("^Spots:")["spot"].nunique()
     user.page.get_by_role("link", name="Survival by this spot").click()

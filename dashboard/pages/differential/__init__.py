@@ -55,6 +55,7 @@ PAGE = Page(
     draw=page,
     tabs=TABS,
     icon="differential",
+    group="Compare",
     order=55,
     glossary=GLOSSARY,
     shows=(

@@ -139,6 +139,7 @@ PAGE = Page(
     draw=page,
     tabs=TABS,
     icon="outliers",
+    group="New samples",
     order=80,
     glossary=GLOSSARY,
     shows=(Shown(OUTLIERS, gene=lookup.gene, sample=lookup.sample),),

@@ -253,11 +253,12 @@ GLOSSARY = {
 }
 PAGE = Page(
     path="overview",
-    title="Overview",
+    title="QC and PCA",
     question="Are the samples sound, and what sets them apart most?",
     draw=page,
     tabs=TABS,
     icon="eye",
+    group="Data",
     order=40,
     glossary=GLOSSARY,
     shows=(

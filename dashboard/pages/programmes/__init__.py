@@ -78,6 +78,7 @@ PAGE = Page(
     draw=page,
     tabs=TABS,
     icon="programmes",
+    group="Discover",
     order=45,
     glossary=GLOSSARY,
     shows=(

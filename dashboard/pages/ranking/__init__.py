@@ -58,7 +58,8 @@ PAGE = Page(
     draw=page,
     tabs=TABS,
     icon="ranks",
-    order=90,
+    group="Compare",
+    order=102,
     glossary=GLOSSARY,
     shows=(Shown(RANKING, lead=lookup.lead, topics={SURVIVAL: {"tab": "signatures"}}, gene=lookup.gene),),
     report_figures={

@@ -64,5 +64,6 @@ PAGE = Page(
     question="Which samples belong in the cohort, and in which groups?",
     draw=page,
     icon="people",
+    group="Data",
     order=30,
 )

@@ -72,6 +72,7 @@ PAGE = Page(
     draw=page,
     tabs=TABS,
     icon="subtypes",
+    group="Discover",
     order=48,
     glossary=GLOSSARY,
     shows=(Shown(SUBTYPES, sample=samples.of_sample),),

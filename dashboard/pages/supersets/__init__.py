@@ -84,6 +84,7 @@ PAGE = Page(
     draw=page,
     tabs=TABS,
     icon="supersets",
+    group="Models",
     order=70,
     glossary=GLOSSARY,
     shows=(

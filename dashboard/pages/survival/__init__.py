@@ -206,6 +206,7 @@ PAGE = Page(
     draw=page,
     tabs=subjects.KINDS,
     icon="pulse",
+    group="Compare",
     order=100,
     glossary=SURVIVAL_WORDS | COMMON_WORDS,
     shows=(Shown(SIGNATURE),),

@@ -3,28 +3,27 @@
 from typing import Any
 
 from exprism.analysis.sweep import SWEEP
-from exprism.dashboard.components.controls import tabs
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.registry import Page, Shown
 from exprism.dashboard.pages.sweep import features, lookup, reconstruction, samples, stability, transfer
 from exprism.dashboard.pages.sweep.glossary import GLOSSARY
 from exprism.dashboard.pages.sweep.latent import on_sweep
+from exprism.dashboard.pages.sweep.tab_bar import sweep_tabs
 
 TABS = {
-    "reconstruction": ("Reconstruction", reconstruction.tab),
-    "stability": ("Stability", stability.tab),
-    "features": ("Features", features.tab),
-    "samples": ("Samples", samples.tab),
-    "transfer": ("Transfer", transfer.tab),
+    "reconstruction": reconstruction.tab,
+    "stability": stability.tab,
+    "features": features.tab,
+    "samples": samples.tab,
+    "transfer": transfer.tab,
 }
 
 
 @section
 def page(view: View) -> list[Any]:
     tab = view.choice("tab", TABS)
-    titles = {name: title for name, (title, _) in TABS.items()}
-    return on_sweep(view, lambda: [tabs(titles, tab), TABS[tab][1](view)])
+    return on_sweep(view, lambda: [sweep_tabs(tab), TABS[tab](view)])
 
 
 PAGE = Page(
@@ -34,6 +33,7 @@ PAGE = Page(
     draw=page,
     tabs=TABS,
     icon="sweep",
+    group="Models",
     order=60,
     glossary=GLOSSARY,
     shows=(

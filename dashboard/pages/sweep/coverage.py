@@ -214,11 +214,12 @@ def _collection(settings: dict[str, Any]) -> dict[str, str]:
 
 PAGE = Page(
     path="coverage",
-    title="Coverage",
+    title="Gene-set coverage",
     question="Which known gene sets do the latent features capture, and at which size?",
     draw=page,
     tabs=TABS,
     icon="coverage",
+    group="Models",
     order=62,
     glossary=GLOSSARY,
     shows=(Shown(COVERAGE, _collection, gene_set_button=_by_size),),

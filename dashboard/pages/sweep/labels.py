@@ -56,5 +56,7 @@ def labelling_offer(view: View) -> html.Section | None:
 
 def coverage(view: View) -> Coverage:
     if labelling_offer(view):
-        raise Refusal("The features are not yet labelled with these sets. The Coverage page offers to do it.")
+        raise Refusal(
+            "The features are not yet labelled with these sets. Do so on the Gene-set coverage page."
+        )
     return follow_up_result(view, COVERAGE, sweep_job(view), **_settings(view))

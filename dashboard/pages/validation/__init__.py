@@ -126,6 +126,7 @@ PAGE = Page(
     draw=page,
     tabs=TABS,
     icon="validate",
+    group="New samples",
     order=105,
     glossary=GLOSSARY,
 )

@@ -122,10 +122,11 @@ def results(view: View) -> list[Any]:
 
 PAGE = Page(
     path="new-sample",
-    title="New sample",
+    title="Project",
     question="What is a new sample, and where does it stand on this cohort’s map?",
     draw=page,
     icon="pin",
+    group="New samples",
     order=51,
     needs_cohort=False,
     glossary=portraits.PAGE.glossary,

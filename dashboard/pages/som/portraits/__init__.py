@@ -67,11 +67,12 @@ GLOSSARY = {
 }
 PAGE = Page(
     path="portraits",
-    title="Portraits",
+    title="SOM portraits",
     question="Which genes rise and fall together, and in which samples?",
     draw=page,
     tabs=TABS,
     icon="grid",
+    group="Discover",
     order=50,
     glossary=GLOSSARY,
     shows=(_MAP, _CLASSIFIER),

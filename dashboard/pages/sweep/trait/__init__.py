@@ -5,16 +5,17 @@ from typing import Any
 from exprism.analysis.method.work import SIDES
 from exprism.analysis.sweep import PREDICTION, TRAIT
 from exprism.dashboard.components.compared_groups import case_selects
-from exprism.dashboard.components.controls import label_select, tabs, toolbar
+from exprism.dashboard.components.controls import label_select, select, toolbar
 from exprism.dashboard.components.text import hint
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages.registry import Page, Shown
 from exprism.dashboard.pages.sweep.glossary import GLOSSARY
 from exprism.dashboard.pages.sweep.latent import on_sweep
+from exprism.dashboard.pages.sweep.tab_bar import sweep_tabs
 from exprism.dashboard.pages.sweep.trait import choices, prediction, search
 
-TABS = {"feature": "Best feature", "predict": "Predict it"}
+TABS = {"feature": "Best feature", "predict": "Classifier"}
 
 
 @section
@@ -27,9 +28,12 @@ def page(view: View) -> list[Any]:
             else case_selects(view, groups, "feature", "Against")
         )
         controls = toolbar(
-            label_select("Variable", "by", choices.offered(view), by, clears="case control feature"), *sides
+            label_select("Variable", "by", choices.offered(view), by, clears="case control feature"),
+            *sides,
+            select("Show", "tab", TABS, tab),
         )
-        return [controls, tabs(TABS, tab), search.tab(view) if tab == "feature" else prediction.tab(view)]
+        shown = search.tab(view) if tab == "feature" else prediction.tab(view)
+        return [sweep_tabs("trait"), controls, shown]
 
     return on_sweep(view, content)
 
@@ -44,7 +48,7 @@ PAGE = Page(
     question="Does any latent feature tell these groups apart, beyond what searching gives?",
     draw=page,
     tabs=TABS,
-    icon="trait",
+    within="sweep",
     order=61,
     glossary=GLOSSARY,
     shows=(Shown(TRAIT, _sides), Shown(PREDICTION, lambda settings: {"tab": "predict", **_sides(settings)})),
