@@ -10,6 +10,7 @@ from exprism.dashboard.figures.printing import FontPoints, HeightMm, WidthMm
 LONGEST_TEXT = 200
 Text: TypeAlias = Annotated[str, StringConstraints(strip_whitespace=True, max_length=LONGEST_TEXT)]
 Axis: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[xy]axis\d*$")]
+Part: TypeAlias = Annotated[str, StringConstraints(pattern=r"^([xy]axis|legend)$")]
 
 
 class Edits(BaseModel):
@@ -18,7 +19,7 @@ class Edits(BaseModel):
     of: str = ""
     """Stands for the figure's own titles when `title`, `titles` and `ranges` were set."""
     title: Text = ""
-    titles: dict[Literal["xaxis", "yaxis", "legend"], Text] = {}
+    titles: dict[Part, Text] = {}
     ranges: dict[Axis, tuple[FiniteFloat | None, FiniteFloat | None]] = {}
     """In the data's units, on a log axis too."""
     width: WidthMm | None = None

@@ -214,6 +214,7 @@ PAGE = Page(
     question="Arrange pinned figures as panels, and export them as one.",
     draw=page,
     icon="panels",
+    group="Foot",
     order=115,
     needs_cohort=False,
 )

@@ -96,6 +96,7 @@ LACKS = {
 WITHOUT_FIGURES = {
     *(f"{page}?" for page in ("cohorts", "new-sample", "supersets", "outliers", "references", "jobs")),
     "gene-lists?",
+    "panels?",
     "validate?",
     "overview?tab=batch",
     "sweep?tab=samples",
