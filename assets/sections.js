@@ -32,7 +32,7 @@
   // What a click far down the page opens must come into sight.
   let revealed;
   function reveal() {
-    const element = document.querySelector("[data-reveal]:has(> .editor)") ?? document.querySelector("[data-reveal]");
+    const element = document.querySelector("[data-reveal]:has(.editor)") ?? document.querySelector("[data-reveal]");
     if (element?.dataset.reveal !== revealed) element?.scrollIntoView({ block: "nearest", behavior: "smooth" });
     revealed = element?.dataset.reveal;
   }

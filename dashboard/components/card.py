@@ -61,8 +61,10 @@ def card(
             parts = [
                 _header(view, made),
                 tools,
-                form.editor(view, made) if editing else None,
-                html.Div(content, className="section"),
+                html.Div(
+                    [content, form.editor(view, made)] if editing else content,
+                    className="editing" if editing else "section",
+                ),
                 _caption(figure),
             ]
             data: dict[str, Any] = {"data-edits-param": edits_param(name), "data-edits": made.edits.written()}
@@ -92,7 +94,7 @@ def _header(view: View, made: Drawing) -> html.Header:
 def _caption(figure: Figure) -> html.Figcaption:
     sentences = _SENTENCE_END.split(figure.caption)
     more = html.Details([html.Summary("More"), " ".join(sentences[2:])]) if sentences[2:] else None
-    return html.Figcaption([" ".join([*sentences[:2], figure.omission]), more])
+    return html.Figcaption([" ".join([*sentences[:2], figure.omission]), " ", more])
 
 
 def graph(figure: Figure) -> dict[str, Any]:

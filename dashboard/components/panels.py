@@ -8,12 +8,14 @@ from exprism.analysis.workspace.storage.figures import COLUMNS, Panel, PanelFigu
 from exprism.dashboard.components.drawing import drawing
 from exprism.dashboard.figures.draw import Plot
 from exprism.dashboard.figures.figure import FONT_POINTS, INK, Figure
-from exprism.dashboard.figures.printing import FONT_FAMILY, pixels_per_mm, printed_plot
+from exprism.dashboard.figures.printing import FONT_FAMILY, LOWEST_MM, pixels_per_mm, printed_plot
 from exprism.dashboard.framework.view import Pending, View
 
 GAP_MM = 3
 LETTER_PIXELS, _ABOVE_PIXELS = 15, 16
 _EMPTY_MM = 30
+_TIGHTEST = 0.7
+"""The share of its usual height that a panel can do with."""
 
 
 @dataclass(frozen=True)
@@ -73,23 +75,44 @@ class Arranged:
 
 
 def arranged(view: View, figure: PanelFigure) -> Arranged:
-    """In rows, as many to each as fit. A row is as high as its highest panel."""
-    rows: list[list[Placed]] = []
+    """In rows. A panel for which a row has no width left goes under a short one, if there is room."""
+    above = _ABOVE_PIXELS / pixels_per_mm(figure.font_points)
+
+    def height_of(stack: list[Placed]) -> float:
+        return sum(above + each.height + GAP_MM for each in stack)
+
+    def row_height(row: list[list[Placed]]) -> float:
+        given = [stack for stack in row if stack[-1].panel.height_mm]
+        return max(map(height_of, given or row))
+
+    rows: list[list[list[Placed]]] = []
     for letter, panel in figure.lettered.items():
-        if not rows or sum(each.panel.columns for each in rows[-1]) + panel.columns > COLUMNS:
-            rows.append([])
-        rows[-1].append(_drawn(view, figure, letter, panel))
-    placed, y = [], 0.0
+        new, row = _drawn(view, figure, letter, panel), rows[-1] if rows else []
+        needed = height_of([new]) * (1 if panel.height_mm else _TIGHTEST)
+        roomy = [
+            stack
+            for stack in row
+            if stack[0].panel.columns >= panel.columns and height_of(stack) + needed <= row_height(row)
+        ]
+        if row and sum(stack[0].panel.columns for stack in row) + panel.columns <= COLUMNS:
+            row.append([new])
+        elif roomy:
+            roomy[0].append(new)
+        else:
+            rows.append([[new]])
+    placed, top = [], 0.0
     for row in rows:
-        x, y = 0.0, y + _ABOVE_PIXELS / pixels_per_mm(figure.font_points)
-        given = [each.height for each in row if each.panel.height_mm]
-        usual = max(given or (each.height for each in row))
-        for each in row:
-            height = each.panel.height_mm or (min(usual, each.height) if _keeps_shape(each.figure) else usual)
-            placed.append(replace(each, x=x, y=y, height=height))
-            x += each.width + GAP_MM
-        y += usual + GAP_MM
-    return Arranged(figure, placed)
+        x, height = 0.0, row_height([stack for stack in row if len(stack) == 1] or row)
+        for stack in row:
+            y, spare = top, height - height_of(stack)
+            for each in stack:
+                fitted = each.height + (spare if each is stack[-1] and not each.panel.height_mm else 0)
+                fitted = min(fitted, each.height) if _keeps_shape(each.figure) else fitted
+                placed.append(replace(each, x=x, y=y + above, height=max(fitted, LOWEST_MM)))
+                y += height_of(placed[-1:])
+            x += stack[0].width + GAP_MM
+        top = max(each.y + each.height for each in placed) + GAP_MM
+    return Arranged(figure, sorted(placed, key=lambda each: each.letter))
 
 
 def _keeps_shape(figure: Figure | None) -> bool:

@@ -89,5 +89,6 @@ def _limited(axis: dict[str, Any], start: float | None, end: float | None) -> di
         ends = [math.log10(each) if each and each > 0 else None for each in ends]
     usual = list(axis["range"]) if axis.get("range") is not None else [None, None]
     start, end = (own if each is None else each for each, own in zip(ends, usual, strict=True))
-    free = {(True, True): True, (True, False): "min", (False, True): "max"}
-    return axis | {"range": [start, end], "autorange": free.get((start is None, end is None), False)}
+    if start is not None and end is not None:
+        return axis | {"range": [start, end], "autorange": False}
+    return axis | {"autorange": True, "autorangeoptions": {"minallowed": start, "maxallowed": end}}

@@ -39,7 +39,7 @@ def buttons(drawn: Drawing) -> list[html.Button]:
         drawn, "Edit", "card-action", edits.written(editor_open=not edits.editor_open), edits.editor_open
     )
     return [
-        *[_going(drawn, "Whole axes", "card-action", edits.written(ranges={}))] * bool(edits.ranges),
+        *[_going(drawn, "Reset zoom", "card-action", edits.written(ranges={}))] * bool(edits.ranges),
         edit,
     ]
 
@@ -53,9 +53,9 @@ def editor(view: View, drawn: Drawing) -> html.Form:
         if part == "legend":
             line.append(select_field("Legend", "place", _PLACES, edits.legend or "usual"))
         elif has_scale(plot, part):
-            ends = zip(("from", "to"), edits.ranges.get(part, (None, None)), strict=True)
+            limits = zip(("from", "to"), edits.ranges.get(part, (None, None)), strict=True)
             line += [
-                number_field(f"{part[0].upper()} {end}", f"{part}-{end}", at, "auto") for end, at in ends
+                number_field(f"{part[0].upper()} {end}", f"{part}-{end}", at, "auto") for end, at in limits
             ]
         lines.append(toolbar(*line))
     width = edits.width or figure.width_mm
@@ -66,13 +66,14 @@ def editor(view: View, drawn: Drawing) -> html.Form:
             number_field("Font (pt)", "font", edits.font, f"{figure.font_points:g}"),
         ),
         hint("With a size or font size, the figure is shown as it will print."),
-        toolbar(
-            submit("Apply"),
-            _going(drawn, "Reset", "button quiet", Edits(editor_open=True).written()),
-            _going(drawn, "Close", "button quiet", edits.written(editor_open=False)),
-        ),
     ]
-    return apply.form([html.Div(lines), groups.rows(view, drawn)], "editor", figure=drawn.name)
+    ends = toolbar(
+        submit("Apply"),
+        _going(drawn, "Reset", "button quiet", Edits(editor_open=True).written()),
+        _going(drawn, "Close", "button quiet", edits.written(editor_open=False)),
+    )
+    # Enter presses a form's first button, which must not be one that moves a group.
+    return apply.form([ends, *lines, groups.rows(view, drawn)], "editor", figure=drawn.name)
 
 
 @Action

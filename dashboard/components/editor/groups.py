@@ -48,6 +48,11 @@ def colour_box(id_: str, label: str, colour: str) -> html.Label:
     return html.Label([html.Span(f"Colour of {label}", className="visually-hidden"), box])
 
 
+def typed_colour(fields: Fields, id_: str) -> str:
+    """Blank where the form had no such box."""
+    return _COLOUR.validate_python(fields[key]) if (key := f"colour-{id_}") in fields else ""
+
+
 def rows(view: View, drawn: Drawing) -> html.Div | None:
     assert drawn.figure.plot
     if not (entries := _entries(drawn)):
@@ -90,8 +95,8 @@ def changes(view: View, drawn: Drawing, fields: Fields) -> tuple[dict[str, Any],
         edits["toggled"] = sorted(flipped ^ set(drawn.edits.toggled))
     if fields.get("earlier") in order[1:]:
         order.insert(order.index(fields["earlier"]) - 1, order.pop(order.index(fields["earlier"])))
-    typed = {id_: _COLOUR.validate_python(fields[key]) for id_ in order if (key := f"colour-{id_}") in fields}
-    recoloured = {id_: colour for id_, colour in typed.items() if colour != entries[id_].colour.upper()}
+    typed = {id_: typed_colour(fields, id_) for id_ in order}
+    recoloured = {id_: own for id_, own in typed.items() if own not in ("", entries[id_].colour.upper())}
     name, groups = _variable(view, drawn)
     edits["colours"] = drawn.edits.colours | {id_: c for id_, c in recoloured.items() if id_ not in groups}
     if not name:

@@ -15,10 +15,11 @@ from exprism.dashboard.components.controls import (
     toolbar,
 )
 from exprism.dashboard.components.editing import editor, substages_offer
+from exprism.dashboard.components.editor.groups import arrange, colour_box, typed_colour
 from exprism.dashboard.components.text import hint, panel
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
-from exprism.dashboard.framework.view import View
+from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages.samples.table import GRID
 
 
@@ -40,6 +41,13 @@ def order(view: View, fields: Fields) -> Outcome:
 @Action
 def choose_reference(view: View, fields: Fields) -> Outcome:
     return Outcome(editor(view).set_reference(fields["variable"], fields["reference"]))
+
+
+@Action
+def recolour(view: View, fields: Fields) -> Outcome:
+    usual = view.groups(name := fields["variable"]).colours
+    colours = {group: typed_colour(fields, opaque(group)) or colour for group, colour in usual.items()}
+    return Outcome(params=arrange(view, name, colours))
 
 
 def assigning() -> html.Section:
@@ -68,6 +76,11 @@ def arranging(view: View) -> html.Section | None:
     steps: list[Any] = [html.Small("Order"), html.Span(labels[0], className="button static")]
     for place, label in enumerate(labels[1:]):
         steps.append(order.button(f"← {label}", variable=name, first=[*labels[:place], label]))
+    boxes = [
+        part
+        for group, own in grouping.colours.items()
+        for part in (colour_box(opaque(group), group, own), group)
+    ]
     ticks = tick_list(
         "Merge or rename", "merged", {group: f"{group} ({size})" for group, size in sizes.items()}
     )
@@ -78,6 +91,7 @@ def arranging(view: View) -> html.Section | None:
             choose_reference.form(reference, "at-once", variable=name),
         ),
         html.Div(steps, className="chips"),
+        recolour.form([html.Small("Colours"), *boxes], "at-once chips", variable=name),
         substages_offer(view, name),
         merge.form([ticks, text_field("New name", "label"), submit("Merge or rename")], variable=name),
         hint("A new name changes no result."),
