@@ -27,7 +27,7 @@
     const { figure, panels } = menu.dataset;
     const order = { figure, panels, address: exprism.address() };
     if (kind === "tsv" || kind === "xlsx") {
-      return post("export/table", JSON.stringify({ ...order, kind, grid: exprism.shownRows(menu.closest("figure")) }));
+      return post("export/table", JSON.stringify({ ...order, kind, rows: exprism.shownRows(menu.closest("figure")) }));
     }
     const widthBox = menu.querySelector("input:not([name])");
     if (panels) {

@@ -59,7 +59,7 @@ window.dashAgGridComponentFunctions = {
   exprism.shownRows = (card) => {
     const [grid] = gridsOf(card);
     const rows = grid ? rowsIn(grid) : [];
-    return grid && (rows.length < grid.count || rows.some((row, i) => row !== i)) ? { rows, count: grid.count } : null;
+    return grid && (rows.length < grid.count || rows.some((row, i) => row !== i)) ? rows : null;
   };
 
   exprism.Table = ({ grid, columns, count, style, edits, genes }) => {

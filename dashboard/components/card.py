@@ -17,7 +17,7 @@ from exprism.dashboard.components.export_menu import export_menu
 from exprism.dashboard.components.pinning import pin_menu, update_button
 from exprism.dashboard.components.refusal import refusal_notice
 from exprism.dashboard.components.saving_genes import save_from, saving_fields
-from exprism.dashboard.components.table import data_table
+from exprism.dashboard.components.table import data_table, grids_in
 from exprism.dashboard.components.text import badge, hint, menu
 from exprism.dashboard.figures.draw import Plot
 from exprism.dashboard.figures.figure import Figure
@@ -26,6 +26,7 @@ from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 
+_BODIES: dict[str, Callable[[View, Figure], Any] | None] = {}
 _SENTENCE_END = re.compile(r"(?<!\bal\.)(?<=[.?])\s+(?=[^a-z\s])")
 
 
@@ -41,6 +42,7 @@ def card(
 
     def decorate(bare: DrawFigure) -> Callable[[View], html.Div]:
         register(name, bare)
+        _BODIES[name] = body
 
         @wraps(bare)
         def drawn(view: View) -> html.Figure:
@@ -95,6 +97,15 @@ def _caption(figure: Figure) -> html.Figcaption:
     sentences = _SENTENCE_END.split(figure.caption)
     more = html.Details([html.Summary("More"), " ".join(sentences[2:])]) if sentences[2:] else None
     return html.Figcaption([" ".join([*sentences[:2], figure.omission]), " ", more])
+
+
+def shown_rows(view: View, name: str, figure: Figure, rows: list[int]) -> pd.DataFrame:
+    """Those that the card's grid has left, which may list them otherwise than the figure's table does."""
+    body = _BODIES[name]
+    grid = next(grids_in(body(view, figure) if body else None), None)
+    if grid is None or max(rows, default=-1) >= len(grid.table):
+        raise Refusal("This table has changed. Reload the page.")
+    return grid.table.iloc[rows][[column for column in figure.table if column in grid.table]]
 
 
 def graph(figure: Figure) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Sortable, filterable tables. Cells are shown as plain text."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import dash_ag_grid as dag
@@ -13,6 +13,22 @@ from exprism.dashboard.framework.view import View
 
 _ROW_PIXELS, _MOST_ROWS_SHOWN = 32, 11
 _MOST_PAGE_BUTTONS = 10
+
+
+class Grid(dict[str, Any]):
+    """The component, which also knows its rows."""
+
+    table: pd.DataFrame
+
+
+def grids_in(content: Any) -> Iterator[Grid]:
+    if isinstance(content, Grid):
+        yield content
+    elif isinstance(content, list | tuple):
+        for part in content:
+            yield from grids_in(part)
+    elif hasattr(content, "children"):
+        yield from grids_in(content.children)
 
 
 def data_table(
@@ -30,7 +46,7 @@ def data_table(
     `leads_to` gives, for each row, the change of address that a click on its first cell makes, if any.
     `ticks` adds tick boxes and is the id by which a form reads them. `wide` columns get more room.
     `edits` names the action that is sent the `column`, `row` and `text` of an edited cell.
-    Of a table of genes, the card's Save as gene list takes the rows that the grid shows.
+    Of a table of genes, the card's Save as gene list takes the rows that the grid shows, as its export does.
     """
     columns, cells = [], {}
     for i, (name, header) in enumerate(headers.items()):
@@ -72,7 +88,9 @@ def data_table(
         "edits": edits,
         "genes": None if (genes := genes_of(table)) is None else genes.fillna("").tolist(),
     }
-    return {"namespace": "exprism", "type": "Table", "props": props}
+    component = Grid(namespace="exprism", type="Table", props=props)
+    component.table = table
+    return component
 
 
 def genes_of(table: pd.DataFrame) -> pd.Series | None:

@@ -10,6 +10,7 @@ from flask import Blueprint, Response, jsonify, request
 from plotly.io.json import to_json_plotly
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
+from exprism.dashboard.components.card import shown_rows
 from exprism.dashboard.components.drawing import drawing
 from exprism.dashboard.components.panels import Arranged, arranged
 from exprism.dashboard.exports.bundle import bundle, panels_bundle
@@ -31,13 +32,6 @@ routes = Blueprint("exports", __name__, url_prefix="/export")
 answer_errors(routes)
 
 
-class _Grid(BaseModel):
-    """The rows that a sorted or filtered table shows, of so many."""
-
-    rows: list[NonNegativeInt]
-    count: int
-
-
 class _Order(BaseModel):
     figure: str = ""
     """A card's name."""
@@ -47,7 +41,8 @@ class _Order(BaseModel):
     width: WidthMm = 89
     svg: str = ""
     kind: TableKind = "tsv"
-    grid: _Grid | None = None
+    rows: list[NonNegativeInt] | None = None
+    """Those that a table shows, once it has been sorted or filtered."""
 
     @cached_property
     def view(self) -> View:
@@ -67,8 +62,8 @@ def _order() -> _Order:
 @routes.post("/table")
 def table() -> Response:
     rows = (figure := (order := _order()).draw()).table.copy(deep=False)
-    if (grid := order.grid) and grid.count == len(rows) > max(grid.rows, default=-1):
-        rows = rows.take(grid.rows)
+    if order.rows is not None:
+        rows = shown_rows(order.view, order.figure, figure, order.rows)
     if figure.subject:
         rows.insert(rows.shape[1], "about", figure.subject, allow_duplicates=True)
     if caution := order.view.caution():

@@ -50,7 +50,7 @@ def with_entries_edited(plot: Plot, edits: Edits) -> Plot:
     def edited(trace: Trace) -> Trace:
         # A band or a fitted line goes with its entry, whether by name, by group or only by colour.
         label = _label(trace) if _label(trace) in colours else by_group.get(trace.get("legendgroup"))
-        if (label := label or by_colour.get(_colour(trace))) is None:
+        if (label := label or by_colour.get(_colour(trace))) is None or "legend" in trace:
             return trace
         id_ = opaque(label)
         changes: Trace = {"meta": id_} if can_hide(plot) else {}
@@ -73,7 +73,7 @@ def _listed(plot: Plot) -> list[Trace]:
         for trace in plot.data
         if trace.get("name")
         and trace.get("showlegend", trace["type"] != "heatmap")
-        and trace.get("legend", "legend") == "legend"
+        and "legend" not in trace
     ]
 
 
