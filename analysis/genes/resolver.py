@@ -145,5 +145,10 @@ def absence(name: str, meanings: Sequence[Meaning]) -> str:
 
 def name_of(genes: pd.DataFrame, row: int) -> str:
     """A name by which `find_one` gives this row, for a link."""
+    return names_of(genes, [row])[0]
+
+
+def names_of(genes: pd.DataFrame, rows: Sequence[int]) -> list[str]:
     names = labels(genes)
-    return str((names if (names == names.iat[row]).sum() == 1 else genes["gene"]).iat[row])
+    uses = names[names.isin(names.iloc[list(rows)])].value_counts()
+    return [str((names if uses[names.iat[row]] == 1 else genes["gene"]).iat[row]) for row in rows]

@@ -24,7 +24,7 @@ _Method = tuple[str, Callable[[Array, Array, Array], float]]
 _METHODS: dict[tuple[str, bool], tuple[_Method, _Method]] = {
     ("independent", False): (("Student’s t test", blocked.anova_p), ("one-way ANOVA", blocked.anova_p)),
     ("paired", False): (("paired t test", blocked.anova_p), ("repeated-measures ANOVA", blocked.anova_p)),
-    ("blocked", False): (("blocked t test", blocked.anova_p), ("blocked ANOVA", blocked.anova_p)),
+    ("blocked", False): (("two-way ANOVA", blocked.anova_p), ("two-way ANOVA", blocked.anova_p)),
     ("independent", True): (
         ("Wilcoxon rank-sum test", blocked.rank_sum_test_p),
         ("Kruskal-Wallis test", blocked.stratified_rank_p),
@@ -102,6 +102,8 @@ class GroupTests:
     """Of two groups, the one pair is the overall test."""
     too_small: tuple[str, ...]
     """The groups of one patient, which take no part."""
+    patients: int
+    """In the other groups, whether or not they inform the overall test."""
 
     @property
     def unit(self) -> str:
@@ -133,25 +135,23 @@ class GroupTests:
     @property
     def methods(self) -> str:
         overall = self.overall
-        sides = "two-sided " * (len(overall.groups) == 2)
-        sentences = [
-            f"Groups were compared by a {sides}{overall.test} (n = {counted(overall.n, self.unit)})."
-        ]
+        sentences = [f"Groups were compared by {overall.test} (n = {counted(overall.n, self.unit)})."]
         if self.pairwise:
             sentences.append(
-                f"Pairs of groups were compared by a two-sided {self.pairwise}, with Holm’s correction for "
+                f"Pairs of groups were compared by {self.pairwise}, with Holm’s correction for "
                 f"{counted(len(self.pairs), 'comparison')}."
             )
-        if any(each.test.startswith("blocked") for each in (overall, *self.pairs)):
-            sentences.append(
-                "A blocked test is that of the group in a linear model with a term for the block."
-            )
+        sentences.append("P-values are two-sided.")
+        if any(each.test == _METHODS["blocked", False][0][0] for each in (overall, *self.pairs)):
+            sentences.append("The ANOVA had additive terms for group and block (patient, batch or stratum).")
         return " ".join([*sentences, *self.notes])
 
     @property
     def notes(self) -> list[str]:
         small = f"Not tested, with one {self.unit} each: {listed(self.too_small)}."
-        return [*self.adjustment.sentences, *[small] * bool(self.too_small)]
+        idle = self.patients - self.overall.n
+        alone = f"The test leaves out {counted(idle, self.unit)} with no match in another group."
+        return [*self.adjustment.sentences, *[alone] * bool(idle), *[small] * bool(self.too_small)]
 
 
 def compare_groups(
@@ -187,7 +187,7 @@ def compare_groups(
     names = groups.categories
     overall, ranked = units.tested(names, None)
     if np.isnan(overall.p_value):
-        raise Refusal("There is no test, as the values do not vary within the groups.")
+        raise Refusal("There is no test, as nothing varies among samples that can be compared.")
     adjustment = replace(overall.adjustment, replicated=replicates.replicated, by_sample=by_sample)
     overall, tested = overall._replace(adjustment=adjustment), set(names[units.group])
     if len(overall.groups) == 2:
@@ -197,4 +197,4 @@ def compare_groups(
         compared = [units.among(np.isin(units.group, pair)).tested(names, ranked)[0] for pair in chosen]
     adjusted = holm_p(np.array([each.p_value for each in compared]))
     compared = [each._replace(adjusted_p=p) for each, p in zip(compared, adjusted, strict=True)]
-    return GroupTests(overall, tuple(compared), tuple(names[enough.index[~enough]]))
+    return GroupTests(overall, tuple(compared), tuple(names[enough.index[~enough]]), len(set(units.patient)))

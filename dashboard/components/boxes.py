@@ -6,7 +6,6 @@ from functools import wraps
 from itertools import combinations
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from dash import html
 
@@ -19,7 +18,7 @@ from exprism.dashboard.components.controls import download_button, grouping_sele
 from exprism.dashboard.components.room import room
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import fold
-from exprism.dashboard.figures.boxes import BoxFigure, box_figure, join_patients, laid_out, with_tests
+from exprism.dashboard.figures.boxes import BoxFigure, box_figure, joined, laid_out, with_tests
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.view import View
@@ -100,13 +99,13 @@ def tested(
     not corrected for.
     """
     samples = view.cohort.samples if samples is None else samples
-    if not figure.grouping or not figure.plot or len(names := list(figure.places)) < 2:
+    if not figure.grouping or len(names := list(figure.places)) < 2:
         return figure
-    groups, about = figure.grouping.groups.set_categories(names), figure.grouping.name
-    drawn = np.flatnonzero(groups.codes >= 0)
-    places = np.array(list(figure.places.values()))[groups.codes[drawn]]
-    join_patients(figure.plot, places, values[drawn], patient_codes(samples)[drawn])
-    if (choice := _choices(view, figure.grouping)[1]) == "none":
+    grouping = figure.grouping
+    groups, about = grouping.groups.set_categories(names), grouping.name
+    places = pd.Series(groups).astype(object).map(figure.places).to_numpy(float)
+    figure = joined(figure, places, values, patient_codes(samples))
+    if (choice := _choices(view, grouping)[1]) == "none":
         return figure
     reference = variables.reference(samples, about, groups) if choice == "reference" else None
     pairs = [pair for pair in combinations(names, 2) if choice == "all" or reference in pair]

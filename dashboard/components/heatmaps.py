@@ -1,6 +1,6 @@
 """From some genes and a way to arrange the samples, to their heatmap."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +9,10 @@ from dash import html
 
 from exprism.analysis.core import Array, Cohort
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.resolver import find
+from exprism.analysis.genes.resolver import find, names_of
 from exprism.analysis.overview.heatmap import Ordering, gene_heatmap
 from exprism.analysis.util.wording import listed
-from exprism.dashboard.components.controls import go_button
+from exprism.dashboard.components.controls import go_button, link, toolbar
 from exprism.dashboard.components.gene_lists import asked_genes
 from exprism.dashboard.components.room import room
 from exprism.dashboard.figures.figure import NO_GROUP, Figure
@@ -20,6 +20,8 @@ from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.figures.heatmaps import Looks, heatmap_figure
 from exprism.dashboard.figures.samples import with_unlabelled
 from exprism.dashboard.framework.view import View
+
+_LINKED = 30
 
 
 class Genes(NamedTuple):
@@ -45,6 +47,17 @@ class Arrangement(NamedTuple):
 
 def heatmap_button(source: str, **params: Any) -> html.Button:
     return go_button("Arrange and annotate on the Heatmap page", page="heatmap", genes_from=source, **params)
+
+
+def heatmap_link(view: View, ids: Iterable[str]) -> html.Div | None:
+    """From a table of the cohort's genes, the best first."""
+    genes = view.cohort.genes
+    rows = pd.Index(genes["gene"]).get_indexer(list(dict.fromkeys(ids))[:_LINKED])
+    names = names_of(genes, rows[rows >= 0].tolist())
+    address = view.link("heatmap", genes=", ".join(names), by=view.get("by"))
+    return (
+        toolbar(link(f"Heatmap of the top {len(names)}", address, "button quiet")) if len(names) > 1 else None
+    )
 
 
 def listed_genes(view: View, most: int) -> Genes | None:

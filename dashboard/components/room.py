@@ -1,10 +1,19 @@
 """The size at which a figure is being drawn, for one that lays its parts out in pixels."""
 
 from exprism.dashboard.figures.draw import Room
-from exprism.dashboard.figures.printing import PIXELS_PER_MM
+from exprism.dashboard.figures.figure import FONT_POINTS
+from exprism.dashboard.figures.printing import pixels_per_mm
 from exprism.dashboard.framework.view import View
+
+_TITLE_PIXELS = 20
 
 
 def room(view: View) -> Room:
-    millimetres = view.position("export_width", 1000)
-    return Room(millimetres * PIXELS_PER_MM if millimetres else None)
+    edits = view.edits
+    width = view.position("export_width", 1000) or edits.width
+    if not (width or edits.height or edits.font):
+        return Room(legend=edits.legend)
+    scale = pixels_per_mm(edits.font or FONT_POINTS)
+    # An export at another width keeps the shape that was set.
+    height = edits.height and edits.height * (width / edits.width if width and edits.width else 1)
+    return Room(scale, width, height and height * scale - _TITLE_PIXELS * bool(edits.title), edits.legend)

@@ -21,6 +21,7 @@ from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.components.gene_lists import lists_read
 from exprism.dashboard.components.panels import Arranged
+from exprism.dashboard.figures.boxes import BoxFigure
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.printing import Picture, convert
 from exprism.dashboard.framework.view import View
@@ -69,8 +70,10 @@ def _sources(view: View, name: str, figure: Figure) -> Members:
     recipe = recipes.recipe(view.store, record, name, view.address, _jobs(view), table_digest(figure))
     recipe.gene_lists = lists_read(view)
     used = recipe.tables[record.id][0][1].samples(view.cohort.samples.index)
+    tests = figure.tests if isinstance(figure, BoxFigure) else None
     return {
         "table.tsv": to_tsv(figure.table),
+        **({} if tests is None else {"p_values.tsv": to_tsv(tests)}),
         "samples.tsv": to_tsv(used.rename_axis("sample").reset_index(allow_duplicates=True)),
         "receipt.json": json.dumps(provenance(record), indent=2),
         "versions.json": json.dumps(versions(), indent=2),

@@ -18,7 +18,7 @@ RAMPS = (["#EDF8E9", "#00592D"], ["#F2F0F7", "#4A1486"], ["#FEF0DE", "#8C3B04"],
 """Of quantities, in turn. None is the red or blue of expression."""
 MISSING = "#C4C8CF"
 SMALL = {"size": 11}
-KEY_WIDTH, KEY_HEIGHT = 112, 50
+KEY_WIDTH, KEY_HEIGHT = 120, 50
 """The pixels that a colour bar takes."""
 _THICKNESS = 0.86
 
@@ -74,16 +74,16 @@ def quantity_bar(values: pd.Series, x: Array, level: int, colour_axis: str) -> l
 def colour_key(
     title: str, colours: Sequence[str], ticks: Sequence[float], x: float, y: float
 ) -> dict[str, Any]:
-    """A colour axis from the first tick to the last. Its bar lies at these shares of the whole figure."""
-    place = {"x": x, "xref": "container", "xanchor": "left", "y": y, "yref": "container", "yanchor": "bottom"}
+    """A colour axis from the first tick to the last. Its bar hangs from this point of the plot."""
+    place = {"x": x, "xanchor": "left", "y": y, "yanchor": "top"}
     bar = {
         "orientation": "h",
         "title": {"text": shortened(title, 16), "side": "top", "font": SMALL | {"weight": 700}},
         "lenmode": "pixels",
-        "len": KEY_WIDTH - 8,
+        "len": KEY_WIDTH - 14,
         "thickness": 8,
         "outlinewidth": 0,
-        "xpad": 14,
+        "xpad": 10,
         "ypad": 4,
         "tickvals": list(ticks),
         "ticktext": [
@@ -109,5 +109,5 @@ def dendrogram(slices: Sequence[Slice], places: Array, upright: bool) -> draw.Tr
         start += size
     along_, shares = np.array(along, np.float32), np.array(heights, np.float32) / (np.nanmax(heights) or 1)
     x, y, axis = (along_, shares, {"yaxis": "y3"}) if upright else (shares, along_, {"xaxis": "x2"})
-    line = {"color": RULE, "width": 0.8 if len(places) < 200 else 0.5, "simplify": False}
+    line = {"color": RULE, "width": 0.8 if len(places) < 200 else 0.65, "simplify": False}
     return draw.lines(x, y, line, hoverinfo="skip", showlegend=False, **axis)

@@ -93,27 +93,34 @@ def box_figure(
     )
 
 
-def join_patients(figure: draw.Plot, places: Array, values: Array, patients: Array) -> None:
-    """A line through each patient's boxes, where few enough have several. Each array is of the samples."""
+def joined(figure: BoxFigure, places: Array, values: Array, patients: Array) -> BoxFigure:
+    """With a line through each patient's boxes, if most samples are paired and the lines can be told apart.
+
+    Each array has an entry for every sample, and one without a place is not drawn.
+    """
+    assert figure.plot
     means = pd.Series(values).groupby([patients, places]).mean().dropna()
-    means = means[means.groupby(level=0).transform("size") > 1]
-    people, boxes = (means.index.get_level_values(level).to_numpy() for level in (0, 1))
-    if 0 < len(set(people)) <= MOST_JOINED:
-        breaks = np.flatnonzero(np.diff(people)) + 1
-        x, y = (np.insert(own.astype(float), breaks, np.nan) for own in (boxes, means.to_numpy()))
-        line = draw.lines(x, y, {"color": NEUTRAL, "width": 0.5}, hoverinfo="skip", opacity=0.7)
-        # A line must end on its point. Among many unpaired points, that would stack them all.
-        still = {"jitter": 0} if 2 * len(means) > len(values) else {}
-        figure.data = [line, *(box | still for box in figure.data)]
+    paired = means[means.groupby(level=0).transform("size") > 1]
+    people, boxes = (paired.index.get_level_values(level).to_numpy() for level in (0, 1))
+    if 2 * len(paired) <= len(means) or len(set(people)) > MOST_JOINED:
+        return figure
+    breaks = np.flatnonzero(np.diff(people)) + 1
+    x, y = (np.insert(own.astype(float), breaks, np.nan) for own in (boxes, paired.to_numpy()))
+    line = draw.lines(x, y, {"color": NEUTRAL, "width": 0.6}, hoverinfo="skip")
+    drawn = replace(figure.plot, data=[line, *(box | {"jitter": 0} for box in figure.plot.data)])
+    return replace(figure, plot=drawn, caption=f"{figure.caption} Lines join a patient’s samples.")
 
 
 def laid_out(figure: BoxFigure, room: draw.Room) -> BoxFigure:
     """A copy with its groups' names and p-values placed for this size. It grows to hold them."""
     assert figure.plot
-    drawn, width = replace(figure.plot, layout=deepcopy(figure.plot.layout)), room.width or _ON_SCREEN
+    width_mm = room.width_mm or (183 if len(figure.sizes) > 12 else 89)
+    drawn, width = replace(figure.plot, layout=deepcopy(figure.plot.layout)), room.width(width_mm, _ON_SCREEN)
     step, axis = (width - _Y_AXIS) / len(figure.sizes), drawn.layout["xaxis"]
-    names = [fitted(name, step - 4, 3) for name, _ in figure.sizes]
-    if all(names) and step > 30:
+    names = [fitted(name, step - 4, 3) or fitted(name, 1.3 * step, 3) or "" for name, _ in figure.sizes]
+    # A long name may borrow room from its neighbours.
+    widths = np.array([step - 12, *(text_width([name]) for name in names), step - 12])
+    if all(names) and step > 30 and ((widths[1:] + widths[:-1]) / 2 <= step - 3).all():
         angle, ticks = 0, [f"{name}<br>({n:,})" for name, (_, n) in zip(names, figure.sizes, strict=True)]
         below = LINE * FONT_PIXELS * line_count(ticks)
     else:
@@ -125,8 +132,7 @@ def laid_out(figure: BoxFigure, room: draw.Room) -> BoxFigure:
     boxes = np.clip(0.6 * width, _LEAST_HEIGHT, _MOST_HEIGHT)
     height = room.height or boxes + band.height + below + _X_AXIS
     band.add_to(drawn, max(height - below - _X_AXIS, band.height + 30))
-    wide = 183 if len(ticks) > 12 else figure.width_mm
-    return replace(figure, plot=drawn, height=int(height), aspect=float(height / width), width_mm=wide)
+    return replace(figure, plot=drawn, height=int(height), aspect=float(height / width), width_mm=width_mm)
 
 
 def with_tests(figure: BoxFigure, tests: GroupTests, reference: str | None, caveat: str) -> BoxFigure:
@@ -134,16 +140,18 @@ def with_tests(figure: BoxFigure, tests: GroupTests, reference: str | None, cave
     overall, doubts = tests.overall, tests.adjustment.doubts
     name, two = overall.test[0].upper() + overall.test[1:], len(overall.groups) == 2
     pairs = [each for each in tests.pairs if np.isfinite(each.adjusted_p)]
-    which, over_boxes = "Brackets give", reference is not None and len(pairs) > MOST_BRACKETS // 2
+    which, over_boxes = "brackets give", reference is not None and len(pairs) > MOST_BRACKETS // 2
     if over_boxes:
-        which = f"Over each box, vs {reference}, are"
+        which = f"over each box is its difference from {reference}, as"
     elif len(pairs) > MOST_BRACKETS:
         passing = sorted(
             (each for each in pairs if each.adjusted_p < LEVEL), key=lambda each: each.adjusted_p
         )
         pairs = passing[:MOST_BRACKETS]
         least = f"the {len(pairs)} smallest of " * (len(pairs) < len(passing))
-        which = f"Brackets give {least}the {len(passing)} significant" if passing else "No pair differs, by"
+        which = (
+            f"brackets give {least}the {len(passing)} significant" if passing else "no pair has a significant"
+        )
 
     def bracket(pair: Tested) -> Bracket:
         places = [figure.places[group] for group in pair.groups if not (over_boxes and group == reference)]
@@ -153,16 +161,16 @@ def with_tests(figure: BoxFigure, tests: GroupTests, reference: str | None, cave
     within = f" within {' and '.join(overall.adjustment.within)}" * bool(overall.adjustment.within)
     result = f"{name}{within}, p = {p_text(overall.p_value)} (n = {counted(overall.n, tests.unit)})"
     if tests.pairwise:
-        result += (
-            f"; {which[0].lower()}{which[1:]} p by {tests.pairwise}, Holm-corrected for "
-            f"{counted(len(tests.pairs), 'pair')}"
-        )
+        result += f"; {which} p by {tests.pairwise}, Holm-corrected for {counted(len(tests.pairs), 'pair')}"
     marked = [f"† {doubt}" if "confounded" in doubt else doubt for doubt in doubts]
     notes = [note for note in tests.notes if note not in doubts and not note.startswith("Groups were")]
     caption = " ".join(filter(None, [f"{result}.", *marked, caveat, figure.caption, *notes]))
     methods = " ".join(filter(None, [figure.methods, tests.methods, caveat]))
     figure = replace(figure, caption=caption, methods=methods, tests=tests.table)
-    return replace(figure, test=heading, brackets=list(map(bracket, pairs)))
+    brackets = list(map(bracket, pairs))
+    if over_boxes and reference:
+        brackets.append(Bracket(figure.places[reference], figure.places[reference], "ref."))
+    return replace(figure, test=heading, brackets=brackets)
 
 
 def _marked(tested: Tested, p: float) -> str:

@@ -86,10 +86,18 @@ def matrix_axes(x_axis: dict[str, Any], y_axis: dict[str, Any]) -> dict[str, Any
 
 
 class Room(NamedTuple):
-    """The pixels that a figure will have in print. What is None is for the screen, or the figure, to say."""
+    """What an export or the editor asks of a figure. What is None or blank is the figure's to choose."""
 
-    width: float | None = None
+    pixels_per_mm: float | None = None
+    """None on screen, where a figure fills its card."""
+    width_mm: float | None = None
     height: float | None = None
+    """In pixels."""
+    legend: str = ""
+
+    def width(self, usual_mm: float, on_screen: float) -> float:
+        """In pixels."""
+        return self.pixels_per_mm * (self.width_mm or usual_mm) if self.pixels_per_mm else on_screen
 
 
 class Entry(NamedTuple):

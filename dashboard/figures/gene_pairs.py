@@ -20,7 +20,7 @@ from exprism.dashboard.figures.figure import RULE, Figure, plot, shortened
 from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.figures.samples import grouped_points, with_group, with_unlabelled
 
-_LINE, _LETTER, _ON_SCREEN = 15, 6.2, 480
+_LINE, _ON_SCREEN = 16, 480
 
 
 def r_text(r: float) -> str:
@@ -87,16 +87,20 @@ def gene_pair(
     sentences.append("The p is for this one pair, not corrected for picking it among many.")
 
     samples = list(cohort.samples.index[kept])
-    traces = [each for each in grouped_points(x, y, samples, shown) if len(each["x"])]
+    traces = grouped_points(x, y, samples, shown)
+    for rank, each in enumerate(traces, 1):
+        each["legendrank"] = rank
+    # Small groups lie over large ones.
+    traces = sorted((each for each in traces if len(each["x"])), key=lambda each: -len(each["x"]))
     if not ranked:
         ends = np.quantile(x, [0, 1])
         fitted = np.polynomial.Polynomial.fit(x, y, 1, w=np.bincount(design.patient)[design.patient] ** -0.5)
         traces.append(draw.lines(ends, fitted(ends), {"color": RULE}, showlegend=False, hoverinfo="skip"))
         sentences.append("The line is the least-squares fit to all the points.")
     x_title, y_title = (f"{shortened(name, 16)}, {log_label(cohort.units)}" for name in names)
-    width = room.width or _ON_SCREEN
+    width = room.width(89, _ON_SCREEN)
     legend: dict[str, Any] = {"title": shortened(shown.name) if shown else None}
-    if narrow := width < 330:
+    if narrow := width < 330 and room.legend in ("", "bottom"):
         legend = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
     top = _LINE * len(lines) + 10
     figure = plot(
@@ -114,5 +118,6 @@ def gene_pair(
         table,
         thinned(figure, len(kept)),
         aspect=1.1 + 19 * len(traces) / width if narrow else 0.8,
+        width_mm=room.width_mm or 89,
         methods=methods(design, ranked),
     )

@@ -24,8 +24,10 @@ from exprism.dashboard.figures.samples import KEY_ONLY, coloured_groups
 LIMIT = 2
 """The z-score at which the colours end."""
 _FONT, _LINE, _ENTRY, _BAR, _TREE, _GAP, _EDGE = 11, 14, 19, 13, 30, 4, 8
-_LEAST_ROW, _WIDEST_CELL, _NAMED_COLUMN = 9, 34, 10
-_ON_SCREEN, _NARROW, _TINY = 960, 560, 330
+_WIDEST_CELL, _NAMED_COLUMN = 34, 10
+_SMALLEST_TEXT_MM = 1.75
+"""5 pt, below which no journal takes text."""
+_ON_SCREEN, _NARROW = 960, 560
 
 
 class Looks(NamedTuple):
@@ -65,7 +67,39 @@ class _Layout:
     @cached_property
     def width(self) -> float:
         """A few samples are not stretched across the screen."""
-        return self.room.width or min(_ON_SCREEN, 330 + _WIDEST_CELL * len(self.samples))
+        return self.room.width(self.width_mm, min(_ON_SCREEN, 330 + _WIDEST_CELL * len(self.samples)))
+
+    @property
+    def width_mm(self) -> float:
+        return self.room.width_mm or (183 if len(self.samples) > 18 else 89)
+
+    @cached_property
+    def legend_side(self) -> str:
+        """Below, where at the right it would take much of the cells' width, or be far taller than they."""
+        roomy = self.width > min(_NARROW, 260 + _NAMED_COLUMN * len(self.samples))
+        roomy &= sum(height for _, height in self.legend_sizes) < self.rows_height + 150
+        return self.room.legend or ("right" if roomy else "bottom") if self.listed else "none"
+
+    @cached_property
+    def legend_sizes(self) -> list[tuple[float, float]]:
+        """The width and height of each bar's part."""
+        return [
+            (
+                max(45 + _longest(own), 18 + _longest([shortened(self.looks.bars[level].name, 18)])),
+                _ENTRY * (len(own) + 1) + 5,
+            )
+            for level, own in self.listed.items()
+        ]
+
+    @cached_property
+    def legend_height(self) -> float:
+        """Above or below, the parts stand side by side, in as many rows as they need."""
+        rows, used = [0.0], 0.0
+        for width, height in self.legend_sizes * (self.legend_side in ("top", "bottom")):
+            if used and used + width > self.width - self.left - _EDGE:
+                rows, used = [*rows, 0], 0
+            rows[-1], used = max(rows[-1], height), used + width
+        return sum(rows)
 
     @cached_property
     def row_titles(self) -> tuple[list[str], bool]:
@@ -86,7 +120,7 @@ class _Layout:
         """What they would like, or about what they will get."""
         if self.room.height:
             return max(self.room.height - bars.KEY_HEIGHT - _TREE - _BAR * len(self.looks.bars) - 45, 20)
-        count, least = len(self.genes), 11 if self.room.width else 14
+        count, least = len(self.genes), 11 if self.room.pixels_per_mm else 14
         return float(
             count * np.clip(240 / count, least, 22) if count <= MOST_NAMED else 0.6 * max(self.width, 600)
         )
@@ -115,12 +149,16 @@ class _Layout:
         return min(_TREE + 6, self.width / 14) * self.has_tree(self.drawn.gene_slices)
 
     @cached_property
-    def cells_width(self) -> float:
+    def labels_width(self) -> float:
         names = [shortened(each.name, 14) for each in self.looks.bars]
-        right = _longest(names + self.genes * (len(self.genes) <= MOST_NAMED)) + 2 * _EDGE
-        if self.listed and self.width > _TINY:
-            right += 45 + _longest([name for own in self.listed.values() for name in own])
-        return max(self.width - self.left - self.row_tree - right, 40)
+        return (
+            _longest(names + self.genes * (self.rows_height / len(self.genes) >= self.least_row - 1)) + _GAP
+        )
+
+    @cached_property
+    def cells_width(self) -> float:
+        legend = max(width for width, _ in self.legend_sizes) + _EDGE if self.legend_side == "right" else 0
+        return max(self.width - self.left - self.row_tree - self.labels_width - legend - _EDGE, 40)
 
     @cached_property
     def x(self) -> Array:
@@ -153,7 +191,7 @@ class _Layout:
 
     @cached_property
     def keys_in_a_row(self) -> int:
-        return max(int((self.width - 2 * _EDGE) // bars.KEY_WIDTH), 1)
+        return max(int((self.row_tree + self.cells_width + self.labels_width) // bars.KEY_WIDTH), 1)
 
     @cached_property
     def keys_height(self) -> float:
@@ -161,14 +199,17 @@ class _Layout:
         return float(bars.KEY_HEIGHT * np.ceil(count / self.keys_in_a_row))
 
     @cached_property
+    def names_height(self) -> float:
+        return _longest([shortened(name, 20) for name in self.samples]) * self.names_samples + _GAP
+
+    @cached_property
     def below(self) -> float:
-        legend = _ENTRY * sum(len(own) + 1 for own in self.listed.values()) * (self.width <= _TINY)
-        names = _longest([shortened(name, 20) for name in self.samples]) * self.names_samples
-        return self.keys_height + names + legend * 0.7 + 2 * _EDGE
+        """All but the cells and their bands: the margin above, too."""
+        return self.names_height + self.keys_height + self.legend_height + _EDGE
 
     @cached_property
     def height(self) -> float:
-        legend = sum(_ENTRY * len(own) + 24 for own in self.listed.values()) * (self.width > _TINY)
+        legend = sum(height for _, height in self.legend_sizes) * (self.legend_side == "right")
         body = max(self.rows_height + _GAP * (len(self.drawn.gene_slices) - 1) + sum(self.bands), legend)
         return float(self.room.height or body + self.below)
 
@@ -185,21 +226,26 @@ class _Layout:
         return float(self.cells_height / (self.y[-1] + 1))
 
     @property
+    def least_row(self) -> float:
+        return _SMALLEST_TEXT_MM * self.room.pixels_per_mm if self.room.pixels_per_mm else 9
+
+    @property
     def names_genes(self) -> bool:
-        return self.row_height >= _LEAST_ROW
+        return self.row_height >= self.least_row
 
 
 def _axes(layout: _Layout) -> dict[str, Any]:
     x, y, levels = layout.x, layout.y, len(layout.looks.bars)
     edges = np.cumsum([layout.cells_height, *layout.bands])
     cells, top, tree = (edges[:3] / edges[3]).tolist()
-    left, gap = layout.row_tree / (layout.row_tree + layout.cells_width), _GAP / edges[3]
+    across = np.cumsum([layout.row_tree, layout.cells_width, layout.labels_width])
+    (left, right), gap = (across[:2] / across[2]).tolist(), _GAP / edges[3]
     bare: dict[str, Any] = {"showline": False, "ticks": "", "fixedrange": True, "zeroline": False}
     bare["ticklabelstandoff"] = 2
     return {
         "xaxis": bare
         | {
-            "domain": [left, 1],
+            "domain": [left, right],
             "range": [-0.5, x[-1] + 0.5],
             "tickvals": x,
             "ticktext": [shortened(name, 20) for name in layout.samples],
@@ -216,7 +262,7 @@ def _axes(layout: _Layout) -> dict[str, Any]:
             "ticktext": layout.genes,
             "showticklabels": layout.names_genes,
             "tickfont": {
-                "size": min(round(layout.row_height - 0.5, 1), 11) if layout.names_genes else 11,
+                "size": min(round(layout.row_height, 1), 11) if layout.names_genes else 11,
                 "style": "italic",
             },
         },
@@ -273,35 +319,26 @@ def _add_bars(figure: draw.Plot, layout: _Layout) -> None:
             ends = [bar.min(), bar.max()] if bar.nunique() > 1 else [0, 2 * abs(bar.fillna(0).max()) or 1]
             keys.append((str(bar.name), bars.RAMPS[(len(keys) - 1) % len(bars.RAMPS)], ends))
             figure.data += bars.quantity_bar(bar, layout.x, level, f"coloraxis{len(keys)}")
-    in_a_row = layout.keys_in_a_row
-    start = np.clip(
-        layout.width - bars.KEY_WIDTH * min(len(keys), in_a_row), 0, layout.left + layout.row_tree
-    )
+    width, height = layout.row_tree + layout.cells_width + layout.labels_width, layout.height - layout.below
     for place, key in enumerate(keys):
-        x = (max(start - 14, 0) + bars.KEY_WIDTH * (place % in_a_row)) / layout.width
-        y = (layout.keys_height - bars.KEY_HEIGHT * (place // in_a_row + 1)) / layout.height
+        row, column = divmod(place, layout.keys_in_a_row)
+        x, y = bars.KEY_WIDTH * column / width, -(layout.names_height + bars.KEY_HEIGHT * row) / height
         figure.layout[f"coloraxis{place + 1 if place else ''}"] = bars.colour_key(*key, x, y)
 
 
 def _plot(layout: _Layout) -> draw.Plot:
     drawn, x, y = layout.drawn, layout.x, layout.y
-    legend: dict[str, Any] = {"x": 1, "xref": "container", "xanchor": "right", "y": 1, "yanchor": "top"}
-    if layout.width <= _TINY:
-        foot = layout.keys_height / layout.height
-        legend = {
-            "orientation": "h",
-            "x": 0,
-            "y": foot,
-            "yref": "container",
-            "yanchor": "bottom",
-            "maxheight": 1,
-        }
+    legend: dict[str, Any] = {"x": 1.02, "y": 1, "yanchor": "top"}
+    if layout.legend_side == "bottom":
+        legend = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
     figure = plot(
         [],
         **_axes(layout),
-        legend=legend | KEY_ONLY | {"font": bars.SMALL, "tracegroupgap": 5, "traceorder": "grouped"},
+        legend=legend
+        | KEY_ONLY
+        | {"font": bars.SMALL, "tracegroupgap": 5, "traceorder": "grouped", "maxheight": 1},
         showlegend=bool(layout.listed),
-        margin={"l": layout.left},
+        margin={"l": layout.left, "b": layout.names_height + layout.keys_height},
         barmode="overlay",
     )
     # A trace for each slice: evenly spaced cells are the only ones that stay sharp in an export.
@@ -365,7 +402,7 @@ def heatmap_figure(
         _plot(layout),
         int(layout.height),
         layout.height / layout.width,
-        183 if len(samples) > 18 else 89,
-        int(layout.width) if layout.width < _ON_SCREEN else None,
+        layout.width_mm,
+        int(layout.width) if layout.width < _ON_SCREEN and not room.pixels_per_mm else None,
         methods=f"{scale} {clustering * bool(clustered)}".strip(),
     )

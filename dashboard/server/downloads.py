@@ -21,7 +21,7 @@ from exprism.analysis.util.spreadsheet import Sheet, write_workbook
 from exprism.analysis.workspace import references, staleness, workbooks
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.tasks import Report
-from exprism.dashboard.components.card import FIGURES
+from exprism.dashboard.components.drawing import drawing
 from exprism.dashboard.components.runs import chosen_runs
 from exprism.dashboard.exports.cohort_report import cohort_report
 from exprism.dashboard.figures.boxes import BoxFigure
@@ -73,7 +73,7 @@ def table_file(title: str, table: pd.DataFrame, kind: TableKind) -> Response:
 def tests() -> Response:
     """The p-values of a box plot."""
     order = _order()
-    figure = FIGURES[order.name](View(current_store(), order.address)) if order.name in FIGURES else None
+    figure = drawing(View(current_store(), order.address), order.name).figure
     if not isinstance(figure, BoxFigure) or figure.tests is None:
         raise NotFound("That figure has no tests.")
     return table_file("Tests", figure.tests, order.kind)

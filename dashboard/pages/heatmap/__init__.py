@@ -37,6 +37,7 @@ PAGE = Page(
     question="How do these genes look across the samples?",
     draw=page,
     icon="heatmap",
+    group="Compare",
     order=56,
     glossary=GLOSSARY,
 )

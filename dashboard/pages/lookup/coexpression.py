@@ -15,6 +15,7 @@ from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import go_button, grouping_select, search_box, select, toolbar
+from exprism.dashboard.components.heatmaps import heatmap_link
 from exprism.dashboard.components.room import room
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.figures import gene_pairs
@@ -22,7 +23,7 @@ from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.lookup import parts
 
-MOST_LISTED, IN_A_HEATMAP = 200, 30
+MOST_LISTED = 200
 _KINDS = {"pearson": "Pearson", "spearman": "Spearman"}
 _SIGNS = {"both": "Either sign", "positive": "Positive", "negative": "Negative"}
 _correlated_genes = remembered(correlated_genes, most=16)
@@ -53,10 +54,17 @@ def _scatter_controls(view: View) -> list[Any]:
 
 
 def _with_link(view: View, figure: Figure) -> list[Any]:
-    name = name_of(view.cohort.genes, _other_row(view))
+    name = name_of(view.cohort.genes, row := _other_row(view))
     reveal: dict[str, Any] = {"data-reveal": name} if view.get("versus") else {}
     plot: Any = graph(figure)
-    return [html.Div(plot, **reveal), toolbar(go_button(f"Open {name}", gene=name, versus=view.get("gene")))]
+    return [
+        html.Div(plot, **reveal),
+        toolbar(
+            go_button(
+                f"Open {labels(view.cohort.genes.iloc[[row]]).iat[0]}", gene=name, versus=view.get("gene")
+            )
+        ),
+    ]
 
 
 @card("lookup-gene-scatter", _scatter_controls, _with_link)
@@ -74,14 +82,13 @@ def _table_controls(view: View) -> list[Any]:
 
 def _rows(view: View, figure: Figure) -> list[Any]:
     table, symbol = figure.table.assign(label=labels(figure.table)), "ρ" if _ranked(view) else "r"
-    headers = {"label": "Gene", "r": symbol}
+    headers = {"label": "Gene", "r": f"{'Spearman' if _ranked(view) else 'Pearson'} {symbol}"}
     headers |= {"adjusted_r": f"Adjusted {symbol}"} if _found(view)[1].within else {"name": "Name"}
     leads_to: list[dict[str, object]] = [{"versus": gene} for gene in table["gene"]]
-    top = [parts.gene_row(view), *table.index[: IN_A_HEATMAP - 1]]
-    genes = ", ".join(name_of(view.cohort.genes, row) for row in top)
+    top = [parts.gene_id(view), *table["gene"]]
     return [
         data_table(table, headers | {"fdr": "FDR"}, leads_to, wide=("name",)),
-        toolbar(go_button(f"Heatmap of the top {len(top)}", page="heatmap", genes_from="list", genes=genes)),
+        heatmap_link(view, top),
     ]
 
 

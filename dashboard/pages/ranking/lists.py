@@ -14,6 +14,7 @@ from exprism.dashboard.components.collections import chosen_collection, collecti
 from exprism.dashboard.components.compared_groups import contrast
 from exprism.dashboard.components.controls import go_button, select
 from exprism.dashboard.components.gene_sets import enrichment_rows
+from exprism.dashboard.components.heatmaps import heatmap_link
 from exprism.dashboard.components.runs import run_result
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, notice, panel, side_by_side, small_table
@@ -64,7 +65,7 @@ def _method_select(view: View) -> html.Label:
     )
 
 
-def _columns(view: View, figure: Figure) -> html.Div:
+def _columns(view: View, figure: Figure) -> list[Any]:
     result, columns = ranked(view), []
     for method in result.methods:
         genes = result.top(method)
@@ -83,9 +84,11 @@ def _columns(view: View, figure: Figure) -> html.Div:
             ]
         )
     rows = [[rank, *cells] for rank, cells in enumerate(zip_longest(*columns), 1)]
-    return html.Div(
-        small_table(["", *(METHOD_TITLES[method] for method in result.methods)], rows), className="tight"
-    )
+    table = small_table(["", *(METHOD_TITLES[method] for method in result.methods)], rows)
+    return [
+        html.Div(table, className="tight"),
+        heatmap_link(view, [] if figure.genes is None else figure.genes),
+    ]
 
 
 @card("ranking-lists-top_lists", body=_columns)

@@ -9,6 +9,7 @@ from exprism.analysis.subtypes.markers import LEAST_AUROC
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import select
+from exprism.dashboard.components.heatmaps import heatmap_link
 from exprism.dashboard.components.room import room
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.figures.figure import Figure
@@ -45,7 +46,7 @@ def _rows(view: View, figure: Figure) -> Any:
         "auroc": "AUROC",
     }
     leads_to: list[dict[str, object]] = [{"page": "gene", "gene": gene} for gene in table["gene"]]
-    return data_table(table, headers, leads_to, wide=("name",))
+    return [data_table(table, headers, leads_to, wide=("name",)), heatmap_link(view, table["gene"])]
 
 
 @card("subtypes-markers", _subtype_select, _rows)

@@ -12,7 +12,7 @@ from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.preprocess.expression import log_expression, log_label
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.boxes import box_figure, join_patients
+from exprism.dashboard.figures.boxes import box_figure, joined
 from exprism.dashboard.figures.brackets import Bracket
 from exprism.dashboard.figures.crowds import thinned
 from exprism.dashboard.figures.figure import NEUTRAL, NO_GROUP, Figure, plot, shortened
@@ -54,10 +54,9 @@ def gene_values(
         drawn = _against(measurements[0], y, list(values.index), next(iter(groupings), None), y_title)
         return Figure(name, counted(values.count(), "sample"), caption, table, drawn, 420, 0.9)
     figure = box_figure(name, values, boxes, y_title, caption)
-    assert figure.plot
     places = pd.Series(boxes.groups).astype(object).map(figure.places).to_numpy(float)
     if plan.adjustment.pairs:
-        join_patients(figure.plot, places, y, plan.units.patient[plan.units.unit])
+        figure = joined(figure, places, y, plan.units.patient[plan.units.unit])
     compared, brackets = np.unique(places[plan.compared[plan.units.unit]]), []
     if np.isnan(compared).any():
         test = []  # It would read as a test of the groups that are left.

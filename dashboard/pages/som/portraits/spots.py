@@ -20,6 +20,7 @@ from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.collections import chosen_collection, collection_select, own_sets
 from exprism.dashboard.components.controls import go_button, link, select
 from exprism.dashboard.components.gene_sets import enrichment_rows
+from exprism.dashboard.components.heatmaps import heatmap_link
 from exprism.dashboard.components.outcome import known_endpoints
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import side_by_side
@@ -176,7 +177,7 @@ def _gene_rows(view: View, figure: Figure) -> Any:
         {"tab": "locate", "find": label, "set": ""} for label in table["label"]
     ]
     headers = {"label": "Gene", "name": "Name", "gene": "Your id", "node": "Node", "r": "r"}
-    return data_table(table, headers, leads_to, wide=("name",))
+    return [data_table(table, headers, leads_to, wide=("name",)), heatmap_link(view, table["gene"])]
 
 
 @card("portraits-spots-genes", body=_gene_rows)

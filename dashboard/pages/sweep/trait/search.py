@@ -99,7 +99,7 @@ def scores(view: View) -> BoxFigure:
     values = result.scores(np.array([_feature(view)]))[0]
     caption = (
         "The feature was picked on the training samples of these groups, so there is no p here. The held-out "
-        "samples are its test: see the held-out p above."
+        "samples show how well it holds."
     )
     names_known, own = list(samples.index[known]), choices.groups(view)[1]
     # A group keeps the colour that it has on every page, held out or not.
