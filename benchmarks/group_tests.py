@@ -107,7 +107,8 @@ def group_tests() -> None:
         )
         report(
             f"{name}: {' or '.join(sorted(tests))}",
-            f"p < 0.05: {overall:.1%}, any pair {pair:.1%}, without the design {naive:.1%}; p < 0.01: {strict:.1%}",
+            f"p < 0.05: {overall:.1%}, any pair {pair:.1%}, without the design {naive:.1%}; "
+            f"p < 0.01: {strict:.1%}",
         )
 
 

@@ -93,7 +93,7 @@ REFUSED = {
 """These must refuse, in these words. No other address may, but for what its cohort lacks."""
 LACKS = {
     "three samples": "takes 10|This cohort has 3|at least 30 patients|needs a variable that groups"
-    "|into batches|value of “os_event”|ranking has not been run",
+    "|at least 4 patients|into batches|value of “os_event”|ranking has not been run",
     "no sample table": "need a sample table|no variable|needs? a variable|needs two sample variables"
     "|ranking has not been run|Add a sample table|needs groups or survival|has no classifier",
     "unknown genes": "No feature captures|of the feature’s top|None of the 200 genes|that the sets know|AK2"
