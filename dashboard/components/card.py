@@ -96,7 +96,7 @@ def _header(view: View, made: Drawing) -> html.Header:
 def _caption(figure: Figure) -> html.Figcaption:
     sentences = _SENTENCE_END.split(figure.caption)
     more = html.Details([html.Summary("More"), " ".join(sentences[2:])]) if sentences[2:] else None
-    return html.Figcaption([" ".join([*sentences[:2], figure.omission]), " ", more])
+    return html.Figcaption([" ".join([*sentences[:2], figure.omission]), more])
 
 
 def shown_rows(view: View, name: str, figure: Figure, rows: list[int]) -> pd.DataFrame:
@@ -105,7 +105,10 @@ def shown_rows(view: View, name: str, figure: Figure, rows: list[int]) -> pd.Dat
     grid = next(grids_in(body(view, figure) if body else None), None)
     if grid is None or max(rows, default=-1) >= len(grid.table):
         raise Refusal("This table has changed. Reload the page.")
-    return grid.table.iloc[rows][[column for column in figure.table if column in grid.table]]
+    shown = grid.table.iloc[rows].reset_index(
+        drop=grid.table.index.name not in figure.table, allow_duplicates=True
+    )
+    return shown.loc[:, shown.columns.isin(figure.table.columns)]
 
 
 def graph(figure: Figure) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def data_table(
     rounded: bool = True,
     filters: bool = False,
     edits: str = "",
-) -> dict[str, Any]:
+) -> Grid:
     """Shows the columns that `headers` names.
 
     `leads_to` gives, for each row, the change of address that a click on its first cell makes, if any.

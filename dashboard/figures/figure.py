@@ -53,7 +53,7 @@ class Figure:
     heading: str = ""
     """The title that its user wants drawn in it."""
     omission: str = ""
-    """Which groups are hidden."""
+    """What its user has hidden."""
     font_points: float = FONT_POINTS
     to_scale: bool = False
     """Whether the screen shows it as it will print."""

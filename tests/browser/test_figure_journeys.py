@@ -31,7 +31,7 @@ def test_a_zoom_and_a_hidden_group_reach_the_export_and_outlast_a_reload(user):
         step()
     expect(card.get_by_role("button", name="Reset zoom")).to_be_visible()
     user.page.reload()
-    expect(card.locator(".xtick").first).to_be_visible()
+    expect(card.locator(".xtick text").first).to_be_visible()
     user.settle()
     exported = texts(user.export(PCA, "SVG"))
     assert ticks(card) != whole and set(ticks(card)) & set(exported) and whole[0] not in exported

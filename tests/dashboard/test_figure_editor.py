@@ -27,7 +27,7 @@ from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages import panels
 from exprism.dashboard.pages.registry import pages
 
-PCA, BOXES, GENES = "overview-pca", "lookup-gene-expression", "ranking-comparison-genes"
+PCA, BOXES = "overview-pca", "lookup-gene-expression"
 RED = "#AA0000"
 
 
@@ -88,7 +88,7 @@ def test_an_export_has_the_titles_ranges_size_and_groups_of_the_screen(view):
     points_per_pixel = 60 * POINTS_PER_MM / printed.layout.width
     assert printed.layout.template.layout.font.size * points_per_pixel == pytest.approx(9)
     assert printed.layout.height / printed.layout.width == pytest.approx(45 / 60)
-    assert figure.legend.endswith("Not shown: liver.")
+    assert figure.legend.endswith("Not shown: liver. The axes may leave some data out.")
     assert len(print_layout(FIGURES[PCA](view), 89).data) == 4
 
 
@@ -172,9 +172,10 @@ def test_a_damaged_address_gives_the_plain_figure(view, text):
     )
 
 
-def test_a_filtered_table_exports_the_rows_that_it_shows(view):
-    figure = FIGURES[GENES](view)
-    assert shown_rows(view, GENES, figure, [5, 2]).equals(figure.table.iloc[[5, 2]])
+@pytest.mark.parametrize("card", ["ranking-comparison-genes", "samples-sample_table"])
+def test_a_filtered_table_exports_the_rows_that_it_shows(view, card):
+    figure = FIGURES[card](view)
+    assert shown_rows(view, card, figure, [5, 2]).equals(figure.table.iloc[[5, 2]].reset_index(drop=True))
 
 
 def pinned(view, *cards):

@@ -64,12 +64,14 @@ def edited(figure: Figure, edits: Edits) -> Figure:
     parts["legend"] |= _LEGENDS.get(edits.legend, {})
     layout = plot.layout | parts | ({"title": title_layout([edits.title])} if edits.title else {})
     hidden = [entry.label for entry in entries_of(plot) if not entry.shown]
+    omissions = [f"Not shown: {listed(hidden, 8)}."] if hidden else []
+    omissions += ["The axes may leave some data out."] if edits.ranges else []
     width = edits.width or figure.width_mm
     return replace(
         figure,
         plot=replace(plot, layout=layout),
         heading=edits.title,
-        omission=f"Not shown: {listed(hidden, 8)}." if hidden else "",
+        omission=" ".join(omissions),
         width_mm=width,
         aspect=edits.height / width if edits.height else figure.aspect,
         font_points=edits.font or figure.font_points,

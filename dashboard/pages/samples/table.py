@@ -70,7 +70,9 @@ def _grid(view: View, figure: Figure) -> Any:
     # Every sample is on each page, so that a whole group can be ticked.
     page, pager = paged(view, "variables", len(headers), max(MOST_CELLS // len(table), 1), "Variables")
     edits = edit_cell.name if _is_own(view) else ""
-    return [pager, data_table(table, dict([names, *headers[page]]), ticks=GRID, rounded=False, edits=edits)]
+    grid = data_table(table, dict([names, *headers[page]]), ticks=GRID, rounded=False, edits=edits)
+    grid.table = figure.table
+    return [pager, grid]
 
 
 @card("samples-sample_table", _history, _grid)
