@@ -69,8 +69,9 @@ def gene_pair(
         first += f", and {r_text(own['adjusted_r'])} adjusted for {within}"
     if np.isfinite(own["p_value"]):
         lines[-1] += f", p = {p_text(own['p_value'], markup=True)}"
+        p = f"p = {p_text(own['p_value'])}"
         interval = f"95% CI {r_text(own['ci_lower'])} to {r_text(own['ci_upper'])}"
-        sentences = [f"{first} ({interval}, p = {p_text(own['p_value'])}, n = {n})."]
+        sentences = [f"{first} ({interval}, n = {n}; {p}, not corrected for picking this pair among many)."]
     else:
         sentences = [f"{first} (n = {n}), with too few for a p."]
     if within and np.isfinite(own["adjusted_r"]) and _explained(own["r"], own["adjusted_r"]):
@@ -84,7 +85,6 @@ def gene_pair(
                 f"Within the groups of {shown.name}, {symbol} = {r_text(inside['adjusted_r'])}{so}."
             )
     sentences += Adjustment(by_sample=design.by_sample).doubts
-    sentences.append("The p is for this one pair, not corrected for picking it among many.")
 
     samples = list(cohort.samples.index[kept])
     traces = grouped_points(x, y, samples, shown)
@@ -100,7 +100,7 @@ def gene_pair(
     x_title, y_title = (f"{shortened(name, 16)}, {log_label(cohort.units)}" for name in names)
     width = room.width(89, _ON_SCREEN)
     legend: dict[str, Any] = {"title": shortened(shown.name) if shown else None}
-    if narrow := width < 330 and room.legend in ("", "bottom"):
+    if narrow := width < 380 and room.legend in ("", "bottom"):
         legend = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
     top = _LINE * len(lines) + 10
     figure = plot(
@@ -117,7 +117,7 @@ def gene_pair(
         " ".join(sentences),
         table,
         thinned(figure, len(kept)),
-        aspect=1.1 + 19 * len(traces) / width if narrow else 0.8,
+        aspect=0.95 + 19 * np.ceil(len(traces) / max(width // 150, 1)) / width if narrow else 0.8,
         width_mm=room.width_mm or 89,
         methods=methods(design, ranked),
     )

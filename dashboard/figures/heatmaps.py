@@ -16,7 +16,7 @@ from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.figures import annotation_bars as bars
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import PALETTE, Figure, plot, shortened
+from exprism.dashboard.figures.figure import PALETTE, Figure, plot, shortened, wrapped
 from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.figures.measuring import fitted, line_count, text_width
 from exprism.dashboard.figures.samples import KEY_ONLY, coloured_groups
@@ -111,7 +111,7 @@ class _Layout:
             return along, True
         widest, lines = min(self.width / 5, 130), [max(int(pixels / _LINE), 1) for _, pixels in titles]
         return [
-            fitted(title, widest, most, _FONT) or shortened(title, int(widest / 7.5))
+            fitted(title, widest, most, _FONT) or wrapped(title, int(widest / 7.5), most)
             for (title, _), most in zip(titles, lines, strict=True)
         ], False
 
@@ -338,7 +338,10 @@ def _plot(layout: _Layout) -> draw.Plot:
         | KEY_ONLY
         | {"font": bars.SMALL, "tracegroupgap": 5, "traceorder": "grouped", "maxheight": 1},
         showlegend=bool(layout.listed),
-        margin={"l": layout.left, "b": layout.names_height + layout.keys_height},
+        margin={
+            "l": layout.left,
+            "b": layout.below - _EDGE - layout.legend_height * (layout.legend_side == "top"),
+        },
         barmode="overlay",
     )
     # A trace for each slice: evenly spaced cells are the only ones that stay sharp in an export.

@@ -83,11 +83,11 @@ def _table_controls(view: View) -> list[Any]:
 def _rows(view: View, figure: Figure) -> list[Any]:
     table, symbol = figure.table.assign(label=labels(figure.table)), "ρ" if _ranked(view) else "r"
     headers = {"label": "Gene", "r": f"{'Spearman' if _ranked(view) else 'Pearson'} {symbol}"}
-    headers |= {"adjusted_r": f"Adjusted {symbol}"} if _found(view)[1].within else {"name": "Name"}
+    headers |= {"adjusted_r": f"Adjusted {symbol}"} if _found(view)[1].within else {"p_value": "p"}
     leads_to: list[dict[str, object]] = [{"versus": gene} for gene in table["gene"]]
     top = [parts.gene_id(view), *table["gene"]]
     return [
-        data_table(table, headers | {"fdr": "FDR"}, leads_to, wide=("name",)),
+        data_table(table, headers | {"fdr": "FDR"}, leads_to),
         heatmap_link(view, top),
     ]
 

@@ -15,13 +15,16 @@ from exprism.analysis.method import Method
 from exprism.analysis.util.wording import counted
 from exprism.analysis.workspace.analysing import Step
 from exprism.analysis.workspace.tasks import Fit
+from exprism.dashboard.components.boxes import group_boxes
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button
 from exprism.dashboard.components.drawing import DrawFigure
 from exprism.dashboard.components.gene_sets import chosen_set, collection_with
+from exprism.dashboard.components.room import room
 from exprism.dashboard.components.runs import analysis_steps, finished_results, start
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import duration, hint, panel, side_by_side, small_table
+from exprism.dashboard.figures.boxes import laid_out
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import Pending, View
@@ -140,3 +143,8 @@ def extreme_rows(table: pd.DataFrame, lead: Callable[[str], dict[str, Any]]) -> 
         for row in table.itertuples()
     ]
     return small_table(["", "z", "Percentile"], rows)
+
+
+def by_group(view: View, title: str, values: Array, unit: str, caption: str) -> Figure:
+    """For a plain `card`. It has no tests, as the values may have been fitted to the groups."""
+    return laid_out(group_boxes(view, title, values, unit, caption), room(view))
