@@ -13,7 +13,7 @@ from exprism.analysis.supersets.result import SupersetResult, superset_name
 from exprism.analysis.survival import Comparison, Patients, screen
 from exprism.analysis.survival.comparison import compare
 from exprism.analysis.survival.permutation import PERMUTATIONS, PermutationTest
-from exprism.analysis.survival.splits import NEITHER, SMALLEST_ARM, sides, sides_of_each
+from exprism.analysis.survival.splits import NEITHER, SMALLEST_ARM, cut_offs, sides, sides_of_each
 
 LEVELS = ("superset", "set")
 
@@ -36,7 +36,15 @@ class Prognosis:
         node = self.table.loc[row]
         score = self.scores[node["level"]][node["position"], self.patients.positions].astype(float)
         codes = sides(self.patients.stratum_quantiles(score), "median").astype(int)
-        return compare(self.patients, codes, ["Low", "High"], score=score, shuffled=shuffled, split="median")
+        return compare(
+            self.patients,
+            codes,
+            ["Low", "High"],
+            score=score,
+            shuffled=shuffled,
+            split="median",
+            cut_offs=cut_offs(score, codes),
+        )
 
 
 def ranked_scores(scores: Array, patients: Patients) -> tuple[Array, Array]:

@@ -108,7 +108,7 @@ def adjust(samples: pd.DataFrame, comparison: Comparison, covariates: Sequence[s
     table = pd.DataFrame({"term": terms, "hazard_ratio": ratios[0], "lower": ratios[1], "upper": ratios[2]})
     # An ordinary p holds neither after a search nor for a small group.
     small = factors[""].categories.isin(comparison.small_groups)
-    p_value[:own][small[0] | small[1:] | comparison.permuted] = np.nan
+    p_value[:own][small[0] | small[1:] | comparison.permuted | np.isfinite(comparison.uncorrected_p)] = np.nan
     table["p_value"] = p_value
     table["proportional_p"] = proportional_p(design, logs, patients)
     return Adjusted(table, patients, (*remarks, *_remarks(table, patients, comparison)), tuple(covariates))
@@ -117,7 +117,7 @@ def adjust(samples: pd.DataFrame, comparison: Comparison, covariates: Sequence[s
 def _term(name: str, group: str, factors: dict[str, pd.Categorical]) -> str:
     if name not in factors:
         return f"{name}, per unit"
-    return f"{name}: {group} against {factors[name].categories[0]}".removeprefix(": ")
+    return f"{name}: {group} vs {factors[name].categories[0]}".removeprefix(": ")
 
 
 def _require_estimable(
@@ -152,7 +152,7 @@ def _require_estimable(
 def _remarks(table: pd.DataFrame, patients: Patients, comparison: Comparison) -> list[str]:
     remarks = []
     if table["p_value"].isna().any():
-        remarks.append("A group without a p here needs a permutation test, and this model's is not one.")
+        remarks.append("Small or searched-for groups get no p here, as this model's would not hold.")
     if comparison.critical > ORDINARY_CRITICAL:
         remarks.append(
             f"Their interval spans {comparison.critical:.2f} standard errors each way, as before, "

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from exprism.analysis.core import Array
+from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Result
 from exprism.analysis.stats.p_values import ORDINARY_CRITICAL
@@ -19,6 +21,8 @@ from exprism.analysis.survival.small_groups import small_group_test, small_group
 from exprism.analysis.survival.splits import SPLITS
 from exprism.analysis.util.output import without_nan
 from exprism.analysis.util.wording import counted, listed
+
+_NO_RATIO = "No hazard ratio can be estimated"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,8 @@ class Comparison(Result):
     """Where the score is one gene, among all expressed genes."""
     small_groups: tuple[str, ...] = ()
     """Those with too few events expected for an ordinary p."""
+    cut_offs: tuple[float, ...] = ()
+    """Low scores are at or under the first, and high ones over the second. None hold across strata."""
 
     @property
     def hazard_ratio(self) -> float:
@@ -65,6 +71,54 @@ class Comparison(Result):
         ordinary = "Stratified log-rank" if self.patients.strata.any() else "Log-rank"
         kind = "Permutation" if self.permuted else ordinary
         return {f"{kind} p": self.p_value} | ({"Genome-wide FDR": self.fdr} if np.isfinite(self.fdr) else {})
+
+    @property
+    def reference(self) -> str:
+        return str(self.groups["group"].iloc[0])
+
+    def relative_to(self, reference: str) -> "Comparison":
+        """With hazard ratios against this group. The test does not depend on it."""
+        if reference == self.reference:
+            return self
+        names = [reference, *(name for name in self.groups["group"] if name != reference)]
+        groups = self.groups.set_index("group").loc[names].reset_index()
+        if np.isnan(self.p_value):
+            return replace(self, groups=groups)
+        logs, errors = _log_hazard_ratios(self.patients, self._codes(names))
+        remarks = [remark for remark in self.remarks if not remark.startswith(_NO_RATIO)]
+        return replace(
+            self,
+            groups=groups.assign(**_ratios(logs, self.critical * errors)),
+            remarks=(*remarks, *_without_ratio(names, logs)),
+        )
+
+    def among(self, shown: Sequence[str]) -> "Comparison":
+        """Of these groups alone, tested afresh. One group by itself has no test."""
+        names = [name for name in self.groups["group"] if name in shown]
+        if len(names) == len(self.groups):
+            return self
+        codes = self._codes(names)
+        found = compare(self.patients.where(codes >= 0, "in a group not shown"), codes[codes >= 0], names)
+        return replace(found, split=self.split, assignments=self.assignments[codes >= 0])
+
+    def picked_from(self, tried: int) -> "Comparison":
+        """As the best of so many variables: the p and the intervals get Bonferroni's correction."""
+        if tried < 2 or np.isnan(self.p_value):
+            return self
+        critical, logs = float(-ndtri(LEVEL / 2 / tried)), np.log(self.groups["hazard_ratio"])
+        margins = (np.log(self.groups["upper"]) - logs) * critical / self.critical
+        return replace(
+            self,
+            p_value=min(tried * self.p_value, 1.0),
+            uncorrected_p=self.p_value,
+            test=f"{self.test}, with Bonferroni’s correction for picking from {tried} variables",
+            critical=critical,
+            groups=self.groups.assign(**_ratios(logs, margins)),
+            remarks=(*self.remarks, _widened(critical)),
+        )
+
+    def _codes(self, names: Sequence[str]) -> Array:
+        return np.asarray(pd.Index(names).get_indexer(self.assignments["group"]), int)
 
     def at_risk(self, times: Sequence[float] | Array) -> pd.DataFrame:
         """Groups x times: the patients still followed."""
@@ -98,14 +152,17 @@ class Comparison(Result):
             patients.selection,
             self.split
             and f"The score was split{within} at a point fixed beforehand: {SPLITS[self.split].lower()}.",
+            self.cut_offs
+            and "Low scores were at most {:.15g}, and high ones over {:.15g}.".format(*self.cut_offs),
         ]
-        if np.isnan(self.p_value):
-            sentences.append("There were too few events for a test or a hazard ratio.")
-        else:
+        if np.isfinite(self.p_value):
             sentences.append(
-                "Hazard ratios are from a Cox model of the groups, with Efron's rule for ties and "
-                f"intervals of {self.critical:.2f} standard errors on each side. {self.test} was used."
+                f"Hazard ratios are vs {self.reference}, from a Cox model of the groups, with Efron's rule "
+                f"for ties and intervals of {self.critical:.2f} standard errors on each side. "
+                f"{self.test} was used."
             )
+        elif len(self.groups) > 1:
+            sentences.append("There were too few events for a test or a hazard ratio.")
         return " ".join(filter(None, [*sentences, *patients.adjustment.doubts]))
 
 
@@ -119,6 +176,7 @@ def compare(
     concordance: float | None = None,
     remarks: Sequence[str] = (),
     split: str = "",
+    cut_offs: tuple[float, ...] = (),
 ) -> Comparison:
     """`codes` are each patient's place among `names`. The test is `shuffled`, or else the log-rank."""
     time, event, notes = patients.time, patients.event, [*patients.adjustment.doubts, *remarks]
@@ -133,13 +191,14 @@ def compare(
 
     critical = shuffled.critical if shuffled else ORDINARY_CRITICAL
     small, uncorrected_p = small_groups(patients, codes), np.nan
-    if patients.events < FEWEST_EVENTS:
+    if patients.events < FEWEST_EVENTS or len(names) < 2:
         logs = errors = np.full(len(names), np.nan)
         p_value, test, concordance = np.nan, "No test", np.nan
-        notes.append(
-            f"With {counted(patients.events, 'event')} there is no p and no hazard ratio: "
-            f"they need at least {FEWEST_EVENTS}."
-        )
+        if len(names) > 1:
+            notes.append(
+                f"With {counted(patients.events, 'event')} there is no p and no hazard ratio: "
+                f"they need at least {FEWEST_EVENTS}."
+            )
     else:
         logs, errors = _log_hazard_ratios(patients, codes)
         p_value, test = (shuffled.p_value, shuffled.test) if shuffled else _ordinary(patients, codes, small)
@@ -147,26 +206,16 @@ def compare(
             uncorrected_p = _ordinary(patients, codes, small)[0]
         if concordance is None:
             concordance = np.nan if np.isnan(logs).any() else estimates.concordance(logs[codes], patients)
-        if np.isnan(logs).any():
-            notes.append(
-                f"No hazard ratio can be estimated for {listed(np.array(names)[np.isnan(logs)])} against "
-                f"{names[0]}: there are too few events while both are followed."
-            )
+        notes += _without_ratio(names, logs)
         if critical > ORDINARY_CRITICAL:
-            notes.append(
-                f"The hazard ratio's interval spans {critical:.2f} standard errors each way, not 1.96, to "
-                "allow for how the groups were found. The bands on the curves make no such allowance."
-            )
+            notes.append(_widened(critical))
 
-    margin = critical * errors
     labels = np.array(names, object)[codes]
     assignments = pd.DataFrame({"sample": patients.names, "group": labels, "time": time, "event": event})
     return Comparison(
         patients=patients,
         curves=pd.concat(curves, ignore_index=True),
-        groups=pd.DataFrame(rows).assign(
-            hazard_ratio=np.exp(logs), lower=np.exp(logs - margin), upper=np.exp(logs + margin)
-        ),
+        groups=pd.DataFrame(rows).assign(**_ratios(logs, critical * errors)),
         assignments=assignments if score is None else assignments.assign(score=score),
         p_value=p_value,
         test=test,
@@ -177,6 +226,25 @@ def compare(
         split=split,
         uncorrected_p=uncorrected_p,
         small_groups=tuple(np.array(names, object)[small]),
+        cut_offs=() if patients.strata.any() else cut_offs,
+    )
+
+
+def _ratios(logs: Any, margins: Any) -> dict[str, Any]:
+    return {"hazard_ratio": np.exp(logs), "lower": np.exp(logs - margins), "upper": np.exp(logs + margins)}
+
+
+def _without_ratio(names: Sequence[str], logs: Array) -> list[str]:
+    if not (absent := np.isnan(logs)).any():
+        return []
+    why = "there are too few events while both are followed"
+    return [f"{_NO_RATIO} for {listed(np.array(names)[absent])} vs {names[0]}: {why}."]
+
+
+def _widened(critical: float) -> str:
+    return (
+        f"The hazard ratio's interval spans {critical:.2f} standard errors each way, not 1.96, to "
+        "allow for how the groups were found. The bands on the curves make no such allowance."
     )
 
 

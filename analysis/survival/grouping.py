@@ -1,5 +1,6 @@
 """Comparing patients by a sample variable or by a score, with the test that suits each."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,8 @@ from exprism.analysis.survival.comparison import Comparison, compare
 from exprism.analysis.survival.patients import FEWEST_EVENTS, Patients
 from exprism.analysis.survival.permutation import PERMUTATIONS, PermutationTest
 from exprism.analysis.survival.screening import screen
-from exprism.analysis.survival.splits import HIGH, LOW, NEITHER, SMALLEST_ARM, intended_sizes, sides
+from exprism.analysis.survival.small_groups import small_groups
+from exprism.analysis.survival.splits import HIGH, LOW, NEITHER, SMALLEST_ARM, cut_offs, intended_sizes, sides
 from exprism.analysis.util.wording import counted
 
 MOST_GROUPS = 12
@@ -42,6 +44,29 @@ def compare_variable(
     if patients.strata.any():
         remarks.append("The curves pool the strata, so they can differ where the p and the ratios do not.")
     return compare(patients, codes, names, remarks=remarks)
+
+
+def most_prognostic(samples: pd.DataFrame, patients: Patients, names: Sequence[str]) -> str:
+    """That with the least log-rank p, or else the first. Its comparison must be `picked_from` them all."""
+    if patients.events < FEWEST_EVENTS:
+        return names[0]
+    return min(names, key=lambda name: _quick_p(samples, patients, name))
+
+
+def _quick_p(samples: pd.DataFrame, patients: Patients, name: str) -> float:
+    """Of the halves or the groups. Small groups are left out, as theirs would need shuffles."""
+    if variables.is_measurement(samples[name]):
+        codes = sides(samples[name].to_numpy(float)[patients.positions], "median").astype(int)
+    else:
+        codes = np.asarray(variables.groups(samples, name).codes[patients.positions], int)
+    if patients.event[codes >= 0].sum() < FEWEST_EVENTS:
+        return 1.0
+    patients, codes = patients.where(codes >= 0, f"no value of {name}"), codes[codes >= 0]
+    patients = patients.stratified(samples, codes[:, None] == np.unique(codes), name)
+    large = ~small_groups(patients, codes)[codes]
+    if len(np.unique(codes[large])) < 2:
+        return 1.0
+    return estimates.log_rank_p(codes[large], patients.where(large, "in a small group"))
 
 
 def compare_score(
@@ -85,6 +110,7 @@ def compare_score(
         concordance=estimates.concordance(values, scored),
         remarks=remarks,
         split=split,
+        cut_offs=cut_offs(values, side),
     )
 
 

@@ -35,6 +35,23 @@ def sides(score: Array, split: str) -> Array:
     return found
 
 
+def cut_offs(score: Array, side: Array) -> tuple[float, ...]:
+    """Round values such that the low are at or under the first, and the high over the second.
+
+    There are none where the groups overlap in score, as they do when each stratum is split by itself.
+    """
+    low, high = side == LOW, side == HIGH
+    if not (low.any() and high.any()):
+        return ()
+    gaps = (score[low].max(), score[~low].min()), (score[~high].max(), score[high].min())
+    return tuple(_round_between(*gap) for gap in gaps) if all(under < over for under, over in gaps) else ()
+
+
+def _round_between(under: float, over: float) -> float:
+    rounded = (float(f"{at:.{digits}g}") for digits in range(3, 17) for at in (under, (under + over) / 2))
+    return next((value for value in rounded if under <= value < over), float(under))
+
+
 def sides_of_each(scores: Array, split: str) -> Array:
     """`sides` of each row of scores x patients, with none missing."""
     n, found = scores.shape[1], np.full(scores.shape, NEITHER, np.int8)

@@ -16,6 +16,7 @@ from exprism.analysis.survival.estimates import concordance
 from exprism.analysis.survival.expression import RANDOM_SIGNATURES, gene_flags, standardised
 from exprism.analysis.survival.held_out import PENALTY
 from exprism.analysis.survival.permutation import percentile
+from exprism.analysis.survival.splits import cut_offs
 from exprism.analysis.validation.matching import same_patients
 from exprism.analysis.validation.signature import Signature, z_scores
 
@@ -37,9 +38,11 @@ class Prognosis:
             raise Refusal("All its patients with a survival time are in one risk group.")
         score = score[patients.positions]
         names, agreement = ["Low risk", "High risk"], concordance(score, patients)
-        return cls(
-            signature, cohort, compare(patients, high.astype(int), names, score=score, concordance=agreement)
+        codes = high.astype(int)
+        found = compare(
+            patients, codes, names, score=score, concordance=agreement, cut_offs=cut_offs(score, codes)
         )
+        return cls(signature, cohort, found)
 
     @cached_property
     def random(self) -> Array:

@@ -1,7 +1,7 @@
 """Choosing the endpoint and follow-up limit, and asking for whatever the sample table leaves unclear."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -21,8 +21,7 @@ from exprism.analysis.survival import (
 )
 from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.controls import chips, chosen_chips, label_select, select
-from exprism.dashboard.figures import survival as figures
-from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.view import View
 
 OTHER_COLUMNS = "Other columns…"
@@ -35,7 +34,7 @@ _select_patients = remembered(select_patients)
 SURVIVAL_WORDS = {
     "Event, censored": "The outcome, such as death. A patient last seen without it is censored.",
     "Hazard ratio": "How many times as fast events come in one group as in another. 1 is no difference.",
-    "Log-rank p": "The chance of curves this far apart, if the groups truly survived alike.",
+    "Log-rank p": "The probability of curves this far apart, if the groups truly survived alike.",
     "Stratified": "Patients are compared only with others of their own cancer type or batch.",
     "Concordance": "How often, of two patients, the one with the higher score has the event first.",
     "Signature": "A risk score made from several genes by a Cox model.",
@@ -116,17 +115,31 @@ class Subject:
     title: str
     comparison: Comparison
     remark: str = ""
-    colours: dict[str, str] = field(default_factory=dict)
+    grouping: Grouping | None = None
+    """Of the cohort's samples, unless the groups come from a split."""
     methods: str = ""
-    """Where the comparison's own paragraph is not the whole of it."""
+    """Where the comparison's own paragraph is not the whole of it. That paragraph must be a part of it."""
+    measure: str = ""
+    """The unit of a score."""
+    tried: int = 1
+    """The variables of which it was picked as the most prognostic."""
 
     @property
     def paragraph(self) -> str:
         return self.methods or self.comparison.methods_paragraph()
 
-    def curves(self, unit: str) -> Figure:
-        figure = figures.curves(self.comparison, self.title, unit, self.colours, self.remark)
-        return replace(figure, methods=self.paragraph)
+    def as_chosen(self, view: View, shown: Sequence[str] = ()) -> "Subject":
+        """Against the reference group in the address, and of the `shown` groups or of all."""
+        names = tuple(shown or self.comparison.groups["group"])
+        comparison = _compared(self.comparison, names, view.label("versus", names, ""), self.tried)
+        methods = self.paragraph.replace(self.comparison.methods_paragraph(), comparison.methods_paragraph())
+        return replace(self, comparison=comparison, methods=methods, tried=1)
+
+
+@remembered
+def _compared(whole: Comparison, shown: tuple[str, ...], reference: str, tried: int) -> Comparison:
+    comparison = whole.among(shown)
+    return comparison.relative_to(reference or comparison.reference).picked_from(tried)
 
 
 def chosen_split(view: View) -> str:

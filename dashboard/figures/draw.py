@@ -117,7 +117,8 @@ class Plot:
         self.layout.setdefault("annotations", []).append(annotation)
 
     def to_plotly_json(self) -> dict[str, Any]:
-        layout = _properties(self.layout) | {"template": self.template, "meta": {"click": self.click}}
+        meta = self.layout.get("meta", {}) | {"click": self.click}
+        layout = _properties(self.layout) | {"template": self.template, "meta": meta}
         return {"data": [_properties(_quoted(trace)) for trace in self.data], "layout": layout}
 
     def for_screen(self) -> dict[str, Any]:

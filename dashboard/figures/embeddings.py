@@ -5,22 +5,24 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import variables
+from exprism.analysis.core import Array, variables
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import thinned
 from exprism.dashboard.figures.figure import NO_GROUP, RULE, Figure, plot, shortened
 from exprism.dashboard.figures.grouping import Grouping
-from exprism.dashboard.figures.sample_labels import with_sample_labels
+from exprism.dashboard.figures.labels import name_points
 from exprism.dashboard.figures.samples import (
     LEGEND_ABOVE,
+    MOST_LABELLED_SAMPLES,
     SHAPES,
     coloured_groups,
     grouped_points,
     measured_points,
 )
 
+_MOST_NAMED = 60
 _SYMBOLS = np.array([*SHAPES, "circle-open"])
 """The last is for unlabelled samples, whose code is -1."""
 
@@ -51,9 +53,18 @@ def scatter(
     figure = thinned(figure, len(points))
     if shape:
         _add_keys(figure, traces, shape)
-    if labelled and (named := with_sample_labels(figure.layout, x, y, list(names))) < len(names):
-        figure.remark = f"{figure.remark} There is room to name {counted(named, 'sample')}.".strip()
+    if labelled:
+        first, few = _apart_first(np.c_[x, y]), len(names) <= MOST_LABELLED_SAMPLES
+        name_points(figure, x[first], y[first], [shortened(name) for name in names[first]], _MOST_NAMED, few)
+        figure.remark = f"{figure.remark}{' Samples are named where there is room.' * (not few)}".strip()
     return figure, table
+
+
+def _apart_first(points: Array) -> Array:
+    """An odd sample is what a name is looked for."""
+    scaled = (points - np.median(points, axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-12)
+    _, cell, crowding = np.unique(scaled // 0.1, axis=0, return_inverse=True, return_counts=True)
+    return np.lexsort((-np.linalg.norm(scaled, axis=1), crowding[cell]))
 
 
 def _shaped(trace: draw.Trace, groups: pd.Categorical) -> draw.Trace:

@@ -3,6 +3,7 @@
 import html
 import re
 import textwrap
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -25,7 +26,7 @@ FONT_PIXELS = 12
 SEQUENTIAL = sequential.Viridis
 DOTTED = {"color": RULE, "width": 1, "dash": "dot"}
 NO_GROUP = "unlabelled"
-_MOST_TICKS = 7
+_MOST_TICKS, _MOST_LINES = 7, 5
 
 
 @dataclass(frozen=True)
@@ -71,14 +72,19 @@ def plain_all(texts: Iterable[object]) -> list[str]:
     return [plain(text) for text in texts]
 
 
-def shortened(text: object, most: int = 24) -> str:
-    whole = str(text)
-    return plain(whole if len(whole) <= most else f"{whole[: most // 2]}…{whole[-(most // 2 - 1) :]}")
+def shortened(text: object, line: int = 24) -> str:
+    """Users' text for a plot. The browser wraps it, so it is whole unless five such lines cannot hold it."""
+    return plain(_cut(str(text), _MOST_LINES * line))
 
 
-def wrapped(text: str, width: int, lines: int = 3) -> str:
-    """Users' text for a plot, on at most so many lines."""
-    return "<br>".join(plain_all(textwrap.wrap(text, width, max_lines=lines, placeholder="…")))
+def wrapped(text: str, width: int, lines: int = _MOST_LINES) -> str:
+    """The same for text that the browser does not wrap, such as a hover label."""
+    return "<br>".join(plain_all(textwrap.wrap(_cut(text, width * lines), width)))
+
+
+def _cut(text: str, most: int) -> str:
+    """A checksum keeps apart names that differ only in what is cut."""
+    return text if len(text) <= most else f"{text[: most - 7]}… #{zlib.crc32(text.encode()) % 16**4:04x}"
 
 
 def group_colour(position: int) -> str:

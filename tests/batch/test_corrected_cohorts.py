@@ -24,7 +24,7 @@ from exprism.analysis.workspace.tasks.stored_samples import ReadStored
 from exprism.dashboard import shell
 from exprism.dashboard.cli import main
 from exprism.dashboard.components.card import FIGURES
-from exprism.dashboard.figures.sample_labels import label_boxes
+from exprism.dashboard.figures.embeddings import scatter
 from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages.overview import batches
 
@@ -180,11 +180,9 @@ def test_the_tab_shows_what_its_button_derives(store, original, ensure_at_once, 
     assert (control["marker"]["symbol"] == np.where(SECOND[::2], "circle", "triangle-up")).all()
 
 
-def test_sample_labels_cover_neither_each_other_nor_a_point_and_an_odd_sample_has_one():
+def test_an_odd_sample_is_the_first_to_be_named():
     x, y = np.random.default_rng(0).normal(size=(2, 400))
     x[7] = 9
-    placed = label_boxes(x, y, [8] * 400)
-    boxes = np.array([box for _, box in placed.values()])
-    overlap = (np.abs(boxes[:, None, :2] - boxes[:, :2]) < boxes[:, None, 2:] + boxes[:, 2:]).all(axis=2)
-    assert 7 in placed and len(placed) > 10 and overlap.sum() == len(boxes)
-    assert len(label_boxes(x[:12], y[:12], [3] * 12)) == 12
+    points = pd.DataFrame({"sample": [f"S{i}" for i in range(400)], "x": x, "y": y})
+    names = scatter(points, ["x", "y"], None, labelled=True)[0].layout["meta"]["names"]
+    assert (names["text"][0], names["x"][0]) == ("S7", 9)

@@ -1,6 +1,5 @@
 """The page of one gene."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from exprism.analysis.genes.species import catalogue
 from exprism.analysis.preprocess.expression import log_expression, log_label
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select
+from exprism.dashboard.components.curves import curve_controls, curves_of
 from exprism.dashboard.components.runs import analysis_steps, outdated_steps
 from exprism.dashboard.components.text import hint, side_by_side
 from exprism.dashboard.figures.figure import Figure, shortened
@@ -59,11 +59,10 @@ def expression(view: View) -> Figure:
     return parts.by_group(view, f"Expression of {parts.gene_name(view)}", values, unit, caption)
 
 
-@card("lookup-gene-survival")
+@card("lookup-gene-survival", curve_controls(KINDS["gene"].subject))
 def survival(view: View) -> Figure:
     subject = KINDS["gene"].subject(view)
-    figure = subject.curves("years")
-    return replace(figure, title=f"Survival by {subject.title}")
+    return curves_of(view, subject, title=f"Survival by {subject.title}")
 
 
 PAGE = Page(path="gene", title="Gene", question="What does each method say of this gene?", draw=page)

@@ -1,6 +1,5 @@
 """The page of one gene set."""
 
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -18,6 +17,7 @@ from exprism.analysis.workspace.analysing import Step
 from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import grouping_select, link, toolbar
+from exprism.dashboard.components.curves import curve_controls, curves_of
 from exprism.dashboard.components.gene_sets import collection_with, set_select, source_of
 from exprism.dashboard.components.runs import (
     analysis_steps,
@@ -115,9 +115,9 @@ def expression(view: View) -> Figure:
     return parts.by_group(view, "Expression of the set", score, unit, caption)
 
 
-@card("lookup-gene_set-survival")
+@card("lookup-gene_set-survival", curve_controls(KINDS["set"].subject))
 def survival(view: View) -> Figure:
-    return replace(KINDS["set"].subject(view).curves("years"), title="Survival by the set")
+    return curves_of(view, KINDS["set"].subject(view), title="Survival by the set")
 
 
 PAGE = Page(

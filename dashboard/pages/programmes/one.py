@@ -19,8 +19,15 @@ from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.collections import chosen_collection, collection_select
 from exprism.dashboard.components.controls import grouping_select, select, submit, text_field
+from exprism.dashboard.components.curves import curve_controls, curves_of
 from exprism.dashboard.components.gene_sets import enrichment_rows
-from exprism.dashboard.components.outcome import known_endpoints, outcome_selects, score_subject, split_select
+from exprism.dashboard.components.outcome import (
+    Subject,
+    known_endpoints,
+    outcome_selects,
+    score_subject,
+    split_select,
+)
 from exprism.dashboard.components.runs import run_result
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import facts, fold, hint
@@ -145,7 +152,14 @@ def place(view: View) -> Figure:
     return replace(figure, title="Its place on the map")
 
 
-@card("programmes-curves", lambda view: [*outcome_selects(view), split_select(view)])
-def curves(view: View) -> Figure:
+def _subject(view: View) -> Subject:
     scores = _sample_scores(choices.programmes(view))
-    return score_subject(view, scores, scores.columns[choices.position(view)]).curves("years")
+    return score_subject(view, scores, scores.columns[choices.position(view)])
+
+
+@card(
+    "programmes-curves",
+    lambda view: [*outcome_selects(view), split_select(view), *curve_controls(_subject)(view)],
+)
+def curves(view: View) -> Figure:
+    return curves_of(view, _subject(view))

@@ -1,6 +1,5 @@
 """The Survival tab: the subtypes compared just as they would be once saved."""
 
-from dataclasses import replace
 from typing import Any
 
 from exprism.analysis.core import Cohort
@@ -12,10 +11,12 @@ from exprism.analysis.survival.grouping import MOST_GROUPS
 from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import toolbar
+from exprism.dashboard.components.curves import curve_controls, curves_of, patient_rows, patients_of
 from exprism.dashboard.components.outcome import Subject, chosen_patients, outcome_selects
 from exprism.dashboard.components.text import methods_fold, side_by_side
-from exprism.dashboard.figures.figure import Figure, group_colour
-from exprism.dashboard.framework.sections import section
+from exprism.dashboard.figures.figure import Figure
+from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.subtypes.choices import divided
 from exprism.dashboard.pages.survival import numbers_body, numbers_of
@@ -31,9 +32,8 @@ def _compared(found: Subtypes, cohort: Cohort, patients: Patients) -> Subject:
     while name in cohort.samples:
         name += "*"
     comparison = compare_variable(add_groups(cohort.samples, name, found.groups), patients, name)
-    colours = {group: group_colour(i) for i, group in enumerate(found.groups.categories)}
     remark = "Survival took no part in finding the subtypes. The p holds for a k that was not chosen by it."
-    return Subject("Subtype", comparison, remark, colours)
+    return Subject("Subtype", comparison, remark, Grouping("Subtype", found.groups))
 
 
 def _subject(view: View) -> Subject:
@@ -47,15 +47,26 @@ def tab(view: View) -> list[Any]:
 
 @section
 def results(view: View) -> list[Any]:
-    paragraph = _subject(view).paragraph
-    return [side_by_side(curves(view), numbers(view)), methods_fold(paragraph, "How survival was compared")]
+    paragraph = _subject(view).as_chosen(view).paragraph
+    return [
+        side_by_side(curves(view), numbers(view)),
+        later(patients),
+        methods_fold(paragraph, "How survival was compared"),
+    ]
 
 
-@card("subtypes-survival-curves")
+@card("subtypes-survival-curves", curve_controls(_subject))
 def curves(view: View) -> Figure:
-    return replace(_subject(view).curves("years"), title="Survival by subtype")
+    return curves_of(view, _subject(view), title="Survival by subtype")
 
 
-@card("subtypes-survival-numbers", body=lambda view, figure: numbers_body(_subject(view), "years", figure))
+@card("subtypes-survival-patients", body=patient_rows)
+def patients(view: View) -> Figure:
+    return patients_of(_subject(view))
+
+
+@card(
+    "subtypes-survival-numbers", body=lambda view, figure: numbers_body(view, _subject(view), "years", figure)
+)
 def numbers(view: View) -> Figure:
-    return numbers_of(_subject(view), "years")
+    return numbers_of(view, _subject(view), "years")

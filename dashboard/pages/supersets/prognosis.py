@@ -10,17 +10,18 @@ from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card, graph
 from exprism.dashboard.components.controls import go_button, toolbar
-from exprism.dashboard.components.outcome import chosen_patients, outcome_selects
+from exprism.dashboard.components.curves import curve_controls, curves_of, patient_rows, patients_of
+from exprism.dashboard.components.outcome import Subject, chosen_patients, outcome_selects
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import hint, side_by_side
-from exprism.dashboard.figures import survival
 from exprism.dashboard.figures.figure import Figure
-from exprism.dashboard.framework.sections import section
+from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.supersets import choices
 from exprism.dashboard.pages.supersets.figures import trials as superset_trials
 
 MOST_LISTED = 200
+_node_curves = remembered(Prognosis.curves)
 _screen_nodes = remembered(screen_nodes, most=3)
 
 
@@ -48,6 +49,7 @@ def results(view: View) -> list[Any]:
         hint(f"{_found(view).patients.accounting} {_found(view).patients.stratification}"),
         side_by_side(screen(view), curves(view)),
         side_by_side(supersets(view), sets(view)),
+        later(patients),
     ]
 
 
@@ -64,8 +66,7 @@ def _with_way_in(view: View, figure: Figure) -> list[Any]:
     return [graph(figure)]
 
 
-@card("supersets-prognosis-curves", body=_with_way_in)
-def curves(view: View) -> Figure:
+def _subject(view: View) -> Subject:
     found, node = _found(view), _picked(view)
     remark = (
         f"The p is the screen’s, corrected for all {len(found.table):,} supersets and sets. Picking the "
@@ -73,7 +74,17 @@ def curves(view: View) -> Figure:
     )
     if node["title"] != (name := readable(node["name"])):
         remark = f"{node['title']}. {remark}"
-    return survival.curves(found.curves(node.name), name, "years", {}, remark)
+    return Subject(name, _node_curves(found, node.name), remark)
+
+
+@card("supersets-prognosis-curves", curve_controls(_subject), _with_way_in)
+def curves(view: View) -> Figure:
+    return curves_of(view, _subject(view))
+
+
+@card("supersets-prognosis-patients", body=patient_rows)
+def patients(view: View) -> Figure:
+    return patients_of(_subject(view))
 
 
 def _rows(view: View, figure: Figure) -> Any:

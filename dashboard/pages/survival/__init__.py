@@ -14,7 +14,8 @@ from exprism.analysis.survival import adjust
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.card import card, graph
-from exprism.dashboard.components.controls import chips, chosen_chips, select, tabs, toolbar
+from exprism.dashboard.components.controls import chips, chosen_chips, go_button, select, tabs, toolbar
+from exprism.dashboard.components.curves import curve_controls, curves_of, patient_rows, patients_of
 from exprism.dashboard.components.editing import substages_offer
 from exprism.dashboard.components.outcome import SURVIVAL_WORDS, Subject, outcome_selects
 from exprism.dashboard.components.table import data_table
@@ -31,7 +32,7 @@ from exprism.dashboard.figures import survival as figures
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.survival import PER_YEAR, number
 from exprism.dashboard.framework.sections import later, section
-from exprism.dashboard.framework.view import Pending, View
+from exprism.dashboard.framework.view import Pending, View, opaque
 from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
 from exprism.dashboard.pages.survival import subjects
 from exprism.dashboard.pages.survival.subjects import kinds
@@ -80,20 +81,35 @@ def chooser(view: View) -> list[Any] | None:
 def results(view: View) -> list[Any]:
     subject, tab = _subject(view), view.choice("tab", kinds())
     return [
+        _picked_notice(subject) if subject.tried > 1 else None,
         substages_offer(view, subjects.variable_name(view)) if tab == "variable" else None,
         side_by_side(curves(view), numbers(view)),
         side_by_side(among_random(view), weights(view))
         if tab == "signature" and subjects.is_fitted(view)
         else None,
         None if kinds()[tab].way_back else later(adjusted),
-        methods_fold(subject.paragraph),
+        later(patients),
+        methods_fold(subject.as_chosen(view).paragraph),
     ]
 
 
-@card("survival-curves")
+def _picked_notice(subject: Subject) -> html.Div:
+    said = (
+        f"Of {subject.tried} variables, {subject.title} is the most strongly associated with survival. "
+        "It was picked for that, so its p and intervals are corrected for them all."
+    )
+    button = go_button(f"I chose {subject.title} beforehand", by=opaque(subject.title))
+    return notice([said, button])
+
+
+@card("survival-curves", curve_controls(_subject))
 def curves(view: View) -> Figure:
-    subject = _subject(view)
-    return subject.curves(_unit(view))
+    return curves_of(view, _subject(view), _unit(view))
+
+
+@card("survival-patients", body=patient_rows)
+def patients(view: View) -> Figure:
+    return patients_of(_subject(view), _unit(view))
 
 
 def _with_interval(middle: float, lower: float, upper: float, absent: str) -> list[Any]:
@@ -101,8 +117,8 @@ def _with_interval(middle: float, lower: float, upper: float, absent: str) -> li
     return [number(middle, absent), span]
 
 
-def numbers_body(subject: Subject, unit: str, figure: Figure) -> list[Any]:
-    comparison = subject.comparison
+def numbers_body(view: View, subject: Subject, unit: str, figure: Figure) -> list[Any]:
+    comparison = subject.as_chosen(view).comparison
     rows = [
         [
             row["group"],
@@ -125,7 +141,8 @@ def numbers_body(subject: Subject, unit: str, figure: Figure) -> list[Any]:
     return [facts(shown), hint(f"{comparison.test}."), small_table(header, rows), remarks]
 
 
-def numbers_of(subject: Subject, unit: str) -> Figure:
+def numbers_of(view: View, subject: Subject, unit: str) -> Figure:
+    subject = subject.as_chosen(view)
     comparison = subject.comparison
     table = comparison.groups.copy()
     table[["median", "median_lower", "median_upper"]] *= PER_YEAR[unit]
@@ -137,9 +154,9 @@ def numbers_of(subject: Subject, unit: str) -> Figure:
     return Figure("The numbers", "with 95% intervals", caption, table, methods=subject.paragraph)
 
 
-@card("survival-numbers", body=lambda view, figure: numbers_body(_subject(view), _unit(view), figure))
+@card("survival-numbers", body=lambda view, figure: numbers_body(view, _subject(view), _unit(view), figure))
 def numbers(view: View) -> Figure:
-    return numbers_of(_subject(view), _unit(view))
+    return numbers_of(view, _subject(view), _unit(view))
 
 
 @card("survival-among_random")
@@ -170,7 +187,7 @@ def _covariates(view: View) -> list[str]:
 
 def _forest_with_checks(view: View, figure: Figure) -> html.Div:
     def steady(p_value: float) -> list[Any]:
-        return ["doubtful" if p_value < LEVEL else "no sign against", html.Small(f"p = {p_value:.2g}")]
+        return ["doubtful" if p_value < LEVEL else "not rejected", html.Small(f"p = {p_value:.2g}")]
 
     rows: list[list[Any]] = [
         [
@@ -195,14 +212,15 @@ def _forest_with_checks(view: View, figure: Figure) -> html.Div:
 )
 def adjusted(view: View) -> Figure:
     chosen = chosen_chips(view, "adjust", _covariates(view))
-    model = _adjust(view.cohort.samples, _subject(view).comparison, chosen)
-    return replace(figures.forest(model), methods=f"{_subject(view).paragraph} {model.description}")
+    subject = _subject(view).as_chosen(view)
+    model = _adjust(view.cohort.samples, subject.comparison, chosen)
+    return replace(figures.forest(model), methods=f"{subject.paragraph} {model.description}")
 
 
 PAGE = Page(
     path="survival",
     title="Survival",
-    question="Do patients who differ in this survive differently, beyond what chance gives?",
+    question="Is a variable, a gene or a score associated with survival?",
     draw=page,
     tabs=subjects.KINDS,
     icon="pulse",

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core import Array, Cohort, variables
+from exprism.analysis.core.declaring import design_of
 from exprism.analysis.core.outcomes import restating
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import full_names, labels
@@ -15,7 +16,7 @@ from exprism.analysis.genes.sets import Collection, readable, rows_in_set
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.method import Result, score_id
 from exprism.analysis.methods import METHODS
-from exprism.analysis.preprocess.expression import log_label
+from exprism.analysis.preprocess.expression import log_expression, log_label
 from exprism.analysis.signature import SIGNATURE, SignatureResult
 from exprism.analysis.signature.fit import AS_A_MEAN, MOST_GENES, PICKED_HERE
 from exprism.analysis.survival import (
@@ -33,7 +34,7 @@ from exprism.analysis.survival.expression import (
     share_beaten,
     split_p_values,
 )
-from exprism.analysis.survival.grouping import MOST_GROUPS
+from exprism.analysis.survival.grouping import MOST_GROUPS, most_prognostic
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted, listed
 from exprism.analysis.validation.overlap import picked_among
@@ -78,10 +79,24 @@ def _clinical_variables(cohort: Cohort, chosen: OutcomeSettings, patients: Patie
     return [name for name in [*groupings, *variables.measurements(samples)] if name not in outcomes]
 
 
-def variable_name(view: View) -> str:
+@remembered
+def _opening(cohort: Cohort, patients: Patients, names: list[str]) -> tuple[str, int]:
+    nuisances = design_of(cohort.samples).nuisances
+    tried = [name for name in names if name not in nuisances] or names
+    return most_prognostic(cohort.samples, patients, tried), len(tried)
+
+
+def _chosen_variable(view: View) -> tuple[str, int]:
+    """That in the address; otherwise the most prognostic, with the number that it was picked from."""
     if not (names := clinical_variables(view)):
         raise Refusal("The sample table has no other variable that divides the patients. Try a gene.")
-    return view.label("by", names, names[0])
+    if name := view.label("by", names, ""):
+        return name, 1
+    return _opening(view.cohort, chosen_patients(view), names)
+
+
+def variable_name(view: View) -> str:
+    return _chosen_variable(view)[0]
 
 
 def _variable_controls(view: View) -> list[Any]:
@@ -94,10 +109,15 @@ def _variable_controls(view: View) -> list[Any]:
 
 
 def _variable(view: View) -> Subject:
-    samples, name = view.cohort.samples, variable_name(view)
-    colours = {} if variables.is_measurement(samples[name]) else view.groups(name).colours
+    samples, (name, tried) = view.cohort.samples, _chosen_variable(view)
+    comparison = _compare_variable(samples, chosen_patients(view), name, chosen_split(view))
+    remark = f"It was picked as the most prognostic of {tried} variables, and the p is corrected for that."
     return Subject(
-        name, _compare_variable(samples, chosen_patients(view), name, chosen_split(view)), colours=colours
+        name,
+        comparison,
+        remark if tried > 1 and np.isfinite(comparison.p_value) else "",
+        None if variables.is_measurement(samples[name]) else view.groups(name),
+        tried=tried if np.isfinite(comparison.p_value) else 1,
     )
 
 
@@ -119,10 +139,13 @@ def _genome(cohort: Cohort, patients: Patients, split: str) -> pd.Series:
 
 
 def _by_genes(cohort: Cohort, patients: Patients, title: str, rows: Array, split: str) -> Subject:
-    comparison = compare_score(cohort.samples, patients, gene_score(cohort, rows, patients), split)
-    scoring = "expression" if len(rows) == 1 else f"mean z-score of {counted(len(rows), 'gene')}"
+    score, measure = gene_score(cohort, rows, patients), "mean z-score"
+    scoring = f"{measure} of {counted(len(rows), 'gene')}"
+    if len(rows) == 1:
+        score, measure, scoring = log_expression(cohort, rows)[0], log_label(cohort.units), "expression"
+    comparison = compare_score(cohort.samples, patients, score, split)
     methods = f"Patients were scored by {title}: its {scoring}, in {log_label(cohort.units)}."
-    return Subject(title, comparison, methods=f"{methods} {comparison.methods_paragraph()}")
+    return Subject(title, comparison, methods=f"{methods} {comparison.methods_paragraph()}", measure=measure)
 
 
 def _gene(view: View) -> Subject:
@@ -146,7 +169,7 @@ def _by_gene(cohort: Cohort, patients: Patients, row: int, split: str) -> Subjec
     return replace(
         subject,
         comparison=replace(subject.comparison, fdr=genome_wide_fdr(p_value, others)),
-        remark=f"{remark} The p holds for a gene chosen beforehand. The FDR allows for all {genes}.".strip(),
+        remark=f"The p is for a gene chosen beforehand; the FDR is over all {genes}. {remark}".strip(),
         methods=f"{subject.methods} The FDR is Benjamini-Hochberg over the same test of {genes}.",
     )
 
@@ -178,8 +201,8 @@ def _by_gene_set(cohort: Cohort, patients: Patients, name: str, sets: Collection
     remark = "The p holds for a set chosen beforehand: try twenty, and one will pass by chance."
     if np.isfinite(beaten := share_beaten(score, strengths, scored)):
         remark += (
-            f" Unsplit, the score goes with survival more strongly than {beaten:.1%} of random sets of "
-            f"{counted(len(rows), 'gene')}."
+            f" Unsplit, the score is more strongly associated with survival than {beaten:.1%} of random "
+            f"sets of {counted(len(rows), 'gene')}."
         )
     return replace(subject, remark=remark)
 

@@ -14,7 +14,9 @@ from exprism.analysis.validation.prognosis import Prognosis
 from exprism.analysis.validation.study import Answers
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import select, toolbar
+from exprism.dashboard.components.curves import curve_controls, curves_of, patient_rows, patients_of
 from exprism.dashboard.components.gene_lists import gene_box
+from exprism.dashboard.components.outcome import Subject
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import bullets, hint, notice, side_by_side
 from exprism.dashboard.figures import survival
@@ -50,18 +52,23 @@ def _hazards(view: View) -> Any:
     )
 
 
-@card("validate-curves", lambda view: [choices.cohort_select(view, _prognoses(view))])
-def curves(view: View) -> Figure:
+def _subject(view: View) -> Subject:
     name, own = choices.shown(view, _prognoses(view))
-    comparison, high = own.comparison, own.comparison.groups.iloc[-1]
-    ratio = [survival.number(high[column], "?") for column in ("hazard_ratio", "lower", "upper")]
-    remark = "Hazard ratio {} ({} to {}).".format(*ratio) if "?" not in ratio else ""
-    remark = " ".join(
-        [remark, f"Concordance {survival.number(comparison.concordance, 'unknown')}.", *comparison.remarks]
-    )
-    return _with_methods(
-        view, survival.curves(comparison, f"Signature in {name}", "years", {}, remark.strip())
-    )
+    concordance = f"Concordance {survival.number(own.comparison.concordance, 'unknown')}."
+    return Subject(f"Signature in {name}", own.comparison, " ".join([concordance, *own.comparison.remarks]))
+
+
+@card(
+    "validate-curves",
+    lambda view: [choices.cohort_select(view, _prognoses(view)), *curve_controls(_subject)(view)],
+)
+def curves(view: View) -> Figure:
+    return _with_methods(view, curves_of(view, _subject(view)))
+
+
+@card("validate-patients", body=patient_rows)
+def patients(view: View) -> Figure:
+    return _with_methods(view, patients_of(_subject(view)))
 
 
 @card("validate-random")
@@ -148,4 +155,5 @@ def results(view: View) -> list[Any]:
         *about,
         side_by_side(curves(view), later(among_random)),
         side_by_side(hazard_ratios(view), later(risks)),
+        later(patients),
     ]

@@ -14,8 +14,17 @@ from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.preprocess.expression import log_label
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import genes_to_draw
-from exprism.dashboard.figures.figure import DOTTED, INK, NEUTRAL, PALETTE, Figure, plain_all, plot, wrapped
-from exprism.dashboard.figures.point_labels import point_labels
+from exprism.dashboard.figures.figure import (
+    DOTTED,
+    INK,
+    NEUTRAL,
+    PALETTE,
+    Figure,
+    plain,
+    plain_all,
+    plot,
+)
+from exprism.dashboard.figures.labels import name_points
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 UP, DOWN = PALETTE[5], PALETTE[0]
@@ -35,7 +44,7 @@ def volcano(result: DifferentialResult, cutoffs: Cutoffs, own: Sequence[str] = (
         return ma_plot(result, cutoffs, own)
     genes = result.genes.dropna(subset="p_value")
     x, y = genes["log2_fold_change"].to_numpy(), -np.log10(genes["p_value"].to_numpy(float).clip(_SMALLEST_P))
-    x_axis = {"title": wrapped(result.question.measure, 48), "zeroline": True}
+    x_axis = {"title": plain(result.question.measure), "zeroline": True}
     figure = _scatter(result, genes, x, y, cutoffs, own, x_axis, {"title": "−log10 p", "rangemode": "tozero"})
     if (passing := (genes["fdr"] < cutoffs.fdr).to_numpy()).any():
         figure.add_rule(DOTTED, y=float(y[passing].min()))
@@ -55,7 +64,7 @@ def ma_plot(result: DifferentialResult, cutoffs: Cutoffs, own: Sequence[str] = (
     genes = result.genes.dropna(subset="log2_fold_change")
     x, y, counts = genes["mean"].to_numpy(), genes["log2_fold_change"].to_numpy(), result.test == "deseq2"
     x_axis = {"title": "log2(mean normalised count + 1)" if counts else f"Mean {log_label(result.units)}"}
-    y_axis = {"title": wrapped(result.question.measure, 40), "zeroline": True}
+    y_axis = {"title": plain(result.question.measure), "zeroline": True}
     figure = _scatter(result, genes, np.log2(x + 1) if counts else x, y, cutoffs, own, x_axis, y_axis)
     for limit in _fold_limits(result, cutoffs):
         figure.add_rule(DOTTED, y=limit)
@@ -97,10 +106,11 @@ def _scatter(
             draw.points(x[chosen], y[chosen], ring, names[chosen], customdata=ids[chosen], showlegend=False)
         )
     leading = np.arange(len(genes)) if result.settings.circular else np.flatnonzero(calls)
-    named = point_labels(
-        x, y, names, np.flatnonzero(chosen)[:_MOST_LABELS] if own else leading, every=bool(own)
-    )
-    figure = plot(traces, {"gene": None}, xaxis=x_axis, yaxis=y_axis, legend=LEGEND_ABOVE, annotations=named)
+    figure = plot(traces, {"gene": None}, xaxis=x_axis, yaxis=y_axis, legend=LEGEND_ABOVE)
+    if own:
+        name_points(figure, x[chosen], y[chosen], names[chosen][:_MOST_LABELS], _MOST_LABELS, insist=True)
+    else:
+        name_points(figure, x[leading], y[leading], names[leading])
     if chosen.sum() > _MOST_LABELS:
         figure.remark = (
             f"Of the {chosen.sum():,} ringed genes, the {_MOST_LABELS} with the least p are named."

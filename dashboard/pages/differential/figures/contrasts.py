@@ -22,8 +22,18 @@ from exprism.analysis.genes.identifiers import labels
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import genes_to_draw
-from exprism.dashboard.figures.figure import DOTTED, NEUTRAL, PALETTE, RULE, Figure, plain_all, plot, wrapped
-from exprism.dashboard.figures.point_labels import point_labels
+from exprism.dashboard.figures.figure import (
+    DOTTED,
+    NEUTRAL,
+    PALETTE,
+    RULE,
+    Figure,
+    plain_all,
+    plot,
+    shortened,
+    wrapped,
+)
+from exprism.dashboard.figures.labels import name_points
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 MOST_BARS = 15
@@ -74,7 +84,7 @@ def upset(overlap: Overlap, cutoffs: Cutoffs, chosen: str, shared_noise: bool) -
     height = _BAR_PIXELS + _ROW_PIXELS * len(names)
     below = _ROW_PIXELS * len(names) / height
     totals = [
-        wrapped(f"{letter}: {name}", 40, 2) + f" ({total:,})"
+        shortened(f"{letter}: {name}") + f" ({total:,})"
         for letter, (name, total) in zip(LETTERS, overlap.significant.sum().items(), strict=False)
     ]
     fixed = {"fixedrange": True}
@@ -132,11 +142,10 @@ def fold_changes(pair: Overlap, questions: Sequence[Question], cutoffs: Cutoffs,
         not each.by.groups or bool(each.interaction and not each.interaction.groups) for each in questions
     ]
     titles = [
-        f"log2 fold change{' per unit' * slope}<br>{wrapped(name, 48, 2)}"
+        f"log2 fold change{' per unit' * slope}<br>{shortened(name)}"
         for name, slope in zip(pair.names, slopes, strict=True)
     ]
     called = np.flatnonzero(kind)
-    extent = np.empty(0) if any(slopes) else ends  # The diagonal widens both axes.
     furthest = called[np.argsort(-np.hypot(x, y)[called], kind="stable")]
     figure = plot(
         [*([] if any(slopes) else [diagonal]), *draw.points_by_kind(x, y, kinds, names, table["gene"])],
@@ -144,8 +153,8 @@ def fold_changes(pair: Overlap, questions: Sequence[Question], cutoffs: Cutoffs,
         xaxis={"title": titles[0], "zeroline": True},
         yaxis={"title": titles[1], "zeroline": True},
         legend=LEGEND_ABOVE,
-        annotations=point_labels(np.r_[x, extent], np.r_[y, extent], names, furthest),
     )
+    name_points(figure, x[furthest], y[furthest], names[furthest])
     r = f"r = {np.corrcoef(x, y)[0, 1]:.2f}" if min(x.std(), y.std()) > 0 else "r is undefined"
     sharing = "but as they share samples," if abs(noise) >= 0.1 else "and"
     by_noise = f"{sharing} noise alone would give {round(noise, 1) + 0:g} on average"

@@ -11,7 +11,7 @@ from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import genes_to_draw
 from exprism.dashboard.figures.figure import NEUTRAL, Figure, plain_all, plot
-from exprism.dashboard.figures.point_labels import point_labels
+from exprism.dashboard.figures.labels import name_points
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 from exprism.dashboard.pages.outliers.figures.genes import HIGHER, LOWER
 
@@ -60,8 +60,8 @@ def volcano(genes: pd.DataFrame) -> Figure:
         xaxis={"title": "log2 of observed over expected", "zeroline": True},
         yaxis={"title": "−log10 p" if tested else "Score", "rangemode": "tozero"},
         legend=LEGEND_ABOVE,
-        annotations=point_labels(x, y, names, np.flatnonzero(called)),
     )
+    name_points(figure, x[called], y[called], names[called], insist=True)
     caption = (
         "A large change scores low in a gene that has few reads or varies widely. Click a gene to see it."
     )

@@ -1,0 +1,29 @@
+"""Asking the browser to place text. Only it knows the size of a text, and of the plot that it is on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from exprism.analysis.core import Array
+from exprism.dashboard.figures.draw import Plot
+
+_OFFERED_PER_NAME = 4
+"""Further down the list, a name would only say that there happened to be room."""
+
+
+def name_points(plot: Plot, x: Array, y: Array, names: Any, most: int = 10, insist: bool = False) -> None:
+    """Up to `most` of these points of the main axes get their `plain` name, the first that have room.
+
+    To `insist` lets a name stand far from its point, at the end of a line.
+    """
+    offered = slice(min(_OFFERED_PER_NAME * most, len(names)))
+    places = {axis: np.asarray(at, float)[offered].tolist() for axis, at in (("x", x), ("y", y))}
+    wanted = {**places, "text": list(map(str, names[offered])), "most": most, "insist": insist}
+    plot.layout.setdefault("meta", {})["names"] = wanted
+
+
+def in_free_corner(lines: Sequence[str]) -> dict[str, Any]:
+    """An annotation that goes where the main plot has nothing drawn, or else above it."""
+    place = {"x": 0, "xref": "x domain", "xanchor": "left", "y": 0, "yref": "y domain", "yanchor": "bottom"}
+    return {"name": "corner", "text": "<br>".join(lines), "align": "left", **place}
