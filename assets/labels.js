@@ -2,12 +2,14 @@
 (() => {
   const MOST_ROUNDS = 5;
   const SMALLEST_FONT = 9; // Over 5 pt in print, which journals ask for.
-  const drafts = new WeakMap();
 
   // `shaping` can move the plot's area, so it is repeated until that is still. `placing` follows.
   exprism.labels = { shaping: [], placing: [], SMALLEST_FONT };
 
   const read = (root, [key, ...rest]) => (rest.length ? read(root?.[key], rest) : root?.[key]);
+
+  // A heatmap's cells are too many to compare.
+  const same = (a, b) => a === b || (!ArrayBuffer.isView(a?.[0]) && JSON.stringify(a) === JSON.stringify(b));
 
   function written(root, [key, ...rest], value) {
     const copy = Array.isArray(root) ? [...root] : { ...root };
@@ -45,7 +47,7 @@
     }
 
     set(path, value) {
-      if (JSON.stringify(value) === JSON.stringify(this.given(path))) this.wanted.delete(path);
+      if (same(value, this.given(path))) this.wanted.delete(path);
       else this.wanted.set(path, value);
     }
 
@@ -56,14 +58,13 @@
 
     // Gives whether there was anything to draw.
     async draw() {
-      if (this.annotations.length) this.set("layout.annotations", this.annotations);
+      if (this.annotations.length) this.set("layout.annotations", structuredClone(this.annotations));
       const paths = new Set([...this.#drawn.keys(), ...this.wanted.keys()]);
-      const stated = new Map([...this.wanted].map(([path, value]) => [path, JSON.stringify(value)]));
-      const changed = [...paths].filter((path) => stated.get(path) !== this.#drawn.get(path));
+      const changed = [...paths].filter((path) => !same(this.wanted.get(path), this.#drawn.get(path)));
       if (!changed.length) return false;
       let figure = { data: this.plot.data, layout: structuredClone(this.plot.layout) };
       for (const path of changed) figure = written(figure, path.split("."), structuredClone(this.get(path)));
-      this.#drawn = stated;
+      this.#drawn = new Map(this.wanted);
       await Plotly.react(this.plot, figure.data, figure.layout);
       return true;
     }
@@ -94,14 +95,8 @@
     return Object.fromEntries(Object.entries(part).map(smaller));
   }
 
-  async function refit(plot) {
-    await shape(drafts.get(plot));
-    await place(drafts.get(plot));
-  }
-
-  // For a plot that has just been drawn from its figure.
+  // For a plot that has just been drawn from its figure. A zoom or a hidden group draws it again.
   exprism.fitLabels = async (plot) => {
-    if (!drafts.has(plot)) for (const event of ["plotly_relayout", "plotly_restyle"]) plot.on(event, () => refit(plot));
     let draft = new Draft(plot);
     await shape(draft);
     if (isSqueezed(draft)) {
@@ -110,7 +105,6 @@
       await Plotly.react(plot, plot.data, inSmallestFont(plot.layout));
       await shape((draft = new Draft(plot)));
     }
-    drafts.set(plot, draft);
     await place(draft);
   };
 })();

@@ -39,7 +39,7 @@
       const shift = ({ top: 1, bottom: -1, left: 1, right: -1 }[upright ? bar.yanchor : bar.xanchor] ?? 0) * (length / 2);
       const room = upright ? around(area.t + (1 - bar.y) * area.h + shift, height) : around(area.l + bar.x * area.w + shift, width);
       const alongside = upright === (bar.title.side === "right");
-      fitTitle(draft, `data.${trace.index}.${path}.title`, bar.title.font, alongside ? Math.min(room, length + 60) : 0.25 * width);
+      fitTitle(draft, `data.${trace.index}.${path}.title`, bar.title.font, alongside ? Math.min(room, length + (upright ? 60 : 20)) : 0.25 * width);
     }
   }
 

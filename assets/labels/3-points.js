@@ -119,7 +119,7 @@
       labels.add(best.box);
       for (const box of [best.box, ...line(best)]) taken.add(box);
       const offset = best.reach > 1 ? { ...LEADER, ax: best.dx, ay: best.dy, standoff: radius } : { xshift: best.dx, yshift: -best.dy };
-      const at = { x: x / taken.width, xref: "x domain", xanchor: "center", y: 1 - y / taken.height, yref: "y domain", yanchor: "middle" };
+      const at = { x: full.xaxis.c2r(xs[i]), xanchor: "center", y: full.yaxis.c2r(ys[i]), yanchor: "middle" };
       annotations.push({ name: "point", text: name, font: { size: font.size }, borderpad: 0, borderwidth: 0, ...at, ...offset });
       placed++;
     }
@@ -134,6 +134,12 @@
     const { taken, radii } = survey(draft);
     if (notes.length) addLines(draft, taken);
     for (const note of notes) placeNote(draft, note, taken);
-    if (draft.full.meta.names) placeNames(draft, taken, radii);
+    if (!draft.full.meta?.names) return;
+    placeNames(draft, taken, radii);
+    // Or Plotly would widen the ranges for the names, and so move the points under them.
+    for (const { _name, range } of [draft.full.xaxis, draft.full.yaxis]) {
+      draft.set(`layout.${_name}.range`, [...range]);
+      draft.set(`layout.${_name}.autorange`, false);
+    }
   });
 })();

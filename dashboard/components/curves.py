@@ -9,7 +9,7 @@ import pandas as pd
 from dash import html
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.util.wording import counted, listed
+from exprism.analysis.util.wording import counted
 from exprism.dashboard.components.controls import go_button, label_select
 from exprism.dashboard.components.outcome import Subject
 from exprism.dashboard.components.table import data_table
@@ -67,8 +67,8 @@ def curves_of(view: View, subject: Subject, unit: str = "years", title: str = ""
     bands, risk_table = (_is_on(view, switch, len(everyone)) for switch in _SWITCHES)
     looks = Looks(colours, unit, bands, risk_table, _with_cut_offs(subject))
     remarks = [subject.remark, _split_sentence(subject)]
-    if hidden := [name for name in everyone if name not in colours]:
-        remarks.insert(0, _hidden_sentence(subject.as_chosen(view), hidden, len(colours)))
+    if len(colours) < len(everyone):
+        remarks.insert(0, _hidden_sentence(subject.as_chosen(view), len(colours)))
     legend = f"{subject.title}, {subject.measure}" if subject.measure else subject.title
     remark = " ".join(filter(None, remarks))
     figure = kaplan_meier.curves(chosen.comparison, title or subject.title, legend, looks, remark)
@@ -93,12 +93,11 @@ def _split_sentence(subject: Subject) -> str:
     return f"Patients are split at {where[comparison.split]}{within}."
 
 
-def _hidden_sentence(whole: Subject, hidden: list[str], shown: int) -> str:
-    left_out, p_value = f"Not shown: {listed(hidden)}", whole.comparison.p_value
-    if np.isnan(p_value):
-        return f"{left_out}."
-    covers = f"; the p drawn is for the {shown} groups shown" if shown > 1 else ""
-    return f"{left_out}{covers}, and all {shown + len(hidden)} groups give p = {p_value:.2g}."
+def _hidden_sentence(whole: Subject, shown: int) -> str:
+    if np.isnan(p_value := whole.comparison.p_value):
+        return ""
+    covers = f"The p drawn is for the {shown} groups shown; all" if shown > 1 else "All"
+    return f"{covers} {len(whole.comparison.groups)} groups give p = {p_value:.2g}."
 
 
 def patients_of(subject: Subject, unit: str = "years") -> Figure:

@@ -40,8 +40,8 @@ def curves(comparison: Comparison, title: str, legend: str, looks: Looks, remark
     ticks, bands, lines = _ticks(longest, unit), [], []
     for name, colour in looks.colours.items():
         own, label = table[table["group"] == name], shortened((looks.labels or {}).get(name, name))
-        bands += _band(own, label, colour) if looks.bands else []
-        lines += _curve(own, label, colour)
+        bands += _band(own, name, colour) if looks.bands else []
+        lines += _curve(own, name, label, colour)
     figure = plot(
         [*bands, *lines],
         xaxis={
@@ -80,22 +80,22 @@ def _ticks(longest: float, unit: str) -> Array:
     return np.arange(0, longest + 1e-9, steps[steps >= rough][0])
 
 
-def _quiet(label: str) -> dict[str, Any]:
-    return {"legendgroup": label, "showlegend": False, "hoverinfo": "skip"}
+def _quiet(group: str) -> dict[str, Any]:
+    return {"legendgroup": group, "showlegend": False, "hoverinfo": "skip"}
 
 
-def _band(points: pd.DataFrame, label: str, colour: str) -> list[draw.Trace]:
-    edge = {"x": points["time"], "mode": "lines", "line": {"shape": "hv", "width": 0}, **_quiet(label)}
+def _band(points: pd.DataFrame, group: str, colour: str) -> list[draw.Trace]:
+    edge = {"x": points["time"], "mode": "lines", "line": {"shape": "hv", "width": 0}, **_quiet(group)}
     fill = {"fill": "tonexty", "fillcolor": f"rgba{(*hex_to_rgb(colour), 0.14)}"}
     return [draw.scatter(y=points["upper"], **edge), draw.scatter(y=points["lower"], **fill, **edge)]
 
 
-def _curve(points: pd.DataFrame, label: str, colour: str) -> list[draw.Trace]:
+def _curve(points: pd.DataFrame, group: str, label: str, colour: str) -> list[draw.Trace]:
     line, censored = {"shape": "hv", "color": colour, "width": 2}, points[points["censored"] > 0]
     mark = {"symbol": "line-ns", "size": 6, "line": {"color": colour, "width": 1}}
     return [
-        draw.lines(points["time"], points["survival"], line, name=label, legendgroup=label, hoverinfo="x+y"),
-        draw.points(censored["time"], censored["survival"], mark, **_quiet(label)),
+        draw.lines(points["time"], points["survival"], line, name=label, legendgroup=group, hoverinfo="x+y"),
+        draw.points(censored["time"], censored["survival"], mark, **_quiet(group)),
     ]
 
 

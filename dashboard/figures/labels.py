@@ -7,7 +7,9 @@ import numpy as np
 
 from exprism.analysis.core import Array
 from exprism.dashboard.figures.draw import Plot
+from exprism.dashboard.figures.figure import Figure
 
+_FEW_ROWS = 8
 _OFFERED_PER_NAME = 4
 """Further down the list, a name would only say that there happened to be room."""
 
@@ -21,6 +23,17 @@ def name_points(plot: Plot, x: Array, y: Array, names: Any, most: int = 10, insi
     places = {axis: np.asarray(at, float)[offered].tolist() for axis, at in (("x", x), ("y", y))}
     wanted = {**places, "text": list(map(str, names[offered])), "most": most, "insist": insist}
     plot.layout.setdefault("meta", {})["names"] = wanted
+
+
+def aspect_at(figure: Figure, width_mm: float) -> float:
+    """Text does not shrink with a figure, so a narrow one keeps some of its height, and named rows all."""
+    layout = figure.plot.layout if figure.plot else {}
+    if layout.get("meta", {}).get("mosaic", {}).get("count", 1) > 1:
+        return figure.aspect  # Its columns follow the width already.
+    rows = len((layout.get("yaxis") or {}).get("ticktext", ())) > _FEW_ROWS or "table" in layout.get(
+        "meta", {}
+    )
+    return float(figure.aspect * max(figure.width_mm / width_mm, 1) ** (1 if rows else 0.6))
 
 
 def in_free_corner(lines: Sequence[str]) -> dict[str, Any]:

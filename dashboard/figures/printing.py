@@ -18,6 +18,7 @@ from pydantic import Field
 from exprism.analysis.errors import Refusal
 from exprism.dashboard.figures.draw import Plot
 from exprism.dashboard.figures.figure import FONT_PIXELS, FONT_POINTS, Figure, plain, template
+from exprism.dashboard.figures.labels import aspect_at
 
 NARROWEST_MM, WIDEST_MM, LOWEST_MM, TALLEST_MM = 40, 400, 20, 600
 _SMALLEST_FONT, _LARGEST_FONT = 5, 24
@@ -75,7 +76,8 @@ def printed_plot(figure: Figure, width_mm: float, outdated: bool = False) -> Plo
     if figure.plot is None:
         raise Refusal("This is a table. Export it as TSV.")
     scale, layout = pixels_per_mm(figure.font_points), dict(figure.plot.layout)
-    width, height = width_mm * scale, width_mm * figure.aspect * scale
+    aspect = figure.aspect if figure.to_scale else aspect_at(figure, width_mm)
+    width, height = width_mm * scale, width_mm * aspect * scale
     texts = figure.heading, figure.subject
     room = int(width / _LETTER_PIXELS)
     if lines := [line for text in texts for line in textwrap.wrap(text, room, break_on_hyphens=False)]:

@@ -8,6 +8,7 @@ from exprism.analysis.util.wording import listed
 from exprism.dashboard.components.editor.entries import as_typed, entries_of, has_legend, with_entries_edited
 from exprism.dashboard.figures.draw import Plot
 from exprism.dashboard.figures.figure import Figure, log_axis, plain
+from exprism.dashboard.figures.labels import aspect_at
 from exprism.dashboard.figures.printing import title_layout
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 from exprism.dashboard.framework.edits import Edits
@@ -71,7 +72,7 @@ def edited(figure: Figure, edits: Edits) -> Figure:
         heading=edits.title,
         omission=f"Not shown: {listed(hidden, 8)}." if hidden else "",
         width_mm=width,
-        aspect=edits.height / width if edits.height else figure.aspect,
+        aspect=edits.height / width if edits.height else aspect_at(figure, width),
         font_points=edits.font or figure.font_points,
         to_scale=bool(edits.width or edits.height or edits.font),
     )

@@ -40,7 +40,12 @@ def with_entries_edited(plot: Plot, edits: Edits) -> Plot:
     listed = _listed(plot)
     if plot.entries:
         ids = {entry.label: opaque(entry.label) for entry in plot.entries}
-        own = [trace | {"meta": ids.get(_label(trace))} if "name" in trace else trace for trace in plot.data]
+        own = [
+            trace | {"meta": ids.get(trace.get("legendgroup", ""), ids.get(_label(trace)))}
+            if "name" in trace
+            else trace
+            for trace in plot.data
+        ]
         return replace(plot, data=own)
     colours = {_label(trace): _colour(trace) for trace in listed}
     by_group = {trace["legendgroup"]: _label(trace) for trace in listed if trace.get("legendgroup")}

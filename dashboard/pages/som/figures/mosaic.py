@@ -1,6 +1,7 @@
 """Drawing portraits: many in one plot on one colour bar, or each as a small image."""
 
 import math
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,12 +13,14 @@ from exprism.analysis.core import Array
 from exprism.analysis.som.images import scaled
 from exprism.analysis.util.colours import DIVERGING
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import INK, RULE, Figure, plain, plot, shortened
+from exprism.dashboard.figures.figure import INK, Figure, plot, shortened
 from exprism.dashboard.figures.printing import PIXELS_PER_MM
 
 SCALES = {"shared": "Shared by all", "own": "Each portrait’s own"}
 UNIT = "Centred log expression"
-_SIDE_PIXELS, _BAR_PIXELS, _KEY_PIXELS, _MOST_A_SIDE = 150, 58, 14, 20
+_SIDE_PIXELS, _BAR_PIXELS, _LETTER_PIXELS, _LINE_PIXELS = 150, 66, 6.2, 15.6
+_TILE_MM = 30
+"""About what `View.columns` gives each portrait in an export."""
 
 
 def scale_sentence(limit: float | None) -> str:
@@ -48,6 +51,7 @@ def lettering(letters: Iterable[tuple[str, tuple[float, float]]]) -> draw.Trace:
         x=x,
         y=y,
         text=list(texts),
+        name="letters",
         mode="markers+text",
         marker={"color": "#FFFFFF", "size": 14, "opacity": 0.8},
         textfont={"color": INK, "weight": 600},
@@ -73,10 +77,12 @@ class Mosaic:
     columns: int = 1
     notes: Sequence[str] = ()
     """Further lines over each portrait."""
-    callouts: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """Names to put on both sides of a single map, each with the place that it points to."""
-    key: Sequence[str] = ()
-    """Or lines to list on its right, which takes less room."""
+    spots: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Names to list beside a single map. Each starts with its letter, and has that letter's place."""
+    pointing: bool = False
+    """Whether they stand on both sides, with a line to each spot, where there is room for that."""
+    keeps_columns: bool = False
+    """Where the columns mean something. Otherwise the browser takes as many as suit the picture."""
     letters: Sequence[Mapping[str, tuple[float, float]]] = ()
     """For each portrait, what to write on it and where."""
     titled: bool = True
@@ -90,42 +96,30 @@ class Mosaic:
         grid, count = math.isqrt(len(self.portraits)), self.portraits.shape[1]
         columns = min(self.columns, count)
         rows = math.ceil(count / columns)
-        lines = (1 + max((len(note.splitlines()) for note in self.notes), default=0)) * self.titled
-        gap, heading = (
-            max(grid // 12, 1),
-            round(grid * lines * (0.07 if count == 1 else 0.12)) + self.titled,
-        )
+        gap = max(grid // 12, 1)
         values = self.portraits if self.colours.get("zmax", 0) is not None else scaled(self.portraits, None)
-        z = np.full((rows * (grid + heading) - heading, columns * (grid + gap) - gap), np.nan, np.float32)
-        nodes, labels = np.zeros(z.shape, np.int16), []
-        letters = list[tuple[str, tuple[float, float]]]()
+        z = np.full((rows * (grid + gap) - gap, columns * (grid + gap) - gap), np.nan, np.float32)
+        nodes, letters = np.zeros(z.shape, np.int16), list[tuple[str, tuple[float, float]]]()
         for i in range(count):
-            left, bottom = i % columns * (grid + gap), (rows - 1 - i // columns) * (grid + heading)
+            left, bottom = i % columns * (grid + gap), (rows - 1 - i // columns) * (grid + gap)
             z[bottom : bottom + grid, left : left + grid] = values[:, i].reshape(grid, grid)
             nodes[bottom : bottom + grid, left : left + grid] = np.arange(grid**2).reshape(grid, grid)
             own = self.letters[i].items() if self.letters else ()
             letters += [(text, (left + x, bottom + y)) for text, (x, y) in own]
-            if self.titled:
-                place = {
-                    "x": left + (grid - 1) / 2,
-                    "y": bottom + grid - 0.5,
-                    "yanchor": "bottom",
-                    "borderpad": 2,
-                }
-                labels.append({"text": self._label(i, 50 if count == 1 else 20), **place})
         colours: dict[str, Any] = self.colours | (
             {"zmin": -1, "zmax": 1} if values is not self.portraits else {}
         )
+        if self.spots:
+            below = {"orientation": "h", "title": {"text": colours["colorbar"]["title"], "side": "bottom"}}
+            colours["colorbar"] = colours["colorbar"] | below
         hover = {"hovertemplate": "Node %{customdata}: %{z:.3~g}<extra></extra>", "hoverongaps": False}
-        top, beside = z.shape[0] + heading, bool(self.callouts or self.key)
-        if self.key:
-            listed = {"text": "<br>".join(map(plain, self.key)), "align": "left", "font": {"size": 11}}
-            labels.append(
-                listed | {"x": grid - 0.5, "xshift": 6, "y": grid - 0.5, "xanchor": "left", "yanchor": "top"}
-            )
-        bar = {"len": min(z.shape[0], 1.2 * grid) / top, "y": 0, "yanchor": "bottom"}
-        colours["colorbar"] = colours["colorbar"] | (_bar_below(colours["colorbar"]) if beside else bar)
-        bare = {"visible": False, "fixedrange": True, "constrain": "domain"}
+        spots = [
+            {"text": shortened(name), "letter": name.split()[0], "x": x, "y": y}
+            for name, (x, y) in self.spots.items()
+        ]
+        tiles = {"grid": grid, "count": count, "columns": columns, "gap": gap}
+        asked = {"spots": spots, "pointing": self.pointing, "keeps_columns": self.keeps_columns}
+        bare = {"visible": False, "fixedrange": True}
         drawn = plot(
             [
                 draw.heatmap(z=z, customdata=nodes, **hover, **colours),
@@ -133,51 +127,42 @@ class Mosaic:
                 *([lettering(letters)] if letters else []),
             ],
             click=self.click,
-            annotations=[*labels, *_callouts(self.callouts, grid)],
-            xaxis={**bare, "range": [-0.7, z.shape[1] - 0.3], "constraintoward": "right"},
-            yaxis={**bare, "range": [-0.7, top - 0.3], "scaleanchor": "x"},
+            annotations=[
+                {"name": "portrait", "text": "<br>".join(map(shortened, lines)), "yanchor": "bottom"}
+                for lines in self._titles()
+            ],
+            xaxis=bare,
+            yaxis=bare,
+            meta={"mosaic": tiles | asked},  # For `assets/labels/4-portraits.js`, which lays them out.
         )
-        bar_share = 0.17 if columns < 4 else 0.085
-        aspect = (1 - bar_share) * top / z.shape[1] + bar_share / 4
-        height, width = round(pixels * top / grid) + 18, round(pixels * z.shape[1] / grid) + 85
-        if beside:
-            margin = {"l": _SIDE_PIXELS if self.callouts else 8, "r": _SIDE_PIXELS, "b": _BAR_PIXELS}
-            drawn.layout["margin"], drawn.layout["xaxis"]["constraintoward"] = margin, "center"
-            height, width = height + _BAR_PIXELS, pixels + margin["l"] + margin["r"]
-            printed = (width_mm := 183 if self.callouts else width_mm) * PIXELS_PER_MM
-            side = max((printed - width + pixels) * top / grid, _KEY_PIXELS * len(self.key))
-            aspect = (side + 18 + _BAR_PIXELS) / printed
+        width_mm = 183 if self.pointing else width_mm
+        printed = PIXELS_PER_MM * (
+            self.columns * _TILE_MM if count > 1 and not self.keeps_columns else width_mm
+        )
+        across = z.shape[1] / grid
+        width = round(pixels * across) + self._beside
+        aspect = self._height((printed - self._beside) / across, rows) / printed
         table = node_table(self.portraits, self.names)
-        return Figure(title, n, caption, table, drawn, height, aspect, width_mm, width)
+        return Figure(title, n, caption, table, drawn, self._height(pixels, rows), aspect, width_mm, width)
 
-    def _label(self, i: int, most: int) -> str:
-        notes = self.notes[i].splitlines() if self.notes else []
-        return "<br>".join([shortened(self.names[i], most), *map(plain, notes)])
+    def _titles(self) -> list[list[str]]:
+        notes = self.notes or [""] * len(self.names)
+        titles = [[name, *note.splitlines()] for name, note in zip(self.names, notes, strict=True)]
+        return titles if self.titled else []
 
+    @property
+    def _beside(self) -> int:
+        """The pixels that the names of spots take of the width, or else the colour bar."""
+        return 16 + (_SIDE_PIXELS * (1 + self.pointing) if self.spots else _BAR_PIXELS)
 
-def _bar_below(bar: dict[str, Any]) -> dict[str, Any]:
-    place = {"orientation": "h", "len": 0.9, "y": -0.02, "yanchor": "top"}
-    return place | {"title": {"text": bar["title"], "side": "bottom"}}
-
-
-def _callouts(places: Mapping[str, tuple[float, float]], grid: int) -> list[dict[str, Any]]:
-    """Half go to each side, each as near to its place's height as the others allow."""
-    across, callouts = sorted(places, key=lambda name: places[name][0]), []
-    left = np.clip(
-        sum(places[name][0] < grid / 2 for name in across), len(across) - _MOST_A_SIDE, _MOST_A_SIDE
-    )
-    for names, x, anchor in ((across[:left], -1.5, "right"), (across[left:], grid + 0.5, "left")):
-        names.sort(key=lambda name: places[name][1])
-        steps = np.arange(len(names)) * (gap := (grid - 1) / (_MOST_A_SIDE - 1))
-        lowest = np.array([places[name][1] for name in names]) - steps
-        spread = (np.maximum.accumulate(lowest) + np.minimum.accumulate(lowest[::-1])[::-1]) / 2
-        for name, y in zip(names, spread.clip(0, grid - 1 - gap * (len(names) - 1)) + steps, strict=True):
-            text = {"text": plain(name), "font": {"size": 11}, "ax": x, "ay": y, "xanchor": anchor}
-            line = {"showarrow": True, "arrowhead": 0, "arrowwidth": 0.7, "arrowcolor": RULE, "standoff": 7}
-            callouts.append(
-                {"x": places[name][0], "y": places[name][1], "axref": "x", "ayref": "y"} | text | line
-            )
-    return callouts
+    def _height(self, side: float, rows: int) -> int:
+        """About what portraits of this many pixels need, with their titles."""
+        letters = max(int(side / _LETTER_PIXELS), 8)
+        lines = [sum(len(textwrap.wrap(line, letters)) for line in title) for title in self._titles()]
+        height = rows * (side + _LINE_PIXELS * max(lines, default=0) + 10)
+        named = sum(len(textwrap.wrap(name, int(_SIDE_PIXELS / _LETTER_PIXELS) + 4)) for name in self.spots)
+        listed = (_LINE_PIXELS - 1) * named / (1 + self.pointing)
+        return round(max(height + _BAR_PIXELS * bool(self.spots), listed) + 14)
 
 
 def signed(limit: float | None, unit: str = UNIT) -> dict[str, Any]:

@@ -10,13 +10,10 @@ from exprism.analysis.som import Spots
 from exprism.dashboard.figures import draw
 from exprism.dashboard.pages.som.figures.mosaic import lettering, outline
 
-_LONGEST = 24
-
 
 def short_title(spots: Spots, letter: str) -> str:
     """An unnamed spot goes by two of its genes."""
-    text = f"{letter} {'/'.join(spots.about.at[letter, 'name'].split('/')[:2])}"
-    return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 1]}…"
+    return f"{letter} {'/'.join(spots.about.at[letter, 'name'].split('/')[:2])}"
 
 
 def letter_places(spots: Spots, only: Sequence[str] | None = None) -> dict[str, tuple[float, float]]:
@@ -43,7 +40,8 @@ def spot_marks(
     borders = [
         outline(spots.labels == spots.names.index(name), color="rgba(27,34,48,0.55)") for name in placed
     ]
-    marks: dict[str, Any] = {"overlays": [*borders, lettering(placed.items()), *over]}
-    if only is not None:
-        return marks | {"key": [short_title(spots, name) for name in only]}
-    return marks | {"callouts": {short_title(spots, name): place for name, place in placed.items()}}
+    return {
+        "overlays": [*borders, lettering(placed.items()), *over],
+        "spots": {short_title(spots, name): placed[name] for name in only or spots.names},
+        "pointing": only is None,
+    }

@@ -29,7 +29,9 @@ def portraits(variable: str, cohorts: list[tuple[str, GroupPortraits]]) -> Figur
             likeness = f", r = {each:.2f}" if own is not first and own.sizes[group] else ""
             notes.append(f"{cohort[:20]}\n{'predicted, ' * own.predicted}n = {own.sizes[group]:,}{likeness}")
     limit = shared_limit(first.means[groups].to_numpy())
-    drawn = Mosaic(np.hstack(columns), names, signed(limit), len(groups), notes, click=None)
+    drawn = Mosaic(
+        np.hstack(columns), names, signed(limit), len(groups), notes, keeps_columns=True, click=None
+    )
     caption = (
         "Each row is a cohort, the discovery first, on the discovery’s map and one colour range. r is the "
         "correlation with the discovery’s portrait of that group."
