@@ -20,7 +20,9 @@ from exprism.dashboard.pages.registry import FIRST_PAGE, Group, pages
 
 def layout() -> html.Div:
     theme: dict[str, Any] = {"data-theme-switch": ""}
-    brand = html.Div([html.Img(src="assets/logo.svg", alt=""), "Exprism"], className="brand")
+    folded: dict[str, Any] = {"aria-expanded": "false"}
+    switch = html.Button("Menu", type="button", className="button sidebar-switch", **folded)
+    brand = html.Div([html.Img(src="assets/logo.svg", alt=""), "Exprism", switch], className="brand")
     foot = [
         html.Button("Light / dark", className="button quiet", **theme),
         html.Small("Research use only"),

@@ -4,6 +4,7 @@
   const SHARES = [0.36, 0.5]; // Of the picture's side: what labels should take, and what they may.
   const NUMBER = /^[\d.,−+\-e%×]*$/;
   const MOST_LEVEL_LINES = 4;
+  const LEAST_AREA = 24;
 
   const gaps = (places) => places.slice(1).map((place, i) => Math.abs(place - places[i]));
   const clear = (places, extents, pad) => gaps(places).every((gap, i) => gap >= (extents[i] + extents[i + 1]) / 2 + pad);
@@ -16,9 +17,10 @@
   }
 
   // One over another: on a y axis, or upright on an x axis.
-  function stacked(texts, places, given, side) {
+  function stacked(texts, places, given, side, taken) {
+    const rooms = SHARES.map((share) => Math.max(Math.min(share * side, side - taken - 2 * LEAST_AREA), 30));
     for (const font of text.smaller(given)) {
-      for (const room of SHARES.map((share) => share * side)) {
+      for (const room of rooms) {
         const wrapped = texts.map((each) => text.wrap(each, room, font));
         const heights = wrapped.map((each) => text.height(each, font) + (each.includes("<br>") ? 2 : 0));
         if (text.widest(wrapped, font) <= room && clear(places, heights, -0.5)) return { texts: wrapped, font };
@@ -28,7 +30,7 @@
     const kept = thinned(places, font.size - 0.5);
     const pitch = Math.min(...gaps(kept.map((i) => places[i])), 60);
     const most = Math.max(Math.floor(pitch / (text.LEADING * font.size)), 1);
-    return { texts: text.cutApart(texts, SHARES[1] * side, most, font), font, kept };
+    return { texts: text.cutApart(texts, rooms[1], most, font), font, kept };
   }
 
   function level(texts, places, given, length) {
@@ -43,14 +45,14 @@
     }
   }
 
-  function turned(texts, places, font, { width, height }, angle) {
+  function turned(texts, places, font, { width, height, _size }, angle) {
     const flat = texts.map((each) => each.replaceAll("<br>", " "));
     const slant = Math.abs(angle) < 90 && angle ? angle : -45;
     const [rise, run] = [Math.sin, Math.cos].map((part) => Math.abs(part((slant * Math.PI) / 180)));
     const longest = text.widest(flat, font);
     const apart = gaps(places).every((gap) => gap * rise >= 1.1 * font.size);
     const slants = Math.abs(angle) !== 90 && apart && longest * rise <= SHARES[0] * height && longest * run <= 0.25 * width;
-    return slants ? { texts: flat, font, angle: slant } : { ...stacked(flat, places, font, height), angle: angle > 0 ? 90 : -90 };
+    return slants ? { texts: flat, font, angle: slant } : { ...stacked(flat, places, font, height, _size.t), angle: angle > 0 ? 90 : -90 };
   }
 
   function numbers(texts, places, font, along, least) {
@@ -66,10 +68,11 @@
       .sort((a, b) => (along === "x" ? a.at - b.at : b.at - a.at));
     if (!seen.length) return;
     const [texts, places] = [seen.map(({ label }) => label), seen.map(({ at }) => at)];
+    const titled = Boolean(draft.given(`${path}.title.text`));
     const angle = draft.given(`${path}.tickangle`);
     const fit = texts.every((each) => NUMBER.test(each)) && !angle
       ? numbers(given ? texts : seen.map(({ value }) => String(+value.toPrecision(6))), places, font, along, draft.columnWidths?.[axis._id] ?? 0)
-      : along === "y" ? stacked(texts, places, font, draft.full.width)
+      : along === "y" ? stacked(texts, places, font, draft.full.width, draft.full._size.r + 20 * titled)
       : (!angle && level(texts, places, font, axis._length)) || turned(texts, places, font, draft.full, angle);
     const kept = fit.kept ?? seen.map((_, i) => i);
     if (kept.length < seen.length || (given && kept.some((i) => fit.texts[i] !== texts[i]))) {
@@ -118,6 +121,13 @@
     draft.set("layout.yaxis.domain", [share(below, 0.9), 1]);
     draft.squeezed = full._size.h - below < 9 * size;
   }
+
+  // Plotly keeps 64 px for the plot's area, even if labels must leave the picture for that.
+  shaping.push((draft) => {
+    for (const [name, side] of [["minreducedwidth", "w"], ["minreducedheight", "h"]]) {
+      if (draft.full[name] === LEAST_AREA || draft.full._size[side] <= draft.full[name] + 1) draft.set(`layout.${name}`, LEAST_AREA);
+    }
+  });
 
   shaping.push((draft) => {
     const table = tableTraces(draft);

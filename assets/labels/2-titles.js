@@ -67,8 +67,8 @@
     if (!fit) {
       if (given.upright) for (const [key, value] of Object.entries(ABOVE)) draft.set(`${path}.${key}`, value);
       const fromEdge = text.widest(names, given.font) + KEY > full.width - full._size.l - 8;
-      const room = full.width - (fromEdge ? 0 : full._size.l) - 12;
-      if (fromEdge) for (const [key, value] of Object.entries({ xref: "container", x: 0, xanchor: "left" })) draft.set(`${path}.${key}`, value);
+      const room = full.width - (fromEdge ? full._size.r : full._size.l) - 12;
+      if (fromEdge) for (const [key, value] of Object.entries({ x: 1, xanchor: "right" })) draft.set(`${path}.${key}`, value);
       fit = { wrapped: text.cutApart(names, room - KEY, 3, given.font), font: given.font, room };
       const inOneRow = names.reduce((sum, name) => sum + text.width(name, given.font) + KEY, 0);
       if (title && text.width(title, drawn.title.font) + inOneRow > full._size.w) draft.set(`${path}.title.side`, "top");

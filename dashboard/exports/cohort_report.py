@@ -6,6 +6,7 @@ from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.shipped import ROOT
 from exprism.analysis.summary.findings import findings
 from exprism.analysis.summary.methods_text import citations, paragraphs
 from exprism.analysis.util.output import render, versions
@@ -16,6 +17,8 @@ from exprism.dashboard.components.drawing import FIGURES
 from exprism.dashboard.framework.view import Pending, View
 from exprism.dashboard.pages.addresses import address_of
 from exprism.dashboard.pages.registry import pages
+
+_LABEL_SCRIPTS = [ROOT / "assets" / "labels.js", *sorted((ROOT / "assets" / "labels").glob("*.js"))]
 
 
 def cohort_report(store: Store, record: CohortRecord, chosen: tuple[str, ...] = ()) -> str:
@@ -36,6 +39,7 @@ def cohort_report(store: Store, record: CohortRecord, chosen: tuple[str, ...] = 
         omission=analysis.omission,
         figures=[(figure, to_json_plotly(figure.plot)) for figure in figures],
         plotly=get_plotlyjs(),
+        label_fitting="".join(script.read_text("utf-8") for script in _LABEL_SCRIPTS),
         methods=methods,
         citations=citations(methods),
         versions=versions(),

@@ -9,7 +9,7 @@ from exprism.analysis.core import Array
 from exprism.dashboard.figures.draw import Plot
 from exprism.dashboard.figures.figure import Figure
 
-_FEW_ROWS = 8
+_FEW_ROWS, _LOW_MM = 8, 40
 _OFFERED_PER_NAME = 4
 """Further down the list, a name would only say that there happened to be room."""
 
@@ -28,12 +28,13 @@ def name_points(plot: Plot, x: Array, y: Array, names: Any, most: int = 10, insi
 def aspect_at(figure: Figure, width_mm: float) -> float:
     """Text does not shrink with a figure, so a narrow one keeps some of its height, and named rows all."""
     layout = figure.plot.layout if figure.plot else {}
-    if layout.get("meta", {}).get("mosaic", {}).get("count", 1) > 1:
-        return figure.aspect  # Its columns follow the width already.
-    rows = len((layout.get("yaxis") or {}).get("ticktext", ())) > _FEW_ROWS or "table" in layout.get(
-        "meta", {}
-    )
-    return float(figure.aspect * max(figure.width_mm / width_mm, 1) ** (1 if rows else 0.6))
+    meta, usual = layout.get("meta", {}), figure.aspect * figure.width_mm
+    # Portraits without a key only scale, or take fewer columns.
+    if width_mm >= figure.width_mm or ("mosaic" in meta and not meta["mosaic"]["spots"]):
+        return figure.aspect
+    if len((layout.get("yaxis") or {}).get("ticktext", ())) > _FEW_ROWS or "table" in meta:
+        return usual / width_mm
+    return float(max(usual * (width_mm / figure.width_mm) ** 0.4, min(usual, _LOW_MM)) / width_mm)
 
 
 def in_free_corner(lines: Sequence[str]) -> dict[str, Any]:

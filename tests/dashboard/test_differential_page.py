@@ -98,7 +98,7 @@ def test_the_users_labels_replace_the_leading_genes(store, tested):
     figure = FIGURES["ranking-comparison-volcano"](
         View(store, f"?compare={key}&labels={'+'.join(last)}+Nothing")
     )
-    assert [each["text"] for each in figure.plot.layout["annotations"]] == last
+    assert figure.plot.layout["meta"]["names"]["text"] == last
 
 
 def test_renaming_the_second_variables_groups_keeps_the_result_and_a_new_reference_turns_it(

@@ -1,3 +1,5 @@
+from urllib.parse import quote
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,8 @@ from exprism.analysis.survival import OutcomeSettings, select_patients
 from exprism.analysis.survival.expression import gene_flags, gene_score, random_strengths, share_beaten
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.dashboard.components.card import FIGURES
+from exprism.dashboard.components.drawing import edits_param
+from exprism.dashboard.framework.edits import Edits
 from exprism.dashboard.framework.naming import registered_name
 from exprism.dashboard.framework.view import View, opaque
 from exprism.dashboard.pages import survival
@@ -27,7 +31,7 @@ def test_an_unclear_coding_and_unit_are_asked_for_and_then_used(store, add_cohor
         numbers(store, "timed_in=days")
     with pytest.raises(Refusal, match="unit"):
         numbers(store, f"event_is={opaque('2')}")
-    table = numbers(store, f"event_is={opaque('2')}&timed_in=days&unit=days")
+    table = numbers(store, f"event_is={opaque('2')}&timed_in=days&unit=days&by={opaque('group')}")
     assert table["events"].sum() == died.sum()
     assert table["p_value"][0] == pytest.approx(
         multivariate_logrank_test(days, samples["group"], died).p_value
@@ -40,7 +44,7 @@ def test_a_cached_subject_follows_the_address_and_edits(store, add_cohort, study
     record = add_cohort(store, "followed", counts, samples.assign(**follow_up(samples)))
     assert numbers(store, "horizon=1")["events"].sum() < numbers(store)["events"].sum()
     Editor(store.cohorts, record.id).edit(lambda old: old.assign(group=["a", "b", "c"] * 20), lambda *_: "")
-    assert numbers(store)["group"].tolist() == ["a", "b", "c"]
+    assert numbers(store, f"by={opaque('group')}")["group"].tolist() == ["a", "b", "c"]
 
 
 def test_a_gene_set_is_its_mean_z_and_a_planted_one_beats_random_sets(store, add_cohort, study, follow_up):
@@ -67,3 +71,38 @@ def test_a_gene_has_its_genome_wide_fdr_and_every_figure_its_methods(store, add_
     assert "the groups, age" in forest.caption
     for fact in ("top third vs bottom third", "censored at year 5", "adjusted for age", "Benjamini-Hochberg"):
         assert fact in forest.methods
+
+
+def test_curves_follow_the_address_and_the_editor(store, add_cohort, study, follow_up):
+    counts, samples = study(60)
+    samples = samples.assign(**follow_up(samples), site=["x", "y", "z"] * 20)
+    add_cohort(store, "followed", counts, samples)
+
+    def curves(query="", *hidden):
+        edits = quote(Edits(toggled=tuple(map(opaque, hidden))).written())
+        address = f"survival?{query}&{edits_param('survival-curves')}={edits}"
+        return FIGURES["survival-curves"](View(store, address))
+
+    def has_bands(figure):
+        return any("fill" in trace for trace in figure.plot.data)
+
+    opened, chosen = numbers(store), numbers(store, f"by={opaque('group')}")
+    assert opened["p_value"][0] == pytest.approx(3 * chosen["p_value"][0])
+    assert "most prognostic of 3 variables" in curves().caption
+
+    site = f"by={opaque('site')}"
+    assert has_bands(curves()) and not has_bands(curves(site)) and has_bands(curves(f"{site}&bands=on"))
+    assert "yaxis2" not in curves("at_risk=off").plot.layout
+    assert numbers(store, f"{site}&versus={opaque('z')}")["group"].tolist() == ["z", "x", "y"]
+
+    two, kept = curves(f"{site}&versus={opaque('z')}", "y"), samples[samples["site"] != "y"]
+    p_value = multivariate_logrank_test(kept["os_days"], kept["site"], kept["os_event"]).p_value
+    drawn = two.plot.layout["annotations"][0]["text"]
+    assert f"p = {p_value:.2g}" in drawn and drawn.endswith("x vs z")
+    assert [trace["text"][0] for trace in two.plot.data if trace.get("yaxis") == "y2"] == ["20", "20"]
+    assert not curves(site, "x", "y").plot.layout["annotations"][0].get("name")
+
+    gene = f"tab=gene&gene={counts.index[0]}"
+    patients = FIGURES["survival-patients"](View(store, f"survival?{gene}")).table
+    (legend,) = [trace["name"] for trace in curves(gene).plot.data if "Low" in trace.get("name", "")]
+    assert ((patients["score"] <= float(legend[7:-1])) == (patients["group"] == "Low")).all()
