@@ -93,5 +93,16 @@
     if (rest.length) draft.set("layout.title.subtitle.font", { size: title.font.size, weight: title.font.weight });
   }
 
-  shaping.push(axisTitles, colourBars, figureTitle, (draft) => draft.full.showlegend && draft.full._legends.forEach((id) => legend(draft, id)));
+  function boxedNotes({ annotations, full: { xaxis, yaxis, font: given } }) {
+    for (const note of annotations.filter(({ name }) => name?.startsWith("within "))) {
+      const [width, height] = note.name.split(" ").slice(1).map((units, i) => Math.abs(units * [xaxis, yaxis][i]._m));
+      const most = (font) => Math.max(Math.floor(height / (text.LEADING * font.size)), 1);
+      const fonts = text.smaller(given);
+      const font = fonts.find((each) => text.lines(text.wrap(note.text, width, each, true)).length <= most(each)) ?? fonts.at(-1);
+      note.text = text.cut(note.text, width, most(font), font);
+      if (font.size !== given.size) note.font = { size: font.size };
+    }
+  }
+
+  shaping.push(boxedNotes, axisTitles, colourBars, figureTitle, (draft) => draft.full.showlegend && draft.full._legends.forEach((id) => legend(draft, id)));
 })();

@@ -60,7 +60,7 @@
     }
     const origin = plot.getBoundingClientRect();
     const [left, top] = [origin.left + xaxis._offset, origin.top + yaxis._offset];
-    const fixed = [...plot.querySelectorAll(".annotation")].filter(({ dataset }) => !plot.layout.annotations[dataset.index]?.name);
+    const fixed = [...plot.querySelectorAll(".annotation")].filter(({ dataset }) => plot.layout.annotations[dataset.index]?.name !== "corner");
     for (const element of [...plot.querySelectorAll(".infolayer > [class^=legend] > .bg"), ...fixed]) {
       const box = element.getBoundingClientRect();
       taken.add([box.left - left, box.top - top, box.right - left, box.bottom - top]);

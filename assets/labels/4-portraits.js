@@ -13,14 +13,14 @@
   function tiling({ grid, count }, columns, titles, font, [width, height]) {
     const [rows, room] = [Math.ceil(count / columns), width / columns - PAD];
     const wrapped = titles.map((title) => text.lines(title).map((line) => text.cut(line, room, 3, font)).join("<br>"));
-    const above = titles.length ? Math.max(...wrapped.map((title) => pitch(title, font))) + PAD : 0;
+    const above = titles.length ? Math.max(...wrapped.map((title) => pitch(title, font))) + PAD / 2 + 1 : 0;
     const across = text.widest(wrapped, font) + PAD;
     let unit = Math.max(Math.min(width / columns, height / rows - above) / grid, 0.05);
     const blank = () => [Math.max(Math.ceil(across / unit) - grid, Math.ceil(grid / 12)), Math.ceil((above + (rows > 1) * PAD) / unit)];
     const size = ([gap, heading]) => [Math.max((columns * (grid + gap) - gap) * unit, (columns - 1) * (grid + gap) * unit + across - PAD), (rows * (grid + heading) - heading) * unit + above];
     while (unit > 0.05 && (size(blank())[0] > width || size(blank())[1] > height)) unit *= 0.99;
     const [gap, heading] = blank();
-    const whole = text.widest(titles.flatMap((title) => title.split(/<br>|[ _/-]/)), font) <= room && !wrapped.some((title, i) => title.includes("…") && !titles[i].includes("…"));
+    const whole = text.widest(titles.flatMap((title) => title.split(/<br>|[ _-]|(?<!<)\//)), font) <= room && !wrapped.some((title, i) => title.includes("…") && !titles[i].includes("…"));
     return { columns, rows, gap, heading, unit, above, font, titles: wrapped, side: unit * grid, size: size([gap, heading]), whole };
   }
 
@@ -176,8 +176,8 @@
     for (const [key, value] of Object.entries({ ...at, len: Math.round(length), lenmode: "pixels" })) draft.set(`data.0.colorbar.${key}`, value);
     headings.forEach((heading, i) => {
       const [x, y] = origin(mosaic.grid, plan, i);
-      const place = paper(map.left + (x + mosaic.grid / 2) * plan.unit, map.bottom - (y + mosaic.grid) * plan.unit);
-      Object.assign(heading, { text: plan.titles[i], font: { size: plan.font.size }, xanchor: "center", ...place });
+      const place = paper(map.left + (x + mosaic.grid / 2) * plan.unit, map.bottom - (y + mosaic.grid) * plan.unit - plan.above);
+      Object.assign(heading, { text: plan.titles[i], font: { size: plan.font.size }, xanchor: "center", yanchor: "top", borderpad: 0, ...place });
     });
     const letters = letter(draft, mosaic, from, plan);
     if (named) nameSpots(draft, plan, map, letters, paper, room, bar);

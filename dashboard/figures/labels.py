@@ -25,14 +25,20 @@ def name_points(plot: Plot, x: Array, y: Array, names: Any, most: int = 10, insi
     plot.layout.setdefault("meta", {})["names"] = wanted
 
 
+def within(width: float, height: float, **annotation: Any) -> dict[str, Any]:
+    """An annotation that is wrapped to this room, in the main axes' units. A height of 0 is one line."""
+    return {"name": f"within {width:g} {height:g}", **annotation}
+
+
 def aspect_at(figure: Figure, width_mm: float) -> float:
     """Text does not shrink with a figure, so a narrow one keeps some of its height, and named rows all."""
     layout = figure.plot.layout if figure.plot else {}
     meta, usual = layout.get("meta", {}), figure.aspect * figure.width_mm
+    rows_of_notes = any(each.get("name", "").startswith("within") for each in layout.get("annotations") or ())
     # Portraits without a key only scale, or take fewer columns.
     if width_mm >= figure.width_mm or ("mosaic" in meta and not meta["mosaic"]["spots"]):
         return figure.aspect
-    if len((layout.get("yaxis") or {}).get("ticktext", ())) > _FEW_ROWS or "table" in meta:
+    if len((layout.get("yaxis") or {}).get("ticktext", ())) > _FEW_ROWS or "table" in meta or rows_of_notes:
         return usual / width_mm
     return float(max(usual * (width_mm / figure.width_mm) ** 0.4, min(usual, _LOW_MM)) / width_mm)
 

@@ -114,12 +114,17 @@ class Mosaic:
             colours["colorbar"] = colours["colorbar"] | below
         hover = {"hovertemplate": "Node %{customdata}: %{z:.3~g}<extra></extra>", "hoverongaps": False}
         spots = [
-            {"text": shortened(name), "letter": name.split()[0], "x": x, "y": y}
+            {
+                "text": shortened(name.replace(" ", "\N{NO-BREAK SPACE}", 1)),
+                "letter": name.split()[0],
+                "x": x,
+                "y": y,
+            }
             for name, (x, y) in self.spots.items()
         ]
         tiles = {"grid": grid, "count": count, "columns": columns, "gap": gap}
         asked = {"spots": spots, "pointing": self.pointing, "keeps_columns": self.keeps_columns}
-        bare = {"visible": False, "fixedrange": True}
+        bare = {"visible": False, "fixedrange": True, "autorange": False}
         drawn = plot(
             [
                 draw.heatmap(z=z, customdata=nodes, **hover, **colours),
@@ -128,11 +133,14 @@ class Mosaic:
             ],
             click=self.click,
             annotations=[
-                {"name": "portrait", "text": "<br>".join(map(shortened, lines)), "yanchor": "bottom"}
-                for lines in self._titles()
+                {
+                    "name": "portrait",
+                    "text": "<br>".join([f"<b>{shortened(name)}</b>", *map(shortened, notes)]),
+                }
+                for name, *notes in self._titles()
             ],
-            xaxis=bare,
-            yaxis=bare,
+            xaxis=bare | {"range": [-0.5, z.shape[1] - 0.5]},
+            yaxis=bare | {"range": [-0.5, z.shape[0] - 0.5]},
             meta={"mosaic": tiles | asked},  # For `assets/labels/4-portraits.js`, which lays them out.
         )
         width_mm = 183 if self.pointing else width_mm

@@ -1,8 +1,5 @@
 """One superset opened up: its high-impact gene sets and their genes."""
 
-import textwrap
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -15,6 +12,7 @@ from exprism.analysis.supersets.impact import HIGH_IMPACT_SDS
 from exprism.analysis.util.colours import DIVERGING
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.figure import INK, PALETTE, RULE, Figure, plain, plot, shortened
+from exprism.dashboard.figures.labels import name_points, within
 from exprism.dashboard.figures.samples import sample_heatmap
 from exprism.dashboard.pages.supersets.figures.groups import compared, difference_title
 
@@ -40,23 +38,12 @@ def _branch(start: float, end: float, width: float, positive: bool) -> draw.Trac
     return draw.lines(_SET_AT * along, y, line, hoverinfo="skip")
 
 
-def _set_label(name: str) -> dict[str, str]:
-    """One line sits on the set's branch, and two straddle it."""
-    lines = textwrap.wrap(readable(name), 30, max_lines=2, placeholder="…")
-    return {
-        "text": "<br>".join(map(plain, lines)),
-        "align": "left",
-        "yanchor": "middle" if lines[1:] else "bottom",
-    }
-
-
 def tree(impact: Impact, superset: int) -> Figure:
     every = high_impact_sets(impact, superset)
     sets, name = every.head(SHOWN_SETS), superset_name(superset)
     middle, widest = (len(sets) - 1) / 2, sets["gs_score"].abs().max()
     nodes = [(0.0, middle, 26, impact.effects[superset], name)]
-    above: dict[str, Any] = {"yanchor": "bottom", "yshift": 6}
-    notes = [{"x": 0, "y": middle, "text": name.replace(" ", "<br>"), "xanchor": "right", "xshift": -16}]
+    notes, named = [], [(0.0, middle, name.replace(" ", "<br>"))]
     traces, parts = [], []
     for row, found in enumerate(sets.itertuples()):
         genes = impact.genes(found.Index).head(GENES_IN_TREE)
@@ -65,10 +52,18 @@ def tree(impact: Impact, superset: int) -> Figure:
         traces.append(_branch(middle, row, 1 + 5 * abs(found.gs_score) / widest, found.weight > 0))
         traces.append(draw.scatter(x=[_SET_AT, places[-1]], y=[row, row], **thin))
         nodes.append((_SET_AT, row, 17, found.effect, readable(found.set)))
-        notes.append({"x": _SET_AT, "y": row, "xanchor": "left", "xshift": 10, **_set_label(found.set)})
+        beside = {
+            "x": _SET_AT,
+            "y": row,
+            "xanchor": "left",
+            "xshift": 10,
+            "align": "left",
+            "yanchor": "bottom",
+        }
+        notes.append(within(_GENES_FROM - _SET_AT - 0.06, 1, text=shortened(readable(found.set)), **beside))
         for x, label, effect in zip(places, labels(genes), genes["effect"], strict=True):
             nodes.append((x, row, 12, effect, label))
-            notes.append({"x": x, "y": row, "text": f"<i>{shortened(label, 10)}</i>", **above})
+            named.append((x, row, f"<i>{shortened(label)}</i>"))
         about = {
             "set": found.set,
             "gs_score": found.gs_score,
@@ -96,6 +91,7 @@ def tree(impact: Impact, superset: int) -> Figure:
         annotations=notes,
         showlegend=False,
     )
+    name_points(figure, *map(np.array, zip(*named, strict=True)), most=len(named))
     caption = (
         f"{impact.model.title(superset)}. Drawn are the {len(sets)} of its {len(every)} high-impact sets "
         "that do most for its difference, and the genes that do most for each set’s. Red is higher in "
@@ -139,8 +135,9 @@ def heatmap(impact: Impact, superset: int) -> Figure:
     figure.add_rule(x=split, line={"color": INK, "width": 2})
     for row in (0.5, len(sets) + 0.5):
         figure.add_rule(y=row, line={"color": INK, "width": 1})
-    for group, x in zip(between.names, (split / 2, (split + len(shown)) / 2), strict=True):
-        figure.annotate(x=x, y=1, yref="paper", yanchor="bottom", text=shortened(group))
+    for group, (start, end) in zip(between.names, ((0, split), (split, len(shown))), strict=True):
+        above = {"x": (start + end) / 2, "y": 1, "yref": "paper", "yanchor": "bottom"}
+        figure.annotate(**within(end - start, 0, text=shortened(group), **above))
     figure.layout["margin"] = {"t": 24}
     caption = "The superset, those sets and the leading genes of each, standardised by row."
     if len(shown) < len(order):

@@ -1,7 +1,5 @@
 """Figures of a superset model's fit, and of new samples scored on it."""
 
-import textwrap
-
 import numpy as np
 import pandas as pd
 
@@ -10,7 +8,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.supersets import Scored, SupersetResult
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import DOTTED, NEUTRAL, PALETTE, Figure, plain, plot, shortened
+from exprism.dashboard.figures.figure import DOTTED, NEUTRAL, PALETTE, Figure, plot, shortened
 from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
@@ -92,10 +90,7 @@ def new_sample(model: SupersetResult, scored: Scored, sample: int) -> Figure:
     table["title"] = list(map(model.title, model.alive))
     table = table.sort_values("z", key=abs, ascending=False, ignore_index=True)
     top = table.head(SHOWN_SUPERSETS)
-    names = [
-        plain(textwrap.shorten(model.title(number - 1, sets=1), 48, placeholder="…"))
-        for number in top["superset"]
-    ]
+    names = [shortened(model.title(number - 1, sets=1)) for number in top["superset"]]
     usual = draw.bar(
         base=top["cohort_lower"],
         x=top["cohort_upper"] - top["cohort_lower"],
