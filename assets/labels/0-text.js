@@ -26,22 +26,26 @@
       if (bare(last) && width((last + piece).trimEnd(), font) > room) made.push(piece);
       else made[made.length - 1] += piece;
     }
-    return made.map((line) => line.trim());
+    return made;
   }
 
-  // Between words, so a long one can still exceed the room. With `anywhere`, such a word is split.
-  function wrap(text, room, font, anywhere = false) {
-    if (width(text, font) <= room) return text;
+  // The lines keep their spaces, so that they can be joined again.
+  function broken(text, room, font, anywhere) {
     const split = (word) => (anywhere && width(word.trimEnd(), font) > room ? word.match(LETTER) : [word]);
-    return lines(text).flatMap((line) => filled(line.match(WORD).flatMap(split), room, font)).join("<br>");
+    return lines(text).flatMap((line) => filled(`${line} `.match(WORD).flatMap(split), room, font));
   }
+
+  const joined = (made) => made.map((line) => line.trim()).join("<br>");
+
+  // Between words, so a long one can still exceed the room. With `anywhere`, such a word is split.
+  const wrap = (text, room, font, anywhere = false) => (width(text, font) <= room ? text : joined(broken(text, room, font, anywhere)));
 
   // At most so many lines, cut at the end.
   function cut(text, room, most, font) {
-    const all = lines(wrap(text, room, font, true));
-    if (all.length <= most) return all.join("<br>");
-    const [last] = filled(all.slice(most - 1).join(" ").match(LETTER), room - width("…", font), font);
-    return [...all.slice(0, most - 1), `${last}…`].join("<br>");
+    const all = broken(text, room, font, true);
+    if (all.length <= most) return joined(all);
+    const [last] = filled(all.slice(most - 1).join("").match(LETTER), room - width("…", font), font);
+    return `${joined([...all.slice(0, most - 1), last])}…`;
   }
 
   // Texts that the cut leaves alike get back their last word.

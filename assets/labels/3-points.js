@@ -3,7 +3,7 @@
   const { text, placing } = exprism.labels;
   const CELL = 2;
   const WAYS = [[0, -1], [1, 0], [-1, 0], [0, 1], [1, -1], [-1, -1], [1, 1], [-1, 1]];
-  const [NEAR, FAR] = [[1, 9, 20], [34, 52, 75, 105, 140]];
+  const REACHES = { above: [1], near: [1, 9, 20], far: [1, 9, 20, 34, 52, 75, 105, 140] };
   const LEADER = { showarrow: true, arrowhead: 0, arrowwidth: 0.6, arrowcolor: "#7C8594" };
 
   // What is taken of the main plot's area. Boxes are [left, top, right, bottom], in pixels from its top left.
@@ -97,7 +97,7 @@
   }
 
   function placeNames({ full, annotations }, taken, radii) {
-    const { x: xs, y: ys, text: names, most, insist } = full.meta.names;
+    const { x: xs, y: ys, text: names, most, where } = full.meta.names;
     const [font, labels] = [{ ...full.font, size: Math.max(full.font.size - 1, Math.min(full.font.size, exprism.labels.SMALLEST_FONT)) }, new Taken(full)];
     let placed = 0;
     for (let i = 0; i < names.length && placed < most; i++) {
@@ -106,7 +106,7 @@
       if (!radius || x < 0 || y < 0 || x > taken.width || y > taken.height) continue;
       const name = text.wrap(names[i], Math.max(taken.width / 2, 80), font);
       const half = [text.width(name, font) / 2 + 1, text.height(name, font) / 2 + 1];
-      const options = [...NEAR, ...(insist ? FAR : [])].flatMap((reach) => WAYS.map((way) => {
+      const options = REACHES[where].flatMap((reach) => WAYS.slice(0, where === "above" ? 1 : undefined).map((way) => {
         const tip = way.map((sign) => (sign * (radius + CELL + reach)) / (reach > 1 ? Math.hypot(...way) : 1));
         const [dx, dy] = tip.map((part, axis) => part + way[axis] * half[axis]);
         return { reach, dx, dy, box: [x + dx - half[0], y + dy - half[1], x + dx + half[0], y + dy + half[1]] };

@@ -55,7 +55,8 @@ def scatter(
         _add_keys(figure, traces, shape)
     if labelled:
         first, few = _apart_first(np.c_[x, y]), len(names) <= MOST_LABELLED_SAMPLES
-        name_points(figure, x[first], y[first], [shortened(name) for name in names[first]], _MOST_NAMED, few)
+        texts = [shortened(name) for name in names[first]]
+        name_points(figure, x[first], y[first], texts, _MOST_NAMED, "far" if few else "near")
         figure.remark = f"{figure.remark}{' Samples are named where there is room.' * (not few)}".strip()
     return figure, table
 

@@ -1,7 +1,7 @@
 """Asking the browser to place text. Only it knows the size of a text, and of the plot that it is on."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,14 +14,21 @@ _OFFERED_PER_NAME = 4
 """Further down the list, a name would only say that there happened to be room."""
 
 
-def name_points(plot: Plot, x: Array, y: Array, names: Any, most: int = 10, insist: bool = False) -> None:
+def name_points(
+    plot: Plot,
+    x: Array,
+    y: Array,
+    names: Any,
+    most: int = 10,
+    where: Literal["above", "near", "far"] = "near",
+) -> None:
     """Up to `most` of these points of the main axes get their `plain` name, the first that have room.
 
-    To `insist` lets a name stand far from its point, at the end of a line.
+    A name that is not right beside its point has a line to it.
     """
     offered = slice(min(_OFFERED_PER_NAME * most, len(names)))
     places = {axis: np.asarray(at, float)[offered].tolist() for axis, at in (("x", x), ("y", y))}
-    wanted = {**places, "text": list(map(str, names[offered])), "most": most, "insist": insist}
+    wanted = {**places, "text": list(map(str, names[offered])), "most": most, "where": where}
     plot.layout.setdefault("meta", {})["names"] = wanted
 
 

@@ -57,13 +57,13 @@ def test_text_is_whole_inside_and_apart_at_any_width(chromium):
     )
     for script in (get_plotlyjs(), audit, *(each.read_text("utf-8") for each in scripts)):
         page.add_script_tag(content=script)
+    unfitted = set()
     for figure, wanted in figures():
-        unfitted = []
         for width in (40, 89):
             before, after, texts = page.evaluate(DRAW, print_layout(figure, width).to_json())
             assert after == [], width
             drawn = "".join("".join(texts).split())
             assert [text for text in wanted if text.replace(" ", "") not in drawn] == [], width
-            unfitted += before
-        assert unfitted
+            unfitted |= {kind for kind, _ in before}
+    assert unfitted >= {"overlap", "outside", "on a point"}
     page.close()

@@ -76,9 +76,7 @@ def _listed(plot: Plot) -> list[Trace]:
     return [
         trace
         for trace in plot.data
-        if trace.get("name")
-        and trace.get("showlegend", trace["type"] != "heatmap")
-        and "legend" not in trace
+        if trace.get("name") and trace.get("showlegend", trace["type"] != "heatmap") and "legend" not in trace
     ]
 
 

@@ -108,7 +108,7 @@ def _scatter(
     leading = np.arange(len(genes)) if result.settings.circular else np.flatnonzero(calls)
     figure = plot(traces, {"gene": None}, xaxis=x_axis, yaxis=y_axis, legend=LEGEND_ABOVE)
     if own:
-        name_points(figure, x[chosen], y[chosen], names[chosen][:_MOST_LABELS], _MOST_LABELS, insist=True)
+        name_points(figure, x[chosen], y[chosen], names[chosen][:_MOST_LABELS], _MOST_LABELS, "far")
     else:
         name_points(figure, x[leading], y[leading], names[leading])
     if chosen.sum() > _MOST_LABELS:

@@ -61,7 +61,7 @@ def volcano(genes: pd.DataFrame) -> Figure:
         yaxis={"title": "−log10 p" if tested else "Score", "rangemode": "tozero"},
         legend=LEGEND_ABOVE,
     )
-    name_points(figure, x[called], y[called], names[called], insist=True)
+    name_points(figure, x[called], y[called], names[called], where="far")
     caption = (
         "A large change scores low in a gene that has few reads or varies widely. Click a gene to see it."
     )

@@ -91,7 +91,8 @@ def tree(impact: Impact, superset: int) -> Figure:
         annotations=notes,
         showlegend=False,
     )
-    name_points(figure, *map(np.array, zip(*named, strict=True)), most=len(named))
+    across, down, names = map(np.array, zip(*named, strict=True))
+    name_points(figure, across, down, names, len(names), "above")
     caption = (
         f"{impact.model.title(superset)}. Drawn are the {len(sets)} of its {len(every)} high-impact sets "
         "that do most for its difference, and the genes that do most for each set’s. Red is higher in "
