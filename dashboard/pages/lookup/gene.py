@@ -1,6 +1,5 @@
 """The page of one gene."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from exprism.analysis.genes.species import catalogue
 from exprism.analysis.preprocess.expression import log_expression, log_label
 from exprism.dashboard.components.boxes import box_card, group_boxes, tested
 from exprism.dashboard.components.card import card
+from exprism.dashboard.components.curves import curve_controls, curves_of
 from exprism.dashboard.components.runs import analysis_steps, outdated_steps
 from exprism.dashboard.components.text import hint, side_by_side
 from exprism.dashboard.figures.boxes import BoxFigure
@@ -62,11 +62,10 @@ def expression(view: View) -> BoxFigure:
     return tested(view, group_boxes(view, f"Expression of {name}", values, unit, ""), values, caveat)
 
 
-@card("lookup-gene-survival")
+@card("lookup-gene-survival", curve_controls(KINDS["gene"].subject))
 def survival(view: View) -> Figure:
     subject = KINDS["gene"].subject(view)
-    figure = subject.curves("years")
-    return replace(figure, title=f"Survival by {subject.title}")
+    return curves_of(view, subject, title=f"Survival by {subject.title}")
 
 
 PAGE = Page(path="gene", title="Gene", question="What does each method say of this gene?", draw=page)

@@ -1,6 +1,5 @@
 """The page of one gene set."""
 
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -19,6 +18,7 @@ from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.boxes import box_card, group_boxes, tested
 from exprism.dashboard.components.card import card
 from exprism.dashboard.components.controls import go_button, link, toolbar
+from exprism.dashboard.components.curves import curve_controls, curves_of
 from exprism.dashboard.components.gene_sets import collection_with, set_select, source_of
 from exprism.dashboard.components.runs import (
     analysis_steps,
@@ -119,9 +119,9 @@ def expression(view: View) -> BoxFigure:
     return tested(view, figure, score, "The p is for this set alone, not corrected for looking at others.")
 
 
-@card("lookup-gene_set-survival")
+@card("lookup-gene_set-survival", curve_controls(KINDS["set"].subject))
 def survival(view: View) -> Figure:
-    return replace(KINDS["set"].subject(view).curves("years"), title="Survival by the set")
+    return curves_of(view, KINDS["set"].subject(view), title="Survival by the set")
 
 
 PAGE = Page(
