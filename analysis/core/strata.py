@@ -47,7 +47,7 @@ class Adjustment:
         ]
         if self.by_sample:
             doubts.append(
-                "A group comes from one patient, so samples stood as the replicates: the result may not "
+                "A group comes from one patient, so samples served as the replicates: the result may not "
                 "hold in other people."
             )
         return doubts

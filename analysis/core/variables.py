@@ -21,7 +21,8 @@ LONGEST_NAME = 80
 FROM_EXPRESSION = " (from expression)"
 """Ends the name of a variable that was found in the expression data, and so survives edits and exports."""
 CIRCULAR = (
-    "These groups were found in the expression data and differ in it by construction, so there is no p."
+    "Circular: these groups were derived from the expression data and differ by construction, so there is "
+    "no p-value."
 )
 _USUAL_GROUPINGS = (
     "group",

@@ -53,7 +53,7 @@ def fit(cohort: Cohort, settings: DifferentialSettings, progress: Progress = sil
     table, values = tester.run(plan.design, lambda done, step: progress(share * done, step))
     shuffled_hits = -1
     if control:
-        permuted = tester.run(control, lambda done, _: progress((1 + done) / 2, "Shuffling the labels"))
+        permuted = tester.run(control, lambda done, _: progress((1 + done) / 2, "Permuting the labels"))
         shuffled_hits = int((permuted.table["fdr"] < LEVEL).sum())
     table[["log2_fold_change", "lower", "upper"]] /= plan.matrix.scales[-1]
     remarks = (*_design_remarks(cohort, plan, settings, test), *tester.remarks(table, not settings.circular))

@@ -98,7 +98,7 @@ def hypothesis_of(samples: pd.DataFrame, settings: DifferentialSettings) -> Hypo
     named = [settings.by, within.variable, settings.interaction]
     for name in filter(None, [*named, *settings.covariates]):
         missing = variables.variable(samples, name).isna().to_numpy()
-        reasons[f"with no value for “{name}”"] = int((usable & missing).sum())
+        reasons[f"unlabelled for “{name}”"] = int((usable & missing).sum())
         usable &= ~missing
     compared = usable.copy()
     by = _values(samples, settings.by, settings.control)

@@ -61,7 +61,7 @@ def design_matrix(
             (f"Adjusting for {names}", "Adjust for less") if names else ("The test", "It needs more")
         )
         raise Refusal(
-            f"{cause} uses up all {design.n_samples:,} samples, and leaves none to measure the noise with. "
+            f"{cause} uses up all {design.n_samples:,} samples, and leaves none to estimate the variance. "
             f"{cure}."
         )
     return Matrix(
@@ -81,14 +81,14 @@ def _require_estimable(plain: Array, adjusted: Array, tested: list[Column], name
     advice = "Adjust for less, and read the result with that in mind."
     if len(_independent(adjusted, tested)) < len(tested):
         raise Refusal(
-            f"What is tested is confounded with {names}: knowing that tells which group a sample is in, so "
-            f"their effects cannot be told apart. {advice}"
+            f"What is tested is confounded with {names}: that determines each sample’s group, so their "
+            f"effects cannot be separated. {advice}"
         )
     values = np.column_stack([each.values for each in tested])
     if information_kept(values, plain, adjusted) < 1 / MOST_INFLATION:
         raise Refusal(
-            f"What is tested is nearly confounded with {names}: knowing that all but tells which group a "
-            f"sample is in, and fold changes would be extrapolated far beyond the data. {advice}"
+            f"What is tested is nearly confounded with {names}: that almost determines each sample’s group, "
+            f"and fold changes would be extrapolated far beyond the data. {advice}"
         )
 
 

@@ -105,10 +105,11 @@ class Preranked(Result):
         if not self.tested:
             return f"{scored} They were given no p-values."
         unscored = int(self.table["p_value"].isna().sum())
-        gaps = f" {counted(unscored, 'set')} could not be scored: too few random sets leant the same way."
+        gaps = f" {counted(unscored, 'set')} could not be scored: too few random sets had the same sign."
         return (
-            f"{scored} To allow for correlation between genes, each set also took {self.testing}. The larger "
-            f"p-value of the two was adjusted by the Benjamini-Hochberg method.{gaps if unscored else ''}"
+            f"{scored} To account for correlation between genes, each set was also tested by "
+            f"{self.testing}. The larger p-value of the two was adjusted by the Benjamini-Hochberg "
+            f"method.{gaps if unscored else ''}"
         )
 
 

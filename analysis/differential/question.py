@@ -129,4 +129,4 @@ def _varies_with(term: Term) -> str:
         return f"differs between {term.groups[1]} and {term.groups[0]} ({term.variable})"
     if term.groups:
         return f"differs among the {len(term.groups)} groups of {term.variable} ({listed(term.groups, 6)})"
-    return f"changes in a straight line with {term.variable}"
+    return f"changes linearly with {term.variable}"

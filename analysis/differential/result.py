@@ -109,9 +109,9 @@ class DifferentialResult(Result):
             return
         hits = int((self.genes["fdr"] < LEVEL).sum())
         leaders = f", led by {top}" if hits else ""
-        control = "About one in twenty of these is expected to be false."
+        control = "About 5% of these are expected to be false."
         if self.shuffled_hits >= 0:
-            control = f"With the labels shuffled: {self.shuffled_hits:,}."
+            control = f"With permuted labels: {self.shuffled_hits:,}."
         statement = f"{self.title}, at {LEVEL:.0%} FDR: {counted(hits, 'gene')}{leaders}."
         yield Finding("Differences", statement, f"{control} {self.model}".strip(), self.verdict)
 

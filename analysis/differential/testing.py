@@ -118,7 +118,7 @@ class Tester:
                 "a fit that did not converge, so not tested": untested
                 & ~(empty | unusable | table["withheld"]),
                 "an outlying count, which was replaced by a typical one": table["replaced"],
-                "too few reads to be worth testing, so a p-value but no FDR": ~untested
+                "too few reads to pass independent filtering, so a p-value but no FDR": ~untested
                 & table["fdr"].isna()
                 & with_fdr,
             }

@@ -140,11 +140,11 @@ def _why_none(row: Any, units: Units | None) -> str:
             f"orthologues, and {atlas.FEWEST_GENES} are needed."
         )
     if units is Units.LOG_RATIO:
-        return "Log ratios and z-scores do not say which genes are high. Give the values before centring."
+        return "Log ratios and z-scores do not say which genes are high. Provide the values before centring."
     if row.match_correlation < LEAST_R:
         return (
-            f"Its best correlation is {row.match_correlation:z.2f}, and a match needs {LEAST_R}. "
-            "Scrambled gene names, centred values, cell lines and distant species give so little."
+            f"Its best correlation is {row.match_correlation:z.2f}, and a match needs {LEAST_R}. Shuffled "
+            "gene names, centred values, cell lines and distant species give so little."
         )
     if not row.partial >= LEAST_PARTIAL_R:
         return "It is hardly closer to any one profile than to their average, as a pool of tissues would be."

@@ -28,7 +28,7 @@ METHODS = (
     f"it held at least {FEWEST_GENES} and {LEAST_SHARE:.0%} of those genes ({LEAST_SHARE_IN_REGION:.0%} for "
     f"a region), with {FEWEST_FIRST} among the top {HEADS[0]}, at a Bonferroni-corrected p below {MOST_P:g}."
 )
-_UNNAMED = "No cell type, process or region describes its top genes, so it goes by them."
+_UNNAMED = "No cell type, process or region describes its top genes, so it is named after them."
 
 
 def names_of(lists: Sequence[Array], genes: pd.DataFrame) -> pd.DataFrame:

@@ -18,9 +18,7 @@ def split_names(text: str) -> list[str]:
 
 def candidate_names(names: Sequence[str]) -> tuple[str, ...]:
     if len(names) > MOST_CANDIDATES:
-        raise Refusal(
-            f"That is {len(names):,} genes. Up to {MOST_CANDIDATES} can be answered for one by one."
-        )
+        raise Refusal(f"That is {len(names):,} genes. Up to {MOST_CANDIDATES} can be checked one by one.")
     return tuple(names)
 
 

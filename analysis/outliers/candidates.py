@@ -83,7 +83,7 @@ def answer(
     to 1 that would have been called.
     """
     if scored.samples["verdict"].iloc[column] == NOT_COMPARABLE:
-        raise Refusal("This sample is not comparable to the reference, so no gene can be answered for.")
+        raise Refusal("This sample is not comparable to the reference, so no gene can be assessed.")
     names, rows = candidates.genes["name"].to_numpy(), candidates.genes["row"].to_numpy()
     genes, measured = result.genes.reindex(rows), scored.of_sample(column)
     scored_rows = np.where(np.isin(rows, measured.index), rows, -1)
@@ -129,7 +129,7 @@ def _finding(meanings: list[Meaning], gene: Any, cell: Any, aberrant: bool) -> t
     if gene.left_out == GAPS:
         return ABSENT, "Many samples of the cohort have no value for it."
     if gene.left_out == NO_GENE:
-        return ABSENT, "It is a spike-in, and no gene."
+        return ABSENT, "It is a spike-in, not a gene."
     if gene.left_out == WEAK and aberrant:
         return ABERRANT, "Switched on: it is off, or nearly so, in the rest of the cohort."
     if gene.left_out == WEAK and gene.mean_count < LEAST_MEAN_COUNT:

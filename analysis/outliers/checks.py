@@ -48,7 +48,7 @@ def plant_and_refit(result: OutlierResult, cohort: Cohort, settings: Settings, p
     # It is the fit's own tree that is on trial.
     tree = result.abeille.tree if result.abeille else None
     for draw in range(draws(result)):
-        progress(draw / draws(result), "Refitting with planted outliers")
+        progress(draw / draws(result), "Refitting with injected outliers")
         counts, cells = reference.counts.copy(), planting.chosen_cells(reference.counts.shape, rng)
         kind = (np.arange(len(cells[0])) + draw * len(cells[0])) % len(KINDS)
         for number, name in enumerate(KINDS):
@@ -147,7 +147,7 @@ def _small_p(cells: Cells, columns: Array | slice) -> int:
 
 
 PLANTED = FollowUp(
-    "outliers-planted", "Planted outliers", 1, Settings, Planted, plant_and_refit, usual=defaults
+    "outliers-planted", "Injected outliers", 1, Settings, Planted, plant_and_refit, usual=defaults
 )
 HELD_OUT = FollowUp("outliers-held-out", "Held-out samples", 1, Settings, HeldOut, hold_out)
 

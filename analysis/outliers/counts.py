@@ -35,8 +35,8 @@ def require_counts(cohort: Cohort) -> None:
     row, column = _telling_cell(values)
     raise Refusal(
         f"Finding outliers needs raw read counts, and {problem}: {cohort.genes['gene'].iloc[row]} is "
-        f"{values[row, column]:.6g} in {cohort.samples.index[column]}. Only a count shows how much of a "
-        "change is chance. Upload the counts from which these were made."
+        f"{values[row, column]:.6g} in {cohort.samples.index[column]}. Upload the counts from which these "
+        "were made."
     )
 
 

@@ -19,23 +19,24 @@ def cautions(settings: OutlierSettings, caller: Caller, genes: pd.DataFrame) -> 
     notes = []
     if unrelated < ENOUGH_SAMPLES:
         notes.append(
-            f"With {unrelated} unrelated samples, only gross changes can be told from a gene’s normal range: "
-            "most halvings will be missed, and a defect that several samples share looks normal. No call "
-            f"does not mean no defect. It takes {ENOUGH_SAMPLES} samples to do fairly, and 50 to do well."
+            f"With {unrelated} unrelated samples, only large changes can be detected: most halvings will be "
+            "missed, and a defect that several samples share looks normal. A gene that is not called may "
+            f"still be aberrant. Aim for at least {ENOUGH_SAMPLES} samples, and ideally 50."
         )
     if settings.published:
         notes.append(
-            "This is ABEILLE as published, for comparison only. It ignores sequencing depth, calls mostly "
-            "rises in genes with a handful of reads, and misses most outliers in well-expressed genes."
+            "This is the original ABEILLE (Labory et al. 2022), for comparison only. It ignores sequencing "
+            "depth, calls mostly increases in genes with a handful of reads, and misses most outliers in "
+            "well-expressed genes."
         )
     if settings.published and (most := (n - 1) / np.sqrt(n)) < 11:
         notes.append(
-            f"Among {n} samples no divergence can pass {most:.1f}, so the published tree’s branch for 11 or "
+            f"Among {n} samples no divergence can pass {most:.1f}, so the original tree’s branch for 11 or "
             "more never fires."
         )
     if isinstance(caller, Abeille) and not rules(caller.tree):
         notes.append(
-            "The tree found no way to tell planted outliers from this cohort’s own variation, so it calls "
+            "The tree could not separate injected outliers from this cohort’s own variation, so it calls "
             "nothing. Use the ridge caller."
         )
     if gaps := int((genes["left_out"] == GAPS).sum()):
@@ -58,8 +59,8 @@ def methods(settings: OutlierSettings, caller: Caller) -> str:
     if settings.published:
         return (
             f"We sought aberrant expression among {genes:,} genes in {n:,} samples with ABEILLE (Labory et "
-            "al. 2022), using its published variational autoencoder, trained on ln(count + 1) for "
-            f"{settings.epochs or PUBLISHED_EPOCHS:,} epochs, and its published decision tree. Counts were "
+            "al. 2022), using its original variational autoencoder, trained on ln(count + 1) for "
+            f"{settings.epochs or PUBLISHED_EPOCHS:,} epochs, and its original decision tree. Counts were "
             "reconstructed from the mean latent code. The method gives no p-values."
         )
     related = int((np.bincount(caller.families)[caller.families] > 1).sum())
@@ -82,8 +83,8 @@ def methods(settings: OutlierSettings, caller: Caller) -> str:
             f"{start} We adapted ABEILLE (Labory et al. 2022): each sample was reconstructed by a denoising "
             f"variational autoencoder with {caller.latent.shape[1]} latent dimensions that had not seen it "
             f"({min(FOLDS, len(np.unique(caller.families)))} folds), and calls were made by a decision tree "
-            "on the divergence score, the delta count and their regression diagnostics, trained on outliers "
-            "planted in this cohort (Brechtmann et al. 2018). The method gives no p-values."
+            "on the divergence score, the delta count and their regression diagnostics, trained on "
+            "outliers injected into this cohort (Brechtmann et al. 2018). The method gives no p-values."
         )
     return (
         f"{start} Each log count was predicted by a ridge regression on the other samples, fitted on the "

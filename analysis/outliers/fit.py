@@ -38,9 +38,9 @@ def check(cohort: Cohort) -> None:
     if (unrelated := len(np.unique(recorded_families(cohort.samples)))) < FEWEST_SAMPLES:
         of = f" from {unrelated} patients or families" if unrelated < cohort.n_samples else ""
         raise Refusal(
-            f"This cohort has {counted(cohort.n_samples, 'sample')}{of}, too few to know any gene’s normal "
-            f"range. It takes {FEWEST_SAMPLES} unrelated ones to find gross outliers, and {ENOUGH_SAMPLES} "
-            "or more to do fairly. Upload these as new samples of a larger cohort of the same tissue."
+            f"This cohort has {counted(cohort.n_samples, 'sample')}{of}, too few to estimate a gene’s "
+            f"normal range. Large outliers need {FEWEST_SAMPLES} unrelated samples, and {ENOUGH_SAMPLES} or "
+            "more are recommended. Upload these as new samples of a larger cohort of the same tissue."
         )
     require_reads(cohort)
     genes = choose_genes(cohort)
@@ -57,7 +57,7 @@ def check(cohort: Cohort) -> None:
         )
     varying = (row for row in tested if np.nanmax(cohort.values[row]) > np.nanmin(cohort.values[row]))
     if len(list(islice(varying, FEWEST_GENES))) < FEWEST_GENES:
-        raise Refusal("Next to no gene differs between these samples. Check that they are not copies.")
+        raise Refusal("Almost no gene differs between these samples. Check that they are not copies.")
 
 
 def fit(cohort: Cohort, settings: OutlierSettings, progress: Progress = silent) -> OutlierResult:

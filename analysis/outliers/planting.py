@@ -57,6 +57,6 @@ class Planted(Result):
 
     def methods_paragraph(self) -> str:
         return (
-            f"We planted {self.summary()['planted']:,} outliers, in one cell of every thousand, and refitted "
-            "the caller. Any call that had not been planted counted as false."
+            f"We injected {self.summary()['planted']:,} outliers, in one cell of every thousand, and "
+            "refitted the caller. Any call that had not been injected counted as false."
         )

@@ -109,10 +109,10 @@ class OutlierResult(Scored):
             f"{counted(int(calls.sum()), 'aberrant gene')} in {(calls > 0).sum():,} of {len(calls):,} "
             f"samples; the median sample has {calls.median():g}."
         )
-        control = f"Each sample is held to {self.settings.fdr:.0%} FDR."
+        control = f"The FDR is {self.settings.fdr:.0%} within each sample."
         if planted := results.find(Planted):
             recall = planted.recall.set_index("kind")["recall"]
-            control += f" Of genes cut to a fifth on purpose, {recall['cut to a fifth']:.0%} were found."
+            control += f" Recall of injected five-fold decreases is {recall['cut to a fifth']:.0%}."
         yield Finding("Outliers", statement, control)
 
     def about_gene(self, cohort: Cohort, row: int) -> dict[str, pd.DataFrame]:

@@ -94,7 +94,7 @@ class FrozenCaller(OutlierResult, Scorer):
         )
         reasons = found.samples["reason"].to_numpy()
         doubted = [verdicts == NOT_COMPARABLE, verdicts == UNUSUAL]
-        notes = np.select(doubted, ["Withheld. " + reasons, "Take care. " + reasons], "")
+        notes = np.select(doubted, ["Withheld. " + reasons, "Caution. " + reasons], "")
         methods = [f"{self.methods_paragraph()} {NOT_REFITTED} {genome.METHODS}"] if len(searched) else []
         return Scores(
             section, {"searched": verdicts != NOT_COMPARABLE, "calls_note": notes}, found.notes, methods

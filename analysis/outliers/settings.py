@@ -30,8 +30,8 @@ class OutlierSettings(Settings):
     preset: Literal["adapted", "published"] = Field(
         "adapted",
         title="Preset",
-        description="For abeille: adapted fits the network and the tree to the cohort. published is "
-        "ABEILLE’s own, which is slow and misses most outliers in well-expressed genes.",
+        description="For abeille: adapted fits the network and the tree to the cohort. published is the "
+        "original of Labory et al., which is slow and misses most outliers in well-expressed genes.",
     )
     epochs: int = Field(
         0,
@@ -66,4 +66,4 @@ class OutlierSettings(Settings):
         return "published" if self.published else self.method
 
 
-CALLERS = {"ridge": "Ridge", "abeille": "ABEILLE", "published": "ABEILLE as published"}
+CALLERS = {"ridge": "Ridge", "abeille": "ABEILLE", "published": "Original ABEILLE"}

@@ -59,5 +59,5 @@ def of_fit(noise: float, calls: int, genes: int, new: bool) -> Finding:
     if share > MANY:
         return UNUSUAL, f"{crowd}, so a problem with the sample is likely. {causes}"
     if noise > NOISY:
-        return UNUSUAL, f"{strays}. The whole sample is noisy, so only large changes can be told in it."
+        return UNUSUAL, f"{strays}. The whole sample is noisy, so only large changes can be detected."
     return COMPARABLE, f"{strays}."

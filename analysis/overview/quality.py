@@ -68,17 +68,17 @@ class OverviewResult(Result):
     def findings(self, results: Results) -> Iterator[Finding]:
         yield Finding(
             "Structure",
-            f"The first principal component holds {self.variance_shares[0]:.0%} of the variance.",
-            f"With each gene shuffled it holds {self.shuffled_shares[0]:.1%}.",
+            f"The first principal component explains {self.variance_shares[0]:.0%} of the variance.",
+            f"With each gene permuted it explains {self.shuffled_shares[0]:.1%}.",
             diagnostic=True,
         )
         if doubts := self.doubts(results.cohort.samples):
             names, first = self.samples["sample"].iloc[list(doubts)], next(iter(doubts.values()))
-            yield Finding(QUALITY, f"Worth a second look: {listed(names, 3)}.", f"{names.iat[0]}: {first}.")
+            yield Finding(QUALITY, f"Flagged by QC: {listed(names, 3)}.", f"{names.iat[0]}: {first}.")
         else:
             tissue = "" if self.atlas.empty else "tissue, "
-            checked = f"Checked: likeness to the others, {tissue}sex markers and, for counts, depth."
-            yield Finding(QUALITY, "No sample looks wrong.", checked)
+            checked = f"Checked: correlation with the others, {tissue}sex markers and, for counts, depth."
+            yield Finding(QUALITY, "No sample is flagged.", checked)
 
     def obsm(self) -> dict[str, pd.DataFrame | Array]:
         return {"pca": self.scores}
@@ -145,7 +145,7 @@ OVERVIEW = Method(
     fit=fit,
     if_corrected="use",
     follow_ups=(CORRECTION,),
-    check=lambda cohort: cohort.require("The overview", 3, FEWEST_GENES),
+    check=lambda cohort: cohort.require("QC and PCA", 3, FEWEST_GENES),
     seconds=lambda cohort, settings: 1 + cohort.values.size / 6e6,
 )
 
@@ -165,7 +165,7 @@ def doubtful_samples(
     usual = distance.median()
     far = distance > max(usual + FAR_IN_SDS * 1.4826 * np.median(abs(distance - usual)), FAR_IN_TIMES * usual)
     reasons += [
-        (i, f"it is unlike the others (median r {r:.2f}, against {1 - usual:.2f})")
+        (i, f"it is unlike the others (median r {r:.2f}, vs {1 - usual:.2f})")
         for i, r in table["median_r"][far].items()
     ]
     checked = sex.sex_check(table, samples)

@@ -72,8 +72,8 @@ class BatchDesign:
         design = cls(positions, batches, terms, interaction, units)
         if np.linalg.matrix_rank(np.hstack([design.kept, design.contrasts])) >= len(used):
             raise Refusal(
-                f"“{batch}” and what is kept use up all {len(used)} samples, so the batch cannot be told "
-                "from noise. Keep fewer variables."
+                f"“{batch}” and what is kept use up all {len(used)} samples, so the batch cannot be "
+                "separated from noise. Keep fewer variables."
             )
         return design
 
@@ -154,7 +154,7 @@ def _measure(values: pd.Series) -> Array:
 def _require_keepable(samples: pd.DataFrame, batch: str, keep: Sequence[str]) -> None:
     design = design_of(samples)
     if variables.from_expression(batch):
-        raise Refusal(f"“{batch}” was found in the expression data, so it is no batch.")
+        raise Refusal(f"“{batch}” was found in the expression data, so it is not a batch.")
     values = variables.variable(samples, batch)
     if variables.is_measurement(values) and (values.dropna() % 1 != 0).any():
         raise Refusal(f"“{batch}” holds measurements, not batches. A comparison can adjust for it instead.")
@@ -175,8 +175,9 @@ def _require_recorded(samples: pd.DataFrame, batch: str, name: str) -> None:
     shares = missing.groupby(batches).transform("mean")
     if shares.var() > _MOST_MISSING_BY_BATCH * missing.var():
         raise Refusal(
-            f"“{name}” is missing for most samples of {listed(dict.fromkeys(batches[shares > 0.5]))} and few "
-            f"others, so its effect cannot be told from that of “{batch}”. Fill it in, or do not keep it."
+            f"“{name}” is missing for most samples of {listed(dict.fromkeys(batches[shares > 0.5]))} and "
+            f"few others, so its effect cannot be separated from that of “{batch}”. Fill it in, or do not "
+            "keep it."
         )
 
 
@@ -192,7 +193,7 @@ def _require_apart(samples: pd.DataFrame, batch: str, kept: Array, what: str, fa
     variate = of_batch @ directions[:, 0]
     side = np.isclose(variate, variate[np.abs(variate).argmax()], rtol=0.2, atol=0)
     nearly = bool(1 - r[0] ** 2 > _NEGLIGIBLE)
-    cause = "knowing one all but tells the other" if nearly else "knowing one tells the other"
+    cause = "one almost determines the other" if nearly else "one determines the other"
     if factors:
         groups = _labels(samples, factors)[side].value_counts().index
         batches = _labels(samples, [batch])[side].unique()
@@ -201,7 +202,7 @@ def _require_apart(samples: pd.DataFrame, batch: str, kept: Array, what: str, fa
             f"{listed(batches)}, with {'few' if nearly else 'no'} others"
         )
         if not nearly and _labels(samples, factors)[~side].isin(groups).any():
-            cause = "knowing those tells the batch"
+            cause = "those determine the batch"
     raise Refusal(
         f"“{batch}” is {'nearly ' * nearly}confounded with {what}: {cause}. Removing the batch would remove "
         "that difference too. Leave out those samples, or keep less."

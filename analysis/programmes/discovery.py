@@ -70,8 +70,8 @@ def methods(genes: int, patients: int) -> str:
         f"The {genes:,} most variable genes were centred, clipped at {CLIP} standard deviations and divided "
         f"by the square root of theirs. In each of {resample_count(patients)} resamples of "
         f"{min(int(DRAWN * patients), MOST_DRAWN)} patients, ICA sought independent gene weights (Cantini "
-        f"et al. 2019) at up to {len(SIZES)} sizes, of at most {SIZES[-1]} components. Alike tails of these "
-        "were averaged. One was kept as a programme if its mean cosine with the nearest tail of each "
+        f"et al. 2019) at up to {len(SIZES)} sizes, of at most {SIZES[-1]} components. Similar tails of "
+        "these were averaged. One was kept as a programme if its mean cosine with the nearest tail of each "
         f"resample (its stability) was at least {LEAST_STABILITY}, and its genes had a mean correlation of "
         f"at least {LEAST_COHERENCE} among the patients left out."
     )

@@ -19,13 +19,13 @@ def findings(programmes: pd.DataFrame, scores: Array, known: str, cohort: Cohort
     count, names = counted(len(programmes), "programme"), programmes["name"]
     if programmes.empty:
         yield Finding(
-            PROGRAMMES, "No programme holds when the patients are resampled.", "Noise gives none either."
+            PROGRAMMES, "No programme is stable when the patients are resampled.", "Noise gives none either."
         )
         return
     if known:
         yield Finding(
             PROGRAMMES,
-            f"Of {len(names)} known programmes, these hold together best: {', '.join(names[:4])}.",
+            f"Of {len(names)} known programmes, these are most co-expressed: {', '.join(names[:4])}.",
             "The cohort is too small to discover its own. This is not a test.",
         )
     else:
@@ -34,7 +34,7 @@ def findings(programmes: pd.DataFrame, scores: Array, known: str, cohort: Cohort
         yield Finding(
             PROGRAMMES,
             f"Found {count}, led by {', '.join(names[:5])}.{largest}",
-            "Each recurs when the patients are resampled, and holds together in those left out.",
+            "Each recurs when the patients are resampled, and is co-expressed in those left out.",
         )
     for variable in [name for name in traits.traits(cohort) if name in cohort.groupings][:1]:
         if len(table := traits.with_variable(scores, cohort.samples, variable)):
@@ -76,8 +76,8 @@ def _survival(programmes: pd.DataFrame, table: pd.DataFrame, patients: Patients)
     )
     least = table["fdr"].min()
     control = (
-        f"Hazard ratios per standard deviation, from {counted(patients.events, 'event')}. "
-        f"The least FDR is {least:.2g}. {patients.stratification}"
+        f"Hazard ratios per standard deviation, from {counted(patients.events, 'event')}. The smallest FDR "
+        f"is {least:.2g}. {patients.stratification}"
     )
     return Finding(
         SURVIVAL,

@@ -78,7 +78,7 @@ def make_design(samples: pd.DataFrame, settings: RankingSettings) -> Design:
         everyone = select_patients(samples, settings)
         everyone.require_events("A fitted signature")
     except Refusal as refusal:
-        return saying(f"There are no signatures against survival. {refusal}")
+        return saying(f"There are no survival signatures. {refusal}")
     if split := _split(samples, settings, contrast, patient, everyone):
         return split
     too_few = "Too few patients or events would be left to hold any out"
@@ -161,10 +161,9 @@ def _split(
     all_matched = np.array_equal(people, np.flatnonzero(np.bincount(contrast.patient) == 2))
     how = "all those with a sample in both groups" if all_matched else "drawn at random"
     line = (
-        f"Genes were ranked on {_sizes(is_case, settings)} from "
-        f"{len(people):,} patients, {how}.{_balance(drawn)} "
-        f"Signatures were judged on another {_tally(validation)} "
-        f"({listed(f'{n:,} {marked(group)}' for group, n in groups.value_counts().items())})."
+        f"Genes were ranked on {_sizes(is_case, settings)} from {len(people):,} patients, "
+        f"{how}.{_balance(drawn)} Signatures were tested in another {_tally(validation)} "
+        f"({listed((f'{n:,} {marked(group)}' for group, n in groups.value_counts().items()))})."
     )
     return Design(drawn, patient[training], line, validation)
 

@@ -76,17 +76,17 @@ class RankingResult(Result):
             return CIRCULAR
         if self.out_of_bag_p <= ACCURACY_LEVEL:
             return ""
-        return "The forest tells these groups apart no better than guessing could, so there is no p."
+        return "The forest classifies these groups no better than at random, so there is no p."
 
     def top(self, method: str, size: int = TOP) -> pd.DataFrame:
         return self.ranking[self.ranking["method"] == method].head(size)
 
     def findings(self, results: Results) -> Iterator[Finding]:
         settings, genes = self.settings, ", ".join(labels(self.top("forest", 3)))
-        control = f"It misclassifies {self.out_of_bag_error:.0%} of out-of-bag samples, and guessing 50%."
+        control = f"It misclassifies {self.out_of_bag_error:.0%} of out-of-bag samples, vs 50% at random."
         yield Finding(
             "Gene ranking",
-            f"To tell {settings.case} from {settings.control}, the forest ranks {genes} highest.",
+            f"For {settings.case} vs {settings.control}, the forest ranks {genes} highest.",
             with_conditions(control, self.adjustment, settings.circular),
             Verdict.CIRCULAR if settings.circular else None,
         )
@@ -94,9 +94,7 @@ class RankingResult(Result):
             best, p_value = judged.signatures.loc[judged.signatures["z"].idxmax()], judged.overall_p
             genes = f"The top {best['size']} by {METHOD_TITLES[best['method']]}"
             genes = genes if p_value <= LEVEL else "No ranking’s top genes"
-            control = (
-                f"Against shuffled survival, allowing for every ranking and size tried, p = {p_value:.2g}."
-            )
+            control = f"Permutation p = {p_value:.2g}, corrected for every ranking and size tried."
             yield Finding(
                 SURVIVAL,
                 f"{genes} predict survival in held-out patients.",
@@ -182,6 +180,7 @@ class RankingResult(Result):
             f"{text} The leading 1 to {self.judged.signatures['size'].max()} genes of each ranking were "
             f"fitted to {self.judged.patients.title.lower()} by ridge Cox regression in {FOLDS}-fold "
             "cross-validation, and held-out patients were split at the training median. P-values come from "
-            f"repeating this on {self.judged.shuffled.shape[1]:,} shuffles of survival{among}; the best "
-            f"signature of all was set against the best in each shuffle. {self.judged.patients.selection}"
+            f"repeating this on {self.judged.shuffled.shape[1]:,} permutations of survival{among}; the best "
+            "signature of all was compared with the best in each permutation. "
+            f"{self.judged.patients.selection}"
         ).strip()

@@ -26,7 +26,7 @@ def checks(levels: Levels, batch: Batch) -> dict[str, Any]:
 
 def _depth(levels: Levels, cohort: Cohort) -> list[str]:
     if cohort.units is not Units.COUNTS:
-        return ["Depth cannot be told without read counts."] * cohort.n_samples
+        return ["Depth is unknown without read counts."] * cohort.n_samples
     usual = ""
     if levels.reads:
         usual = f" (90% of the reference: {_reads(levels.reads[0])} to {_reads(levels.reads[-1])})"

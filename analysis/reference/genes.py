@@ -27,7 +27,7 @@ _NOT_PLACED = {
     UNEXPRESSED: "Hardly expressed in the reference.",
     CONSTANT: "It does not vary in the reference.",
     INCOMPLETE: "Many reference samples have no value for it.",
-    CONTROL: "It is a control, and no gene.",
+    CONTROL: "It is a control, not a gene.",
 }
 _SWITCHED_ON = 2
 """In log2, above every sample of the reference."""

@@ -51,7 +51,7 @@ class SignatureSettings(OutcomeSettings):
         ge=99,
         le=9999,
         title="Permutations",
-        description="How often to repeat the whole fit on shuffled survival. 999 allows a p down to 0.001.",
+        description="How often to repeat the whole fit on permuted survival. 999 allows a p down to 0.001.",
     )
     picked_from: tuple[str, ...] = Field((), title="Picked from", json_schema_extra=INTERNAL)
     """As in the saved list that the genes come from."""
@@ -103,11 +103,11 @@ class SignatureResult(Result):
     def methods_paragraph(self) -> str:
         random = f" It was also ranked among {len(self.random):,} random signatures of its size."
         return (
-            f"{self.preprocessing} "
-            f"A ridge Cox model (penalty {PENALTY:g}) of {counted(len(self.genes), 'gene')}, as standardised "
-            f"{log_label(self.units)}, was cross-validated in {FOLDS} folds. A held-out patient was called "
-            "high risk above the median of the training patients. The whole procedure was repeated on each "
-            f"shuffle of survival.{random if len(self.random) else ''} {self.comparison.methods_paragraph()}"
+            f"{self.preprocessing} A ridge Cox model (penalty {PENALTY:g}) of "
+            f"{counted(len(self.genes), 'gene')}, as standardised {log_label(self.units)}, was "
+            f"cross-validated in {FOLDS} folds. A held-out patient was called high risk above the median of "
+            "the training patients. The whole procedure was repeated on each permutation of "
+            f"survival.{random if len(self.random) else ''} {self.comparison.methods_paragraph()}"
         ).lstrip()
 
 
@@ -137,7 +137,9 @@ def fit(cohort: Cohort, settings: SignatureSettings, progress: Progress = silent
         [f"Left out for not varying or for lacking values: {listed(unusable)}."] if len(unusable) else []
     )
     if patients.events < 5 * len(rows):
-        remarks.append("With under 5 events a gene the coefficients are unsteady, though the p still holds.")
+        remarks.append(
+            "With under 5 events per gene the coefficients are unstable, though the p is still valid."
+        )
 
     progress(0.02, "Fitting the signature")
     x, size = standardised(cohort, patients, rows), [len(rows)]
@@ -148,7 +150,7 @@ def fit(cohort: Cohort, settings: SignatureSettings, progress: Progress = silent
     null = validation.z_of_each(
         (x.take(order, axis=1) for order in orders),
         size,
-        lambda done: progress(0.05 + 0.9 * done / rounds, "Refitting on shuffled survival"),
+        lambda done: progress(0.05 + 0.9 * done / rounds, "Refitting on permuted survival"),
     )
     random = validation.z_of_each(
         random_signatures(cohort, patients, expressed, len(rows), gene_rng),

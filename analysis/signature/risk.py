@@ -86,7 +86,7 @@ class Risk(Scorer):
             f"A Cox signature of {counted(len(x), 'gene')} for {patients.title.lower()}. Among "
             f"{patients.n:,} held-out patients, the high-risk half had a hazard ratio of "
             f"{high['hazard_ratio']:.2g} ({high['lower']:.2g} to {high['upper']:.2g}); permutation p = "
-            f"{p_value:.2g}, allowing for {counted(len(tried), 'signature')} tried. {patients.selection}"
+            f"{p_value:.2g}, corrected for {counted(len(tried), 'signature')} tried. {patients.selection}"
         ).strip()
         return cls(
             genes.assign(mean=mean, sd=sd, coefficient=coefficients),

@@ -21,8 +21,8 @@ from exprism.analysis.som.variation import Variation
 def check(cohort: Cohort) -> None:
     if cohort.n_samples < FEWEST_SAMPLES:
         raise Refusal(
-            f"A map needs at least {FEWEST_SAMPLES} samples, and this cohort has {cohort.n_samples}. "
-            "To portray fewer, project them onto the map of a larger cohort."
+            f"A map needs at least {FEWEST_SAMPLES} samples, and this cohort has {cohort.n_samples}. For "
+            "portraits of fewer, project them onto the map of a larger cohort."
         )
     if (usable := len(usable_rows(cohort))) < FEWEST_GENES:
         raise Refusal(
@@ -39,7 +39,7 @@ def fit(cohort: Cohort, settings: SomSettings, progress: Progress = silent) -> S
     rows, left_out = choose_genes(cohort, settings.max_genes)
     baseline, centred = Baseline.fit(cohort, rows)
     if np.ptp(centred, axis=1).max() < 1e-5:
-        raise Refusal("The samples are all the same once normalised, so there is nothing to portray.")
+        raise Refusal("The samples are all the same once normalised, so there is nothing to map.")
 
     nodes = train(centred, grid, settings.sigma, seed, lambda done, step: progress(0.2 + 0.4 * done, step))
     sums, population = sum_by(nodes, centred, grid * grid), np.bincount(nodes, minlength=grid * grid)

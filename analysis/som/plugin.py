@@ -37,7 +37,7 @@ CLASSIFIER: FollowUp[SomResult, ClassifierSettings, Classifier] = FollowUp(
     variables=_variables,
     quick=True,
     usual=_usual,
-    job_title=lambda settings: f"Learn to predict {settings.by}",
+    job_title=lambda settings: f"Classifier for {settings.by}",
     scorer=FrozenClassifier,
 )
 SUPSOM: FollowUp[SomResult, Settings, SupSom] = FollowUp(

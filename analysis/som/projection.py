@@ -194,15 +194,18 @@ def _predictions(
     if blind.any():
         notes.append(
             f"No group is predicted for {counted(int(blind.sum()), 'sample')} in which most of the genes "
-            f"that tell “{classifier.variable}” are missing."
+            f"that predict “{classifier.variable}” are missing."
         )
     if not classifier.informative:
-        notes.append(f"In the reference, predictions of “{classifier.variable}” cannot be told from guesses.")
+        notes.append(
+            f"In the reference, predictions of “{classifier.variable}” are not significantly above the "
+            "baseline."
+        )
     notes += classifier.adjustment.doubts
     if classifier.circular:
         notes.append(CIRCULAR_ACCURACY)
     if classifier.left_out:
-        notes.append(f"Never predicted, for want of reference samples: {listed(classifier.left_out)}.")
+        notes.append(f"Never predicted, as the reference has too few samples: {listed(classifier.left_out)}.")
     names = np.array(classifier.classes, object)[probabilities.argmax(axis=1)]
     names[withheld | blind] = ""
     probability = np.where(withheld | blind, np.nan, probabilities.max(axis=1))

@@ -27,7 +27,7 @@ class SomResult(TrainedMap, Result):
 
     def findings(self, results: Results) -> Iterator[Finding]:
         spots, about = self.spot_table(DEFAULT_SPOTS), ""
-        statement = f"The map has {counted(len(spots), 'spot')} of genes that rise together."
+        statement = f"The map has {counted(len(spots), 'spot')} of co-expressed genes."
         if len(spots):
             top = spots.loc[spots["active_samples"].idxmax()]
             about = top["spot"]

@@ -45,12 +45,13 @@ SUPPORTING_MAPS = {
     "correlation": SupportingMap(
         "Gene–metagene correlation",
         "mean r",
-        "How well a node's genes follow its metagene; where it is low, the portrait says little about them.",
+        "How well a node's genes correlate with its metagene. Where it is low, the portrait says little "
+        "about them.",
     ),
     "deviation": SupportingMap(
         "Gene–metagene deviation",
         "RMS log difference",
-        "How far a node's genes stray from its metagene, which is most for the genes that vary most.",
+        "How far a node's genes deviate from its metagene. It is largest for the most variable genes.",
     ),
     "entropy": SupportingMap(
         "Entropy",

@@ -79,8 +79,8 @@ def _of_input(sample: Any) -> list[Finding]:
         return [Finding(NOT_COMPARABLE, f"{measured}, and {LEAST_OVERLAP:.0%} are needed.")]
     if sample.level_r < LEAST_LEVEL_R:
         reason = (
-            "Its values look scrambled or empty: genes that are high in the reference are not high here "
-            f"(ρ = {sample.level_r:.2f}; a real sample has over {LEAST_LEVEL_R})."
+            "Its values look shuffled or empty: genes that are high in the reference are not high here (ρ "
+            f"= {sample.level_r:.2f}; a real sample has over {LEAST_LEVEL_R})."
         )
         return [Finding(NOT_COMPARABLE, reason)]
     if sample.genes_measured < THIN_OVERLAP:
@@ -109,9 +109,12 @@ def _of_fit(sample: Any, som: TrainedMap, noisiness: float, centred: bool) -> Fi
     usual_limit = np.clip(np.quantile(variation.misfits, 1 - TAIL), *DISTANCE_LIMITS)
     limit = NOISY_LIMIT if centred and sample.tissue == SAME else usual_limit
     peer = "sample of its batch" if noisiness > 1 else "reference sample"
-    figures = f"its misfit is {misfit:.2f}, where a typical {peer} has 1 and the limit is {limit:.2f}"
+    figures = (
+        f"its distance from the reference is {misfit:.2f}, where a typical {peer} has 1 and the limit "
+        f"is {limit:.2f}"
+    )
     if misfit > limit:
-        reason = f"It does not follow the reference's patterns: {figures}."
+        reason = f"It does not fit the reference: {figures}."
         if som.tissues and som.tissues.includes(sample.resembles):
             reason += " Suspect another platform or unit, or a poor sample."
         elif sample.tissue != OTHER:
@@ -120,13 +123,13 @@ def _of_fit(sample: Any, som: TrainedMap, noisiness: float, centred: bool) -> Fi
     if _in_tail(sample.extremity, variation.extremities):
         share = np.mean(variation.extremities < sample.extremity)
         reason = (
-            "It follows the reference's patterns, but lies further out along them than "
+            "It fits the reference, but its principal component scores are more extreme than those of "
             f"{np.floor(share * 100):.0f}% of the reference's samples."
         )
         return Finding(UNUSUAL, reason)
     if misfit > usual_limit or _in_tail(misfit, variation.misfits):
-        return Finding(UNUSUAL, f"It follows the reference's patterns only loosely: {figures}.")
-    return Finding(COMPARABLE, f"It follows the reference's patterns: {figures}.")
+        return Finding(UNUSUAL, f"It fits the reference only loosely: {figures}.")
+    return Finding(COMPARABLE, f"It fits the reference: {figures}.")
 
 
 def _in_tail(value: float, held_out: Array) -> bool:
@@ -156,24 +159,27 @@ def _of_centred_batch(
     usual, explained = np.median(variation.explained), np.median(placed.explained[prepared.sound])
     same = (prepared.tissues["tissue"] == SAME).any()
     if usual < 0.1:
-        reason = "The reference's samples share too few patterns to check a centred batch by."
+        reason = "The reference has too little shared structure to check a centred batch."
         return [Finding(UNUSUAL, reason, may_be_other=not same)]
     values = prepared.centred[:, prepared.sound]
     expected = variation.variances @ np.isfinite(values).mean(axis=1) * (values.shape[1] - 1)
     spread = np.sqrt(np.nansum(values**2, dtype=np.float64) / expected)
     patterns = (
-        f"The reference's patterns explain {explained:.0%} of this batch's variation, and {usual:.0%} of "
-        "its own samples'."
+        f"The reference's principal components explain {explained:.0%} of this batch's variation, and "
+        f"{usual:.0%} of its own samples'."
     )
     narrow = f"The batch varies only {spread:.0%} as much as the reference."
-    noisy = f"The batch's typical misfit is {noisiness:.2f}, where the reference's is 1."
+    noisy = (
+        f"The batch's median distance from the reference is {noisiness:.2f}, where a typical reference "
+        "sample has 1."
+    )
     r = variation.co_expression(values)
     paired = f"Its gene-gene correlations match the reference's at r = {r:.2f}"
     unrelated, doubted = r < (UNRELATED if same else RELATED), bool(same or r < RELATED)
     cause = "" if doubted else f" {paired}, so suspect the platform."
     tests = [
         (explained < UNLIKE * usual and unrelated, NOT_COMPARABLE, patterns, True),
-        (spread < UNLIKE, NOT_COMPARABLE, f"{narrow} Centring has removed what its samples are.", False),
+        (spread < UNLIKE, NOT_COMPARABLE, f"{narrow} Centring has removed its samples' identity.", False),
         (explained < ALIKE * usual, UNUSUAL, patterns + cause, doubted),
         (spread < ALIKE, UNUSUAL, f"{narrow} If it is a narrower mix, centring removed real biology.", False),
         (noisiness > DISTANCE_LIMITS[0], UNUSUAL, noisy + cause, doubted),

@@ -49,7 +49,7 @@ class CrossValidated(Result):
     def guess(self) -> str:
         """What `guessing_accuracy` scores, in words."""
         within = " and ".join(self.adjustment.within)
-        return f"naming the largest group of each {within}" if within else "naming the largest group"
+        return f"predicting the largest group of each {within}" if within else "predicting the largest group"
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         classes = tuple(names.get(name, name) for name in self.classes)

@@ -18,7 +18,7 @@ def umap_layout(scores: Array, neighbours: int, seed: int, progress: Progress) -
     progress(0.15, "Loading UMAP")
     import umap
 
-    progress(0.6, "Laying out the samples")
+    progress(0.6, "Embedding the samples")
     neighbours = min(neighbours, len(scores) - 1)
     model = umap.UMAP(n_neighbors=neighbours, random_state=seed, n_jobs=1, compatibility_layout=True)
     if len(scores) >= _APPROXIMATES_FROM:

@@ -28,7 +28,7 @@ class ContrastSettings(Settings):
     @property
     def side_names(self) -> tuple[str, str]:
         """Where a method allows it, an empty control stands for all the other groups."""
-        return self.case, self.control or f"not {self.case}"
+        return self.case, self.control or "other"
 
 
 def contrast_masks(

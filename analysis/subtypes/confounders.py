@@ -24,8 +24,8 @@ def followed(table: pd.DataFrame, labels: Array, k: int) -> Iterator[tuple[str, 
         found = [_apart(name, values, labels == cluster) for cluster in range(k)]
         if numbers := [i + 1 for i, (strength, _) in enumerate(found) if strength]:
             strongest = max(range(k), key=lambda i: found[i][0])
-            who = "The subtypes follow" if len(numbers) == k else f"Subtypes {listed(numbers, k)} follow"
-            who = f"Subtype {numbers[0]} follows" if len(numbers) == 1 else who
+            who = "The subtypes track" if len(numbers) == k else f"Subtypes {listed(numbers, k)} track"
+            who = f"Subtype {numbers[0]} tracks" if len(numbers) == 1 else who
             yield name, f"{who} {name}: {found[strongest][1].format(f'Subtype {strongest + 1}')}."
 
 

@@ -115,7 +115,7 @@ def fit(cohort: Cohort, settings: SubtypeSettings, progress: Progress = silent) 
     labels = {k: each.labels[core] for k, each in found.items()}
     depths = {k: valleys(points[core], own, k) for k, own in labels.items()}
 
-    progress(0.6, "Clustering normal clouds of the same covariance")
+    progress(0.6, "Clustering Gaussian null samples")
     by_k = pd.DataFrame(
         {
             "stability": [each.stability for each in found.values()],

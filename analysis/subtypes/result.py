@@ -137,7 +137,7 @@ class Subtypes(Result):
 
     @property
     def evidence(self) -> str:
-        cloud = "one normal cloud of the same covariance"
+        cloud = "a single Gaussian of the same covariance"
         if self.independent < FEWEST_SAMPLES:
             return (
                 f"A test needs {FEWEST_SAMPLES} independent samples. Without outliers, and with replicates "
@@ -162,8 +162,8 @@ class Subtypes(Result):
         if self.suggested > 1:
             return f"The samples cluster better than {cloud} ({p})."
         return (
-            f"The samples are not {cloud} ({p}), but no clustering of them is stable and has a gap between "
-            "clusters of fair size. They may vary along gradients."
+            f"The samples differ from {cloud} ({p}), but no clustering is stable with a gap between "
+            "sizeable clusters. They may vary along gradients."
         )
 
     @property
@@ -213,7 +213,7 @@ class Subtypes(Result):
         if table.empty:
             return ""
         name, shared = table[["second", "strength"]].iloc[0]
-        return f"They go most with “{name}” ({shared:.0%} of variation shared)."
+        return f"They are most associated with “{name}” ({shared:.0%} of variation shared)."
 
     def findings(self, results: Results) -> Iterator[Finding]:
         closest = self.closest_variable(results.cohort) if self.k > 1 else ""
@@ -248,14 +248,15 @@ class Subtypes(Result):
             f"Subtypes were sought in {counted(clustered, 'sample')}, on {self.components.shape[1]} "
             f"principal components of the {self.n_genes:,} most variable genes, without XIST and Y genes.",
             clustered < len(self.samples)
-            and f"Replicates and a patient's like samples counted once, and samples over {FAR} times as far "
-            "from their neighbours as those were from theirs were left out, as were any beyond 1,000.",
+            and f"Replicates and a patient's similar samples counted once, and samples over {FAR} times "
+            "as far from their neighbours as those were from theirs were left out, as were any "
+            "beyond 1,000.",
             f"In consensus clustering (Monti et al. 2003), {RESAMPLES} resamples of {1 - HELD_OUT:.0%} were "
             "each clustered by Ward's method refined by k-means. Every sample took its majority cluster; its "
             "confidence is the share of the resamples without it that put it there.",
             "The mean silhouette at each k, and at k = 2 the separation along the line between the "
             f"centroids, were compared with those of {null.DRAWS} random rotations of the samples (Langsrud "
-            "2005): an exact test of one normal cloud, corrected over them all by the largest z.",
+            "2005): an exact test of a single Gaussian, corrected over them all by the largest z.",
             f"A k could be suggested with p ≤ {null.LEVEL}, an adjusted Rand index between resamples "
             f"(stability) ≥ {choosing.LEAST_STABILITY}, a gap between some subtype and every other, and in "
             f"each at least {smallest_subtype(clustered)} samples, most of them nearest its centroid when "

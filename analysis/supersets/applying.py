@@ -69,20 +69,26 @@ class Variation(Stored):
 
 def _verdict(measured: float, misfit: float, departure: float, loose: float, far: float) -> tuple[str, str]:
     share, limit = f"Only {measured:.0%} of the model's genes were measured", np.clip(loose, *DISTANCE_LIMITS)
-    figures = f"its misfit is {misfit:.2f}, where a typical sample has 1 and the limit is {limit:.2f}"
+    figures = (
+        f"its distance from the reference is {misfit:.2f}, where a typical sample has 1 and the limit "
+        f"is {limit:.2f}"
+    )
     if measured < LEAST_MEASURED:
         return NOT_COMPARABLE, f"{share}, and {LEAST_MEASURED:.0%} are needed."
     if not misfit <= limit:
         causes = "Another tissue or platform, or a poor sample, would do this."
-        return NOT_COMPARABLE, f"It does not follow the cohort's patterns: {figures}. {causes}"
+        return NOT_COMPARABLE, f"It does not fit the cohort: {figures}. {causes}"
     if measured < WELL_MEASURED:
         return UNUSUAL, f"{share}. The rest count as average, which draws its scores to the middle."
     if misfit > loose:
-        return UNUSUAL, f"It follows the cohort's patterns only loosely: {figures}."
+        return UNUSUAL, f"It fits the cohort only loosely: {figures}."
     if departure > far:
-        reason = f"It follows the cohort's patterns, but lies {departure:.1f} times as far out as is typical."
+        reason = (
+            f"It fits the cohort, but its principal component scores are {departure:.1f} times as "
+            "extreme as is typical."
+        )
         return UNUSUAL, reason
-    return COMPARABLE, f"It follows the cohort's patterns: {figures}."
+    return COMPARABLE, f"It fits the cohort: {figures}."
 
 
 @dataclass(frozen=True, eq=False)

@@ -89,7 +89,7 @@ class Classification(CrossValidated):
             "are the same without the superset layer, ridge logistic regression on principal components, a "
             "network with one dense layer on the genes, and an elastic net on genes chosen within the fold."
             + (f" {self.adjustment}" if self.adjustment.sentences else "")
-            + (f" Too small to learn: {listed(self.left_out)}." if self.left_out else "")
+            + (f" Too small to train on: {listed(self.left_out)}." if self.left_out else "")
         )
 
 

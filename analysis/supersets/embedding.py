@@ -16,7 +16,12 @@ from exprism.analysis.stats.pca import principal_components
 from exprism.analysis.supersets.result import SupersetResult
 
 LAYOUTS = {"tsne": "t-SNE", "umap": "UMAP"}
-SPACES = {"supersets": "Supersets", "sets": "Gene sets", "genes": "Genes", "control": "One cloud (control)"}
+SPACES = {
+    "supersets": "Supersets",
+    "sets": "Gene sets",
+    "genes": "Genes",
+    "control": "Gaussian null (control)",
+}
 PERCENTS = (5, 2, 10)
 """The choices of smallest cluster, as a share of the samples. The first is the usual one."""
 SMALLEST_CLUSTER = 5
@@ -25,7 +30,7 @@ MOST_POINTS = 2000
 
 
 class EmbeddingSettings(Settings):
-    layout: Literal["tsne", "umap"] = Field(default="tsne", title="Layout", description="t-SNE or UMAP.")
+    layout: Literal["tsne", "umap"] = Field(default="tsne", title="Embedding", description="t-SNE or UMAP.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +75,15 @@ class Embedding(Result):
         return {"clusters": {space: int(self.clusters(space).max()) + 1 for space in SPACES}}
 
     def methods_paragraph(self) -> str:
-        tested = f" Clustering was tested against {DRAWS} normal clouds by SigClust (Liu et al. 2008)."
+        tested = (
+            f" Clustering was tested against {DRAWS} Gaussian null samples by SigClust (Liu et al. 2008)."
+        )
         return (
-            f"Samples were laid out by {LAYOUTS[self.settings.layout]} from up to {COMPONENTS} principal "
-            "components of their genes, gene-set scores or superset scores, and each layout was clustered by "
-            "HDBSCAN. As a control, the same was done to points drawn from one normal distribution with the "
-            f"supersets' covariance.{tested if np.isfinite(self.p_values).any() else ''}"
+            f"Samples were embedded by {LAYOUTS[self.settings.layout]} from up to {COMPONENTS} principal "
+            "components of their genes, gene-set scores or superset scores, and each embedding was "
+            "clustered by HDBSCAN. As a control, the same was done to points drawn from one normal "
+            "distribution with the supersets' "
+            f"covariance.{tested if np.isfinite(self.p_values).any() else ''}"
         )
 
 
@@ -112,7 +120,7 @@ def _components(values: Array, seed: int) -> Array:
 def _tsne(scores: Array, seed: int, progress: Progress) -> Array:
     from sklearn.manifold import TSNE
 
-    progress(0.1, "Laying out the samples")
+    progress(0.1, "Embedding the samples")
     return TSNE(perplexity=min(30, (len(scores) - 1) / 3), random_state=seed).fit_transform(scores)
 
 

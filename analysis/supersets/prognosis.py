@@ -29,9 +29,9 @@ class Prognosis:
 
     def curves(self, row: int) -> Comparison:
         """The node's two halves, with the p and the width of interval that allow for the whole search."""
-        test = f"A permutation test of the ranked score, corrected for {len(self.table):,} nodes"
+        test = f"A permutation test of the ranked score, corrected for {len(self.table):,} supersets and sets"
         shuffled = PermutationTest(
-            self.table["p_value"][row], f"{test} ({PERMUTATIONS} shuffles)", self.threshold, True
+            self.table["p_value"][row], f"{test} ({PERMUTATIONS} permutations)", self.threshold, True
         )
         node = self.table.loc[row]
         score = self.scores[node["level"]][node["position"], self.patients.positions].astype(float)

@@ -36,7 +36,11 @@ SHUFFLES = 199
 
 class ReproducibilitySettings(OutcomeSettings):
     splits: int = Field(
-        default=5, ge=1, le=20, title="Splits", description="Each trains a model. One alone is mostly luck."
+        default=5,
+        ge=1,
+        le=20,
+        title="Splits",
+        description="Each trains a model. A single split is very noisy.",
     )
 
 
@@ -63,8 +67,8 @@ class Reproducibility(Result):
             f"In each of {counted(self.table['split'].nunique(), 'random split')} of {self.patients.n:,} "
             f"patients, a model was trained on {TRAINING_SHARE:.0%}. Each superset and gene set was split "
             f"at its median and tested against {self.patients.title.lower()} by log-rank, there and in the "
-            f"other patients. We give the Jaccard index of the nodes with p < {LEVEL}, counting as shared "
-            f"only those with the same direction, beside its mean over {SHUFFLES} shuffles of the other "
+            f"other patients. We give the Jaccard index of those with p < {LEVEL}, counting as shared only "
+            f"those with the same direction, beside its mean over {SHUFFLES} permutations of the other "
             f"patients' survival. {self.patients.selection}"
         ).strip()
 

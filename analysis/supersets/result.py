@@ -98,10 +98,9 @@ class SupersetResult(Result):
         return "; ".join(f"{name} ({'+' if up else '−'})" for name, up in self._leading_sets(superset))
 
     def _phrases(self, superset: int) -> list[str]:
-        return [
-            in_words(name, self.settings.sets) + ("" if up else " (inverse)")
-            for name, up in self._leading_sets(superset)
-        ]
+        """The sets that rise with it. One that falls, such as “X down”, can make a double negative."""
+        sets = [(in_words(name, self.settings.sets), up) for name, up in self._leading_sets(superset)]
+        return [name for name, up in sets if up] or [f"anti-correlated with {name}" for name, _ in sets[:1]]
 
     @cached_property
     def about(self) -> Array:
@@ -112,9 +111,11 @@ class SupersetResult(Result):
         return np.array([readable(self._signed_sets(i)) for i in every], object)
 
     def title(self, superset: int, sets: int | None = None) -> str:
-        """Its name, and that many leading sets. A dense superset gets none, as a few would misname it."""
-        name = superset_name(superset)
-        return f"{name}: {'; '.join(self._phrases(superset)[:sets])}" if self.sparse else name
+        """Its name, and that many leading sets. A few would misname a dense superset, which gets genes."""
+        if self.sparse:
+            return f"{superset_name(superset)}: {'; '.join(self._phrases(superset)[:sets])}"
+        genes = ", ".join(self._leading_genes[superset].split(", ")[:3])
+        return f"{superset_name(superset)}: {genes}".removesuffix(": ")
 
     def gene_weights(self, supersets: Array) -> Array:
         """Supersets x genes: the sum over a gene's paths through the sets, as if every set were active."""
@@ -216,7 +217,7 @@ class SupersetResult(Result):
             "centred on each sample's median" if self.units is Units.LOG_RATIO else "quantile normalised"
         )
         optimiser = (
-            "as published, on uncentred genes by SGD with Nesterov momentum,"
+            "as in Chen et al., on uncentred genes by SGD with Nesterov momentum,"
             if settings.preset == "paper"
             else "on centred genes by Adam"
         )
@@ -229,16 +230,15 @@ class SupersetResult(Result):
         if len(self.scores) > len(wiring.sets):
             grouped += "Supersets beyond the number of sets took the most correlated pairs of sets. "
         return (
-            f"{self.preprocessing} "
-            f"A gene superset autoencoder (Chen et al. 2018) joined {len(wiring.genes):,} genes "
-            f"({log_label(self.units)}, {normalised}) to {len(wiring.sets):,} gene sets of the collection "
-            f"“{COLLECTIONS[settings.sets]}”, and those to {len(self.scores)} supersets. Sets had "
-            f"{SMALLEST_SET} to {LARGEST_SET} of these genes; {wiring.redundant:,} more were dropped for "
-            f"overlapping a larger set (Cohen's kappa above {settings.kappa:g}, p < {KAPPA_LEVEL:g}). "
-            f"{grouped if self.sparse else ''}The network was "
-            f"trained {optimiser} with {self.count('training'):,} samples, and the weights of epoch "
-            f"{self.best_epoch} were kept, by the error on {self.count('stopping'):,} others. On a further "
-            f"{self.count('held out'):,} samples the mean squared error was {self.error('supersets'):.3g}, "
-            f"against {self.error('gene_means'):.3g} for gene means, and {self.dead.sum()} supersets were "
-            "dead. Samples were split by patient."
+            f"{self.preprocessing} A gene superset autoencoder (Chen et al. 2018) joined "
+            f"{len(wiring.genes):,} genes ({log_label(self.units)}, {normalised}) to {len(wiring.sets):,} "
+            f"gene sets of the collection “{COLLECTIONS[settings.sets]}”, and those to {len(self.scores)} "
+            f"supersets. Sets had {SMALLEST_SET} to {LARGEST_SET} of these genes; {wiring.redundant:,} more "
+            f"were dropped for overlapping a larger set (Cohen's kappa above {settings.kappa:g}, p < "
+            f"{KAPPA_LEVEL:g}). {grouped if self.sparse else ''}The network was trained {optimiser} with "
+            f"{self.count('training'):,} samples, and the weights of epoch {self.best_epoch} were kept, by "
+            f"the error on {self.count('stopping'):,} others. On a further {self.count('held out'):,} "
+            f"samples the mean squared error was {self.error('supersets'):.3g}, vs "
+            f"{self.error('gene_means'):.3g} for gene means, and {self.dead.sum()} supersets were inactive. "
+            "Samples were split by patient."
         ).lstrip()

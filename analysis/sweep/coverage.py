@@ -29,11 +29,14 @@ class CoverageSettings(Settings):
     null: Literal["rotations", "closed_form", "published"] = Field(
         "rotations",
         title="Null",
-        description="rotations: a set must lead the top genes more than in rotated principal components. "
-        "closed_form: all weights vs all rewirings, which labels most rotations. published: BioBombe’s ten "
-        "rewirings and threshold, which label features of noise too.",
+        description="rotations: a set must be more enriched in the top genes than in rotated principal "
+        "components. closed_form: all weights vs all permuted networks, which labels most "
+        "rotations. published: BioBombe’s ten permuted networks and threshold, which label "
+        "features of noise too.",
     )
-    seed: int = Field(0, ge=0, le=2**31 - 1, title="Seed", description="For the rotations and rewirings.")
+    seed: int = Field(
+        0, ge=0, le=2**31 - 1, title="Seed", description="For the rotations and permuted networks."
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +126,7 @@ class Coverage(Result):
 
     def findings(self, results: Results) -> Iterator[Finding]:
         real = self.pooled[REAL]
-        first = f", above all {listed(self.captured['set'].head(2).map(readable))}" if real else ""
+        first = f", led by {listed(self.captured['set'].head(2).map(readable))}" if real else ""
         statement = f"The features capture {real} of {len(self.sets)} Hallmark sets{first}."
         yield Finding("Gene sets", statement, self.control, diagnostic=True)
 
@@ -157,8 +160,11 @@ class Coverage(Result):
             f"{1 - PASSING:.1%} of {DIRECTIONS} random rotations of as many principal components, whether of "
             "unit length or scaled by their standard deviations.",
             "closed_form": f"{projected} on the normal scores of its weights, against the closed-form mean "
-            f"and variance of all degree-preserving rewirings, {corrected}.",
-            "published": f"{projected} against ten degree-preserving rewirings, with p below {LEVEL}/k.",
+            f"and "
+            f"variance of all degree-preserving permutations of the network, {corrected}.",
+            "published": f"{projected} against ten degree-preserving permutations of the network, with p "
+            f"below "
+            f"{LEVEL}/k.",
         }
         control = " Its control was as many randomly rotated principal components." * (ROTATED in self.pooled)
         return f"{tests[self.settings.null]} Coverage is the share of the sets that were captured.{control}"

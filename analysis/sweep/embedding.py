@@ -35,6 +35,6 @@ def embed(
     sweep: SweepResult, cohort: Cohort, settings: ModelSettings, progress: Progress = silent
 ) -> Embedding:
     if not len(scores := sweep.model_scores(settings.spec)):
-        raise Refusal(f"Every unit of {settings.spec.title} is dead.")
+        raise Refusal(f"Every unit of {settings.spec.title} is inactive.")
     x, y = umap_layout(scores.T, NEIGHBOURS, sweep.settings.seed, progress).T
     return Embedding(settings, pd.DataFrame({"sample": cohort.samples.index, "UMAP 1": x, "UMAP 2": y}))

@@ -116,12 +116,12 @@ class Prediction(OfTrait):
     def methods_paragraph(self) -> str:
         covariates = f", with {listed(self.settings.covariates, 20)}" if self.settings.covariates else ""
         return (
-            f"Elastic-net logistic regression told {self.counts[0]:,} {self.names[0]} from "
+            f"Elastic-net logistic regression classified {self.counts[0]:,} {self.names[0]} vs "
             f"{self.counts[1]:,} {self.names[1]} training patients by {self.offered:,} standardised "
-            f"features{covariates}. It was judged by {FOLDS}-fold cross-validation, with the penalty chosen "
-            "inside each fold, and on the patients that the sweep held out. So were the raw genes, and the "
-            "features each permuted. AUROCs have Newcombe’s 95% score intervals, with the variance doubled "
-            f"in cross-validation. {' '.join(self.conditions)}"
+            f"features{covariates}. It was evaluated by {FOLDS}-fold cross-validation, with the penalty "
+            "chosen inside each fold, and on the patients that the sweep held out. So were the raw genes, "
+            "and the features each permuted. AUROCs have Newcombe’s 95% score intervals, with the variance "
+            f"doubled in cross-validation. {' '.join(self.conditions)}"
         ).strip()
 
 

@@ -102,6 +102,10 @@ class SweepResult(Result):
     def feature_title(self, feature: int) -> str:
         return f"{self.spec_of(feature).title}, feature {self.features['unit'].iat[feature]}"
 
+    def feature_name(self, feature: int) -> str:
+        """For a reader, who cannot tell a feature by its number. Tables and files keep its title."""
+        return f"{self.leading_genes(np.array([feature]), 3)[0]} ({self.feature_title(feature)})"
+
     def scores(self, features: Array | slice) -> Array:
         return np.asarray(self.stored_scores[features] * self.score_steps[features, None], np.float32)
 
@@ -184,7 +188,7 @@ class SweepResult(Result):
         entries = np.ones(features * top, np.int32), self.top_genes.ravel().astype(int)
         starts = np.arange(features + 1) * top
         flags = sparse.csr_array((*entries, starts), (features, len(self.design.genes)))
-        return GeneLists(self.feature_title, np.arange(features), flags, self.design.genes)
+        return GeneLists(self.feature_name, np.arange(features), flags, self.design.genes)
 
     def about_gene(self, cohort: Cohort, row: int) -> dict[str, pd.DataFrame]:
         """The features that have it among their top genes, indexed by their rows, the heaviest first."""
@@ -253,13 +257,12 @@ class SweepResult(Result):
             f" Too large for this cohort: k = {listed(map(str, self.left_out), 28)}." if self.left_out else ""
         )
         return (
-            f"{self.preprocessing} "
-            f"Following BioBombe (Way et al., 2020), the {len(design.genes):,} most variable "
-            f"{'protein-coding ' * design.coding_only}genes of {design.training.sum():,} training samples "
-            f"were scaled to [0, 1] and compressed by {', '.join(ALGORITHMS.values())} at "
+            f"{self.preprocessing} Following BioBombe (Way et al., 2020), the {len(design.genes):,} most "
+            f"variable {'protein-coding ' * design.coding_only}genes of {design.training.sum():,} training "
+            f"samples were scaled to [0, 1] and compressed by {', '.join(ALGORITHMS.values())} at "
             f"{counted(len(sizes), 'size')} from {sizes[0]} to {sizes[-1]} with "
             f"{counted(self.seeds, 'seed')}, and again with each gene permuted. Reconstruction was measured "
             f"on {design.held_out.sum():,} samples, held out by patient{strata} and scaled as the training "
-            f"samples were. {ica} {networks} Dead units were dropped ({self.summary()['dead_units']:,})."
-            f"{small}"
+            f"samples were. {ica} {networks} Inactive units were dropped "
+            f"({self.summary()['dead_units']:,}).{small}"
         ).lstrip()

@@ -59,7 +59,7 @@ def where_high(scores: Array, samples: pd.DataFrame, by: str | None) -> tuple[pd
     t = pd.DataFrame({name: np.where(each.p_values <= level, each.t, 0) for name, each in searches.items()})
     table["high_in"] = [", ".join(row[row > 0].sort_values(ascending=False).index) for _, row in t.iterrows()]
     test = (
-        f"A set is high in a group of {by} that lies above the rest by a permutation t-test, corrected for "
+        f"A set is high in a group of {by} if it exceeds the rest by a permutation t-test, corrected for "
         "all sets and groups."
     )
     remarks = dict.fromkeys(remark for each in contrasts.values() for remark in each.design.sentences)

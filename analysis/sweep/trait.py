@@ -58,9 +58,9 @@ class Trait(OfTrait):
         best, control = self.best.iloc[0], CIRCULAR
         genes = sweep.leading_genes(np.array([best["feature"]]), 3)[0]
         if self.threshold is not None:
-            shuffled = f"the same search on shuffled labels reaches {self.threshold:.1f}"
+            shuffled = f"the permutation threshold for the search is {self.threshold:.1f}"
             control = with_conditions(f"Its |t| is {abs(best['t']):.1f}; {shuffled}.", self.adjustment)
-        statement = f"The feature that best tells {self.names[0]} from {self.names[1]} is led by {genes}."
+        statement = f"The feature that best separates {self.names[0]} from {self.names[1]} is led by {genes}."
         yield Finding("Trait", statement, control, self.verdict, diagnostic=True)
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -75,7 +75,7 @@ class Trait(OfTrait):
 
     def methods_paragraph(self) -> str:
         tests = (
-            "As the groups were found from expression, nothing was tested."
+            "As the groups were derived from expression, nothing was tested."
             if self.threshold is None
             else "Each |t| was ranked among the largest of any feature after relabelling the patients "
             "(Westfall and Young’s maxT), and the best feature alone was tested on the held-out patients by "

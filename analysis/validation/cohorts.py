@@ -31,7 +31,7 @@ _CENTRED = (
     "Its samples did not fit the map as they were, so for portraits and predictions it was centred on its "
     "own mean."
 )
-_AS_IT_WAS = "Its samples fitted the map as they were, so each was portrayed and classified alone."
+_AS_IT_WAS = "Its samples fitted the map as they were, so each was projected and classified alone."
 
 
 @dataclass(frozen=True, eq=False)

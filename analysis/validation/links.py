@@ -33,9 +33,9 @@ METHODS = (
     "A programme’s or spot’s score was the weighted mean of its genes’ z-scores within each cohort, with "
     "the discovery’s weights, and was rank-normalised. Its effect was a group’s difference from the other "
     "groups, or a Cox hazard ratio, per standard deviation, with a patient’s samples combined and within "
-    f"any declared batch and stratum. {meta_analysis.METHODS} The discovery cohort took no part in that. A "
-    f"link with {LEVEL:.0%} FDR in the discovery held if its pooled estimate had the same direction and "
-    f"{LEVEL:.0%} FDR (Benjamini-Hochberg) among those links."
+    f"any declared batch and stratum. {meta_analysis.METHODS} The discovery cohort took no part in that. An "
+    f"association with {LEVEL:.0%} FDR in the discovery held if its pooled estimate had the same direction "
+    f"and {LEVEL:.0%} FDR (Benjamini-Hochberg) among those associations."
 )
 
 

@@ -197,8 +197,8 @@ class Outcome:
         for row in accuracy_table(found).itertuples() if (found := self.accuracies.found) else ():
             yield (
                 f"{row.cohort}: {row.correct:,} of {row.n:,} predicted correctly, {row.accuracy:.0%} "
-                f"({row.lower:.0%} to {row.upper:.0%}). Always naming the largest group scores "
-                f"{row.chance:.0%}."
+                f"({row.lower:.0%} to {row.upper:.0%}). The baseline, always predicting the largest group, "
+                f"is {row.chance:.0%}."
             )
         if self.hazards is not None:
             yield signature_verdict(self.hazards)[1]

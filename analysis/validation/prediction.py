@@ -17,7 +17,7 @@ from exprism.analysis.util.deferred import stats
 NO_CALL = "No prediction"
 METHODS = (
     "Accuracy was taken over the samples of the classifier’s groups, and one with no prediction counted as "
-    "wrong. Its 95% interval is Clopper and Pearson’s, for the number of patients. Its p is from shuffling "
+    "wrong. Its 95% interval is Clopper and Pearson’s, for the number of patients. Its p is from permuting "
     "the predictions within any declared batch and stratum."
 )
 

@@ -85,7 +85,7 @@ class Signature:
         rows, unknown = find(known, names)
         if not rows:
             raise Refusal(f"None of these genes was measured: {listed(unknown)}.")
-        sign, endpoint, why = 1.0, "", "for want of survival in the discovery"
+        sign, endpoint, why = 1.0, "", "as the discovery has no survival"
         if discovery and (found := usual_patients(discovery.samples)):
             score = gene_score(discovery, np.array(rows), patients := found[0])[None, patients.positions]
             sign = -1 if cox_z(np.nan_to_num(score), patients)[0] < 0 else 1

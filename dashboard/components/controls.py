@@ -1,7 +1,7 @@
 """Controls. Those that take a `param` write it to the address; fields belong to an action's form."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import dash_bootstrap_components as dbc
@@ -10,6 +10,7 @@ from dash import html
 from exprism.analysis.config import Config
 from exprism.analysis.errors import Refusal
 from exprism.analysis.workspace.storage.uploads import upload_limit
+from exprism.dashboard.components.text import menu
 from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.view import View, opaque
 
@@ -30,9 +31,19 @@ def go_button(
     return html.Button(label, type="button", className=style, **attributes)
 
 
-def tabs(titles: Mapping[str, str], current: str, *at_the_end: Any) -> html.Div:
-    buttons = [go_button(title, "tab", pressed=tab == current, tab=tab) for tab, title in titles.items()]
-    return html.Div([*buttons, *at_the_end], className="tabs", role="group")
+def tabs(
+    titles: Mapping[str, str],
+    current: str,
+    *at_the_end: Any,
+    diagnostics: Collection[str] = (),
+    address: Callable[[str], dict[str, str]] = lambda tab: {"tab": tab},
+) -> html.Div:
+    """The `diagnostics`, which only report on a model, are in a menu unless one of them is open."""
+    buttons = {tab: go_button(title, "tab", tab == current, **address(tab)) for tab, title in titles.items()}
+    folded = [buttons.pop(tab) for tab in diagnostics if tab != current]
+    # A new key closes the menu once a tab is chosen from it.
+    more = menu("Diagnostics", *folded, key=current) if folded else None
+    return html.Div([*buttons.values(), *at_the_end, more], className="tabs", role="group")
 
 
 def field(label: str, control: Any, help_text: str = "", **data: Any) -> html.Label:

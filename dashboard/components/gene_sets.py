@@ -41,7 +41,7 @@ def set_rows(view: View, table: pd.DataFrame, headers: Mapping[str, str]) -> Any
 
 
 def enrichment_rows(view: View, figure: Figure) -> Any:
-    return set_rows(view, figure.table, {"overlap": "Genes here", "expected": "By chance", "size": "In all"})
+    return set_rows(view, figure.table, {"overlap": "Overlap", "expected": "Expected", "size": "Set size"})
 
 
 def chosen_set(view: View) -> str | None:

@@ -86,10 +86,10 @@ def discard(view: View, fields: Fields) -> Outcome:
 def zones() -> html.Div:
     kept = "Results that do not use them are kept, and you can undo it."
     adding = drop_zone(
-        "samples", "Add variables from a table", f"They join the present ones. {kept}", True, True
+        "samples", "Add variables from a table", f"They join the existing ones. {kept}", True, True
     )
     replacing = drop_zone(
-        "samples", "Upload a new sample table", f"It replaces the present variables. {kept}", True, True
+        "samples", "Upload a new sample table", f"It replaces the existing variables. {kept}", True, True
     )
     return side_by_side(
         upload.form(adding, "stacked", add=True), upload.form(replacing, "stacked", add=False)
@@ -110,5 +110,5 @@ def questions(view: View) -> list[Any]:
     notes = bullets(note for note in read.notes if note not in read.warnings)
     return [
         receipt.doubt(form),
-        panel("This is how the table was read", receipt.warnings(read.warnings), notes, leave),
+        panel("Import summary of the table", receipt.warnings(read.warnings), notes, leave),
     ]

@@ -104,7 +104,7 @@ def obstacle(view: View, job: Job, reference: Units | None = None) -> list[Any]:
     if not (asked := _unsettled(job, reading.receipt, reference)):
         return []
     read = [*receipt_facts(reading.receipt), corner(reading.cohort)]
-    return [ask(asked), panel("This is how the files were read", *read)]
+    return [ask(asked), panel("Import summary", *read)]
 
 
 def folded(reading: Reading, *more: Any, title: str = "", revisable: bool = True) -> html.Details:
@@ -181,7 +181,7 @@ def _form(questions: Sequence[Question], style: str, confirm: bool) -> html.Form
 
 def doubt(form: html.Form) -> html.Div:
     return notice(
-        [html.Strong("The file does not settle this. The likeliest answer is chosen."), form], "doubt"
+        [html.Strong("The file leaves this open. The likeliest answer is selected."), form], "doubt"
     )
 
 
@@ -222,7 +222,7 @@ def remedies(view: View, job: Job) -> list[Any]:
         change_sample_tables.button("Go on without the sample table", samples=[])
         if request.samples
         else None,
-        forget_answers.button("Take back my answers") if request.answers else None,
+        forget_answers.button("Reset my answers") if request.answers else None,
     ]
     if len(request.expression) > 1:
         files = zip(request.expression, stored(view.store.context, request.expression), strict=True)

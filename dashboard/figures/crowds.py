@@ -12,7 +12,7 @@ from exprism.dashboard.figures.draw import Plot, Trace
 CROWD = 1500
 """More samples than this are drawn differently."""
 _SAMPLES_ALONG_A_SIDE, _GENES_ALONG_A_SIDE = 80, 130
-_THINNED = "Of the dots of one colour that would cover each other, one is drawn; the table has them all."
+_THINNED = "Overlapping points of one colour are thinned; the table has them all."
 
 
 def thinned(plot: Plot, n_samples: int, remark: str = _THINNED) -> Plot:

@@ -22,11 +22,13 @@ def enrichment(
     if table.empty:
         examples = ", ".join(universe["gene"].head(3))
         raise Refusal(f"Too few of the genes ({examples} …) are in these gene sets to test them.")
-    alike, test = "as many genes", "Fisher’s exact test, with the FDR taken over the collection."
+    alike, test = "as many random genes", "One-sided Fisher’s exact test, with the FDR over the collection."
     if "fisher_p_value" in table:
-        alike = "as many genes that are as noisy, since spots gather noisy genes even in shuffled data"
-        test = "The FDR is taken over the collection. The exported table also has the plain Fisher’s test."
+        alike = "as many random genes, matched for noise"
+        test = (
+            "One-sided binomial test, with the FDR over the collection; the export adds Fisher’s exact test."
+        )
     if doubt:
         table, test = table.assign(p_value=np.nan, fdr=np.nan), doubt
-    caption = f"“By chance” is the overlap expected of a random list of {alike}. {test} {remark}"
+    caption = f"{test} {remark} “Expected” is the overlap of {alike}."
     return Figure(title, sets_found(table), caption, table)

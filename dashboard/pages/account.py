@@ -46,7 +46,7 @@ def page(view: View) -> list[Any]:
     boxes = [
         field(label, dbc.Input(name=name, type="password", size="sm", autocomplete=filling))
         for label, name, filling in (
-            ("Present password", "old", "current-password"),
+            ("Current password", "old", "current-password"),
             ("New password", "new", "new-password"),
             ("New password again", "again", "new-password"),
         )

@@ -182,7 +182,7 @@ def _new_receipt(view: View) -> list[Any]:
     return [
         receipt.ask(asked) if asked else None,
         panel(
-            "This is how the files were read",
+            "Import summary",
             *receipt.receipt_facts(reading.receipt),
             receipt.corner(reading.cohort),
             receipt.revise(settled),

@@ -238,9 +238,9 @@ def _report_table(view: View, jobs: list[Job]) -> html.Div:
 def _export(job: Job, reference: Reference) -> html.Section:
     file = f"{reference.label.name}-v{reference.label.version}.exprism"
     warning = (
-        f"The file holds, in effect, the expression of all {len(reference.gate.samples):,} samples, so share "
-        "it only as you would the cohort. It has no sample names. Without the clinical fields it predicts "
-        "no group and no risk, since those models could give the samples’ values away."
+        f"The file holds, in effect, the expression of all {len(reference.gate.samples):,} samples, so "
+        "share it only as you would the cohort. It has no sample names. Without the clinical fields it "
+        "predicts no group and no risk, since those models could reveal the samples’ values."
     )
     buttons = [
         download_button("Export", "reference", file, key=job.key),

@@ -24,11 +24,11 @@ Group: TypeAlias = Literal["Top", "Data", "Discover", "Compare", "Models", "New 
 
 FIRST_PAGE = "summary"
 COMMON_WORDS = {
-    "Held out": "Samples hidden from a model while it learns, so that they can test it fairly.",
-    "Shuffled, permuted": "The same analysis on scrambled data. It shows what chance alone gives.",
-    "FDR": "Of all the findings at least this strong, the share that are expected to be false.",
+    "Held out": "Samples left out of a model’s training, so that they can test it fairly.",
+    "Permuted": "The same analysis on shuffled data or labels. It gives the null distribution.",
+    "FDR": "False discovery rate: the expected share of false findings among those at least this strong.",
     "Confounded": "The groups differ in batch or cancer type too, so the cause of a difference is unknown.",
-    "Circular": "The groups were made from the expression data, so a test of that would prove nothing.",
+    "Circular": "The groups were derived from the expression data, so testing them on it proves nothing.",
 }
 """The words that every glossary ends with."""
 

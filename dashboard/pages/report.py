@@ -180,7 +180,7 @@ def _centring(report: Job, reading: Reading) -> html.Div | None:
 PAGE = Page(
     path="report",
     title="Sample report",
-    question="What does the reference say of this sample?",
+    question="How does this sample compare with the reference?",
     draw=page,
     needs_cohort=False,
 )

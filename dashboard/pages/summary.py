@@ -135,15 +135,13 @@ def _exports(view: View) -> html.Section:
         download_button("Data and scores (h5ad)", "h5ad", "cohort.h5ad", **cohort),
         None if view.record.correction else freeze,
     ]
-    return panel(
-        "Take it with you", toolbar(*buttons, hint("Both files hold the samples’ names and variables."))
-    )
+    return panel("Export", toolbar(*buttons, hint("Both files hold the samples’ names and variables.")))
 
 
 PAGE = Page(
     path="summary",
     title="Summary",
-    question="What varies in this cohort, in whom, and what goes with survival?",
+    question="What varies in this cohort, in which samples, and what predicts survival?",
     draw=page,
     icon="summary",
     group="Top",

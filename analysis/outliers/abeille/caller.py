@@ -80,7 +80,7 @@ class Abeille(Stored):
         )
         latent = _widest_first(encoder(scores))
         treeless = cls(reference, families, encoder, decoder, axes, axes @ rebuilt.T, latent, None, batches)
-        progress(0.85, "Training the tree on planted outliers")
+        progress(0.85, "Training the tree on injected outliers")
         return replace(treeless, tree=tree or train_tree(reference, treeless.reconstruct, settings.seed))
 
     @property

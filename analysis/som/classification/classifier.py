@@ -29,7 +29,8 @@ SMALLEST_CLASS = 4
 """In patients. Fewer cannot be both learnt and tested."""
 MOST_SAMPLES = 1500
 CIRCULAR_ACCURACY = (
-    "The groups were found in the reference's own expression, so the accuracy is no evidence for them."
+    "Circular: the groups were derived from the reference's own expression, so the accuracy is no evidence "
+    "for them."
 )
 
 
@@ -87,7 +88,7 @@ class Classifier(CrossValidated):
         return self.variable
 
     def findings(self, results: Results) -> Iterator[Finding]:
-        control = f"Always {self.guess} scores {self.chance:.0%}."
+        control = f"The baseline, always {self.guess}, is {self.chance:.0%}."
         yield Finding(
             "Prediction",
             f"Expression predicts {self.variable} in {self.accuracy:.0%} of held-out samples.",
@@ -113,9 +114,9 @@ class Classifier(CrossValidated):
             f"accuracy was {self.accuracy:.0%} (balanced {self.balanced_accuracy:.0%}); always "
             f"{self.guess} scores {self.chance:.0%}."
             + "".join(f" {doubt}" for doubt in self.adjustment.doubts)
-            + ("" if self.informative else " This cannot be told from guessing.")
+            + ("" if self.informative else " This is not significantly above the baseline.")
             + (f" {CIRCULAR_ACCURACY}" if self.circular else "")
-            + (f" Too small to learn: {listed(self.left_out)}." if self.left_out else "")
+            + (f" Too small to train on: {listed(self.left_out)}." if self.left_out else "")
         )
 
 

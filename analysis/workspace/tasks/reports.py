@@ -69,7 +69,7 @@ class Agree(_OfSeveral):
         return record.renames.get(anchor_step(), {}) if record else {}
 
     def title(self, context: Context) -> str:
-        return "Where methods agree"
+        return "Agreement between methods"
 
     def run(self, context: Context, progress: Progress) -> Agreement:
         results = load_results(context, self.cohort, None, self.fits)

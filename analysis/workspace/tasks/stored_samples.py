@@ -62,7 +62,8 @@ class ReadStored(Read):
         if target and (both := _in_both(samples, context.cohort(target.id, target.revision))):
             warnings.append(
                 f"{target.name} itself holds {len(both):,} of these samples ({listed(both, 3)}). Its models "
-                "learnt from them, so their verdicts and predictions are flattered and their outliers hidden."
+                "learnt from them, so their verdicts and predictions are optimistic and their outliers "
+                "hidden."
             )
         # Its own questions and notes were settled when it was imported.
         now = {"questions": (), "notes": tuple(warnings), "warnings": tuple(warnings), "preprocessing": ""}

@@ -40,10 +40,10 @@ def page(view: View) -> list[Any]:
 
 
 GLOSSARY = {
-    "Contrast": "One question asked of every gene, such as drug vs vehicle in the knockout.",
+    "Contrast": "One comparison, tested in every gene, such as drug vs vehicle in the knockout.",
     "Fold change": "One group’s expression over the other’s. In log2, 1 is double and −1 is half.",
     "Interaction": "A difference between two effects: does the drug do more in the knockout?",
-    "Adjusted for": "Fitted beside what is tested, so that its effect counts as neither finding nor noise.",
+    "Adjusted for": "Included in the model as a covariate, so that its effect is removed from the test.",
     "Moderated test": "A t or F test that shrinks each gene’s variance towards that of all, as in limma.",
     **pathways.GLOSSARY,
     **COMMON_WORDS,

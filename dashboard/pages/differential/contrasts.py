@@ -87,10 +87,10 @@ def delete(view: View, fields: Fields) -> Outcome:
 def tab(view: View) -> list[Any]:
     if len(_tested(view)) < 2:
         advice = (
-            "Every contrast that you test is kept. Test another, such as the same treatment in another "
+            "Every contrast that you test is saved. Test another, such as the same treatment in another "
             "genotype, to see here which genes they share."
         )
-        return [kept(view), empty_state("It takes two contrasts to compare", advice)]
+        return [kept(view), empty_state("Comparing contrasts needs two or more", advice)]
     if len(_chosen(view)) < 2:
         return [kept(view), empty_state("Choose two or more", "Press Compare beside each.")]
     return [kept(view), upset(view), later(region), later(fold_changes)]
@@ -101,9 +101,9 @@ def _row(view: View, job: Job, name: str) -> list[Any]:
     calls = cutoffs(view).calls(result.genes)
     counts: list[Any] = [f"{(calls > 0).sum():,}", f"{(calls < 0).sum():,}"]
     if result.settings.circular:
-        counts = ["no test", ""]
+        counts = ["not tested", ""]
     elif not result.directional:
-        counts = [f"{(calls != 0).sum():,} differ", ""]
+        counts = [f"{(calls != 0).sum():,} significant", ""]
     others = [key for key in chosen if key != job.key]
     toggled = others if job.key in chosen else [*others[1 - MOST_CHOSEN :], job.key]
     label = f"Compared as {LETTERS[chosen.index(job.key)]}" if job.key in chosen else "Compare"
@@ -132,7 +132,7 @@ def kept(view: View) -> html.Section | None:
     if not (rows := [_row(view, job, names[job.key]) for job in kept_contrasts(view)]):
         return None
     table = small_table(["Contrast", "Up", "Down", "Adjustment", ""], rows)
-    return panel("Kept contrasts", toolbar(*cutoff_selects(view)), table)
+    return panel("Saved contrasts", toolbar(*cutoff_selects(view)), table)
 
 
 def _direction_select(view: View) -> list[Any]:
@@ -173,13 +173,13 @@ def region(view: View) -> Figure:
     found, chosen = _regions(view)
     table = found.genes_in(chosen)
     key = "; ".join(map("{}: {}".format, LETTERS, found.names))
-    caption = f"At {cutoffs(view)}; a gene with no FDR was not tested. {key}. Click a gene to open it."
+    caption = f"Genes at {cutoffs(view)}; one with no FDR was not tested. {key}. Click a gene to open it."
     return Figure(found.described(chosen), counted(len(table), "gene"), caption, table)
 
 
 def _axes(view: View) -> list[str]:
     if len(keys := _directional(view)) < 2:
-        raise Refusal("This takes two contrasts with a direction, which a test among several groups lacks.")
+        raise Refusal("This needs two contrasts with a direction, which a test among several groups lacks.")
     x = view.choice("x_contrast", keys)
     return [x, view.choice("y_contrast", [key for key in keys if key != x])]
 

@@ -161,7 +161,7 @@ def _rows(view: View, figure: Figure) -> Any:
         "label": "Gene",
         "name": "Name",
         "log2_fold_change": "log2 FC",
-        "ci_lower": "95% from",
+        "ci_lower": "95% CI from",
         "ci_upper": "to",
     }
     headers |= {} if chosen_result(view).settings.circular else {"p_value": "p", "fdr": "FDR"}
@@ -176,7 +176,7 @@ def _rows(view: View, figure: Figure) -> Any:
 def table(view: View) -> Figure:
     result, (_, chosen, genes) = chosen_result(view), _shown(view)
     unit = "normalised counts" if result.test == "deseq2" else log_label(result.units)
-    passing = "A blank was not tested." if chosen == "all" else f"These pass {cutoffs(view)}."
+    passing = "A blank means not tested." if chosen == "all" else f"These pass {cutoffs(view)}."
     means = (
         f" Each group’s column is its mean, in {unit}."
         if any(genes.columns.str.startswith("mean in "))
@@ -207,15 +207,16 @@ def heatmap(view: View) -> Figure:
         if passing.empty:
             # The best of many thousands would separate any two random groups.
             raise Refusal(
-                f"No gene passes {cutoffs(view)}, and a heatmap of the nearest would show only noise."
+                f"No gene passes {cutoffs(view)}, and a heatmap of the top genes would show only noise."
             )
         ids = list(passing["gene"][: int(view.choice("top", _HEATMAP_SIZES))])
         which = (
             CIRCULAR
             if result.settings.circular
-            else f"These have the least p of the {len(passing):,} that pass {cutoffs(view)}."
+            else f"These have the smallest p of the {len(passing):,} that pass {cutoffs(view)}."
         )
     caption = (
-        f"Log expression, standardised for each gene and not adjusted. Genes are clustered. {which}".strip()
+        f"Log expression as z-scores for each gene, not adjusted for covariates. {which} Genes are "
+        "clustered.".strip()
     )
     return by_group.top_genes(cohort, plan, pd.Index(cohort.genes["gene"]).get_indexer(ids), title, caption)

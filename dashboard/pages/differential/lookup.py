@@ -62,9 +62,7 @@ def of_gene(view: View) -> Figure:
         raise Refusal(
             f"{parts.gene_name(view)} was not compared: it is unexpressed, constant or often missing."
         )
-    caption = (
-        "In “A vs B”, a positive change is higher in A. Each FDR allows for all the genes of its contrast."
-    )
+    caption = "In “A vs B”, a positive change is higher in A. Each FDR is over all the genes of its contrast."
     caption += f" {CIRCULAR}" * any(result.settings.circular for _, _, result in contrasts)
     return Figure("Differential expression", counted(len(table), "contrast"), caption, table)
 

@@ -82,7 +82,7 @@ def _finder_cells(view: View, step: Step, found: pd.DataFrame) -> list[Any]:
 
 
 def _finder_rows(view: View, figure: Figure) -> html.Div:
-    header = ["Method", "", "Its richest list", "In the set", "By chance", "p", "FDR", "Corrected p"]
+    header = ["Method", "", "Most enriched list", "Overlap", "Expected", "p", "FDR", "Corrected p"]
     steps = [analysis_steps(view)[name] for name in shown() if name in steps_with("gene_lists")]
     rows = [[step.title, *_finder_cells(view, step, figure.table.set_index("method"))] for step in steps]
     return small_table(header, [row + [""] * (len(header) - len(row)) for row in rows])
@@ -93,12 +93,11 @@ def finders(view: View) -> Figure:
     name, results = parts.set_name(view), finished_results(view, steps_with("gene_lists"))
     table = _finders_of_set(results, name, collection_with(view, name))
     caption = (
-        "Each method gives lists of genes: spots, the top genes of features or supersets, the heads of "
-        "rankings. The p is Fisher’s, but a spot is set against genes as noisy as its own. The FDR is over "
-        "the set’s collection, as on a spot’s or a ranking’s own page. The last p is corrected for the "
-        "number of lists: a set that fails only that is enriched weakly. Supersets are built from gene "
-        "sets, so are rich in them even on noise, and get no test. Nor does a ranking of groups that "
-        "cannot be told apart, or that were found in the expression data."
+        "Each row is a method’s gene list that is most enriched for this set. “Enriched, weakly” passes "
+        "the FDR over the collection, but not the correction for the number of lists. The test is "
+        "Fisher’s, except that a spot is compared with genes matched for noise. Supersets are built from "
+        "gene sets, so they are not tested. Neither is a ranking of groups that do not differ or that were "
+        "derived from expression."
     )
     found = f"{(table['fdr'] < LEVEL).sum()} of {table['p_value'].count()}"
     return Figure("Which methods found it", found, caption, table)
@@ -110,7 +109,7 @@ def expression(view: View) -> Figure:
     if not len(logs := logs[logs.std(axis=1) > 1e-6]):
         raise Refusal("This cohort has no gene of the set that varies.")
     score = ((logs - logs.mean(axis=1, keepdims=True)) / logs.std(axis=1, keepdims=True)).mean(axis=0)
-    caption = f"Each point is a sample’s mean over {counted(len(logs), 'gene')}, each of them standardised."
+    caption = f"Each point is a sample’s mean z-score over {counted(len(logs), 'gene')}."
     unit = f"{shortened(readable(parts.set_name(view)), 26)}, mean z-score"
     return parts.by_group(view, "Expression of the set", score, unit, caption)
 

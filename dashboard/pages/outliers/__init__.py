@@ -31,9 +31,9 @@ TABS = {
     "gene": "By gene",
     "candidates": "Candidate genes",
     "other": "Another tool",
-    "cohort": "Cohort",
-    "latent": "Latent space",
     "upload": "Score a new sample",
+    "cohort": "Calls across the cohort",
+    "latent": "Latent space",
 }
 _OF_ONE_SAMPLE = {
     "sample": by_sample.tab,
@@ -42,12 +42,14 @@ _OF_ONE_SAMPLE = {
     "other": other_tool.tab,
 }
 _OFFERS = {
-    "ridge": "Predicts each count from the other samples and the other genes, and tests how far off it is. "
-    "The result is a frozen reference on which a new patient is scored in a second.",
-    "abeille": "Rebuilds each sample with a variational autoencoder, and calls outliers with a decision tree "
-    "that is trained on this cohort. It gives no p-values, and finds somewhat less than the ridge caller.",
-    "published": "The paper’s own network and tree, for comparison only. They are slow, call mostly genes "
-    "with a handful of reads, and miss most outliers in well-expressed genes.",
+    "ridge": "Predicts each count from the other samples and genes by ridge regression, and tests the "
+    "residual. A new patient is then scored in a second.",
+    "abeille": "Reconstructs each sample with a variational autoencoder, and calls outliers with a decision "
+    "tree that is trained on this cohort. It gives no p-values, and finds somewhat less than the "
+    "ridge caller.",
+    "published": "The network and tree of Labory et al. (2022), for comparison only. They are slow, call "
+    "mostly "
+    "genes with a handful of reads, and miss most outliers in well-expressed genes.",
 }
 
 
@@ -79,7 +81,8 @@ def _to_example(view: View) -> list[Any]:
 @section
 def body(view: View) -> list[Any]:
     tab = view.choice("tab", TABS)
-    top = [*(notice(note, "doubt") for note in choices.result(view).notes), tabs(TABS, tab)]
+    notes = [notice(note, "doubt") for note in choices.result(view).notes]
+    top = [*notes, tabs(TABS, tab, diagnostics=["cohort", "latent"])]
     if tab in _OF_ONE_SAMPLE:
         return [*top, one_sample(view)]
     return [*top, {"cohort": cohort.tab, "latent": latent.tab, "upload": upload}[tab](view)]
@@ -123,13 +126,13 @@ def upload(view: View) -> list[Any]:
 
 
 GLOSSARY = {
-    "Expected count": "The reads that a gene should have in this sample, judging by its other genes.",
-    "Call": "A count so far from its expected one that it is reported as aberrant.",
+    "Expected count": "The reads that a gene should have in this sample, predicted from its other genes.",
+    "Call": "A count so far from the expected count that it is reported as aberrant.",
     "Ridge": "The default caller. It predicts each sample from the others, and gives p-values.",
     "ABEILLE": "A caller that uses a neural network and a decision tree. It gives no p-values.",
-    "Divergence": "Observed over expected, as a log in the gene’s standard deviations.",
-    "Delta count": "How far the expected count is from the gene’s usual one, as a log2 ratio.",
-    "Recall, precision": "The share of planted outliers that are called, and of calls that were planted.",
+    "Divergence": "The log ratio of observed to expected count, as a z-score for the gene.",
+    "Delta count": "The log2 ratio of the expected count to the gene’s mean count.",
+    "Recall, precision": "The share of injected outliers that are called, and of calls that were injected.",
     **COMMON_WORDS,
 }
 PAGE = Page(

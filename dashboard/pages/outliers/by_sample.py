@@ -24,7 +24,7 @@ from exprism.dashboard.pages.outliers.figures import samples as figures
 
 ENRICHED_TOP = 50
 _HEADINGS = dict(
-    zip(VERDICTS, ("Comparable", "Unusual as a whole", "Not comparable: its calls are withheld"), strict=True)
+    zip(VERDICTS, ("Comparable", "Globally unusual", "Not comparable: its calls are withheld"), strict=True)
 )
 
 
@@ -69,7 +69,8 @@ def _gene_rows(table: pd.DataFrame, headers: dict[str, str]) -> Any:
 def _call_rows(view: View, figure: Figure) -> Any:
     if figure.table.empty:
         return hint(
-            "No gene is called. That does not clear any gene: Candidate genes says what could have been seen."
+            "No gene is called. That does not rule out a gene: Candidate genes shows what could have been "
+            "detected."
         )
     headers = {"count": "Observed", "expected": "Expected", "fold_change": "Fold change", "score": "Score"}
     headers |= {"fdr": "FDR", "divergence": "Divergence", "delta": "Delta count"}
@@ -103,5 +104,8 @@ def gene_sets(view: View) -> Figure:
     sets = chosen_collection(view)
     symbols = sets.symbols_of(identities(view.cohort.genes, genes)).set_axis(genes.index)
     table = over_representation(symbols[top.index], symbols, sets)
-    remark = "Called or not, and high or low, they are taken together. Chromosome bands can show a deletion."
+    remark = (
+        "The highest-scoring genes are tested together, called or not; chromosome bands can reveal a "
+        "deletion."
+    )
     return enrichment(f"Gene sets of the {len(top):,} highest-scoring genes", table, genes, remark)

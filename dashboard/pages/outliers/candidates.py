@@ -72,8 +72,8 @@ def numbers(gene: pd.Series) -> dict[str, str]:
         "Expected": shown("expected", "{:,.0f}" if gene["expected"] >= 10 else "{:.1f}"),
         "Fold change": shown("fold_change", "{:.2f}"),
         "FDR": shown("fdr", "{:.2g}"),
-        "Detectable fall": shown("fall", "to {:.2f}×", unseen),
-        "Detectable rise": shown("rise", "to {:.2f}×", unseen),
+        "Detectable decrease": shown("fall", "to {:.2f}×", unseen),
+        "Detectable increase": shown("rise", "to {:.2f}×", unseen),
     }
 
 

@@ -61,8 +61,10 @@ def _offer(view: View, control: FollowUp[Any, Any, Any], refits: int, explanatio
 
 @section
 def planted(view: View) -> Any:
-    explanation = "Changes counts of this cohort at random and refits, to see what would be found."
-    if offer := _offer(view, PLANTED, checks.draws(choices.result(view)), explanation, "Plant outliers"):
+    explanation = (
+        "Injects artificial outliers into this cohort’s counts and refits, to measure recall and precision."
+    )
+    if offer := _offer(view, PLANTED, checks.draws(choices.result(view)), explanation, "Inject outliers"):
         return offer
     follow_up_result(view, PLANTED, choices.fit_job(view))
     return side_by_side(recall(view), precision(view))
@@ -80,7 +82,9 @@ def precision(view: View) -> Figure:
 
 @section
 def held_out(view: View) -> Any:
-    explanation = "Scores samples as if they were new, to see whether they are judged as in the cohort."
+    explanation = (
+        "Scores held-out samples as new ones, to check that they get the same calls as within the cohort."
+    )
     refits = checks.held_out_folds(choices.result(view))
     return _offer(view, HELD_OUT, refits, explanation, "Hold samples out") or calibration(view)
 
@@ -91,7 +95,7 @@ def _with_totals(view: View, figure: Figure) -> html.Div:
     rows = [
         ["Samples withheld as not comparable", "", f"{totals['withheld']:,}"],
         ["Calls in the other samples", f"{totals['calls_in_cohort']:,}", f"{totals['calls_held_out']:,}"],
-        ["Of those, made both ways", *[f"{totals['calls_in_both']:,}"] * 2],
+        ["Of those, called in both", *[f"{totals['calls_in_both']:,}"] * 2],
     ]
     if check.excess:
         rows.append(["p below 0.001, per 1,000 counts", *(f"{rate:.1f}" for rate in check.excess)])

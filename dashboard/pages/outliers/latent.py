@@ -40,7 +40,7 @@ def _variables(view: View) -> dict[str, pd.Series]:
 def tab(view: View) -> Any:
     if not choices.run_of(view, "abeille"):
         explanation = (
-            "Only ABEILLE has a latent space. It shows which patterns the expected counts allow for."
+            "Only ABEILLE has a latent space. It shows which patterns the expected counts account for."
         )
         return first_run(
             view, OUTLIERS, "Latent space", explanation, "Run ABEILLE", **choices.FIXED["abeille"]
@@ -83,6 +83,7 @@ def links(view: View) -> Figure:
         patient_codes(view.cohort.samples),
     )
     advice = (
-        "A variable that the network has learnt, such as sex or batch, is allowed for in the expected counts."
+        "A variable that the network has learnt, such as sex or batch, is accounted for in the expected "
+        "counts."
     )
-    return associations("What each dimension follows", table, len(codes), advice)
+    return associations("Latent dimensions vs sample variables", table, len(codes), advice)

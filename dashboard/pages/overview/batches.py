@@ -118,8 +118,8 @@ def before(view: View) -> Figure:
     found, caption = _other_side(view), "The principal components of the uncorrected values."
     if not view.cohort.correction:
         caption = (
-            f"“{_batch(view)}” explains {found.batch_share:.1%} of the variance of all genes, beyond what is "
-            f"kept. Random batches would explain {found.chance_share:.1%}."
+            f"“{_batch(view)}” explains {found.batch_share:.1%} of the total variance beyond the kept "
+            f"variables, vs {found.chance_share:.1%} for random batches."
         )
     return _components(view, False, "Before correction", caption)
 
@@ -127,8 +127,8 @@ def before(view: View) -> Figure:
 @card("overview-after_correction")
 def after(view: View) -> Figure:
     caption = (
-        f"Each gene’s shift between the batches of “{_batch(view)}” is removed, and the components are found "
-        "again. Batches now overlap by construction: see whether the groups stay apart."
+        f"PCA after removing each gene’s shift between the batches of “{_batch(view)}”. Batches now overlap "
+        "by construction, so check that the groups stay apart."
     )
     return _components(view, True, "After correction", caption)
 

@@ -50,7 +50,7 @@ from exprism.dashboard.pages.overview.figures import structure as figures
 from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
 from exprism.dashboard.pages.samples import derive
 
-TABS = {"structure": "Structure", "batch": "Batch", "quality": "Sample quality", "genes": "Gene heatmap"}
+TABS = {"structure": "PCA and UMAP", "batch": "Batch", "quality": "Sample quality", "genes": "Gene heatmap"}
 MOST_VARIABLES = 25
 DEFAULT_GENES = 30
 MOST_DOUBTS = 60
@@ -95,7 +95,7 @@ def _doubts(view: View, unfolded: bool) -> html.Div | None:
     names = listed(result.samples["sample"].iloc[list(doubts)], 3)
     return notice(
         fold(
-            f"Worth a second look: {counted(len(doubts), 'sample')} ({names})",
+            f"Flagged by QC: {counted(len(doubts), 'sample')} ({names})",
             reasons,
             toolbar(exclude, choose),
             unfolded=unfolded,
@@ -145,9 +145,7 @@ def _variables(cohort: Cohort, fewest: int) -> list[pd.Series]:
     samples = cohort.samples.reset_index(drop=True)
     names = [*cohort.groupings, *variables.measurements(samples)][:MOST_VARIABLES]
     if len(names) < fewest:
-        raise Refusal(
-            f"Links between variables need a sample table with at least {counted(fewest, 'variable')}."
-        )
+        raise Refusal(f"Associations need a sample table with at least {counted(fewest, 'variable')}.")
     return [samples[name] for name in names]
 
 
@@ -163,7 +161,7 @@ def _component_links(cohort: Cohort, result: OverviewResult) -> Figure:
     pairs = [(values, pc) for values in _variables(cohort, 1) for pc in components]
     table = association_table(pairs, patient_codes(cohort.samples))
     table["second"] = table["second"].str.removesuffix(variables.FROM_EXPRESSION)
-    advice = "A technical variable that goes with a leading component is a batch effect."
+    advice = "A technical variable associated with a leading component is a batch effect."
     return embeddings.associations("Variables and components", table, len(scores), advice)
 
 
@@ -176,8 +174,8 @@ def variable_links(view: View) -> Figure:
 def _variable_links(cohort: Cohort) -> Figure:
     pairs = [(later, earlier) for earlier, later in combinations(_variables(cohort, 2), 2)]
     table = association_table(pairs, patient_codes(cohort.samples))
-    advice = "The effects of two variables that go together cannot be told apart."
-    return embeddings.associations("Variables with each other", table, cohort.n_samples, advice)
+    advice = "The effects of two associated variables cannot be separated."
+    return embeddings.associations("Associations between variables", table, cohort.n_samples, advice)
 
 
 @card("overview-library_sizes")
@@ -237,24 +235,21 @@ def sample_note(view: View) -> html.Div | None:
     if not parts.step(view, OVERVIEW).done:
         return None
     doubt = parts.result(view, OVERVIEW).doubts(view.cohort.samples).get(parts.sample_position(view))
-    return (
-        notice(f"Worth a second look: {doubt}.", "doubt")
-        if doubt
-        else notice("It passes the overview’s checks.")
-    )
+    return notice(f"Flagged by QC: {doubt}.", "doubt") if doubt else notice("It passes quality control.")
 
 
 GLOSSARY = {
     "Principal component (PC)": "A pattern of many genes. PC1 is the one in which the samples differ most.",
     "Batch effect": "A difference that comes from when, where or by whom samples were processed.",
-    "UMAP": "A picture that puts like samples close together. Its axes and long distances mean nothing.",
+    "UMAP": "A 2D embedding that puts similar samples close together. Its axes and long distances mean "
+    "nothing.",
     "Pearson r": "How alike two samples are: 1 for the same pattern, 0 for no relation.",
     **COMMON_WORDS,
 }
 PAGE = Page(
     path="overview",
     title="QC and PCA",
-    question="Are the samples sound, and what sets them apart most?",
+    question="Do the samples pass quality control, and what separates them most?",
     draw=page,
     tabs=TABS,
     icon="eye",

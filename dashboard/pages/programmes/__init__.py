@@ -36,7 +36,7 @@ TABS = {
     "traits": ("By trait", by_trait),
     "samples": ("By sample", by_sample),
     "survival": ("Survival", forest),
-    AGREEMENT: ("Where methods agree", agreement.tab),
+    AGREEMENT: ("Agreement between methods", agreement.tab),
 }
 
 
@@ -54,7 +54,7 @@ def page(view: View) -> list[Any]:
 def explorer(view: View) -> list[Any]:
     tab, source = view.choice("tab", TABS), choices.source_controls(view)
     return [
-        tabs({name: title for name, (title, _) in TABS.items()}, tab),
+        tabs({name: title for name, (title, _) in TABS.items()}, tab, diagnostics=[AGREEMENT]),
         None
         if tab == AGREEMENT
         else toolbar(one.programme_select(view) if tab == "programme" else None, *source),
@@ -63,18 +63,20 @@ def explorer(view: View) -> list[Any]:
 
 
 GLOSSARY = {
-    "Programme": "Genes that rise and fall together across the samples, such as those of one cell type.",
-    "Score": "The weighted mean z-score of a programme’s genes in one sample, in standard deviations.",
+    "Programme": "Co-expressed genes, such as those of one cell type.",
+    "Score": "The weighted mean z-score of a programme’s genes in one sample, scaled to a standard "
+    "deviation of 1.",
     "Stability": "How closely the same genes come out when the patients are resampled, from 0 to 1.",
     "Coherence": "The mean correlation between a programme’s genes.",
-    "Follows": "It goes with sequencing depth, batch or sex, which may be all that it shows.",
-    "Hazard ratio": "How many times as fast events come with a score one standard deviation higher.",
+    "Tracks": "It is associated with sequencing depth, batch or sex, which may be all that it shows.",
+    "Hazard ratio": "The factor by which the event rate changes when the score is one standard deviation "
+    "higher.",
     **COMMON_WORDS,
 }
 PAGE = Page(
     path="programmes",
     title="Programmes",
-    question="What varies in this cohort, in whom, and does it go with survival?",
+    question="Which gene programmes vary in this cohort, in which samples, and do they predict survival?",
     draw=page,
     tabs=TABS,
     icon="programmes",

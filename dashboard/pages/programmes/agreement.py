@@ -68,19 +68,20 @@ def _rows(view: View, figure: Figure) -> html.Div:
         ]
         for row in records
     ]
-    return small_table(["Programme", *_matches(view, records[0]), "Least |r|"], rows)
+    return small_table(["Programme", *_matches(view, records[0]), "Lowest |r|"], rows)
 
 
 @card("agreement-programmes", body=_rows)
 def programmes(view: View) -> Figure:
     caption = (
-        f"A match’s scores correlate with the programme’s at {LEAST_R} or more, it shares "
-        f"{LEAST_SHARED:.0%} of the leading genes, and each is the other’s best. A batch effect is found by "
-        "every method too."
+        f"A match has |r| ≥ {LEAST_R} with the programme’s scores, shares {LEAST_SHARED:.0%} of its top "
+        "genes, and is a reciprocal best hit. A batch effect is found by every method too."
     )
     table = _agreement(view).programmes
     n = f"{int((table['methods'] > 0).sum())} of {counted(len(table), 'programme')}"
-    return Figure("Where methods agree", n, caption, table.drop(columns=table.filter(like="_id").columns))
+    return Figure(
+        "Agreement between methods", n, caption, table.drop(columns=table.filter(like="_id").columns)
+    )
 
 
 @section

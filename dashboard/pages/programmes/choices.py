@@ -15,8 +15,8 @@ from exprism.dashboard.components.runs import follow_up_result, required_run, ru
 from exprism.dashboard.framework.view import View
 
 NONE_FOUND = (
-    "No programme holds when the patients are resampled: the genes of this cohort vary apart from each "
-    "other. Known gene sets can still be scored."
+    "No programme is stable when the patients are resampled: this cohort’s genes show little "
+    "co-expression. Known gene sets can still be scored."
 )
 _with_variable = remembered(traits.with_variable, most=256)
 _with_survival = remembered(traits.with_survival)

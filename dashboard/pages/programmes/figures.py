@@ -81,11 +81,11 @@ def by_trait(found: Programmes, tests: pd.DataFrame) -> Figure:
     titles = [shortened(f"{variable}: {level}" if level else variable, 30) for variable, level in kept]
     axes = draw.labelled_axis(titles, tickangle=-45, side="top"), draw.labelled_axis(_rows(found, order))
     caption = (
-        "Red is higher in the group than in the others, or rising with the measurement. A dot marks "
-        f"{LEVEL:.0%} FDR within a variable. Click a cell for the programme."
+        "Red is higher in the group than in the rest, or positively correlated with the measurement. A dot "
+        f"marks {LEVEL:.0%} FDR within a variable. Click a cell for the programme."
     )
     if (tests["verdict"] == Verdict.CIRCULAR).any():
-        caption += " Groups that were found in the expression data are not tested."
+        caption += " Groups derived from the expression data are circular, and are not tested."
     doubts = dict.fromkeys(doubt for each in tests["adjustment"].unique() for doubt in each.doubts)
     more = [f"The table also has the {len(columns) - len(kept)} further traits."] * (len(columns) > len(kept))
     drawn = plot([heatmap], _OPENS, **draw.matrix_axes(*axes))
@@ -112,10 +112,10 @@ def by_sample(found: Programmes, grouping: Grouping | None) -> Figure:
     drawn = sample_heatmap(heatmap, found.samples, samples, grouping, draw.labelled_axis(_rows(found, rows)))
     table = pd.DataFrame(scores, columns=[found.samples[i] for i in samples])
     table.insert(0, "programme", [found.names[i] for i in rows], allow_duplicates=True)
-    within = f", the samples within each {plain(grouping.name)}" if grouping else " and samples"
+    within = f" and the samples within each {plain(grouping.name)}" if grouping else " and samples"
     caption = f"Each column is a sample. Ward’s clustering orders the programmes{within}."
     if len(samples) < len(found.samples):
-        caption += f" It shows {len(samples):,} samples, taken at even steps."
+        caption += f" It shows {len(samples):,} samples, evenly spaced."
     n = f"{counted(len(rows), 'programme')}, {counted(len(samples), 'sample')}"
     return Figure("Programmes by sample", n, caption, table, drawn, *_sized(len(rows), 200))
 
@@ -147,8 +147,8 @@ def forest(found: Programmes, tests: pd.DataFrame, patients: Patients) -> Figure
     )
     drawn.add_rule(x=1, line=DOTTED)
     caption = (
-        "Each programme in a Cox model of its own, with its 95% interval. To the right of 1, patients with a "
-        f"high score have the event sooner. Click a square for the programme. {patients.stratification}"
+        "Hazard ratio and 95% CI from a univariate Cox model of each programme. Above 1, a high score "
+        f"means a worse outcome. {patients.stratification} Click a square for the programme."
     )
     return Figure(
         f"Programmes and {patients.title.lower()}",
@@ -180,8 +180,8 @@ def agreement_control(agreement: Agreement) -> Figure:
         legend=LEGEND_ABOVE,
     )
     caption = (
-        "Methods fitted to one cohort are bound to overlap. Grey is how often random rotations of the same "
-        f"spots, features and supersets match, with the most in {MIXTURES} tries."
+        "Grey is the number of matches after random rotation of the same spots, features and supersets, "
+        f"with the maximum of {MIXTURES} rotations. Methods fitted to one cohort always overlap somewhat."
     )
     return Figure(
         "Matches vs random rotations", counted(len(agreement.pairs), "pair"), caption, table, figure, 300

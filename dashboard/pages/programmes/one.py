@@ -86,7 +86,7 @@ def about(view: View) -> html.Section:
         facts({"High in": groups or "no group"}),
     ]
     if not choices.shows_known(view):
-        undo = hint("A blank name gives it its first one again.") if first else None
+        undo = hint("A blank name restores the original.") if first else None
         content += [later(agreement.of_chosen), fold("Rename this programme", renaming, undo)]
     return html.Section(content, className="panel")
 
@@ -132,7 +132,7 @@ def gene_sets(view: View) -> Figure:
         f"{choices.chosen(view)['name']}: gene sets",
         _over_representation(found, choices.position(view), chosen_collection(view)),
         found.background,
-        "Genes of a programme are correlated, so read the FDR as a ranking of themes.",
+        "A programme’s genes are correlated, so use the FDR only to rank the sets.",
     )
 
 

@@ -64,7 +64,7 @@ def _sorted(view: View) -> pd.DataFrame:
 
 
 def follows_badge(follows: str) -> html.Span | None:
-    return badge(f"Follows {follows}", "doubt") if follows else None
+    return badge(f"Tracks {follows}", "doubt") if follows else None
 
 
 def _name(view: View, row: Any) -> list[Any]:
@@ -112,11 +112,11 @@ def _figure(view: View, title: str, table: pd.DataFrame, caption: str) -> Figure
 def everything(view: View) -> Figure:
     hazards = choices.any_survival(view)
     caption = (
-        "These are known gene sets, scored in each sample. Coherence is the mean correlation between a set’s "
-        "genes here: near 0, its score says little."
+        "Known gene sets, scored in each sample. Coherence is the mean correlation between a set’s genes: "
+        "near 0, its score says little."
         if choices.programmes(view).known
-        else "The named ones come first, each adding the most variance to those above it. A stability of 1 "
-        "means that every resample of the patients gave the same genes."
+        else "Named programmes come first, ordered by the variance that each adds. Stability is 1 if "
+        "every resample of the patients gives the same genes."
     )
     caption += f" A group is compared with all others, in standard deviations (SD), at {LEVEL:.0%} FDR."
     if len(hazards):
@@ -150,8 +150,8 @@ def _main_rows(view: View, figure: Figure) -> list[Any]:
 def main(view: View) -> Figure:
     known = choices.programmes(view).known
     caption = (
-        "Known sets whose genes go together best here."
+        "The known gene sets that are most co-expressed here."
         if known
-        else "The named ones come first, each adding the most variance."
+        else "Named programmes come first, ordered by the variance that each adds."
     )
     return _figure(view, "Main programmes", _everything(view, _with_grouping(view)).head(ON_SUMMARY), caption)

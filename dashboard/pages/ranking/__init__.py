@@ -15,12 +15,12 @@ from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Shown
 
 TABS = {
     "rank": ("Rankings", lists.tab),
-    "signatures": ("Against survival", signatures.tab),
+    "signatures": ("Survival signatures", signatures.tab),
     "latent": ("Pseudo-samples", lists.latent_tab),
 }
 _OFFER = (
     "Ranks the genes in four ways: by a random forest, by extreme pseudo-samples, by a statistical test "
-    "and by fold change. Where there is survival, each ranking’s top genes are then tried on other "
+    "and by fold change. Where there is survival, each ranking’s top genes are then tested in other "
     "patients."
 )
 
@@ -30,10 +30,10 @@ def page(view: View) -> list[Any]:
     tab, contrast = view.choice("tab", TABS), compared_groups.contrast(view)
     top = [
         toolbar(*compared_groups.contrast_selects(view)),
-        tabs({name: title for name, (title, _) in TABS.items()}, tab),
+        tabs({name: title for name, (title, _) in TABS.items()}, tab, diagnostics=["latent"]),
     ]
     if not (job := current_run(view, RANKING, **contrast)):
-        title = f"{contrast['case']} against {contrast['control']}"
+        title = f"{contrast['case']} vs {contrast['control']}"
         return [*top, first_run(view, RANKING, title, _OFFER, "Rank the genes", **contrast)]
     return [
         *top,
@@ -44,9 +44,11 @@ def page(view: View) -> list[Any]:
 
 
 GLOSSARY = {
-    "Random forest": "Many decision trees that tell the groups apart. A gene ranks by how much they need it.",
-    "Out-of-bag": "Judged by the trees that did not see that patient.",
-    "Extreme pseudo-samples": "Made-up samples that exaggerate each group. Genes rank by how they differ.",
+    "Random forest": "An ensemble of decision trees that classifies the groups. Genes are ranked by "
+    "permutation "
+    "importance.",
+    "Out-of-bag": "Evaluated by the trees that were not trained on that patient.",
+    "Extreme pseudo-samples": "Simulated samples that exaggerate each group. Genes rank by how they differ.",
     "Fold change": "One group’s expression over the other’s. In log2, 1 is double and −1 is half.",
     **SURVIVAL_WORDS,
     **COMMON_WORDS,
@@ -54,7 +56,7 @@ GLOSSARY = {
 PAGE = Page(
     path="ranking",
     title="Gene ranking",
-    question="Which genes tell two groups apart, and do those genes predict survival?",
+    question="Which genes best separate two groups, and do they predict survival?",
     draw=page,
     tabs=TABS,
     icon="ranks",

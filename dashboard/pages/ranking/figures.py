@@ -23,8 +23,8 @@ COLOURS = {
     "fold_change": PALETTE[1],
 }
 SCORES = {
-    "forest": "Fall in out-of-bag accuracy when shuffled",
-    "eps": "Weight in the pseudo-samples’ separator",
+    "forest": "Permutation importance (out-of-bag)",
+    "eps": "Weight in the pseudo-sample classifier",
     "deseq2": "Absolute Wald statistic",
     "moderated_t": "Absolute moderated t",
     "fold_change": "Absolute log2 fold change",
@@ -37,13 +37,13 @@ def _stacked(method: str) -> str:
 
 
 def _trained_on(result: RankingResult) -> str:
-    return f"{result.n_case:,} against {result.n_control:,} samples"
+    return f"{result.n_case:,} vs {result.n_control:,} samples"
 
 
 def top_lists(result: RankingResult) -> Figure:
     caption = (
-        f"An arrow shows whether the gene is higher or lower in {result.settings.case}. A dot marks one that "
-        "alone splits the training samples perfectly. Export gives every gene’s rank."
+        f"An arrow shows whether the gene is higher or lower in {result.settings.case}. A dot marks a gene "
+        "that alone separates the training samples perfectly. The export has every gene’s rank."
     )
     shown = pd.concat(map(result.top, result.methods)).sort_values("rank", kind="stable")["gene"]
     return Figure(f"The top {TOP} of each ranking", _trained_on(result), caption, result.ranking, genes=shown)
@@ -71,9 +71,8 @@ def scores(result: RankingResult, method: str) -> Figure:
         showlegend=False,
     )
     caption = (
-        "Where there are lines, they are 95% intervals: of the seed’s effect or, for fold change, of the "
-        "estimate. Genes whose lines overlap could swap places. The figures on the right show how often a "
-        "gene stays at the top when a fifth of the patients are left out."
+        "Lines are 95% intervals, over random seeds or of the fold change. On the right is how often a "
+        "gene stays at the top in subsamples of 80% of the patients."
     )
     return Figure(f"{METHOD_TITLES[method]}: scores", _trained_on(result), caption, table, figure, 620, 1.15)
 
@@ -116,8 +115,8 @@ def stability(result: RankingResult) -> Figure:
         showlegend=True,
     )
     caption = (
-        f"How much of each top {TOP} comes back with other random seeds, and from a part of the samples. A "
-        "short bar means that the order at the top is largely luck."
+        f"How many of each top {TOP} recur with other random seeds, and in subsamples. A short bar means "
+        "that the ranking is unstable."
     )
     return Figure("Stability", _trained_on(result), caption, table, figure, 280, 0.7)
 
@@ -134,14 +133,13 @@ def latent_space(result: RankingResult, colours: dict[str, str]) -> Figure:
     traces.append(draw.points(extreme["x"], extreme["y"], ring, name="extreme", hoverinfo="skip"))
     figure = plot(
         traces,
-        xaxis={"title": "Distance from the separator", "zeroline": True},
-        yaxis={"title": "Leading direction along it"},
+        xaxis={"title": "Distance from the decision boundary", "zeroline": True},
+        yaxis={"title": "First component along the boundary"},
         legend=LEGEND_ABOVE,
     )
     caption = (
-        "The training samples in the autoencoder’s latent space. Pseudo-samples are drawn around the "
-        "ringed ones, so the ranking describes those most of all. The separator was fitted to these same "
-        "samples: a gap here is no test."
+        "The training samples in the autoencoder’s latent space; pseudo-samples are drawn around the "
+        "ringed ones. The boundary was fitted to these samples, so a gap is not evidence of a difference."
     )
     return Figure("The latent space", _trained_on(result), caption, table, thinned(figure, len(table)), 420)
 
@@ -186,11 +184,11 @@ def signatures(judged: Judged) -> Figure:
         legend={**LEGEND_ABOVE, "traceorder": "normal"},
     )
     caption = (
-        "Higher means that the signature tells the fates of unseen patients apart better. Inside the grey "
-        "band it does no better than random genes. Click a point for its curves."
+        "Higher means better prediction of survival in held-out patients. Inside the grey band, a "
+        "signature does no better than random genes. Click a point for its curves."
     )
     return Figure(
-        "Signatures against survival",
+        "Prognostic value of the signatures",
         tally(judged.patients),
         caption,
         table.merge(band),
@@ -212,7 +210,17 @@ def published(judged: Judged) -> Figure:
         traces, xaxis={"title": "Top genes in the signature"}, yaxis={"title": title}, legend=LEGEND_ABOVE
     )
     caption = (
-        "For reproducing the paper only. These are not valid p-values: the model has seen the patients "
-        "that it is tested on, so the lines rise with the number of genes even when survival is shuffled."
+        "These p-values are not valid: the model is tested on its training patients, so the lines rise "
+        "with the number of genes even for permuted survival. They only reproduce Wenric and Shemirani "
+        "(2018)."
     )
-    return Figure("The paper’s procedure", tally(judged.patients), caption, table, figure, 380, 0.55, 183)
+    return Figure(
+        "Procedure of Wenric and Shemirani (2018)",
+        tally(judged.patients),
+        caption,
+        table,
+        figure,
+        380,
+        0.55,
+        183,
+    )

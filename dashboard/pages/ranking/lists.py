@@ -25,8 +25,8 @@ from exprism.dashboard.pages.ranking import figures
 
 ENRICHED_TOP = 100
 MARKERS = (
-    "These groups were found in the expression data. The rankings describe them, but neither the scores "
-    "nor a low out-of-bag error is evidence that they are real."
+    "Circular: these groups were derived from the expression data. The rankings describe them, but neither "
+    "the scores nor a low out-of-bag error shows that they are real."
 )
 
 
@@ -38,13 +38,13 @@ def ranked(view: View) -> RankingResult:
 def tab(view: View) -> list[Any]:
     result = ranked(view)
     ties = (
-        f"{counted(result.perfect_separators, 'gene')} each split the training samples perfectly. The data "
-        f"cannot order them, so a forest’s top {TOP} is a near-arbitrary pick among them."
+        f"{counted(result.perfect_separators, 'gene')} each separate the training samples perfectly. The "
+        f"data cannot order them, so a forest’s top {TOP} is a near-arbitrary pick among them."
     )
     return [
         hint(
-            f"{result.design} The forest’s out-of-bag error is {result.out_of_bag_error:.0%}; guessing "
-            "makes 50%."
+            f"{result.design} The forest’s out-of-bag error is {result.out_of_bag_error:.0%}, vs 50% at "
+            "random."
         ),
         notice(MARKERS, "doubt") if result.settings.circular else None,
         notice(ties, "doubt") if result.perfect_separators > TOP else None,
@@ -121,7 +121,9 @@ def gene_sets(view: View) -> Figure:
     symbols = sets.symbols_of(genes)
     table = over_representation(symbols.head(ENRICHED_TOP), symbols, sets)
     title = f"{METHOD_TITLES[method]}: gene sets of the top {ENRICHED_TOP}"
-    return enrichment(title, table, genes, "Higher and lower genes are taken together.", ranked(view).doubt)
+    return enrichment(
+        title, table, genes, "Up- and down-regulated genes are tested together.", ranked(view).doubt
+    )
 
 
 @section

@@ -43,8 +43,8 @@ def gene(view: View) -> Figure:
         raise Refusal(f"{parts.gene_name(view)} was not ranked.")
     change = table["log2_fold_change"].iloc[0]
     caption = (
-        f"Among the patients that the ranking learnt from, its log2 fold change is {change:+.2f}. Past the "
-        "first few hundred, a forest’s order is noise."
+        f"Its log2 fold change in the training patients is {change:+.2f}. Beyond the first few hundred "
+        "genes, a forest’s ranks are noise."
     )
     return Figure("Its ranks", f"{rank.settings.case} vs {rank.settings.control}", caption, table)
 
@@ -56,10 +56,10 @@ def _ranked(view: View) -> Subject:
     ranking = run_result(view, RANKING)
     judged = ranking.judged
     if judged is None:
-        raise Refusal("That ranking was not judged against survival.")
+        raise Refusal("That ranking was not tested against survival.")
     rows = {f"{row.method}-{row.size}": row for row in judged.signatures.itertuples()}
     row = rows[view.choice("top", rows)]
-    remark = f"Genes: {row.genes}. Each patient was put in a group by a model fitted to other patients."
+    remark = f"Each patient’s risk group comes from a model fitted to other patients. Genes: {row.genes}."
     comparison = _curves(judged, row.method, row.size)
     methods = f"{ranking.methods_paragraph()} {comparison.methods_paragraph()}"
     return Subject(f"{METHOD_TITLES[row.method]}, top {row.size}", comparison, remark, methods=methods)

@@ -28,7 +28,7 @@ def _judged(view: View) -> Judged:
 @section
 def tab(view: View) -> list[Any]:
     accounting, shown = _judged(view).patients.accounting, bool(view.get("published"))
-    label = f"{'Hide' if shown else 'Show'} the paper’s same-patient procedure"
+    label = f"{'Hide' if shown else 'Show'} the procedure of Wenric and Shemirani (2018)"
     return [
         hint(f"{ranked(view).design} {accounting} {_judged(view).patients.stratification}"),
         honest(view),
@@ -48,12 +48,20 @@ def _with_best(view: View, figure: Figure) -> list[Any]:
         # No percentile for the best size: picking it would flatter that figure, and nothing corrects it.
         fixed = [to_curves(whole), f"{whole['p_value']:.2g}", f"{whole['percentile']:.1f}%"]
         rows.append([*fixed, to_curves(best), f"{best['best_size_p']:.2g}"])
-    header = ["Whole signature", "p", "Random ones beaten", "Best size", "p, corrected for picking it"]
+    header = [
+        "Whole signature",
+        "p",
+        "Percentile among random signatures",
+        "Best size",
+        "p, corrected for size selection",
+    ]
     caution = (
         f"For the best signature of all four rankings and every size, p is {_judged(view).overall_p:.2g}."
     )
     if _judged(view).within_groups:
-        caution += " The rankings saw these patients’ groups, so it asks whether the genes add to the groups."
+        caution += (
+            " The rankings used these patients’ groups, so this tests whether the genes add to the groups."
+        )
     return [graph(figure), small_table(header, rows), hint(caution)]
 
 

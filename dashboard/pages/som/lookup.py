@@ -24,7 +24,7 @@ def named_map(view: View) -> Figure:
     drawn = portraits.spot_map(
         node_extremes(som, False), DEFAULT_SPOTS, som.spots(), None, view.columns(5) < 5
     )
-    return replace(drawn, title="The map")
+    return replace(drawn, title="SOM overview")
 
 
 @parts.method_card("lookup-gene-place", SOM, "Its place on the map")
@@ -38,7 +38,8 @@ def gene(view: View) -> Figure:
     spot = spots.labels[gene["node"]]
     where = f"in spot {spots.title(spots.names[spot])}" if spot >= 0 else "outside every spot"
     caption = (
-        f"It lies {where}, and follows its node’s metagene at r = {gene['r']:.2f}. Click for its neighbours."
+        f"It lies {where}, and correlates with its node’s metagene at r = {gene['r']:.2f}. Click for its "
+        "neighbours."
     )
     figure = portraits.located(som, parts.gene_name(view), rows.tolist(), spots, "")
     return replace(figure, title="Its place on the map", caption=caption)

@@ -22,7 +22,7 @@ TABS = {
     "markers": ("Marker genes", markers.tab),
     "survival": ("Survival", survival.tab),
     "samples": ("Assignments", samples.tab),
-    "evidence": ("How many?", evidence.tab),
+    "evidence": ("Choice of k", evidence.tab),
 }
 
 
@@ -37,7 +37,7 @@ def page(view: View) -> list[Any]:
 def explorer(view: View) -> list[Any]:
     found = subtypes(view)
     sound, verdict = found.verdict is Verdict.SIGNIFICANT, found.verdict and verdict_badge(found.verdict)
-    anyway = "To divide them all the same, choose a number." if found.suggested == found.k == 1 else ""
+    anyway = "To cluster them anyway, choose a number." if found.suggested == found.k == 1 else ""
     headline = html.Div([html.Strong(found.statement), " ", verdict])
     parts = [
         notice(
@@ -55,13 +55,15 @@ def explorer(view: View) -> list[Any]:
 
 
 GLOSSARY = {
-    "Consensus clustering": "The samples are clustered many times, each without a fifth of them, and vote.",
+    "Consensus clustering": "Many subsamples of 80% of the samples are clustered, and each sample takes its "
+    "majority cluster.",
     "Confidence": "The share of the clusterings made without a sample that put it in its subtype.",
     "Silhouette": "From −1 to 1: how much nearer a sample is to its own cluster than to the next.",
     "Stability": "How well two of the clusterings agree, as an adjusted Rand index. 0 is chance.",
-    "One normal cloud": "Simulated samples whose genes vary together as the cohort’s do, with no subtypes.",
-    "Valley": "Samples midway between the most separate subtype and its neighbour, over those at their "
-    "centres. 0 is an empty gap, and 1 an even gradient.",
+    "Gaussian null": "Simulated samples with the cohort’s covariance and no subtypes.",
+    "Valley ratio": "The density of samples midway between the most distinct subtype and its neighbour, "
+    "relative "
+    "to that at their centres. 0 is an empty gap, and 1 a continuum.",
     "Hazard ratio": SURVIVAL_WORDS["Hazard ratio"],
     **COMMON_WORDS,
 }

@@ -55,15 +55,18 @@ def _rows(view: View, figure: Figure) -> html.Div:
         ]
         for row in figure.table.itertuples()
     ]
-    return small_table(["", "Silhouette", "In one cloud", "p", "Stability", "Valley", "Smallest", ""], rows)
+    return small_table(
+        ["", "Silhouette", "Gaussian null", "p", "Stability", "Valley ratio", "Smallest cluster", ""], rows
+    )
 
 
 @card("subtypes-candidates", body=_rows)
 def candidates(view: View) -> Figure:
     table = subtypes(view).by_k.reset_index()
     caption = (
-        f"A k passes with p ≤ {LEVEL}, the least that {DRAWS} clouds can give; stability ≥ "
-        f"{LEAST_STABILITY}; and valley ≤ {DEEP_VALLEY}. Of those, the greatest gain in silhouette times "
-        "stability is suggested. The p allows for trying every k. It speaks against one cloud, not for a k."
+        f"A k passes with p ≤ {LEVEL}, stability ≥ {LEAST_STABILITY} and a valley ratio ≤ {DEEP_VALLEY}. Of "
+        "those, the largest gain in silhouette times stability is suggested. The p is corrected for all k, "
+        f"and is at best {LEVEL} with {DRAWS} null samples. It rejects a single Gaussian, and does not "
+        "favour any k."
     )
-    return Figure("Every k", counted(len(table), "clustering"), caption, table)
+    return Figure("Criteria for each k", counted(len(table), "clustering"), caption, table)

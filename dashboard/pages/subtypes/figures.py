@@ -58,7 +58,7 @@ def components(found: Subtypes, axes: tuple[int, int], colour: pd.Series | None)
     if found.k > 1:
         figure.layout["legend"] = {}
         caption += " Subtypes that overlap here may lie apart on others."
-    return Figure("The samples", counted(len(table), "sample"), caption, table, figure)
+    return Figure("PCA by subtype", counted(len(table), "sample"), caption, table, figure)
 
 
 def profiles(found: Subtypes) -> Figure:
@@ -73,8 +73,8 @@ def profiles(found: Subtypes) -> Figure:
     )
     table = table.assign(markers=genes.reindex(list(table.index)).fillna("").to_numpy())
     caption = (
-        f"Confident samples have a confidence of {CONFIDENT} or more. A silhouette near 1 is a tight subtype "
-        "far from the others, and one near 0 overlaps them. Click a subtype for all its markers."
+        f"Confident samples have a confidence of {CONFIDENT} or more. A silhouette near 1 is a compact, "
+        "distinct subtype, and one near 0 overlaps the others. Click a subtype for all its markers."
     )
     n = counted(len(found.samples), "sample")
     return Figure("The subtypes", n, caption, table.rename_axis("subtype").reset_index())
@@ -99,9 +99,12 @@ def cross_table(found: Subtypes, known: Grouping, match: pd.Series) -> Figure:
     y_axis = draw.labelled_axis([shortened(row, 20) for row in rows], title=shortened(name))
     caption = "Each cell counts samples. "
     if np.isnan(match["strength"]):
-        caption += "Too few are labelled to measure the link."
+        caption += "Too few are labelled to measure the association."
     else:
-        caption += f"The two share {match['strength']:.0%} of their variation, beyond what shuffling gives"
+        caption += (
+            f"The association explains {match['strength']:.0%} of the variation, after subtracting the "
+            "permutation mean"
+        )
         tested = np.isfinite(match["fdr"])
         caption += f" (FDR {match['fdr']:.2g} over the variables)." if tested else f". {CIRCULAR}"
     table = pd.DataFrame(counts, columns=list(found.groups.categories))
@@ -123,7 +126,7 @@ def marker_heatmap(found: Subtypes, markers: pd.DataFrame, logs: Array) -> Figur
     table.insert(0, "gene", genes, allow_duplicates=True)
     caption = f"Each subtype’s leading markers, with its most typical samples first. {CIRCULAR}"
     if len(order) < len(names):
-        caption += f" It shows {len(order):,} of the samples, taken at even steps."
+        caption += f" It shows {len(order):,} of the samples, evenly spaced."
     n = f"{counted(len(genes), 'gene')}, {counted(len(order), 'sample')}"
     return Figure(
         "Marker genes",
@@ -171,7 +174,7 @@ def silhouettes_by_k(found: Subtypes) -> Figure:
     traces = [
         draw.lines(k, table["null_lowest"], edge, showlegend=False, hoverinfo="skip"),
         draw.lines(k, table["null_highest"], edge, showlegend=False, **band),
-        draw.points(k, table["null_silhouette"], {"color": NEUTRAL}, name="One normal cloud", error_y=spread),
+        draw.points(k, table["null_silhouette"], {"color": NEUTRAL}, name="Gaussian null", error_y=spread),
         draw.scatter(
             x=k,
             y=table["silhouette"],
@@ -191,9 +194,8 @@ def silhouettes_by_k(found: Subtypes) -> Figure:
         legend=LEGEND_ABOVE,
     )
     caption = (
-        f"Any cloud of samples can be cut into clusters. Grey is the range of {DRAWS} normal clouds with the "
-        "cohort’s own covariance, and what lies above it is evidence of subtypes. At k = 2 a clean gap "
-        "counts too. Click a k to see it."
+        f"Grey is the range of {DRAWS} Gaussian null samples with the cohort’s covariance; a silhouette "
+        "above it is evidence of subtypes. At k = 2, a clear gap is evidence too. Click a k to see it."
     )
     n = counted(found.independent, "independent sample")
     return Figure("Silhouette by k", n, caption, table, figure, 420)

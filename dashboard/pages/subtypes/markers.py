@@ -55,8 +55,8 @@ def listing(view: View) -> Figure:
     if (table := found.markers[found.markers["subtype"] == name]).empty:
         raise Refusal(f"No gene is highest in {name} with an AUROC of {LEAST_AUROC}. It has no markers.")
     caption = (
-        "The genes whose mean lies furthest above that of the next highest subtype. AUROC is how often one "
-        f"of its samples is higher than one of the rest. {CIRCULAR}"
+        "The genes whose mean is furthest above that of the next highest subtype, with their AUROC vs the "
+        f"rest. {CIRCULAR}"
     )
     return Figure(f"Markers of {name}", counted(len(table), "gene"), caption, table)
 

@@ -27,7 +27,8 @@ from exprism.dashboard.pages.subtypes.choices import divided
 _WHO = {"all": "All", "confident": f"Those with confidence ≥ {CONFIDENT}"}
 _CONFIDENCE = (
     "Confidence is the share of the clusterings made without a sample that put it in its subtype. It does "
-    "not say that the subtypes are real. With a silhouette below 0, a sample is on average nearer another."
+    "not show that the subtypes are real. With a silhouette below 0, a sample is on average nearer another "
+    "subtype."
 )
 
 
@@ -41,7 +42,10 @@ def _rows(view: View, figure: Figure) -> Any:
 def tab(view: View) -> Figure:
     table = divided(view).assignments
     return Figure(
-        "Each sample’s subtype", counted(len(table), "sample"), f"The least sure first. {_CONFIDENCE}", table
+        "Each sample’s subtype",
+        counted(len(table), "sample"),
+        f"The least confident come first. {_CONFIDENCE}",
+        table,
     )
 
 

@@ -32,7 +32,10 @@ def _compared(found: Subtypes, cohort: Cohort, patients: Patients) -> Subject:
         name += "*"
     comparison = compare_variable(add_groups(cohort.samples, name, found.groups), patients, name)
     colours = {group: group_colour(i) for i, group in enumerate(found.groups.categories)}
-    remark = "Survival took no part in finding the subtypes. The p holds for a k that was not chosen by it."
+    remark = (
+        "Survival was not used to find the subtypes. The p is valid if k was chosen without looking at "
+        "survival."
+    )
     return Subject("Subtype", comparison, remark, colours)
 
 

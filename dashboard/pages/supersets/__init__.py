@@ -22,14 +22,15 @@ from exprism.dashboard.pages.supersets import (
 )
 
 TABS = {
-    "model": ("Model", model.tab),
-    "map": ("Clusters", subtypes.tab),
-    "groups": ("Between groups", groups.tab),
+    "model": ("All supersets", model.tab),
     "one": ("One superset", anatomy.tab),
-    "survival": ("Survival screen", prognosis.tab),
+    "groups": ("Between groups", groups.tab),
+    "map": ("Clusters", subtypes.tab),
+    "survival": ("Survival", prognosis.tab),
+    "new": ("Score a sample", new.tab),
+    "fit": ("Model fit", model.fit_tab),
     "splits": ("Reproducibility", trials.splits_tab),
     "classifier": ("Classifier", trials.classifier_tab),
-    "new": ("Score a sample", new.tab),
 }
 
 
@@ -37,8 +38,8 @@ TABS = {
 def page(view: View) -> list[Any]:
     if not (job := current_run(view, SUPERSETS)):
         explanation = (
-            "A network scores thousands of known gene sets in each sample, and learns to combine them into a "
-            "few supersets from which the sample’s genes can be rebuilt. It sees no groups and no survival."
+            "An autoencoder scores thousands of known gene sets in each sample, and combines them into a "
+            "few supersets that reconstruct its expression. It uses neither groups nor survival."
         )
         title = f"{view.record.name} has no supersets yet"
         return [first_run(view, SUPERSETS, title, explanation, "Learn the supersets")]
@@ -46,7 +47,11 @@ def page(view: View) -> list[Any]:
     return [
         outdated(view, job),
         doubts(view),
-        tabs({name: title for name, (title, _) in TABS.items()}, tab),
+        tabs(
+            {name: title for name, (title, _) in TABS.items()},
+            tab,
+            diagnostics=["fit", "splits", "classifier"],
+        ),
         TABS[tab][1](view),
         run_settings(view, SUPERSETS, "Train with these settings", clears="node pick"),
     ]
@@ -62,24 +67,24 @@ def doubts(view: View) -> list[Any] | None:
         lines.append("This model was trained with Chen et al.’s optimiser, for comparison.")
     if trained.error("supersets") >= trained.error("gene_means"):
         lines.append(
-            "It rebuilds held-out samples no better than gene means do, so its supersets mean little."
+            "It reconstructs held-out samples no better than gene means do, so its supersets mean little."
         )
     return [notice(" ".join(lines), "doubt")] if lines else None
 
 
 GLOSSARY = {
-    "Gene set": "A published list of genes, such as a pathway. The network scores each in each sample.",
-    "Superset": "A weighted sum of correlated gene sets, learnt without seeing groups or survival.",
+    "Gene set": "A curated list of genes, such as a pathway. The network scores each in each sample.",
+    "Superset": "A weighted sum of correlated gene sets, learnt without using groups or survival.",
     "gsScore": "How much one set adds to a superset’s difference between two groups.",
-    "SD": "A difference, in standard deviations of the samples.",
-    "t-SNE, UMAP": "Pictures that put like samples close together. Their axes mean nothing.",
+    "SD": "A difference between means, in standard deviations.",
+    "t-SNE, UMAP": "2D embeddings that put similar samples close together. Their axes mean nothing.",
     "Jaccard index": "The overlap of two lists: 0 for none, 1 for the same list.",
     **COMMON_WORDS,
 }
 PAGE = Page(
     path="supersets",
     title="Supersets",
-    question="Which combinations of gene sets tell the samples apart, and do they predict subtype or "
+    question="Which combinations of gene sets distinguish the samples, and do they predict subtype or "
     "survival?",
     draw=page,
     tabs=TABS,

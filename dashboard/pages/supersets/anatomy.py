@@ -118,14 +118,13 @@ def sets(view: View) -> Figure:
         superset_anatomy.high_impact_sets(impact, superset).drop(columns="high_impact").join(impact.set_tests)
     )
     caption = (
-        "gsScore is a set’s difference in mean score times its weight. These lie more than "
-        f"{HIGH_IMPACT_SDS} standard deviations out, on the side to which the superset differs. SD is the "
-        "set’s own difference, in standard deviations. "
+        "Sets whose gsScore (difference in mean score times weight) is an outlier by over "
+        f"{HIGH_IMPACT_SDS} standard deviations; SD is the set’s own difference. "
     )
     if impact.between.circular:
-        caption += "These groups were made from expression, so there is no p."
+        caption += "Circular: these groups were derived from the expression data, so there is no p-value."
     else:
-        caption += f"The FDR, over all sets, is of a Mann-Whitney test for a shift beyond {USUAL_SHIFT} SD."
+        caption += f"The FDR, over all sets, is from a Mann-Whitney test for a shift beyond {USUAL_SHIFT} SD."
     return Figure("High-impact gene sets", counted(len(table), "set"), caption, table)
 
 

@@ -36,7 +36,7 @@ def finished_model(view: View) -> SupersetResult | None:
 
 def living_model(view: View) -> SupersetResult:
     if not len((trained := model(view)).alive):
-        raise Refusal("Every superset of this model is dead. Train one with the standard preset.")
+        raise Refusal("Every superset of this model is inactive. Train one with the standard preset.")
     return trained
 
 

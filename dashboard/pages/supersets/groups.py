@@ -29,7 +29,7 @@ def _differences(view: View) -> Figure:
 def tab(view: View) -> list[Any]:
     choices.living_model(view)
     return [
-        toolbar(*choices.side_selects(view), select("Least shift", "shift", SHIFTS, _shift(view))),
+        toolbar(*choices.side_selects(view), select("Minimum shift", "shift", SHIFTS, _shift(view))),
         differences(view),
         ranked(view),
     ]
@@ -52,9 +52,12 @@ def _rows(view: View, figure: Figure) -> Any:
 def ranked(view: View) -> Figure:
     drawn = _differences(view)
     caption = (
-        "SD is the difference between the groups’ means, in standard deviations. AUC is how often a sample "
-        f"of {choices.sides(view).names[0]} scores above one of the other side: 0.5 is no difference."
+        "SD is the difference between the groups’ means, in standard deviations. An AUC above 0.5 means "
+        f"higher in {choices.sides(view).names[0]}."
     )
     return Figure(
-        "Largest first", drawn.n, caption, drawn.table.sort_values("effect", key=abs, ascending=False)
+        "Supersets ranked by difference",
+        drawn.n,
+        caption,
+        drawn.table.sort_values("effect", key=abs, ascending=False),
     )

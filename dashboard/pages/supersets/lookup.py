@@ -24,16 +24,16 @@ def _superset_rows(view: View, figure: Figure) -> Any:
     )
 
 
-@parts.method_card("lookup-gene-supersets", SUPERSETS, "Supersets that weigh it", body=_superset_rows)
+@parts.method_card("lookup-gene-supersets", SUPERSETS, "Supersets with this gene", body=_superset_rows)
 def gene(view: View) -> Figure:
     model = parts.result(view, SUPERSETS)
     if (table := parts.about_gene(view, SUPERSETS)).empty:
         raise Refusal(f"No superset has {parts.gene_name(view)} among its leading genes.")
     caption = (
-        f"Its rank among {len(model.wiring.genes):,} genes, by its weight through all its sets. A gene of "
-        "many sets ranks high in many."
+        f"Its rank among {len(model.wiring.genes):,} genes, by its weight through all its sets. A gene in "
+        "many sets ranks high in many supersets."
     )
-    return Figure("Supersets that weigh it", f"{len(table):,} of {len(model.alive):,}", caption, table)
+    return Figure("Supersets with this gene", f"{len(table):,} of {len(model.alive):,}", caption, table)
 
 
 @parts.method_card(

@@ -1,4 +1,4 @@
-"""The Model tab: the supersets, and how well the network fits."""
+"""The tabs of all the supersets, and of how well the network fits."""
 
 from typing import Any
 
@@ -17,15 +17,21 @@ from exprism.dashboard.pages.supersets.figures import model as figures
 
 @section
 def tab(view: View) -> list[Any]:
+    choices.model(view)
+    return [supersets(view)]
+
+
+@section
+def fit_tab(view: View) -> list[Any]:
     model = choices.model(view)
     sizes = {
         "Genes": f"{len(model.wiring.genes):,}",
         "Gene sets": f"{len(model.wiring.sets):,}",
         "Supersets": f"{len(model.scores):,}",
-        "Dead supersets": f"{model.dead.sum()} ({model.dead.mean():.0%})",
+        "Inactive supersets": f"{model.dead.sum()} ({model.dead.mean():.0%})",
         "Collection": COLLECTIONS[model.settings.sets],
     }
-    return [facts(sizes), supersets(view), side_by_side(training(view), error(view))]
+    return [facts(sizes), side_by_side(training(view), error(view))]
 
 
 @card("supersets-model-training")
@@ -51,20 +57,20 @@ def supersets(view: View) -> Figure:
     model = choices.model(view)
     if model.sparse:
         makeup = (
-            f"Each is at most {MOST_SETS} gene sets that rise and fall together, and those named add most to "
-            "its variation. An inverse set falls as the superset rises. Its number changes with the seed."
+            f"Each superset combines up to {MOST_SETS} correlated gene sets, and is named by those that "
+            "contribute most. Its number changes with the seed."
         )
         if len(model.scores) > len(model.wiring.sets):
             makeup += " There are more supersets than sets, so many repeat each other."
     else:
         makeup = (
-            "Each draws a little on all the sets, so the three that add most to its variation say little "
-            "about it. Another seed gives other supersets."
+            "Each superset draws a little on all the sets, so its leading sets say little about it. "
+            "Another seed gives other supersets."
         )
     caption = (
-        f"From the most variable down. {makeup} Dead ones, whose held-out variance is under 1% of the median "
-        "superset’s, are left out."
+        f"{makeup} The most variable come first. Inactive ones, with under 1% of the median held-out "
+        "variance, are left out."
     )
     return Figure(
-        "The supersets", counted(len(model.alive), "living superset"), caption, model.superset_table()
+        "The supersets", counted(len(model.alive), "active superset"), caption, model.superset_table()
     )

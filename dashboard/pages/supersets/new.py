@@ -84,7 +84,7 @@ def _verdict_rows(view: View, figure: Figure) -> Any:
         "sample": "Sample",
         "verdict": "Verdict",
         "genes_measured": "Genes measured (%)",
-        "misfit": "Misfit",
+        "misfit": "Distance from reference",
     }
     return data_table(table, headers, [{"new": row} for row in range(len(table))])
 
@@ -93,8 +93,8 @@ def _verdict_rows(view: View, figure: Figure) -> Any:
 def verdicts(view: View) -> Figure:
     samples, scores = _scored(view).samples, _scored(view).tables()["scores"]
     caption = (
-        "Misfit is how much of a sample the cohort’s main patterns leave unexplained, where 1 is typical. "
-        "The export has every superset’s score."
+        "Distance from reference is the residual from the cohort’s principal components, where a typical "
+        "sample has 1. The export has every superset’s score."
     )
     table = pd.concat([samples, scores.drop(columns="sample")], axis=1)
     return Figure("New samples", counted(len(table), "sample"), caption, table)

@@ -68,11 +68,11 @@ def _with_way_in(view: View, figure: Figure) -> list[Any]:
 def curves(view: View) -> Figure:
     found, node = _found(view), _picked(view)
     remark = (
-        f"The p is the screen’s, corrected for all {len(found.table):,} supersets and sets. Picking the "
-        "best of many exaggerates the gap."
+        f"The p is corrected for all {len(found.table):,} supersets and sets. Selecting the best of many "
+        "exaggerates the effect."
     )
-    if node["title"] != (name := readable(node["name"])):
-        remark = f"{node['title']}. {remark}"
+    is_superset = node["level"] == "superset"
+    name = choices.model(view).title(node["position"], 1) if is_superset else readable(node["name"])
     return survival.curves(found.curves(node.name), name, "years", {}, remark)
 
 
@@ -88,7 +88,7 @@ def _listing(view: View, level: str) -> Figure:
     table = table[table["level"] == level][["name", "z", "p_value", "title"]].rename(
         columns={"p_value": "corrected_p_value"}
     )
-    caption = "The p allows for the whole screen. Click a name for its curves, above."
+    caption = "The p is corrected for all supersets and sets. Click a name for its curves, above."
     return Figure(
         f"{superset_trials.TITLES[level]}, strongest first", counted(len(table), level), caption, table
     )

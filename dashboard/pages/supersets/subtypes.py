@@ -68,7 +68,7 @@ def save(view: View, fields: Fields) -> Outcome:
 @section
 def tab(view: View) -> list[Any]:
     selects = [
-        select("Layout", "layout", LAYOUTS, view.choice("layout", LAYOUTS)),
+        select("Embedding", "layout", LAYOUTS, view.choice("layout", LAYOUTS)),
         select("Of", "space", SPACES, _space(view)),
         select("Smallest cluster", "smallest", SMALLEST, str(_percent(view))),
         grouping_select(view, "case control"),
@@ -85,7 +85,7 @@ def maps(view: View) -> list[Any]:
         side_by_side(clusters(view), *([by_group(view)] if known else [])),
         side_by_side(cluster_quality(view), *([group_quality(view)] if known else [])),
         saving(view),
-        methods_fold(_embedding(view).methods_paragraph(), "How the layouts were made"),
+        methods_fold(_embedding(view).methods_paragraph(), "Embedding methods"),
     ]
 
 
@@ -112,7 +112,7 @@ def _indices(view: View, figure: Figure) -> Any:
         ]
         for row in figure.table.itertuples()
     ]
-    return small_table(["Layout of", "Groups", "In them", "Dunn", "Silhouette", "IID"], rows)
+    return small_table(["Embedding of", "Groups", "Samples", "Dunn", "Silhouette", "IID"], rows)
 
 
 @card("supersets-subtypes-cluster_quality", body=_indices)

@@ -43,9 +43,8 @@ def splits_tab(view: View) -> list[Any]:
 def splits(view: View) -> list[Any]:
     check_patients(chosen_patients(view))
     explanation = (
-        "Are the supersets that go with survival in 60% of the patients found again in the other 40%, and "
-        "more often than single gene sets are? This trains five more models, in half a minute for "
-        "500 samples."
+        "Do the supersets associated with survival in 60% of the patients replicate in the other 40%, and "
+        "more often than single gene sets? This trains five more models, in half a minute for 500 samples."
     )
     settings = outcome(view).model_dump()
     if offer := follow_up_offer(
@@ -54,7 +53,7 @@ def splits(view: View) -> list[Any]:
         return [offer]
     return [
         side_by_side(agreement(view), each_split(view)),
-        methods_fold(_reproducibility(view).methods_paragraph(), "How the splits were made"),
+        methods_fold(_reproducibility(view).methods_paragraph(), "Methods"),
     ]
 
 
@@ -75,9 +74,9 @@ def _split_rows(view: View, figure: Figure) -> Any:
 def each_split(view: View) -> Figure:
     found = _reproducibility(view)
     caption = (
-        "How many nodes pass in each part, and in both with the same direction. The p is of that much "
-        "agreement with the 40%’s survival shuffled. The export adds the paper’s z-test as published_p, "
-        "which takes nodes to be independent and is not valid."
+        "How many supersets or sets pass in each part, and in both with the same direction; the p is from "
+        "permuting survival in the 40%. The export adds the z-test of Chen et al. (2018) as published_p, "
+        "which wrongly assumes independence."
     )
     return Figure("Each split", tally(found.patients), caption, found.table)
 
@@ -97,14 +96,14 @@ def classifiers(view: View) -> list[Any]:
     name = required_grouping(view).name
     learnable_groups(view.cohort.samples, name, SMALLEST_CLASS)
     explanation = (
-        f"How well can {name} be told from supersets, in patients that the classifier has not seen? Four "
-        "simpler classifiers are tried on the same ten folds. 500 samples take about a minute."
+        f"How well do supersets predict {name} in held-out patients? Four simpler classifiers are compared "
+        "on the same ten folds. 500 samples take about a minute."
     )
     if offer := follow_up_offer(view, CLASSIFIER, choices.run(view), explanation, "Cross-validate", by=name):
         return [offer]
     return [
         side_by_side(accuracy(view), confusion(view)),
-        methods_fold(_classification(view).methods_paragraph(), "How the classifiers were made"),
+        methods_fold(_classification(view).methods_paragraph(), "Methods"),
     ]
 
 

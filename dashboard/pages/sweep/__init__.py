@@ -29,7 +29,7 @@ def page(view: View) -> list[Any]:
 PAGE = Page(
     path="sweep",
     title="Latent sweep",
-    question="How few numbers describe a sample, and what does each of them stand for?",
+    question="How many latent features describe the samples, and what does each represent?",
     draw=page,
     tabs=TABS,
     icon="sweep",

@@ -51,7 +51,7 @@ def labelled(view: View) -> list[Any]:
     tab, methods = view.choice("tab", TABS), coverage(view).methods_paragraph()
     draw = {"curves": curves, "sets": captured, "set": one_set, "models": two_models}[tab]
     untested = untested_sets(view, coverage(view).sets["set"])
-    return [untested, tabs(TABS, tab), draw(view), methods_fold(methods, "Method of labelling")]
+    return [untested, tabs(TABS, tab, diagnostics=["models"]), draw(view), methods_fold(methods, "Methods")]
 
 
 @section

@@ -62,7 +62,7 @@ def _labels(view: View) -> tuple[Coverage | None, Any]:
 def _scopes(view: View) -> dict[str, str]:
     recurring = sweep(view).recurring
     scopes = {"model": "One model", "all": "All models"}
-    return {"recurring": "Features that recur", **scopes} if recurring and len(recurring.table) else scopes
+    return {"recurring": "Recurring features", **scopes} if recurring and len(recurring.table) else scopes
 
 
 def _scope(view: View) -> str:
@@ -151,7 +151,9 @@ def table(view: View) -> Figure:
     if not len(rows):
         sought = f"“{text}”" if typed_text(view, "find") else "a gene of the list"
         raise Refusal(
-            f"No feature here has {sought} among its top genes or labels." if text else "Every unit is dead."
+            f"No feature here has {sought} among its top genes or labels."
+            if text
+            else "Every unit is inactive."
         )
     return figures.listing(result, labelled, rows, recurring)
 
@@ -160,7 +162,7 @@ def heading(view: View, feature: int, *leads: Any) -> html.Div:
     data: dict[str, Any] = {"data-reveal": f"feature {feature}"} if view.get("feature") else {}
     survival = go_button("Test against survival", page="survival", tab="feature", feature=feature, model="")
     return html.Div(
-        toolbar(html.H2(sweep(view).feature_title(feature)), *leads, survival), className="opened", **data
+        toolbar(html.H2(sweep(view).feature_name(feature)), *leads, survival), className="opened", **data
     )
 
 
@@ -181,8 +183,8 @@ def genes(view: View) -> Figure:
 @card("sweep-features-scores", lambda view: [grouping_select(view)])
 def scores(view: View) -> Figure:
     values = sweep(view).scores(np.array([chosen_feature(view)]))[0]
-    caption = "Each point is a sample. To test a difference, use Find a trait, which allows for the search."
-    title = sweep(view).feature_title(chosen_feature(view))
+    caption = "Each point is a sample. To test a difference, use Find a trait, which corrects for the search."
+    title = sweep(view).feature_name(chosen_feature(view))
     return figures.scores(title, values, list(view.cohort.samples.index), view.grouping(), caption)
 
 
@@ -220,7 +222,7 @@ def _set_rows(view: View, table: pd.DataFrame, headers: dict[str, str]) -> Any:
 )
 def label_evidence(view: View) -> Figure:
     if chosen_null(view) != "rotations":
-        raise Refusal("This test does not read the top genes.")
+        raise Refusal("This test does not use the top genes.")
     result, feature = sweep(view), chosen_feature(view)
     share = coverage(view).critical_shares[result.spec_of(feature).k]
     return figures.top_gene_sets(Network.of(chosen_collection(view), result.design), share, *_weights(view))

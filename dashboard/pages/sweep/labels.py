@@ -15,13 +15,13 @@ from exprism.dashboard.pages.sweep.latent import has_weights, sweep, sweep_job
 
 NULLS = {
     "rotations": "Top genes vs rotations",
-    "closed_form": "All weights vs all rewirings",
-    "published": "BioBombe: ten rewirings",
+    "closed_form": "All weights vs all permuted networks",
+    "published": "BioBombe: ten permuted networks",
 }
 _CAUTIONS = {
     "closed_form": "This test uses every gene’s weight, so a label need not describe the top genes. It "
     "labels most random rotations of the principal components too.",
-    "published": "This is the test of Way et al. (2020), shown for comparison. Ten rewirings and no "
+    "published": "This is the test of Way et al. (2020), shown for comparison. Ten permuted networks and no "
     "correction for the number of sets give nearly every feature a label, even in permuted data.",
 }
 

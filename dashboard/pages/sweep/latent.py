@@ -112,7 +112,7 @@ def chosen_feature(view: View) -> int:
     if (feature := view.position("feature", len(result.features))) is not None:
         return feature
     if not len(rows := result.rows(spec := chosen_model(view))):
-        raise Refusal(f"Every unit of {spec.title} is dead.")
+        raise Refusal(f"Every unit of {spec.title} is inactive.")
     return int(rows[0])
 
 

@@ -31,11 +31,11 @@ def lead(feature: str) -> dict[str, Any]:
 def _feature_rows(view: View, figure: Figure) -> Any:
     table, sweep = figure.table.head(MOST_LISTED), parts.result(view, SWEEP)
     shown = table.assign(name=[sweep.spec_of(row).title for row in table.index])
-    headers = {"name": "Feature in", "weight": "Weight", "top_genes": "Top genes"}
+    headers = {"name": "Model", "weight": "Weight", "top_genes": "Top genes"}
     return data_table(shown, headers, [lead(str(row)) for row in table.index], wide=("top_genes",))
 
 
-@parts.method_card("lookup-gene-features", SWEEP, "Latent features that weigh it", body=_feature_rows)
+@parts.method_card("lookup-gene-features", SWEEP, "Latent features with this gene", body=_feature_rows)
 def gene(view: View) -> Figure:
     sweep = parts.result(view, SWEEP)
     if not (sweep.design.genes["gene"] == parts.gene_id(view)).any():
@@ -47,11 +47,11 @@ def gene(view: View) -> Figure:
             f"No latent feature has {parts.gene_name(view)} among its top {sweep.top_genes.shape[1]} genes."
         )
     caption = (
-        f"Those with it among their top {sweep.top_genes.shape[1]} genes. The weight is in units of the "
-        "feature’s typical one."
+        f"Features with it among their top {sweep.top_genes.shape[1]} genes. The weight is relative to the "
+        "feature’s typical weight."
     )
     return Figure(
-        "Latent features that weigh it", f"{len(table):,} of {len(sweep.features):,}", caption, table
+        "Latent features with this gene", f"{len(table):,} of {len(sweep.features):,}", caption, table
     )
 
 
@@ -83,7 +83,7 @@ def _by_feature(cohort: Cohort, patients: Patients, result: SweepResult, feature
     score = result.scores(np.array([feature]))[0]
     comparison = compare_score(cohort.samples, patients, score, split, family)
     remark = f"The p is corrected for this model’s {family.shape[1]} features, not for trying other models."
-    return Subject(result.feature_title(feature), comparison, remark)
+    return Subject(result.feature_name(feature), comparison, remark)
 
 
 BY_FEATURE = SubjectKind(

@@ -38,7 +38,7 @@ def _advice(view: View) -> html.Section:
         f"Left out: k = {listed(map(str, result.left_out), 28)}. A feature needs {SAMPLES_PER_FEATURE} "
         f"training samples, and there are {result.design.training.sum():,}."
     )
-    shown = {"Features": f"{len(result.features):,}", "Dead units dropped": f"{real['dead'].sum():,}"}
+    shown = {"Features": f"{len(result.features):,}", "Inactive units dropped": f"{real['dead'].sum():,}"}
     return panel(
         f"Suggested size: k = {k}" if k else "No size stands out",
         html.P(_reason(result)),
@@ -53,13 +53,13 @@ def _advice(view: View) -> html.Section:
 
 def _reason(result: SweepResult) -> str:
     strong = counted(result.strong_components, "principal component")
-    reason = f"The data have {strong} with more variance than permuted data give."
+    reason = f"The data have {strong} with more variance than in permuted data."
     if not (k := result.suggested_k):
         return reason
     r2 = result.models[(result.models["data"] == REAL) & (result.models["algorithm"] == "pca")].set_index(
         "k"
     )["r2"]
-    larger = f", against {r2.iloc[-1]:.2f} at k = {r2.index[-1]}" if k < r2.index[-1] else ""
+    larger = f", vs {r2.iloc[-1]:.2f} at k = {r2.index[-1]}" if k < r2.index[-1] else ""
     return (
         f"{reason} At k = {k} the held-out R² is {r2[k]:.2f}{larger}. It is a place to start: a programme "
         "of a few genes may appear only in larger models."

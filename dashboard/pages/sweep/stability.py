@@ -19,7 +19,7 @@ def tab(view: View) -> list[Any]:
         explanation = (
             "The preview has one seed. To see which features recur, they must be found several times."
         )
-        return [agreement, empty_state("Do seeds agree?", explanation, *full_sweep_offer(view))]
+        return [agreement, empty_state("Stability across seeds", explanation, *full_sweep_offer(view))]
     return [side_by_side(seeds(view), recurrence(view)), agreement]
 
 

@@ -2,23 +2,22 @@
 
 from dash import html
 
-from exprism.dashboard.components.controls import go_button
+from exprism.dashboard.components.controls import tabs
 
 TITLES = {
     "reconstruction": "Reconstruction",
-    "stability": "Stability",
     "features": "Features",
     "trait": "Find a trait",
     "samples": "Samples",
     "transfer": "Transfer",
+    "stability": "Stability",
 }
 
 
 def sweep_tabs(current: str) -> html.Div:
-    def button(tab: str) -> html.Button:
-        address = {"page": "trait", "tab": ""} if tab == "trait" else {"page": "sweep", "tab": tab}
+    def address(tab: str) -> dict[str, str]:
         # Both pages name a feature, and neither should open on the other's.
         fresh = {"feature": ""} if (tab == "trait") != (current == "trait") else {}
-        return go_button(TITLES[tab], "tab", tab == current, **address, **fresh)
+        return fresh | ({"page": "trait", "tab": ""} if tab == "trait" else {"page": "sweep", "tab": tab})
 
-    return html.Div(list(map(button, TITLES)), className="tabs", role="group")
+    return tabs(TITLES, current, diagnostics=["stability"], address=address)

@@ -87,7 +87,7 @@ def results(view: View) -> list[Any]:
     )
     scaling = (
         "Each gene was standardised within that cohort, so compare its groups with one another, not with "
-        "this cohort’s. A feature that does not vary there is stretched until it seems to."
+        "this cohort’s. This also inflates a feature that hardly varies there."
         if scored.standardised
         else "Its samples were scaled as the training samples were, so any batch effect is in the scores."
     )
@@ -119,7 +119,7 @@ def scores(view: View) -> Figure:
             f"With under {LEAST_OVERLAP:.0%} of its weight measured, this feature cannot be scored there."
         )
     title, caption = (
-        sweep(view).feature_title(chosen_feature(view)),
+        sweep(view).feature_name(chosen_feature(view)),
         "The feature is not refitted. Each point is a sample.",
     )
     figure = figures.scores(title, values, list(other.samples.index), _grouping(view), caption)

@@ -24,8 +24,8 @@ _LEFT_OUT = {"sample": "Sample", "cohort": "Cohort", "also_in": "Also in", "evid
 def left_out(view: View) -> Figure:
     table = choices.validation(view).left_out
     caption = (
-        "A patient counts once, in the first cohort that has them. A chance likeness can also leave a "
-        "sample out."
+        "A patient counts once, in the first cohort that has them. A coincidental match can also exclude a "
+        "sample."
     )
     return choices.with_methods(
         view, Figure("Samples left out", counted(len(table), "sample"), caption, table)
@@ -36,7 +36,7 @@ def left_out(view: View) -> Figure:
 def cohorts_tab(view: View) -> list[Any]:
     validation = choices.validation(view)
     rows = [[each.name, f"{each.cohort.n_samples:,}", each.platform] for each in validation.cohorts]
-    about = panel("How each platform was allowed for", small_table(["Cohort", "Samples", "Platform"], rows))
+    about = panel("How each platform was handled", small_table(["Cohort", "Samples", "Platform"], rows))
     return [
         about,
         left_out(view)
@@ -47,7 +47,7 @@ def cohorts_tab(view: View) -> list[Any]:
 
 TABS = {
     "preservation": ("Programmes and spots", modules.preservation),
-    "links": ("Their links", modules.links_tab),
+    "links": ("Associations", modules.links_tab),
     "groups": ("Groups", groups.tab),
     "signature": ("Signature", signature.tab),
     "cohorts": ("Platforms and shared samples", cohorts_tab),
@@ -87,8 +87,8 @@ def page(view: View) -> list[Any]:
     if choices.chosen(view):
         return [*_choosers(view), explorer(view)]
     explanation = (
-        "A finding counts when it holds in other patients. Choose one or more cohorts of the same tissue, on "
-        "any platform. Nothing is refitted, and patients who are also in the discovery are left out."
+        "Test whether findings replicate in other patients. Choose one or more cohorts of the same tissue, "
+        "on any platform. Nothing is refitted, and patients who are also in the discovery are left out."
     )
     adding = link("Add a cohort", view.link("cohorts"), "button")
     return [*_choosers(view), empty_state("Choose where to validate", explanation, adding)]
@@ -110,11 +110,13 @@ def explorer(view: View) -> list[Any]:
 
 GLOSSARY = {
     "Discovery": "The cohort in which the programmes, groups and signature were found.",
-    "Preserved": "Its genes go together in the new cohort, clearly more than random genes do.",
-    "Holds": "A link of the discovery is significant in the new patients, in the same direction.",
+    "Preserved": "Its genes are co-expressed in the new cohort, clearly more than random genes are.",
+    "Holds": "An association from the discovery cohort is significant in the new patients, in the same "
+    "direction.",
     "Cannot tell": "The new patients are too few to confirm the discovery’s estimate, or to rule it out.",
-    "Varies by cohort": "The new cohorts disagree by more than chance, and together do not confirm it.",
-    "Does not hold": "The link is not confirmed, and the new interval excludes the discovery’s estimate.",
+    "Varies by cohort": "The new cohorts are significantly heterogeneous, and together do not confirm it.",
+    "Does not hold": "The association is not confirmed, and the new interval excludes the discovery’s "
+    "estimate.",
     "Pooled": "The new cohorts’ estimates together, in a random-effects model.",
     **{word: SURVIVAL_WORDS[word] for word in ("Hazard ratio", "Concordance")},
     **COMMON_WORDS,
@@ -122,7 +124,7 @@ GLOSSARY = {
 PAGE = Page(
     path="validate",
     title="Validate",
-    question="Do this cohort’s programmes, groups and signature hold in other patients?",
+    question="Do this cohort’s programmes, groups and signature replicate in other patients?",
     draw=page,
     tabs=TABS,
     icon="validate",

@@ -39,7 +39,7 @@ def _accuracy_rows(view: View, figure: Figure) -> Any:
         ]
         for row in figure.table.itertuples()
     ]
-    return small_table(["Cohort", "Right", "Accuracy", "Guessing", ""], rows)
+    return small_table(["Cohort", "Correct", "Accuracy", "Baseline", ""], rows)
 
 
 @card("validate-accuracy", body=_accuracy_rows)
@@ -47,8 +47,8 @@ def accuracy(view: View) -> Figure:
     validation = choices.validation(view)
     found, classifier = validation.accuracies.required(), validation.discovery.classifier
     caption = (
-        "With 95% intervals. Guessing is always naming the largest group. Cross-validation in the discovery "
-        f"gave {classifier.accuracy:.0%}. A sample with no prediction counts as wrong."
+        "Accuracy with 95% CI; the baseline is always predicting the largest group. Cross-validation in "
+        f"the discovery gave {classifier.accuracy:.0%}. A sample with no prediction counts as misclassified."
     )
     n = counted(sum(each.n for each in found.values()), "sample")
     figure = Figure(

@@ -105,17 +105,17 @@ def all_links(view: View) -> Figure:
         n = ", ".join(
             f"{verdict.lower()}: {counts[verdict]}" for verdict in links.CLAIMED if verdict in counts
         )
-        caption = f"Each row is a {_kind(view)} that had this link in the discovery."
+        caption = f"Each row is a {_kind(view)} that had this association in the discovery."
     else:
         shown, n = pooled, counted(len(pooled), _kind(view))
-        caption = f"No {_kind(view)} is known to have this link in the discovery."
+        caption = f"No {_kind(view)} is known to have this association in the discovery."
     caption += f" These are the {MOST_IN_FOREST} with the smallest pooled p." * (len(shown) > MOST_IN_FOREST)
     caption += f" {forests.HOW_TO_READ} Click a point for its figures."
     cohorts = list(choices.validation(view).usable.found)
     drawn, height = forests.many(table, shown[:MOST_IN_FOREST], cohorts, axis, ratios)
     size = height, height / 890, 183
     figure = Figure(
-        f"Links with {subject}", n, caption, table[links.EXPORTED], drawn, *size, methods=links.METHODS
+        f"Associations with {subject}", n, caption, table[links.EXPORTED], drawn, *size, methods=links.METHODS
     )
     return choices.with_methods(view, figure)
 
@@ -127,10 +127,11 @@ def one_link(view: View) -> Figure:
     row = rows.loc[view.choice("link", rows.index)]
     own = table[table["position"] == row["position"]]
     caption = (
-        f"Its link with {subject}: p = {row['p_value']:.2g} and FDR = {row['fdr']:.2g} in the new patients."
+        f"Association with {subject}: p = {row['p_value']:.2g} and FDR = {row['fdr']:.2g} in the new "
+        "patients."
     )
     if pd.notna(row["i_squared"]):
-        caption += f" I² = {row['i_squared']:.0%} of the variation between cohorts is beyond chance."
+        caption += f" Heterogeneity between cohorts: I² = {row['i_squared']:.0%}."
     caption += "" if ratios else " n counts the group’s patients."
     drawn = forests.one(own, list(choices.validation(view).usable.found), axis, ratios)
     figure = Figure(
@@ -159,7 +160,7 @@ def link_table(view: View) -> Figure:
     )
     n = counted(len(_pooled(view)), _kind(view))
     return choices.with_methods(
-        view, Figure("Every link", n, caption, _table(view)[links.EXPORTED], methods=links.METHODS)
+        view, Figure("All associations", n, caption, _table(view)[links.EXPORTED], methods=links.METHODS)
     )
 
 
@@ -168,7 +169,7 @@ def links_tab(view: View) -> list[Any]:
     validation, trait = choices.validation(view), _trait(view)
     selects = [
         _kind_select(view),
-        label_select("Link with", "trait", _testable(validation), trait.name, clears="level link"),
+        label_select("Association with", "trait", _testable(validation), trait.name, clears="level link"),
     ]
     try:
         table = _table(view)
@@ -181,7 +182,8 @@ def links_tab(view: View) -> list[Any]:
     remarks += [f"{row.cohort}: {row.doubts}" for row in doubts.itertuples()]
     if not validation.discovery.cohort:
         remarks.append(
-            "A reference keeps no sample table, so its own links are not known: these are the new cohorts’."
+            "A reference keeps no sample table, so its own associations are not known: these are the new "
+            "cohorts’."
         )
     return [
         toolbar(*selects),

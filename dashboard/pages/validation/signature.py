@@ -69,8 +69,9 @@ def among_random(view: View) -> Figure:
     name, own = choices.shown(view, _prognoses(view))
     own.comparison.patients.require_events("A concordance")
     caption = (
-        f"In {name}, your genes do better than {own.percentile:.1f}% of random lists. {own.random_methods} "
-        "In many cancers random genes are prognostic too, so a small p alone does not single a list out."
+        f"In {name}, your genes do better than {own.percentile:.1f}% of random lists. In many cancers "
+        "random genes are prognostic too, so a small p alone does not single a list out. "
+        f"{own.random_methods}"
     )
     measure = "concordance", "Concordance in the new patients"
     return _with_methods(
@@ -86,9 +87,10 @@ def hazard_ratios(view: View) -> Figure:
     )
     caption = (
         forests.HOW_TO_READ
-        + " Its ratio is that of held-out patients, but is flattered if they helped to choose the genes."
+        + " The discovery’s ratio is from held-out patients, but is optimistic if they helped to "
+        "choose the genes."
         if _signature(view).held_out
-        else "Bars are 95% intervals."
+        else "Bars are 95% CIs."
     )
     n = counted(int((table["role"] == VALIDATION).sum()), "new cohort")
     return _with_methods(
@@ -108,8 +110,8 @@ def _rows(view: View, figure: Figure) -> Any:
 def risks(view: View) -> Figure:
     table = choices.validation(view).samples(_signature(view))[["sample", "cohort", "risk", "risk_score"]]
     caption = (
-        "High risk is above the median of its own cohort’s tumours. It describes a group, and is no "
-        "forecast for one person."
+        "High risk is above the median of its own cohort’s tumours. It describes a group, and is not a "
+        "prognosis for one person."
     )
     n = counted(int((table["risk"] != "").sum()), "tumour")
     return _with_methods(view, Figure("Each sample’s risk group", n, caption, table))

@@ -36,7 +36,7 @@ class Passwords(SignIn):
 
     def change(self, owner: str, old: str, new: str) -> None:
         """This browser stays signed in, and no other."""
-        self._verified(self.workspace.accounts.name_of(owner), old, "The present password is wrong.")
+        self._verified(self.workspace.accounts.name_of(owner), old, "The current password is wrong.")
         login_user(self.user_of(self.workspace.accounts.set_password(owner, new)))
 
     def _form(self) -> Response:

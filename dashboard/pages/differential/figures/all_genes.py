@@ -46,7 +46,7 @@ def volcano(result: DifferentialResult, cutoffs: Cutoffs, own: Sequence[str] = (
         f"{cutoffs}."
     )
     if result.shuffled_hits >= 0:
-        caption += f" With the labels shuffled, {result.shuffled_hits:,} pass {Cutoffs()}."
+        caption += f" With permuted labels, {result.shuffled_hits:,} pass {Cutoffs()}."
     caption = f"{caption} {result.accounting} {result.model}".strip()
     return Figure(f"Volcano plot: {result.title}", compared(result), caption, result.genes, figure, 420, 0.9)
 
@@ -103,7 +103,7 @@ def _scatter(
     figure = plot(traces, {"gene": None}, xaxis=x_axis, yaxis=y_axis, legend=LEGEND_ABOVE, annotations=named)
     if chosen.sum() > _MOST_LABELS:
         figure.remark = (
-            f"Of the {chosen.sum():,} ringed genes, the {_MOST_LABELS} with the least p are named."
+            f"Of the {chosen.sum():,} ringed genes, the {_MOST_LABELS} with the smallest p are named."
         )
     return figure
 
@@ -114,8 +114,8 @@ def p_values(result: DifferentialResult) -> Figure:
     figure = plot([bars], xaxis={"title": "p"}, yaxis={"title": "Genes"})
     figure.add_rule(DOTTED, y=float(counts.mean()))
     caption = (
-        "If no gene changed, the bars would be level with the dotted line; changed genes pile up on the "
-        "left. Bars that rise to the right suggest a source of variation that was not adjusted for."
+        "With no differential expression, the bars would be level with the dotted line; changed genes pile "
+        "up on the left. Bars that rise to the right suggest unmodelled variation."
     )
     table = pd.DataFrame({"from": edges[:-1], "to": edges[1:], "genes": counts})
     return Figure("P-values", f"{counts.sum():,} genes", caption, table, figure, 420, 0.7)

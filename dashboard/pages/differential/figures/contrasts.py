@@ -30,7 +30,7 @@ MOST_BARS = 15
 LETTERS = "ABCDEF"
 """They stand for the contrasts that are compared, where their names would not fit."""
 NO_DIFFERENCE = (
-    "Significant in one contrast and not in another is not a difference: an interaction tests that."
+    "Significance in only one contrast does not show a difference between them: test the interaction."
 )
 _BAR, _CHOSEN_BAR = "#66758C", PALETTE[1]
 _MARKERS: dict[str, dict[str, Any]] = {
@@ -104,9 +104,9 @@ def upset(overlap: Overlap, cutoffs: Cutoffs, chosen: str, shared_noise: bool) -
         else "region"
     )
     sharing = (
-        "Some of these contrasts share samples, so part of their overlap is shared noise. " * shared_noise
+        "Caution: these contrasts share samples, so part of their overlap is shared noise. " * shared_noise
     )
-    caption = f"Genes that pass {cutoffs}, by {which}. {NO_DIFFERENCE} {sharing}Click a bar for its genes."
+    caption = f"Genes at {cutoffs}, by {which}. {NO_DIFFERENCE} {sharing}Click a bar for its genes."
     n = counted(int(overlap.sizes.sum()), "gene")
     return Figure("Overlap (UpSet plot)", n, caption, table, figure, height + 30, height / 700, 183)
 
@@ -149,7 +149,7 @@ def fold_changes(pair: Overlap, questions: Sequence[Question], cutoffs: Cutoffs,
     r = f"r = {np.corrcoef(x, y)[0, 1]:.2f}" if min(x.std(), y.std()) > 0 else "r is undefined"
     sharing = "but as they share samples," if abs(noise) >= 0.1 else "and"
     by_noise = f"{sharing} noise alone would give {round(noise, 1) + 0:g} on average"
-    alike = "" if any(slopes) else "; on the dotted line they change alike"
+    alike = "" if any(slopes) else "; the dotted line is y = x"
     caption = (
         f"Genes tested in both, coloured by where they pass {cutoffs}{alike}. "
         f"Pearson {r}, {by_noise}. Click a gene to open it."

@@ -91,7 +91,7 @@ def running_score_plot(members: pd.DataFrame, statistic: Array, directions: tupl
             draw.lines(at + 1, statistic[at], {"color": NEUTRAL, "width": 1}, **quiet, **profile),
         ],
         xaxis={"title": f"Rank, from {plain(directions[0])}", "range": [-n / 200, n * 1.005], "anchor": "y3"},
-        yaxis={"title": "Running score", "domain": [0.38, 1], "zeroline": True},
+        yaxis={"title": "Running enrichment score", "domain": [0.38, 1], "zeroline": True},
         yaxis2={"domain": [0.26, 0.36], "visible": False},
         yaxis3={"title": "Statistic", "domain": [0, 0.24], "nticks": 4},
         legend=LEGEND_ABOVE,

@@ -11,10 +11,11 @@ from exprism.dashboard.pages.differential.pathways import lists, ranked
 from exprism.dashboard.pages.differential.pathways.choices import folding_select
 
 GLOSSARY = {
-    "NES": "Normalised enrichment score: how far a set gathers at an end of the ranking. By chance, about 1.",
+    "NES": "Normalised enrichment score: how far a set gathers at one end of the ranking. Random sets "
+    "score about ±1.",
     "Leading edge": "The genes of a set between that end of the ranking and the running score’s peak.",
-    "GSEA FDR": "It takes genes to be independent, and so passes co-regulated sets between any two groups.",
-    "Over-representation": "More of a set’s genes among the significant genes than chance would put there.",
+    "GSEA FDR": "It assumes that genes are independent, so co-regulated sets pass between any two groups.",
+    "Over-representation": "More of a set’s genes among the significant genes than a random list would have.",
 }
 _ANALYSES = {"ranked": "GSEA", "lists": "Over-representation"}
 

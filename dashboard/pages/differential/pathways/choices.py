@@ -16,7 +16,7 @@ from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.differential.choices import chosen_result, chosen_run
 
 MOST_DOTS = 20
-_REDUNDANT = {"folded": "Folded together", "listed": "All listed"}
+_REDUNDANT = {"folded": "Collapsed", "listed": "All listed"}
 
 
 def enrichment_job(view: View) -> Job:

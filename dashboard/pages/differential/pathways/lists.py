@@ -29,7 +29,7 @@ from exprism.dashboard.pages.differential.pathways.choices import (
 )
 
 _over_represented = remembered(over_represented, most=8)
-_INDEPENDENT = "This test takes genes to be independent, so its FDR is too small for co-regulated sets."
+_INDEPENDENT = "Caution: this test assumes independent genes, so its FDR is too small for co-regulated sets."
 
 
 @section
@@ -65,7 +65,7 @@ def _best(view: View, table: pd.DataFrame, most: int) -> pd.DataFrame:
 def _methods(view: View) -> str:
     return (
         f"Genes that passed {cutoffs(view)} were tested for over-representation in each gene set, against "
-        "the tested genes of like mean expression, by a one-sided binomial test with Benjamini-Hochberg "
+        "the tested genes of similar mean expression, by a one-sided binomial test with Benjamini-Hochberg "
         f"adjustment. {_INDEPENDENT}"
     )
 
@@ -100,8 +100,8 @@ def dots(view: View) -> Figure:
             figure.add_rule(DOTTED, y=first - 0.5)
     both = ", and a filled circle passes the calibrated test too" * checked
     caption = (
-        f"The best sets among the genes that pass {cutoffs(view)}. A diamond passes this test at {LEVEL:.0%} "
-        f"FDR{both}. {_INDEPENDENT}"
+        f"The most enriched sets among the genes that pass {cutoffs(view)}. A diamond passes this test at "
+        f"{LEVEL:.0%} FDR{both}. {_INDEPENDENT}"
     )
     title, height = f"Over-representation: {chosen_result(view).title}", dot_plot_height(len(rows))
     drawn = rows[list(table)]
@@ -128,8 +128,8 @@ def _rows(view: View, figure: Figure) -> Any:
 @card("differential-pathways-list_sets", body=_rows)
 def sets(view: View) -> Figure:
     table = _table(view)
-    caption = "“Expected” is of a random list of tested genes that are as well expressed. " + (
-        "The calibrated FDR is that of the test of all genes, which allows for co-regulation."
+    caption = "“Expected” is the overlap of a random list of tested genes with similar expression. " + (
+        "The calibrated FDR is that of the test of all genes, which accounts for correlation between genes."
         if "calibrated_fdr" in table
         else _INDEPENDENT
     )

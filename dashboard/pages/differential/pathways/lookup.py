@@ -66,11 +66,12 @@ def in_contrasts(view: View) -> Figure:
             rows[fit.key] = titles[fit.key], row.nes, row.fdr, row.gsea_fdr, change
     if not rows:
         raise Refusal(
-            f"No contrast has tested this set: that takes {SMALLEST_SET} to {LARGEST_SET} of its genes."
+            f"No contrast has tested this set: that needs {SMALLEST_SET} to {LARGEST_SET} of its genes."
         )
     table = pd.DataFrame(rows.values(), list(rows), ["contrast", "nes", "fdr", "gsea_fdr", "change"])
     caption = (
-        "The FDR is over the set’s collection, and allows for co-regulation. Click a contrast for its genes."
+        "The FDR is over the set’s collection, and accounts for correlation between genes. Click a "
+        "contrast for its genes."
     )
     return Figure(_TITLE, counted(len(table), "contrast"), caption, table)
 

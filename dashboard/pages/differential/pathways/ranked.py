@@ -62,7 +62,7 @@ def dots(view: View) -> Figure:
     result, table = chosen_result(view), enrichment(view).table
     rows = shown_sets(view, table.dropna(subset="nes"), MOST_DOTS)
     if rows.empty:
-        raise Refusal("No set could be scored: too few random sets lean the same way.")
+        raise Refusal("No set could be scored: too few random sets have the same sign.")
     figure = dot_plot(
         dot_names(view, rows),
         rows["nes"].to_numpy(),
@@ -73,8 +73,8 @@ def dots(view: View) -> Figure:
         np.array([set_id(name, chosen_sets(view)) for name in rows["set"]]),
     )
     tests = CIRCULAR if result.settings.circular else f"An open dot is not significant at {LEVEL:.0%} FDR."
-    folded = ", each with the number of similar sets folded into it" if folds(view) else ""
-    caption = f"The best {counted(len(rows), 'set')}{folded}. {tests} Click a dot for its genes."
+    folded = ", each with the number of similar sets collapsed into it" if folds(view) else ""
+    caption = f"The top {counted(len(rows), 'set')}{folded}. {tests} Click a dot for its genes."
     title, height = f"Pathways: {result.title}", dot_plot_height(len(rows))
     return Figure(title, sets_found(table), caption, rows[list(table)], figure, height, height / 800, 183)
 
@@ -125,7 +125,7 @@ def running_score(view: View) -> Figure:
         "each gene of the set, and falls at all others."
     )
     table = members[["gene", "symbol", "rank", "statistic", "score_before", "score_after", "leading"]]
-    return Figure("Running score", counted(len(members), "gene"), caption, table, figure, 406, 0.9)
+    return Figure("Running enrichment score", counted(len(members), "gene"), caption, table, figure, 406, 0.9)
 
 
 def _gene_rows(view: View, figure: Figure) -> Any:
@@ -160,8 +160,8 @@ def _set_rows(view: View, figure: Figure) -> list[Any]:
 def gene_sets(view: View) -> Figure:
     result, table = chosen_result(view), enrichment(view).table
     tests = (
-        "Report the FDR, for which a set must also change by more than it varies between replicates. GSEA’s "
-        "own FDR passes many sets even between random groups."
+        "Report the FDR, which accounts for variation between replicates; GSEA’s own FDR passes many sets "
+        "even between random groups."
     )
     caption = f"A positive NES is {result.directions[0]}. {CIRCULAR if result.settings.circular else tests}"
     return Figure("All gene sets", sets_found(table), f"{caption} {result.model}".strip(), table)

@@ -31,15 +31,15 @@ def recall(planted: Planted) -> Figure:
     )
     figure = plot(
         [bars],
-        xaxis={"title": "Called (%)", "range": [0, 102]},
-        yaxis={"title": "Planted change", "autorange": "reversed"},
+        xaxis={"title": "Recall (%)", "range": [0, 102]},
+        yaxis={"title": "Injected change", "autorange": "reversed"},
     )
     caption = (
-        "Counts of this cohort were changed at random and the caller refitted. “3 SD” puts a count three "
-        "of its gene’s standard deviations from the mean. Whiskers are 95% intervals."
+        "The share of injected outliers that the refitted caller finds, with 95% intervals. “3 SD” sets a "
+        "count to three standard deviations from its gene’s mean."
     )
-    n = f"{table['planted'].sum():,} planted"
-    return Figure("Recall of planted outliers", n, caption, table, figure, _HEIGHT)
+    n = f"{table['injected'].sum():,} injected"
+    return Figure("Recall of injected outliers", n, caption, table, figure, _HEIGHT)
 
 
 def precision(planted: Planted) -> Figure:
@@ -52,18 +52,19 @@ def precision(planted: Planted) -> Figure:
             draw.scatter(**point, name="the calls", mode="markers", marker={"color": PALETTE[5], "size": 9})
         )
         at_calls = (
-            f"The calls found {summary['recall']:.0%}, and {summary['precision']:.0%} of them were planted."
+            f"The calls have a recall of {summary['recall']:.0%} and a precision of "
+            f"{summary['precision']:.0%}."
         )
     axes = [
         {"title": f"{name} (%)", "range": [-2, 102], "hoverformat": ".0f"} for name in ("Recall", "Precision")
     ]
     caption = (
-        f"{at_calls} The area under the curve is {planted.auprc:.2f}, where guessing gives 0.001. The "
-        "cohort’s real outliers count as false here, so precision is understated."
+        f"{at_calls} The area under the curve is {planted.auprc:.2f}, vs 0.001 at random. The cohort’s real "
+        "outliers count as false positives, so precision is underestimated."
     )
     figure = plot(traces, xaxis=axes[0], yaxis=axes[1], legend=LEGEND_ABOVE)
     return Figure(
-        "Precision and recall", f"{summary['planted']:,} planted", caption, planted.curve, figure, _HEIGHT
+        "Precision and recall", f"{summary['injected']:,} injected", caption, planted.curve, figure, _HEIGHT
     )
 
 
@@ -79,7 +80,7 @@ def held_out(check: HeldOut) -> Figure:
     figure = plot(
         [guide(ends, ends), points],
         xaxis={"title": "Quantile of the scores within the cohort"},
-        yaxis={"title": "The same quantile, held out"},
+        yaxis={"title": "Quantile of the held-out scores"},
         showlegend=False,
     )
     caption = (
@@ -87,5 +88,5 @@ def held_out(check: HeldOut) -> Figure:
         "Points above the line would mean that new samples get more false calls than the cohort’s own."
     )
     if check.excess:
-        caption += " Real outliers put small p-values above the rate of chance, so compare the two columns."
+        caption += " Real outliers raise the rate of small p-values, so compare the two columns."
     return Figure("Held-out samples", counted(len(check.samples), "sample"), caption, table, figure, _HEIGHT)

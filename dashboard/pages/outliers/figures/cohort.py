@@ -26,7 +26,7 @@ def calls_per_sample(result: OutlierResult) -> Figure:
         f"{plain(name)}<br>{counted(calls, 'call')}, noise {noise:.1f}"
         for name, calls, noise in zip(table["sample"], table["calls"], table["noise"], strict=True)
     ]
-    kinds = (sound, "sound", {"color": PALETTE[0]}), (~sound, "noisy as a whole", {"color": PALETTE[1]})
+    kinds = (sound, "sound", {"color": PALETTE[0]}), (~sound, "globally noisy", {"color": PALETTE[1]})
     points = draw.points_by_kind(places, table["calls"], kinds, texts, table.index.astype(str))
     figure = plot(
         [trace | {"cliponaxis": False} for trace in points],
@@ -40,9 +40,9 @@ def calls_per_sample(result: OutlierResult) -> Figure:
         legend=LEGEND_ABOVE,
     )
     caption = (
-        f"{counted(int(table['calls'].sum()), 'call')} in all, and {table['calls'].median():g} in the "
-        f"median sample. Noisy as a whole: {counted(int((~sound).sum()), 'sample')}. Click a sample to see "
-        "its calls."
+        f"{counted(int(table['calls'].sum()), 'call')} in all, with a median of {table['calls'].median():g} "
+        f"per sample. Globally noisy: {counted(int((~sound).sum()), 'sample')}. Click a sample to see its "
+        "calls."
     )
     return Figure(
         "Calls per sample",
@@ -111,15 +111,16 @@ def correlation(
         hoverongaps=False,
     )
     caption = (
-        "Log ratios of observed to expected, in the same order and colours. Blocks that remain are patterns "
-        "that the caller missed."
+        "Correlation of log ratios of observed to expected counts, in the same order: remaining blocks are "
+        "patterns that the caller missed."
         if corrected
-        else "Centred log counts. Blocks are batches and other shared patterns, which would hide outliers."
+        else "Correlation of centred log counts: blocks are batches and other shared patterns, which "
+        "would hide outliers."
     )
     return Figure(
         f"Correlation {'after' if corrected else 'before'} correction",
         counted(len(shown), "sample"),
-        f"{caption} The mean size of r is {np.abs(r[apart]).mean():.2f}.",
+        f"{caption} Mean |r| is {np.abs(r[apart]).mean():.2f}.",
         table,
         figure,
         400,
@@ -131,12 +132,14 @@ def latent_heatmap(latent: pd.DataFrame, grouping: Grouping | None) -> Figure:
     codes, shown = (latent - latent.mean()).to_numpy(), evenly_spaced(len(latent), 3 * MOST_IN_HEATMAP)
     order, limit = shown[cluster_order(codes[shown])], float(np.quantile(np.abs(codes), 0.99))
     heatmap = draw.diverging_heatmap(
-        codes[order].T, limit, "Code, centred", hovertemplate="%{z:.2f}<extra></extra>"
+        codes[order].T, limit, "Latent value, centred", hovertemplate="%{z:.2f}<extra></extra>"
     )
     ticks = range(0, latent.shape[1], latent.shape[1] // 20 + 1)
     y_axis = {"tickvals": list(ticks), "ticktext": [latent.columns[i] for i in ticks], "title": "Dimension"}
     figure = samples.sample_heatmap(heatmap, list(latent.index), order, grouping, y_axis)
-    caption = "Each sample’s code in ABEILLE’s network. The dimension that varies most is at the top."
+    caption = (
+        "Each sample’s latent values in ABEILLE’s autoencoder. The most variable dimension is at the top."
+    )
     return Figure(
         "Latent space", counted(len(shown), "sample"), caption, latent.reset_index(), figure, 420, 0.9
     )

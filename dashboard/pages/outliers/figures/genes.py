@@ -107,9 +107,10 @@ def _figure(gene: Gene, title: str, caption: str, traces: list[Any], x_axis: Any
 def ranked_counts(gene: Gene) -> Figure:
     levels = gene.samples["count"] / gene.samples["size_factor"] + 1
     caption = "Counts are divided by each sample’s size factor. " + (
-        "This gene is too weak to be predicted, so it is called only where it is switched on."
+        "This gene is too weakly expressed to be predicted, so it is called only where it is switched on."
         if np.isnan(gene.line[0])
-        else "A call need not be at either end: it is judged against what the sample’s other genes predict."
+        else "A call need not be the highest or lowest count, as it is compared with the sample’s "
+        "expected count."
     )
     traces, y_axis = (
         _points(gene, levels.rank(method="first"), levels),
@@ -121,7 +122,7 @@ def ranked_counts(gene: Gene) -> Figure:
 def observed_and_expected(gene: Gene) -> Figure:
     x, y = gene.samples["expected"] + 1, gene.samples["count"] + 1
     traces = [guide([x.min(), x.max()], [x.min(), x.max()]), *_points(gene, x, y)]
-    caption = "Raw counts, as in the file. On the dotted line a count is just as expected."
+    caption = "Raw counts. On the dotted line, observed equals expected."
     axes = log_axis("Expected count + 1", x), log_axis("Observed count + 1", y)
     return _figure(gene, "observed and expected", caption, traces, *axes)
 
@@ -130,8 +131,8 @@ def divergence_and_delta(gene: Gene) -> Figure:
     x, y = gene.samples["divergence"], gene.samples["delta"]
     ends = np.array([x.min(), x.max()])
     caption = (
-        "Divergence is the log ratio of observed to expected, in standard deviations. Delta count is log2 of "
-        "the expected count over the other samples’ mean. The line is the cohort’s regression."
+        "Divergence is the log ratio of observed to expected count as a z-score; delta count is the log2 "
+        "ratio of the expected count to the other samples’ mean. The line is the cohort’s regression."
     )
     traces = [guide(ends, gene.line[0] + gene.line[1] * ends), *_points(gene, x, y)]
     return _figure(
@@ -150,17 +151,17 @@ def quantiles(gene: Gene) -> Figure:
     traces = [guide(np.r_[x, x[::-1]], np.r_[low, high[::-1]], **band), guide(x[[0, -1]], x[[0, -1]])]
     traces += _points(gene, x[y.rank(method="first").to_numpy(int) - 1], y)
     caption = (
-        "By chance alone, each point stays in the band 19 times in 20. If most leave it, the model does not "
-        "suit this gene and its calls deserve doubt."
+        "The band is the 95% interval under the null. If most points leave it, the model fits this gene "
+        "poorly and its calls are doubtful."
     )
-    y_title = "Score, with its sign" if np.isnan(gene.df) else "t statistic"
-    return _figure(gene, "Q-Q plot", caption, traces, {"title": "Expected by chance"}, {"title": y_title})
+    y_title = "Signed score" if np.isnan(gene.df) else "t statistic"
+    return _figure(gene, "Q-Q plot", caption, traces, {"title": "Expected quantile"}, {"title": y_title})
 
 
 def anomaly(gene: Gene) -> Figure:
     caption = (
-        "How easily an isolation forest sets a point apart by its divergence and delta count. Ordinary "
-        "points lie below 0.5. It is no p-value, and it decides no call."
+        "The isolation forest’s score on divergence and delta count; ordinary points lie below 0.5. It is "
+        "not a p-value, and calls do not depend on it."
     )
     traces = _points(gene, gene.samples["divergence"], gene.samples["anomaly"])
     return _figure(

@@ -25,11 +25,10 @@ def _ranked(genes: pd.DataFrame, called: bool) -> pd.DataFrame:
 def calls(genes: pd.DataFrame, settings: OutlierSettings) -> Figure:
     table = _ranked(genes, True)
     how = (
-        f"Called at an FDR of {100 * settings.fdr:g}% within this sample. The score is the size of the t "
-        "statistic."
+        f"Called at {100 * settings.fdr:g}% FDR within this sample; the score is |t|."
         if settings.method == "ridge"
-        else "Called by ABEILLE’s tree, which gives no p-value and controls no error rate. The score is the "
-        "size of the divergence, relative to this sample’s noise."
+        else "Called by ABEILLE’s tree, with no p-value or error control; the score is |divergence| "
+        "relative to this sample’s noise."
     )
     caption = f"{how} Healthy people have a few such genes too, so confirm a finding independently."
     return Figure("Aberrant genes", f"{len(table):,} of {len(genes):,} tested", caption, table)
@@ -37,8 +36,8 @@ def calls(genes: pd.DataFrame, settings: OutlierSettings) -> Figure:
 
 def runners_up(genes: pd.DataFrame) -> Figure:
     caption = (
-        "Every sample has such a list by chance alone. To ask about a gene that you suspect, use Candidate "
-        "genes."
+        "Every sample has such a list, so these are not significant. To check a gene that you suspect, use "
+        "Candidate genes."
     )
     return Figure("Highest scores not called", "", caption, _ranked(genes, False).head(RUNNERS_UP))
 
@@ -57,7 +56,7 @@ def volcano(genes: pd.DataFrame) -> Figure:
     figure = plot(
         draw.points_by_kind(x, y, kinds, names, genes.index.astype(str)),
         click={"tab": "gene", "row": None},
-        xaxis={"title": "log2 of observed over expected", "zeroline": True},
+        xaxis={"title": "log2(observed / expected)", "zeroline": True},
         yaxis={"title": "−log10 p" if tested else "Score", "rangemode": "tozero"},
         legend=LEGEND_ABOVE,
         annotations=point_labels(x, y, names, np.flatnonzero(called)),
@@ -76,10 +75,9 @@ def _naming(sample: str, answers: pd.DataFrame) -> pd.DataFrame:
 def candidates(sample: str, answers: pd.DataFrame) -> Figure:
     tally = answers["answer"].value_counts()
     caption = (
-        "The detectable fall and rise are the nearest counts, as multiples of the expected one, at which "
-        "the gene would have been called in this sample. A true change of just that size is called about "
-        "half the time. A gene within range may still be mis-spliced or expressed from one allele: neither "
-        "is tested here."
+        "The detectable decrease and increase are the smallest fold changes at which the gene would have "
+        "been called in this sample. A gene within range may still be mis-spliced or expressed from one "
+        "allele, which is not tested. A true change of just that size is called about half the time."
     )
     n = ", ".join(f"{tally[name]} {name}" for name in ANSWERS if name in tally)
     return Figure("Candidate genes", n, caption, _naming(sample, answers))

@@ -92,9 +92,7 @@ def distributions(result: OverviewResult) -> Figure:
         legend=LEGEND_ABOVE,
     )
     if len(table) > CROWD:
-        figure.remark = (
-            "With so many samples, a band reaches as far as the widest of those that share a pixel."
-        )
+        figure.remark = "With so many samples, each pixel shows the widest range among its samples."
     caption = (
         "The spread of all genes in each sample. A sample that stands apart may be degraded or scaled "
         "differently."
@@ -107,11 +105,11 @@ def correlation(result: OverviewResult, grouping: Grouping | None) -> Figure:
     low, high = np.quantile(r[np.triu_indices(len(r), 1)], [0.005, 1])
     figure, table = correlation_heatmap(r, names, order, grouping, colorscale=SEQUENTIAL, zmin=low, zmax=high)
     caption = (
-        "Correlation of log expression over all genes. Bright blocks are groups of like samples, and a dark "
-        "cross is a sample unlike any other."
+        "Pearson correlation of log expression over all genes. Bright blocks are similar samples, and a "
+        "dark cross is an outlying sample."
     )
     if len(order) < len(names):
-        caption += f" It shows {len(order):,} of the samples, taken at even steps."
+        caption += f" It shows {len(order):,} of the samples, evenly spaced."
     return Figure("Sample correlation", counted(len(order), "sample"), caption, table, figure, 420, 0.95)
 
 
@@ -138,9 +136,8 @@ def sex_check(checked: pd.DataFrame, units: Units) -> Figure:
         f"{finding} ({count:,})" for finding, count in checked["finding"].value_counts().items()
     )
     caption = (
-        "Colour is the sex in the sample table. Females express XIST and males the Y genes, so the other "
-        "sex’s marker suggests a swap or a mixture. A marker that is off says less: tumours lose both. "
-        f"Findings: {tally}."
+        "Colour is the recorded sex, and the other sex’s marker (XIST or Y genes) suggests a swap or a "
+        f"mixture. Findings: {tally}. A marker that is off says less, as tumours lose both."
     )
     if len(present) == 1:
         caption += f" Of the two markers, this cohort has only {markers[present[0]]}."
@@ -162,14 +159,14 @@ def tissue_check(checked: pd.DataFrame, names: pd.Index, grouping: Grouping | No
         traces.append(draw.points(x[odd], y[odd], ring, name="check", hoverinfo="skip"))
     tally = listed((f"{title} ({count:,})" for title, count in closest.value_counts().items()), 6)
     caption = (
-        "Each sample’s Spearman correlation with the atlas’s tissues and cancers. One at 0 is closest to "
-        "the same profile as its cohort or group; one far above may be swapped, mislabelled or "
-        f"of an unusual histology. Closest: {tally}."
+        "Each sample’s Spearman correlation with an atlas of tissues and cancers. One far above 0 is "
+        "closer to another profile than its cohort or group is, and may be swapped, mislabelled or of "
+        f"unusual histology. Closest: {tally}."
     )
     figure = plot(
         traces,
         xaxis={"title": "ρ with the profile of its cohort or group"},
-        yaxis={"title": "Lead of its closest profile, in ρ"},
+        yaxis={"title": "Δρ to its closest profile"},
         legend=LEGEND_ABOVE,
     )
     table = checked.reset_index(drop=True)

@@ -33,7 +33,7 @@ def closest_profiles(r: pd.Series, genes: int) -> Figure:
     figure.add_rule(DOTTED, x=LEAST_R)
     caption = (
         f"The {_OF_EACH_KIND} closest normal tissues and cancers; the table has all {len(table)}. Below the "
-        "dotted line there is no match. Scrambled genes give about 0."
+        "dotted line there is no match. Permuted genes give about 0."
     )
     title, n = "Closest tissues and cancers", f"over {genes:,} genes"
     return Figure(title, n, caption, table, figure, 320, methods=methods_paragraph())

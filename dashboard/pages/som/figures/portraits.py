@@ -38,8 +38,8 @@ from exprism.dashboard.pages.som.figures.spot_marks import letter_places, short_
 
 MOST_COMPARED_SAMPLES = 600
 HOW_TO_READ = (
-    "Each cell is a cluster of genes, in the same place in every portrait: red is above the cohort’s mean, "
-    "blue below."
+    "Each cell is a metagene, in the same place in every portrait: red is above the cohort’s mean, blue "
+    "below."
 )
 
 
@@ -60,8 +60,8 @@ def spot_map(extreme: Array, kind: str, spots: Spots, chosen: Array | None, narr
     click = {"page": "portraits", "tab": "spots", "at": None, "only": ""}
     drawn = Mosaic(extreme[:, None], [name], colours, titled=False, click=click, **marks)
     caption = (
-        f"Colour shows how far each cluster of genes {'falls' if low else 'rises'} in its most extreme "
-        "samples. Each spot has its name, or else its most typical genes. Click a spot, or any node."
+        f"Colour shows how far each metagene {'falls' if low else 'rises'} in its most extreme samples. "
+        "Each spot is labelled with its name or its top genes. Click a spot, or any node."
     )
     figure = drawn.figure(f"Spots: {som.SPOT_KINDS[kind]}", counted(len(spots.names), "spot"), caption, 310)
     figure.table["spot"] = np.array([*spots.names, ""])[spots.labels]
@@ -77,12 +77,12 @@ def region_expression(
     values = result.node_expression(nodes)
     figure = boxes(values, result.samples, grouping, "Centred log expression")
     caption = (
-        f"Each point is one sample’s mean over the {counted(n_genes, 'gene')}; zero is the cohort’s mean."
+        f"Each point is a sample’s mean over the {counted(n_genes, 'gene')}, centred on the cohort’s mean."
     )
     if np.isfinite(threshold):
         figure.add_rule(y=threshold, line=DOTTED)
         active = counted(int((values > threshold).sum()), "sample")
-        caption += f" Above the dotted line the spot counts as active, as it does in {active}."
+        caption += f" The spot is active above the dotted line, in {active}."
     table = with_group(pd.DataFrame({"sample": result.samples, "expression": values}), grouping)
     return Figure(f"{name}: expression by group", counted(len(values), "sample"), caption, table, figure, 380)
 
@@ -131,8 +131,8 @@ def group_portraits(
         letters.append(letter_places(spots, highest))
     drawn = Mosaic(means.to_numpy(), list(means), signed(limit), columns, notes, letters=letters)
     caption = (
-        f"The mean portrait of each group. {HOW_TO_READ} {scale_sentence(limit)} A small group’s mean is "
-        f"noisy.{' Over each are the spots in which it is highest.' * bool(spots)}"
+        f"Each group’s mean portrait{', with its highest spots named' * bool(spots)}. {HOW_TO_READ} "
+        f"{scale_sentence(limit)} A small group’s mean is noisy."
     )
     width = 183 if len(notes) > 3 else 89
     figure = drawn.figure(
@@ -160,13 +160,13 @@ def difference(
         caption += "These groups are too small to test."
     elif differs.any():
         caption += (
-            f"The {counted(int(differs.sum()), 'node')} inside the lines differ more than any node does in "
-            f"{1 - LEVEL:.0%} of label shuffles."
+            f"The {counted(int(differs.sum()), 'node')} inside the lines differ significantly (permutation "
+            f"test, {LEVEL:.0%} family-wise error rate)."
         )
         if differs.mean() > 0.5:
             caption += " As that is most of the map, small islands are the nodes that do not differ."
     else:
-        caption += "No node differs more than shuffled labels allow, so this pattern is not significant."
+        caption += "This pattern is not significant: no node passes the permutation test."
     caption = f"{caption} {contrast.adjustment}".strip()
     colours = signed(float(np.abs(found.difference).max()) or 1.0, "Difference in log expression")
     drawn = Mosaic(found.difference[:, None], [name], colours, overlays=[outline(differs)])
@@ -190,20 +190,20 @@ def silhouettes(result: SomResult, grouping: Grouping, samples: pd.DataFrame) ->
     names = np.array(result.samples)[scored]
     figure = boxes(scores[scored], list(names), grouping_scored, "Silhouette (difference in r)")
     caption = (
-        "Above zero, a sample’s portrait is more like its own group’s than any other’s. That holds for "
-        f"{np.mean(scores[scored] > 0):.0%} of the samples, and for "
-        f"{np.mean(shuffled[np.isfinite(shuffled)] > 0):.0%} once the labels are shuffled"
+        "Above zero, a sample’s portrait is closer to its own group than to any other. That holds for "
+        f"{np.mean(scores[scored] > 0):.0%} of the samples, vs "
+        f"{np.mean(shuffled[np.isfinite(shuffled)] > 0):.0%} with labels permuted"
         + (f" within each {' and '.join(adjustment.within)}." if adjustment.within else ".")
     )
     if len(set(patients)) < len(patients):
         caption += " A sample is compared only with other patients’."
     caption = " ".join([caption, *adjustment.doubts])
     if from_expression(grouping.name):
-        caption += " These groups were found in the expression data, so they are bound to do well."
+        caption += (
+            " Circular: these groups were derived from the expression data, so they separate by construction."
+        )
     table = with_group(pd.DataFrame({"sample": names, "silhouette": scores[scored]}), grouping_scored)
-    return Figure(
-        "How well the groups hold together", counted(len(names), "sample"), caption, table, figure, 400
-    )
+    return Figure("Silhouette by group", counted(len(names), "sample"), caption, table, figure, 400)
 
 
 def similarity(result: SomResult, grouping: Grouping | None) -> Figure:
@@ -214,11 +214,11 @@ def similarity(result: SomResult, grouping: Grouping | None) -> Figure:
         r[np.ix_(order, order)], result.samples, shown[order], grouping, colorscale=DIVERGING, zmin=-1, zmax=1
     )
     caption = (
-        "Correlation between portraits. Red blocks are samples with the same pattern, and blue ones the "
-        "opposite pattern. The clustering does not see the groups."
+        "Correlation between portraits: red is the same pattern, and blue the opposite. The clustering "
+        "does not use the groups."
     )
     if len(shown) < len(result.samples):
-        caption += f" It shows {len(shown):,} of the samples, taken at even steps."
+        caption += f" It shows {len(shown):,} of the samples, evenly spaced."
     return Figure("Sample similarity", counted(len(shown), "sample"), caption, table, figure, 620, 0.95)
 
 
@@ -241,8 +241,8 @@ def located(result: SomResult, name: str, rows: Sequence[int], spots: Spots, rem
         counts[:, None], [name], colours, **spot_marks(spots, list(compress(spots.names, holding)))
     )
     caption = (
-        "Where these genes lie. Genes that gather in one part of the map rise and fall together in this "
-        f"cohort; scattered ones do not. Spots that hold a twentieth of them are named. {remark}"
+        "Where these genes lie on the map. Genes that gather in one region are co-expressed in this "
+        f"cohort. Spots that hold at least 5% of them are named. {remark}"
     )
     figure = drawn.figure(name, counted(len(rows), "gene"), caption, 310)
     return replace(figure, table=node_table(counts[:, None], ["genes"]))
@@ -253,14 +253,13 @@ def prognosis(found: Screen, patients: Patients, spots: Spots) -> Figure:
     colours = signed(max(float(np.nanmax(np.abs(found.z))), found.threshold), "Cox z (red: worse outcome)")
     marks = spot_marks(spots, spots.names, [outline(beyond, width=2.5)])
     finding = (
-        f"The {counted(int(beyond.sum()), 'node')} inside the thick line pass it."
+        f"The {counted(int(beyond.sum()), 'node')} inside the thick line are significant"
         if beyond.any()
-        else "No node passes it, so this pattern is not significant."
+        else "This pattern is not significant"
     )
     caption = (
-        "Where the map is red, patients with high expression do worse. With survival shuffled, the "
-        f"strongest node anywhere reaches |z| = {found.threshold:.2f} one time in twenty. {finding} "
-        f"{patients.stratification}"
+        f"Where the map is red, high expression means a worse outcome. {finding} (permutation threshold |z| "
+        f"= {found.threshold:.2f}, 5% family-wise error rate). {patients.stratification}"
     ).strip()
     n = tally(patients)
     figure = Mosaic(found.z[:, None], ["z"], colours, titled=False, **marks).figure(

@@ -56,7 +56,9 @@ def _before_upload(view: View, mapped: bool) -> list[Any]:
     if not mapped or view.record.example == "colon":
         buttons = [trial.button(label, which=which) for which, (label, *_) in TRIALS.items()]
         trials = toolbar(*buttons, hint("These tumours were left out of the example cohort."))
-    about = hint("Each sample is also set beside 50 normal tissues and 33 cancers, which needs no reference.")
+    about = hint(
+        "Each sample is also compared with 50 normal tissues and 33 cancers, which needs no reference."
+    )
     return [
         panel(title, uploads.zone(advice), about, uploads.stored_choice(view), trials),
         uploads.earlier(view, "new-sample", som=view.get("som")),
@@ -106,7 +108,8 @@ def results(view: View) -> list[Any]:
         return [job_panel(view.store, pending.job), *_by_the_atlas_alone(view)]
     advice = [
         "Most of these samples do not fit the reference. If they are the same tissue measured on another "
-        "platform, centring them on their own mean removes that shift, and with it whatever they all share.",
+        "platform, centring them on their own mean removes that shift, and with it any biology that they "
+        "all share.",
         go_button("Centre this batch on its own mean", "button primary", centre="batch"),
     ]
     many = len(projection.samples) > 1
@@ -123,7 +126,7 @@ def results(view: View) -> list[Any]:
 PAGE = Page(
     path="new-sample",
     title="Project",
-    question="What is a new sample, and where does it stand on this cohort’s map?",
+    question="What tissue is a new sample, and where does it lie on this cohort’s map?",
     draw=page,
     icon="pin",
     group="New samples",

@@ -60,7 +60,8 @@ def one(view: View) -> Any:
         said,
         small_table(["", "Closest", "Runner-up"], rows),
         hint(
-            "A likeness of expression, and no diagnosis. Neighbouring organs and related cancers are close."
+            "This is similarity of expression, not a diagnosis. Neighbouring organs and related cancers "
+            "are close."
         ),
         tcga_reference.offer(view, sample),
     )
@@ -87,7 +88,7 @@ def _rows(view: View, figure: Figure) -> Any:
         match=short_names(found), runner_up=found["runner_up"].map(lambda name: name and atlas.title(name))
     )
     headers = {"sample": "Sample", "match": "Resembles", "match_correlation": "ρ"}
-    headers |= {"runner_up": "Runner-up", "runner_up_correlation": "Its ρ", "kind": "Closest to"}
+    headers |= {"runner_up": "Runner-up", "runner_up_correlation": "Spearman’s ρ", "kind": "Closest to"}
     leads_to: list[dict[str, object]] = [{"new": position} for position in range(len(found))]
     return data_table(shown, headers, leads_to, wide=("match", "runner_up"))
 

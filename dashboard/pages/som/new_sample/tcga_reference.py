@@ -53,7 +53,7 @@ def offer(view: View, sample: pd.Series) -> html.Div | None:
 
 def _state(view: View, study: str) -> list[Any]:
     """Nothing until it has been asked for. The server advances it too, but a page must show a live job."""
-    again = toolbar(start.button("Try again", "primary", study=study), stop.button("Give up", study=study))
+    again = toolbar(start.button("Try again", "primary", study=study), stop.button("Cancel", study=study))
     try:
         job = studies.advance(view.store, study)
     except Refusal as refusal:
@@ -64,7 +64,7 @@ def _state(view: View, study: str) -> list[Any]:
         return [
             html.Strong(f"Making {study} a reference: {job.title}"),
             progress_bar(view.store, job),
-            hint("You can close this tab. It goes on, and the way to this sample’s report will be here."),
+            hint("You can close this tab. It continues, and a link to this sample’s report will be here."),
             toolbar(stop.button("Stop", study=study)),
         ]
     if job.state is not State.DONE:

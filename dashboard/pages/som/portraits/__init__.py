@@ -39,7 +39,10 @@ def explorer(view: View) -> list[Any]:
     trained_map(view)
     about_spots = any(map(view.get, ("at", "spots", "sets"))) or not view.cohort.groupings
     tab = view.choice("tab", TABS, "spots" if about_spots else "groups")
-    return [tabs({name: title for name, (title, _) in TABS.items()}, tab), TABS[tab][1](view)]
+    return [
+        tabs({name: title for name, (title, _) in TABS.items()}, tab, diagnostics=["supporting"]),
+        TABS[tab][1](view),
+    ]
 
 
 _MAP = Shown(
@@ -57,18 +60,19 @@ _CLASSIFIER = Shown(
 
 
 GLOSSARY = {
-    "Map (SOM)": "A grid on which genes that rise and fall together are neighbours.",
+    "Map (SOM)": "A self-organising map: a grid on which co-expressed genes are neighbours.",
     "Node": "One cell of the map. It holds a few genes.",
-    "Metagene": "A node’s typical expression in each sample.",
+    "Metagene": "The expression profile that represents a node’s genes.",
     "Portrait": "The map coloured for one sample: red where genes are above their cohort mean, blue below.",
-    "Spot": "A patch of nodes that turn red, or blue, together. It is named by its genes, as a programme is.",
+    "Spot": "A region of nodes that are over- or underexpressed together. It is named by its genes, as a "
+    "programme is.",
     "Projection": "The portrait of a new sample, drawn without changing the map.",
     **COMMON_WORDS,
 }
 PAGE = Page(
     path="portraits",
     title="SOM portraits",
-    question="Which genes rise and fall together, and in which samples?",
+    question="Which genes are co-expressed, and in which samples are they high?",
     draw=page,
     tabs=TABS,
     icon="grid",

@@ -25,8 +25,8 @@ def trained_map(view: View) -> SomResult:
 
 def offer_training(view: View) -> html.Section:
     explanation = (
-        "A self-organising map lays the genes out so that those which behave alike are neighbours. "
-        "Each sample then has a portrait, and new samples can be placed on the same map."
+        "A self-organising map (SOM) places co-expressed genes side by side. Each sample then has a "
+        "portrait, and new samples can be projected onto the same map."
     )
     return first_run(view, SOM, f"{view.record.name} has no map yet", explanation, "Train the map")
 

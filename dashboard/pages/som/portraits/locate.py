@@ -105,4 +105,4 @@ def genes(view: View) -> Figure:
         "r is the correlation of a gene with its node’s metagene. Click a gene to open its spot or node."
     )
     table = table.sort_values("r", ascending=False, ignore_index=True)
-    return Figure("Their places", counted(len(table), "gene"), caption, table)
+    return Figure("Positions on the map", counted(len(table), "gene"), caption, table)

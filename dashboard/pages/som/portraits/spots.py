@@ -96,9 +96,11 @@ def spot_map(view: View) -> Figure:
 def _plot_with_digest(view: View, figure: Figure) -> list[Any]:
     """So that a click answers without scrolling."""
     chosen, kind = region(view), choices.spot_kind(view)
-    lines: list[Any] = [[html.Small("Typical genes: "), ", ".join(labels(_members(view)).head(6))]]
+    lines: list[Any] = [[html.Small("Top genes: "), ", ".join(labels(_members(view)).head(6))]]
     if chosen.is_spot:
-        lines.append([html.Small("Its name: "), choices.spots(view).about.at[chosen.spot, "evidence"]])
+        lines.append(
+            [html.Small("Evidence for its name: "), choices.spots(view).about.at[chosen.spot, "evidence"]]
+        )
     if chosen.is_spot and kind != "group" and known_endpoints(view):
         score = opaque(spot_id(kind, chosen.spot))
         lines.append(
@@ -118,7 +120,7 @@ def expression(view: View) -> Figure:
 
 def _spot_rows(view: View, figure: Figure) -> Any:
     leads_to: list[dict[str, object]] = [{"at": spot, "only": ""} for spot in figure.table["spot"]]
-    headers = {"spot": "Spot", "name": "Name", "top_genes": "Typical genes", "genes": "Genes"}
+    headers = {"spot": "Spot", "name": "Name", "top_genes": "Top genes", "genes": "Genes"}
     return data_table(
         figure.table, headers | {"active_samples": "Active in"}, leads_to, wide=("name", "top_genes")
     )
@@ -153,7 +155,7 @@ def _over_representation(mapped: pd.DataFrame, members: list[str], sets: Collect
 
 @card("portraits-spots-gene_sets", lambda view: [collection_select(view), own_sets(view)], enrichment_rows)
 def gene_sets(view: View) -> Figure:
-    remark = "Genes of a spot are correlated, so read the FDR as a ranking of themes."
+    remark = "A spot’s genes are correlated, so use the FDR only to rank the sets."
     return enrichment(
         f"{region(view).name}: gene sets",
         _enrichment(view),
@@ -175,5 +177,5 @@ def _gene_rows(view: View, figure: Figure) -> Any:
 def genes(view: View) -> Figure:
     members = _members(view)
     table = members[["gene", "symbol", "node", "r"]].assign(name=full_names(members))
-    caption = "r is the correlation of a gene with its node’s metagene: the first genes are the most typical."
+    caption = "r is a gene’s correlation with its node’s metagene. The most representative genes come first."
     return Figure(f"{region(view).name}: genes", counted(len(table), "gene"), caption, table)

@@ -27,8 +27,8 @@ def high_impact_sets(impact: Impact, superset: int) -> pd.DataFrame:
     sets = impact.sets(superset)
     if not sets["high_impact"].any():
         raise Refusal(
-            f"No gene set lies {HIGH_IMPACT_SDS} standard deviations out: {superset_name(superset)} owes "
-            "this difference to no set in particular."
+            f"No gene set has a gsScore beyond {HIGH_IMPACT_SDS} standard deviations: no single set drives "
+            "this superset’s difference."
         )
     return sets[sets["high_impact"]]
 
@@ -97,13 +97,12 @@ def tree(impact: Impact, superset: int) -> Figure:
         showlegend=False,
     )
     caption = (
-        f"{impact.model.title(superset)}. Drawn are the {len(sets)} of its {len(every)} high-impact sets "
-        "that do most for its difference, and the genes that do most for each set’s. Red is higher in "
-        f"{impact.between.names[0]}. A thicker branch is a larger gsScore; an amber one has a negative "
-        "weight, so the superset rises when that set falls."
+        f"The top {len(sets)} of the {len(every)} high-impact sets of {impact.model.title(superset)}, with "
+        f"their leading genes. Red is higher in {impact.between.names[0]}, and a thicker branch is a larger "
+        "gsScore. An amber branch has a negative weight."
     )
     table, rows = pd.concat(parts, ignore_index=True), max(len(sets), 5)
-    title = f"{name}: its sets and their genes"
+    title = f"{impact.model.title(superset, 1)}, with its sets and genes"
     return Figure(
         title, compared(impact.between), caption, table, figure, 30 + 46 * rows, 0.04 + 0.045 * rows, 183
     )
@@ -128,23 +127,23 @@ def heatmap(impact: Impact, superset: int) -> Figure:
     )
     cells = draw.z_score_heatmap(values[:, shown], "row")
     ticks = [
-        f"<b>{superset_name(superset)}</b>",
+        f"<b>{shortened(model.title(superset, 1), 40)}</b>",
         *(shortened(readable(name), 40) for name in sets["set"]),
         *(f"<i>{shortened(name)}</i>" for name in labels(genes)),
     ]
     names = model.samples["sample"].to_numpy()[order]
     figure = sample_heatmap(cells, list(names), shown, None, draw.labelled_axis(ticks))
     split = int((shown < len(between.samples[0])).sum()) - 0.5
-    figure.layout["xaxis"]["title"] = "Samples of each group, in order of the superset"
+    figure.layout["xaxis"]["title"] = "Samples, by group and superset score"
     figure.add_rule(x=split, line={"color": INK, "width": 2})
     for row in (0.5, len(sets) + 0.5):
         figure.add_rule(y=row, line={"color": INK, "width": 1})
     for group, x in zip(between.names, (split / 2, (split + len(shown)) / 2), strict=True):
         figure.annotate(x=x, y=1, yref="paper", yanchor="bottom", text=shortened(group))
     figure.layout["margin"] = {"t": 24}
-    caption = "The superset, those sets and the leading genes of each, standardised by row."
+    caption = "The superset, its high-impact sets and their leading genes, as z-scores for each row."
     if len(shown) < len(order):
-        caption += f" It shows {len(shown):,} of the samples, taken at even steps."
+        caption += f" It shows {len(shown):,} of the samples, evenly spaced."
     table = pd.concat([rows, pd.DataFrame(values, columns=names)], axis=1)
     height = 90 + 15 * len(rows)
     return Figure(

@@ -32,18 +32,24 @@ def _points(embedding: Embedding, space: str, grouping: Grouping | None, title: 
 
 
 def clustering_test(p_value: float) -> str:
-    told = "are more clustered than" if p_value <= LEVEL else "cannot be told from"
-    return f"Before the layout, the samples {told} a single cloud (SigClust p = {p_value:.2g})."
+    told = (
+        "are significantly more clustered than"
+        if p_value <= LEVEL
+        else "show clustering that is not significant vs"
+    )
+    return f"Before embedding, the samples {told} a single Gaussian (SigClust p = {p_value:.2g})."
 
 
 def clusters(embedding: Embedding, space: str, percent: int) -> Figure:
     groups = embedding.groups(space, percent)
     found, control = len(groups.categories), len(embedding.groups("control", percent).categories)
-    caption = f"HDBSCAN finds {counted(found, 'cluster')}, and leaves out {groups.isna().sum():,} points. "
+    caption = (
+        f"HDBSCAN finds {counted(found, 'cluster')} and leaves {groups.isna().sum():,} points unassigned"
+    )
     if space == "control":
-        caption += "These points were drawn from one cloud, so any cluster here is made by the method."
+        caption += ". Caution: these points were drawn from a single Gaussian, so any cluster is an artefact."
     else:
-        caption += f"In the control, a single cloud with no subtypes in it, it finds {control or 'none'}."
+        caption += f", vs {control or 'no'} clusters in a Gaussian null."
     if np.isfinite(embedding.p_value(space, percent)):
         caption += f" {clustering_test(embedding.p_value(space, percent))}"
     figure = _points(embedding, space, Grouping("", groups), f"{SPACES[space]}: clusters", caption)
@@ -57,24 +63,26 @@ def clusters(embedding: Embedding, space: str, percent: int) -> Figure:
 
 def by_group(embedding: Embedding, space: str, grouping: Grouping | None) -> Figure:
     caption = (
-        "The same layout. Neighbours are alike, but the sizes of islands and the gaps between them mean "
-        "little."
+        "The same embedding, by group. Neighbours are similar, but cluster sizes and the gaps between them "
+        "mean little."
     )
     return _points(embedding, space, grouping, f"{SPACES[space]}: by group", caption)
 
 
 def quality(embedding: Embedding, percent: int, grouping: Grouping | None) -> Figure:
     table = embedding.quality(percent, None if grouping is None else np.asarray(grouping.groups.codes, int))
-    caption = (
-        "Higher is better separated, measured in each layout. Dunn: the smallest gap between groups over "
-        "the widest group. Silhouette: from −1 to 1. IID: the distance between groups’ centres over their "
-        "radius. "
-    )
+    caption = "Higher is better separated, in each embedding. "
     if grouping and from_expression(grouping.name):
-        caption += "These groups were found in the expression data, so they are bound to do well."
+        caption += (
+            "Circular: these groups were derived from the expression data, so they separate by construction."
+        )
     elif grouping:
-        caption += "The control shows what groups unrelated to the layout score."
+        caption += "The control shows the scores of groups that are unrelated to the embedding."
     else:
-        caption += "Clusters that score no better than the control’s cannot be told from one cloud cut up."
+        caption += "Clusters that score no better than the Gaussian null may be artefacts."
     judged = grouping.name if grouping else "the clusters"
+    caption += (
+        " Dunn is the smallest gap between groups over the widest group, and the silhouette runs from −1 to "
+        "1. IID is the distance between groups’ centres over their radius."
+    )
     return Figure(f"Separation of {judged}", counted(len(embedding.samples), "sample"), caption, table)

@@ -8,7 +8,7 @@ from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.genes.sets import readable
 from exprism.analysis.stats.correlation import unit_rows
-from exprism.analysis.supersets import Impact, SupersetResult, compare_scores, superset_name
+from exprism.analysis.supersets import Impact, SupersetResult, compare_scores
 from exprism.analysis.supersets.impact import CHANGED_SHARE
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
@@ -29,7 +29,7 @@ DIRECTIONS = {"": ("neither", NEUTRAL), "up": ("up", PALETTE[5]), "down": ("down
 
 
 def compared(between: Contrast) -> str:
-    return "{:,} against {:,} samples".format(*map(len, between.samples))
+    return "{:,} vs {:,} samples".format(*map(len, between.samples))
 
 
 def difference_title(between: Contrast) -> str:
@@ -62,7 +62,7 @@ def differences(model: SupersetResult, between: Contrast, shift: float) -> Figur
     figure = plot(
         traces,
         {"tab": "one", "node": None, "of": "groups"},
-        xaxis={"title": "Supersets, in order of their difference"},
+        xaxis={"title": "Supersets, ranked by difference"},
         yaxis={"title": difference_title(between), "zeroline": True},
         legend=LEGEND_ABOVE,
     )
@@ -70,27 +70,28 @@ def differences(model: SupersetResult, between: Contrast, shift: float) -> Figur
         caption = f"Coloured supersets differ by more than {shift:g} SD. {CIRCULAR}"
     else:
         caption = (
-            f"Coloured supersets are shifted by more than {shift:g} SD, by the Mann-Whitney test at "
-            f"{LEVEL:.0%} FDR. With the labels shuffled, {(control['direction'] != '').sum()} are."
+            f"Coloured supersets are shifted by more than {shift:g} SD (Mann-Whitney test, {LEVEL:.0%} "
+            f"FDR). With permuted labels, {(control['direction'] != '').sum()} are."
         )
     caption = " ".join([caption, *between.adjustment.sentences])
     caption += " Click a point to open its superset."
-    return Figure("Up- and down-supersets", compared(between), caption, table, figure, 320)
+    return Figure("Supersets that differ between groups", compared(between), caption, table, figure, 320)
 
 
 def overlap(impact: Impact, superset: int) -> Figure:
     others = impact.strongest[impact.strongest != superset][: COMPARED_SUPERSETS - 1]
     chosen = np.r_[superset, others]
     shared, numbers = impact.overlap(chosen), [str(position + 1) for position in chosen]
-    heatmap = draw.count_heatmap(z=shared, x=numbers, y=numbers, hoverinfo="skip")
+    heatmap = draw.count_heatmap(z=shared, x=numbers, y=names, hoverinfo="skip")
     axis = {"type": "category", "title": "Superset"}
+    names = [shortened(impact.model.title(position, 1).removeprefix("Superset "), 36) for position in chosen]
     table = pd.DataFrame(shared, columns=[f"superset_{number}" for number in numbers])
     table.insert(0, "superset", chosen + 1)
     by_chance = shared.diagonal().mean() ** 2 / len(impact.model.wiring.sets)
     caption = (
-        f"High-impact sets shared by {superset_name(superset)} and the others that differ most between these "
-        f"groups. The diagonal is each one’s own count. Two random lists would share {by_chance:.1f}, but "
-        "some excess is built in, as every gsScore starts from the same differences."
+        "High-impact sets shared by the supersets that differ most between these groups; the diagonal is "
+        f"each one’s own count. Two random lists would share {by_chance:.1f}, but some excess is expected, "
+        "as every gsScore starts from the same differences."
     )
     figure = plot([heatmap], **draw.matrix_axes(axis, axis))
     return Figure(
@@ -103,8 +104,8 @@ def similar(model: SupersetResult, superset: int) -> Figure:
     r = unit_rows(model.scores[others]) @ unit_rows(model.scores[superset])
     table = pd.DataFrame({"superset": others + 1, "title": list(map(model.title, others)), "r": r})
     caption = (
-        f"Pearson’s r with {superset_name(superset)} over all samples. Supersets that correlate closely are "
-        "one signal under several names, and not separate findings."
+        f"Pearson’s r with {model.title(superset, 1)}, over all samples. Highly correlated supersets are "
+        "one signal, not separate findings."
     )
     closest = table.sort_values("r", key=abs, ascending=False).head(COMPARED_SUPERSETS)
     return Figure("Most correlated supersets", f"{len(closest)} of {len(others)}", caption, closest)
@@ -129,8 +130,8 @@ def cross_check(impact: Impact, superset: int) -> Figure:
     else:
         found, what = table["fdr"] < LEVEL, f"are enriched at {LEVEL:.0%} FDR"
     caption = (
-        f"Each set’s over-representation in the {CHANGED_SHARE:.0%} of genes that differ most, which needs "
-        f"no network. Of the {high.sum()} high-impact sets {found[high].sum()} {what}; of as many sets "
-        f"picked at random, {found.mean() * high.sum():.1f} would be."
+        f"Each set’s over-representation among the {CHANGED_SHARE:.0%} of genes that differ most. Of the "
+        f"{high.sum()} high-impact sets, {found[high].sum()} {what}, vs {found.mean() * high.sum():.1f} "
+        "expected of random sets."
     )
-    return Figure("Against ordinary enrichment", counted(len(table), "set"), caption, table, figure, 380)
+    return Figure("gsScore vs over-representation", counted(len(table), "set"), caption, table, figure, 380)

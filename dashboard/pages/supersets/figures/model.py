@@ -21,7 +21,10 @@ SHOWN_SUPERSETS, NEIGHBOURS = 15, 10
 
 def training_curve(model: SupersetResult) -> Figure:
     history = model.history
-    lines = {"training": ("training samples", NEUTRAL), "stopping": ("stopping samples", COLOURS["superset"])}
+    lines = {
+        "training": ("training samples", NEUTRAL),
+        "stopping": ("validation samples", COLOURS["superset"]),
+    }
     traces = [
         draw.scatter(
             x=history["epoch"],
@@ -37,8 +40,8 @@ def training_curve(model: SupersetResult) -> Figure:
     figure = plot(traces, xaxis={"title": "Epoch"}, yaxis=y_axis, legend=LEGEND_ABOVE)
     figure.add_rule(x=model.best_epoch, line=DOTTED)
     caption = (
-        "How well the network rebuilds each sample’s genes from its supersets. It never learns from the "
-        f"stopping samples: they choose the epoch that is kept, number {model.best_epoch} (dotted)."
+        "The error in reconstructing each sample’s genes from its supersets. The validation samples choose "
+        f"the epoch that is kept, {model.best_epoch} (dotted), and are never trained on."
     )
     if len(history) == model.settings.epochs:
         caption += " Training reached the limit on epochs, so more might help."
@@ -61,9 +64,9 @@ def held_out_error(model: SupersetResult) -> Figure:
     if own >= model.error("gene_means"):
         verdict = "The supersets do no better than each gene’s mean."
     else:
-        verdict = f"The supersets explain {1 - own / model.error('gene_means'):.0%} of the variation."
+        verdict = f"The supersets explain {1 - own / model.error('gene_means'):.0%} of the variance."
         verdict += f" PCA explains more with {better.min()} components." if len(better) else ""
-    caption = f"Shorter is better. These samples were used for neither training nor stopping. {verdict}"
+    caption = f"Reconstruction error in samples used for neither training nor early stopping. {verdict}"
     return Figure(
         "Held-out error", counted(model.count("held out"), "sample"), caption, errors, figure, 300, 0.6
     )
@@ -116,9 +119,8 @@ def new_sample(model: SupersetResult, scored: Scored, sample: int) -> Figure:
     )
     outside = int((~table["z"].between(table["cohort_lower"], table["cohort_upper"])).sum())
     caption = (
-        f"The supersets in which it stands out most. It is outside the grey range in {outside} of "
-        f"{len(table)}, where the cohort’s own samples average {0.05 * len(table):.0f}. Click a point to "
-        "open that superset."
+        f"The supersets in which this sample is most extreme. It is outside the grey range in {outside} of "
+        f"{len(table)}, vs {0.05 * len(table):.0f} expected. Click a point to open that superset."
     )
     return Figure(f"Supersets of {name}", "1 sample", caption, table, figure, 420, 1.0)
 

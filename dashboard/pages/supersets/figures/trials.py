@@ -44,14 +44,14 @@ def survival_screen(found: Prognosis) -> Figure:
         traces,
         {"pick": None},
         xaxis={"tickvals": [0, 1], "ticktext": ticks, "ticks": "", "range": [-0.5, 1.5]},
-        yaxis={"title": "z (above 0, a high score means worse survival)", "zeroline": True},
+        yaxis={"title": "z (above 0: high score, worse survival)", "zeroline": True},
         showlegend=False,
     )
     for side in (-1, 1):
         figure.add_rule(y=side * found.threshold, line=DOTTED)
     caption = (
-        f"With survival shuffled, any point at all crosses a dotted line in only {LEVEL:.0%} of runs. "
-        + ("" if passed.any() else "None does here, so none can be told from chance. ")
+        f"Dotted lines are the permutation threshold, at a {LEVEL:.0%} family-wise error rate. "
+        + ("" if passed.any() else "No point passes it: not significant. ")
         + "Click a point for its curves."
     )
     exported = table.drop(columns="position").rename(columns={"p_value": "corrected_p_value"})
@@ -79,17 +79,20 @@ def reproducibility(found: Reproducibility) -> Figure:
         for split, row in jaccard.iterrows()
     ]
     dash = {"symbol": "line-ew", "size": 60, "line": {"color": "#D55E00", "width": 2.5}}
-    traces.append(draw.points(titles, chance, dash, name="survival shuffled"))
-    y_axis = {"title": "Jaccard index of the two lists", "rangemode": "tozero", "hoverformat": ".3f"}
+    traces.append(draw.points(titles, chance, dash, name="survival permuted"))
+    y_axis = {
+        "title": "Jaccard index, training vs test patients",
+        "rangemode": "tozero",
+        "hoverformat": ".3f",
+    }
     figure = plot(traces, yaxis=y_axis, legend=LEGEND_ABOVE)
     caption = (
-        f"A model is trained on 60% of the patients. The nodes with log-rank p < {LEVEL} are listed there "
-        f"and in the other 40%. On average the lists agree by {means[0]:.3f} for supersets and "
-        f"{means[1]:.3f} for gene sets (bars), where chance gives {chance[0]:.3f} and {chance[1]:.3f}. "
-        f"Supersets are ahead in {(jaccard['superset'] > jaccard['set']).sum()} of "
-        f"{counted(len(jaccard), 'split')}."
+        f"Overlap between the supersets or sets with log-rank p < {LEVEL} in the 60% training patients and "
+        f"in the other 40%. The mean Jaccard index is {means[0]:.3f} for supersets and {means[1]:.3f} for "
+        f"gene sets (bars), vs {chance[0]:.3f} and {chance[1]:.3f} with survival permuted. Supersets are "
+        f"ahead in {(jaccard['superset'] > jaccard['set']).sum()} of {counted(len(jaccard), 'split')}."
     )
-    return Figure("Found again in other patients", tally(found.patients), caption, table, figure, 380)
+    return Figure("Replication in held-out patients", tally(found.patients), caption, table, figure, 380)
 
 
 def accuracy(found: Classification) -> Figure:
@@ -108,25 +111,27 @@ def accuracy(found: Classification) -> Figure:
         [points],
         {"model": None},
         xaxis={
-            "title": "Held-out samples called rightly (%)",
+            "title": "Cross-validated accuracy (%)",
             "range": [max(100 * min(found.chance, table["lower"].min()) - 8, 0), 101],
         },
         yaxis={"autorange": "reversed", "ticks": ""},
     )
     figure.add_rule(x=100 * found.chance, line=DOTTED)
     caption = (
-        "Cross-validated by patient, with 95% intervals: models whose lines overlap widely cannot be told "
-        f"apart. The dotted line, {found.chance:.0%}, is what always "
-        f"{found.guess} scores."
+        f"Accuracy with 95% CI, cross-validated by patient; the dotted line, {found.chance:.0%}, is the "
+        f"baseline of always {found.guess}."
     )
     if variables.from_expression(found.variable):
-        caption += " These groups were found in the same data, so a high accuracy is no evidence for them."
+        caption += (
+            " Circular: these groups were derived from the same data, so a high accuracy is no "
+            "evidence for them."
+        )
     elif np.isfinite(found.p_value):
         test = f"p = {found.p_value:.2g}, where {ACCURACY_LEVEL:g} is needed"
-        caption += f" Supersets vs guessing: {found.verdict.lower()} ({test})."
+        caption += f" Supersets vs baseline: {found.verdict.lower()} ({test})."
     caption = " ".join([caption, *found.adjustment.doubts])
     if found.left_out:
-        caption += f" Too small to learn: {listed(found.left_out)}."
+        caption += f" Too small to train on: {listed(found.left_out)}."
     n = counted(len(found.predictions), "sample")
     return Figure(f"Predicting {found.variable}", n, caption, table, figure, 380, 0.6)
 
@@ -138,7 +143,7 @@ def confusion(found: Classification, model: str) -> Figure:
         index=False
     )
     balanced = found.accuracies().set_index("model")["balanced_accuracy"][model]
-    caption = f"Right calls lie on the diagonal. With every group weighted alike, {balanced:.0%} are right."
+    caption = f"Correct predictions lie on the diagonal. The balanced accuracy is {balanced:.0%}."
     n, height = counted(int(counts.sum()), "sample"), max(320, 100 + 22 * len(counts))
     right, others = np.diag(counts), counts.sum() - counts.sum(axis=1)
     table = pairs.assign(

@@ -18,19 +18,20 @@ from exprism.dashboard.pages.sweep.figures.models import TO_FEATURES
 from exprism.dashboard.pages.sweep.figures.sizes import COLOURS, dashed, size_labels, size_plot, with_models
 
 MOST_ROWS, MOST_COLUMNS = 30, 1500
-_ZERO = "At 0, the set leads no feature’s top genes more than sets lead those of random rotations. "
+_ZERO = "A set scores 0 if it is no more enriched in any feature than in random rotations. "
 _SCOPES = {
     "model": (
         "One model",
-        "The share of sets that label some feature, averaged over seeds.",
+        "The share of sets that label a feature of one model, averaged over seeds.",
     ),
     "ensemble": (
         "All seeds of a size",
-        "The same for the seeds pooled, and corrected for all their features.",
+        "The share of sets that label a feature in any seed of a size, corrected for all their features.",
     ),
     "all": (
         "All sizes up to k",
-        "The same for every model up to that size, corrected for all the features of the sweep.",
+        "The share of sets that label a feature of any model up to size k, corrected for all the sweep’s "
+        "features.",
     ),
 }
 
@@ -47,8 +48,8 @@ def curves(coverage: Coverage, scope: str) -> Figure:
         else f"of {'seed 0' if scope == 'model' else 'that size'}"
     )
     caption += (
-        " Grey: as many random rotations of the principal components, which is the curve to beat. Dotted: "
-        f"permuted data. A point’s tooltip names the sets {named}."
+        " Grey is the null of randomly rotated principal components, and dotted lines are permuted data. A "
+        f"point’s tooltip names the sets {named}."
     )
     return Figure(title, counted(len(coverage.sets), "set"), caption, table, figure)
 
@@ -78,17 +79,17 @@ def in_samples(
     ]
     heatmap = draw.z_score_heatmap(scores[:, order], "set")
     figure = sample_heatmap(heatmap, names, order, grouping, draw.labelled_axis(labels))
-    groups_named = " After the dot are the groups in which it is high." if test else ""
+    groups_named = " Each name is followed by the groups in which the set is high." if test else ""
     some = f" {len(order):,} evenly spaced samples are drawn." if len(order) < len(names) else ""
     caption = (
-        "The expression of the genes by which each set was captured. Of sets that share most of those, the "
-        f"strongest is shown.{groups_named} {test}{some}"
+        f"Expression of the genes by which each set was captured.{groups_named} {test} Of sets that share "
+        f"most of those genes, the strongest is shown.{some}"
     )
     exported = pd.DataFrame(scores.round(2), table.index, names)
     exported = pd.concat([table[["set", "genes", "high_in"]], exported], axis=1)
     n = f"{len(table):,} of {counted(len(captured), 'set')}"
     return Figure(
-        "Where the sets are high", n, caption, exported, figure, 200 + 17 * len(table), width_mm=183
+        "Captured sets by sample", n, caption, exported, figure, 200 + 17 * len(table), width_mm=183
     )
 
 
@@ -104,7 +105,7 @@ def best_sizes(coverage: Coverage, sizes: list[int]) -> Figure:
     ]
     legend = {**LEGEND_ABOVE, "traceorder": "normal"}
     figure = plot(bars, barmode="stack", xaxis=size_labels(sizes), yaxis={"title": "Sets"}, legend=legend)
-    caption = "Each set counts once, where its |z| is largest. No one size is best for all of them."
+    caption = "Each set counts once, at the size where its |z| is largest. No one size is best for all sets."
     return Figure(
         "Where sets are best captured", counted(len(captured), "set"), caption, counts.reset_index(), figure
     )
@@ -116,9 +117,9 @@ def captured_sets(coverage: Coverage, table: pd.DataFrame, test: str, only: str)
     if table.empty:
         raise Refusal(f"No set is captured by {ALGORITHMS[only]} alone.")
     caption = (
-        "The feature that captures each set best, the set’s genes that lead it, and every algorithm that "
-        "captures the set at all. One that does not may still score it highly, behind a similar set. Where "
-        f"rotations capture it too, it pervades the data. {test} Click a set to follow it through the sizes."
+        "The feature that best captures each set, its leading genes, and every algorithm that captures the "
+        f"set. A set that random rotations also capture pervades the data. {test} Click a set to follow it "
+        "through the sizes."
     )
     title = f"Sets that only {ALGORITHMS[only]} captures" if only else "Captured sets"
     shown = table.drop(columns="feature").rename(columns={"unit": "feature"})
@@ -137,8 +138,8 @@ def one_set(coverage: Coverage, sweep: SweepResult, row: int) -> Figure:
     figure.data.append(draw.lines(sweep.sizes, limits, dashed(), name=f"p = {LEVEL}"))
     name, size = coverage.sets.iloc[row]
     caption = (
-        "How strongly any feature of that algorithm and size weighs the set. Above the dashed line it "
-        "passes "
+        "The set’s strongest enrichment in any feature of each algorithm and size. Above the dashed line "
+        "it passes "
         f"{'the threshold of Way et al.' if coverage.published else 'the correction for features and sets'}. "
         f"{_ZERO * bool(coverage.critical_shares)}Click a point to open the feature."
     )
@@ -171,8 +172,8 @@ def two_models(coverage: Coverage, sweep: SweepResult, first: Spec, second: Spec
     }
     figure = plot(traces, {"tab": "set", "row": None, "find": ""}, legend=LEGEND_ABOVE, **axes)
     caption = (
-        "Each point is a set, at its best feature’s |z| in each model. Those far from the diagonal set the "
-        f"models apart. {_ZERO * bool(coverage.critical_shares)}"
+        "Each point is a set, at its best feature’s |z| in each model. Those far from the diagonal are "
+        f"captured by one model only. {_ZERO * bool(coverage.critical_shares)}"
     )
     return Figure(
         "Two models’ gene sets", counted(len(table), "set"), caption.strip(), table, figure, height=460

@@ -32,16 +32,16 @@ def listing(
     title, top = "Features", top_size(len(sweep.design.genes))
     about = "“Other seeds” counts those that find the feature. " * int(table["recurs"].notna().any())
     if recurring:
-        title, table = "Features that recur", table.join(recurring.table.set_index("feature"))
+        title, table = "Recurring features", table.join(recurring.table.set_index("feature"))
         about = (
-            f"Each stands for the features that share {ALIKE:.0%} of its top {top} genes, at two sizes or "
-            "more. Mean r is the correlation between those genes, which in permuted data reaches "
-            f"{recurring.permuted_r:.2f}. The models all saw the same samples, so this is not replication. "
+            f"Each row represents the features, at two or more sizes, that share {ALIKE:.0%} of its top "
+            f"{top} genes. All models were fitted to the same samples, so recurrence is not replication. "
+            f"Mean r is the correlation between those genes, vs at most {recurring.permuted_r:.2f} in "
+            "permuted data. "
         )
     caption = (
         f"{about}↓ marks a negative weight. After a label is the number of the top {top} genes that are in "
-        "the set. A feature without one may be real, and just not in this collection. "
-        "Click a feature to open it."
+        "the set. An unlabelled feature may still be real. Click a feature to open it."
     )
     return Figure(title, f"{len(rows):,} of {len(sweep.features):,}", caption, table)
 
@@ -59,12 +59,12 @@ def top_genes(sweep: SweepResult, feature: int) -> Figure:
     figure = plot(
         [bars],
         {"page": "survival", "tab": "gene", "gene": None},
-        xaxis={"title": "Weight, over the feature’s typical weight", "zeroline": True},
+        xaxis={"title": "Relative weight", "zeroline": True},
         yaxis=draw.labelled_axis([shortened(name) for name in labels(table)], autorange="reversed", ticks=""),
     )
     caption = (
-        "Among 8,000 weights of pure noise the largest is about 4. A few long bars mean a feature of few "
-        "genes."
+        "The genes of largest weight, relative to the feature’s typical weight. Pure noise reaches about 4 "
+        "among 8,000 genes."
     )
     return Figure("Top genes", sweep.feature_title(feature), caption, table, figure)
 
@@ -73,8 +73,8 @@ def scores(
     feature: str, values: Array, names: Sequence[str], grouping: Grouping | None, caption: str
 ) -> Figure:
     table = with_group(pd.DataFrame({"sample": names, "score": values}), grouping)
-    figure = boxes(values, names, grouping, f"Score on {feature}")
-    return Figure("Scores", counted(len(table), "sample"), caption, table, figure)
+    figure = boxes(values, names, grouping, "Feature score")
+    return Figure(f"Scores of {feature}", counted(len(table), "sample"), caption, table, figure)
 
 
 def top_gene_sets(network: Network, share: float, weights: Array, features_in_model: int) -> Figure:
@@ -86,12 +86,12 @@ def top_gene_sets(network: Network, share: float, weights: Array, features_in_mo
     table = sets.drop(columns="feature").assign(
         set=network.names[sets["set"]] + np.where(sets["z"] < 0, "↓", ""),
         p_value=p_value,
-        verdict=np.where(enriched, np.where(beyond, "Passes", "As in rotations"), "Not significant"),
+        verdict=np.where(enriched, np.where(beyond, "Significant", "Not above rotations"), "Not significant"),
     )
     caption = (
         f"Fisher’s exact test of the top {top} genes, corrected for all sets and all the model’s features. "
-        f"To pass, a set’s top genes must also carry over {share:.1%} of the squared weight, which at this "
-        "size few random rotations reach. The strongest of each sign that passes is the label."
+        f"A set must also carry over {share:.1%} of the squared weight, which few random rotations reach. "
+        "The strongest of each sign that passes is the label."
     )
     n = f"{(enriched & beyond).sum():,} of {len(network.names):,} pass"
     return Figure("Sets among its top genes", n, caption, table.sort_values("z", key=np.abs, ascending=False))
@@ -102,8 +102,8 @@ def projected_sets(network: Network, algorithm: str, weights: Array, features_in
     p_value = bonferroni_p(z, features_in_model * len(z))
     table = pd.DataFrame({"set": network.names, "size": network.sizes, "z": z, "p_value": p_value})
     caption = (
-        "Network projection uses every gene’s weight: z is how far the set stands from rewired sets. The p "
-        "is corrected for all sets and all the model’s features."
+        "Network projection uses every gene’s weight: z compares the set with permuted networks. The p is "
+        "corrected for all sets and all the model’s features."
     )
     n = f"{(p_value < LEVEL).sum():,} of {len(z):,} pass"
     return Figure("Sets by projection", n, caption, table.sort_values("z", key=np.abs, ascending=False))

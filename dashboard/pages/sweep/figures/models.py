@@ -14,21 +14,21 @@ from exprism.dashboard.figures.figure import SEQUENTIAL, Figure, plot, shortened
 from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.pages.sweep.figures.sizes import size_labels, size_plot, with_models
 
-MEASURES = {"r2": "R²", "cross_entropy": "Cross-entropy (the paper’s)", "sample_r": "Correlation per sample"}
+MEASURES = {"r2": "R²", "cross_entropy": "Cross-entropy (as BioBombe)", "sample_r": "Correlation per sample"}
 TO_FEATURES = {"page": "sweep", "tab": "features", "model": None, "feature": "", "find": "", "scope": ""}
 _READINGS = {
     "r2": (
         "Held-out R²",
-        "The share of the variance of unseen samples that k numbers explain; 0 is no better than each "
-        "gene’s mean.",
+        "The variance of held-out samples explained by k latent features; 0 is no better than each gene’s "
+        "mean.",
     ),
     "cross_entropy": (
         "Held-out cross-entropy per sample",
-        "Lower is better. It punishes PCA and ICA for each value outside [0, 1], so it can misorder them.",
+        "Lower is better, but PCA and ICA are penalised for each value outside [0, 1].",
     ),
     "sample_r": (
         "Held-out correlation with the reconstruction",
-        "Each gene’s usual level alone gives a high correlation, so read it against the dotted lines.",
+        "Gene means alone give a high correlation, so compare with the dotted lines.",
     ),
 }
 
@@ -37,8 +37,8 @@ def reconstruction(models: pd.DataFrame, measure: str, n: str, clickable: bool =
     title, reading = _READINGS[measure]
     figure = size_plot(with_models(models), measure, {"title": title}, TO_FEATURES if clickable else None)
     caption = (
-        f"{reading} Dotted: the same models trained on permuted data, which holds nothing to learn. PCA and "
-        f"ICA coincide.{' Click a point for its features.' * clickable}"
+        f"{reading} Dotted lines are the same models on permuted data. PCA and ICA "
+        f"coincide.{' Click a point for its features.' * clickable}"
     )
     return Figure("Reconstruction of held-out samples", n, caption, models, figure, height=420)
 
@@ -64,7 +64,7 @@ def group_correlation(
     means = _by_group(sweep, algorithm, grouping, held_out)
     if gain:
         if len(sweep.sizes) < 2:
-            raise Refusal("This cohort bears only one size.")
+            raise Refusal("This cohort is large enough for only one size.")
         means = means.diff(axis=1).iloc[:, 1:]
     colours = {"colorscale": DIVERGING, "zmid": 0} if gain else {"colorscale": SEQUENTIAL}
     names = [f"{shortened(name, 20)} ({count})" for name, count in means.index]
@@ -82,13 +82,13 @@ def group_correlation(
     figure = plot([heatmap], xaxis=size_labels(list(means.columns)), yaxis=y_axis)
     title, caption = (
         (
-            "gain from the size before",
-            "A red cell is a size at which the model learnt something of that group.",
+            "gain over the previous size",
+            "A red cell is a size at which that group’s reconstruction improved.",
         )
         if gain
         else (
             "correlation by group",
-            "Each sample against its reconstruction. A dark row is poorly described.",
+            "Correlation of each sample with its reconstruction. A dark row is a poorly reconstructed group.",
         )
     )
     n = counted(sum(count for _, count in means.index), "held-out sample" if held_out else "training sample")
@@ -108,21 +108,29 @@ def seed_svcca(sweep: SweepResult) -> Figure:
     table = _between_seeds(sweep).drop(columns="recurrence")
     figure = size_plot(with_models(table), "svcca", {"title": "SVCCA", "range": [0, 1.03]}, TO_FEATURES)
     caption = (
-        "At 1, two seeds span the same space of genes, though their features may differ. Dotted: permuted "
-        "data, where agreement shows only that the algorithm repeats itself. PCA has no random step."
+        "At 1, two seeds span the same gene space, though their features may differ. Dotted lines are "
+        "permuted data, where agreement shows only that the algorithm is deterministic. PCA has no random "
+        "step."
     )
-    return Figure("Do seeds find the same space?", counted(sweep.seeds, "seed"), caption, table, figure)
+    return Figure(
+        "Stability of the latent space across seeds", counted(sweep.seeds, "seed"), caption, table, figure
+    )
 
 
 def recurrence(sweep: SweepResult) -> Figure:
     table = _between_seeds(sweep).drop(columns="svcca")
-    axis = {"title": "Features that recur", "range": [-0.02, 1.03], "tickformat": ".0%", "hoverformat": ".0%"}
+    axis = {
+        "title": "Share of features that recur",
+        "range": [-0.02, 1.03],
+        "tickformat": ".0%",
+        "hoverformat": ".0%",
+    }
     figure = size_plot(with_models(table), "recurrence", axis, TO_FEATURES)
     caption = (
         f"The share of a model’s features that another seed also finds, matched one to one at |r| > "
         f"{SAME_FEATURE}. This is the stricter test. NMF’s seeds start from nearly the same point."
     )
-    return Figure("Do seeds find the same features?", counted(sweep.seeds, "seed"), caption, table, figure)
+    return Figure("Stability of features across seeds", counted(sweep.seeds, "seed"), caption, table, figure)
 
 
 def _similarities(square: pd.DataFrame, axis: dict[str, object], **text: object) -> draw.Plot:
@@ -150,7 +158,9 @@ def between_algorithms(sweep: SweepResult, k: int) -> Figure:
     )
     figure = _similarities(square, draw.labelled_axis(list(ALGORITHMS.values())), texttemplate="%{z:.2f}")
     caption = "SVCCA between algorithms, averaged over seeds. The diagonal compares an algorithm’s own seeds."
-    return Figure("Do algorithms agree?", f"k = {k}", caption, table.drop(columns="recurrence"), figure)
+    return Figure(
+        "Agreement between algorithms", f"k = {k}", caption, table.drop(columns="recurrence"), figure
+    )
 
 
 def across_sizes(sweep: SweepResult, algorithm: str) -> Figure:
@@ -159,7 +169,7 @@ def across_sizes(sweep: SweepResult, algorithm: str) -> Figure:
         columns="recurrence"
     )
     if table.empty:
-        raise Refusal("This cohort bears only one size.")
+        raise Refusal("This cohort is large enough for only one size.")
     square = table.pivot(index="k", columns="other_k", values="svcca").reindex(
         index=sweep.sizes, columns=sweep.sizes
     )
@@ -167,6 +177,7 @@ def across_sizes(sweep: SweepResult, algorithm: str) -> Figure:
     caption = "SVCCA between sizes. At 1, the larger model holds all of the smaller one’s space."
     if algorithm == "ica" and sweep.settings.ica == "samples":
         caption += (
-            " In large ICA models it reads too low: SVCCA cuts their smallest weights, the strongest trends."
+            " In large ICA models it is too low, as SVCCA drops their smallest weights, which are the "
+            "strongest trends."
         )
-    return Figure(f"Does {ALGORITHMS[algorithm]} keep what it found?", "seed 0", caption, table, figure)
+    return Figure(f"{ALGORITHMS[algorithm]}: agreement between sizes", "seed 0", caption, table, figure)

@@ -25,14 +25,15 @@ def search(trait: Trait, sweep: SweepResult) -> Figure:
     axis = {"title": "|t| of the best feature", "rangemode": "tozero"}
     figure = size_plot(best, "size", axis, {"feature": None})
     caption = (
-        "Each point is the feature of that algorithm and size that best separates the groups. Click one."
+        "Each point is the feature of that algorithm and size that best separates the groups; click one to "
+        "open it."
     )
     if trait.threshold is not None:
         ends = [sweep.sizes[0], sweep.sizes[-1]]
-        figure.data.append(draw.lines(ends, [trait.threshold] * 2, dashed(), name="chance"))
+        figure.data.append(draw.lines(ends, [trait.threshold] * 2, dashed(), name="permutation threshold"))
         caption += (
-            f" With shuffled labels, the best of all {trait.searched:,} features passes the dashed line one "
-            "time in twenty."
+            f" The dashed line is the 5% permutation threshold for the best of all {trait.searched:,} "
+            "features."
         )
     caption = " ".join([caption, *([CIRCULAR] if trait.threshold is None else trait.adjustment.sentences)])
     table = trait.tables()["trait"].assign(top_genes=sweep.leading_genes(best["feature"].to_numpy(), 8))
@@ -72,8 +73,8 @@ def curves(prediction: Prediction, patients: str, precision: bool) -> Figure:
         traces, xaxis={"title": x_title, **axis}, yaxis={"title": y_title, **axis}, legend=LEGEND_ABOVE
     )
     caption = (
-        f"The legend gives each area ({'AUPR' if precision else 'AUROC'}), and the dashed line is guessing. "
-        f"No patient was scored by a classifier that had seen them.{_conditions(prediction)}"
+        f"The legend gives each area ({'AUPR' if precision else 'AUROC'}), and the dashed line is a random "
+        f"classifier. Every patient was held out when scored.{_conditions(prediction)}"
     )
     title = "Precision and recall" if precision else "ROC curve"
     n = f"{sides(prediction, patients == HELD_OUT)}, {patients}"
@@ -82,12 +83,12 @@ def curves(prediction: Prediction, patients: str, precision: bool) -> Figure:
 
 def performance(prediction: Prediction) -> Figure:
     caption = (
-        f"The {sides(prediction, held_out=True)} held out had no part in the features either, but they are "
-        "few. Guessing gives an AUROC of 0.5, and an AUPR equal to the share of "
+        f"The {sides(prediction, held_out=True)} held out were not used to fit the features either, but "
+        "they are few. A random classifier has an AUROC of 0.5, and an AUPR equal to the share of "
         f"cases.{_conditions(prediction)}"
     )
     return Figure(
-        "How well it predicts",
+        "Classifier performance",
         sides(prediction),
         caption,
         prediction.tested,
@@ -98,13 +99,11 @@ def performance(prediction: Prediction) -> Figure:
 def kept(prediction: Prediction, sweep: SweepResult) -> Figure:
     table = prediction.kept
     if table.empty:
-        raise Refusal("The classifier kept no feature: none was worth its penalty.")
+        raise Refusal("The elastic net kept no feature.")
     genes = np.where(table["feature"] >= 0, sweep.leading_genes(table["feature"].to_numpy(), 6), "")
     caption = (
-        f"A positive weight speaks for {prediction.names[0]}. Features that are alike share their weight, "
-        "and some are kept even when the prediction is no better than guessing."
+        f"A positive weight predicts {prediction.names[0]}. Correlated features share their weight, and "
+        "some are kept even by a classifier that is no better than random."
     )
     n = f"{(table['feature'] >= 0).sum():,} of {prediction.offered:,}"
-    return Figure(
-        "The features that it kept", n, caption, table.drop(columns="feature").assign(top_genes=genes)
-    )
+    return Figure("Selected features", n, caption, table.drop(columns="feature").assign(top_genes=genes))

@@ -25,7 +25,7 @@ def page(view: View) -> list[Any]:
         sides = (
             [hint("Split at its median.")]
             if groups is None
-            else case_selects(view, groups, "feature", "Against")
+            else case_selects(view, groups, "feature", "Control")
         )
         controls = toolbar(
             label_select("Variable", "by", choices.offered(view), by, clears="case control feature"),
@@ -45,7 +45,7 @@ def _sides(settings: dict[str, Any]) -> dict[str, str]:
 PAGE = Page(
     path="trait",
     title="Find a trait",
-    question="Does any latent feature tell these groups apart, beyond what searching gives?",
+    question="Does any latent feature separate these groups, after correcting for the search?",
     draw=page,
     tabs=TABS,
     within="sweep",

@@ -83,7 +83,7 @@ def classifier(view: View) -> list[Any]:
         toolbar(patients),
         side_by_side(roc(view), precision(view)),
         kept(view),
-        methods_fold(_prediction(view).methods_paragraph(), "Method of the classifier"),
+        methods_fold(_prediction(view).methods_paragraph(), "Methods"),
     ]
 
 
@@ -95,7 +95,9 @@ def _verdict(prediction: Prediction) -> html.Div:
     if prediction.settings.circular:
         return verdict_notice(prediction.verdict, f"{area}). {CIRCULAR}")
     beats = (
-        "cannot be told from guessing" if prediction.verdict is Verdict.NOT_SIGNIFICANT else "beats guessing"
+        "is not significantly better than random"
+        if prediction.verdict is Verdict.NOT_SIGNIFICANT
+        else "is better than random"
     )
     finding = f"The classifier {beats}: {area}, p = {own['p_value']:.2g})."
     return verdict_notice(prediction.verdict, " ".join([finding, *prediction.adjustment.doubts]))

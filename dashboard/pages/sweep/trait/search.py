@@ -44,7 +44,7 @@ def tab(view: View) -> list[Any]:
         html.Div([by_size(view), _verdict(view, found)], className="with-aside"),
         heading(view, feature, more),
         side_by_side(genes(view), scores(view)),
-        methods_fold(found.methods_paragraph(), "Method of the search"),
+        methods_fold(found.methods_paragraph(), "Methods"),
     ]
 
 
@@ -55,16 +55,19 @@ def _verdict(view: View, found: Trait) -> html.Section:
     if found.verdict is Verdict.CIRCULAR:
         reason = CIRCULAR
     elif found.verdict is Verdict.NOT_SIGNIFICANT:
-        reason = "No feature separates these groups better than the search would by chance."
+        reason = "No feature separates these groups after correcting for the search."
     elif found.held_out_p is None:
         reason = f"Too few were held out to confirm it: {held_out}."
     elif found.held_out_p > LEVEL:
-        reason, tone = f"That is in training. It was not confirmed on the {held_out} held out.", "doubt"
+        reason, tone = (
+            f"That is in the training patients. It was not confirmed in the {held_out} held out.",
+            "doubt",
+        )
     else:
-        reason = f"It was confirmed on the {held_out} held out."
+        reason = f"It was confirmed in the {held_out} held out."
     verdict = verdict_notice(found.verdict, " ".join([reason, *found.adjustment.doubts]), tone)
     if found.threshold is not None:
-        shown["p, whole search"] = f"{best['p_value']:.2g}"
+        shown["p, corrected for the search"] = f"{best['p_value']:.2g}"
     if np.isfinite(best["held_out_auroc"]):
         shown["Held-out AUROC"] = f"{best['held_out_auroc']:.2f}"
     if found.held_out_p is not None:
@@ -72,9 +75,10 @@ def _verdict(view: View, found: Trait) -> html.Section:
     genes = sweep(view).leading_genes(np.array([best["feature"]]), 5)[0]
     title = html.P([html.Strong(sweep(view).feature_title(best["feature"])), f", led by {genes}."])
     direction = hint(
-        f"It is {'higher' if best['t'] > 0 else 'lower'} in {found.names[0]} than in {found.names[1]}."
+        f"{found.names[0]} vs {found.names[1]}: it is {'higher' if best['t'] > 0 else 'lower'} in "
+        f"{found.names[0]}."
     )
-    return panel("The best of all", title, direction, facts(shown), verdict)
+    return panel("Best feature", title, direction, facts(shown), verdict)
 
 
 @card("trait-search-by_size")
@@ -95,11 +99,14 @@ def scores(view: View) -> Figure:
     known = sides.codes >= 0
     groups = pd.Categorical.from_codes((sides.codes + 2 * result.design.held_out)[known], names)
     values = result.scores(np.array([_feature(view)]))[0]
-    caption = "The feature was picked on the two groups at the left, which flatters it. Trust those held out."
+    caption = (
+        "The feature was selected on the two groups at the left, which inflates their difference. Rely "
+        "on the held-out groups."
+    )
     names_known, own = list(samples.index[known]), choices.groups(view)[1]
     # A group keeps the colour that it has on every page, held out or not.
     usual = (own or Grouping("", sides)).colours
     colours = dict(zip(names, 2 * [usual.get(name, NEUTRAL) for name in sides.categories], strict=True))
     grouping = view.editable(Grouping(found.settings.by, groups, colours))
-    title = result.feature_title(_feature(view))
+    title = result.feature_name(_feature(view))
     return feature_figures.scores(title, values[known], names_known, grouping, caption)

@@ -9,7 +9,7 @@ from exprism.dashboard.figures.draw import Plot
 from exprism.dashboard.figures.figure import DOTTED, INK, NEUTRAL, group_colour, log_axis, plot, shortened
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
-HOW_TO_READ = "Bars are 95% intervals. The discovery, in grey, takes no part in the pooled estimate."
+HOW_TO_READ = "Bars are 95% CIs; the discovery cohort, in grey, is not part of the pooled estimate."
 
 
 def _marker(role: str, cohort: str, cohorts: list[str]) -> dict[str, object]:

@@ -31,13 +31,13 @@ def portraits(variable: str, cohorts: list[tuple[str, GroupPortraits]]) -> Figur
     limit = shared_limit(first.means[groups].to_numpy())
     drawn = Mosaic(np.hstack(columns), names, signed(limit), len(groups), notes, click=None)
     caption = (
-        "Each row is a cohort, the discovery first, on the discovery’s map and one colour range. r is the "
-        "correlation with the discovery’s portrait of that group."
+        "Each row is a cohort, the discovery first, on one map and colour scale. r is the correlation with "
+        "the discovery’s portrait of that group."
     )
     if predicted := [name for name, own in cohorts if own.predicted]:
         caption += (
-            f" For want of true groups, {listed(predicted)} is shown by its predicted ones, which are bound "
-            "to look alike: that is no evidence."
+            f" Circular: {listed(predicted)} has no true labels and is shown by predicted groups, which "
+            "match by construction."
         )
     if len(groups) < first.means.shape[1]:
         caption += f" These are the {len(groups)} largest groups."
@@ -53,8 +53,8 @@ def portraits(variable: str, cohorts: list[tuple[str, GroupPortraits]]) -> Figur
 def confusion(cohort: str, found: Accuracy) -> Figure:
     counts, (lower, upper) = found.confusion, found.interval
     caption = (
-        f"{found.correct:,} of {found.n:,} are right: {found.accuracy:.0%}, with a 95% interval of "
-        f"{lower:.0%} to {upper:.0%}. Always naming the largest group scores {found.chance:.0%}."
+        f"{found.correct:,} of {found.n:,} are correct: {found.accuracy:.0%} (95% CI {lower:.0%} to "
+        f"{upper:.0%}). The baseline, always predicting the largest group, is {found.chance:.0%}."
     )
     if unknown := [name for name in counts.index if name not in found.classes]:
         caption += f" The classifier does not know {listed(unknown)}, whose samples are not counted."

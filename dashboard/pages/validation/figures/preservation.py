@@ -48,9 +48,9 @@ def coherence(table: pd.DataFrame, kind: str) -> Figure:
         legend=LEGEND_ABOVE,
     )
     caption = (
-        f"A filled dot is preserved: the {kind}’s genes rise and fall together in that cohort too. An open "
-        "one is not. Grey reaches as far as 95% of sets of random genes of like level and variance, "
-        f"whose mean it must beat by {modules.LEAST_EXCESS:g}."
+        f"A filled dot is preserved: the {kind}’s genes are co-expressed in that cohort too. Grey covers "
+        f"95% of random gene sets matched for mean and variance. A {kind} must exceed their mean by "
+        f"{modules.LEAST_EXCESS:g}."
     )
     n, height = f"{counted(len(means), kind)}, {counted(len(cohorts), 'cohort')}", 120 + 18 * len(means)
     shown = table.drop(columns=["position", "title"])
