@@ -7,3 +7,11 @@ class Refusal(Exception):
 
 class NotFound(Refusal):
     """The thing asked for does not exist, or belongs to someone else."""
+
+
+class Inapplicable(Refusal):
+    """The cohort lacks what this needs. A page then offers an example that has it."""
+
+    def __init__(self, message: str, method: str = "") -> None:
+        super().__init__(message)
+        self.method = method

@@ -37,8 +37,7 @@
   async function watch() {
     const silent = following && Date.now() - heard > SILENCE_MS;
     if (!silent && !offline && !document.querySelector("[aria-busy]")) return;
-    const { ok: answers, status } = await fetch("signed-in", { cache: "no-store" }).catch(() => ({}));
-    if (status === 401) return location.reload();
+    const { ok: answers } = await fetch("signed-in", { cache: "no-store" }).catch(() => ({}));
     if (!answers) exprism.toast("The server is not answering. This page goes on when it is back.", "bad");
     else if (offline) {
       exprism.toast("");

@@ -39,7 +39,8 @@
       for (const header of Object.entries(headers)) request.setRequestHeader(...header);
       request.upload.onprogress = ({ loaded }) => onProgress(loaded);
       request.onloadend = () => {
-        exprism.checkUser?.(request.getResponseHeader("X-Exprism-Signed-In"));
+        if (!request.response) exprism.checkSession();
+        exprism.checkUser(request.getResponseHeader("X-Exprism-Signed-In"));
         if (request.response?.id) resolve(request.response.id);
         else reject(new Error(request.response?.error ?? `${file.name} could not be uploaded. Try again.`));
       };

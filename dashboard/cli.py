@@ -11,7 +11,7 @@ import click
 from exprism.analysis.errors import Refusal
 from exprism.analysis.methods import METHODS
 from exprism.analysis.signature import SIGNATURE
-from exprism.analysis.util import faults
+from exprism.analysis.util import faults, os_errors
 from exprism.analysis.workspace.storage.space import DISK_FULL, is_full_disk
 from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.workers.broker import Broker
@@ -40,9 +40,12 @@ class _Commands(click.Group):
             return super().invoke(context)
         except BrokenPipeError:
             raise
-        except (Refusal, OSError) as refusal:
-            click.echo(DISK_FULL if is_full_disk(refusal) else str(refusal), err=True)
-            sys.exit(2)
+        except Refusal as refusal:
+            message = str(refusal)
+        except OSError as error:
+            message = DISK_FULL if is_full_disk(error) else os_errors.sentence(error)
+        click.echo(message, err=True)
+        sys.exit(2)
 
 
 @click.group(cls=_Commands, invoke_without_command=True)

@@ -14,6 +14,7 @@ from exprism.dashboard.components.runs import kept_runs
 from exprism.dashboard.components.text import facts, menu, notice
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages.account import sign_out_button
 from exprism.dashboard.pages.lookup import search_form
 from exprism.dashboard.pages.registry import FIRST_PAGE, Group, pages
 
@@ -56,14 +57,15 @@ def sidebar(view: View) -> list[Any]:
     except NotFound:
         cohort_id, size, names = "", "", {"-": "Choose a cohort", **names}
     kept = kept_runs(view) | {"by": view.get("by")}
-    groups: dict[str, list[html.A]] = {group: [] for group in get_args(Group)}
+    groups: dict[str, list[Any]] = {group: [] for group in get_args(Group)}
     for path, each in pages().items():
         if each.icon:
             address, here = view.link(path, cohort=cohort_id, **kept), path in (current.path, current.within)
             groups[each.group].append(link(each.title, address, f"icon-{each.icon}", here))
     if account := store.workspace.accounts.find(id=store.owner):
         address = view.link("account", cohort=cohort_id)
-        groups["Foot"].append(link(account.name, address, "icon-people", current.path == "account"))
+        own = link(html.Span(account.name), address, "icon-people", current.path == "account")
+        groups["Foot"].append(html.Div([own, sign_out_button()], className="account"))
     return [
         select("Cohort", "cohort", names, cohort_id or "-"),
         html.Small(size, className="size"),
@@ -72,7 +74,7 @@ def sidebar(view: View) -> list[Any]:
     ]
 
 
-def _group(name: str, links: list[html.A]) -> html.Div:
+def _group(name: str, links: list[Any]) -> html.Div:
     heading = None if name in ("Top", "Foot") else html.Small(name)
     return html.Div([heading, *links])
 

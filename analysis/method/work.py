@@ -8,6 +8,7 @@ import pandas as pd
 
 from exprism.analysis.core import Cohort
 from exprism.analysis.core.checkpoints import Checkpoints
+from exprism.analysis.errors import Inapplicable, Refusal
 from exprism.analysis.method.result import R, Result
 from exprism.analysis.method.scorer import Scorer
 from exprism.analysis.method.settings import Settings
@@ -124,7 +125,10 @@ class Method(Work[S, R]):
 
     def admit(self, cohort: Cohort) -> None:
         """Refuses a cohort that it cannot apply to."""
-        self.check(self.given(cohort))
+        try:
+            self.check(self.given(cohort))
+        except Refusal as refusal:
+            raise Inapplicable(str(refusal), self.name) from None
 
     def step_of(self, work: Work[Any, Any]) -> str:
         """The name that it, or one of its follow-ups, has among the steps of Analyse everything."""

@@ -17,6 +17,7 @@ from exprism.analysis.method import Progress, silent
 from exprism.analysis.readers.reading import Reading, read_cohort
 from exprism.analysis.readers.tables import limits
 from exprism.analysis.readers.tables.files import DAMAGE, Source
+from exprism.analysis.util import os_errors
 
 HUB = "https://gdc-hub.s3.us-east-1.amazonaws.com/download/"
 STUDIES = {
@@ -130,8 +131,10 @@ def _download(name: str, target: Path, progress: Progress) -> None:
             f"{host} did not give {name} (error {error.code}). Xena may have renamed it. {_BY_HAND}"
         ) from None
     except (OSError, HTTPException, ValueError) as error:
+        reason = getattr(error, "reason", error)
+        detail = os_errors.cause(reason) if isinstance(reason, OSError) and reason.errno else reason
         raise Refusal(
-            f"{name} could not be fetched from {host} ({getattr(error, 'reason', error)}). This machine may "
+            f"{name} could not be fetched from {host} ({detail}). This machine may "
             f"be offline, or need a proxy. Retry when it is connected. {_BY_HAND}"
         ) from None
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core import Array, Cohort, Units
-from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.errors import Inapplicable, NotFound
 from exprism.analysis.genes.atlas import rows_in_atlas
 from exprism.analysis.genes.tissue import Tissues
 from exprism.analysis.preprocess.expression import complete_values
@@ -161,7 +161,9 @@ class TrainedMap(NodeSums):
         if kind != "group":
             return self._spots[kind]
         if groups is None or len(groups.remove_unused_categories().categories) < 2:
-            raise Refusal("Group spots need a variable that divides the samples into two or more groups.")
+            raise Inapplicable(
+                "Group spots need a variable that divides the samples into two or more groups."
+            )
         peaks = peak_spots(group_portraits(self.metagenes, groups).to_numpy(), self.grid)
         return Spots.from_labels(lettered(peaks, self.population, self.grid), self.genes)
 

@@ -12,7 +12,7 @@ from exprism.analysis.core import Array, variables
 from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.core.strata import Adjustment, shuffles
 from exprism.analysis.core.verdict import Verdict
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable, Refusal
 from exprism.analysis.method import Result, Settings
 from exprism.analysis.stats.p_values import permutation_p
 
@@ -65,7 +65,7 @@ def learnable_groups(
     groups = variables.groups(samples, name)
     enough = pd.Series(patient_codes(samples)).groupby(groups, observed=False).nunique() >= fewest
     if not 2 <= enough.sum() <= variables.MOST_GROUPS:
-        raise Refusal(
+        raise Inapplicable(
             f"To predict “{name}”, 2 to {variables.MOST_GROUPS} of its groups must each hold at least "
             f"{fewest} {unit}. It has {enough.sum()} such."
         )

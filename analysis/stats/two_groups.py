@@ -28,7 +28,7 @@ class ContrastSettings(Settings):
     @property
     def side_names(self) -> tuple[str, str]:
         """Where a method allows it, an empty control stands for all the other groups."""
-        return self.case, self.control or "other"
+        return self.case, self.control or f"non-{self.case}"
 
 
 def contrast_masks(

@@ -11,7 +11,7 @@ from scipy import special
 from exprism.analysis.core import Array, Cohort
 from exprism.analysis.core.strata import shuffles
 from exprism.analysis.core.verdict import LEVEL
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable
 from exprism.analysis.method import FollowUp, Progress, Result, silent
 from exprism.analysis.stats.p_values import permutation_p
 from exprism.analysis.stats.splitting import draw_patients
@@ -107,7 +107,7 @@ def published_p(shared: Array, tried: Array) -> float:
 
 def check_patients(patients: Patients) -> None:
     if patients.n < FEWEST_PATIENTS or patients.events < FEWEST_EVENTS:
-        raise Refusal(
+        raise Inapplicable(
             f"To test both parts of a split takes {FEWEST_PATIENTS} patients and {FEWEST_EVENTS} events. "
             f"There are {patients.n:,} and {patients.events:,}."
         )

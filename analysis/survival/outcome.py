@@ -18,7 +18,7 @@ from exprism.analysis.core.outcomes import (
 )
 from exprism.analysis.core.specimens import specimens
 from exprism.analysis.core.variables import variable
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable, Refusal
 from exprism.analysis.method import Settings
 from exprism.analysis.util.wording import listed
 
@@ -83,7 +83,7 @@ def chosen_endpoint(samples: pd.DataFrame, settings: OutcomeSettings) -> Endpoin
     elif settings.time and settings.event and settings.time != settings.event:
         endpoint = describe(samples, f"Time to {settings.event}", settings.time, settings.event)
     else:
-        raise Refusal(
+        raise Inapplicable(
             "Survival needs two columns in the sample table: a time, such as os_days or os_months, and "
             "an event, such as os_event with 1 for died and 0 for censored. If yours have other names, "
             "set both Time and Event."

@@ -14,6 +14,7 @@ from typing import IO, TypeVar
 from filelock import FileLock, Timeout
 
 from exprism.analysis.errors import NotFound, Refusal
+from exprism.analysis.util.os_errors import writing
 
 T = TypeVar("T")
 _ID = re.compile(r"[0-9a-f]{12,64}")
@@ -126,18 +127,19 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
 def exporting(path: Path) -> Iterator[IO[bytes]]:
     """For patients' data in a user's folder: what a kill leaves is in plain sight, and goes the next time."""
     partial = path.with_name(f"{path.name}.partial")
-    partial.unlink(missing_ok=True)
-    with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        try:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        except BaseException:
-            partial.unlink(missing_ok=True)
-            raise
-        if not os.path.samestat(os.fstat(file.fileno()), partial.stat()):
-            raise Refusal(f"Another command began to write {path} meanwhile.")
-    partial.replace(path)
+    with writing(path):
+        partial.unlink(missing_ok=True)
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            try:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            except BaseException:
+                partial.unlink(missing_ok=True)
+                raise
+            if not os.path.samestat(os.fstat(file.fileno()), partial.stat()):
+                raise Refusal(f"Another command began to write {path} meanwhile.")
+        partial.replace(path)
 
 
 @contextmanager

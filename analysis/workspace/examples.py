@@ -74,6 +74,12 @@ REFERENCE = f"{NAME_PREFIX}colon-reference"
 RESULTS = PRECOMPUTED / "results"
 
 
+def showing(store: Store, method: str = "") -> CohortRecord | None:
+    """The example on which a method has been run; otherwise the one with groups and survival."""
+    name = next((name for name, runs in RUNS.items() if any(run.name == method for run in runs)), "colon")
+    return next((record for record in store.cohorts.all() if record.example == name), None)
+
+
 def install(store: Store) -> None:
     """Give an owner each example once, so a deleted one stays deleted, and add or queue each result it lacks.
 

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from exprism.analysis.config import Config
 from exprism.analysis.errors import Refusal
-from exprism.analysis.util import files
+from exprism.analysis.util import files, os_errors
 from exprism.analysis.workspace.jobs.queue import Queue
 from exprism.analysis.workspace.storage.upgrades import WORKSPACE_FORMAT
 from exprism.analysis.workspace.users.accounts import Accounts
@@ -37,7 +37,11 @@ class Home:
         self.home = (home or self.config.home).expanduser().resolve()
         marker = self.home / "workspace.json"
         if not marker.exists():
-            self._create(marker)
+            try:
+                self._create(marker)
+            except OSError as error:
+                problem = f"Cannot keep Exprism’s data in {self.home}: {os_errors.cause(error)}."
+                raise Refusal(f"{problem} Set EXPRISM_HOME to a folder that you can write to.") from None
         check_format(marker.read_bytes(), self.home)
         WORKSPACE_FORMAT.migrate(self.home)
         self.cache, self.owners = self.home / "cache", self.home / "owners"

@@ -17,6 +17,7 @@ from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks import Download
 from exprism.dashboard.commands.common import (
     answer_options,
+    echo_rows,
     file_options,
     open_cohort,
     out_option,
@@ -115,8 +116,10 @@ def correct(name: str, batch: str, keep: tuple[str, ...], new_name: str) -> None
 @click.command("list")
 def list_() -> None:
     """List the cohorts: name, genes, samples and units."""
-    for record in Workspace().store().cohorts.all():
-        click.echo(f"{record.name}\t{record.genes}\t{record.samples}\t{record.units}")
+    records = Workspace().store().cohorts.all()
+    echo_rows(
+        [(r.name, r.genes, r.samples, r.units) for r in records], "No cohorts. Add one with exprism import."
+    )
 
 
 @click.command()
@@ -132,6 +135,9 @@ def share(name: str, users: tuple[str, ...], lab: bool, stop: bool) -> None:
     old = store.workspace.shares.grant(store.owner, "cohort", record.id)
     ids = [*old.users, *(store.workspace.accounts.named(user).id for user in users)]
     store.share(record.id, () if stop else ids, not stop and (lab or old.lab))
+    names = ", ".join(dict.fromkeys(map(store.workspace.accounts.name_of, ids)))
+    shared = f"shared with {'the lab' if lab or old.lab else names}"
+    click.echo(f"{record.name} is {'private' if stop else shared}.")
 
 
 @click.command()
@@ -143,3 +149,4 @@ def delete(name: str, yes: bool) -> None:
     if not yes:
         raise Refusal(f"This would delete {record.name} and its results for good. Add --yes.")
     store.delete_cohort(record.id)
+    click.echo(f"Deleted {record.name}, with its files and results.")

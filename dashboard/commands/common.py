@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.method import Progress
 from exprism.analysis.readers import Question, Reading, Receipt, sources
+from exprism.analysis.util.os_errors import cause, writing
 from exprism.analysis.util.output import Files, write_folder
 from exprism.analysis.util.wording import counted, listed
 from exprism.analysis.workspace import examples
@@ -25,8 +27,23 @@ from exprism.analysis.workspace.workers.worker import run_now
 F = TypeVar("F", bound=Callable[..., Any])
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
+
+def _writable(context: click.Context, option: click.Parameter, out: Path) -> Path:
+    """Tried before the work, which can take an hour."""
+    try:
+        nearest = next(folder for folder in (out, *out.parents) if folder.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise Refusal(f"Cannot write to {out}: {cause(error)}.") from None
+    return out
+
+
 out_option = click.option(
-    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder to write to."
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    callback=_writable,
+    help="The folder to write to.",
 )
 
 
@@ -91,11 +108,22 @@ def named_collection(store: Store, sets: str) -> str:
 def write_output(
     out: Path, tables: Mapping[str, pd.DataFrame], summary: Mapping[str, Any], files: Files | None = None
 ) -> None:
-    """Write a command's folder, and print what its summary remarks on."""
+    """Write a command's folder, and print its summary's remarks and what was written."""
     context = click.get_current_context(silent=True)
-    write_folder(out, tables, {"command": context and context.command.name, **summary}, files)
+    with writing(out):
+        write_folder(out, tables, {"command": context and context.command.name, **summary}, files)
     for remark in dict.fromkeys(_remarks(summary)):
         click.echo(remark)
+    names = [*(f"{stem}.tsv" for stem in tables), *(files or ()), "summary.json"]
+    click.echo(f"Wrote {listed(names, 8)} to {out}.")
+
+
+def echo_rows(rows: Sequence[Sequence[object]], if_none: str) -> None:
+    """With tabs between the cells. Scripts read them, so that there are none is said only to a terminal."""
+    for row in rows:
+        click.echo("\t".join(map(str, row)))
+    if not rows and sys.stdout.isatty():
+        click.echo(if_none)
 
 
 def _remarks(summary: Mapping[str, Any]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from exprism.analysis.genes.lists import Placed, SavedList
 from exprism.analysis.genes.species import Species
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.workspace.store import Store, Workspace
+from exprism.dashboard.commands.common import echo_rows
 
 gene_list_option = click.option("--gene-list", metavar="NAME", help="A saved list of genes.")
 
@@ -49,8 +50,8 @@ def save(name: str, genes: tuple[str, ...], species: str | None) -> None:
 @gene_list.command("list")
 def list_() -> None:
     """List each with its genes."""
-    for each in Workspace().store().gene_lists.all():
-        click.echo(f"{each.name}\t{', '.join(each.genes)}")
+    saved = Workspace().store().gene_lists.all()
+    echo_rows([(each.name, ", ".join(each.genes)) for each in saved], "No saved gene lists.")
 
 
 @gene_list.command()
@@ -58,3 +59,4 @@ def list_() -> None:
 def delete(name: str) -> None:
     """Delete the list NAME. Reports keep their genes."""
     Workspace().store().gene_lists.remove(name)
+    click.echo(f"Deleted the list “{name}”.")

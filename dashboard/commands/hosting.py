@@ -17,18 +17,21 @@ from exprism.analysis.workspace.home import FORMAT_VERSION
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.workers.broker import Broker
-from exprism.dashboard.commands.common import FILE
+from exprism.dashboard.commands.common import FILE, echo_rows
 
 
 @click.group(invoke_without_command=True)
 @click.pass_context
 def jobs(context: click.Context) -> None:
     """List everyone's unfinished jobs: key, user, kind, state and share done."""
-    workspace = Workspace()
-    for job in [] if context.invoked_subcommand else workspace.unfinished(True) + workspace.unfinished(False):
+    if context.invoked_subcommand:
+        return
+    workspace, rows = Workspace(), []
+    for job in workspace.unfinished(True) + workspace.unfinished(False):
         done, _ = workspace.store(job.owner).jobs.progress(job)
         kind = getattr(job.request, "method", None) or getattr(job.request, "follow_up", job.request.kind)
-        click.echo(f"{job.key}\t{workspace.accounts.name_of(job.owner)}\t{kind}\t{job.state}\t{done:.0%}")
+        rows.append((job.key, workspace.accounts.name_of(job.owner), kind, job.state, f"{done:.0%}"))
+    echo_rows(rows, "No unfinished jobs.")
 
 
 @jobs.command()
@@ -40,6 +43,7 @@ def cancel(key: str) -> None:
         raise NotFound("No unfinished job has that key.")
     for job in found:
         workspace.store(job.owner).jobs.conclude(key, State.CANCELLED, "The admin cancelled this job.")
+    click.echo(f"Cancelled the job {key}.")
 
 
 @click.command()

@@ -20,7 +20,7 @@ from exprism.dashboard.commands.fitting import options_for
 )
 @out_option
 def programmes(name: str, sets: str, out: Path, **options: Any) -> None:
-    """The named gene programmes of the cohort NAME: their genes, scores and links to groups and survival."""
+    """The named gene programmes of the cohort NAME: their genes, scores and associations."""
     settings = PROGRAMMES.settings.parse(options)
     store, record = open_cohort(name)
     known = KnownSettings(sets=named_collection(store, sets)) if sets else None

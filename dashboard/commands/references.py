@@ -16,6 +16,7 @@ from exprism.analysis.workspace.tasks import Report
 from exprism.dashboard.commands.common import (
     FILE,
     F,
+    echo_rows,
     file_options,
     open_cohort,
     out_option,
@@ -48,9 +49,14 @@ def reference() -> None:
     """A cohort's models, frozen under a name and a version."""
 
 
-def _describe(store: Store, key: str) -> None:
+def _row(card: references.Card) -> tuple[str, ...]:
+    return card.label.title, f"{card.samples} samples", ", ".join(card.contents)
+
+
+def _describe(store: Store, key: str, done: str) -> None:
     card = references.card(store, key)
-    click.echo(f"{card.label.title}\t{card.samples} samples\t{', '.join(card.contents)}")
+    click.echo("	".join(_row(card)))
+    click.echo(f"{done} {card.label.title}.")
 
 
 @reference.command()
@@ -70,7 +76,7 @@ def freeze(cohort: str, name: str | None, runs: tuple[str, ...]) -> None:
     frozen = references.next_version(analysis, name or record.name)
     if unusable := [key for key in runs if key not in frozen.fits.values()]:
         raise Refusal(f"{unusable[0]} is not a current run of {record.name} that a reference can hold.")
-    _describe(store, key := run(store, frozen))
+    _describe(store, key := run(store, frozen), "Froze")
     for row in references.changed_calls(store, key, lambda request: run(store, request)).itertuples():
         click.echo(
             f"{row.sample}: {row.call} was {row.before} in version {row.version}, and would be {row.after}."
@@ -80,9 +86,7 @@ def freeze(cohort: str, name: str | None, runs: tuple[str, ...]) -> None:
 @reference.command("list")
 def list_() -> None:
     """List the references: name and version, samples, and models."""
-    store = Workspace().store()
-    for card in references.usable(store):
-        _describe(store, card.key)
+    echo_rows(list(map(_row, references.usable(Workspace().store()))), "No references.")
 
 
 @reference.command()
@@ -107,7 +111,9 @@ def publish(name: str, version: int | None, withdraw: bool) -> None:
 def export(name: str, file: Path, version: int | None, keep_clinical: bool) -> None:
     """Write the reference NAME to FILE, which holds in effect every sample's expression."""
     store = Workspace().store()
-    references.export_file(store, references.named(store, name, version).key, file, keep_clinical)
+    card = references.named(store, name, version)
+    references.export_file(store, card.key, file, keep_clinical)
+    click.echo(f"Wrote {card.label.title} to {file}. It holds, in effect, every sample’s expression.")
 
 
 @reference.command("import")
@@ -116,7 +122,7 @@ def export(name: str, file: Path, version: int | None, keep_clinical: bool) -> N
 def import_(file: Path, name: str) -> None:
     """Add the reference in FILE."""
     store = Workspace().store()
-    _describe(store, run(store, references.importing(store, store.uploads.add_file(file), name)))
+    _describe(store, run(store, references.importing(store, store.uploads.add_file(file), name)), "Imported")
 
 
 @click.command()

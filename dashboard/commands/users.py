@@ -9,6 +9,7 @@ from exprism.analysis.util.wording import listed
 from exprism.analysis.workspace.housekeeping import remove_user
 from exprism.analysis.workspace.storage import space
 from exprism.analysis.workspace.store import Workspace
+from exprism.dashboard.commands.common import echo_rows
 
 _stdin_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
 
@@ -47,15 +48,17 @@ def password(name: str, password_stdin: bool) -> None:
     """Give NAME a new password, and sign them out everywhere."""
     accounts = Workspace().accounts
     accounts.set_password(accounts.named(name).id, _password(password_stdin))
+    click.echo(f"Changed the password of {name}, who is signed out everywhere.")
 
 
 @user.command("list")
 def list_() -> None:
     """List the users: name, folder, space used and state."""
-    workspace = Workspace()
+    workspace, rows = Workspace(), []
     for account in workspace.accounts.all():
         size = space.size_text(space.used(workspace.owners / account.id))
-        click.echo(f"{account.name}\t{account.id}\t{size}\t{'disabled' if account.disabled else 'active'}")
+        rows.append((account.name, account.id, size, "disabled" if account.disabled else "active"))
+    echo_rows(rows, "No accounts. Add one with exprism user add.")
 
 
 @user.command()
@@ -64,6 +67,7 @@ def disable(name: str) -> None:
     """Sign NAME out and keep them out. Their work, and what they shared, stays."""
     accounts = Workspace().accounts
     accounts.change(accounts.named(name).id, disabled=True)
+    click.echo(f"Disabled {name}. Their work is kept.")
 
 
 @user.command()
@@ -72,6 +76,7 @@ def enable(name: str) -> None:
     """Let NAME in again."""
     accounts = Workspace().accounts
     accounts.change(accounts.named(name).id, disabled=False)
+    click.echo(f"Enabled {name}.")
 
 
 @user.command()
@@ -89,3 +94,4 @@ def remove(name: str, yes: bool) -> None:
             f"{cohorts and f', with the cohorts {cohorts}'}. Add --yes, or disable them."
         )
     remove_user(workspace, account.id)
+    click.echo(f"Removed {account.name}, with all their work.")

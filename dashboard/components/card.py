@@ -1,6 +1,5 @@
 """The card that every figure and result table sits in: title, n, caption, Edit, Pin and Export."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
@@ -19,14 +18,13 @@ from exprism.dashboard.components.refusal import refusal_notice
 from exprism.dashboard.components.saving_genes import save_from, saving_fields
 from exprism.dashboard.components.table import data_table
 from exprism.dashboard.components.text import badge, hint, menu
+from exprism.dashboard.figures.captions import folded
 from exprism.dashboard.figures.draw import Plot
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.printing import PIXELS_PER_MM, pixels_per_mm
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
-
-_SENTENCE_END = re.compile(r"(?<!\bal\.)(?<=[.?])\s+(?=[^a-z\s])")
 
 
 def card(
@@ -90,9 +88,9 @@ def _header(view: View, made: Drawing) -> html.Header:
 
 
 def _caption(figure: Figure) -> html.Figcaption:
-    sentences = _SENTENCE_END.split(figure.caption)
-    more = html.Details([html.Summary("More"), " ".join(sentences[2:])]) if sentences[2:] else None
-    return html.Figcaption([" ".join([*sentences[:2], figure.omission]), more])
+    shown, rest = folded(figure.caption)
+    more = html.Details([html.Summary("More"), rest]) if rest else None
+    return html.Figcaption([f"{shown} {figure.omission}", more])
 
 
 def graph(figure: Figure) -> dict[str, Any]:

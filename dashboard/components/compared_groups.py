@@ -4,7 +4,7 @@ from typing import Any
 
 from exprism.analysis.core import variables
 from exprism.analysis.core.contrast import usual_contrast
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable
 from exprism.analysis.method.work import SIDES
 from exprism.analysis.ranking import RANKING
 from exprism.analysis.workspace.tasks import Fit, Job
@@ -25,7 +25,7 @@ def contrast(view: View) -> dict[str, Any]:
             if view.get("by") in ("", opaque(sides["by"])) and view.is_current(job):
                 return _pinned(view, sides)
     if not (grouping := view.grouping()):
-        raise Refusal(
+        raise Inapplicable(
             "Ranking needs a variable that divides the samples into groups. Add one on the Samples page."
         )
     by, groups = grouping.name, grouping.groups

@@ -8,7 +8,7 @@ import dash_bootstrap_components as dbc
 from dash import html
 
 from exprism.analysis.config import Config
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable
 from exprism.analysis.workspace.storage.uploads import upload_limit
 from exprism.dashboard.components.text import menu
 from exprism.dashboard.figures.grouping import Grouping
@@ -131,7 +131,9 @@ def way_out(label: str) -> html.Button:
 def required_grouping(view: View) -> Grouping:
     if grouping := view.grouping():
         return grouping
-    raise Refusal("This needs a variable that divides the samples into groups. Add one on the Samples page.")
+    raise Inapplicable(
+        "This needs a variable that divides the samples into groups. Add one on the Samples page."
+    )
 
 
 def grouping_select(view: View, clears: str = "") -> html.Label | None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from exprism.analysis.core import Cohort
 from exprism.analysis.core.variables import groups
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable
 from exprism.analysis.survival import (
     SPLITS,
     Comparison,
@@ -67,7 +67,7 @@ def _event_values(view: View) -> list[str]:
 def outcome(view: View) -> OutcomeSettings:
     time, event = _columns(view)
     if not (time and event):
-        raise Refusal(
+        raise Inapplicable(
             "Survival needs two sample variables: a time, and whether the event happened. Choose them "
             "above, or upload a sample table that has them, such as os_days and os_event, on the Samples "
             "page."

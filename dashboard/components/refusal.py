@@ -1,23 +1,42 @@
-"""A refusal as a page shows it. Where a typed name can mean several genes, it offers each."""
+"""A refusal as a page shows it. It offers each gene that a name can mean, or an example that would do."""
 
 import re
+from typing import Any
 
 from dash import html
 
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable, Refusal
 from exprism.analysis.genes.resolver import Ambiguous, Meaning
 from exprism.analysis.genes.typed import search_sets
+from exprism.analysis.workspace import examples
 from exprism.dashboard.components.controls import go_button, link, toolbar
 from exprism.dashboard.components.text import empty_state, notice
 from exprism.dashboard.framework.view import View
 
 _GENE_PARAMS = ("gene", "genes", "find")
+_FOR_ANY_COHORT = ("tab", "set", *_GENE_PARAMS)
 
 
 def refusal_notice(view: View, refusal: Refusal) -> html.Div:
+    if isinstance(refusal, Inapplicable):
+        return with_example(view, str(refusal), method=refusal.method)
     if not isinstance(refusal, Ambiguous):
         return notice(str(refusal))
     return notice([_choice(view, name, meanings) for name, meanings in refusal.choices.items()], "doubt")
+
+
+def with_example(view: View, reason: str, *buttons: Any, method: str = "") -> html.Div:
+    """Why something cannot apply to this cohort, with the way to an example on which it can."""
+    ways = [each for each in (*buttons, _example_link(view, method)) if each is not None]
+    return notice(html.Div([reason, toolbar(*ways) if ways else None], className="inapplicable"))
+
+
+def _example_link(view: View, method: str) -> html.A | None:
+    """To this same page and tab."""
+    if not (example := view.read(examples.showing, view.store, method)) or example.id == view.record.id:
+        return None
+    kept = {name: view.get(name) for name in _FOR_ANY_COHORT}
+    return link(f"See it on {example.name}", view.link(view.get("page"), cohort=example.id, **kept), "button")
 
 
 def no_cohort(view: View, missing: Refusal) -> html.Section:

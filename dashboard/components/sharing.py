@@ -3,6 +3,7 @@
 from dash import html
 
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
+from exprism.analysis.workspace.users.shares import Grant
 from exprism.dashboard.components.controls import submit, tick_list
 from exprism.dashboard.components.text import hint, panel
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
@@ -24,8 +25,8 @@ def sharing_panel(view: View, record: CohortRecord) -> html.Section | None:
     if not (accounts := workspace.accounts.all()):
         return None
     grant = workspace.shares.grant(record.owner, "cohort", record.id)
-    readers = {_LAB: "Everyone in the lab"} | {a.id: a.name for a in accounts if a.id != record.owner}
-    boxes = tick_list("Who can read it", "users", readers, [*grant.users, *[_LAB] * grant.lab])
+    offered = {_LAB: "Everyone in the lab"} | {a.id: a.name for a in accounts if a.id != record.owner}
+    boxes = tick_list("Who can read it", "users", offered, [*grant.users, *[_LAB] * grant.lab])
     about = hint(
         "They can read and export it as it is now, with its results, and fit models of their own. They "
         "cannot change it, or see its files, its edits, the samples that you excluded or those that you "
@@ -42,6 +43,10 @@ def audience(view: View, record: CohortRecord) -> str:
     workspace = view.store.workspace
     if record.owner != view.store.owner:
         return "" if record.example else f"Shared by {workspace.accounts.name_of(record.owner)}"
-    grant = workspace.shares.grant(record.owner, "cohort", record.id)
-    names = [account.name for account in workspace.accounts.all() if account.id in grant.users]
-    return "Shared with the lab" if grant.lab else f"Shared with {', '.join(names)}" if names else ""
+    names = readers(view, workspace.shares.grant(record.owner, "cohort", record.id))
+    return names and f"Shared with {names}"
+
+
+def readers(view: View, grant: Grant) -> str:
+    accounts = view.store.workspace.accounts.all()
+    return "the lab" if grant.lab else ", ".join(each.name for each in accounts if each.id in grant.users)

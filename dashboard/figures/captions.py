@@ -7,7 +7,7 @@ WARNING = re.compile(
     r"caution|circular|confounded|not (significant|valid)|may not hold|no evidence|doubtful", re.IGNORECASE
 )
 """Word a warning with one of these, and it is never folded away."""
-_SENTENCE_END = re.compile(r"(?<=[.?])(?<!\bal\.)(?<!\bvs\.)(?<!\bno\.)\s+")
+_SENTENCE_END = re.compile(r"(?<!\bal\.)(?<=[.?])\s+(?=[^a-z\s])")
 
 
 def folded(caption: str) -> tuple[str, str]:

@@ -1,18 +1,26 @@
-"""The Account page: what the user has stored, the password, and signing out."""
+"""The Account page: what the user has stored and shared, the password, and signing out."""
 
 from typing import Any
 
 import dash_bootstrap_components as dbc
+from dash import html
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.workspace import references
 from exprism.analysis.workspace.storage import space
-from exprism.dashboard.components.controls import field, submit
-from exprism.dashboard.components.text import facts, hint, panel
+from exprism.dashboard.components.controls import field, link, submit, toolbar
+from exprism.dashboard.components.sharing import readers
+from exprism.dashboard.components.text import facts, hint, panel, small_table
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 from exprism.dashboard.pages.registry import Page
 from exprism.dashboard.server.sign_in import Passwords, current_way
+
+_STOPPING = {
+    "cohort": "Stop sharing this cohort? The models that others fitted to it will be deleted.",
+    "reference": "Withdraw this reference? Reports that were made on it stay.",
+}
 
 
 @Action
@@ -31,6 +39,42 @@ def sign_out(view: View, fields: Fields) -> Outcome:
     return Outcome(address="sign-in", leave=True)
 
 
+def sign_out_button(style: str = "quiet") -> html.Button | None:
+    """None where a proxy signs users in, as only the proxy can sign them out."""
+    return sign_out.button("Sign out", style) if current_way().open_routes else None
+
+
+@Action
+def stop_sharing(view: View, fields: Fields) -> Outcome:
+    if fields["kind"] == "cohort":
+        view.store.share(fields["id"])
+    else:
+        references.publish(view.store, fields["id"], False)
+    return Outcome("It is private again.")
+
+
+def _shared(view: View) -> html.Section:
+    store = view.store
+    named = {
+        record.id: (record.name, view.link("cohorts", cohort=record.id)) for record in store.cohorts.own()
+    }
+    for card in references.usable(store):
+        named[card.key] = card.label.title, view.link("references", reference=card.key)
+    rows = [
+        [
+            link(*named[grant.id]),
+            grant.kind.capitalize(),
+            readers(view, grant),
+            stop_sharing.button("Stop sharing", confirm=_STOPPING[grant.kind], kind=grant.kind, id=grant.id),
+        ]
+        for grant in store.workspace.shares.given_by(store.owner)
+        if grant.id in named
+    ]
+    nothing = hint("Nothing. Share a cohort on the Cohorts page, or publish a reference on References.")
+    about = hint("Other users see only what is listed here. The server’s admin can read everything.")
+    return panel("Shared by you", small_table(["Name", "Kind", "With", ""], rows) if rows else nothing, about)
+
+
 @section
 def page(view: View) -> list[Any]:
     store, quota = view.store, view.store.quota
@@ -42,7 +86,11 @@ def page(view: View) -> list[Any]:
         "Name": account.name,
         "Stored": f"{stored} of {space.size_text(quota)}" if quota < float("inf") else stored,
     }
-    about = hint("Other users see only what you share or publish. The server’s admin can read everything.")
+    leaving = (
+        toolbar(sign_out_button("primary"), hint("This signs you out in every browser. Your jobs continue."))
+        if way.open_routes
+        else hint("Your lab’s sign-in let you in, so sign out there.")
+    )
     boxes = [
         field(label, dbc.Input(name=name, type="password", size="sm", autocomplete=filling))
         for label, name, filling in (
@@ -52,7 +100,8 @@ def page(view: View) -> list[Any]:
         )
     ]
     return [
-        panel("You", facts(shown), about, sign_out.button("Sign out") if way.open_routes else None),
+        panel("You", facts(shown), leaving),
+        _shared(view),
         panel("Password", change_password.form([*boxes, submit("Change it", "quiet")]))
         if isinstance(way, Passwords)
         else None,
@@ -62,7 +111,7 @@ def page(view: View) -> list[Any]:
 PAGE = Page(
     path="account",
     title="Account",
-    question="How much have you stored, and who can see it?",
+    question="What have you stored and shared?",
     draw=page,
     needs_cohort=False,
 )

@@ -12,6 +12,7 @@ from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks import Fit, Job
 from exprism.dashboard.components.controls import download_button, drop_zone, link, toolbar
 from exprism.dashboard.components.job_panel import progress_bar, retry
+from exprism.dashboard.components.refusal import with_example
 from exprism.dashboard.components.runs import (
     analyse,
     chosen_analysis,
@@ -19,7 +20,7 @@ from exprism.dashboard.components.runs import (
     kept_runs,
     outdated_steps,
 )
-from exprism.dashboard.components.text import badge, duration, hint, notice, panel, side_by_side, small_table
+from exprism.dashboard.components.text import badge, duration, hint, panel, side_by_side, small_table
 from exprism.dashboard.components.verdict import verdict_badge
 from exprism.dashboard.framework.sections import later, section
 from exprism.dashboard.framework.view import View
@@ -60,7 +61,7 @@ def found(view: View) -> list[Any]:
     return [
         outdated_steps(view),
         *([*biology, progress] if all(step.done or step.failed for step in fits) else [progress, *biology]),
-        _left_out(analysis),
+        _left_out(view, analysis),
         _table(view, "Model diagnostics", [each for each in every if each[1].diagnostic]),
         *(later(each.on_summary) for each in pages().values() if each.on_summary),
         _exports(view),
@@ -120,11 +121,12 @@ def _progress(view: View, analysis: Analysis) -> html.Section | None:
     )
 
 
-def _left_out(analysis: Analysis) -> html.Div | None:
+def _left_out(view: View, analysis: Analysis) -> html.Div | None:
     if not analysis.omission:
         return None
     can_run = any(step.request for step in analysis.left_out)
-    return notice([analysis.omission, analyse.button("Run them too", all_methods=True) if can_run else None])
+    run = analyse.button("Run them too", all_methods=True) if can_run else None
+    return with_example(view, analysis.omission, run)
 
 
 def _exports(view: View) -> html.Section:

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import collection
+from exprism.analysis.util import os_errors
 from exprism.analysis.util.deferred import LIBRARIES
 from exprism.analysis.workspace import examples, studies
 from exprism.analysis.workspace.admin.health import lasting_disk
@@ -57,7 +58,7 @@ def serve(host: str, port: int, open_browser: bool) -> None:
             clear_untrusted_proxy_headers=False,  # Those of anyone but EXPRISM_PROXY are never read.
         )
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", "there is no such address")
+        cause = os_errors.cause(error) if isinstance(error, OSError) else "there is no such address"
         raise Refusal(f"Cannot listen on {host}, port {port}: {cause}. Choose another with --port.") from None
     examples.install(
         workspace.store(workspace.local_owner if isinstance(way, LaunchToken) else EXAMPLES_OWNER)

@@ -42,6 +42,9 @@ class Shares:
         """The owner of each, by id."""
         return {g.id: g.owner for g in self._grants() if g.kind == kind and g.reaches(user)}
 
+    def given_by(self, owner: str) -> list[Grant]:
+        return [grant for grant in self._grants() if grant.owner == owner]
+
     @once_per_snapshot
     def _grants(self) -> list[Grant]:
         """While the list is damaged, everything is private."""

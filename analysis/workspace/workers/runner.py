@@ -25,7 +25,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.genes.atlas import profiles
 from exprism.analysis.genes.vocabulary import terms
-from exprism.analysis.util import faults, files
+from exprism.analysis.util import faults, files, os_errors
 from exprism.analysis.util.deferred import stats
 from exprism.analysis.workspace.storage.space import DISK_FULL, is_full_disk
 from exprism.analysis.workspace.store import Store, Workspace
@@ -59,7 +59,8 @@ def run(store: Store, key: str) -> None:
         if is_full_disk(error):
             return files.write_atomically(folder / "error.txt", DISK_FULL)
         files.write_atomically(folder / "traceback.txt", faults.where(error))
-        files.write_atomically(folder / "error.txt", f"Unexpected {type(error).__name__}: {error}")
+        detail = os_errors.cause(error) if isinstance(error, OSError) and error.errno else error
+        files.write_atomically(folder / "error.txt", f"Unexpected {type(error).__name__}: {detail}")
 
 
 def _give_way(quick: bool) -> None:

@@ -13,7 +13,7 @@ from exprism.analysis.differential.fit import chosen_test, crossed_factors
 from exprism.analysis.differential.plan import adjustments
 from exprism.analysis.differential.pooling import pooled_plan
 from exprism.analysis.differential.settings import DESEQ2_CAUTION
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable, Refusal
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks import Fit, Job
@@ -51,7 +51,7 @@ def first_settings(view: View) -> DifferentialSettings:
         return DifferentialSettings.parse(DIFFERENTIAL.usual(cohort))
     except Refusal:
         if not (names := _testable(cohort)):
-            raise Refusal(
+            raise Inapplicable(
                 "This needs a variable that describes the samples. Add one on the Samples page."
             ) from None
         return DifferentialSettings(by=names[0])

@@ -8,10 +8,10 @@ from exprism.analysis.outliers import CALLERS, OUTLIERS
 from exprism.analysis.readers import Reading
 from exprism.dashboard.components import new_samples as uploads
 from exprism.dashboard.components import receipt
-from exprism.dashboard.components.controls import link, select, tabs, toolbar
+from exprism.dashboard.components.controls import select, tabs, toolbar
 from exprism.dashboard.components.job_panel import job_panel
 from exprism.dashboard.components.runs import current_run, first_run, outdated, run_settings
-from exprism.dashboard.components.text import empty_state, hint, notice, panel
+from exprism.dashboard.components.text import hint, notice, panel
 from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import Pending, View
 from exprism.dashboard.pages.outliers import (
@@ -58,23 +58,13 @@ def page(view: View) -> list[Any]:
     caller = choices.caller(view)
     fixed, choose = choices.FIXED[caller], select("Caller", "caller", CALLERS, caller, OUTLIERS.name)
     if not (job := current_run(view, OUTLIERS, **fixed)):
-        try:
-            offer = first_run(view, OUTLIERS, CALLERS[caller], _OFFERS[caller], "Find outliers", **fixed)
-        except Refusal as refusal:
-            return [empty_state("Not for this cohort", str(refusal), *_to_example(view))]
+        offer = first_run(view, OUTLIERS, CALLERS[caller], _OFFERS[caller], "Find outliers", **fixed)
         return [toolbar(choose), offer]
     return [
         toolbar(choose),
         outdated(view, job),
         body(view),
         run_settings(view, OUTLIERS, "Run with these settings", **fixed),
-    ]
-
-
-def _to_example(view: View) -> list[Any]:
-    examples = [each for each in view.store.cohorts.all() if each.example and each.units is Units.COUNTS]
-    return [
-        link(f"See it on {each.name}", view.link("outliers", cohort=each.id), "button") for each in examples
     ]
 
 

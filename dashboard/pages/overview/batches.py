@@ -7,7 +7,7 @@ from dash import html
 
 from exprism.analysis.core.roles import role
 from exprism.analysis.core.variables import LONGEST_NAME, from_expression
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable, Refusal
 from exprism.analysis.overview import OVERVIEW
 from exprism.analysis.overview.batches import CORRECTION, CorrectedComponents
 from exprism.analysis.preprocess.batch_design import BatchDesign, keepable, usual_keep
@@ -72,7 +72,7 @@ def _keep_chips(view: View, batch: str) -> html.Div | None:
 @section
 def tab(view: View) -> list[Any]:
     if not (names := _batches(view)):
-        raise Refusal("Correction needs a variable that names the batches. Add one on the Samples page.")
+        raise Inapplicable("Correction needs a variable that names the batches. Add one on the Samples page.")
     batch = _batch(view)
     choice = label_select("Batch", "batch", names, batch, "" if batch else "Choose", "keep shape")
     if not batch:

@@ -10,7 +10,7 @@ from dash import html
 
 from exprism.analysis.core import Cohort, variables
 from exprism.analysis.core.specimens import patient_codes
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable, Refusal
 from exprism.analysis.genes import sex
 from exprism.analysis.genes.resolver import find
 from exprism.analysis.overview import OVERVIEW, UMAP, OverviewResult, swaps
@@ -145,7 +145,7 @@ def _variables(cohort: Cohort, fewest: int) -> list[pd.Series]:
     samples = cohort.samples.reset_index(drop=True)
     names = [*cohort.groupings, *variables.measurements(samples)][:MOST_VARIABLES]
     if len(names) < fewest:
-        raise Refusal(f"Associations need a sample table with at least {counted(fewest, 'variable')}.")
+        raise Inapplicable(f"Associations need a sample table with at least {counted(fewest, 'variable')}.")
     return [samples[name] for name in names]
 
 
@@ -202,7 +202,7 @@ def sex_check(view: View) -> Figure:
 @card("overview-tissue_check")
 def tissue_check(view: View) -> Figure:
     if (r := _result(view).atlas).empty:
-        raise Refusal("The tissue check needs samples that resemble a tissue or cancer of the atlas.")
+        raise Inapplicable("The tissue check needs samples that resemble a tissue or cancer of the atlas.")
     samples = view.cohort.samples
     return quality.tissue_check(swaps.tissue_check(r, samples), samples.index, view.grouping())
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core.verdict import LEVEL, Verdict
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable
 from exprism.analysis.programmes import Programmes, traits
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
 from exprism.analysis.stats.meta_analysis import INTERVAL
@@ -54,7 +54,7 @@ def _short_bar(rows: int) -> dict[str, float | str]:
 
 def by_trait(found: Programmes, tests: pd.DataFrame) -> Figure:
     if tests.empty:
-        raise Refusal(
+        raise Inapplicable(
             "This needs a variable that groups or measures the samples. Add one on the Samples page."
         )
     # Of two groups, the first is the mirror image of the second.

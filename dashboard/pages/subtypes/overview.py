@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable, Refusal
 from exprism.analysis.programmes import PROGRAMMES
 from exprism.analysis.som import SOM
 from exprism.analysis.subtypes import Subtypes
@@ -86,7 +86,9 @@ def _variables(view: View) -> pd.DataFrame:
 
 def _variable(view: View) -> str:
     if not (names := list(_variables(view).index)):
-        raise Refusal("A cross-table needs a variable that divides the samples. Add one on the Samples page.")
+        raise Inapplicable(
+            "A cross-table needs a variable that divides the samples. Add one on the Samples page."
+        )
     return str(view.label("with", names, names[0]))
 
 

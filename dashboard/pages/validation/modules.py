@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable, Refusal
 from exprism.analysis.method import score_name
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
@@ -56,7 +56,9 @@ def _testable(validation: Validation) -> dict[str, Trait]:
 
 def _trait(view: View) -> Trait:
     if not (traits := _testable(choices.validation(view))):
-        raise Refusal("This needs groups or survival in the sample tables. Add them on the Samples page.")
+        raise Inapplicable(
+            "This needs groups or survival in the sample tables. Add them on the Samples page."
+        )
     return traits[view.label("trait", traits, next(iter(traits)))]
 
 

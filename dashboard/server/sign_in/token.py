@@ -26,7 +26,8 @@ class LaunchToken(SignIn):
         if request.method != "GET" or "token" not in request.args:
             return None
         if self._redeem(request.args["token"]) and not current_user.is_authenticated:
-            session["wanted"] = self.asked_address()
+            if (address := self.asked_address()) != self.prefix:
+                session["wanted"] = address
             return self.welcome(User(LOCAL_OWNER, self.workspace.local_owner))
         return redirect(self.asked_address())
 
@@ -34,6 +35,7 @@ class LaunchToken(SignIn):
         return User(text, self.workspace.local_owner) if text == LOCAL_OWNER else None
 
     def turn_away(self) -> Response:
+        self.remember_page()
         return plain("To use Exprism, open the address that “exprism serve” printed, with its token.", 401)
 
     def _redeem(self, token: str) -> bool:

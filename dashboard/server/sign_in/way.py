@@ -52,10 +52,13 @@ class SignIn:
 
     def turn_away(self) -> Response:
         """A browser that asks for a page is sent to sign in, and then on to that page."""
-        if request.method == "GET" and "text/html" in request.headers.get("Accept", ""):
+        return redirect(f"{self.prefix}sign-in") if self.remember_page() else plain("Sign in first.", 401)
+
+    def remember_page(self) -> bool:
+        """Whether a browser asked for a page. Signing in then leads to it."""
+        if is_page := request.method == "GET" and "text/html" in request.headers.get("Accept", ""):
             session["wanted"] = self.asked_address()[:3000]
-            return redirect(f"{self.prefix}sign-in")
-        return plain("Sign in first.", 401)
+        return is_page
 
     def asked_address(self) -> str:
         """Built again from its parts, so that it cannot lead to another site."""
@@ -78,7 +81,12 @@ class SignIn:
     def page(self, problem: str = "", status: int = 200, **parts: Any) -> Response:
         template = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
         text = render_template_string(
-            template, prefix=self.prefix, problem=problem, csrf=csrf_token(), **parts
+            template,
+            prefix=self.prefix,
+            problem=problem,
+            ended="_user_id" in session and "wanted" in session,
+            csrf=csrf_token(),
+            **parts,
         )
         return Response(text, status, mimetype="text/html")
 

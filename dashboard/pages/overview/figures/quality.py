@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.analysis.core import Array, Units
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable
 from exprism.analysis.genes import atlas, sex
 from exprism.analysis.genes.identify import methods_paragraph
 from exprism.analysis.overview import OverviewResult
@@ -117,7 +117,7 @@ def sex_check(checked: pd.DataFrame, units: Units) -> Figure:
     markers = {"xist": "XIST", "y_genes": "Y genes"}
     present = [name for name in markers if checked[name].notna().any()]
     if not present:
-        raise Refusal(
+        raise Inapplicable(
             "The sex check needs XIST or a Y-linked gene such as RPS4Y1, and this cohort has neither."
         )
     titles = [f"{markers[name]}, {log_label(units)}" for name in present]

@@ -82,9 +82,9 @@ def overlap(impact: Impact, superset: int) -> Figure:
     others = impact.strongest[impact.strongest != superset][: COMPARED_SUPERSETS - 1]
     chosen = np.r_[superset, others]
     shared, numbers = impact.overlap(chosen), [str(position + 1) for position in chosen]
+    names = [shortened(impact.model.title(position, 1).removeprefix("Superset "), 36) for position in chosen]
     heatmap = draw.count_heatmap(z=shared, x=numbers, y=names, hoverinfo="skip")
     axis = {"type": "category", "title": "Superset"}
-    names = [shortened(impact.model.title(position, 1).removeprefix("Superset "), 36) for position in chosen]
     table = pd.DataFrame(shared, columns=[f"superset_{number}" for number in numbers])
     table.insert(0, "superset", chosen + 1)
     by_chance = shared.diagonal().mean() ** 2 / len(impact.model.wiring.sets)

@@ -4,7 +4,7 @@ from typing import Any
 
 from exprism.analysis.core import variables
 from exprism.analysis.core.specimens import patient_variables
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable
 from exprism.dashboard.components.compared_groups import case_vs_rest
 from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.view import View
@@ -15,7 +15,7 @@ def offered(view: View) -> list[str]:
     names = [*view.cohort.groupings, *variables.measurements(samples)]
     people = patient_variables(samples)
     if not (names := [name for name in names if name not in people]):
-        raise Refusal("There is no variable to look for. Add one on the Samples page.")
+        raise Inapplicable("There is no variable to look for. Add one on the Samples page.")
     return names
 
 
