@@ -126,7 +126,7 @@ def test_silent_genes_stay_left_out_and_subsets_keep_their_original():
         ),
         ({"batch": "xxxyyyzz", "g": "ababaacc"}, "g", "the samples of “c” are all in “z”, with no others"),
         ({"batch": "x" * 150 + "y" * 150, "g": "a" * 151 + "b" * 149}, "g", "nearly confounded"),
-        ({"batch": "xxxxyyyy", "g": [1.5] * 4 + [2.5] * 4}, "g", "knowing one tells the other"),
+        ({"batch": "xxxxyyyy", "g": [1.5] * 4 + [2.5] * 4}, "g", "one determines the other"),
         ({"batch": "xxyyyyxx", "g": "aaaabbbb", "h": "ccddccdd"}, "gh", "“g” and “h” together"),
         ({"batch": "xxxxyyyy", "g": [*"abab", *[None] * 4]}, "g", "missing for most samples of “y”"),
         ({"batch": "xxyy", "g": "abac"}, "g", "use up all 4 samples"),

@@ -84,6 +84,10 @@ class User:
         self.page.get_by_role("button", name=name, exact=True).click()
         self.settle()
 
+    def diagnostic(self, tab):
+        self.page.locator(".tabs summary").click()
+        self.press(tab)
+
     def choose(self, label, option):
         self.page.get_by_role("combobox", name=label).first.select_option(label=option)
         self.settle()
@@ -99,7 +103,7 @@ class User:
         self.drop("Expression table", expression)
         self.drop("Sample table", samples)
         self.press("Read the files")
-        self.sees("This is how the files were read")
+        expect(self.page.get_by_role("button", name="Keep this cohort")).to_be_visible()
         receipt = self.page.locator("main").inner_text()
         self.page.get_by_label("Name of the cohort").fill(name)
         self.press("Keep this cohort")

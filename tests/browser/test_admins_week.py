@@ -144,7 +144,6 @@ def test_an_oddly_named_cohort_is_shared_and_its_owners_report_is_not(lab, prepa
     )
     ben.open(lab.address + prepared.report)
     ben.sees("There is no such job")
-    ben.page.get_by_role("navigation").get_by_role("link", name="ben").click()
     ben.page.get_by_role("button", name="Sign out").click()
     expect(ben.page.get_by_label("Password", exact=True)).to_be_visible()
 

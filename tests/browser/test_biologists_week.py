@@ -40,7 +40,7 @@ def test_from_an_empty_folder_to_her_own_cohort_without_its_odd_sample(alone_at,
     user.press("Keep this cohort")
     expect(user.card("^Principal components")).to_be_visible()
     user.visit("QC and PCA")
-    user.page.get_by_text("Worth a second look: 1 sample").click()
+    user.page.get_by_text("Flagged by QC: 1 sample").click()
     user.sees("T3: it is unlike the others")
     user.visit("Samples")
     user.tick("T3")
@@ -92,8 +92,8 @@ def test_long_jobs_outlast_the_tab(newcomer, tmp_path):
 def test_a_ranking_and_a_gene_are_judged_by_survival(user):
     user.choose("Cohort", "example-colon")
     user.visit("Gene ranking")
-    user.press("Against survival")
-    expect(user.card("Signatures against")).to_contain_text("random")
+    user.press("Survival signatures")
+    expect(user.card("Prognostic value")).to_contain_text("random")
     user.search("REG4")
     expect(user.card("Survival by REG4")).to_contain_text("The FDR allows for all")
 

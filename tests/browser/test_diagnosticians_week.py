@@ -156,7 +156,7 @@ def test_a_patients_aberrant_gene_is_found_and_compared_with_another_tools_calls
     assert (sides["TIMMDC1"], sides["CLPP"]) == ("both", "the other tool only")
     assert not any(word in user.page.url for word in ("Solved", "TIMMDC1", "CLPP", TIMMDC1))
     user.press("Delete the upload")
-    user.press("Cohort")
+    user.diagnostic("Calls across the cohort")
     expect(user.card("Recall")).to_be_visible()
     assert uploads(user) == {"Lines.csv"}
 

@@ -52,7 +52,7 @@ def test_a_two_by_two_from_counts_to_the_workbook(user, mouse_study, tmp_path):
     user.press("Heatmap of the top genes")
     assert "Sqle" in set(user.table("^Top genes")["symbol"])
     user.press("Pathways")
-    expect(user.card("^Running score")).to_contain_text("Cholesterol homeostasis")
+    expect(user.card("^Running enrichment score")).to_contain_text("Cholesterol homeostasis")
 
     user.press("Contrasts")
     expect(user.card("^Overlap")).to_be_visible()

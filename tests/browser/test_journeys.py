@@ -34,7 +34,7 @@ def test_the_main_job(user):
     user.page.get_by_label("Genes, or words").fill("sparc")
     user.page.keyboard.press("Enter")
     expect(user.card("^SPARC")).to_be_visible()
-    node = user.table("Their places")["node"][0]
+    node = user.table("Positions on the map")["node"][0]
     user.press("Spots")
     user.click_node("^Spots", node)
     expect(user.card("gene sets").locator("[row-index='0']")).to_contain_text("EPITHELIAL MESENCHYMAL")
@@ -104,7 +104,7 @@ def test_a_job_is_cancelled_retried_and_outlives_the_server(user):
     user.server.start()
     expect(user.card("^Group portraits")).to_be_visible()
     user.faults.clear()  # The requests that failed meanwhile.
-    user.press("Supporting maps")
+    user.diagnostic("Supporting maps")
     user.sees("80 × 80")
 
 
@@ -159,7 +159,7 @@ def test_a_batch_from_another_platform_is_asked_about_centred_and_compared(user,
     shifted = new.mul(study(1, seed=4)[0]["S1"].sample(frac=1, random_state=0).to_numpy() ** 0.4, axis=0)
     expression, table = write(tmp_path, shifted=shifted, variables=variables)
     user.drop("Drop expression files", expression)
-    user.sees("The file does not settle this")
+    user.sees("The file leaves this open")
     user.press("Confirm")
     user.sees("12 not comparable")
     user.sees("Cannot tell")

@@ -11,8 +11,8 @@ from exprism.analysis.shipped import PRECOMPUTED
 def test_from_the_findings_to_a_frozen_reference_and_a_report(user):
     user.choose("Cohort", "example-colon")
     user.visit("Programmes")
-    user.press("Where methods agree")
-    expect(user.card("Where methods agree")).to_contain_text("Spot N: Goblet cells")
+    user.diagnostic("Agreement between methods")
+    expect(user.card("Agreement between methods")).to_contain_text("Spot N: Goblet cells")
     user.visit("Summary")
     user.sees("Random rotations of their features")
     user.visit("References")
@@ -42,7 +42,7 @@ def test_from_the_findings_to_a_frozen_reference_and_a_report(user):
 def test_an_alias_leads_to_its_gene_and_a_figure_to_a_bundle(user):
     user.choose("Cohort", "example-colon")
     user.search("gisp")
-    expect(user.card("Latent features that weigh it")).to_contain_text("REG4")
+    expect(user.card("Latent features with this gene")).to_contain_text("REG4")
     with zipfile.ZipFile(user.export("Survival by REG4", "For a paper")) as files:
         assert "Number at risk" in PdfReader(files.open("figure.pdf")).pages[0].extract_text()
         assert "Kaplan EL" in files.read("methods.txt").decode()

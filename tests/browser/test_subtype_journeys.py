@@ -13,7 +13,7 @@ def test_choosing_k_and_saving_the_subtypes_as_a_variable(user, study, add_cohor
     user.sees("subtypes, of 12 and 12 samples")
     expect(user.card("Cross-table")).to_contain_text("share 100%")
 
-    user.press("How many?")
+    user.press("Choice of k")
     user.press("k = 3")
     user.sees("3 clusters, as chosen (2 suggested)")
     user.press("Save the subtypes")

@@ -39,9 +39,9 @@ def test_the_example_ranking_leads_to_curves_and_to_gene_sets(user):
     user.choose("Cohort", "example-colon")
     user.visit("Gene ranking")
     expect(user.card("The top 20").get_by_role("button", name="PLAGL2 ↓").first).to_be_visible()
-    user.press("Against survival")
-    expect(user.page.get_by_role("heading", name="The paper’s procedure")).to_have_count(0)
-    user.card("Signatures against").get_by_role("button", name="Fold change, top 20").first.click()
+    user.press("Survival signatures")
+    expect(user.page.get_by_role("heading", name="Procedure of Wenric")).to_have_count(0)
+    user.card("Prognostic value").get_by_role("button", name="Fold change, top 20").first.click()
     user.sees("Number at risk")
     user.page.get_by_role("link", name="Back to the ranking").click()
     user.page.goto(user.page.url.replace("tab=signatures", "tab=compare"))  # As it was released.

@@ -66,9 +66,9 @@ def test_what_is_no_tissue_resembles_none_and_says_why(tumours, like):
     pool = np.log2(like(*atlas.profiles()) + 1).mean(axis=1).to_frame()
     yeast = catalogue(Species.YEAST).table.index
     cases = [
-        ("Scrambled", tumours.set_axis(rng.permutation(tumours.index)), None),
-        ("Scrambled", tumours * 0, None),
-        ("Scrambled", tumours.sub(tumours.mean(axis=1), axis=0), None),
+        ("Shuffled", tumours.set_axis(rng.permutation(tumours.index)), None),
+        ("Shuffled", tumours * 0, None),
+        ("Shuffled", tumours.sub(tumours.mean(axis=1), axis=0), None),
         ("average", pool, None),
         ("Log ratios", like("liver"), Units.LOG_RATIO),
         ("500 are needed", tumours[:1500], None),

@@ -35,7 +35,7 @@ def test_shuffled_labels_score_chance_though_genes_are_selected(som, reference, 
     assert sum(classifier.informative for classifier in found) <= 1
     projection = som.apply(batch, classifier=min(found, key=lambda classifier: classifier.accuracy))
     assert projection.samples["probability"].max() < 0.6
-    assert "cannot be told from guesses" in projection.notes[0]
+    assert "not significantly above the baseline" in projection.notes[0]
 
 
 def test_replicates_of_a_patient_do_not_vouch_for_each_other(reference, fit):
