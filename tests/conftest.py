@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -264,3 +265,19 @@ def mouse_study():
     )
     counts = rng.binomial(chosen.astype(int), kept)
     return pd.DataFrame(counts, pd.Index(ids[genes["human_symbol"]], name="gene"), samples.index), samples
+
+
+@pytest.fixture(scope="session")
+def private_terms():
+    """Finds the words in a text that a biologist could not search for. Code in backticks is exempt."""
+    terms = (
+        r"foretell?s?|foretold|fare[sd]?|g[ai]ves? back|misjudg\w+|did not settle|as by chance",
+        r"straight-line effect|horizons?|standard deviations from the gene.s mean|two-group comparison",
+        r"receipts?|misfits?|as far out|furthest out|the paper.s|as published|no value (for|of) “",
+        r"Across:|\d+ against \d+|than in not|second look|rewirings?",
+        r"normal clouds?|(one|single) cloud|(vs|from|beats) guessing|planted|for want of",
+        r"(is|are) dead|dead (units|supersets)|living superset|rebuilds?|\(inverse\)",
+    )
+    pattern = re.compile(rf"(?<![\w./=-])(?:{'|'.join(terms)})(?![\w=-]|\.\w)", re.IGNORECASE)
+    code = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+    return lambda text: sorted({found[0] for found in pattern.finditer(code.sub("", text))})

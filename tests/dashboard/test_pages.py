@@ -178,7 +178,13 @@ def whole_page(view, still_wanted):
     return text
 
 
-def test_every_page_draws(view_of, still_wanted, caplog, monkeypatch):
+def words_in(drawn):
+    """The strings of a drawing that are text, and no name or JSON."""
+    strings = (json.loads(each) for each in re.findall(r'"(?:[^"\\]|\\.)*"', drawn))
+    return [each for each in strings if " " in each and not each.startswith("{")]
+
+
+def test_every_page_draws(view_of, still_wanted, private_terms, caplog, monkeypatch):
     refusals, faults = [], {}
     for module in (sections, card):
         monkeypatch.setattr(module, "refusal_notice", lambda view, refusal: refusals.append(str(refusal)))
@@ -187,6 +193,7 @@ def test_every_page_draws(view_of, still_wanted, caplog, monkeypatch):
         refusals.clear()
         drawn = whole_page(view_of(address), still_wanted)
         assert not caplog.records, address
+        assert private_terms("\n".join([*refusals, *words_in(drawn)])) == [], address
         assert '"type":"Graph"' not in drawn, "Dash's own graph offers to send itself to plotly's cloud"
         # The survival columns of three new samples raise a question, which comes before any figure.
         asks = view_of.kind == "three samples" and '"Confirm"' in drawn
