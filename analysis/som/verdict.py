@@ -79,7 +79,7 @@ def _of_input(sample: Any) -> list[Finding]:
         return [Finding(NOT_COMPARABLE, f"{measured}, and {LEAST_OVERLAP:.0%} are needed.")]
     if sample.level_r < LEAST_LEVEL_R:
         reason = (
-            "Its values look shuffled or empty: genes that are high in the reference are not high here (ρ "
+            "Its values look scrambled or empty: genes that are high in the reference are not high here (ρ "
             f"= {sample.level_r:.2f}; a real sample has over {LEAST_LEVEL_R})."
         )
         return [Finding(NOT_COMPARABLE, reason)]

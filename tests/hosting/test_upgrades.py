@@ -108,6 +108,8 @@ def test_an_exported_reference_gives_the_report_that_its_release_gave(version, t
         old = pd.read_csv(tmp_path / f"{name}.tsv", sep="\t")
         new = pd.read_csv(io.StringIO(report.tables()[name].to_csv()))
         assert len(old)
+        for table in (old, new) if "reason" in old else ():  # It can be reworded, but its figures stay.
+            table["reason"] = table["reason"].str.findall(r"\d+(?:\.\d+)?").str.join(" ")
         pd.testing.assert_frame_equal(new[old.columns], old, rtol=1e-3, atol=1e-4, check_dtype=False)
 
 

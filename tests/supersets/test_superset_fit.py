@@ -39,7 +39,7 @@ def test_genes_shuffled_across_samples_leave_nothing_to_learn(train, tumours):
 def test_the_papers_optimiser_is_labelled_and_does_worse(train, tumours, model):
     published = train(tumours, preset="paper", epochs=30)
     assert published.error("supersets") > model.error("gene_means")
-    assert "as published" in published.methods_paragraph()
+    assert "as in Chen et al." in published.methods_paragraph()
 
 
 def test_held_out_samples_have_no_effect_on_the_weights_but_the_seed_has(model, impact):
