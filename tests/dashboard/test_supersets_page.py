@@ -67,7 +67,7 @@ def build(tmp_path_factory, add_cohort, upload, finish):
             return View(store, f"{page}?{query.format(reading=reading)}")
 
         if samples is not None and fit.state is State.DONE:
-            by = view().grouping()[0]
+            by = view().grouping().name
             store.ensure(Follow.of(CLASSIFIER, record, fit.key, CLASSIFIER.settings(by=by)))
             store.ensure(
                 Follow.of(

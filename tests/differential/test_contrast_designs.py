@@ -58,7 +58,7 @@ def ask(cohort_of):
             "the effect of drug vs vehicle differs between KO and WT",
             "effect more positive in KO",
         ),
-        ({"by": "age"}, "Slope on age", "changes in a straight line with age", "higher with more age"),
+        ({"by": "age"}, "Slope on age", "changes linearly with age", "higher with more age"),
     ],
 )
 def test_a_contrast_says_what_it_tests_and_survives_saving(settings, title, sentence, up, ask, tmp_path):
@@ -134,7 +134,7 @@ def test_animals_measured_twice_keep_the_error_rate(settings, pairs, used, ask):
 def test_groups_without_replicates_and_incomplete_levels_are_left_out_by_name(ask):
     result = ask(variables={"arm": [*"aaabbbcccd", None]}, by="arm")
     assert result.question.by.groups == ("a", "b", "c")
-    assert result.accounting.endswith("Left out: 1 with no value for “arm”; 1 alone in a group.")
+    assert result.accounting.endswith("Left out: 1 unlabelled for “arm”; 1 alone in a group.")
     more = {
         "genotype": [*FACTORS["genotype"], "het", "het"],
         "treatment": [*FACTORS["treatment"], "drug", "drug"],
@@ -168,7 +168,7 @@ def test_a_level_or_a_variable_may_hold_an_equals_sign(ask):
         ({"by": "level", "within": "arm=a"}, "“level” has 1 value"),
         ({"by": "level", "interaction": "genotype"}, "interaction cannot be estimated"),
         ({"by": "name"}, "“name” has 0 groups with replicates"),
-        ({"by": "empty"}, "12 with no value for “empty”"),
+        ({"by": "empty"}, "12 unlabelled for “empty”"),
     ],
 )
 def test_a_design_that_cannot_be_estimated_is_refused_with_the_reason(settings, message, ask):

@@ -125,7 +125,7 @@ def test_pairing_accounts_for_every_sample(simulate, cohort_of, compare):
     cohort = cohort_of(counts, group=group, patient=patient, sex=patient % 2)
     result, genes = compare(cohort, "patient")
     assert result.accounting == (
-        "14 of 20 samples used: 7 b vs 7 a. Left out: 1 with no value for “patient”; 4 with no other sample "
+        "14 of 20 samples used: 7 b vs 7 a. Left out: 1 unlabelled for “patient”; 4 with no other sample "
         "of the same “patient” to be compared with; 1 alone in a group."
     )
     assert "7 in vs 7 b. Left out: 1 with no" in result.renamed({"a": "b", "b": "in"}).accounting
@@ -141,7 +141,7 @@ def test_pairing_accounts_for_every_sample(simulate, cohort_of, compare):
         (["batch"], "confounded with “batch”"),
         (["dose"], "confounded with “dose”"),
         (["patient"], "leaves 0 b and 0 a"),
-        (["empty"], "6 with no value for “empty”"),
+        (["empty"], "6 unlabelled for “empty”"),
         (["pair", "age", "weight"], "uses up all 6 samples"),
         (["group"], "cannot also be adjusted for"),
         (["colour"], "no variable “colour”"),

@@ -38,7 +38,7 @@ def recall(planted: Planted) -> Figure:
         "The share of injected outliers that the refitted caller finds, with 95% intervals. “3 SD” sets a "
         "count to three standard deviations from its gene’s mean."
     )
-    n = f"{table['injected'].sum():,} injected"
+    n = f"{table['planted'].sum():,} injected"
     return Figure("Recall of injected outliers", n, caption, table, figure, _HEIGHT)
 
 
@@ -64,7 +64,7 @@ def precision(planted: Planted) -> Figure:
     )
     figure = plot(traces, xaxis=axes[0], yaxis=axes[1], legend=LEGEND_ABOVE)
     return Figure(
-        "Precision and recall", f"{summary['injected']:,} injected", caption, planted.curve, figure, _HEIGHT
+        "Precision and recall", f"{summary['planted']:,} injected", caption, planted.curve, figure, _HEIGHT
     )
 
 
