@@ -177,7 +177,7 @@ class SweepResult(Result):
             rows, weights = self.recurring.table["feature"].to_numpy(), self.recurring.weights
         else:
             rows, weights = self.rows(self.usual_model), self.weights_of_usual_model(results).weights
-        names = [self.feature_title(row) for row in rows]
+        names = list(map(self.feature_name, rows))
         scores, weights = self.scores(rows), weights.astype(np.float32)
         scores /= scores.std(axis=1, keepdims=True)
         weights /= np.linalg.norm(weights, axis=1, keepdims=True)

@@ -13,7 +13,7 @@ def test_the_example_sweep_leads_from_a_trait_to_gene_sets_and_survival(user):
     assert "Latent size k" in PdfReader(user.export("^Reconstruction", "PDF")).pages[0].extract_text()
     user.press("Find a trait")
     user.choose("Group", "MSI")
-    user.sees(re.compile("(higher|lower) in MSI than in not MSI"))
+    user.sees(re.compile("(higher|lower) in MSI than in non-MSI"))
     user.sees("Significant. It was confirmed")
     user.press("Test against survival")
     user.sees("The p is corrected for this model’s")

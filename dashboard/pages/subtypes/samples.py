@@ -26,9 +26,9 @@ from exprism.dashboard.pages.subtypes.choices import divided
 
 _WHO = {"all": "All", "confident": f"Those with confidence ≥ {CONFIDENT}"}
 _CONFIDENCE = (
-    "Confidence is the share of the clusterings made without a sample that put it in its subtype. It does "
-    "not show that the subtypes are real. With a silhouette below 0, a sample is on average nearer another "
-    "subtype."
+    "Confidence is the share of the clusterings made without a sample that put it in its subtype, and is "
+    "no evidence that the subtypes are real. With a silhouette below 0, a sample is on average nearer "
+    "another subtype."
 )
 
 

@@ -66,7 +66,7 @@ def held_out_error(model: SupersetResult) -> Figure:
     else:
         verdict = f"The supersets explain {1 - own / model.error('gene_means'):.0%} of the variance."
         verdict += f" PCA explains more with {better.min()} components." if len(better) else ""
-    caption = f"Reconstruction error in samples used for neither training nor early stopping. {verdict}"
+    caption = f"{verdict} These samples were used for neither training nor early stopping."
     return Figure(
         "Held-out error", counted(model.count("held out"), "sample"), caption, errors, figure, 300, 0.6
     )

@@ -75,8 +75,7 @@ def _verdict(view: View, found: Trait) -> html.Section:
     genes = sweep(view).leading_genes(np.array([best["feature"]]), 5)[0]
     title = html.P([html.Strong(sweep(view).feature_title(best["feature"])), f", led by {genes}."])
     direction = hint(
-        f"{found.names[0]} vs {found.names[1]}: it is {'higher' if best['t'] > 0 else 'lower'} in "
-        f"{found.names[0]}."
+        f"It is {'higher' if best['t'] > 0 else 'lower'} in {found.names[0]} than in {found.names[1]}."
     )
     return panel("Best feature", title, direction, facts(shown), verdict)
 
