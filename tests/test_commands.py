@@ -146,7 +146,7 @@ def test_an_open_question_needs_an_answer(exprism, folder):
         ("project study @counts.csv --predict colour --out @x", "no variable “colour”"),
         ("survival study --out @x", "either --by"),
         ("rank study --by group --case treated --control nobody --out @x", "nobody"),
-        ("export study --out @counts.csv/x", "Not a directory"),
+        ("export study --out @counts.csv/x", "a file, not a folder"),
         ("serve --host 0.0.0.0 --no-browser", "will not listen on 0.0.0.0"),
     ],
 )

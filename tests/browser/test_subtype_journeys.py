@@ -11,7 +11,7 @@ def test_choosing_k_and_saving_the_subtypes_as_a_variable(user, study, add_cohor
     finish(store, Fit.of(SUBTYPES, record))
     user.open(f"{user.server.address}subtypes?cohort={record.id}")
     user.sees("subtypes, of 12 and 12 samples")
-    expect(user.card("Cross-table")).to_contain_text("share 100%")
+    expect(user.card("Cross-table")).to_contain_text("explains 100%")
 
     user.press("Choice of k")
     user.press("k = 3")

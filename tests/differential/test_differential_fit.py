@@ -128,7 +128,7 @@ def test_pairing_accounts_for_every_sample(simulate, cohort_of, compare):
         "14 of 20 samples used: 7 b vs 7 a. Left out: 1 unlabelled for “patient”; 4 with no other sample "
         "of the same “patient” to be compared with; 1 alone in a group."
     )
-    assert "7 in vs 7 b. Left out: 1 with no" in result.renamed({"a": "b", "b": "in"}).accounting
+    assert "7 in vs 7 b. Left out: 1 unlabelled" in result.renamed({"a": "b", "b": "in"}).accounting
     nested, same = compare(cohort, "sex", "patient")
     assert_allclose(same["p_value"], genes["p_value"])
     assert any("“sex”" in remark and "changes nothing" in remark for remark in nested.remarks)
