@@ -7,7 +7,7 @@ from pypdf import PdfReader
 def test_from_the_summary_to_a_programme_renamed_and_exported(user):
     user.choose("Cohort", "example-colon")
     user.visit("Summary")
-    assert "Goblet cells" in PdfReader(user.export("^The map", "PDF")).pages[0].extract_text()
+    assert "Goblet cells" in PdfReader(user.export("^SOM overview", "PDF")).pages[0].extract_text()
     user.card("Main programmes").get_by_role("link", name="All programmes").click()
     user.card("^Programmes$").get_by_role("link", name="Proliferation", exact=True).click()
     user.sees("of its top")
