@@ -12,7 +12,7 @@ from exprism.analysis.core import Array, variables
 from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.core.strata import Adjustment, shuffles
 from exprism.analysis.core.verdict import Verdict
-from exprism.analysis.errors import Refusal
+from exprism.analysis.errors import Inapplicable, Refusal
 from exprism.analysis.method import Result, Settings
 from exprism.analysis.stats.p_values import permutation_p
 
@@ -49,7 +49,7 @@ class CrossValidated(Result):
     def guess(self) -> str:
         """What `guessing_accuracy` scores, in words."""
         within = " and ".join(self.adjustment.within)
-        return f"naming the largest group of each {within}" if within else "naming the largest group"
+        return f"predicting the largest group of each {within}" if within else "predicting the largest group"
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         classes = tuple(names.get(name, name) for name in self.classes)
@@ -65,7 +65,7 @@ def learnable_groups(
     groups = variables.groups(samples, name)
     enough = pd.Series(patient_codes(samples)).groupby(groups, observed=False).nunique() >= fewest
     if not 2 <= enough.sum() <= variables.MOST_GROUPS:
-        raise Refusal(
+        raise Inapplicable(
             f"To predict “{name}”, 2 to {variables.MOST_GROUPS} of its groups must each hold at least "
             f"{fewest} {unit}. It has {enough.sum()} such."
         )

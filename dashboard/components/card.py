@@ -1,6 +1,5 @@
 """The card that every figure and result table sits in: title, n, caption, Edit, Pin and Export."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
@@ -19,6 +18,7 @@ from exprism.dashboard.components.refusal import refusal_notice
 from exprism.dashboard.components.saving_genes import save_from, saving_fields
 from exprism.dashboard.components.table import data_table, grids_in
 from exprism.dashboard.components.text import badge, hint, menu
+from exprism.dashboard.figures.captions import folded
 from exprism.dashboard.figures.draw import Plot
 from exprism.dashboard.figures.figure import Figure
 from exprism.dashboard.figures.printing import PIXELS_PER_MM, pixels_per_mm
@@ -27,7 +27,6 @@ from exprism.dashboard.framework.sections import section
 from exprism.dashboard.framework.view import View
 
 _BODIES: dict[str, Callable[[View, Figure], Any] | None] = {}
-_SENTENCE_END = re.compile(r"(?<!\bal\.)(?<=[.?])\s+(?=[^a-z\s])")
 
 
 def card(
@@ -94,9 +93,9 @@ def _header(view: View, made: Drawing) -> html.Header:
 
 
 def _caption(figure: Figure) -> html.Figcaption:
-    sentences = _SENTENCE_END.split(figure.caption)
-    more = html.Details([html.Summary("More"), " ".join(sentences[2:])]) if sentences[2:] else None
-    return html.Figcaption([" ".join([*sentences[:2], figure.omission]), more])
+    shown, rest = folded(figure.caption)
+    more = html.Details([html.Summary("More"), rest]) if rest else None
+    return html.Figcaption([f"{shown} {figure.omission}".strip(), more])
 
 
 def shown_rows(view: View, name: str, figure: Figure, rows: list[int]) -> pd.DataFrame:

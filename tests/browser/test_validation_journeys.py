@@ -17,8 +17,8 @@ def test_a_cohorts_findings_are_validated_in_another(user, study, follow_up, add
     assert (
         "<i>Later: 1 of 1 preserved" in PdfReader(user.export("^Preservation", "PDF")).pages[0].extract_text()
     )
-    user.press("Their links")
-    expect(user.card("^Every link").get_by_role("row", name=re.compile("P1.*Holds"))).to_be_visible()
+    user.press("Associations")
+    expect(user.card("^All associations").get_by_role("row", name=re.compile("P1.*Holds"))).to_be_visible()
     user.press("Signature")
     user.page.get_by_label("Paste symbols or ids").fill("AK2, ANP32E, ASF1A")
     user.press("Test")

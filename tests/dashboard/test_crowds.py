@@ -30,7 +30,7 @@ def test_thinning_keeps_a_stray_sample_and_each_dots_own_name_and_colour():
         [dots["x"], dots["y"], dots["marker"]["color"]], [x[rows], y[rows], age[rows]]
     )
     assert len(figure.table) == N
-    assert figure.caption.count("one is drawn") == 1
+    assert figure.caption.count("are thinned") == 1
     assert len(print_layout(figure, 89).data) == 2
 
 

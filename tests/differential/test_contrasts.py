@@ -143,7 +143,7 @@ def test_namesakes_are_told_apart_and_one_is_deleted(store, study, add_cohort, f
     for key in keys[1:]:
         outcome = contrasts.delete.run(View(store, f"differential?compare={key}"), {"key": key})
     assert outcome.params["compare"] == ""
-    assert "It takes two contrasts" in to_json_plotly(contrasts.tab(View(store, "differential")))
+    assert "Comparing contrasts needs" in to_json_plotly(contrasts.tab(View(store, "differential")))
 
 
 def sheets(file):

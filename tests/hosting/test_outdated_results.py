@@ -141,7 +141,7 @@ def test_a_command_prints_the_remarks_of_its_summary(tmp_path, capsys):
         "receipt": {"notes": ["Read."]},
     }
     write_output(tmp_path, {}, summary)
-    assert capsys.readouterr().out == "Few events.\nRelatives.\n"
+    assert capsys.readouterr().out == f"Few events.\nRelatives.\nWrote summary.json to {tmp_path}.\n"
 
 
 def unbundled(store, name, address, folder):

@@ -60,7 +60,10 @@ def test_a_model_saved_before_supersets_were_sparse_is_told_as_dense(model, trai
     fields["settings"]["preset"] = "standard"
     (tmp_path / "fields.json").write_text(json.dumps(fields))
     old = SupersetResult.load(tmp_path)
-    assert (old.preset, old.title(0), model.preset) == ("dense", "Superset 1", "standard")
+    assert (old.preset, model.preset) == ("dense", "standard")
+    assert (
+        old.title(0) == f"Superset 1: {', '.join(old.superset_table()['leading_genes'][0].split(', ')[:3])}"
+    )
     assert (old.superset_table()["sets"] == len(old.wiring.sets)).all()
     assert ["Ward" in each.methods_paragraph() for each in (old, model)] == [False, True]
 

@@ -193,7 +193,7 @@ def _rows(view: View, figure: Figure) -> Any:
         "label": "Gene",
         "name": "Name",
         "log2_fold_change": "log2 FC",
-        "ci_lower": "95% from",
+        "ci_lower": "95% CI from",
         "ci_upper": "to",
     }
     headers |= {} if chosen_result(view).settings.circular else {"p_value": "p", "fdr": "FDR"}
@@ -208,7 +208,7 @@ def _rows(view: View, figure: Figure) -> Any:
 def table(view: View) -> Figure:
     result, (_, chosen, genes) = chosen_result(view), _shown(view)
     unit = "normalised counts" if result.test == "deseq2" else log_label(result.units)
-    passing = "A blank was not tested." if chosen == "all" else f"These pass {cutoffs(view)}."
+    passing = "A blank means not tested." if chosen == "all" else f"These pass {cutoffs(view)}."
     means = (
         f" Each group’s column is its mean, in {unit}."
         if any(genes.columns.str.startswith("mean in "))
@@ -233,8 +233,8 @@ def top_genes(view: View, most: int) -> tuple[list[str], str]:
     passing = result.genes[(cutoffs(view).calls(result.genes) != 0) | result.settings.circular]
     if passing.empty:
         # The best of many thousands would separate any two random groups.
-        raise Refusal(f"No gene passes {cutoffs(view)}, and a heatmap of the nearest would show only noise.")
-    which = f"These have the least p of the {counted(len(passing), 'gene')} that pass {cutoffs(view)}."
+        raise Refusal(f"No gene passes {cutoffs(view)}, and a heatmap of the top genes would show only noise.")
+    which = f"These have the smallest p of the {counted(len(passing), 'gene')} that pass {cutoffs(view)}."
     return list(passing["gene"][:most]), CIRCULAR if result.settings.circular else which
 
 

@@ -32,7 +32,7 @@ def _compared(found: Subtypes, cohort: Cohort, patients: Patients) -> Subject:
     while name in cohort.samples:
         name += "*"
     comparison = compare_variable(add_groups(cohort.samples, name, found.groups), patients, name)
-    remark = "Survival took no part in finding the subtypes. The p holds for a k that was not chosen by it."
+    remark = "Survival was not used to find the subtypes. The p is valid if k was chosen without it."
     return Subject("Subtype", comparison, remark, Grouping("Subtype", found.groups))
 
 

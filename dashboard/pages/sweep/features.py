@@ -64,7 +64,7 @@ def _labels(view: View) -> tuple[Coverage | None, Any]:
 def _scopes(view: View) -> dict[str, str]:
     recurring = sweep(view).recurring
     scopes = {"model": "One model", "all": "All models"}
-    return {"recurring": "Features that recur", **scopes} if recurring and len(recurring.table) else scopes
+    return {"recurring": "Recurring features", **scopes} if recurring and len(recurring.table) else scopes
 
 
 def _scope(view: View) -> str:
@@ -153,7 +153,9 @@ def table(view: View) -> Figure:
     if not len(rows):
         sought = f"“{text}”" if typed_text(view, "find") else "a gene of the list"
         raise Refusal(
-            f"No feature here has {sought} among its top genes or labels." if text else "Every unit is dead."
+            f"No feature here has {sought} among its top genes or labels."
+            if text
+            else "Every unit is inactive."
         )
     return figures.listing(result, labelled, rows, recurring)
 
@@ -162,7 +164,7 @@ def heading(view: View, feature: int, *leads: Any) -> html.Div:
     data: dict[str, Any] = {"data-reveal": f"feature {feature}"} if view.get("feature") else {}
     survival = go_button("Test against survival", page="survival", tab="feature", feature=feature, model="")
     return html.Div(
-        toolbar(html.H2(sweep(view).feature_title(feature)), *leads, survival), className="opened", **data
+        toolbar(html.H2(sweep(view).feature_name(feature)), *leads, survival), className="opened", **data
     )
 
 
@@ -183,7 +185,7 @@ def genes(view: View) -> Figure:
 @box_card("sweep-features-scores")
 def scores(view: View) -> BoxFigure:
     values = sweep(view).scores(np.array([chosen_feature(view)]))[0]
-    title, names = sweep(view).feature_title(chosen_feature(view)), list(view.cohort.samples.index)
+    title, names = sweep(view).feature_name(chosen_feature(view)), list(view.cohort.samples.index)
     caveat = (
         "The p is for this feature alone: to search among many, use Find a trait, which corrects for that."
     )
@@ -224,7 +226,7 @@ def _set_rows(view: View, table: pd.DataFrame, headers: dict[str, str]) -> Any:
 )
 def label_evidence(view: View) -> Figure:
     if chosen_null(view) != "rotations":
-        raise Refusal("This test does not read the top genes.")
+        raise Refusal("This test does not use the top genes.")
     result, feature = sweep(view), chosen_feature(view)
     share = coverage(view).critical_shares[result.spec_of(feature).k]
     return figures.top_gene_sets(Network.of(chosen_collection(view), result.design), share, *_weights(view))
