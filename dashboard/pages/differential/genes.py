@@ -233,7 +233,9 @@ def top_genes(view: View, most: int) -> tuple[list[str], str]:
     passing = result.genes[(cutoffs(view).calls(result.genes) != 0) | result.settings.circular]
     if passing.empty:
         # The best of many thousands would separate any two random groups.
-        raise Refusal(f"No gene passes {cutoffs(view)}, and a heatmap of the top genes would show only noise.")
+        raise Refusal(
+            f"No gene passes {cutoffs(view)}, and a heatmap of the top genes would show only noise."
+        )
     which = f"These have the smallest p of the {counted(len(passing), 'gene')} that pass {cutoffs(view)}."
     return list(passing["gene"][:most]), CIRCULAR if result.settings.circular else which
 

@@ -8,7 +8,7 @@ from dash import html
 
 from exprism.analysis.core import Cohort, variables
 from exprism.analysis.core.specimens import patient_codes
-from exprism.analysis.errors import Inapplicable, Refusal
+from exprism.analysis.errors import Inapplicable
 from exprism.analysis.genes import sex
 from exprism.analysis.overview import OVERVIEW, UMAP, OverviewResult, swaps
 from exprism.analysis.overview.batches import CORRECTION

@@ -199,7 +199,9 @@ def silhouettes(result: SomResult, grouping: Grouping, samples: pd.DataFrame) ->
         caption += " A sample is compared only with other patients’."
     caption = " ".join([caption, *adjustment.doubts])
     if from_expression(grouping.name):
-        caption += " Circular: these groups were derived from the expression data, so they separate by construction."
+        caption += (
+            " Circular: these groups were derived from the expression data, so they separate by construction."
+        )
     caption += " Silhouettes are computed from these groups, so there is no p."
     values, y_title = pd.Series(scores[scored], names, name="silhouette"), "Silhouette (difference in r)"
     return box_figure("Silhouette by group", values, grouping_scored, y_title, caption)
