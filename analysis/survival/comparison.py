@@ -152,8 +152,9 @@ class Comparison(Result):
             patients.selection,
             self.split
             and f"The score was split{within} at a point fixed beforehand: {SPLITS[self.split].lower()}.",
-            self.cut_offs
-            and "Low scores were at most {:.15g}, and high ones over {:.15g}.".format(*self.cut_offs),
+            "Low scores were at most {:.15g}, and high ones over {:.15g}.".format(*self.cut_offs)
+            if self.cut_offs
+            else "",
         ]
         if np.isfinite(self.p_value):
             sentences.append(

@@ -102,11 +102,13 @@
     if (!trace) return [];
     const given = draft.once("letters", () => Array.from(trace.x, (x, i) => ({ x, y: trace.y[i] })));
     const size = Math.round(Math.min(Math.max(to.side / 18, SMALLEST_FONT), draft.full.font.size));
+    const radius = (size + 2) / to.unit / 2;
+    const inside = (node) => Math.min(Math.max(node, radius - 0.5), grid - 0.5 - radius);
     const places = spread(given.map(({ x, y }) => {
       const tile = (from.rows - 1 - Math.floor((y + 0.5) / (grid + from.heading))) * from.columns + Math.floor((x + 0.5) / (grid + from.gap));
       const [[x0, y0], [x1, y1]] = [origin(grid, from, tile), origin(grid, to, tile)];
-      return { x: x - x0 + x1, y: y - y0 + y1 };
-    }), (size + 2) / to.unit);
+      return { x: inside(x - x0) + x1, y: inside(y - y0) + y1 };
+    }), 2 * radius);
     const changes = { x: places.map(({ x }) => x), y: places.map(({ y }) => y), "textfont.size": size, "marker.size": size + 2 };
     for (const [path, value] of Object.entries(changes)) draft.set(`data.${trace.index}.${path}`, value);
     return places.map((place, i) => ({ ...place, letter: trace.text[i] }));

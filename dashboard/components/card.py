@@ -119,12 +119,13 @@ def graph(figure: Figure) -> dict[str, Any]:
         )
         widest = f"{figure.width_mm * PIXELS_PER_MM:.0f}px"
         return plot_box(plot, {"maxWidth": widest, "aspectRatio": f"1 / {figure.aspect}"})
+    style = {"height": f"{figure.height}px"}
     if figure.width:
         shape = f"{figure.width} / {figure.height}"
-        return plot_box(
-            figure.plot, {"height": "auto", "maxWidth": f"{figure.width}px", "aspectRatio": shape}
-        )
-    return plot_box(figure.plot, {"height": f"{figure.height}px"})
+        style = {"height": "auto", "maxWidth": f"{figure.width}px", "aspectRatio": shape}
+    return plot_box(
+        figure.plot, style | ({"minWidth": f"{figure.least_width}px"} if figure.least_width else {})
+    )
 
 
 def plot_box(plot: Plot, style: dict[str, str]) -> dict[str, Any]:

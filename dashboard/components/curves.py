@@ -60,7 +60,7 @@ def _grouping(view: View, subject: Subject) -> Grouping:
     return view.editable(Grouping(subject.title, groups, dict(zip(halves, LOW_AND_HIGH, strict=True))))
 
 
-def curves_of(view: View, subject: Subject, unit: str = "years", title: str = "") -> Figure:
+def curves_of(view: View, subject: Subject, unit: str = "years") -> Figure:
     grouping = _grouping(view, subject)
     colours, everyone = grouping.shown()[1].colours, list(grouping.groups.categories)
     chosen = subject.as_chosen(view, list(colours))
@@ -71,7 +71,8 @@ def curves_of(view: View, subject: Subject, unit: str = "years", title: str = ""
         remarks.insert(0, _hidden_sentence(subject.as_chosen(view), len(colours)))
     legend = f"{subject.title}, {subject.measure}" if subject.measure else subject.title
     remark = " ".join(filter(None, remarks))
-    figure = kaplan_meier.curves(chosen.comparison, title or subject.title, legend, looks, remark)
+    title = f"{subject.comparison.patients.title} by {subject.title}"
+    figure = kaplan_meier.curves(chosen.comparison, title, legend, looks, remark)
     assert figure.plot
     figure.plot.entries = grouping.entries()
     return replace(figure, methods=chosen.paragraph)

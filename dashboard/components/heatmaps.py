@@ -1,6 +1,7 @@
 """From some genes and a way to arrange the samples, to their heatmap."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,8 +89,22 @@ def heatmap_of(view: View, genes: Genes, how: Arrangement, cohort: Cohort | None
     columns = Ordering(codes, None if how.sample_keys is None else how.sample_keys[among])
     drawn = gene_heatmap(cohort, genes.rows, among, rows, columns)
     row_titles = [] if genes.slices is None else list(genes.slices.categories)
-    looks = Looks([*filter(None, [grouping]), *how.bars], titles, row_titles, how.dendrograms)
+    bars = [*filter(None, [grouping]), *how.bars]
+    looks = Looks(_as_shown(view, bars), titles, row_titles, how.dendrograms)
     figure = heatmap_figure(cohort, drawn, genes.title, genes.about, looks, room(view))
     assert figure.plot
-    figure.plot.entries = entries
+    figure.plot.entries, figure.plot.variables = entries, [str(bar.name) for bar in bars]
     return figure
+
+
+def _as_shown(view: View, bars: Iterable[Grouping | pd.Series]) -> list[Grouping | pd.Series]:
+    """Under the names that the editor gave them, and with no colour that stands for two things."""
+    shown, taken = list[Grouping | pd.Series](), list[str]()
+    for bar in bars:
+        name = view.edits.name_of(str(bar.name))
+        if isinstance(bar, Grouping):
+            shown.append(own := replace(bar.apart_from(taken), name=name))
+            taken += own.colours.values()
+        else:
+            shown.append(bar.rename(name))
+    return shown

@@ -14,8 +14,8 @@ from exprism.dashboard.framework.view import Pending, View
 GAP_MM = 3
 LETTER_PIXELS, _ABOVE_PIXELS = 15, 16
 _EMPTY_MM = 30
-_TIGHTEST = 0.7
-"""The share of its usual height that a panel can do with."""
+_TIGHTEST, _LOOSEST = 0.7, 1.3
+"""The shares of its usual height that a panel can do with."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,9 @@ def arranged(view: View, figure: PanelFigure) -> Arranged:
     def height_of(stack: list[Placed]) -> float:
         return sum(above + each.height + GAP_MM for each in stack)
 
+    def flexible(stack: list[Placed]) -> float:
+        return sum(each.height for each in stack if not each.panel.height_mm)
+
     def row_height(row: list[list[Placed]]) -> float:
         given = [stack for stack in row if stack[-1].panel.height_mm]
         return max(map(height_of, given or row))
@@ -88,11 +91,11 @@ def arranged(view: View, figure: PanelFigure) -> Arranged:
     rows: list[list[list[Placed]]] = []
     for letter, panel in figure.lettered.items():
         new, row = _drawn(view, figure, letter, panel), rows[-1] if rows else []
-        needed = height_of([new]) * (1 if panel.height_mm else _TIGHTEST)
         roomy = [
             stack
             for stack in row
-            if stack[0].panel.columns >= panel.columns and height_of(stack) + needed <= row_height(row)
+            if stack[0].panel.columns >= panel.columns
+            and height_of([*stack, new]) - (1 - _TIGHTEST) * flexible([*stack, new]) <= row_height(row)
         ]
         if row and sum(stack[0].panel.columns for stack in row) + panel.columns <= COLUMNS:
             row.append([new])
@@ -104,9 +107,9 @@ def arranged(view: View, figure: PanelFigure) -> Arranged:
     for row in rows:
         x, height = 0.0, row_height([stack for stack in row if len(stack) == 1] or row)
         for stack in row:
-            y, spare = top, height - height_of(stack)
+            y, stretch = top, min(1 + (height - height_of(stack)) / (flexible(stack) or 1), _LOOSEST)
             for each in stack:
-                fitted = each.height + (spare if each is stack[-1] and not each.panel.height_mm else 0)
+                fitted = each.height * (1 if each.panel.height_mm else stretch)
                 fitted = min(fitted, each.height) if _keeps_shape(each.figure) else fitted
                 placed.append(replace(each, x=x, y=y + above, height=max(fitted, LOWEST_MM)))
                 y += height_of(placed[-1:])

@@ -5,14 +5,14 @@ from exprism.dashboard.figures.figure import FONT_POINTS
 from exprism.dashboard.figures.printing import pixels_per_mm
 from exprism.dashboard.framework.view import View
 
-_TITLE_PIXELS = 20
+_TITLE_PIXELS, _BESIDE_EDITOR = 20, 540
 
 
 def room(view: View) -> Room:
     edits = view.edits
     width = view.position("export_width", 1000) or edits.width
     if not (width or edits.height or edits.font):
-        return Room(legend=edits.legend)
+        return Room(legend=edits.legend, widest=_BESIDE_EDITOR if edits.editor_open else float("inf"))
     scale = pixels_per_mm(edits.font or FONT_POINTS)
     # An export at another width keeps the shape that was set.
     height = edits.height and edits.height * (width / edits.width if width and edits.width else 1)

@@ -39,7 +39,7 @@ def group_bar(grouping: Grouping, x: Array, level: int, listed: bool) -> list[dr
                     name=name,
                     showlegend=listed,
                     legendgroup=str(level),
-                    legendgrouptitle={"text": shortened(grouping.name, 18), "font": SMALL | {"weight": 700}},
+                    legendgrouptitle={"text": shortened(grouping.name), "font": SMALL | {"weight": 700}},
                     hovertext=f"{plain(grouping.name)}: {name}",
                     hoverinfo="text",
                     yaxis="y2",

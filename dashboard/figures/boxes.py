@@ -80,17 +80,16 @@ def box_figure(
             sizes.append((name, int(members.sum())))
     if not sizes:
         raise Refusal("None of the samples that are shown has a value.")
-    x_axis = {"title": f"{shortened(grouping.name)} (samples)" if grouping else None}
+    x_axis = {"title": shortened(grouping.name) if grouping else None}
     figure = plot(traces, xaxis=x_axis, yaxis={"title": y_title}, showlegend=False)
     figure.entries = whole.entries()
     if len(y) > CROWD:
         figure.remark = "With so many samples, a violin shows their spread, and only the far ones are points."
     table = with_group(values.rename_axis("sample").reset_index(), shown if grouping else None)
     n = counted(int(np.isfinite(y).sum()), "sample")
-    caption, methods = caption or "Each point is a sample.", HOW_TO_READ * (len(y) <= CROWD)
-    return BoxFigure(
-        title, n, caption, table, figure, methods=methods, sizes=sizes, grouping=grouping, places=places
-    )
+    # Journals want a legend to define the boxes.
+    caption = f"{caption or 'Each point is a sample.'} {HOW_TO_READ * (len(y) <= CROWD)}".strip()
+    return BoxFigure(title, n, caption, table, figure, sizes=sizes, grouping=grouping, places=places)
 
 
 def joined(figure: BoxFigure, places: Array, values: Array, patients: Array) -> BoxFigure:
@@ -120,11 +119,15 @@ def laid_out(figure: BoxFigure, room: draw.Room) -> BoxFigure:
     names = [fitted(name, step - 4, 3) or fitted(name, 1.3 * step, 3) or "" for name, _ in figure.sizes]
     # A long name may borrow room from its neighbours.
     widths = np.array([step - 12, *(text_width([name]) for name in names), step - 12])
-    if all(names) and step > 30 and ((widths[1:] + widths[:-1]) / 2 <= step - 3).all():
-        angle, ticks = 0, [f"{name}<br>({n:,})" for name, (_, n) in zip(names, figure.sizes, strict=True)]
+    counts = [f"n = {n:,}" for _, n in figure.sizes]
+    if all(names) and step > text_width(counts) + 4 and ((widths[1:] + widths[:-1]) / 2 <= step - 3).all():
+        angle, ticks = 0, [f"{name}<br>{count}" for name, count in zip(names, counts, strict=True)]
         below = LINE * FONT_PIXELS * line_count(ticks)
     else:
-        angle, ticks = -45 if step > 24 else -90, [f"{shortened(name)} ({n:,})" for name, n in figure.sizes]
+        angle, ticks = (
+            -45 if step > 24 else -90,
+            [f"{shortened(name)}, n = {n:,}" for name, n in figure.sizes],
+        )
         below = text_width(ticks) * (1 if angle == -90 else 0.72) + 6
     axis |= draw.labelled_axis(ticks, tickangle=angle, range=[-0.5, len(ticks) - 0.5])
     axis["tickfont"] = {"size": float(np.clip(step, 7, FONT_PIXELS))}

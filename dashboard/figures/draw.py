@@ -94,10 +94,14 @@ class Room(NamedTuple):
     height: float | None = None
     """In pixels."""
     legend: str = ""
+    widest: float = float("inf")
+    """On screen, in pixels."""
 
     def width(self, usual_mm: float, on_screen: float) -> float:
         """In pixels."""
-        return self.pixels_per_mm * (self.width_mm or usual_mm) if self.pixels_per_mm else on_screen
+        if self.pixels_per_mm:
+            return self.pixels_per_mm * (self.width_mm or usual_mm)
+        return min(on_screen, self.widest)
 
 
 class Entry(NamedTuple):
@@ -119,6 +123,8 @@ class Plot:
     """For the caption: how a large cohort was drawn differently."""
     entries: Sequence[Entry] = ()
     """Of a plot that leaves out hidden groups by itself. Others lose the traces of a legend's entry."""
+    variables: Sequence[str] = ()
+    """Those that it names neither on an axis nor over its legend, and draws by `Edits.name_of`."""
 
     def add_rule(self, line: dict[str, Any], x: float | None = None, y: float | None = None) -> None:
         """A line right across the plot, upright at `x` or level at `y`."""

@@ -56,6 +56,8 @@ class Figure:
     omission: str = ""
     """What its user has hidden."""
     font_points: float = FONT_POINTS
+    least_width: int = 0
+    """In pixels. On a narrower screen it scrolls, as its parts would run into each other."""
     to_scale: bool = False
     """Whether the screen shows it as it will print."""
 

@@ -1,12 +1,14 @@
 """A variable's groups as figures show them: in their order, in their colours, and without the hidden."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import dist
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from plotly.colors import hex_to_rgb
 
 from exprism.analysis.core import Array, variables
 from exprism.analysis.core.design import StudyDesign, declared
@@ -36,6 +38,16 @@ class Grouping:
         own = {group: self.chosen[group] for group in self.groups.categories if group in self.chosen}
         free = (colour for colour in PALETTE if colour not in own.values())
         return {group: own.get(group) or next(free, NEUTRAL) for group in self.groups.categories}
+
+    def apart_from(self, taken: Iterable[str]) -> Self:
+        """In the colours least like those that a figure already has, unless the user has chosen some."""
+        if self.chosen or not (used := list(map(hex_to_rgb, taken))):
+            return self
+        free, chosen = {colour: hex_to_rgb(colour) for colour in PALETTE}, {}
+        for group in self.groups.categories[: len(PALETTE)]:
+            chosen[group] = max(free, key=lambda colour: min(dist(free[colour], each) for each in used))
+            used.append(free.pop(chosen[group]))
+        return replace(self, chosen=chosen)
 
     def among(self, samples: Array) -> Self:
         """For those at these positions, or where this mask holds."""

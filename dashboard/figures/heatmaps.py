@@ -85,7 +85,7 @@ class _Layout:
         """The width and height of each bar's part."""
         return [
             (
-                max(45 + _longest(own), 18 + _longest([shortened(self.looks.bars[level].name, 18)])),
+                max(45 + _longest(own), 18 + _longest([shortened(self.looks.bars[level].name)])),
                 _ENTRY * (len(own) + 1) + 5,
             )
             for level, own in self.listed.items()
@@ -150,7 +150,7 @@ class _Layout:
 
     @cached_property
     def labels_width(self) -> float:
-        names = [shortened(each.name, 14) for each in self.looks.bars]
+        names = [shortened(each.name) for each in self.looks.bars]
         return (
             _longest(names + self.genes * (self.rows_height / len(self.genes) >= self.least_row - 1)) + _GAP
         )
@@ -267,7 +267,7 @@ def _axes(layout: _Layout) -> dict[str, Any]:
             },
         },
         "yaxis2": bare
-        | draw.labelled_axis([shortened(each.name, 14) for each in layout.looks.bars])
+        | draw.labelled_axis([shortened(each.name) for each in layout.looks.bars])
         | {
             "domain": [cells + gap, top],
             "range": [levels - 0.5, -0.5],
@@ -407,5 +407,6 @@ def heatmap_figure(
         layout.height / layout.width,
         layout.width_mm,
         int(layout.width) if layout.width < _ON_SCREEN and not room.pixels_per_mm else None,
+        least_width=int(0.85 * layout.width),
         methods=f"{scale} {clustering * bool(clustered)}".strip(),
     )

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, FiniteFloat, StringConstraints, Vali
 
 from exprism.analysis.core.design import Colour
 from exprism.dashboard.figures.printing import FontPoints, HeightMm, WidthMm
+from exprism.dashboard.framework.naming import opaque
 
 LONGEST_TEXT = 200
 Text: TypeAlias = Annotated[str, StringConstraints(strip_whitespace=True, max_length=LONGEST_TEXT)]
@@ -31,6 +32,8 @@ class Edits(BaseModel):
     order: tuple[str, ...] = ()
     colours: dict[str, Colour] = {}
     """With `order`, of the entries that are not groups of a sample variable."""
+    names: dict[str, Text] = {}
+    """What to call sample variables, by opaque id."""
     editor_open: bool = False
 
     @classmethod
@@ -44,6 +47,9 @@ class Edits(BaseModel):
     def written(self, **changes: object) -> str:
         text = self.model_copy(update=changes).model_dump_json(exclude_defaults=True)
         return "" if text == "{}" else text
+
+    def name_of(self, variable: str) -> str:
+        return self.names.get(opaque(variable)) or variable
 
     def about(self, of: str) -> Self:
         """A title that was typed for one gene must not stay on the next."""

@@ -46,7 +46,9 @@ def _edited(
         grouping.groups.reorder_categories(
             [by_id[id_] for id_ in dict.fromkeys([*order, *by_id]) if id_ in by_id]
         ),
-        grouping.colours | {by_id[id_]: colour for id_, colour in colours.items() if id_ in by_id},
+        # A group keeps its colour when it changes places.
+        {**(grouping.colours if order or colours else grouping.chosen)}
+        | {by_id[id_]: colour for id_, colour in colours.items() if id_ in by_id},
         frozenset(hidden ^ {NO_GROUP}),
     )
 

@@ -95,7 +95,7 @@ def test_a_ranking_and_a_gene_are_judged_by_survival(user):
     user.press("Survival signatures")
     expect(user.card("Prognostic value")).to_contain_text("random")
     user.search("REG4")
-    expect(user.card("Survival by REG4")).to_contain_text("The FDR allows for all")
+    expect(user.card("survival by REG4")).to_contain_text("The FDR allows for all")
 
 
 def test_figures_are_exported_for_the_meeting(user):

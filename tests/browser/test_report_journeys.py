@@ -43,7 +43,7 @@ def test_an_alias_leads_to_its_gene_and_a_figure_to_a_bundle(user):
     user.choose("Cohort", "example-colon")
     user.search("gisp")
     expect(user.card("Latent features with this gene")).to_contain_text("REG4")
-    with zipfile.ZipFile(user.export("Survival by REG4", "For a paper")) as files:
+    with zipfile.ZipFile(user.export("survival by REG4", "For a paper")) as files:
         assert "Number at risk" in PdfReader(files.open("figure.pdf")).pages[0].extract_text()
         assert "Kaplan EL" in files.read("methods.txt").decode()
         assert "exprism figure example-colon recipe.json" in files.read("reproduce.sh").decode()

@@ -11,7 +11,7 @@ def test_curves_for_a_variable_a_spot_and_a_gene_list(user):
     numbers = user.table("The numbers")
     assert numbers["group"].tolist() == ["I", "II", "III", "IV"]
     assert numbers["p_value"][0] < 1e-10
-    assert "Number at risk" in PdfReader(user.export("^stage$", "PDF")).pages[0].extract_text()
+    assert "Number at risk" in PdfReader(user.export("survival by stage$", "PDF")).pages[0].extract_text()
     user.press("age")
     expect(user.card("Adjusted").get_by_role("row", name=re.compile("^age"))).to_be_visible()
 
@@ -32,7 +32,7 @@ def test_curves_for_a_variable_a_spot_and_a_gene_list(user):
     expect(user.card("Among random signatures")).to_be_visible()
     expect(user.page.get_by_label("Paste symbols")).to_have_value(re.compile("TIMP1"))
     user.sees("Not in this cohort: not-a-gene")
-    assert "Permutation p" in PdfReader(user.export("^Signature of 3", "PDF")).pages[0].extract_text()
+    assert "Permutation p" in PdfReader(user.export("by Signature of 3", "PDF")).pages[0].extract_text()
 
 
 def test_the_example_ranking_leads_to_curves_and_to_gene_sets(user):

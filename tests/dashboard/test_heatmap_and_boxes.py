@@ -124,6 +124,15 @@ def test_the_heatmap_keeps_the_users_gene_order_and_sorts_within_groups(cohort, 
     assert [*bar["x"], *bar["width"]] == pytest.approx([x[11:].mean(), 11])
 
 
+def test_no_colour_of_the_bars_stands_for_two_groups_and_the_editor_names_them(cohort):
+    edits = quote(json.dumps({"names": {opaque("group"): "Dose <b>"}}))
+    address = f"?genes=AK2+ASF1A&by={opaque('arm')}&bars={opaque('group')}&{edits_param('heatmap')}={edits}"
+    plot = FIGURES["heatmap"](View(cohort[0], address)).plot
+    bars = [each for each in plot.data if each["type"] == "bar"]
+    assert len({each["marker"]["color"] for each in bars}) == len(bars) == 5
+    assert list(plot.layout["yaxis2"]["ticktext"]) == ["arm", "Dose &lt;b&gt;"]
+
+
 def test_the_dendrogram_is_wards_and_its_leaves_are_the_columns(drawn):
     figure = drawn("heatmap", f"genes={'+'.join(GENES)}&columns=together")
     z = figure.table.iloc[:, 2:].to_numpy().T

@@ -35,7 +35,7 @@ def links(store, address=""):
 
 def test_a_figure_is_kept_until_its_cohort_is_edited(store, record):
     before = links(store)
-    assert links(store, f"?cohort={record.id}&other=1") is before
+    assert links(store, f"?cohort={record.id}&other=1").table is before.table
     Editor(store.cohorts, record.id).edit(lambda old: old.assign(new=["x", "y", "z"] * 4), lambda *_: "")
     assert "new" in links(store).table.to_numpy() and "new" not in before.table.to_numpy()
 

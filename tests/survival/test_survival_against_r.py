@@ -82,7 +82,7 @@ def test_adjusted_model(trial, arms):
         [1.241472768, 0.7518676907, 2.049901404, 0.397915795534, 0.98428967775],
     ]
     terms = adjust(trial, arms, ["age", "sex"]).terms.set_index("term")
-    assert list(terms.index) == ["b against a", "c against a", "age, per unit", "sex: m against f"]
+    assert list(terms.index) == ["b vs a", "c vs a", "age, per unit", "sex: m vs f"]
     assert_allclose(terms, expected, rtol=1e-4)
 
 

@@ -21,6 +21,7 @@ from exprism.dashboard.components.text import hint
 from exprism.dashboard.figures.printing import SIZE_LIMITS
 from exprism.dashboard.framework.actions import Action, Fields, Outcome
 from exprism.dashboard.framework.edits import LONGEST_TEXT, Edits
+from exprism.dashboard.framework.naming import opaque
 from exprism.dashboard.framework.view import View
 
 _PARTS = {"xaxis": "X axis", "yaxis": "Y axis", "legend": "Legend"}
@@ -58,6 +59,10 @@ def editor(view: View, drawn: Drawing) -> html.Form:
                 number_field(f"{part[0].upper()} {end}", f"{part}-{end}", at, "auto") for end, at in limits
             ]
         lines.append(toolbar(*line))
+    lines += [
+        toolbar(text_field(f"Name for {name}", f"name-{opaque(name)}", edits.name_of(name)))
+        for name in plot.variables
+    ]
     width = edits.width or figure.width_mm
     lines += [
         toolbar(
@@ -81,7 +86,9 @@ def apply(view: View, fields: Fields) -> Outcome:
     drawn = drawing(view, fields["figure"])
     assert drawn.unedited.plot
     own = own_titles(drawn.unedited.plot)
+    names = {name: fields.get(f"name-{opaque(name)}", name) for name in drawn.unedited.plot.variables}
     typed = {
+        "names": {opaque(name): text for name, text in names.items() if text != name},
         "title": fields["title"],
         "titles": {part: fields[part] for part in own if fields.get(part, own[part]).strip() != own[part]},
         "ranges": _ranges(drawn, fields),

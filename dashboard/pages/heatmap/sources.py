@@ -79,21 +79,21 @@ def _of_programmes(view: View) -> Genes:
         own = found.genes_of(programmes.position(view))[: _size(view)]
         about = "They are the genes with the most weight in its score."
         return Genes(programmes.chosen(view)["name"], _rows(view, own["gene"]), about)
-    leading = table.nlargest(_LEADING, "variance")
+    leading = table.head(_LEADING)
     members = members[members["programme"].isin(leading["programme"])].sort_values("rank", kind="stable")
     members = members.drop_duplicates("gene").groupby("programme").head(_size(view) // len(leading))
     slices = pd.Categorical(members["programme"], leading["programme"]).rename_categories(
         list(leading["name"])
     )
     about = (
-        f"They are the top genes of the {counted(len(leading), 'programme')} with the most variance, chosen "
-        "without regard to any group."
+        f"They are the top genes of the {counted(len(leading), 'main programme')}, chosen without regard to "
+        "any group."
     )
-    return Genes("Leading programmes", _rows(view, members["gene"]), about, slices)
+    return Genes("Main programmes", _rows(view, members["gene"]), about, slices)
 
 
 def _programme_controls(view: View) -> list[Any]:
-    options = {_EVERY: "The leading programmes"}
+    options = {_EVERY: "The main programmes"}
     with suppress(Refusal, Pending):  # The card says why.
         table = programmes.programmes(view).programmes
         options |= dict(zip(table["programme"], table["name"], strict=True))

@@ -64,8 +64,7 @@ def expression(view: View) -> BoxFigure:
 
 @card("lookup-gene-survival", curve_controls(KINDS["gene"].subject))
 def survival(view: View) -> Figure:
-    subject = KINDS["gene"].subject(view)
-    return curves_of(view, subject, title=f"Survival by {subject.title}")
+    return curves_of(view, KINDS["gene"].subject(view))
 
 
 PAGE = Page(path="gene", title="Gene", question="What does each method say of this gene?", draw=page)

@@ -120,7 +120,7 @@ def expression(view: View) -> BoxFigure:
 
 @card("lookup-gene_set-survival", curve_controls(KINDS["set"].subject))
 def survival(view: View) -> Figure:
-    return curves_of(view, KINDS["set"].subject(view), title="Survival by the set")
+    return curves_of(view, KINDS["set"].subject(view))
 
 
 PAGE = Page(

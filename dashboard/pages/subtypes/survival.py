@@ -33,7 +33,7 @@ def _compared(found: Subtypes, cohort: Cohort, patients: Patients) -> Subject:
         name += "*"
     comparison = compare_variable(add_groups(cohort.samples, name, found.groups), patients, name)
     remark = "Survival was not used to find the subtypes. The p is valid if k was chosen without it."
-    return Subject("Subtype", comparison, remark, Grouping("Subtype", found.groups))
+    return Subject("subtype", comparison, remark, Grouping("Subtype", found.groups))
 
 
 def _subject(view: View) -> Subject:
@@ -57,7 +57,7 @@ def results(view: View) -> list[Any]:
 
 @card("subtypes-survival-curves", curve_controls(_subject))
 def curves(view: View) -> Figure:
-    return curves_of(view, _subject(view), title="Survival by subtype")
+    return curves_of(view, _subject(view))
 
 
 @card("subtypes-survival-patients", body=patient_rows)

@@ -128,16 +128,16 @@ def group_portraits(
             break
         levels = means[group].groupby(spots.labels).mean().drop(-1, errors="ignore")
         highest = [spots.names[spot] for spot in levels[levels > 0].nlargest(2).index]
-        notes[i] = "\n".join([notes[i], *(short_title(spots, letter) for letter in highest)])
+        notes[i] = "\n".join([notes[i], *(short_title(spots, each, ":") for each in highest)])
         letters.append(letter_places(spots, highest))
     drawn = Mosaic(means.to_numpy(), list(means), signed(limit), columns, notes, letters=letters)
     caption = (
         f"Each group’s mean portrait{', with its highest spots named' * bool(spots)}. {HOW_TO_READ} "
-        f"{scale_sentence(limit)} A small group’s mean is noisy."
+        f"{scale_sentence(limit)}"
     )
-    width = 183 if len(notes) > 3 else 89
+    pixels, width = (180, 183) if len(notes) > 3 else (250, 89)
     figure = drawn.figure(
-        f"{whose} portraits by {name}", counted(int(sizes.sum()), "sample"), caption, 180, width
+        f"{whose} portraits by {name}", counted(int(sizes.sum()), "sample"), caption, pixels, width
     )
     assert figure.plot
     figure.plot.entries = [entry for entry in grouping.entries() if entry.label in grouping.colours]

@@ -11,9 +11,9 @@ from exprism.dashboard.figures import draw
 from exprism.dashboard.pages.som.figures.mosaic import lettering, outline
 
 
-def short_title(spots: Spots, letter: str) -> str:
+def short_title(spots: Spots, letter: str, mark: str = "") -> str:
     """An unnamed spot goes by two of its genes."""
-    return f"{letter} {'/'.join(spots.about.at[letter, 'name'].split('/')[:2])}"
+    return f"{letter}{mark} {'/'.join(spots.about.at[letter, 'name'].split('/')[:2])}"
 
 
 def letter_places(spots: Spots, only: Sequence[str] | None = None) -> dict[str, tuple[float, float]]:
