@@ -40,10 +40,11 @@ def register(name: str, draw: DrawFigure) -> None:
     _UNEDITED[name], FIGURES[name] = draw, lambda view: drawing(view, name).figure
 
 
-def drawing(view: View, name: str) -> Drawing:
+def drawing(view: View, name: str, **imposed: float) -> Drawing:
+    """`imposed` takes the place of the size or font that the address has."""
     if name not in _UNEDITED:
         raise NotFound("There is no such figure.")
-    edits = Edits.read(view.get(edits_param(name)))
+    edits = Edits.read(view.get(edits_param(name))).model_copy(update=imposed)
     view.subject, view.grouped, view.edits = "", [], edits
     try:
         figure = _UNEDITED[name](view)

@@ -115,7 +115,15 @@ def arranged(view: View, figure: PanelFigure) -> Arranged:
                 y += height_of(placed[-1:])
             x += stack[0].width + GAP_MM
         top = max(each.y + each.height for each in placed) + GAP_MM
-    return Arranged(figure, sorted(placed, key=lambda each: each.letter))
+    return Arranged(figure, [_at_its_size(each) for each in sorted(placed, key=lambda each: each.letter)])
+
+
+def _at_its_size(placed: Placed) -> Placed:
+    """Drawn again, as brackets and annotation bars are laid out for a height."""
+    if not placed.figure:
+        return placed
+    size = {"width": placed.width, "height": placed.height, "font": placed.figure.font_points}
+    return replace(placed, figure=drawing(placed.view, placed.panel.card, **size).figure)
 
 
 def _keeps_shape(figure: Figure | None) -> bool:

@@ -43,10 +43,14 @@ class Grouping:
         """In the colours least like those that a figure already has, unless the user has chosen some."""
         if self.chosen or not (used := list(map(hex_to_rgb, taken))):
             return self
-        free, chosen = {colour: hex_to_rgb(colour) for colour in PALETTE}, {}
+        # Telling a variable's own groups apart matters most, so nearness to the others counts half.
+        apart = {colour: 2 * min(dist(hex_to_rgb(colour), each) for each in used) for colour in PALETTE}
+        chosen = {}
         for group in self.groups.categories[: len(PALETTE)]:
-            chosen[group] = max(free, key=lambda colour: min(dist(free[colour], each) for each in used))
-            used.append(free.pop(chosen[group]))
+            chosen[group] = own = max(apart, key=apart.__getitem__)
+            apart = {
+                c: min(far, dist(hex_to_rgb(c), hex_to_rgb(own))) for c, far in apart.items() if c != own
+            }
         return replace(self, chosen=chosen)
 
     def among(self, samples: Array) -> Self:

@@ -63,11 +63,10 @@ def editor(view: View, drawn: Drawing) -> html.Form:
         toolbar(text_field(f"Name for {name}", f"name-{opaque(name)}", edits.name_of(name)))
         for name in plot.variables
     ]
-    width = edits.width or figure.width_mm
     lines += [
         toolbar(
-            number_field("Width (mm)", "width", edits.width, f"{width:g}"),
-            number_field("Height (mm)", "height", edits.height, f"{width * figure.aspect:.0f}"),
+            number_field("Width (mm)", "width", edits.width, f"{figure.width_mm:g}"),
+            number_field("Height (mm)", "height", edits.height, "auto"),
             number_field("Font (pt)", "font", edits.font, f"{figure.font_points:g}"),
         ),
         hint("With a size or font size, the figure is shown as it will print."),
