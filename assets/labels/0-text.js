@@ -45,7 +45,7 @@
     const all = broken(text, room, font, true);
     if (all.length <= most) return joined(all);
     const [last] = filled(all.slice(most - 1).join("").match(LETTER), room - width("…", font), font);
-    return `${joined([...all.slice(0, most - 1), last])}…`;
+    return `${joined([...all.slice(0, most - 1), last])}…${String(text).match(/(<\/\w+>)*$/)[0]}`;
   }
 
   // Texts that the cut leaves alike get back their last word.

@@ -7,6 +7,7 @@
   const sum = (values) => values.reduce((total, each) => total + each, 0);
   const best = (plans) => plans.reduce((kept, plan) => (plan.worth > kept.worth ? plan : kept));
   const pitch = (name, font) => text.LEADING * font.size * text.lines(name).length;
+  const letterCount = (title) => text.bare(title).replace(/[\s…]/g, "").length || 1;
   const legible = (font, given) => (font.size / given.size) ** 1.5;
 
   // `gap` and `heading` are in nodes, as they become blank cells of the one heatmap. A node is `unit` pixels wide.
@@ -20,15 +21,17 @@
     const size = ([gap, heading]) => [Math.max((columns * (grid + gap) - gap) * unit, (columns - 1) * (grid + gap) * unit + across - PAD), (rows * (grid + heading) - heading) * unit + above];
     while (unit > 0.05 && (size(blank())[0] > width || size(blank())[1] > height)) unit *= 0.99;
     const [gap, heading] = blank();
-    const whole = text.widest(titles.flatMap((title) => title.split(/<br>|[ _-]|(?<!<)\//)), font) <= room && !wrapped.some((title, i) => title.includes("…") && !titles[i].includes("…"));
-    return { columns, rows, gap, heading, unit, above, font, titles: wrapped, side: unit * grid, size: size([gap, heading]), whole };
+    const splitsWords = text.widest(titles.flatMap((title) => title.split(/<br>|[ _-]|(?<!<)\//)), font) > room;
+    const kept = Math.min(1, ...wrapped.map((title, i) => letterCount(title) / letterCount(titles[i])));
+    const wholeness = splitsWords || kept < 1 ? 0.5 * kept ** 3 : 1;
+    return { columns, rows, gap, heading, unit, above, font, titles: wrapped, side: unit * grid, size: size([gap, heading]), wholeness };
   }
 
   function bestTiling(mosaic, titles, given, room) {
     const options = mosaic.keeps_columns ? [mosaic.columns] : Array.from({ length: Math.min(mosaic.count, 14) }, (_, i) => i + 1);
     return best(options.flatMap((columns) => text.smaller(given).map((font) => {
       const plan = tiling(mosaic, columns, titles, font, room);
-      return { ...plan, worth: plan.side * legible(font, given) * (columns === mosaic.columns ? 1.1 : 1) * (plan.whole ? 1 : 0.6) };
+      return { ...plan, worth: plan.side * legible(font, given) * (columns === mosaic.columns ? 1.1 : 1) * plan.wholeness };
     })));
   }
 

@@ -55,7 +55,7 @@ def _row(card: references.Card) -> tuple[str, ...]:
 
 def _describe(store: Store, key: str, done: str) -> None:
     card = references.card(store, key)
-    click.echo("	".join(_row(card)))
+    click.echo("\t".join(_row(card)))
     click.echo(f"{done} {card.label.title}.")
 
 

@@ -122,7 +122,8 @@ def convert(drawn: bytes, kind: Picture, width: float) -> bytes:
         return tostring(root, encoding="unicode").encode()
     # The converter reads a pixel as a point.
     root.attrib.update(width=str(width * POINTS_PER_MM), height=str(height * POINTS_PER_MM))
-    svg = tostring(root, encoding="unicode")
+    # Plotly sets superscripts off by zero-width spaces, which every space in the PDF would then be read as.
+    svg = tostring(root, encoding="unicode").replace("\N{ZERO WIDTH SPACE}", "\N{HAIR SPACE}")
     return vl_convert.svg_to_pdf(svg) if kind == "pdf" else vl_convert.svg_to_png(svg, ppi=PNG_PPI)
 
 

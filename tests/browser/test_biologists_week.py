@@ -82,7 +82,7 @@ def test_long_jobs_outlast_the_tab(newcomer, tmp_path):
     user.page.close()
 
     user.open(user.server.address)
-    for page, title in (("Supersets", "Held-out error"), ("Latent sweep", "^Reconstruction of")):
+    for page, title in (("Supersets", "^The supersets"), ("Latent sweep", "^Reconstruction of")):
         user.visit(page)
         expect(user.card(title)).to_be_visible(timeout=180_000)
     user.search("interferon gamma response")
@@ -95,7 +95,7 @@ def test_a_ranking_and_a_gene_are_judged_by_survival(user):
     user.press("Survival signatures")
     expect(user.card("Prognostic value")).to_contain_text("random")
     user.search("REG4")
-    expect(user.card("survival by REG4")).to_contain_text("The FDR allows for all")
+    expect(user.card("survival by REG4")).to_contain_text("the FDR is over all")
 
 
 def test_figures_are_exported_for_the_meeting(user):
@@ -106,7 +106,7 @@ def test_figures_are_exported_for_the_meeting(user):
     assert "Goblet cells</text>" in user.export("^Spots", "SVG").read_text()
     user.visit("Survival")
     user.choose("Variable", "subtype")
-    with zipfile.ZipFile(user.export("^subtype$", "For a paper")) as files:
+    with zipfile.ZipFile(user.export("by subtype$", "For a paper")) as files:
         assert {"figure.svg", "table.tsv", "methods.txt"} <= set(files.namelist())
 
 

@@ -19,6 +19,7 @@ def ticks(card):
 
 
 def test_a_zoom_and_a_hidden_group_reach_the_export_and_outlast_a_reload(user):
+    user.choose("Cohort", "example-colon")
     user.visit("QC and PCA")
     card = user.card(PCA)
     whole = ticks(card)
@@ -48,6 +49,7 @@ def test_figures_are_edited_pinned_and_exported_as_one(user):
         user.sees("Pinned as panel")
         user.settle()
 
+    user.choose("Cohort", "example-colon")
     user.visit("QC and PCA")
     user.card(PCA).get_by_role("button", name="Edit").click()
     user.page.get_by_label("Colour of MSI").fill("#aa0000")

@@ -61,8 +61,9 @@ def test_every_figure_of_the_example_exports(user):
     exported = 0
     for page in ("SOM portraits", "QC and PCA"):
         user.visit(page)
-        for tab in user.page.locator(".tab").all_inner_texts():
-            user.press(tab)
+        folded = user.page.locator(".tabs details .tab").all_text_contents()
+        for tab in user.page.locator(".tab").all_text_contents():
+            (user.diagnostic if tab in folded else user.press)(tab)
             for title in user.page.locator("figure:has([data-export=pdf]) > header h2").all_inner_texts():
                 assert PdfReader(user.export(f"^{re.escape(title)}$", "PDF")).pages[0].extract_text(), title
                 exported += 1
@@ -123,7 +124,7 @@ def test_groups_are_edited_and_a_cohort_is_derived_renamed_and_deleted(user, stu
     user.page.get_by_label("New name").fill("rest")
     user.press("Merge or rename")
     table = pd.read_csv(user.export("Sample table", "Table"), sep="\t", index_col=0)
-    assert list(table.index[table["group"] == "treated"]) == ["S4", "S6", "S8", "S12"]
+    assert list(table.index[table["group"] == "treated"]) == ["S12", "S4", "S6", "S8"]  # As sorted on screen.
 
     user.tick("S3")
     user.press("Exclude ticked")
@@ -165,7 +166,7 @@ def test_a_batch_from_another_platform_is_asked_about_centred_and_compared(user,
     user.sees("Cannot tell")
     user.press("Centre this batch on its own mean")
     user.drop("Add a sample table", table)
-    match = user.table("New groups against")
+    match = user.table("New groups vs")
     assert (match["r"][match["new_group"] == match["reference_group"]] > 0.9).sum() == 2
     user.choose("Method", "supSOM (regression)")
     user.sees("Agreement of supSOM with exSOM")
