@@ -38,6 +38,7 @@ _LETTER_PIXELS, _LINE_PIXELS = 8, 16
 _MOST_VECTOR_CELLS = 45_000
 _RASTER_PIXELS = 3000
 _SVG, _XLINK = "http://www.w3.org/2000/svg", "http://www.w3.org/1999/xlink"
+_SPACER = "\N{ZERO WIDTH SPACE}"
 _PNG_PREFIX = "data:image/png;base64,"
 _DRAWING_TAGS = {"svg", "g", "defs", "clipPath", "rect", "path", "line", "circle", "text", "tspan", "image"}
 _DRAWING_TAGS |= {"linearGradient", "stop"}
@@ -122,9 +123,16 @@ def convert(drawn: bytes, kind: Picture, width: float) -> bytes:
         return tostring(root, encoding="unicode").encode()
     # The converter reads a pixel as a point.
     root.attrib.update(width=str(width * POINTS_PER_MM), height=str(height * POINTS_PER_MM))
-    # Plotly sets superscripts off by zero-width spaces, which every space in the PDF would then be read as.
-    svg = tostring(root, encoding="unicode").replace("\N{ZERO WIDTH SPACE}", "\N{HAIR SPACE}")
+    svg = _without_spacers(root)
     return vl_convert.svg_to_pdf(svg) if kind == "pdf" else vl_convert.svg_to_png(svg, ppi=PNG_PPI)
+
+
+def _without_spacers(root: Element) -> str:
+    """Plotly ends a superscript on a zero-width space. A PDF that has one gives it for every space."""
+    for span in root.iter(f"{{{_SVG}}}tspan"):
+        if span.text == _SPACER:
+            span.text, span.tail = span.tail, None
+    return tostring(root, encoding="unicode").replace(_SPACER, "")
 
 
 def _check_references(root: Element) -> None:
