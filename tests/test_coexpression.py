@@ -63,7 +63,7 @@ def test_a_correlation_that_only_a_shift_makes_is_called_that(variable, levels, 
     logs[:2] += 6 * side
     samples = table(80, **{variable: np.array(levels.split())[side]})
     cohort = Cohort(logs, annotate([f"G{i}" for i in range(200)]), samples, Units.LOG)
-    caption = gene_pair(cohort, np.array([0, 1]), Grouping.of(samples, variable), False, Room()).caption
+    caption = gene_pair(cohort, np.array([0, 1]), Grouping.of(cohort, variable), False, Room()).caption
     assert said in caption and "comes mostly from" in caption
     assert correlated_genes(cohort, 0)[0].index[0] == (1 if variable == "arm" else 2)
     with pytest.raises(Refusal, match="at least 4 patients"):

@@ -17,7 +17,7 @@ from exprism.dashboard.components.controls import go_button, link, toolbar
 from exprism.dashboard.components.gene_lists import asked_genes
 from exprism.dashboard.components.room import room
 from exprism.dashboard.figures.figure import NO_GROUP, Figure
-from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.grouping import Colouring, Grouping
 from exprism.dashboard.figures.heatmaps import Looks, heatmap_figure
 from exprism.dashboard.figures.samples import with_unlabelled
 from exprism.dashboard.framework.view import View
@@ -39,7 +39,7 @@ class Arrangement(NamedTuple):
     grouping: Grouping | None
     """The first bar. Its hidden groups are left out."""
     split: bool = False
-    bars: Sequence[Grouping | pd.Series] = ()
+    bars: Sequence[Colouring] = ()
     sample_keys: Array | None = None
     """What all the cohort's samples are sorted by. Without them they are clustered."""
     genes_in_order: bool = False
@@ -90,21 +90,13 @@ def heatmap_of(view: View, genes: Genes, how: Arrangement, cohort: Cohort | None
     drawn = gene_heatmap(cohort, genes.rows, among, rows, columns)
     row_titles = [] if genes.slices is None else list(genes.slices.categories)
     bars = [*filter(None, [grouping]), *how.bars]
-    looks = Looks(_as_shown(view, bars), titles, row_titles, how.dendrograms)
+    looks = Looks([_renamed(view, bar) for bar in bars], titles, row_titles, how.dendrograms)
     figure = heatmap_figure(cohort, drawn, genes.title, genes.about, looks, room(view))
     assert figure.plot
     figure.plot.entries, figure.plot.variables = entries, [str(bar.name) for bar in bars]
     return figure
 
 
-def _as_shown(view: View, bars: Iterable[Grouping | pd.Series]) -> list[Grouping | pd.Series]:
-    """Under the names that the editor gave them, and with no colour that stands for two things."""
-    shown, taken = list[Grouping | pd.Series](), list[str]()
-    for bar in bars:
-        name = view.edits.name_of(str(bar.name))
-        if isinstance(bar, Grouping):
-            shown.append(own := replace(bar.apart_from(taken), name=name))
-            taken += own.colours.values()
-        else:
-            shown.append(bar.rename(name))
-    return shown
+def _renamed(view: View, bar: Colouring) -> Colouring:
+    name = view.edits.name_of(str(bar.name))
+    return replace(bar, name=name) if isinstance(bar, Grouping) else bar.rename(name)

@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import Array, variables
+from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.crowds import thinned
 from exprism.dashboard.figures.figure import NO_GROUP, RULE, Figure, plot, shortened
-from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.grouping import Colouring, Grouping
 from exprism.dashboard.figures.labels import name_points
 from exprism.dashboard.figures.samples import (
     LEGEND_ABOVE,
@@ -30,22 +30,23 @@ _SYMBOLS = np.array([*SHAPES, "circle-open"])
 def scatter(
     points: pd.DataFrame,
     titles: list[str],
-    colour: pd.Series | None,
+    colour: Colouring | None,
     shape: Grouping | None = None,
     labelled: bool = False,
 ) -> tuple[draw.Plot, pd.DataFrame]:
     """`points` has the columns sample, x and y."""
     names, x, y = (points[name].to_numpy() for name in points)
-    if colour is not None and variables.is_measurement(colour):
+    if isinstance(colour, pd.Series):
         traces = measured_points(x, y, list(names), colour)
         members = [colour.isna().to_numpy(), colour.notna().to_numpy()]
     else:
-        name = "" if colour is None else str(colour.name)
-        grouping = None if colour is None else Grouping.of(colour.to_frame(), name)
-        traces = grouped_points(x, y, list(names), grouping)
-        members = [own for *_, own in coloured_groups(grouping, len(x))]
+        traces = grouped_points(x, y, list(names), colour)
+        members = [own for *_, own in coloured_groups(colour, len(x))]
     legend = {"title": None if colour is None else shortened(colour.name)}
-    table = points if colour is None else pd.concat([points, colour.reset_index(drop=True)], axis=1)
+    table = points.copy()
+    if colour is not None:
+        values = np.asarray(colour.groups if isinstance(colour, Grouping) else colour)
+        table.insert(len(table.columns), str(colour.name), values, allow_duplicates=True)
     figure = plot(traces, xaxis={"title": titles[0]}, yaxis={"title": titles[1]}, legend=legend)
     if shape:
         figure.data = [_shaped(trace, shape.groups[own]) for trace, own in zip(traces, members, strict=True)]
@@ -97,7 +98,7 @@ def _add_keys(figure: draw.Plot, coloured: list[draw.Trace], shape: Grouping) ->
     }
 
 
-def umap(positions: pd.DataFrame, colour: pd.Series | None) -> Figure:
+def umap(positions: pd.DataFrame, colour: Colouring | None) -> Figure:
     figure, table = scatter(positions, ["UMAP 1", "UMAP 2"], colour)
     caption = (
         "Neighbours here are alike in expression. The sizes of clusters and the gaps between them mean "

@@ -1,20 +1,27 @@
 """A variable's groups as figures show them: in their order, in their colours, and without the hidden."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import dist
-from typing import Self
+from itertools import takewhile
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
-from plotly.colors import hex_to_rgb
 
-from exprism.analysis.core import Array, variables
+from exprism.analysis.core import Array, Cohort, variables
 from exprism.analysis.core.design import StudyDesign, declared
 from exprism.analysis.errors import Refusal
+from exprism.analysis.util.cache import remembered
 from exprism.dashboard.figures.draw import Entry
 from exprism.dashboard.figures.figure import NEUTRAL, NO_GROUP, PALETTE
+
+
+@remembered
+def _few_groups(cohort: Cohort) -> dict[str, int]:
+    """How many each grouping has, of those that take at most half of the palette."""
+    sizes = {name: cohort.samples[name].nunique() for name in cohort.groupings}
+    return {name: size for name, size in sizes.items() if 2 * size <= len(PALETTE)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,32 +33,25 @@ class Grouping:
     """The colours that the user has given."""
     hidden: frozenset[str] | None = None
     """The groups that one figure leaves out, `NO_GROUP` among them. None where its editor has no say."""
+    first_colour: int = 0
+    """Its place in the palette."""
 
     @classmethod
-    def of(cls, samples: pd.DataFrame, name: str) -> Self:
-        design = declared(samples) or StudyDesign()
-        return cls(name, variables.groups(samples, name), design.colours.get(name, {}))
+    def of(cls, cohort: Cohort, name: str) -> Self:
+        """Variables of a few groups take the palette in turn, so that blue does not stand for one of each."""
+        samples, design = cohort.samples, declared(cohort.samples) or StudyDesign()
+        sizes = _few_groups(cohort)
+        before = takewhile(lambda other: other != name, sizes) if name in sizes else ()
+        first = sum(sizes[other] for other in before) % len(PALETTE)
+        return cls(name, variables.groups(samples, name), design.colours.get(name, {}), first_colour=first)
 
     @cached_property
     def colours(self) -> dict[str, str]:
         """Groups that were given none take the palette's remaining colours, in turn."""
         own = {group: self.chosen[group] for group in self.groups.categories if group in self.chosen}
-        free = (colour for colour in PALETTE if colour not in own.values())
+        turned = PALETTE[self.first_colour :] + PALETTE[: self.first_colour]
+        free = (colour for colour in turned if colour not in own.values())
         return {group: own.get(group) or next(free, NEUTRAL) for group in self.groups.categories}
-
-    def apart_from(self, taken: Iterable[str]) -> Self:
-        """In the colours least like those that a figure already has, unless the user has chosen some."""
-        if self.chosen or not (used := list(map(hex_to_rgb, taken))):
-            return self
-        # Telling a variable's own groups apart matters most, so nearness to the others counts half.
-        apart = {colour: 2 * min(dist(hex_to_rgb(colour), each) for each in used) for colour in PALETTE}
-        chosen = {}
-        for group in self.groups.categories[: len(PALETTE)]:
-            chosen[group] = own = max(apart, key=apart.__getitem__)
-            apart = {
-                c: min(far, dist(hex_to_rgb(c), hex_to_rgb(own))) for c, far in apart.items() if c != own
-            }
-        return replace(self, chosen=chosen)
 
     def among(self, samples: Array) -> Self:
         """For those at these positions, or where this mask holds."""
@@ -79,3 +79,7 @@ class Grouping:
     @property
     def _left_out(self) -> list[str]:
         return [NO_GROUP] if self.hidden is None else list(self.hidden)
+
+
+Colouring: TypeAlias = Grouping | pd.Series
+"""A sample variable as figures colour it: by its groups, or as a quantity."""

@@ -17,7 +17,7 @@ from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.figures import annotation_bars as bars
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.figure import PALETTE, Figure, plot, shortened, wrapped
-from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.grouping import Colouring, Grouping
 from exprism.dashboard.figures.measuring import fitted, line_count, text_width
 from exprism.dashboard.figures.samples import KEY_ONLY, coloured_groups
 
@@ -31,7 +31,7 @@ _ON_SCREEN, _NARROW = 960, 560
 
 
 class Looks(NamedTuple):
-    bars: Sequence[Grouping | pd.Series] = ()
+    bars: Sequence[Colouring] = ()
     """From the top. Each has an entry for every sample of the cohort."""
     column_titles: Sequence[str] = ()
     row_titles: Sequence[str] = ()
@@ -119,7 +119,11 @@ class _Layout:
     def rows_height(self) -> float:
         """What they would like, or about what they will get."""
         if self.room.height:
-            return max(self.room.height - bars.KEY_HEIGHT - _TREE - _BAR * len(self.looks.bars) - 45, 20)
+            beside = self.room.legend in ("right", "none") or (not self.room.legend and self.width >= _NARROW)
+            legend = 0 if beside else max((height for _, height in self.legend_sizes), default=0)
+            return max(
+                self.room.height - legend - bars.KEY_HEIGHT - _TREE - _BAR * len(self.looks.bars) - 45, 20
+            )
         count, least = len(self.genes), 11 if self.room.pixels_per_mm else 14
         return float(
             count * np.clip(240 / count, least, 22) if count <= MOST_NAMED else 0.6 * max(self.width, 600)

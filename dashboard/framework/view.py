@@ -4,9 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-import pandas as pd
-
-from exprism.analysis.core import Cohort
+from exprism.analysis.core import Cohort, variables
 from exprism.analysis.errors import NotFound
 from exprism.analysis.method import Method, R, Result
 from exprism.analysis.util.cache import remembered
@@ -17,7 +15,7 @@ from exprism.analysis.workspace.storage.cohorts import CohortRecord
 from exprism.analysis.workspace.store import Store
 from exprism.analysis.workspace.tasks import AnyRequest, Job
 from exprism.dashboard.figures.figure import NO_GROUP
-from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.grouping import Colouring, Grouping
 from exprism.dashboard.framework import arrangement
 from exprism.dashboard.framework.edits import Edits
 from exprism.dashboard.framework.naming import opaque as opaque
@@ -46,9 +44,7 @@ def _edited(
         grouping.groups.reorder_categories(
             [by_id[id_] for id_ in dict.fromkeys([*order, *by_id]) if id_ in by_id]
         ),
-        # A group keeps its colour when it changes places.
-        {**(grouping.colours if order or colours else grouping.chosen)}
-        | {by_id[id_]: colour for id_, colour in colours.items() if id_ in by_id},
+        grouping.colours | {by_id[id_]: colour for id_, colour in colours.items() if id_ in by_id},
         frozenset(hidden ^ {NO_GROUP}),
     )
 
@@ -150,18 +146,21 @@ class View:
     def groups(self, name: str) -> Grouping:
         """By any of the cohort's variables. The figure's editor then keeps their colours with the cohort."""
         self.grouped.append(name)
-        return _edited(_grouping(self.cohort.samples, name), self.edits.toggled, (), {})
+        return _edited(_grouping(self.cohort, name), self.edits.toggled, (), {})
 
     def editable(self, grouping: Grouping) -> Grouping:
         """Groups that are no variable of the cohort, with the edits of the figure that is being drawn."""
         return _edited(grouping, self.edits.toggled, self.edits.order, self.edits.colours)
 
-    def colour(self) -> pd.Series | None:
+    def colouring(self, name: str) -> Colouring:
+        values = self.cohort.samples[name]
+        return values if variables.is_measurement(values) else self.groups(name)
+
+    def colour(self) -> Colouring | None:
         """The variable, of any kind, that colours the samples."""
         samples = self.cohort.samples
         name = self.label("by", samples.columns, next(iter([*self.cohort.groupings, *samples.columns]), None))
-        self.grouped += [name] if name else []
-        return None if name is None else samples[name]
+        return None if name is None else self.colouring(name)
 
     def read(self, reader: Callable[..., T], *args: object) -> T:
         """`reader(*args)`, from the records that this drawing has seen. It must change nothing."""

@@ -71,7 +71,8 @@ def make_figure(page: Page) -> None:
     for letter, width in zip("ABCD", ("Whole", "7/12", "5/12", "5/12"), strict=True):
         page.get_by_label(f"Width of {letter}").select_option(label=width)
         settle(page)
-    page.set_viewport_size({"width": 1280, "height": 1420})
+    page.set_viewport_size({"width": 1280, "height": 1330})
+    page.evaluate("scrollTo(0, 0)")
     save(page, "panels", "Legend")
     page.set_viewport_size({"width": 1280, "height": 860})
 

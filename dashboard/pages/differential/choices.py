@@ -60,7 +60,7 @@ def tested_terms(view: View) -> Terms:
     """In today's order and colours, unless the groups have changed since the test."""
     (cohort, plan), current = tested_cohort(view), view.is_current(chosen_run(view))
     terms = [term for term in (plan.question.by, plan.question.interaction, plan.question.within) if term]
-    groups = view.groups if current else lambda name: view.editable(Grouping.of(cohort.samples, name))
+    groups = view.groups if current else lambda name: view.editable(Grouping.of(cohort, name))
     return Terms(
         [groups(term.variable) for term in terms if term.groups],
         [cohort.samples[term.variable] for term in terms if not term.groups],

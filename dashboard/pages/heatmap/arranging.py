@@ -70,11 +70,6 @@ def _adds_to(samples: pd.DataFrame, by: str | None, name: str) -> bool:
     return not by or name in strata_variables(samples) or samples.groupby(by)[name].nunique().max() > 1
 
 
-def _bar(view: View, name: str) -> Grouping | pd.Series:
-    values = view.cohort.samples[name]
-    return values if variables.is_measurement(values) else view.groups(name)
-
-
 def _order(view: View) -> tuple[dict[str, str], str]:
     options = _ORDERS | {opaque(name): f"By {name}" for name in _offered(view)}
     slopes = [opaque(name) for name in _tested(view) if name in variables.measurements(view.cohort.samples)]
@@ -87,7 +82,7 @@ def _sample_keys(view: View, genes: Genes) -> Array | None:
         return np.asarray(np.nan_to_num(z_scores(view.cohort, genes.rows, everyone)).mean(axis=0))
     if not (name := next((name for name in _offered(view) if opaque(name) == order), None)):
         return None if order == "clustered" else everyone
-    bar = _bar(view, name)
+    bar = view.colouring(name)
     return (
         np.where(bar.groups.isna(), np.nan, bar.groups.codes)
         if isinstance(bar, Grouping)
@@ -104,7 +99,7 @@ def arrangement(view: View, genes: Genes) -> Arrangement:
     return Arrangement(
         view.groups(by) if (by := _by(view)) else None,
         view.choice("columns", _COLUMNS) == "split",
-        [_bar(view, name) for name in _bars(view)],
+        [view.colouring(name) for name in _bars(view)],
         _sample_keys(view, genes),
         _gene_order(view) == "given",
         view.choice("trees", _TREES) == "shown",

@@ -72,7 +72,8 @@ def _scatter_controls(view: View) -> list[Any]:
 @card("outliers-latent-scatter", _scatter_controls)
 def scatter(view: View) -> Figure:
     x, y, colour = _axes(view)
-    return figures.latent_scatter(_codes(view), x, y, _variables(view)[colour])
+    colouring = view.colouring(colour) if colour in view.cohort.samples else _variables(view)[colour]
+    return figures.latent_scatter(_codes(view), x, y, colouring)
 
 
 @card("outliers-latent-links")

@@ -38,7 +38,7 @@ def shape(view: View, usual: str | None = None) -> Grouping | None:
     if (usual := usual or role(samples, "batch")) not in others:
         usual = next(iter(others), None) if len(samples) <= MOST_LABELLED_SAMPLES else None
     name = None if view.get("shape") == "-" else view.label("shape", _shapeable(view), usual)
-    return Grouping.of(samples, name) if name else None
+    return Grouping.of(view.cohort, name) if name else None
 
 
 def labelled(view: View) -> bool:

@@ -24,7 +24,7 @@ from exprism.dashboard.figures.figure import (
     plot,
     shortened,
 )
-from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.grouping import Colouring, Grouping
 from exprism.dashboard.figures.heatmaps import Looks, heatmap_figure
 from exprism.dashboard.figures.samples import LEGEND_ABOVE, sample_axis, sample_heatmap
 
@@ -47,11 +47,11 @@ def _subtype_axis(found: Subtypes) -> dict[str, Any]:
     return draw.labelled_axis([str(i + 1) for i in range(found.k)], title="Subtype")
 
 
-def components(found: Subtypes, axes: tuple[int, int], colour: pd.Series | None) -> Figure:
+def components(found: Subtypes, axes: tuple[int, int], colour: Colouring | None) -> Figure:
     """Coloured by subtype or, where there is only one, by `colour`."""
     points = found.samples[["sample"]].assign(x=found.components[:, axes[0]], y=found.components[:, axes[1]])
     titles = [f"PC{i + 1} ({found.variance_shares[i]:.0%} of the variance)" for i in axes]
-    shown = found.assignments["subtype"] if found.k > 1 else colour
+    shown = grouping(found) if found.k > 1 else colour
     figure, table = embeddings.scatter(points, titles, shown)
     table.columns = ["sample", *(f"PC{i + 1}" for i in axes), *table.columns[3:]]
     caption = f"Two of the {found.components.shape[1]} principal components that were clustered."

@@ -105,7 +105,7 @@ def _grouping(view: View) -> Grouping | None:
     if not other.groupings:
         return None
     name = view.label("theirs", other.groupings, other.groupings[0])
-    return view.editable(Grouping.of(other.samples, name))
+    return view.editable(Grouping.of(other, name))
 
 
 def _grouping_select(view: View) -> list[Any]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import Array, variables
+from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import COMPARABLE
 from exprism.analysis.outliers import CALLERS, OutlierResult, checks
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
@@ -12,7 +12,7 @@ from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw, samples
 from exprism.dashboard.figures.crowds import thinned
 from exprism.dashboard.figures.figure import PALETTE, Figure, plain, plain_all, plot, shortened
-from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.grouping import Colouring, Grouping
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 MOST_IN_HEATMAP = 200
@@ -145,14 +145,13 @@ def latent_heatmap(latent: pd.DataFrame, grouping: Grouping | None) -> Figure:
     )
 
 
-def latent_scatter(latent: pd.DataFrame, x: str, y: str, colour: pd.Series) -> Figure:
+def latent_scatter(latent: pd.DataFrame, x: str, y: str, colour: Colouring) -> Figure:
     points = latent[x].to_numpy(), latent[y].to_numpy(), list(latent.index)
     table, legend = latent[list(dict.fromkeys([x, y]))].reset_index(), {}
-    if variables.is_measurement(colour):
+    if isinstance(colour, pd.Series):
         traces, table = samples.measured_points(*points, colour), table.assign(value=colour.to_numpy())
     else:
-        grouping = Grouping.of(colour.to_frame(), str(colour.name))
-        traces, table = samples.grouped_points(*points, grouping), samples.with_group(table, grouping)
+        traces, table = samples.grouped_points(*points, colour), samples.with_group(table, colour)
         legend = {"title": shortened(colour.name)}
     figure = plot(traces, xaxis={"title": x}, yaxis={"title": y}, legend=legend)
     caption = "Samples that lie close together get similar expected counts."

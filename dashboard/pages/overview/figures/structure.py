@@ -10,7 +10,7 @@ from exprism.analysis.util.wording import counted
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.embeddings import scatter
 from exprism.dashboard.figures.figure import NEUTRAL, PALETTE, Figure, plot
-from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.grouping import Colouring, Grouping
 from exprism.dashboard.figures.samples import LEGEND_ABOVE
 
 
@@ -19,7 +19,7 @@ def components(
     scores: pd.DataFrame,
     variance_shares: Array,
     axes: list[str],
-    colour: pd.Series | None,
+    colour: Colouring | None,
     shape: Grouping | None,
     labelled: bool,
 ) -> Figure:
@@ -34,7 +34,7 @@ def components(
 
 
 def pca(
-    result: OverviewResult, axes: list[str], colour: pd.Series | None, shape: Grouping | None, labelled: bool
+    result: OverviewResult, axes: list[str], colour: Colouring | None, shape: Grouping | None, labelled: bool
 ) -> Figure:
     caption = (
         f"Each point is a sample, placed by its {len(result.variable_genes):,} most variable genes. Samples "

@@ -67,7 +67,8 @@ def _grouping(view: View) -> Grouping:
     name = view.label("new_by", names, names[0])
     groups = variables.groups(projection.variables, name)
     groups[(projection.samples["verdict"] == NOT_COMPARABLE).to_numpy()] = None
-    return view.editable(Grouping(name, groups.remove_unused_categories()))
+    known = Grouping.of(view.cohort, name).colours if name in view.cohort.groupings else {}
+    return view.editable(Grouping(name, groups.remove_unused_categories(), known))
 
 
 def _usable(view: View, fewest: int) -> Grouping:
