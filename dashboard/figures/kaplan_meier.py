@@ -81,7 +81,7 @@ def _ticks(longest: float, unit: str) -> Array:
 
 
 def _quiet(group: str) -> dict[str, Any]:
-    return {"legendgroup": group, "showlegend": False, "hoverinfo": "skip"}
+    return {"legendgroup": plain(group), "showlegend": False, "hoverinfo": "skip"}
 
 
 def _band(points: pd.DataFrame, group: str, colour: str) -> list[draw.Trace]:
@@ -93,8 +93,9 @@ def _band(points: pd.DataFrame, group: str, colour: str) -> list[draw.Trace]:
 def _curve(points: pd.DataFrame, group: str, label: str, colour: str) -> list[draw.Trace]:
     line, censored = {"shape": "hv", "color": colour, "width": 2}, points[points["censored"] > 0]
     mark = {"symbol": "line-ns", "size": 6, "line": {"color": colour, "width": 1}}
+    listed = {"name": label, "legendgroup": plain(group), "hoverinfo": "x+y"}
     return [
-        draw.lines(points["time"], points["survival"], line, name=label, legendgroup=group, hoverinfo="x+y"),
+        draw.lines(points["time"], points["survival"], line, **listed),
         draw.points(censored["time"], censored["survival"], mark, **_quiet(group)),
     ]
 

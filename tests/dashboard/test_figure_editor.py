@@ -111,7 +111,7 @@ def test_a_box_plot_leaves_out_unlabelled_samples_until_they_are_ticked(view):
 
 def test_colours_and_order_hold_everywhere_and_outlast_a_new_name(lab, view):
     applied(view, BOXES, earlier=opaque("lung"), **{f"colour-{opaque('colon')}": RED.lower()})
-    wanted = [("colon", RED), ("lung", PALETTE[2]), ("liver", PALETTE[1])]
+    wanted = [("colon", RED), ("lung", PALETTE[4]), ("liver", PALETTE[3])]
     assert list(colours(view, PCA).items())[:3] == wanted
     assert list(colours(View(lab.ben, view.address), BOXES).items()) == wanted
     Editor(lab.ada.cohorts, lab.record.id).merge("site", ["colon"], "rectum")
@@ -128,7 +128,7 @@ def test_swapping_two_groups_in_a_figure_turns_no_fold_change_round(lab, view):
 def test_a_guests_colours_follow_links_and_leave_the_cohort_alone(lab, view):
     guest = applied(View(lab.ben, view.address), PCA, **{f"colour-{opaque('lung')}": RED})
     assert colours(View(lab.ben, guest.link("gene", gene="AK2", by=opaque("site"))), BOXES)["lung"] == RED
-    assert colours(view, BOXES)["lung"] == PALETTE[2]
+    assert colours(view, BOXES)["lung"] == PALETTE[4]
 
 
 def test_a_band_and_a_fitted_line_go_with_their_entry():

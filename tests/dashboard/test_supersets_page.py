@@ -127,7 +127,8 @@ def test_the_planted_set_is_enriched_and_a_superset_reaches_the_survival_page(ma
     assert checked["set"][checked["rank"] == 1].tolist() == ["HALLMARK_E2F_TARGETS"]
     best = FIGURES["supersets-prognosis-supersets"](marked()).table["name"].iloc[0]
     curves = next(draw for name, draw in FIGURES.items() if name.startswith("survival") and "curves" in name)
-    assert curves(marked(f"tab=score&score={opaque(best)}", "survival")).title.startswith(f"{best}: ")
+    title = curves(marked(f"tab=score&score={opaque(best)}", "survival")).title
+    assert title.startswith(f"Overall survival by {best}: ")
 
 
 def test_a_superset_is_listed_by_its_sets_beside_those_like_it(marked):

@@ -41,7 +41,7 @@ def with_entries_edited(plot: Plot, edits: Edits) -> Plot:
     if plot.entries:
         ids = {entry.label: opaque(entry.label) for entry in plot.entries}
         own = [
-            trace | {"meta": ids.get(trace.get("legendgroup", ""), ids.get(_label(trace)))}
+            trace | {"meta": ids.get(as_typed(trace.get("legendgroup", "")), ids.get(_label(trace)))}
             if "name" in trace
             else trace
             for trace in plot.data
