@@ -1,6 +1,8 @@
 """A gene set's name as a phrase, for where it is read among other words."""
 
-from exprism.analysis.genes.sets import COLLECTIONS, readable
+from functools import cache, lru_cache
+
+from exprism.analysis.genes.sets import COLLECTIONS, readable, set_names
 from exprism.analysis.genes.species import human_genes
 
 _LED_BY_AUTHOR = ("cgp", "cell_types")
@@ -32,6 +34,17 @@ def in_words(name: str, collection: str) -> str:
     if collection in _LED_BY_AUTHOR or spelt[0].islower():
         spelt[0] = words[0].capitalize()
     return " ".join(spelt)
+
+
+@lru_cache(maxsize=2**15)
+def set_title(name: str) -> str:
+    """The same for a set of any collection."""
+    return in_words(name, next((each for each in COLLECTIONS if name in _names(each)), ""))
+
+
+@cache
+def _names(collection: str) -> frozenset[str]:
+    return frozenset(set_names(collection))
 
 
 def _spelt(word: str) -> str:

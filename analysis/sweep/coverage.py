@@ -11,6 +11,7 @@ from pydantic import Field
 
 from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
+from exprism.analysis.genes.phrases import set_title
 from exprism.analysis.genes.sets import COLLECTIONS, SMALLEST_SET, readable
 from exprism.analysis.method import Finding, Result, Results, Settings
 from exprism.analysis.sweep.projection import bonferroni_p, critical_z
@@ -126,7 +127,7 @@ class Coverage(Result):
 
     def findings(self, results: Results) -> Iterator[Finding]:
         real = self.pooled[REAL]
-        first = f", led by {listed(self.captured['set'].head(2).map(readable))}" if real else ""
+        first = f", led by {listed(self.captured['set'].head(2).map(set_title))}" if real else ""
         statement = f"The features capture {real} of {len(self.sets)} Hallmark sets{first}."
         yield Finding("Gene sets", statement, self.control, diagnostic=True)
 

@@ -13,7 +13,7 @@ from scipy import sparse
 from exprism.analysis.core import Array, Cohort
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.genes.identifiers import labels
-from exprism.analysis.genes.sets import readable
+from exprism.analysis.genes.phrases import set_title
 from exprism.analysis.method import Components, Finding, GeneLists, Result, Results
 from exprism.analysis.stats.extremes import extremes
 from exprism.analysis.sweep.algorithms import linear
@@ -157,7 +157,7 @@ class SweepResult(Result):
         rows = self.rows(self.usual_model)
         about = pd.Series(self.leading_genes(rows, 5), rows)
         if coverage:
-            sets = coverage.labels["high_set"].iloc[rows].map(readable).str.lower()
+            sets = coverage.labels["high_set"].iloc[rows].map(set_title)
             about += np.where(sets != "", " (" + sets + ")", "")
         return pd.DataFrame({"name": [self.feature_title(row) for row in rows], "about": about})
 

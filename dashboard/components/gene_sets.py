@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from exprism.analysis.genes.sets import COLLECTIONS, Collection, collection_of, readable
+from exprism.analysis.genes.phrases import set_title
+from exprism.analysis.genes.sets import COLLECTIONS, Collection, collection_of
 from exprism.analysis.genes.typed import search_sets
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
@@ -34,7 +35,7 @@ def set_rows(view: View, table: pd.DataFrame, headers: Mapping[str, str]) -> Any
     """The best sets. Each leads to its own page."""
     untested, table = untested_sets(view, table["set"]), table.head(MOST_LISTED)
     leads_to = set_pages(table["set"], chosen_sets(view))
-    shown = table.assign(set=table["set"].map(readable))
+    shown = table.assign(set=table["set"].map(set_title))
     tests = {"p_value": "p", "fdr": "FDR"} if table["p_value"].notna().any() else {}
     rows = data_table(shown, {"set": "Gene set", **headers, **tests}, leads_to, wide=("set",))
     return [untested, rows]
@@ -68,7 +69,7 @@ def _own_set(view: View) -> str | None:
 def set_select(view: View, chosen: str | None) -> html.Label | None:
     sets = _search_sets(view.get("find"))
     options = {
-        name: f"{readable(name)} ({COLLECTIONS[short_name]})" for short_name, name in sets[:MOST_LISTED]
+        name: f"{set_title(name)} ({COLLECTIONS[short_name]})" for short_name, name in sets[:MOST_LISTED]
     }
     if not options:
         return None

@@ -5,7 +5,8 @@ from exprism.dashboard.pages.registry import pages
 SUBJECTS = "gene=MKI67&find=hypoxia&sample=3"
 
 # axe does not judge the text of plots.
-UNLIKE_THE_PAGES_TEXT = """[...document.querySelectorAll(".main-svg [class$=tick] text")]
+UNLIKE_THE_PAGES_TEXT = """[...document.querySelectorAll(".main-svg :is([class$=tick], .textpoint) text")]
+  .filter((text) => !text.closest(".trace")?.querySelector(".point"))
   .filter((text) => getComputedStyle(text).fill !== getComputedStyle(document.body).color)
   .map((text) => text.textContent)"""
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from exprism.analysis.genes.phrases import in_words
+from exprism.analysis.genes.phrases import in_words, set_title
 from exprism.analysis.genes.sets import members
 from exprism.analysis.supersets import SupersetResult
 from exprism.analysis.supersets.autoencoder.grouping import group_sets
@@ -82,3 +82,8 @@ def test_a_model_saved_before_supersets_were_sparse_is_told_as_dense(model, trai
 )
 def test_names_are_phrases_that_keep_symbols(name, collection, phrase):
     assert in_words(name, collection) == phrase
+
+
+def test_a_set_is_titled_by_its_own_collection_and_a_users_as_they_spelt_it():
+    titles = map(set_title, ("HALLMARK_E2F_TARGETS", "ABE_VEGFA_TARGETS", "OUR_MARKER_GENES"))
+    assert list(titles) == ["E2F targets", "Abe VEGFA targets", "OUR MARKER GENES"]

@@ -10,7 +10,7 @@ import pandas as pd
 from exprism.analysis.core import Array, Cohort
 from exprism.analysis.differential import DIFFERENTIAL
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.sets import readable
+from exprism.analysis.genes.phrases import set_title
 from exprism.analysis.overview.components import most_variable
 from exprism.analysis.overview.heatmap import MOST_GENES
 from exprism.analysis.preprocess.expression import complete_logs
@@ -135,7 +135,7 @@ def _of_set(view: View) -> Genes:
         raise Refusal("No gene of this set is expressed in this cohort.")
     top = rows[np.argsort(-complete_logs(view.cohort, rows).var(axis=1), kind="stable")[: _size(view)]]
     which = "the most variable of" if len(top) < len(rows) else "all"
-    return Genes(readable(name), top, f"They are {which} the set’s {counted(len(rows), 'expressed gene')}.")
+    return Genes(set_title(name), top, f"They are {which} the set’s {counted(len(rows), 'expressed gene')}.")
 
 
 def _set_controls(view: View) -> list[Any]:

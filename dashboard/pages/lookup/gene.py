@@ -38,19 +38,15 @@ def page(view: View) -> list[Any]:
     methods = [(steps[name], each.gene) for name, each in shown().items() if each.gene and name in steps]
     methods.sort(key=lambda pair: (not pair[0].leads, not pair[0].shown))
     cards = [draw(view) for step, draw in methods if not step.left_out]
-    # An experiment seldom has survival, and need not be told so for every gene.
-    outcome = (
-        []
-        if any(step.leads for step in steps.values()) and not design_of(view.cohort.samples).outcomes
-        else [later(survival)]
-    )
+    experiment, followed = any(step.leads for step in steps.values()), design_of(view.cohort.samples).outcomes
+    if followed or not experiment:  # An experiment need not be told for every gene that it has no survival.
+        cards.insert(0 if followed and not experiment else len(cards), later(survival))
     return [
         html.Div([html.H2(name), hint(" · ".join(filter(None, about)))]),
         outdated_steps(view),
         side_by_side(expression(view), *cards[:1]),
         side_by_side(later(coexpression.scatter), later(coexpression.correlated)),
-        *parts.in_pairs(cards[1:3]),
-        side_by_side(*outcome, html.Div(cards[3:], className="section")),
+        side_by_side(*(html.Div(column, className="section") for column in (cards[1::2], cards[2::2]))),
     ]
 
 

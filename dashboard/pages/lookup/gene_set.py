@@ -7,7 +7,7 @@ from dash import html
 
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.sets import readable
+from exprism.analysis.genes.phrases import set_title
 from exprism.analysis.methods import steps_with
 from exprism.analysis.preprocess.expression import complete_logs
 from exprism.analysis.summary.finders import finders_of_set
@@ -51,7 +51,7 @@ def page(view: View) -> list[Any]:
     buttons = [each.gene_set_button(view) for each in shown().values() if each.gene_set_button]
     cards = [each.gene_set(view) for each in shown().values() if each.gene_set]
     return [
-        html.Div([html.H2(readable(name)), about]),
+        html.Div([html.H2(set_title(name)), about]),
         outdated_steps(view),
         toolbar(set_select(view, name), heatmap, *buttons),
         later(of_set),
@@ -113,7 +113,7 @@ def expression(view: View) -> BoxFigure:
         raise Refusal("This cohort has no gene of the set that varies.")
     score = ((logs - logs.mean(axis=1, keepdims=True)) / logs.std(axis=1, keepdims=True)).mean(axis=0)
     caption = f"Each point is a sample’s mean z-score over {counted(len(logs), 'gene')}."
-    unit = f"{shortened(readable(parts.set_name(view)), 26)}, mean z-score"
+    unit = f"{shortened(set_title(parts.set_name(view)), 26)}, mean z-score"
     figure = group_boxes(view, "Expression of the set", score, unit, caption)
     return tested(view, figure, score, "The p is for this set alone, not corrected for looking at others.")
 

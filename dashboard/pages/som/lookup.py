@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.sets import readable
+from exprism.analysis.genes.phrases import set_title
 from exprism.analysis.som import DEFAULT_SPOTS, SOM
 from exprism.analysis.som.images import shared_limit
 from exprism.analysis.util.cache import remembered
@@ -50,7 +50,7 @@ def gene_set(view: View) -> Figure:
     som = parts.result(view, SOM)
     if not (rows := parts.set_members(view, som.genes).tolist()):
         raise Refusal("None of its genes is on the map.")
-    figure = portraits.located(som, readable(parts.set_name(view)), rows, som.spots(), "")
+    figure = portraits.located(som, set_title(parts.set_name(view)), rows, som.spots(), "")
     return replace(figure, title="Its place on the map")
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from exprism.analysis.core.contrast import Contrast
-from exprism.analysis.genes.sets import readable
+from exprism.analysis.genes.phrases import set_title
 from exprism.analysis.supersets import Impact, SupersetResult, superset_name
 from exprism.analysis.supersets.contrast import USUAL_SHIFT, between_halves
 from exprism.analysis.supersets.impact import HIGH_IMPACT_SDS
@@ -107,7 +107,7 @@ def _set_rows(view: View, figure: Figure) -> Any:
     headers |= {"fdr": "FDR"} if "fdr" in figure.table else {}
     leads_to = set_pages(figure.table["set"], choices.living_model(view).settings.sets)
     return data_table(
-        figure.table.assign(set=figure.table["set"].map(readable)), headers, leads_to, wide=("set",)
+        figure.table.assign(set=figure.table["set"].map(set_title)), headers, leads_to, wide=("set",)
     )
 
 

@@ -11,8 +11,9 @@ from exprism.analysis.core.declaring import design_of
 from exprism.analysis.core.outcomes import restating
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import full_names, labels
+from exprism.analysis.genes.phrases import set_title
 from exprism.analysis.genes.resolver import find, find_one
-from exprism.analysis.genes.sets import Collection, readable, rows_in_set
+from exprism.analysis.genes.sets import Collection, rows_in_set
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.method import Result, score_id
 from exprism.analysis.methods import METHODS
@@ -191,8 +192,8 @@ def _gene_set(view: View) -> Subject:
 def _by_gene_set(cohort: Cohort, patients: Patients, name: str, sets: Collection, split: str) -> Subject:
     rows = rows_in_set(cohort.genes, name, sets)
     if not len(rows):
-        raise Refusal(f"This cohort has none of the genes of {readable(name)}.")
-    subject = _by_genes(cohort, patients, readable(name), rows, split)
+        raise Refusal(f"This cohort has none of the genes of {set_title(name)}.")
+    subject = _by_genes(cohort, patients, set_title(name), rows, split)
     if np.isnan(subject.comparison.p_value):
         return subject
     score = gene_score(cohort, rows, patients)

@@ -8,7 +8,8 @@ from dash import html
 
 from exprism.analysis.core import Cohort
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.sets import COLLECTIONS, readable
+from exprism.analysis.genes.phrases import set_title
+from exprism.analysis.genes.sets import COLLECTIONS
 from exprism.analysis.genes.typed import has_words, search_sets
 from exprism.analysis.sweep import ALGORITHMS, COVERAGE, Coverage
 from exprism.analysis.util.cache import remembered
@@ -121,7 +122,7 @@ def _set_rows(view: View, table: Any, headers: dict[str, str]) -> Any:
     leads_to: list[dict[str, object]] = [
         {"tab": "set", "row": rows[name], "find": ""} for name in table["set"]
     ]
-    shown = table.assign(set=table["set"].map(readable))
+    shown = table.assign(set=table["set"].map(set_title))
     return data_table(
         shown, {"set": "Gene set", **headers}, leads_to, wide=("set", "genes"), filters=len(headers) > 2
     )
@@ -158,7 +159,7 @@ def _offered_sets(view: View) -> dict[str, str]:
         rows = list(abs(found.set_z.astype(float)).max(axis=0).argsort()[::-1])
     chosen = view.position("row", len(names))
     rows = rows[:MOST_LISTED] + ([] if chosen is None else [chosen])
-    return {str(row): readable(names[row]) for row in rows}
+    return {str(row): set_title(names[row]) for row in rows}
 
 
 def _set_controls(view: View) -> list[Any]:

@@ -9,8 +9,8 @@ from dash import html
 from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.enrichment import over_representation
+from exprism.analysis.genes.phrases import set_title
 from exprism.analysis.genes.resolver import find
-from exprism.analysis.genes.sets import readable
 from exprism.analysis.genes.typed import has_words
 from exprism.analysis.sweep import ALGORITHMS, Coverage
 from exprism.analysis.sweep.model import HIGH_WEIGHT, high_weights
@@ -106,7 +106,7 @@ def _matches(view: View, text: str, labelled: Coverage | None) -> Array:
 def _label(row: dict[Any, Any]) -> str:
     sides = sorted((side for side in _SIDES if row[f"{side}_set"]), key=lambda side: -abs(row[f"{side}_z"]))
     return "; ".join(
-        f"{readable(row[f'{side}_set'])}{'↓' * (side == 'low')} ({row[f'{side}_overlap']})" for side in sides
+        f"{set_title(row[f'{side}_set'])}{'↓' * (side == 'low')} ({row[f'{side}_overlap']})" for side in sides
     )
 
 
@@ -214,7 +214,7 @@ def _set_rows(view: View, table: pd.DataFrame, headers: dict[str, str]) -> Any:
     shown = table.head(MOST_LISTED)
     leads_to = set_pages(shown["set"], chosen_sets(view))
     return data_table(
-        shown.assign(set=shown["set"].map(readable)), {"set": "Gene set", **headers}, leads_to, wide=("set",)
+        shown.assign(set=shown["set"].map(set_title)), {"set": "Gene set", **headers}, leads_to, wide=("set",)
     )
 
 

@@ -7,8 +7,9 @@ import pandas as pd
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes import identifiers
+from exprism.analysis.genes.phrases import set_title
 from exprism.analysis.genes.resolver import find, resolver_of
-from exprism.analysis.genes.sets import members, readable, rows_in_set
+from exprism.analysis.genes.sets import members, rows_in_set
 from exprism.analysis.genes.typed import search_sets
 from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.components.card import card
@@ -62,8 +63,8 @@ def _gene_set(view: View, name: str) -> Sought:
     genes = members(name)
     rows = rows_in_set(choices.trained_map(view).genes, name).tolist()
     if not rows:
-        raise Refusal(f"None of the {len(genes)} genes of {readable(name)} is on this map.")
-    return Sought(readable(name), rows, f"The set has {len(genes):,} genes in all.")
+        raise Refusal(f"None of the {len(genes)} genes of {set_title(name)} is on this map.")
+    return Sought(set_title(name), rows, f"The set has {len(genes):,} genes in all.")
 
 
 @section

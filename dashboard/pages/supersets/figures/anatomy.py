@@ -5,7 +5,7 @@ import pandas as pd
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import labels
-from exprism.analysis.genes.sets import readable
+from exprism.analysis.genes.phrases import set_title
 from exprism.analysis.stats.clustering import evenly_spaced
 from exprism.analysis.supersets import Impact, superset_name
 from exprism.analysis.supersets.impact import HIGH_IMPACT_SDS
@@ -51,7 +51,7 @@ def tree(impact: Impact, superset: int) -> Figure:
         thin = {"mode": "lines", "line": {"color": RULE, "width": 0.8}, "hoverinfo": "skip"}
         traces.append(_branch(middle, row, 1 + 5 * abs(found.gs_score) / widest, found.weight > 0))
         traces.append(draw.scatter(x=[_SET_AT, places[-1]], y=[row, row], **thin))
-        nodes.append((_SET_AT, row, 17, found.effect, readable(found.set)))
+        nodes.append((_SET_AT, row, 17, found.effect, set_title(found.set)))
         beside = {
             "x": _SET_AT,
             "y": row,
@@ -60,7 +60,7 @@ def tree(impact: Impact, superset: int) -> Figure:
             "align": "left",
             "yanchor": "bottom",
         }
-        notes.append(within(_GENES_FROM - _SET_AT - 0.06, 1, text=shortened(readable(found.set)), **beside))
+        notes.append(within(_GENES_FROM - _SET_AT - 0.06, 1, text=shortened(set_title(found.set)), **beside))
         for x, label, effect in zip(places, labels(genes), genes["effect"], strict=True):
             nodes.append((x, row, 12, effect, label))
             named.append((x, row, f"<i>{shortened(label)}</i>"))
@@ -125,7 +125,7 @@ def heatmap(impact: Impact, superset: int) -> Figure:
     cells = draw.z_score_heatmap(values[:, shown])
     ticks = [
         f"<b>{shortened(model.title(superset, 1), 40)}</b>",
-        *(shortened(readable(name), 40) for name in sets["set"]),
+        *(shortened(set_title(name), 40) for name in sets["set"]),
         *(f"<i>{shortened(name)}</i>" for name in labels(genes)),
     ]
     names = model.samples["sample"].to_numpy()[order]

@@ -6,7 +6,7 @@ import pandas as pd
 from exprism.analysis.core.contrast import Contrast
 from exprism.analysis.core.variables import CIRCULAR
 from exprism.analysis.core.verdict import LEVEL
-from exprism.analysis.genes.sets import readable
+from exprism.analysis.genes.phrases import set_title
 from exprism.analysis.stats.correlation import unit_rows
 from exprism.analysis.supersets import Impact, SupersetResult, compare_scores
 from exprism.analysis.supersets.impact import CHANGED_SHARE
@@ -119,7 +119,7 @@ def cross_check(impact: Impact, superset: int) -> Figure:
         (high, "high-impact sets", {"color": PALETTE[5]}),
     )
     figure = plot(
-        draw.points_by_kind(table["gs_score"], table["fold"], kinds, plain_all(table["set"].map(readable))),
+        draw.points_by_kind(table["gs_score"], table["fold"], kinds, plain_all(table["set"].map(set_title))),
         xaxis={"title": "gsScore", "zeroline": True},
         yaxis={"title": "Fold enrichment", "rangemode": "tozero"},
         legend=LEGEND_ABOVE,

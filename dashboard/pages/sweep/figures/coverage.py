@@ -5,7 +5,7 @@ import pandas as pd
 
 from exprism.analysis.core.verdict import LEVEL
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.sets import readable
+from exprism.analysis.genes.phrases import set_title
 from exprism.analysis.stats.clustering import cluster_order, evenly_spaced
 from exprism.analysis.sweep import ALGORITHMS, Coverage, Spec, SweepResult
 from exprism.analysis.sweep.set_scores import distinct_sets
@@ -74,7 +74,7 @@ def in_samples(
     order = drawn[cluster_order(scores[:, drawn].T)]
     order = order[np.argsort(groups[order], kind="stable")]
     labels = [
-        shortened(readable(name), 44) + (f" · {shortened(high, 22)}" if high else "")
+        shortened(set_title(name), 44) + (f" · {shortened(high, 22)}" if high else "")
         for name, high in zip(table["set"], table["high_in"], strict=True)
     ]
     heatmap = draw.z_score_heatmap(scores[:, order])
@@ -143,7 +143,7 @@ def one_set(coverage: Coverage, sweep: SweepResult, row: int) -> Figure:
         f"{'the threshold of Way et al.' if coverage.published else 'the correction for features and sets'}. "
         f"{_ZERO * bool(coverage.critical_shares)}Click a point to open the feature."
     )
-    return Figure(readable(name), counted(size, "gene"), caption, table, figure, height=420)
+    return Figure(set_title(name), counted(size, "gene"), caption, table, figure, height=420)
 
 
 def two_models(coverage: Coverage, sweep: SweepResult, first: Spec, second: Spec) -> Figure:
@@ -163,7 +163,7 @@ def two_models(coverage: Coverage, sweep: SweepResult, first: Spec, second: Spec
             (~in_first & in_second, "only the second", PALETTE[3]),
         )
     ]
-    top, names = max(x.max(), y.max()) * 1.05, [shortened(readable(name), 70) for name in table["set"]]
+    top, names = max(x.max(), y.max()) * 1.05, [shortened(set_title(name), 70) for name in table["set"]]
     traces = [draw.lines([0, top], [0, top], dashed(), showlegend=False, hoverinfo="skip")]
     traces += draw.points_by_kind(table["first"], table["second"], kinds, names, table.index)
     axes = {
