@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from exprism.analysis.stats.p_values import SMALLEST_P
 from exprism.dashboard.figures import draw
 from exprism.dashboard.figures.figure import FONT_PIXELS, RULE
 from exprism.dashboard.figures.measuring import LINE, fitted, line_count, text_width
@@ -22,7 +23,7 @@ def p_text(p: float, markup: bool = False) -> str:
     """To two digits, as 0.0031 or 3.1 × 10⁻⁷. In a plot the power is `markup`, which any font can draw."""
     if p >= 0.001:
         return "1" if p >= 0.995 else f"{p:#.2g}"
-    digits, power = f"{p:.1e}".split("e-")
+    digits, power = f"{max(p, SMALLEST_P):.1e}".split("e-")
     if markup:
         return f"{digits}×10<sup>−{int(power)}</sup>"
     return f"{digits} × 10⁻{str(int(power)).translate(str.maketrans('0123456789', '⁰¹²³⁴⁵⁶⁷⁸⁹'))}"

@@ -11,6 +11,7 @@ from plotly.colors import hex_to_rgb
 from exprism.analysis.core import Array
 from exprism.analysis.survival import Comparison
 from exprism.dashboard.figures import draw
+from exprism.dashboard.figures.brackets import p_text
 from exprism.dashboard.figures.crowds import thinned
 from exprism.dashboard.figures.figure import PALETTE, Figure, plain, plot, shortened
 from exprism.dashboard.figures.labels import in_free_corner
@@ -139,7 +140,7 @@ def _ratio(group: Any) -> str:
 def _test_lines(comparison: Comparison) -> list[str]:
     if np.isnan(comparison.p_value):
         return ["Too few events to test"]
-    lines = [f"{label} = {value:.2g}" for label, value in comparison.p_values.items()]
+    lines = [f"{label} = {p_text(value, markup=True)}" for label, value in comparison.p_values.items()]
     if len(comparison.groups) == 2 and np.isfinite((other := comparison.groups.iloc[1])["lower"]):
         lines += [f"HR {_ratio(other)},", f"{plain(other['group'])} vs {plain(comparison.reference)}"]
     return lines

@@ -58,7 +58,7 @@ def pin(page: Page, title: str) -> None:
 def make_figure(page: Page) -> None:
     enter(page, "Search", "MLH1")
     press(page, "Edit")
-    page.get_by_label("Colour of MSI").fill("#a8385f")
+    page.get_by_label("Colour of MSI").fill("#e7298a")
     press(page, "Apply")
     save(page, "editor", "Title in the figure")
     for name, title in PANELS.items():

@@ -150,3 +150,7 @@ def test_crowded_figures_can_be_printed_at_any_width(drawn, width):
     for card in ("heatmap", BOXES, "lookup-gene-scatter"):
         layout = print_layout(drawn(card, address, "site"), width).layout
         assert layout.yaxis.domain is None or layout.yaxis.domain[1] > 0.5
+
+
+def test_a_p_is_written_to_two_digits_even_if_it_has_underflowed():
+    assert [p_text(p) for p in (1, 0.3, 3.14e-7, 0)] == ["1", "0.30", "3.1 × 10⁻⁷", "2.2 × 10⁻³⁰⁸"]

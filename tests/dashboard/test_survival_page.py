@@ -12,6 +12,7 @@ from exprism.analysis.survival.expression import gene_flags, gene_score, random_
 from exprism.analysis.workspace.sample_tables import Editor
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.drawing import edits_param
+from exprism.dashboard.figures.brackets import p_text
 from exprism.dashboard.framework.edits import Edits
 from exprism.dashboard.framework.naming import registered_name
 from exprism.dashboard.framework.view import View, opaque
@@ -98,7 +99,7 @@ def test_curves_follow_the_address_and_the_editor(store, add_cohort, study, foll
     two, kept = curves(f"{site}&versus={opaque('z')}", "y"), samples[samples["site"] != "y"]
     p_value = multivariate_logrank_test(kept["os_days"], kept["site"], kept["os_event"]).p_value
     drawn = two.plot.layout["annotations"][0]["text"]
-    assert f"p = {p_value:.2g}" in drawn and drawn.endswith("x vs z")
+    assert f"p = {p_text(p_value, markup=True)}" in drawn and drawn.endswith("x vs z")
     assert [trace["text"][0] for trace in two.plot.data if trace.get("yaxis") == "y2"] == ["20", "20"]
     assert not curves(site, "x", "y").plot.layout["annotations"][0].get("name")
 
