@@ -41,7 +41,7 @@ def test_every_method_runs_and_finds_the_planted_difference(analysed, fits):
         found[topic].verdict == "Significant" for topic in ("Prediction", "Differences", "Pathways", "Trait")
     )
     assert not any(found[topic].verdict for topic in ("Structure", "Latent space", "Gene sets"))
-    assert "E2F TARGETS" in found["Gene sets"].statement
+    assert "E2F targets" in found["Gene sets"].statement
     assert all(finding.control for finding in found.values())
     cited = " ".join(citations(paragraphs(fits)))
     assert all(name in cited for name in ("Way GP", "Chen HIH", "Smyth GK", "Wenric S", "Löffler-Wirth H"))
