@@ -7,7 +7,7 @@ import pandas as pd
 
 from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
-from exprism.analysis.genes.sets import readable
+from exprism.analysis.genes.phrases import in_words
 from exprism.analysis.stats.ranks import average_ranks
 from exprism.analysis.supersets.result import SupersetResult, superset_name
 from exprism.analysis.survival import Comparison, Patients, screen
@@ -66,7 +66,10 @@ def screen_nodes(model: SupersetResult, set_scores: Array, patients: Patients, s
     patients.require_events("A prognostic screen")
     nodes = pd.DataFrame(
         [(LEVELS[0], i, superset_name(i), model.title(i)) for i in model.alive]
-        + [(LEVELS[1], i, name, readable(name)) for i, name in enumerate(model.wiring.sets)],
+        + [
+            (LEVELS[1], i, name, in_words(name, model.settings.sets))
+            for i, name in enumerate(model.wiring.sets)
+        ],
         columns=["level", "position", "name", "title"],
     )
     usable, ranks = ranked_scores(np.vstack([model.scores[model.alive], set_scores]), patients)

@@ -123,16 +123,19 @@ def convert(drawn: bytes, kind: Picture, width: float) -> bytes:
         return tostring(root, encoding="unicode").encode()
     # The converter reads a pixel as a point.
     root.attrib.update(width=str(width * POINTS_PER_MM), height=str(height * POINTS_PER_MM))
-    svg = _without_spacers(root)
+    svg = _with_plain_spaces(root)
     return vl_convert.svg_to_pdf(svg) if kind == "pdf" else vl_convert.svg_to_png(svg, ppi=PNG_PPI)
 
 
-def _without_spacers(root: Element) -> str:
-    """Plotly ends a superscript on a zero-width space. A PDF that has one gives it for every space."""
+def _with_plain_spaces(root: Element) -> str:
+    """A PDF with one special space gives it for every space, and then its text cannot be searched.
+
+    Plotly ends a superscript on a zero-width space, and labels hold words together with no-break ones.
+    """
     for span in root.iter(f"{{{_SVG}}}tspan"):
         if span.text == _SPACER:
             span.text, span.tail = span.tail, None
-    return tostring(root, encoding="unicode").replace(_SPACER, "")
+    return tostring(root, encoding="unicode").replace(_SPACER, "").replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _check_references(root: Element) -> None:

@@ -37,7 +37,7 @@ def test_the_main_job(user):
     node = user.table("Positions on the map")["node"][0]
     user.press("Spots")
     user.click_node("^Spots", node)
-    expect(user.card("gene sets").locator("[row-index='0']")).to_contain_text("EPITHELIAL MESENCHYMAL")
+    expect(user.card("gene sets").locator("[row-index='0']")).to_contain_text("Epithelial mesenchymal")
     heading = user.card("gene sets").get_by_role("heading").inner_text()
     user.page.reload()
     user.sees(heading)

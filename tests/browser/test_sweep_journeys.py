@@ -19,8 +19,8 @@ def test_the_example_sweep_leads_from_a_trait_to_gene_sets_and_survival(user):
     user.sees("The p is corrected for this model’s")
     user.visit("Gene-set coverage")
     user.press("Captured sets")
-    user.press("E2F TARGETS")
-    assert user.table("^E2F TARGETS")["z"].abs().max() > 8
+    user.press("E2F targets")
+    assert user.table("^E2F targets")["z"].abs().max() > 8
 
 
 def test_the_glossary_opens_over_the_page_and_a_click_closes_it(user):

@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from exprism.analysis.genes.phrases import set_title
 from exprism.analysis.supersets import Prognosis, screen_nodes
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.util.wording import counted
@@ -73,7 +72,7 @@ def _subject(view: View) -> Subject:
         "exaggerates the effect."
     )
     is_superset = node["level"] == "superset"
-    name = choices.model(view).title(node["position"], 1) if is_superset else set_title(node["name"])
+    name = choices.model(view).title(node["position"], 1) if is_superset else node["title"]
     return Subject(name, _node_curves(found, node.name), remark)
 
 
