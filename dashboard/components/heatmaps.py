@@ -18,7 +18,8 @@ from exprism.dashboard.components.gene_lists import asked_genes
 from exprism.dashboard.components.room import room
 from exprism.dashboard.figures.figure import NO_GROUP, Figure
 from exprism.dashboard.figures.grouping import Colouring, Grouping
-from exprism.dashboard.figures.heatmaps import Looks, heatmap_figure
+from exprism.dashboard.figures.heatmap_layout import Looks
+from exprism.dashboard.figures.heatmaps import heatmap_figure
 from exprism.dashboard.figures.samples import with_unlabelled
 from exprism.dashboard.framework.view import View
 

@@ -1,249 +1,34 @@
 """The heatmap of genes by samples, laid out as ComplexHeatmap's are. Lengths here are in pixels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from exprism.analysis.core import Array, Cohort
+from exprism.analysis.core import Cohort
 from exprism.analysis.genes.identifiers import labels
-from exprism.analysis.overview.heatmap import MOST_NAMED, MOST_SAMPLES, GeneHeatmap, Slice
+from exprism.analysis.overview.heatmap import MOST_SAMPLES, GeneHeatmap
 from exprism.analysis.preprocess.expression import log_label
 from exprism.analysis.util.colours import DIVERGING
 from exprism.analysis.util.wording import counted, listed
 from exprism.dashboard.figures import annotation_bars as bars
 from exprism.dashboard.figures import draw
-from exprism.dashboard.figures.figure import PALETTE, Figure, plot, shortened, wrapped
-from exprism.dashboard.figures.grouping import Colouring, Grouping
-from exprism.dashboard.figures.measuring import fitted, line_count, text_width
-from exprism.dashboard.figures.samples import KEY_ONLY, coloured_groups
+from exprism.dashboard.figures.figure import Figure, plot, shortened
+from exprism.dashboard.figures.grouping import Grouping
+from exprism.dashboard.figures.heatmap_layout import EDGE, GAP, ON_SCREEN, Layout, Looks, spans
+from exprism.dashboard.figures.samples import KEY_ONLY
 
 LIMIT = 2
 """The z-score at which the colours end."""
-_FONT, _LINE, _ENTRY, _BAR, _TREE, _GAP, _EDGE = 11, 14, 19, 13, 30, 4, 8
-_WIDEST_CELL, _NAMED_COLUMN = 34, 10
-_SMALLEST_TEXT_MM = 1.75
-"""5 pt, below which no journal takes text."""
-_ON_SCREEN, _NARROW = 960, 560
 
 
-class Looks(NamedTuple):
-    bars: Sequence[Colouring] = ()
-    """From the top. Each has an entry for every sample of the cohort."""
-    column_titles: Sequence[str] = ()
-    row_titles: Sequence[str] = ()
-    """Of the slices, by their codes. The last stands for −1."""
-    dendrograms: bool = True
-
-
-def _longest(texts: Sequence[str]) -> float:
-    return text_width(texts, _FONT)
-
-
-def _places(slices: Sequence[Slice], pixels: float) -> Array:
-    """Of the cells, which are 1 wide, with a gap between slices."""
-    sizes = [each.size for each in slices]
-    gap = min(_GAP * sum(sizes) / pixels, 0.15 * sum(sizes) / len(sizes))
-    return np.asarray(np.arange(sum(sizes)) + gap * np.repeat(np.arange(len(sizes)), sizes))
-
-
-def _spans(slices: Sequence[Slice]) -> list[slice]:
-    ends = np.cumsum([each.size for each in slices])
-    return [slice(end - each.size, end) for each, end in zip(slices, ends, strict=True)]
-
-
-@dataclass(frozen=True)
-class _Layout:
-    drawn: GeneHeatmap
-    genes: list[str]
-    samples: list[str]
-    looks: Looks
-    """With its bars' samples as they are drawn."""
-    room: draw.Room
-
-    @cached_property
-    def width(self) -> float:
-        """A few samples are not stretched across the screen."""
-        return self.room.width(self.width_mm, min(_ON_SCREEN, 330 + _WIDEST_CELL * len(self.samples)))
-
-    @property
-    def width_mm(self) -> float:
-        return self.room.width_mm or (183 if len(self.samples) > 18 else 89)
-
-    @cached_property
-    def legend_side(self) -> str:
-        """Below, where at the right it would take much of the cells' width, or be far taller than they."""
-        roomy = self.width > min(_NARROW, 260 + _NAMED_COLUMN * len(self.samples))
-        roomy &= sum(height for _, height in self.legend_sizes) < self.rows_height + 150
-        return self.room.legend or ("right" if roomy else "bottom") if self.listed else "none"
-
-    @cached_property
-    def legend_sizes(self) -> list[tuple[float, float]]:
-        """The width and height of each bar's part."""
-        return [
-            (
-                max(45 + _longest(own), 18 + _longest([shortened(self.looks.bars[level].name)])),
-                _ENTRY * (len(own) + 1) + 5,
-            )
-            for level, own in self.listed.items()
-        ]
-
-    @cached_property
-    def legend_height(self) -> float:
-        """Above or below, the parts stand side by side, in as many rows as they need."""
-        rows, used = [0.0], 0.0
-        for width, height in self.legend_sizes * (self.legend_side in ("top", "bottom")):
-            if used and used + width > self.width - self.left - _EDGE:
-                rows, used = [*rows, 0], 0
-            rows[-1], used = max(rows[-1], height), used + width
-        return sum(rows)
-
-    @cached_property
-    def row_titles(self) -> tuple[list[str], bool]:
-        """And whether they run along their slices, as they do where width is short and all fit."""
-        slices, row = self.drawn.gene_slices * bool(self.looks.row_titles), self.rows_height / len(self.genes)
-        titles = [(self.looks.row_titles[each.code], each.size * row) for each in slices]
-        along = [fitted(title, pixels, 3, _FONT) or "" for title, pixels in titles]
-        if all(along) and self.width < _NARROW:
-            return along, True
-        widest, lines = min(self.width / 5, 130), [max(int(pixels / _LINE), 1) for _, pixels in titles]
-        return [
-            fitted(title, widest, most, _FONT) or wrapped(title, int(widest / 7.5), most)
-            for (title, _), most in zip(titles, lines, strict=True)
-        ], False
-
-    @cached_property
-    def rows_height(self) -> float:
-        """What they would like, or about what they will get."""
-        if self.room.height:
-            beside = self.room.legend in ("right", "none") or (not self.room.legend and self.width >= _NARROW)
-            legend = 0 if beside else max((height for _, height in self.legend_sizes), default=0)
-            return max(
-                self.room.height - legend - bars.KEY_HEIGHT - _TREE - _BAR * len(self.looks.bars) - 45, 20
-            )
-        count, least = len(self.genes), 11 if self.room.pixels_per_mm else 14
-        return float(
-            count * np.clip(240 / count, least, 22) if count <= MOST_NAMED else 0.6 * max(self.width, 600)
-        )
-
-    @cached_property
-    def listed(self) -> dict[int, list[str]]:
-        """The legend's entries, by bar. Where room is short, the titles of its slices are a bar's key."""
-        entries = {}
-        for level, bar in enumerate(self.looks.bars):
-            if isinstance(bar, Grouping):
-                titled = set(bar.groups.dropna()) <= set(self.looks.column_titles) and not level
-                if not (titled and (self.width < _NARROW or len(bar.colours) > len(PALETTE))):
-                    entries[level] = [name for name, _, own in coloured_groups(bar, 0) if own.any()]
-        return entries
-
-    def has_tree(self, slices: Sequence[Slice]) -> bool:
-        return self.looks.dendrograms and any(each.tree is not None for each in slices)
-
-    @cached_property
-    def left(self) -> float:
-        titles, along = self.row_titles
-        return _EDGE + (_LINE * line_count(titles) if along else _longest(titles))
-
-    @cached_property
-    def row_tree(self) -> float:
-        return min(_TREE + 6, self.width / 14) * self.has_tree(self.drawn.gene_slices)
-
-    @cached_property
-    def labels_width(self) -> float:
-        names = [shortened(each.name) for each in self.looks.bars]
-        return (
-            _longest(names + self.genes * (self.rows_height / len(self.genes) >= self.least_row - 1)) + _GAP
-        )
-
-    @cached_property
-    def cells_width(self) -> float:
-        legend = max(width for width, _ in self.legend_sizes) + _EDGE if self.legend_side == "right" else 0
-        return max(self.width - self.left - self.row_tree - self.labels_width - legend - _EDGE, 40)
-
-    @cached_property
-    def x(self) -> Array:
-        return _places(self.drawn.sample_slices, self.cells_width)
-
-    @cached_property
-    def column_titles(self) -> tuple[list[str], bool]:
-        """And whether they stand upright, as they do if a word is wider than its slice."""
-        slices, each_sample = self.drawn.sample_slices, self.cells_width / (self.x[-1] + 1)
-        titles = [self.looks.column_titles[each.code] for each in slices if self.looks.column_titles]
-        rooms = [each.size * each_sample + _GAP for each in slices]
-        level = [fitted(title, room, 3, _FONT) or "" for title, room in zip(titles, rooms, strict=False)]
-        if all(level):
-            return level, False
-        return [shortened(title, 20) for title in titles], True
-
-    @cached_property
-    def bands(self) -> tuple[float, float, float]:
-        """Above the cells, upwards: the bars, the dendrogram and the titles."""
-        titles, upright = self.column_titles
-        return (
-            _BAR * len(self.looks.bars) + _GAP * bool(self.looks.bars),
-            _TREE * self.has_tree(self.drawn.sample_slices),
-            _longest(titles) + _GAP if upright else _LINE * line_count(titles) + 2,
-        )
-
-    @cached_property
-    def names_samples(self) -> bool:
-        return self.cells_width / len(self.samples) >= _NAMED_COLUMN
-
-    @cached_property
-    def keys_in_a_row(self) -> int:
-        return max(int((self.row_tree + self.cells_width + self.labels_width) // bars.KEY_WIDTH), 1)
-
-    @cached_property
-    def keys_height(self) -> float:
-        count = 1 + sum(isinstance(bar, pd.Series) for bar in self.looks.bars)
-        return float(bars.KEY_HEIGHT * np.ceil(count / self.keys_in_a_row))
-
-    @cached_property
-    def names_height(self) -> float:
-        return _longest([shortened(name, 20) for name in self.samples]) * self.names_samples + _GAP
-
-    @cached_property
-    def below(self) -> float:
-        """All but the cells and their bands: the margin above, too."""
-        return self.names_height + self.keys_height + self.legend_height + _EDGE
-
-    @cached_property
-    def height(self) -> float:
-        legend = sum(height for _, height in self.legend_sizes) * (self.legend_side == "right")
-        body = max(self.rows_height + _GAP * (len(self.drawn.gene_slices) - 1) + sum(self.bands), legend)
-        return float(self.room.height or body + self.below)
-
-    @cached_property
-    def cells_height(self) -> float:
-        return max(self.height - self.below - sum(self.bands), 20)
-
-    @cached_property
-    def y(self) -> Array:
-        return _places(self.drawn.gene_slices, self.cells_height)
-
-    @property
-    def row_height(self) -> float:
-        return float(self.cells_height / (self.y[-1] + 1))
-
-    @property
-    def least_row(self) -> float:
-        return _SMALLEST_TEXT_MM * self.room.pixels_per_mm if self.room.pixels_per_mm else 9
-
-    @property
-    def names_genes(self) -> bool:
-        return self.row_height >= self.least_row
-
-
-def _axes(layout: _Layout) -> dict[str, Any]:
+def _axes(layout: Layout) -> dict[str, Any]:
     x, y, levels = layout.x, layout.y, len(layout.looks.bars)
     edges = np.cumsum([layout.cells_height, *layout.bands])
     cells, top, tree = (edges[:3] / edges[3]).tolist()
     across = np.cumsum([layout.row_tree, layout.cells_width, layout.labels_width])
-    (left, right), gap = (across[:2] / across[2]).tolist(), _GAP / edges[3]
+    (left, right), gap = (across[:2] / across[2]).tolist(), GAP / edges[3]
     bare: dict[str, Any] = {"showline": False, "ticks": "", "fixedrange": True, "zeroline": False}
     bare["ticklabelstandoff"] = 2
     return {
@@ -287,10 +72,10 @@ def _axes(layout: _Layout) -> dict[str, Any]:
     }
 
 
-def _add_titles(figure: draw.Plot, layout: _Layout) -> None:
+def _add_titles(figure: draw.Plot, layout: Layout) -> None:
     """Of slices. Upright ones are spread out where their slices are too thin to hold them."""
     titles, upright = layout.column_titles
-    middles = np.array([layout.x[span].mean() for span in _spans(layout.drawn.sample_slices)])
+    middles = np.array([layout.x[span].mean() for span in spans(layout.drawn.sample_slices)])
     if upright:
         steps = np.arange(len(middles)) * min(12 / layout.cells_width, 1 / len(middles)) * (layout.x[-1] + 1)
         rightwards = np.maximum.accumulate(middles - steps)
@@ -300,7 +85,7 @@ def _add_titles(figure: draw.Plot, layout: _Layout) -> None:
         place = {"x": max(middle, -0.5), "y": foot, "yref": "paper", "yanchor": "bottom"}
         figure.annotate(text=title, textangle=-90 * upright, font=bars.SMALL, borderpad=0, **place)
     titles, along = layout.row_titles
-    for title, span in zip(titles, _spans(layout.drawn.gene_slices), strict=False):
+    for title, span in zip(titles, spans(layout.drawn.gene_slices), strict=False):
         place = {"x": 0, "xref": "paper", "xanchor": "right", "y": layout.y[span].mean()}
         figure.annotate(
             text=title,
@@ -312,7 +97,7 @@ def _add_titles(figure: draw.Plot, layout: _Layout) -> None:
         )
 
 
-def _add_bars(figure: draw.Plot, layout: _Layout) -> None:
+def _add_bars(figure: draw.Plot, layout: Layout) -> None:
     keys: list[tuple[str, Sequence[str], Sequence[float]]] = [
         ("z-score", DIVERGING[1:-1], [-LIMIT, 0, LIMIT])
     ]
@@ -330,7 +115,7 @@ def _add_bars(figure: draw.Plot, layout: _Layout) -> None:
         figure.layout[f"coloraxis{place + 1 if place else ''}"] = bars.colour_key(*key, x, y)
 
 
-def _plot(layout: _Layout) -> draw.Plot:
+def _plot(layout: Layout) -> draw.Plot:
     drawn, x, y = layout.drawn, layout.x, layout.y
     legend: dict[str, Any] = {"x": 1.02, "y": 1, "yanchor": "top"}
     if layout.legend_side == "bottom":
@@ -344,13 +129,13 @@ def _plot(layout: _Layout) -> draw.Plot:
         showlegend=bool(layout.listed),
         margin={
             "l": layout.left,
-            "b": layout.below - _EDGE - layout.legend_height * (layout.legend_side == "top"),
+            "b": layout.below - EDGE - layout.legend_height * (layout.legend_side == "top"),
         },
         barmode="overlay",
     )
     # A trace for each slice: evenly spaced cells are the only ones that stay sharp in an export.
-    for rows in _spans(drawn.gene_slices):
-        for columns in _spans(drawn.sample_slices):
+    for rows in spans(drawn.gene_slices):
+        for columns in spans(drawn.sample_slices):
             z, hover = drawn.z_scores[rows, columns].astype(np.float32), "%{y}, %{x}: %{z:.2f}<extra></extra>"
             corner = {"x0": x[columns.start], "y0": y[rows.start], "dx": 1, "dy": 1}
             figure.data.append(draw.heatmap(z=z, coloraxis="coloraxis", hovertemplate=hover, **corner))
@@ -378,7 +163,7 @@ def heatmap_figure(
         for bar in looks.bars
     ]
     names = [shortened(name, 18) for name in labels(genes)]
-    layout = _Layout(drawn, names, samples, looks._replace(bars=own), room)
+    layout = Layout(drawn, names, samples, looks._replace(bars=own), room)
     sides = {"genes": drawn.gene_slices, "samples": drawn.sample_slices}
     clustered = [
         f"{side}{' within each slice' * (len(slices) > 1)}"
@@ -410,7 +195,7 @@ def heatmap_figure(
         int(layout.height),
         layout.height / layout.width,
         layout.width_mm,
-        int(layout.width) if layout.width < _ON_SCREEN and not room.pixels_per_mm else None,
+        int(layout.width) if layout.width < ON_SCREEN and not room.pixels_per_mm else None,
         least_width=int(0.85 * layout.width),
         methods=f"{scale} {clustering * bool(clustered)}".strip(),
     )

@@ -25,7 +25,8 @@ from exprism.dashboard.figures.figure import (
     shortened,
 )
 from exprism.dashboard.figures.grouping import Colouring, Grouping
-from exprism.dashboard.figures.heatmaps import Looks, heatmap_figure
+from exprism.dashboard.figures.heatmap_layout import Looks
+from exprism.dashboard.figures.heatmaps import heatmap_figure
 from exprism.dashboard.figures.samples import LEGEND_ABOVE, sample_axis, sample_heatmap
 
 MOST_COLUMNS = 600
