@@ -11,6 +11,7 @@ from functools import wraps
 from typing import Any
 
 from dash import MATCH, Dash, Input, Output, dcc, html
+from dash.exceptions import PreventUpdate
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.workspace.store import Store
@@ -81,4 +82,6 @@ def register(app: Dash) -> None:
         prevent_initial_call=True,
     )
     def redraw(request: dict[str, str]) -> tuple[Any, str]:
+        if not request:  # A Store that is drawn again can send the empty data that it starts with.
+            raise PreventUpdate
         return draw_section(request["name"], current_store(), request["address"])

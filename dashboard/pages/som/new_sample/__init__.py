@@ -31,12 +31,14 @@ def page(view: View) -> list[Any]:
         return [no_cohort(view, missing)]
     if cohort:
         view.cohort.require_fit_for_new_samples()
+    # Drawn first: if the job ends in between, either the map is used or its panel redraws the page.
+    awaited = map_to_come(view) if cohort else None
     job = current_run(view, SOM) if cohort else None
     if mapped := bool(job and job.state is State.DONE):
         trained_map(view)
         classifier_job(view)  # Started now, so that it is ready by the time that a file is dropped.
     parts = _uploaded(view, mapped) if view.get("reading") else _before_upload(view, mapped)
-    return [outdated(view, job), *parts, map_to_come(view) if cohort and not mapped else None]
+    return [outdated(view, job), *parts, None if mapped else awaited]
 
 
 @section
