@@ -9,32 +9,28 @@ from typing import Any
 import click
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.methods import METHODS
-from exprism.analysis.signature import SIGNATURE
 from exprism.analysis.util import faults, os_errors
 from exprism.analysis.workspace.storage.space import DISK_FULL, is_full_disk
-from exprism.analysis.workspace.store import Workspace
-from exprism.analysis.workspace.workers.broker import Broker
-from exprism.analysis.workspace.workers.worker import Worker
-from exprism.dashboard.commands import (
-    analysing,
-    cohorts,
-    coverage,
-    fitting,
-    gene_lists,
-    hosting,
-    identifying,
-    programmes,
-    projecting,
-    references,
-    samples,
-    survival,
-    users,
-    validating,
-)
+from exprism.dashboard.commands.listing import list_
 
 
 class _Commands(click.Group):
+    """Most commands import every method, so they are added only when one of them may be meant."""
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        if name not in self.commands:
+            self._add_the_rest()
+        return super().get_command(context, name)
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        self._add_the_rest()
+        return super().list_commands(context)
+
+    def _add_the_rest(self) -> None:
+        from exprism.dashboard.commands.registry import COMMANDS
+
+        self.commands.update(COMMANDS)
+
     def invoke(self, context: click.Context) -> Any:
         try:
             return super().invoke(context)
@@ -48,7 +44,7 @@ class _Commands(click.Group):
         sys.exit(2)
 
 
-@click.group(cls=_Commands, invoke_without_command=True)
+@click.group(cls=_Commands, commands=[list_], invoke_without_command=True)
 @click.version_option(package_name="exprism")
 @click.pass_context
 def main(context: click.Context) -> None:
@@ -79,6 +75,10 @@ def serve(host: str, port: int, no_browser: bool) -> None:
 @main.command()
 def worker() -> None:
     """Run the workspace's jobs until stopped: with EXPRISM_BROKER, as a Celery worker."""
+    from exprism.analysis.workspace.store import Workspace
+    from exprism.analysis.workspace.workers.broker import Broker
+    from exprism.analysis.workspace.workers.worker import Worker
+
     workspace = Workspace()
     click.echo(f"Running the jobs of {workspace.home}. Press Ctrl-C to stop.")
     if workspace.config.broker:
@@ -86,35 +86,3 @@ def worker() -> None:
     with Worker(workspace), suppress(KeyboardInterrupt):
         while True:
             time.sleep(3600)
-
-
-for command in (
-    cohorts.import_,
-    cohorts.export,
-    cohorts.correct,
-    cohorts.list_,
-    cohorts.download,
-    samples.samples,
-    cohorts.share,
-    cohorts.delete,
-    hosting.backup,
-    hosting.doctor,
-    hosting.jobs,
-    hosting.restore,
-    users.user,
-    coverage.coverage,
-    analysing.analyse,
-    analysing.figure,
-    references.reference,
-    references.report,
-    gene_lists.gene_list,
-    programmes.programmes,
-    identifying.identify,
-    projecting.project,
-    survival.survival,
-    validating.validate,
-):
-    main.add_command(command)
-for method in METHODS.values():
-    if method.name not in main.commands and method is not SIGNATURE:  # That is `survival --genes`.
-        main.add_command(fitting.command_for(method))

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -159,9 +160,22 @@ def test_a_refusal_is_one_message_and_status_2(exprism, folder, line, cause):
 
 @pytest.mark.slow
 def test_the_web_process_loads_no_heavy_library():
-    code = "import sys, exprism.dashboard.cli, exprism.dashboard.app; print(*sys.modules)"
+    code = "import sys, exprism.dashboard.commands.registry, exprism.dashboard.app; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert loaded & {"dash", "torch", "umap", "sklearn", "numba"} == {"dash"}
+
+
+@pytest.mark.slow
+def test_listing_the_cohorts_loads_no_numerical_library(store, add_cohort, study):
+    record = add_cohort(store, "mice", *study())
+    code = "import sys, exprism.dashboard.cli as c; c.main(['list'], standalone_mode=False)"
+    code += "; print(*sys.modules)"
+    environment = os.environ | {"EXPRISM_HOME": str(store.workspace.home)}
+    row, loaded = subprocess.check_output(
+        [sys.executable, "-c", code], text=True, env=environment
+    ).splitlines()
+    assert row == f"{record.name}\t{record.genes}\t{record.samples}\t{record.units}"
+    assert set(loaded.split()) & {"click", "numpy", "pandas", "scipy", "dash"} == {"click"}
 
 
 @pytest.mark.slow

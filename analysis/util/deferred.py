@@ -1,7 +1,8 @@
-"""Libraries that are slow to import, and that pages need: each is imported on first use."""
+"""What is slow to import, and not needed to start: each is imported on first use."""
 
 import importlib
 import threading
+from collections.abc import Callable
 from typing import Any
 
 _ONE_AT_A_TIME = threading.Lock()
@@ -18,6 +19,17 @@ class Library:
 
     def __getattr__(self, attribute: str) -> Any:
         return getattr(self.load(), attribute)
+
+
+def exports(package: str, **modules: str) -> Callable[[str], Any]:
+    """A package's `__getattr__`, which takes each of these names from its module when it is asked for."""
+
+    def exported(name: str) -> Any:
+        if name not in modules:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{package}.{modules[name]}"), name)
+
+    return exported
 
 
 stats, optimize, hierarchy = map(Library, ("scipy.stats", "scipy.optimize", "scipy.cluster.hierarchy"))

@@ -9,13 +9,22 @@ from pathlib import Path
 from filelock import FileLock
 
 from exprism.analysis.config import Config
+from exprism.analysis.core.migrations import Changes, Format
 from exprism.analysis.errors import Refusal
 from exprism.analysis.util import files, os_errors
 from exprism.analysis.workspace.jobs.queue import Queue
-from exprism.analysis.workspace.storage.upgrades import WORKSPACE_FORMAT
+from exprism.analysis.workspace.storage.listing import Listed, Listing
 from exprism.analysis.workspace.users.accounts import Accounts
 from exprism.analysis.workspace.users.shares import Shares
 
+
+def _to_format_2(changes: Changes) -> None:
+    from exprism.analysis.workspace.storage import upgrades  # It needs pandas, and most workspaces do not.
+
+    upgrades.to_format_2(changes)
+
+
+WORKSPACE_FORMAT = Format("workspace.json", [_to_format_2])
 FORMAT_VERSION = WORKSPACE_FORMAT.version
 
 
@@ -79,6 +88,21 @@ class Home:
     def local_owner(self) -> str:
         """The laptop's user, or the admin in a shell. Never an account."""
         return self.accounts.local_owner(path.name for path in self.owners.iterdir())
+
+    @property
+    def usual_owner(self) -> str:
+        """The user whom EXPRISM_USER names, or else the local one."""
+        return self.accounts.named(self.config.user).id if self.config.user else self.local_owner
+
+    def lenders(self, owner: str, part: str) -> dict[str, Path]:
+        """For each cohort that is lent to this owner, that part of its lender's folder."""
+        lent = self.shares.lent_to(owner, "cohort")
+        return {cohort: self.owners / lender / part for cohort, lender in lent.items()}
+
+    def listed_cohorts(self) -> list[Listed]:
+        """The usual owner's, as a `Store` gives them."""
+        (folder := self.owners / (owner := self.usual_owner) / "cohorts").mkdir(parents=True, exist_ok=True)
+        return Listing(folder, lambda: self.lenders(owner, "cohorts"), Listed.model_validate_json).all()
 
     def checkpoints_of(self, owner: str) -> Path:
         return self.owners / owner / "shelves"

@@ -44,8 +44,7 @@ class Workspace(Home):
         return {}
 
     def store(self, owner: str | None = None) -> "Store":
-        """By default that of the user whom EXPRISM_USER names, or else the local one."""
-        owner = owner or (self.accounts.named(self.config.user).id if self.config.user else self.local_owner)
+        owner = owner or self.usual_owner
         if owner not in self._stores:
             self._stores[owner] = Store(self, owner)
         return self._stores[owner]
@@ -129,8 +128,7 @@ class Store:
 
     @once_per_snapshot
     def _lenders(self, part: str) -> dict[str, Path]:
-        lent = self.workspace.shares.lent_to(self.owner, "cohort")
-        return {cohort: self.workspace.owners / owner / part for cohort, owner in lent.items()}
+        return self.workspace.lenders(self.owner, part)
 
     def _is_lent(self, job: Job, folder: Path) -> bool:
         """A result of an earlier sample table may hold what its owner has since taken out of it.

@@ -1,4 +1,4 @@
-"""Importing, correcting, exporting and listing cohorts."""
+"""Importing, correcting, exporting, sharing and deleting cohorts."""
 
 import json
 from pathlib import Path
@@ -17,7 +17,6 @@ from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.tasks import Download
 from exprism.dashboard.commands.common import (
     answer_options,
-    echo_rows,
     file_options,
     open_cohort,
     out_option,
@@ -111,15 +110,6 @@ def correct(name: str, batch: str, keep: tuple[str, ...], new_name: str) -> None
     kept = tuple(filter(None, keep)) if keep else usual_keep(store.cohorts.load(record.id).samples, batch)
     made = store.cohorts.correct(record.id, new_name, batch, kept)
     click.echo("\n".join([made.lineage[-1], made.receipt.preprocessing, f"Kept as {made.name}."]))
-
-
-@click.command("list")
-def list_() -> None:
-    """List the cohorts: name, genes, samples and units."""
-    records = Workspace().store().cohorts.all()
-    echo_rows(
-        [(r.name, r.genes, r.samples, r.units) for r in records], "No cohorts. Add one with exprism import."
-    )
 
 
 @click.command()

@@ -118,14 +118,6 @@ def write_output(
     click.echo(f"Wrote {listed(names, 8)} to {out}.")
 
 
-def echo_rows(rows: Sequence[Sequence[object]], if_none: str) -> None:
-    """With tabs between the cells. Scripts read them, so that there are none is said only to a terminal."""
-    for row in rows:
-        click.echo("\t".join(map(str, row)))
-    if not rows and sys.stdout.isatty():
-        click.echo(if_none)
-
-
 def _remarks(summary: Mapping[str, Any]) -> Iterator[str]:
     """Not those of the receipt, which were printed when the files were read."""
     for name, value in summary.items():

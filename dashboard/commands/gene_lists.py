@@ -9,7 +9,7 @@ from exprism.analysis.genes.lists import Placed, SavedList
 from exprism.analysis.genes.species import Species
 from exprism.analysis.genes.typed import split_names
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.dashboard.commands.common import echo_rows
+from exprism.dashboard.commands.listing import echo_rows
 
 gene_list_option = click.option("--gene-list", metavar="NAME", help="A saved list of genes.")
 

@@ -17,7 +17,8 @@ from exprism.analysis.workspace.home import FORMAT_VERSION
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.workers.broker import Broker
-from exprism.dashboard.commands.common import FILE, echo_rows
+from exprism.dashboard.commands.common import FILE
+from exprism.dashboard.commands.listing import echo_rows
 
 
 @click.group(invoke_without_command=True)

@@ -16,7 +16,6 @@ from exprism.analysis.workspace.tasks import Report
 from exprism.dashboard.commands.common import (
     FILE,
     F,
-    echo_rows,
     file_options,
     open_cohort,
     out_option,
@@ -26,6 +25,7 @@ from exprism.dashboard.commands.common import (
     write_output,
 )
 from exprism.dashboard.commands.gene_lists import gene_list_option, given_genes
+from exprism.dashboard.commands.listing import echo_rows
 
 _version_option = click.option("--version", type=int, help="Of the reference.  [default: the latest]")
 centre_option = click.option(

@@ -9,7 +9,7 @@ from exprism.analysis.util.wording import listed
 from exprism.analysis.workspace.housekeeping import remove_user
 from exprism.analysis.workspace.storage import space
 from exprism.analysis.workspace.store import Workspace
-from exprism.dashboard.commands.common import echo_rows
+from exprism.dashboard.commands.listing import echo_rows
 
 _stdin_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
 

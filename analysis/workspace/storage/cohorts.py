@@ -1,6 +1,6 @@
 """Stored cohorts. The expression data never change; each edit of the sample table is a new revision."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 from filelock import FileLock
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
-from exprism.analysis.core import Cohort, Normalisation, Units
+from exprism.analysis.core import Cohort, Normalisation
 from exprism.analysis.core.declaring import with_design
 from exprism.analysis.core.variables import tidy_name
 from exprism.analysis.errors import NotFound, Refusal
@@ -21,10 +21,10 @@ from exprism.analysis.readers.restating import restated
 from exprism.analysis.util import files
 from exprism.analysis.util.snapshot import once_per_snapshot
 from exprism.analysis.util.wording import listed
+from exprism.analysis.workspace.storage.listing import Listed, Listing
 from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER
 
-_READABLE = {"id", "owner", "name", "created", "genes", "samples", "units", "expression_hash", "renames"}
-_READABLE |= {"correction"}
+_READABLE = {*Listed.model_fields, "expression_hash", "renames", "correction"}
 
 
 class Edit(BaseModel):
@@ -43,16 +43,7 @@ class Revision(BaseModel):
     normalisation: Normalisation
 
 
-class CohortRecord(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    id: str
-    owner: str
-    name: str
-    created: datetime
-    genes: int
-    samples: int
-    units: Units
+class CohortRecord(Listed):
     expression_hash: str
     receipt: Receipt
     """Of the files that it came from, or its first ancestor did, and of its sample table as it is now."""
@@ -69,7 +60,7 @@ class CohortRecord(BaseModel):
     undone: tuple[Edit, ...] = ()
     """Those that can be redone, the next one last."""
     example: str | None = None
-    renames: dict[str, dict[str, str]] = {}
+    renames: dict[str, dict[str, str]] = Field(default_factory=dict)
     """For a method that names what it finds: the user's names, by those that it gave."""
 
     @property
@@ -90,8 +81,8 @@ class CohortRecord(BaseModel):
         )
 
 
-class Cohorts:
-    """One owner's cohorts and, to read only, those of others. `lenders` gives the folder that holds each."""
+class Cohorts(Listing[CohortRecord]):
+    """One owner's cohorts and, to read only, those of others."""
 
     def __init__(
         self,
@@ -100,31 +91,14 @@ class Cohorts:
         lenders: Callable[[], dict[str, Path]],
         make_room: Callable[[int], None],
     ) -> None:
-        self.folder = folder
+        super().__init__(folder, lenders, parse_record)
         self.owner = owner
         self.lock = FileLock(folder / ".lock")
-        self._lenders = lenders
         self._make_room = make_room
-
-    def own(self) -> list[CohortRecord]:
-        return self._records(files.entry_ids(self.folder))
-
-    def all(self) -> list[CohortRecord]:
-        """The shared ones and then the owner's, each from the oldest."""
-        return self._records(self._lenders()) + self.own()
-
-    def _records(self, ids: Iterable[str]) -> list[CohortRecord]:
-        return sorted(filter(None, map(self.find, ids)), key=lambda record: record.created)
-
-    def find(self, cohort_id: str) -> CohortRecord | None:
-        try:
-            return self.record(cohort_id)
-        except (NotFound, FileNotFoundError):
-            return None
 
     @once_per_snapshot
     def record(self, cohort_id: str) -> CohortRecord:
-        record = files.read_record(self._folder(cohort_id) / "record.json", parse_record, "That cohort")
+        record = super().record(cohort_id)
         return record if record.owner in (self.owner, EXAMPLES_OWNER) else record.for_readers()
 
     def exists(self, cohort_id: str) -> bool:
@@ -284,13 +258,6 @@ class Cohorts:
     def _update(self, cohort_id: str, **changes: Any) -> None:
         record = self.owned(cohort_id).model_copy(update=changes)
         files.write_record(self._folder(cohort_id) / "record.json", record.model_dump_json())
-
-    @once_per_snapshot
-    def _folder(self, cohort_id: str) -> Path:
-        try:
-            return files.entry(self.folder, cohort_id, "cohort")
-        except NotFound:
-            return files.entry(self._lenders().get(cohort_id, self.folder), cohort_id, "cohort")
 
 
 @lru_cache(maxsize=256)

@@ -1,4 +1,4 @@
-"""The steps that bring a workspace, or a restored backup, up to today's format."""
+"""The steps that bring a workspace, or a restored backup, up to today's format. `home.py` lists them."""
 
 import json
 import logging
@@ -12,7 +12,7 @@ import pandas as pd
 from exprism.analysis.core import Cohort, Units
 from exprism.analysis.core.declaring import design_of, with_copies
 from exprism.analysis.core.design import declare
-from exprism.analysis.core.migrations import Changes, Format
+from exprism.analysis.core.migrations import Changes
 from exprism.analysis.core.outcomes import event_codes, guess_endpoints
 from exprism.analysis.core.roles import holds_codes
 from exprism.analysis.core.units import usual_normalisation
@@ -30,7 +30,7 @@ _VERSIONS_IN_FORMAT_1 = {"outliers": 2, "rank": 2}
 log = logging.getLogger(__name__)
 
 
-def _to_format_2(changes: Changes) -> None:
+def to_format_2(changes: Changes) -> None:
     """Cohorts get a species, a design and a normalisation. Jobs say which version of a method made them.
 
     What was damaged before stays so, for `exprism doctor` to name, and does not hold up the rest.
@@ -137,6 +137,3 @@ def _upgrade_job(changes: Changes, folder: Path, genes: dict[str, pd.DataFrame])
 
 def _write_json(changes: Changes, path: Path, content: object) -> None:
     changes.replacement(path).write_text(json.dumps(content), encoding="utf-8")
-
-
-WORKSPACE_FORMAT = Format("workspace.json", [_to_format_2])
