@@ -23,6 +23,8 @@ from exprism.analysis.workspace import examples
 from exprism.analysis.workspace.store import Workspace
 
 T = TypeVar("T")
+EXPRISM = [sys.executable, "-P", "-c", "from exprism.dashboard.cli import main; main()"]
+"""The command, of whichever exprism this process imports."""
 _EXAMPLES = {"colon": Units.LOG, "geuvadis": Units.COUNTS}
 _STATUS = Path("/proc/self/status")
 _R_STATUS: list[str] = []
@@ -48,6 +50,11 @@ def load(name: str) -> Cohort:
     samples = pd.read_csv(folder / "samples.tsv", sep="\t", index_col=0).loc[table.columns]
     units = _EXAMPLES.get(name, Units.COUNTS if file.name.startswith("counts") else Units.LOG)
     return Cohort(np.ascontiguousarray(table, np.float32), annotate(list(table.index)), samples, units)
+
+
+def child_environment(home: Path) -> dict[str, str]:
+    """Bytecode is kept, as it is in any installation."""
+    return os.environ | {"EXPRISM_HOME": str(home), "PYTHONDONTWRITEBYTECODE": ""}
 
 
 def finish_examples(owner: str | None = None) -> None:
