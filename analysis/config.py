@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import psutil
 from platformdirs import user_data_path
@@ -35,6 +35,7 @@ class Config(BaseSettings):
 
     broker: SecretStr | None = None
     jobs: int = Field(min(CORES, 2), ge=1, le=256)
+    device: Literal["auto", "cpu", "cuda"] = "auto"
     queue_limit: int = Field(30, ge=1)
     memory_gb: Size = 0.8 * psutil.virtual_memory().total / GB
     upload_gb: Size = 4

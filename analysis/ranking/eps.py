@@ -100,7 +100,8 @@ def standardised_difference(cases: Array, controls: Array, loadings: Array, nois
 def _train(scores: Array, networks: int, seed: int, progress: Progress) -> _Networks:
     import torch
 
-    from exprism.analysis.neural.training import device, seeded, train
+    from exprism.analysis.neural.devices import device, seeded
+    from exprism.analysis.neural.training import train
     from exprism.analysis.neural.vae import Autoencoders
 
     def tensor(values: Array) -> torch.Tensor:

@@ -14,7 +14,8 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
 from exprism.analysis.core import Array
-from exprism.analysis.neural.training import seeded, train
+from exprism.analysis.neural.devices import seeded
+from exprism.analysis.neural.training import train
 from exprism.analysis.stats.pca import principal_components
 from exprism.analysis.supersets.autoencoder.network import HEADROOM, DenseLayer, SetLayer, superset_layer
 from exprism.analysis.supersets.autoencoder.training import BATCH, columns

@@ -3,7 +3,8 @@ import pytest
 import torch
 from sklearn.linear_model import LogisticRegression
 
-from exprism.analysis.neural.training import seeded, train
+from exprism.analysis.neural.devices import seeded
+from exprism.analysis.neural.training import train
 from exprism.analysis.neural.vae import Autoencoders, divergence
 from exprism.analysis.ranking.eps import extreme_pseudo_samples, standardised_difference
 

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from exprism.analysis.core import Array
-from exprism.analysis.neural.training import as_array, device, epoch_batches, seeded, train
+from exprism.analysis.neural.devices import device, seeded
+from exprism.analysis.neural.training import as_array, epoch_batches, train
 from exprism.analysis.neural.vae import StackedLinear, divergence, sample_codes
 from exprism.analysis.outliers.abeille.network import Layers
 

@@ -12,7 +12,8 @@ import torch
 from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, silent
-from exprism.analysis.neural.training import as_array, seeded
+from exprism.analysis.neural.devices import seeded
+from exprism.analysis.neural.training import as_array
 from exprism.analysis.supersets.autoencoder.encoder import Encoder
 from exprism.analysis.supersets.autoencoder.network import Autoencoder
 from exprism.analysis.supersets.autoencoder.wiring import Wiring

@@ -10,7 +10,8 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor, nn
 
-from exprism.analysis.neural.training import as_array, device, seeded, train
+from exprism.analysis.neural.devices import device, seeded
+from exprism.analysis.neural.training import as_array, train
 from exprism.analysis.neural.vae import divergence
 from exprism.analysis.sweep.algorithms.factors import Factors, Training
 

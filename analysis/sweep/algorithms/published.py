@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout
 
-from exprism.analysis.neural.training import as_array, device, epoch_batches, seeded
+from exprism.analysis.neural.devices import device, seeded
+from exprism.analysis.neural.training import as_array, epoch_batches
 from exprism.analysis.neural.vae import divergence, sample_codes
 from exprism.analysis.sweep.algorithms.factors import Factors, Training
 
