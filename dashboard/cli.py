@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from exprism.analysis.errors import Refusal
-from exprism.analysis.util import faults, os_errors
+from exprism.analysis.util import faults, os_errors, system
 from exprism.analysis.workspace.storage.space import DISK_FULL, is_full_disk
 from exprism.dashboard.commands.listing import list_
 
@@ -30,6 +30,10 @@ class _Commands(click.Group):
         from exprism.dashboard.commands.registry import COMMANDS
 
         self.commands.update(COMMANDS)
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        system.print_in_utf8()
+        return super().main(*args, **kwargs)
 
     def invoke(self, context: click.Context) -> Any:
         try:

@@ -68,5 +68,5 @@ def _move_into_place(staging: Path, folder: Path) -> None:
     if staging.exists():
         for path in [path for path in staging.rglob("*") if path.is_file()]:
             (target := folder / path.relative_to(staging)).parent.mkdir(parents=True, exist_ok=True)
-            path.replace(target)
+            files.move(path, target)
         shutil.rmtree(staging)

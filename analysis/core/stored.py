@@ -13,9 +13,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
+from exprism.analysis.util.system import may_stay_mapped
+
 Array: TypeAlias = NDArray[Any]
 SAVED_APART = {"saved": "apart"}
 """The metadata of a field that its own class saves and loads."""
+MAPPED_FROM = 4 * 2**20
+"""In bytes. A mapped array keeps its file open, and a smaller one is read in a millisecond or two."""
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
@@ -24,7 +28,7 @@ class Stored:
     """A frozen dataclass that saves itself.
 
     A field may be an `Array`, a `DataFrame`, another `Stored` (or None), or anything that pydantic turns
-    into JSON. Loaded arrays are read-only memory maps, so opening a large result costs next to nothing.
+    into JSON. Loaded arrays are read-only. Large ones are memory maps where the disk allows it.
     A field that has a default may be added at any time: what was saved without it loads with the default.
     """
 
@@ -45,7 +49,7 @@ class Stored:
             if name not in saved | required:
                 continue
             if kind == Array:
-                values[name] = np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
+                values[name] = _load_array(folder / f"{name}.npy")
             elif kind is pd.DataFrame:
                 values[name] = pd.read_parquet(folder / f"{name}.parquet")
             elif stored := _stored_class(kind):
@@ -88,6 +92,15 @@ def save_together(folder: Path, *objects: Stored) -> None:
             else:
                 plain[name] = _adapter(kind).dump_python(value, mode="json")
     (folder / "fields.json").write_text(json.dumps(plain), encoding="utf-8")
+
+
+def _load_array(path: Path) -> Array:
+    # Mapping it first refuses a header that promises more than the file holds.
+    values: Array = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+    if values.nbytes < MAPPED_FROM or not may_stay_mapped(path):
+        values = values.copy(order="K")
+        values.flags.writeable = False
+    return values
 
 
 def _saved_names(folder: Path) -> set[str]:

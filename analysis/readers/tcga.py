@@ -17,7 +17,7 @@ from exprism.analysis.method import Progress, silent
 from exprism.analysis.readers.reading import Reading, read_cohort
 from exprism.analysis.readers.tables import limits
 from exprism.analysis.readers.tables.files import DAMAGE, Source
-from exprism.analysis.util import os_errors
+from exprism.analysis.util import files, os_errors
 
 HUB = "https://gdc-hub.s3.us-east-1.amazonaws.com/download/"
 STUDIES = {
@@ -110,9 +110,9 @@ def _fetched(name: str, folder: Path, progress: Progress) -> Source:
             if not path.exists():
                 _download(name, partial, progress)
                 _check_whole(name, partial)
-                partial.replace(path)
+                files.move(partial, path)
         finally:
-            partial.unlink(missing_ok=True)
+            files.delete(partial)
     return Source(path, name)
 
 

@@ -1,5 +1,6 @@
 """Writing and removing so that a crash leaves the old state or the new one, never half of either."""
 
+import errno
 import hashlib
 import json
 import os
@@ -15,6 +16,7 @@ from filelock import FileLock, Timeout
 
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.util.os_errors import writing
+from exprism.analysis.util.system import is_held, patiently
 
 T = TypeVar("T")
 _ID = re.compile(r"[0-9a-f]{12,64}")
@@ -22,6 +24,7 @@ UNREADABLE = (FileNotFoundError, ValueError, KeyError, EOFError)
 """What reading a damaged file raises."""
 DAMAGED = "damaged"
 """An owner's folder for what was set aside."""
+_IN_USE = "It cannot be deleted while a backup or another program has its files open. Try again after that."
 
 
 class Damaged(NotFound):
@@ -70,6 +73,21 @@ def write_atomically(path: Path, content: str | bytes, private: bool = False) ->
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def read(path: str | Path) -> bytes:
+    """Of a file that another process may be replacing."""
+    with patiently(lambda: open(path, "rb")) as file:  # noqa: PTH123 (paths are slow)
+        return file.read()
+
+
+def move(source: Path, target: Path) -> None:
+    """A file takes the place of any that is there."""
+    patiently(source.replace, target)
+
+
+def delete(file: Path) -> None:
+    patiently(file.unlink, missing_ok=True)
+
+
 def copy_of(record: Path) -> Path:
     return record.with_suffix(".copy.json")
 
@@ -82,16 +100,16 @@ def write_record(path: Path, content: str | bytes, private: bool = False) -> Non
 
 def read_record(path: str | Path, parse: Callable[[bytes], T], what: str) -> T:
     """From its copy, if `parse` raises a ValueError."""
-    with suppress(ValueError), open(path, "rb") as file:  # noqa: PTH123 (every page asks, and paths are slow)
-        return parse(file.read())
+    with suppress(ValueError):
+        return parse(read(path))
     with suppress(ValueError, FileNotFoundError):
-        return parse(copy_of(Path(path)).read_bytes())
+        return parse(read(copy_of(Path(path))))
     raise Damaged(what)
 
 
 def sound_content(path: Path, parse: Callable[[bytes], object]) -> bytes | None:
     with suppress(ValueError, FileNotFoundError):
-        parse(content := path.read_bytes())
+        parse(content := read(path))
         return content
     return None
 
@@ -107,7 +125,7 @@ def mend_record(path: Path, parse: Callable[[bytes], object]) -> None:
 def set_aside(path: Path, owner: Path) -> None:
     """Out of the way but not deleted, as someone may yet get something out of it."""
     (aside := owner / DAMAGED).mkdir(mode=0o700, exist_ok=True)
-    path.rename(aside / "-".join([*path.relative_to(owner).parts, new_id()]))
+    move(path, aside / "-".join([*path.relative_to(owner).parts, new_id()]))
 
 
 @contextmanager
@@ -118,9 +136,9 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
         scratch.touch(0o600 if private else 0o666)
         yield scratch
         _flush(scratch)
-        scratch.replace(path)
+        move(scratch, path)
     finally:
-        scratch.unlink(missing_ok=True)
+        delete(scratch)
 
 
 @contextmanager
@@ -128,18 +146,20 @@ def exporting(path: Path) -> Iterator[IO[bytes]]:
     """For patients' data in a user's folder: what a kill leaves is in plain sight, and goes the next time."""
     partial = path.with_name(f"{path.name}.partial")
     with writing(path):
-        partial.unlink(missing_ok=True)
+        delete(partial)
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             try:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             except BaseException:
-                partial.unlink(missing_ok=True)
+                with suppress(OSError):  # On a full disk, closing fails as the writing did.
+                    file.close()
+                delete(partial)
                 raise
             if not os.path.samestat(os.fstat(file.fileno()), partial.stat()):
                 raise Refusal(f"Another command began to write {path} meanwhile.")
-        partial.replace(path)
+        move(partial, path)
 
 
 @contextmanager
@@ -162,17 +182,28 @@ def clear_abandoned(folder: Path, depth: int = 1) -> None:
 @contextmanager
 def _claimed(scratch: Path, wait: bool) -> Iterator[None]:
     """The folder goes at the end. The system frees its lock if this process dies first."""
-    with FileLock(lock := scratch.with_name(f"{scratch.name}.lock"), blocking=wait):
+    with single_use_lock(scratch.with_name(f"{scratch.name}.lock"), wait):
         try:
             yield
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-            lock.unlink(missing_ok=True)
+
+
+@contextmanager
+def single_use_lock(path: Path, wait: bool = True) -> Iterator[None]:
+    """Under a name that is never used again, so its file can go once the lock is free."""
+    held = FileLock(path).acquire(blocking=wait)
+    try:
+        with held:
+            yield
+    finally:
+        with suppress(OSError):  # Whoever has it open now will delete it.
+            path.unlink()
 
 
 def publish(scratch: Path, target: Path) -> None:
     flush_all(scratch)
-    scratch.rename(target)
+    move(scratch, target)
 
 
 def flush_all(folder: Path) -> None:
@@ -183,9 +214,20 @@ def flush_all(folder: Path) -> None:
 
 def remove(folder: Path) -> None:
     with _claimed(scratch := scratch_path(folder), wait=True):
-        shutil.rmtree(folder.rename(scratch))
+        try:
+            move(folder, scratch)
+        except OSError as error:
+            if is_held(error):
+                raise Refusal(_IN_USE) from None
+            raise
+        try:
+            shutil.rmtree(scratch)
+        except OSError as error:
+            # NFS keeps an open file under another name until it is closed. `clear_abandoned` takes the rest.
+            if not (is_held(error) or error.errno == errno.ENOTEMPTY):
+                raise
 
 
 def _flush(path: Path) -> None:
-    with path.open("rb+") as file:
+    with patiently(lambda: path.open("rb+")) as file:
         os.fsync(file.fileno())

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from exprism.analysis.errors import Refusal
+from exprism.analysis.util.system import is_held
 
 _CAUSES = {
     errno.EACCES: "you do not have permission",
@@ -23,6 +24,8 @@ _CAUSES = {
 
 
 def cause(error: OSError) -> str:
+    if is_held(error):
+        return "another program has it open, or you do not have permission"
     text = _CAUSES.get(error.errno or 0) or error.strerror or "the system refused"
     return text[0].lower() + text[1:]
 

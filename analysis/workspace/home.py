@@ -11,7 +11,7 @@ from filelock import FileLock
 from exprism.analysis.config import Config
 from exprism.analysis.core.migrations import Changes, Format
 from exprism.analysis.errors import Refusal
-from exprism.analysis.util import files, os_errors
+from exprism.analysis.util import files, os_errors, system
 from exprism.analysis.workspace.jobs.queue import Queue
 from exprism.analysis.workspace.storage.listing import Listed, Listing
 from exprism.analysis.workspace.users.accounts import Accounts
@@ -42,6 +42,7 @@ def check_format(marker: bytes, source: Path) -> None:
 
 class Home:
     def __init__(self, home: Path | None = None) -> None:
+        system.allow_more_open_files()
         self.config = Config.read()
         self.home = (home or self.config.home).expanduser().resolve()
         marker = self.home / "workspace.json"

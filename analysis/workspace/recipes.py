@@ -158,8 +158,8 @@ def with_its_tables(
         yield store, record
         return
     with files.scratch_folder(store.folder / "replay") as home:
-        (home / "cache").symlink_to(store.workspace.cache)  # For the compiled code.
         copy, ids = Workspace(home).store(LOCAL_OWNER), {}
+        copy.workspace.cache = store.workspace.cache  # For the compiled code.
         for old, source in cohorts.items():
             if source.example:
                 examples.install(copy)

@@ -14,6 +14,7 @@ from exprism.analysis.core.specimens import specimens
 from exprism.analysis.errors import Refusal
 from exprism.analysis.readers import Reading, tcga
 from exprism.analysis.readers.restating import restated
+from exprism.analysis.util import files
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Step, analysis_of
 from exprism.analysis.workspace.jobs.record import State
@@ -52,7 +53,7 @@ def start(store: Store, study: str) -> None:
 def stop(store: Store, study: str) -> None:
     """What is finished stays, for a later start."""
     with _lock(store):
-        _mark(store, study).unlink(missing_ok=True)
+        files.delete(_mark(store, study))
         record = cohort_of(store, study)
         fits = [store.jobs.find(store.key(each)) for each in _models(store, record)] if record else []
         for job in filter(None, [*fits, _reference(store, study)]):
@@ -69,7 +70,7 @@ def advance(store: Store, study: str) -> Job | None:
             return job if job and not _has_stopped(job) else None
         job = job or _next_job(store, study)
         if not job or job.state is State.DONE:
-            mark.unlink()
+            files.delete(mark)
         return job
 
 

@@ -1,5 +1,6 @@
 """Who may talk to the server. Every request is refused unless it passes here."""
 
+import mimetypes
 from datetime import timedelta
 
 from flask import Flask, Response, g, redirect, request, session
@@ -14,6 +15,7 @@ from exprism.dashboard.server.sign_in.way import SignIn, csrf_token, plain, same
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "[::1]")
 LARGEST_REQUEST = 64 * 2**20
 _ASSETS = "_dash_assets.static"
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _PAGE_USER, _NOW_SIGNED_IN = "X-Exprism-Page-User", "X-Exprism-Signed-In"
 
 
@@ -89,6 +91,9 @@ def guard(server: Flask, workspace: Workspace, way: SignIn) -> None:
 
 
 def add_security_headers(server: Flask, script_hashes: list[str]) -> None:
+    # Windows takes these from its registry, where other programs change them. `nosniff` then blanks the page.
+    for extension, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, extension)
     policy = [
         "default-src 'self'",
         f"script-src 'self' {' '.join(script_hashes)}",

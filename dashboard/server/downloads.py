@@ -1,11 +1,12 @@
 """Routes that give a whole file: a report, a reference, a cohort, a workbook or a list of genes."""
 
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import IO, Literal, TypeAlias
 
 import pandas as pd
 from flask import Blueprint, Response, jsonify, request, send_file
@@ -58,9 +59,21 @@ def _order() -> _Order:
 
 
 def _written(name: str, write: Callable[[Path], object]) -> Response:
-    with files.scratch_folder(current_store().folder / "export") as folder:
-        write(folder / name)
-        return send_file((folder / name).open("rb"), _BYTES)
+    def copy(target: IO[bytes]) -> None:
+        with files.scratch_folder(current_store().folder / "export") as folder:
+            write(folder / name)
+            with (folder / name).open("rb") as source:
+                shutil.copyfileobj(source, target)
+
+    return _sent(copy)
+
+
+def _sent(write: Callable[[IO[bytes]], object]) -> Response:
+    """From a file that goes when the response closes it, as not every disk lets it go sooner."""
+    file = tempfile.TemporaryFile(dir=current_store().folder)  # noqa: SIM115
+    write(file)
+    file.seek(0)
+    return send_file(file, _BYTES)
 
 
 def table_file(title: str, table: pd.DataFrame, kind: TableKind) -> Response:
@@ -122,10 +135,7 @@ def whole_cohort() -> Response:
 @routes.post("/reference")
 def reference() -> Response:
     store, order = current_store(), _order()
-    file = tempfile.TemporaryFile(dir=store.folder)  # noqa: SIM115 (the response closes it)
-    references.export(store, order.key, file, order.clinical)
-    file.seek(0)
-    return send_file(file, _BYTES)
+    return _sent(partial(references.export, store, order.key, keep_clinical=order.clinical))
 
 
 @routes.post("/programmes")

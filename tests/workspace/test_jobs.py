@@ -6,10 +6,11 @@ import pytest
 
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.som import SOM, SomResult, SomSettings
+from exprism.analysis.util.system import FORKS
 from exprism.analysis.workspace.housekeeping import tidy
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.tasks import Fit, Read
-from exprism.analysis.workspace.workers.processes import FORKS, Runner, Spares
+from exprism.analysis.workspace.workers.processes import Runner, Spares
 from exprism.analysis.workspace.workers.supervising import MOST_INTERRUPTIONS, supervise
 from exprism.analysis.workspace.workers.worker import Worker, run_now
 

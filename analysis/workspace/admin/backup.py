@@ -29,7 +29,7 @@ def back_up(workspace: Workspace, target: Path) -> None:
         top = [workspace.home / "workspace.json", workspace.home / "secret"]
         top += [path for each in workspace.ledgers for path in (each.path, files.copy_of(each.path))]
         for path in filter(Path.exists, top):
-            archive.writestr(path.name, path.read_bytes())
+            archive.writestr(path.name, files.read(path))
         for store in workspace.stores():
             for path, content in _contents(store):
                 with archive.open(path.relative_to(workspace.home).as_posix(), "w", force_zip64=True) as copy:
@@ -70,7 +70,7 @@ def _lasting_files(path: Path) -> Iterator[Path]:
 
 def _opened(path: Path) -> IO[bytes]:
     """A cohort can have more revisions than a process may have open files."""
-    return io.BytesIO(path.read_bytes()) if path.stat().st_size < _SMALL else path.open("rb")
+    return io.BytesIO(files.read(path)) if path.stat().st_size < _SMALL else path.open("rb")
 
 
 def restore(source: Path, home: Path) -> Workspace:

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import psutil
 from filelock import FileLock, Timeout
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.methods import METHODS
 from exprism.analysis.shipped import PRECOMPUTED
-from exprism.analysis.util import files
+from exprism.analysis.util import files, system
 from exprism.analysis.workspace import examples
 from exprism.analysis.workspace.storage import space
 from exprism.analysis.workspace.store import Workspace
@@ -50,14 +49,22 @@ def workers(workspace: Workspace) -> Check:
     return Check("workers", count > 0, f"{count} running.")
 
 
-def folder_checks(workspace: Workspace) -> Iterator[Check]:
+def privacy(workspace: Workspace) -> Check:
+    if system.WINDOWS:  # Its access lists decide, and every mode reads as open.
+        return Check(
+            "privacy", True, "Not checked on Windows. See the data folder’s Properties, under Security."
+        )
     open_to_others = [
         name for name in ("owners", "cache", "secret") if (workspace.home / name).stat().st_mode & 0o077
     ]
     remedy = f"Other accounts can read {', '.join(open_to_others)}. Run chmod go-rwx on each."
-    yield Check(
+    return Check(
         "privacy", not open_to_others, remedy if open_to_others else "Only this account can read the data."
     )
+
+
+def folder_checks(workspace: Workspace) -> Iterator[Check]:
+    yield privacy(workspace)
     try:
         with FileLock(probe := workspace.cache / ".probe.lock"), FileLock(probe, blocking=False):
             yield Check("locks", False, "This file system ignores locks, so two workers could take one job.")
@@ -67,9 +74,7 @@ def folder_checks(workspace: Workspace) -> Iterator[Check]:
 
 
 def lasting_disk(workspace: Workspace) -> Check:
-    mounts = [m for m in psutil.disk_partitions(all=True) if workspace.home.is_relative_to(m.mountpoint)]
-    kind = max(mounts, key=lambda mount: len(mount.mountpoint)).fstype if mounts else "unknown"
-    if kind in _PASSING_DISKS:
+    if (kind := system.disk_kind(workspace.home)) in _PASSING_DISKS:
         return Check(
             "persistence", False, f"The data folder is on {kind}, which a restart or a new container wipes."
         )

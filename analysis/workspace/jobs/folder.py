@@ -150,7 +150,7 @@ class Jobs(Generic[J]):
                 self._queue.remove(self.owner, key)
                 return None
             for name in ("progress.json", "error.txt", "traceback.txt", _DEALT_OUT):
-                (self.path(key) / name).unlink(missing_ok=True)
+                files.delete(self.path(key) / name)
             self._queue.note_served(self.owner, job.quick)
             # It says running and yet its lock was free: its worker died.
             interruptions = job.interruptions + (job.state is State.RUNNING)
@@ -191,11 +191,8 @@ class Jobs(Generic[J]):
     @contextmanager
     def assisting(self, key: str) -> Iterator[J | None]:
         """The job is not removed while this lasts, so an assistant cannot write after a deletion."""
-        with FileLock(path := self.folder / f".{key}.{files.new_id()}.assistant"):
-            try:
-                yield self.find(key)
-            finally:
-                path.unlink(missing_ok=True)
+        with files.single_use_lock(self.folder / f".{key}.{files.new_id()}.assistant"):
+            yield self.find(key)
 
     def note_dealt_out(self, key: str) -> None:
         """No part is left for an assistant."""
@@ -212,7 +209,7 @@ class Jobs(Generic[J]):
             served = job.quick or self._queue.workers()
             return 0.0, "Waiting in the queue" if served else "Waiting for a worker to be started"
         with suppress(FileNotFoundError, NotFound, ValueError):
-            done, step = json.loads((self._locate(job.key)[1] / "progress.json").read_bytes())
+            done, step = json.loads(files.read(self._locate(job.key)[1] / "progress.json"))
             return done, step
         return 0.0, "Starting"
 
@@ -235,8 +232,8 @@ class Jobs(Generic[J]):
     def remove(self, key: str) -> None:
         self.cancel(key)
         for assistant in self.folder.glob(f".{self.path(key).name}.*.assistant"):
-            with FileLock(assistant):
-                assistant.unlink(missing_ok=True)
+            with files.single_use_lock(assistant):
+                pass
         with self.running_lock(key), self.lock:
             _load.cache_clear()
             files.remove(self.path(key))

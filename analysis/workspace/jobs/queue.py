@@ -4,6 +4,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from exprism.analysis.util import files
+
 HEARTBEAT_SECONDS = 10
 
 
@@ -19,7 +21,7 @@ class Queue:
 
     def remove(self, owner: str, key: str) -> None:
         for quick in (True, False):
-            (self._tickets(quick) / f"{owner}.{key}").unlink(missing_ok=True)
+            files.delete(self._tickets(quick) / f"{owner}.{key}")
 
     def waiting(self, quick: bool) -> list[tuple[str, str]]:
         """The owner and key of each unfinished job, quick or long, oldest first."""
@@ -38,7 +40,7 @@ class Queue:
         (self.folder / "workers" / worker).touch()
 
     def leave(self, worker: str) -> None:
-        (self.folder / "workers" / worker).unlink(missing_ok=True)
+        files.delete(self.folder / "workers" / worker)
 
     def workers(self) -> list[str]:
         """Those that take long jobs, and have been heard from of late."""

@@ -52,7 +52,7 @@ class Uploads:
                 # This mends a damaged one, and the folder's new date keeps it from being tidied away.
                 files.flush_all(scratch)
                 for path in list(scratch.iterdir()):
-                    path.replace(self.folder / upload_id / path.name)
+                    files.move(path, self.folder / upload_id / path.name)
             else:
                 files.publish(scratch, self.folder / upload_id)
         return upload_id

@@ -16,18 +16,17 @@ from contextlib import suppress
 import psutil
 
 from exprism.analysis.config import CORES
+from exprism.analysis.util.system import FORKS
 from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.tasks import Job
 
-FORKS = sys.platform == "linux"
-"""Elsewhere a fork is unsafe or absent, so a runner does its one job itself, and ends."""
 _STATUS = re.compile(rb"status (-?\d+)$")
 _SECONDS_BEFORE_REFILL = 2.0
 """Starting a spare at once would slow the first page, or the small job that has just begun."""
 
 
 class Runner:
-    """A process of `runner.py`, waiting to be told a job."""
+    """A process of `runner.py`, waiting to be told a job. Where it cannot fork, it does one and ends."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -40,7 +39,9 @@ class Runner:
             stdout=subprocess.PIPE,
             bufsize=0,
             env=self._environment(),
-            process_group=0,  # Ctrl-C stops the worker, which then puts the job back in the queue.
+            # In a group of its own, as Ctrl-C is for the worker, which then puts the job back in the queue.
+            process_group=0,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
     def _environment(self) -> dict[str, str]:
@@ -55,7 +56,7 @@ class Runner:
         assert self.process.stdin
         self._status = None
         order = [str(self.workspace.home.absolute()), job.owner, job.key, role, self._environment()]
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # It has died, which `poll` will show.
             self.process.stdin.write(f"{json.dumps(order)}\n".encode())
 
     def poll(self) -> int | None:
@@ -90,8 +91,8 @@ class Runner:
             if FORKS:
                 with suppress(ProcessLookupError):
                     os.killpg(self.process.pid, signal.SIGKILL)
-                self.process.stdout.read()  # The job's process holds it open until it is gone.
-            self.process.kill()
+            self.process.kill()  # On Windows that is a launcher, whose interpreter dies a moment later.
+            self.process.stdout.read()  # The job's process holds it open until it is gone.
 
 
 class Spares:

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import NoReturn
 
 import pandas as pd
+import psutil
 
 from exprism.analysis.core.stored import prepare_classes
 from exprism.analysis.errors import Refusal
@@ -27,9 +28,9 @@ from exprism.analysis.genes.atlas import profiles
 from exprism.analysis.genes.vocabulary import terms
 from exprism.analysis.util import faults, files, os_errors
 from exprism.analysis.util.deferred import stats
+from exprism.analysis.util.system import FORKS
 from exprism.analysis.workspace.storage.space import DISK_FULL, is_full_disk
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.workers.processes import FORKS
 
 _PROGRESS_SECONDS = 0.2
 
@@ -65,12 +66,13 @@ def run(store: Store, key: str) -> None:
 
 def _give_way(quick: bool) -> None:
     """To pages and to quick jobs, for which someone is waiting."""
-    if not quick and hasattr(os, "nice"):
-        os.nice(15)
+    if not quick:
+        with suppress(psutil.AccessDenied):  # It was started with a lower priority still.
+            psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 15))
 
 
-def _end_with_the_worker() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _end_with_the_worker(orders: int) -> None:
+    os.read(orders, 1)
     os._exit(1)
 
 
@@ -84,11 +86,13 @@ def _warm_up() -> None:
 
 
 def _obey(order: str) -> NoReturn:
-    threading.Thread(target=_end_with_the_worker, daemon=True).start()
-    if FORKS:
-        os.dup(sys.stdout.fileno())  # The worker knows that this process is gone when that pipe closes.
-    for stream in (sys.stdout, sys.stderr):  # A library's warning can name a sample, and these are the log.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    orders = os.dup(sys.stdin.fileno())
+    os.dup(sys.stdout.fileno())  # The worker knows that this process is gone when that pipe closes.
+    # A library's warning can name a sample, and would reach the log. And on Windows, loading a numerical
+    # library hangs for as long as a thread is reading standard input.
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream.fileno())
+    threading.Thread(target=_end_with_the_worker, args=(orders,), daemon=True).start()
     home, owner, key, role, environment = json.loads(order)
     os.environ.clear()
     os.environ.update(environment)
