@@ -9,6 +9,7 @@ from exprism.analysis.core import Array
 from exprism.analysis.differential.glm import SMALLEST_MEAN, regress
 from exprism.analysis.differential.linear import Design, Weighted
 from exprism.analysis.differential.prior import SMALLEST_DISPERSION, Prior
+from exprism.analysis.stats.products import vecdot
 
 _STRIDE = 0.5
 _FINE_STRIDE = 0.05
@@ -34,7 +35,7 @@ class CoxReid:
         inflation += 1
         correction = Weighted(self._design, expected / inflation).log_determinant() / 2
         logs = np.log(inflation, out=inflation)
-        means = np.vecdot(self._counts[rows], logs) + logs.sum(axis=1) / dispersion[:, 0]
+        means = vecdot(self._counts[rows], logs) + logs.sum(axis=1) / dispersion[:, 0]
         return np.asarray(self._gammas(dispersion, rows) - means - correction)
 
     def _gammas(self, dispersion: Array, rows: Array | slice) -> Array:
@@ -42,11 +43,11 @@ class CoxReid:
         shape = 1 / dispersion
         shifted = self._raised[rows] + shape
         logs = np.log(shifted * dispersion)
-        total = np.vecdot(shifted, logs) - logs.sum(axis=1) / 2
+        total = vecdot(shifted, logs) - logs.sum(axis=1) / 2
         inverse = np.reciprocal(shifted, out=shifted)
-        total += inverse.sum(axis=1) / 12 - np.vecdot(np.square(inverse, out=logs), inverse) / 360
+        total += inverse.sum(axis=1) / 12 - vecdot(np.square(inverse, out=logs), inverse) / 360
         # Γ(x + 1) = x Γ(x) undoes the raising of the small counts.
-        total -= np.vecdot(self._at_most[rows], np.log1p(np.arange(_RAISED_TO) * dispersion))
+        total -= vecdot(self._at_most[rows], np.log1p(np.arange(_RAISED_TO) * dispersion))
         of_shape = (shape - 0.5) * np.log(shape) - shape - gammaln(shape)
         return total + logs.shape[1] * of_shape[:, 0]
 

@@ -13,6 +13,7 @@ from exprism.analysis.differential.smoothing import spline_basis
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.linear_models import posterior_variance, variance_prior
 from exprism.analysis.stats.p_values import adjusted_p, f_test_p, two_sided_p
+from exprism.analysis.stats.products import vecdot
 
 
 class LeastSquares(NamedTuple):
@@ -59,7 +60,7 @@ def moderated_t(logs: Array, design: Design, trend: bool) -> pd.DataFrame:
         margin[tested] = error * stdtrit(distinct, 1 - LEVEL / 2)[which]
     else:
         whitened = np.linalg.solve(covariance, effects[:, :, None])[:, :, 0]
-        statistic[tested] = np.vecdot(effects, whitened) / design.tested
+        statistic[tested] = vecdot(effects, whitened) / design.tested
         p_values[tested] = f_test_p(statistic[tested], design.tested, total_df)
     slopes = coefficients[:, design.membership.shape[1] :]
     slopes[~varies] = 0 * np.abs(slopes[~varies])  # Not rounding's remainder.

@@ -20,7 +20,8 @@ def umap_layout(scores: Array, neighbours: int, seed: int, progress: Progress) -
 
     progress(0.6, "Embedding the samples")
     neighbours = min(neighbours, len(scores) - 1)
-    model = umap.UMAP(n_neighbors=neighbours, random_state=seed, n_jobs=1, compatibility_layout=True)
+    model = umap.UMAP(n_neighbors=neighbours, random_state=seed, n_jobs=1)
+    model.compatibility_layout = True  # Not an argument before 0.6, which an Intel Mac cannot have.
     if len(scores) >= _APPROXIMATES_FROM:
         from sklearn.neighbors import NearestNeighbors
 

@@ -12,6 +12,7 @@ from scipy.special import expit
 from exprism.analysis.core import Array, Cohort, Stored
 from exprism.analysis.core.checkpoints import Checkpoints
 from exprism.analysis.method import Result
+from exprism.analysis.stats.products import vecdot
 from exprism.analysis.sweep.algorithms import linear, nmf
 from exprism.analysis.sweep.algorithms.factors import Factors, Training
 from exprism.analysis.sweep.algorithms.nmf import nonnegative_scores
@@ -136,7 +137,7 @@ def _rebuilt_correlations(spec: Spec, factors: Factors, scores: Array, values: A
 
 def _row_correlations(a: Array, b: Array) -> Array:
     a, b = a - a.mean(axis=1, keepdims=True), b - b.mean(axis=1, keepdims=True)
-    return np.asarray(np.vecdot(a, b) / np.sqrt(np.maximum(np.vecdot(a, a) * np.vecdot(b, b), 1e-20)))
+    return np.asarray(vecdot(a, b) / np.sqrt(np.maximum(vecdot(a, a) * vecdot(b, b), 1e-20)))
 
 
 class Models:

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from exprism.analysis.core import Array, Stored
 from exprism.analysis.stats.correlation import unit_rows
+from exprism.analysis.stats.products import vecdot
 from exprism.analysis.sweep.settings import ALGORITHMS
 
 ALIKE = 0.5
@@ -32,7 +33,7 @@ class Recurring(Stored):
 def coherence(signs: sparse.csr_array, values: Array) -> Array:
     """The mean correlation between each feature's top genes, given their signs, in samples x genes."""
     sums, genes = signs @ unit_rows(values.T), np.diff(signs.indptr)
-    return np.asarray((np.vecdot(sums, sums) - genes) / np.maximum(genes * (genes - 1), 1))
+    return np.asarray((vecdot(sums, sums) - genes) / np.maximum(genes * (genes - 1), 1))
 
 
 def distinct_recurring(

@@ -8,6 +8,7 @@ from exprism.analysis.core import Array, Cohort, Units
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.identifiers import match
 from exprism.analysis.preprocess.gene_filter import MOST_MISSING
+from exprism.analysis.stats.products import vecdot
 from exprism.analysis.sweep.design import Design
 from exprism.analysis.sweep.model import Model, encode
 
@@ -59,7 +60,7 @@ def transfer(
     share = np.square(weights[:, shared]).sum(axis=1) / np.square(weights).sum(axis=1)
     if model.spec.algorithm != "nmf":
         # A sum over fewer genes would draw every score towards the middle.
-        present = np.vecdot(linear_map[:, shared], weights[:, shared]) / np.vecdot(linear_map, weights)
+        present = vecdot(linear_map[:, shared], weights[:, shared]) / vecdot(linear_map, weights)
         linear_map = linear_map / np.maximum(present, LEAST_OVERLAP / 2)[:, None]
     values = design.scaled(logs)[:, shared]
     scores = encode(model.spec.algorithm, linear_map[:, shared], model.offset, values, design.means[shared])
