@@ -10,6 +10,7 @@ import pandas as pd
 from exprism.analysis.core import Array, Cohort, Stored
 from exprism.analysis.core.checkpoints import Checkpoints
 from exprism.analysis.method.contributions import Components, Finding, GeneLists
+from exprism.analysis.util.tsv import Table
 
 SUPERSEDED = "Made by an earlier version of Exprism. Today’s may give other numbers."
 
@@ -35,6 +36,10 @@ class Result(Stored, ABC):
     @abstractmethod
     def methods_paragraph(self) -> str:
         """What was done, in words fit for a paper."""
+
+    def tables_to_write(self) -> Mapping[str, Table]:
+        """`tables`, with any that is too large to hold given in parts."""
+        return self.tables()
 
     def findings(self, results: "Results") -> Iterable[Finding]:
         """For the Summary page, the cohort's report and `exprism analyse`."""

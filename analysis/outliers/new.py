@@ -13,6 +13,7 @@ from exprism.analysis.outliers.abeille.caller import Abeille
 from exprism.analysis.outliers.cells import Cells
 from exprism.analysis.outliers.ridge.caller import Ridge
 from exprism.analysis.outliers.scored import Scored
+from exprism.analysis.util.tsv import Table
 from exprism.analysis.util.wording import counted
 
 Caller: TypeAlias = Ridge | Abeille
@@ -36,7 +37,13 @@ class NewOutliers(Scored):
         return np.asarray((~np.isnan(self.scored.counts)).sum(axis=0))
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"outliers": self.scores(), "outlier_calls": self.calls, "outlier_samples": self.samples}
+        return {"outliers": self.scores(), **self._small_tables()}
+
+    def tables_to_write(self) -> dict[str, Table]:
+        return {"outliers": self.scores_in_parts, **self._small_tables()}
+
+    def _small_tables(self) -> dict[str, pd.DataFrame]:
+        return {"outlier_calls": self.calls, "outlier_samples": self.samples}
 
     def summary(self) -> dict[str, Any]:
         verdicts = self.samples["verdict"]

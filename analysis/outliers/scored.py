@@ -1,6 +1,7 @@
 """Scored samples, whether the cohort's own or new ones, and their tables."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -15,6 +16,8 @@ from exprism.analysis.outliers.counts import tested_rows
 from exprism.analysis.outliers.settings import OutlierSettings
 from exprism.analysis.outliers.switched_on import no_calls
 from exprism.analysis.stats.p_values import adjusted_p
+
+_ROWS_AT_A_TIME = 80_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +63,25 @@ class Scored(Result, ABC):
 
     def of_sample(self, column: int) -> pd.DataFrame:
         """A row per gene that it measured or switched on, indexed by the gene's row in the cohort."""
-        p_values = self.cells.p_values(slice(None), column)
-        rows = np.flatnonzero(~np.isnan(self.cells.counts[:, column]))
-        table = self._table(rows, np.full(len(rows), column), p_values[rows])
-        table.insert(table.columns.get_loc("aberrant"), "fdr", adjusted_p(p_values[rows], "by"))
-        table = table.set_axis(self.tested.index[rows]).dropna(subset="count")
-        own = self.switched_on[self.switched_on["column"] == column].set_index("row", drop=False)
-        return self._with_switched_on(table, own).sort_index()
+        return self._of_samples(slice(column, column + 1))
+
+    def _of_samples(self, these: slice) -> pd.DataFrame:
+        """Their tables, one under another."""
+        p_values, measured = (
+            self.cells.p_values(slice(None), these).T,
+            ~np.isnan(self.cells.counts[:, these].T),
+        )
+        columns, rows = measured.nonzero()
+        table = self._table(rows, columns := columns + these.start, p_values[measured])
+        fdr = [adjusted_p(own[tests], "by") for own, tests in zip(p_values, measured, strict=True)]
+        table.insert(table.columns.get_loc("aberrant"), "fdr", np.concatenate(fdr))
+        table.index = self.tested.index[rows]
+        shown = table["count"].notna().to_numpy()
+        own = self.switched_on[self.switched_on["column"].between(these.start, these.stop - 1)]
+        if shown.all() and own.empty:
+            return table
+        table = self._with_switched_on(table[shown], own.set_index("row", drop=False))
+        return table.iloc[np.lexsort((table.index, np.r_[columns[shown], own["column"]]))]
 
     def of_gene(self, row: int) -> pd.DataFrame:
         """A row per sample. It has no FDR, which is a matter of each sample's other genes."""
@@ -79,7 +94,12 @@ class Scored(Result, ABC):
         return table.assign(anomaly=anomaly_score(self.forest, divergence, delta))
 
     def scores(self) -> pd.DataFrame:
-        return pd.concat(map(self.of_sample, range(len(self.samples))), ignore_index=True)
+        return pd.concat(self.scores_in_parts(), ignore_index=True)
+
+    def scores_in_parts(self) -> Iterator[pd.DataFrame]:
+        """A few samples at a time."""
+        step = max(_ROWS_AT_A_TIME // len(self.tested), 1)
+        return (self._of_samples(slice(start, start + step)) for start in range(0, len(self.samples), step))
 
     @cached_property
     def calls(self) -> pd.DataFrame:

@@ -1,8 +1,8 @@
 """Writing results as TSV tables with a summary of how they came about."""
 
+import io
 import json
 import math
-import re
 import shutil
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -11,11 +11,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from exprism.analysis.errors import Refusal
 from exprism.analysis.shipped import ROOT
 from exprism.analysis.util import files
+from exprism.analysis.util.tsv import Table, inert, write_tsv
 from exprism.analysis.util.wording import listed
 
 if TYPE_CHECKING:
@@ -24,9 +23,6 @@ if TYPE_CHECKING:
 Files = Mapping[str, str | Callable[[Path], object]]
 """By name: the text of each, or what writes it."""
 _SUMMARY = "summary.json"
-FORMULA_START = r"'*[=+\-@\t\r]"
-"""With any apostrophes of its own, so that taking one off always gives the text back."""
-_FORMULA = re.compile(FORMULA_START)
 _LIBRARIES = (
     "exprism",
     "numpy",
@@ -39,29 +35,14 @@ _LIBRARIES = (
 )
 
 
-def to_tsv(table: pd.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers are untouched."""
-    columns = [_written(table.iloc[:, i]) for i in range(table.shape[1])]
-    header = [_inert(str(name)) for name in table.columns]
-    return str(pd.concat(columns, axis=1).to_csv(sep="\t", index=False, header=header, lineterminator="\n"))
+def to_tsv(table: Table) -> str:
+    write_tsv(table, text := io.BytesIO())
+    return text.getvalue().decode()
 
 
 def to_gmt(lines: Iterable[Iterable[str]]) -> str:
     """Each line has a set's name, its description and its genes."""
-    return "".join("\t".join(_inert(" ".join(cell.split())) for cell in line) + "\n" for line in lines)
-
-
-def _written(column: pd.Series) -> pd.Series:
-    if pd.api.types.is_float_dtype(column):
-        whole = ((column.abs() < 2**53) & (column.round() == column)) | column.isna()
-        return column.astype("Int64") if whole.all() else column
-    if pd.api.types.is_numeric_dtype(column):
-        return column
-    return column.astype(object).map(lambda cell: _inert(cell) if isinstance(cell, str) else cell)
-
-
-def _inert(text: str) -> str:
-    return f"'{text}" if _FORMULA.match(text) else text
+    return "".join("\t".join(inert(" ".join(cell.split())) for cell in line) + "\n" for line in lines)
 
 
 def render(template: str, **values: Any) -> str:
@@ -83,7 +64,7 @@ def versions() -> dict[str, str]:
 
 
 def write_folder(
-    out: Path, tables: Mapping[str, pd.DataFrame], summary: Mapping[str, Any], more: Files | None = None
+    out: Path, tables: Mapping[str, Table], summary: Mapping[str, Any], more: Files | None = None
 ) -> None:
     """All of it or, if that fails, nothing. It replaces earlier output, but never a file of the user's."""
     texts = {f"{stem}.tsv": partial(_write_table, table) for stem, table in tables.items()}
@@ -113,8 +94,9 @@ def write_folder(
         shutil.rmtree(staging)
 
 
-def _write_table(table: pd.DataFrame, path: Path) -> None:
-    path.write_bytes(to_tsv(table).encode())
+def _write_table(table: Table, path: Path) -> None:
+    with path.open("wb") as file:
+        write_tsv(table, file)
 
 
 def _earlier_summary(folder: Path) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-import pandas as pd
 
 from exprism.analysis.core import Units
 from exprism.analysis.errors import Refusal
@@ -17,6 +16,7 @@ from exprism.analysis.method import Progress
 from exprism.analysis.readers import Question, Reading, Receipt, sources
 from exprism.analysis.util.os_errors import cause, writing
 from exprism.analysis.util.output import Files, write_folder
+from exprism.analysis.util.tsv import Table
 from exprism.analysis.util.wording import counted, listed
 from exprism.analysis.workspace import examples
 from exprism.analysis.workspace.storage.cohorts import CohortRecord
@@ -106,7 +106,7 @@ def named_collection(store: Store, sets: str) -> str:
 
 
 def write_output(
-    out: Path, tables: Mapping[str, pd.DataFrame], summary: Mapping[str, Any], files: Files | None = None
+    out: Path, tables: Mapping[str, Table], summary: Mapping[str, Any], files: Files | None = None
 ) -> None:
     """Write a command's folder, and print its summary's remarks and what was written."""
     context = click.get_current_context(silent=True)

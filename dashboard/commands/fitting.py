@@ -69,4 +69,4 @@ def write_result(
     chosen = settings.model_dump()
     about = {"settings": chosen, "seed": chosen.get("seed"), "methods": result.methods_paragraph()}
     about |= {"run": key} if key else {}
-    write_output(out, result.tables(), result.summary() | about | provenance(record), files)
+    write_output(out, result.tables_to_write(), result.summary() | about | provenance(record), files)

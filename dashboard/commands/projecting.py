@@ -95,8 +95,9 @@ def project(
         "reference": {key: provenance(record)[key] for key in ("cohort", "input_hash")},
     }
     found, finding = _outliers(store, record, reading_key, reading)
-    tables = projection.tables() | (found.tables() if found else {})
-    tables["samples"] = reference.spots().with_names(tables["samples"])
+    own = projection.tables()
+    tables = {**own, **(found.tables_to_write() if found else {})}
+    tables["samples"] = reference.spots().with_names(own["samples"])
     if found:
         settings = found.settings.model_dump()
         about["outliers"] = found.summary() | {"settings": settings, "methods": found.methods_paragraph()}

@@ -9,8 +9,9 @@ from scipy import stats
 
 from exprism.analysis.genes.annotation import annotate
 from exprism.analysis.method import silent
-from exprism.analysis.outliers import CANDIDATES, OUTLIERS, NewOutliers, OutlierResult, answer
+from exprism.analysis.outliers import CANDIDATES, OUTLIERS, NewOutliers, OutlierResult, answer, scored
 from exprism.analysis.outliers.checks import agreement
+from exprism.analysis.util.output import to_tsv
 from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard import shell
 from exprism.dashboard.components.card import FIGURES
@@ -50,6 +51,21 @@ def test_it_is_called_in_a_new_sample_and_as_a_candidate(result, simulate, tmp_p
     listed = CANDIDATES.run(result, None, CANDIDATES.settings(names=(new.genes["gene"][OFF],)), silent)
     found = [answer(result, new, i, new.counts[:, i], listed).iloc[0] for i in (0, 1)]
     assert [each["answer"] for each in found] == ["aberrant", "too weakly expressed to tell"]
+
+
+def test_scores_in_parts_keep_each_samples_own_rows_and_fdr(cohort, fit, monkeypatch):
+    on = switched(cohort, 7, 8)
+    on.values[5, 6] = np.nan
+    result = fit(replace(on, values=on.values[::-1], genes=on.genes[::-1].reset_index(drop=True)))
+    assert len(result.switched_on) == 2 and result.gaps.shape == (2, 1)
+    monkeypatch.setattr(scored, "_ROWS_AT_A_TIME", 3 * len(result.tested))
+    singly = [result.of_sample(i) for i in range(on.n_samples)]
+    assert [len(singly[i]) - len(result.tested) for i in (5, 6, 7)] == [0, -1, 1]
+    assert all(each.index.is_monotonic_increasing for each in singly)
+    assert np.array_equal(
+        singly[10]["fdr"], stats.false_discovery_control(singly[10]["p_value"], method="by")
+    )
+    assert to_tsv(result.tables_to_write()["scores"]) == to_tsv(pd.concat(singly))
 
 
 def test_a_few_patients_may_share_it_but_many_make_it_normal(cohort, fit, simulate):

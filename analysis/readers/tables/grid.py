@@ -15,7 +15,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.readers.tables.limits import check_size
 from exprism.analysis.readers.tables.names import named
 from exprism.analysis.readers.tables.numbers import is_number, matches
-from exprism.analysis.util.output import FORMULA_START
+from exprism.analysis.util.tsv import FORMULA_START
 
 BETWEEN_CELLS = "\x1f"
 """ASCII's unit separator, which Python and Arrow both count as white space."""
