@@ -69,6 +69,11 @@ class Config(BaseSettings):
                 "EXPRISM_OIDC_ISSUER needs EXPRISM_OIDC_CLIENT_ID, EXPRISM_OIDC_CLIENT_SECRET and "
                 "EXPRISM_URL."
             )
+        if str(self.oidc_issuer).rstrip("/").endswith(("/common/v2.0", "/organizations/v2.0")):
+            raise ValueError(
+                "EXPRISM_OIDC_ISSUER must name your own tenant: "
+                "https://login.microsoftonline.com/TENANT-ID/v2.0."
+            )
         return self
 
     @property

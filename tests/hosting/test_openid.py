@@ -12,22 +12,28 @@ from joserfc import jwt
 from joserfc.jwk import RSAKey
 from werkzeug.serving import make_server
 
+from exprism.analysis.config import Config
+from exprism.analysis.errors import Refusal
 from exprism.analysis.workspace.store import Workspace
 
 KEY, OTHER_KEY = (RSAKey.generate_key(2048, {"kid": "key"}) for _ in range(2))
 ADA = {"sub": "1", "email": "Ada@lab.org", "email_verified": True}
+TENANT = "0f0e0d0c-0000-4000-8000-000000000001"
+ADA_AT_ENTRA = {"sub": "1", "tid": TENANT, "email": "Ada@lab.org", "xms_edov": True}
 
 
 @pytest.fixture(scope="module")
 def provider():
+    """Its issuer has the shape of Microsoft Entra's, which it plays when the claims hold that `tid`."""
     app = Flask("provider")
     server = make_server("127.0.0.1", 0, app)
-    app.issuer = f"http://127.0.0.1:{server.server_port}"
+    root = f"http://127.0.0.1:{server.server_port}"
+    app.issuer = f"{root}/{TENANT}/v2.0"
 
-    @app.get("/.well-known/openid-configuration")
+    @app.get(f"/{TENANT}/v2.0/.well-known/openid-configuration")
     def configuration():
         routes = {"authorization_endpoint": "authorize", "token_endpoint": "token", "jwks_uri": "keys"}
-        return {"issuer": app.issuer} | {name: f"{app.issuer}/{path}" for name, path in routes.items()}
+        return {"issuer": app.issuer} | {name: f"{root}/{path}" for name, path in routes.items()}
 
     @app.get("/keys")
     def keys():
@@ -74,7 +80,8 @@ def admitted(provider, tmp_path, monkeypatch, visit):
         asked = dict(parse_qsl(urlsplit(client.http.get("/sign-in/start").location).query))
         provider.asked, provider.claims, provider.key = asked, claims, key
         client = visit(workspace) if in_another_browser else client
-        client.http.get(f"{asked['redirect_uri']}?{urlencode({'code': 'code', 'state': asked['state']})}")
+        query = urlencode({"code": "code", "state": asked["state"]})
+        sign_in.page = client.http.get(f"{asked['redirect_uri']}?{query}").text
         return client.http.get("/signed-in").status_code == 204
 
     sign_in.accounts = workspace.accounts
@@ -110,3 +117,36 @@ def test_a_token_that_is_wrong_in_one_claim_admits_nobody(admitted, lie):
 def test_a_forged_token_or_anothers_return_address_admits_nobody(admitted):
     assert not admitted(ADA, key=OTHER_KEY)
     assert not admitted(ADA, in_another_browser=True)
+
+
+def test_entra_admits_an_address_whose_domain_it_has_verified(admitted):
+    assert admitted(ADA_AT_ENTRA)
+    assert admitted({"sub": "1", "tid": TENANT})
+    assert admitted(ADA_AT_ENTRA | {"sub": "2", "email": "ben@lab.org", "xms_edov": "1"})
+    assert not admitted(ADA_AT_ENTRA | {"sub": "3"})
+    assert not admitted(ADA_AT_ENTRA | {"sub": "4", "email": "guest@else.org"})
+    assert [account.name for account in admitted.accounts.all()] == ["Ada@lab.org", "ben@lab.org"]
+
+
+@pytest.mark.parametrize(
+    "claims",
+    [
+        {"email": "ada@lab.org"},
+        {"email": "ada@lab.org", "xms_edov": False},
+        {"email": "ada@lab.org", "xms_edov": "false"},
+        {"preferred_username": "ada@lab.org", "xms_edov": True},
+    ],
+)
+def test_an_address_that_entra_has_not_verified_opens_no_account(admitted, claims):
+    admitted.accounts.add("ada@lab.org", None)
+    assert not admitted({"sub": "1", "tid": TENANT} | claims)
+    assert "xms_edov" in admitted.page
+    assert admitted.accounts.named("ada@lab.org").subject == ""
+
+
+def test_entras_claim_counts_only_from_the_tenant_that_is_set(admitted, monkeypatch):
+    assert not admitted(ADA_AT_ENTRA | {"tid": "another"})
+    assert not admitted(ADA_AT_ENTRA | {"tid": "another", "iss": "http://127.0.0.1/another/v2.0"})
+    monkeypatch.setenv("EXPRISM_OIDC_ISSUER", "http://127.0.0.1/common/v2.0")
+    with pytest.raises(Refusal, match="your own tenant"):
+        Config.read()

@@ -47,7 +47,7 @@ class OpenId(SignIn):
             token = self._provider.authorize_access_token()
             claims = dict(token["userinfo"])
             if (
-                "email" not in claims
+                not ("email" in claims or _is_entra(claims))
                 and (more := self._provider.userinfo(token=token))["sub"] == claims["sub"]
             ):
                 claims = {**more, **claims}
@@ -63,9 +63,8 @@ class OpenId(SignIn):
         accounts, subject = self.workspace.accounts, f"{claims['iss']} {claims['sub']}"
         if account := accounts.find(subject=subject):
             return account
-        if claims.get("email_verified") is not True or "@" not in claims.get("email", ""):
-            raise Refusal("The provider gave no verified e-mail address for you.")
-        email, domains = claims["email"], self.workspace.config.oidc_domains.lower().replace(",", " ").split()
+        email = _verified_address(claims)
+        domains = self.workspace.config.oidc_domains.lower().replace(",", " ").split()
         try:
             account = accounts.named(email)
         except NotFound:
@@ -78,3 +77,20 @@ class OpenId(SignIn):
 
     def _failed(self, problem: str, status: int, error: Exception) -> Response:
         return self.page(f"{problem} {faults.note('signing in', faults.where(error))}", status, provider=True)
+
+
+def _is_entra(claims: dict[str, Any]) -> bool:
+    """Microsoft Entra's issuer ends in the id of its tenant."""
+    return "tid" in claims and claims["iss"].endswith(f"/{claims['tid']}/v2.0")
+
+
+def _verified_address(claims: dict[str, Any]) -> str:
+    """Entra's `email` can be anything, unless `xms_edov` says that the owner of its domain is verified."""
+    if _is_entra(claims):
+        verified = str(claims.get("xms_edov")).lower() in ("true", "1")
+        remedy = " Ask the admin to add the optional claims email and xms_edov to the ID token in Entra."
+    else:
+        verified, remedy = claims.get("email_verified") is True, ""
+    if not (verified and "@" in claims.get("email", "")):
+        raise Refusal(f"The provider gave no verified e-mail address for you.{remedy}")
+    return str(claims["email"])
