@@ -42,7 +42,7 @@ def test_the_adjusted_p_is_that_of_the_slope_beside_the_batch():
     batch = np.arange(40) % 3
     x, y = np.random.default_rng(2).normal(size=(2, 40)) + batch
     design = np.c_[x, np.eye(3)[batch]]
-    (slope, *_), (residual,), *_ = np.linalg.lstsq(design, y)
+    (slope, *_), (residual,), *_ = np.linalg.lstsq(design, y, rcond=None)
     t = slope / np.sqrt(residual / 36 * np.linalg.inv(design.T @ design)[0, 0])
     assert correlated(x, y, batch=[f"b{i}" for i in batch])["p_value"] == pytest.approx(
         2 * stats.t.sf(abs(t), 36)

@@ -101,7 +101,7 @@ def information_kept(tested: Array, plain: Array, adjusted: Array) -> float:
 
 
 def residuals(model: Array, values: Array) -> Array:
-    return np.asarray(values - model @ np.linalg.lstsq(model, values)[0])
+    return np.asarray(values - model @ np.linalg.lstsq(model, values, rcond=None)[0])
 
 
 def beside(model: Array, columns: list[Column]) -> Array:

@@ -55,7 +55,8 @@ def _hyperbola(means: Array, dispersions: Array) -> Callable[[Array], Array] | N
             fitted = terms[near] @ coefficients
             if (fitted <= 0).any():
                 return None
-            coefficients = np.linalg.lstsq(terms[near] / fitted[:, None], dispersions[near] / fitted)[0]
+            weighted = terms[near] / fitted[:, None], dispersions[near] / fitted
+            coefficients = np.linalg.lstsq(*weighted, rcond=None)[0]
         if (coefficients <= 0).any():
             return None
         if (np.log(coefficients / before) ** 2).sum() < 1e-6:

@@ -34,7 +34,7 @@ def variance_prior(variance: Array, df: Array, trend: Array, most_df: float = np
     `trend` (genes x terms), and variance ψ'(d/2) + ψ'(d0/2).
     """
     e = np.log(variance) - digamma(df / 2) + np.log(df / 2)
-    coefficients, _, rank, _ = np.linalg.lstsq(trend, e)
+    coefficients, _, rank, _ = np.linalg.lstsq(trend, e, rcond=None)
     mean = trend @ coefficients
     excess = np.square(e - mean).sum() / (len(e) - rank) - polygamma(1, df / 2).mean()
     if excess <= 1e-8 and np.isinf(most_df):

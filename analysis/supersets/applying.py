@@ -53,7 +53,8 @@ class Variation(Stored):
         sizes, axes = np.full((centred.shape[1], 2), np.nan), self.axes.astype(np.float64)
         for size, z in zip(sizes, centred[self.rows].T / self.spreads, strict=True):
             if (measured := np.isfinite(z)).any():
-                left = z[measured] - axes[measured] @ np.linalg.lstsq(axes[measured], z[measured])[0]
+                along = np.linalg.lstsq(axes[measured], z[measured], rcond=None)[0]
+                left = z[measured] - axes[measured] @ along
                 size[:] = np.sqrt(np.mean(left**2)), np.sqrt(np.mean(z[measured] ** 2))
         return sizes
 

@@ -138,7 +138,7 @@ class SweepResult(Result):
         if not model and spec.algorithm == "ica":
             # Rounding errors send ICA elsewhere, but its scores tell the rotation.
             training, scores = models.training(REAL), self.model_scores(spec)[:, models.design.training]
-            unmixing = np.linalg.lstsq(training.scores[:, : len(scores)], scores.T)[0].T
+            unmixing = np.linalg.lstsq(training.scores[:, : len(scores)], scores.T, rcond=None)[0].T
             factors = linear.unmixed(training, unmixing)
             model = self.aligned(assess(spec, factors, training, models.values, models.design))
         if not model:

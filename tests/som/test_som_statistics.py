@@ -128,7 +128,7 @@ def test_a_batch_that_goes_with_the_groups_is_no_difference():
         known, unknown = difference(portraits, in_a, ~in_a, batch=batch), difference(portraits, in_a, ~in_a)
         alarms.append([known.p_value.min() <= 0.05, unknown.p_value.min() <= 0.05])
     assert np.mean(alarms, axis=0)[0] <= 0.1 and np.mean(alarms, axis=0)[1] == 1
-    slopes = np.linalg.lstsq(np.c_[in_a, batch, np.ones(60)], portraits.T)[0]
+    slopes = np.linalg.lstsq(np.c_[in_a, batch, np.ones(60)], portraits.T, rcond=None)[0]
     np.testing.assert_allclose(known.difference, slopes[0])
 
 
