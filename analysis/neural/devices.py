@@ -16,7 +16,7 @@ _TRIAL = """
 import torch
 layer = torch.nn.Linear(8, 8, device="cuda")
 layer(torch.randn(8, 8, device="cuda")).sum().backward()
-torch.optim.Adam(layer.parameters(), fused=True).step()
+torch.optim.Adam(layer.parameters()).step()
 assert layer.weight.isfinite().all()
 """
 _TRIAL_SECONDS = 120

@@ -18,7 +18,7 @@ WINDOWS = sys.platform == "win32"
 FORKS = sys.platform == "linux"
 """Elsewhere a fork is unsafe or absent."""
 PATIENCE_SECONDS = 5.0
-_NETWORK_DISKS = ("nfs", "cifs", "smb", "afp", "webdav", "fuse.sshfs", "9p", "drvfs")
+_LOCAL_DISKS = {"apfs", "btrfs", "ext3", "ext4", "f2fs", "hfs", "overlay", "tmpfs", "xfs", "zfs"}
 _OPEN_FILES = 10240
 """The most that every macOS grants."""
 
@@ -53,7 +53,7 @@ def disk_kind(path: Path) -> str:
 
 def may_stay_mapped(path: Path) -> bool:
     """Windows cannot delete a mapped file. On a network disk another machine can, which kills its reader."""
-    return not (WINDOWS or disk_kind(path.resolve()).startswith(_NETWORK_DISKS))
+    return not WINDOWS and disk_kind(path.resolve()) in _LOCAL_DISKS
 
 
 @cache
