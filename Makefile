@@ -1,25 +1,34 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --constraint requirements.lock --editable
+FAST := --ignore tests/browser -m "not slow"
+LOWEST ?= build/lowest
 # The tests start many processes, which would each compile the source if bytecode were not kept.
 PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: run setup test test-fast lint hooks lock browser services precomputed bench screenshots
+.PHONY: run setup setup-dev test test-fast test-lowest lint hooks lock browser services precomputed bench screenshots
 
 run: setup
 	$(BIN)/exprism serve $(ARGS)
 
-setup: .venv/.installed
+setup:
+	$(PYTHON) start.py --setup
 
 # Files run in the order collected, which starts the long browser tests early and so ends both workers together.
-test: .venv/.installed-dev browser services
+test: setup-dev browser services
 	$(PYTEST) --no-loadscope-reorder $(ARGS)
 
-test-fast: .venv/.installed-dev
-	$(PYTEST) --ignore tests/browser -m "not slow" $(ARGS)
+test-fast: setup-dev
+	$(PYTEST) $(FAST) $(ARGS)
+
+# The oldest release of each dependency that pyproject.toml allows. UV_TORCH_BACKEND=cpu spares 2.5 GB of downloads.
+test-lowest: setup-dev
+	$(BIN)/uv venv --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --python $(LOWEST) --resolution lowest-direct --requirements pyproject.toml --extra lab
+	$(BIN)/uv pip install --python $(LOWEST) --editable . pytest pytest-xdist gseapy joserfc openpyxl pypdf
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(subst $(BIN),$(LOWEST)/bin,$(PYTEST)) $(FAST) $(ARGS)
 
 # mypy and import-linter look for folders named as the packages are, so they get links that are.
-lint: .venv/.installed-dev
+lint: setup-dev
 	mkdir -p build/typed/exprism
 	ln -sfn ../../../analysis ../../../dashboard build/typed/exprism/
 	$(BIN)/ruff check .
@@ -27,11 +36,12 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy -p exprism.analysis -p exprism.dashboard
 	PYTHONPATH=build/typed $(BIN)/lint-imports
 
-hooks: .venv/.installed-dev
+hooks: setup-dev
 	$(BIN)/pre-commit install
 
 # Pins what pyproject.toml newly asks for, and keeps the other pins. ARGS=--upgrade moves them all.
-lock: | $(BIN)/python
+lock:
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
 	$(BIN)/uv pip compile pyproject.toml --output-file requirements.lock --all-extras --universal \
 	--python-version 3.11 --no-annotate --custom-compile-command "make lock" --quiet $(ARGS)
@@ -46,7 +56,7 @@ screenshots: browser
 	$(BIN)/python docs/tutorial/screenshots.py
 
 # Debian's Chromium with its lighter headless shell, where we may install them; else that on PATH; else Playwright's own.
-browser: .venv/.installed-dev
+browser: setup-dev
 	@command -v chromium-headless-shell >/dev/null \
 	|| { [ "$$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release && apt-get update && apt-get install -y chromium chromium-headless-shell; } \
 	|| command -v chromium >/dev/null \
@@ -58,13 +68,5 @@ services:
 	|| { [ "$$(id -u)" = 0 ] && apt-get update && apt-get install -y redis-server nginx-light; } \
 	|| { echo "The tests need redis-server and nginx. Install them with your package manager." >&2; exit 1; }
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
-
-.venv/.installed: pyproject.toml requirements.lock | $(BIN)/python
-	$(INSTALL) .
-	touch $@
-
-.venv/.installed-dev: pyproject.toml requirements.lock | $(BIN)/python
-	$(INSTALL) '.[dev]'
-	touch .venv/.installed $@
+setup-dev:
+	$(PYTHON) start.py --setup --dev
