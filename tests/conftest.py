@@ -208,6 +208,12 @@ def start(tmp_path):
 
 
 @pytest.fixture(scope="session")
+def is_private():
+    """Whether its mode shuts other accounts out. Windows has no modes."""
+    return lambda path: sys.platform == "win32" or path.stat().st_mode & 0o077 == 0
+
+
+@pytest.fixture(scope="session")
 def free_port():
     def find():
         with socket.create_server(("127.0.0.1", 0)) as listener:

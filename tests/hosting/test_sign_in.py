@@ -31,7 +31,7 @@ def inside(client, **options):
     return client.http.get("/signed-in", **options).status_code == 204
 
 
-def test_a_password_leads_on_to_the_page_that_was_asked_for(workspace, visit):
+def test_a_password_leads_on_to_the_page_that_was_asked_for(workspace, visit, is_private):
     client = visit(workspace)
     assert (
         client.http.get("http://localhost//evil.example/portraits?tab=x", headers=PAGE).location == "/sign-in"
@@ -44,7 +44,7 @@ def test_a_password_leads_on_to_the_page_that_was_asked_for(workspace, visit):
     assert inside(client)
     stored = workspace.home / "accounts.json"
     assert "scrypt" in stored.read_text() and "long password" not in stored.read_text()
-    assert stored.stat().st_mode & 0o077 == 0
+    assert is_private(stored)
 
 
 def test_a_form_from_another_site_signs_nobody_in(workspace, visit):

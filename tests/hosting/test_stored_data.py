@@ -58,7 +58,7 @@ def test_a_newer_format_is_refused_untouched(unpack, tree, line, monkeypatch, tm
     assert (sorted(home.rglob("*")), tree(home)) == before
 
 
-def test_a_backup_comes_back_whole_with_its_unfinished_jobs(lab, tree, tmp_path):
+def test_a_backup_comes_back_whole_with_its_unfinished_jobs(lab, tree, tmp_path, is_private):
     waiting = lab.ada.submit(Fit.of(SOM, lab.ada.cohorts.record(lab.cohort), SOM.settings(grid=12)))
     backup.back_up(lab, file := tmp_path / "backup.zip")
     restored = backup.restore(file, tmp_path / "new")
@@ -67,7 +67,7 @@ def test_a_backup_comes_back_whole_with_its_unfinished_jobs(lab, tree, tmp_path)
     assert (restored.secret, restored.accounts.all()) == (lab.secret, lab.accounts.all())
     assert restored.store(lab.cleo.owner).cohorts.record(lab.cohort).name == "Secret cohort"
     assert restored.unfinished(quick=False) == [waiting]
-    assert file.stat().st_mode & 0o077 == restored.home.stat().st_mode & 0o077 == 0
+    assert is_private(file) and is_private(restored.home)
     with pytest.raises(Refusal, match="not empty"):
         backup.restore(file, lab.home)
 

@@ -1,5 +1,4 @@
 import json
-import stat
 
 import numpy as np
 import pytest
@@ -184,9 +183,9 @@ def test_nothing_stored_is_a_pickle(store, record, finish):
     assert all(np.load(path, allow_pickle=False).dtype != object for path in stored if path.suffix == ".npy")
 
 
-def test_the_workspace_is_private_and_a_newer_one_is_refused_untouched(store):
+def test_the_workspace_is_private_and_a_newer_one_is_refused_untouched(store, is_private):
     home = store.workspace.home
-    assert stat.S_IMODE(home.stat().st_mode) == 0o700
+    assert is_private(home)
     (home / "workspace.json").write_text(json.dumps({"format": 99}))
     (home / "cache").rmdir()
     with pytest.raises(Refusal, match="newer Exprism"):
