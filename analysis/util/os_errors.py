@@ -1,6 +1,7 @@
 """What the operating system refused, in a sentence for the user."""
 
 import errno
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,7 @@ _CAUSES = {
     errno.EDQUOT: "your disk quota is used up",
     errno.EADDRINUSE: "another program is using it",
     errno.EADDRNOTAVAIL: "this machine has no such address",
+    socket.EAI_NONAME: "there is no such address",
 }
 
 

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import socket
 import sys
 import time
 from collections.abc import Callable
@@ -74,3 +75,8 @@ def print_in_utf8() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
+
+
+def listener(host: str, port: int) -> socket.socket:
+    """Waitress's own would share a busy port on Windows, and requests would go to either server."""
+    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)

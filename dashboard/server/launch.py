@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.genes.sets import collection
-from exprism.analysis.util import os_errors
+from exprism.analysis.util import os_errors, system
 from exprism.analysis.util.deferred import LIBRARIES
 from exprism.analysis.workspace import examples, studies
 from exprism.analysis.workspace.admin.health import lasting_disk
@@ -47,8 +47,7 @@ def serve(host: str, port: int, open_browser: bool) -> None:
     try:
         server = waitress.create_server(
             create_app(workspace, way).server,
-            host="127.0.0.1" if host == "localhost" else host,
-            port=port,
+            sockets=[system.listener("127.0.0.1" if host == "localhost" else host, port)],
             threads=_THREADS,
             connection_limit=800,
             asyncore_use_poll=True,
@@ -57,8 +56,8 @@ def serve(host: str, port: int, open_browser: bool) -> None:
             url_scheme=config.url.scheme if config.url else "http",
             clear_untrusted_proxy_headers=False,  # Those of anyone but EXPRISM_PROXY are never read.
         )
-    except (OSError, ValueError) as error:
-        cause = os_errors.cause(error) if isinstance(error, OSError) else "there is no such address"
+    except OSError as error:
+        cause = os_errors.cause(error)
         raise Refusal(f"Cannot listen on {host}, port {port}: {cause}. Choose another with --port.") from None
     examples.install(
         workspace.store(workspace.local_owner if isinstance(way, LaunchToken) else EXAMPLES_OWNER)
