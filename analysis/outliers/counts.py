@@ -101,7 +101,9 @@ class Reference(Stored):
     def of(cls, counts: Array) -> Self:
         counts = np.ascontiguousarray(counts, "<f4" if counts.dtype == np.float32 else "<f8")
         planes = np.moveaxis(counts[..., None].view(np.uint8), -1, 0)
-        return cls(np.ascontiguousarray(planes), size_factors(counts).astype(np.float32))
+        reference = cls(np.ascontiguousarray(planes), size_factors(counts).astype(np.float32))
+        vars(reference)["counts"] = counts
+        return reference
 
     @cached_property
     def counts(self) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
-from exprism.analysis.stats.ranks import average_ranks
+from exprism.analysis.stats.ranks import average_ranks, row_medians
 
 FEWEST_REFERENCE_GENES = 10
 
@@ -27,7 +27,8 @@ def size_factors(counts: Array) -> Array:
     everywhere, anywhere = positive.all(axis=1), positive.any(axis=1)
     if everywhere.sum() >= min(FEWEST_REFERENCE_GENES, anywhere.sum()):
         logs = np.log(counts[everywhere], dtype=np.float64)
-        return np.asarray(np.exp(np.median(logs - logs.mean(axis=1, keepdims=True), axis=0)))
+        logs -= logs.mean(axis=1, keepdims=True)
+        return np.asarray(np.exp(row_medians(logs.T)))
     logs = np.log(np.where(positive, counts, np.nan)[anywhere], dtype=np.float64)
     medians = np.nanmedian(logs - np.nansum(logs, axis=1, keepdims=True) / counts.shape[1], axis=0)
     return np.asarray(np.exp(medians - medians.mean()))

@@ -6,6 +6,7 @@ from scipy.special import ndtr
 from exprism.analysis.core import Array
 from exprism.analysis.core.strata import members
 from exprism.analysis.stats.p_values import ORDINARY_CRITICAL
+from exprism.analysis.util.blocks import by_rows
 from exprism.analysis.util.deferred import stats
 
 _STEPS = 2001
@@ -26,6 +27,12 @@ def average_ranks(values: Array) -> Array:
     in_order = np.repeat(edges[:-1] % length + (ties - 1) / 2, ties).reshape(values.shape)
     np.put_along_axis(ranks, order, in_order, -1)
     return ranks
+
+
+def row_medians(values: Array) -> Array:
+    """Of a matrix with none missing. A sort is vectorised, and so is quicker than `np.median`'s selection."""
+    n = values.shape[1]
+    return by_rows(lambda rows: np.sort(rows)[:, (n - 1) // 2 : n // 2 + 1].mean(axis=1), values)
 
 
 def rank_sum_p(values: Array, is_case: Array, blocks: Array) -> Array:

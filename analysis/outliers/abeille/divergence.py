@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from exprism.analysis.core import Array, Stored
+from exprism.analysis.util.blocks import by_rows
 
 
 def log_ratios(counts: Array, expected: Array) -> Array:
@@ -74,8 +75,12 @@ class RatioMoments(Stored):
 
     @classmethod
     def of(cls, counts: Array, expected: Array) -> Self:
-        ratios, n = log_ratios(counts, expected).astype(np.float32), counts.shape[1]
-        return cls(ratios.mean(axis=1), n * ratios.var(axis=1), n)
+        def moments(counts: Array, expected: Array) -> Array:
+            ratios = log_ratios(counts, expected).astype(np.float32)
+            return np.c_[ratios.mean(axis=1), ratios.var(axis=1)]
+
+        (mean, variance), n = by_rows(moments, counts, expected).T.copy(), counts.shape[1]
+        return cls(mean, n * variance, n)
 
     def divergence_of(self, counts: Array, expected: Array, rows: Array) -> Array:
         """What it would be if the sample joined the reference, so that it reads like theirs."""

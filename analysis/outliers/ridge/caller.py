@@ -1,7 +1,7 @@
 """The default caller: a leave-one-out ridge expectation, and a moderated t test against it."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -20,6 +20,7 @@ from exprism.analysis.outliers.counts import Reference
 from exprism.analysis.outliers.related import shared_families, unbatched, with_batch_effects, with_lookalikes
 from exprism.analysis.outliers.ridge.leave_one_out import LeaveOneOutRidge
 from exprism.analysis.outliers.ridge.noise import (
+    POWER_CELLS,
     PSEUDOCOUNT,
     Noise,
     even_power,
@@ -31,6 +32,8 @@ from exprism.analysis.outliers.ridge.noise import (
     unlogged,
 )
 from exprism.analysis.stats.p_values import two_sided_p
+from exprism.analysis.stats.ranks import row_medians
+from exprism.analysis.util.blocks import by_rows
 
 PASSES = 3
 FIRST_CLIP, LATER_CLIP = 4.0, 2.5
@@ -68,13 +71,15 @@ class Ridge(Stored):
         shared = shared_families(families)
         for done in range(PASSES):
             progress(done / PASSES, "Predicting each sample from the others")
-            expected = regression.expected(shared).clip(_LEAST_EXPECTED)
-            noise, counting = Noise.fit(logs, expected, sizes), poisson_variance(expected, sizes)
+            expected = _expected(regression, shared)
+            noise = Noise.fit(logs, expected, sizes)
             if done < PASSES - 1:
-                scale = np.sqrt(noise.variance)
-                reach = LATER_CLIP * scale[:, None] * np.sqrt(noise.inflation(counting, noise.samples))
-                regression = LeaveOneOutRidge(_clip(logs, expected, reach), scale, noise.samples)
-        clipped = regression.logs != logs
+                del regression  # Or two would be held at once.
+                tamed = _tamed(logs, expected, sizes, noise)
+                regression = LeaveOneOutRidge(tamed, np.sqrt(noise.variance), noise.samples)
+        clipped, some = regression.logs != logs, np.arange(0, len(logs), logs.size // POWER_CELLS + 1)
+        residuals = logs[some] - expected[some]
+        errors = noise.errors(residuals, poisson_variance(expected[some], sizes), families, some)
         ridge = cls(
             reference=reference,
             families=families,
@@ -83,7 +88,7 @@ class Ridge(Stored):
             scale=regression.scale,
             blend_noise=regression.noise,
             noise=noise,
-            power=even_power(logs - expected, noise.errors(logs - expected, counting, shared)),
+            power=even_power(residuals, errors),
             moments=RatioMoments.of(reference.counts, unlogged(expected, sizes)),
             fdr=fdr,
             batches=batches,
@@ -103,20 +108,25 @@ class Ridge(Stored):
 
     @cached_property
     def cells(self) -> Cells:
-        counts, sizes, shared = self.reference.counts, self.reference.sizes, shared_families(self.families)
-        fitted = self._regression.expected(shared).clip(_LEAST_EXPECTED)
-        residuals, expected = log_counts(counts, sizes) - fitted, unlogged(fitted, sizes)
-        error = self.noise.errors(residuals, poisson_variance(fitted, sizes), shared)
+        counts, sizes, rows = self.reference.counts, self.reference.sizes, np.arange(len(self.scale))
+        fitted = _expected(self._regression, shared_families(self.families))
+        residuals = log_counts(counts, sizes)
+        residuals -= fitted
+        error = self.noise.errors(residuals, poisson_variance(fitted, sizes), self.families, rows)
+        expected = unlogged(fitted, sizes)
+        del fitted
         moved = with_batch_effects(counts, expected, sizes, self.batches, self.families)
         if moved is not expected:
             residuals, expected = log_counts(counts, sizes) - log_counts(moved, sizes), moved
+        statistic = by_rows(partial(t_statistic, power=self.power), residuals, error)
+        del residuals
         others = len(sizes) - np.bincount(self.families)[self.families]
         return Cells(
             counts=counts,
             expected=expected,
-            divergence=divergence_score(counts, expected),
-            delta=delta_count(counts, expected),
-            statistic=t_statistic(residuals, error, self.power),
+            divergence=by_rows(divergence_score, counts, expected),
+            delta=by_rows(delta_count, counts, expected),
+            statistic=statistic,
             error=error,
             sizes=sizes,
             noise=self.noise.samples,
@@ -126,7 +136,8 @@ class Ridge(Stored):
     def calls(self) -> Array:
         """Genes x samples: which pass the Benjamini-Yekutieli procedure within their sample."""
         columns = zip(self.cells.statistic.T, self.cells.df, strict=True)
-        return np.stack([np.abs(t) >= self._critical(t, df) for t, df in columns], axis=1)
+        critical = np.array([self._critical(t.copy(), df) for t, df in columns], self.cells.statistic.dtype)
+        return by_rows(lambda t: np.abs(t) >= critical, self.cells.statistic)
 
     def score(self, counts: Array, rows: Array, size: float) -> Column:
         """A new sample, from its counts of the genes at `rows`."""
@@ -196,10 +207,31 @@ class Ridge(Stored):
 
 def _first_regression(logs: Array) -> LeaveOneOutRidge:
     """A gene is clipped by its spread without its most extreme samples, such as siblings who lost it."""
-    n, middle = logs.shape[1], np.median(logs, axis=1, keepdims=True)
-    ordinary = np.sort(np.square(logs - middle), axis=1)[:, : n - min(_SIBLINGS, n // 5)]
-    clipped = _clip(logs, middle, FIRST_CLIP * np.sqrt(ordinary.mean(axis=1, keepdims=True)))
-    return LeaveOneOutRidge(clipped, clipped.std(axis=1).clip(1e-3), np.ones(n))
+    n = logs.shape[1]
+
+    def clip(genes: Array) -> Array:
+        middle = row_medians(genes)[:, None]
+        ordinary = np.sort(np.square(genes - middle), axis=1)[:, : n - min(_SIBLINGS, n // 5)]
+        return _clip(genes, middle, FIRST_CLIP * np.sqrt(ordinary.mean(axis=1, keepdims=True)))
+
+    clipped = by_rows(clip, logs)
+    return LeaveOneOutRidge(clipped, by_rows(lambda genes: genes.std(axis=1), clipped).clip(1e-3), np.ones(n))
+
+
+def _expected(regression: LeaveOneOutRidge, families: list[Array]) -> Array:
+    expected = regression.expected(families)
+    return expected.clip(_LEAST_EXPECTED, out=expected)
+
+
+def _tamed(logs: Array, expected: Array, sizes: Array, noise: Noise) -> Array:
+    """The logs, clipped to within `LATER_CLIP` of each cell's standard deviations."""
+    scale = np.sqrt(noise.variance)
+
+    def clip(seen: Array, fitted: Array, rows: Array) -> Array:
+        inflation = noise.inflation(poisson_variance(fitted, sizes), noise.samples, rows)
+        return _clip(seen, fitted, LATER_CLIP * scale[rows, None] * np.sqrt(inflation))
+
+    return by_rows(clip, logs, expected, np.arange(len(logs)))
 
 
 def _clip(values: Array, centre: Array, reach: Array) -> Array:

@@ -9,6 +9,9 @@ leverage h = z_g P z_gᵀ / p. By Sherman and Morrison, leaving out that gene an
 import numpy as np
 
 from exprism.analysis.core import Array
+from exprism.analysis.stats.products import vecdot
+from exprism.analysis.stats.spectrum import inverse, median_eigenvalue
+from exprism.analysis.util.blocks import by_rows
 
 PENALTY, PENALTY_PER_SAMPLE = 0.25, 3.0
 """λ, as shares of the median eigenvalue, which is noise. The second is divided among the genes."""
@@ -31,11 +34,14 @@ class LeaveOneOutRidge:
         self.z /= scale[:, None]
         self.spread = scale * np.sqrt(np.einsum("ji,ji->j", self.z, self.z) / n)
 
-        gram = (self.z.T @ self.z).astype(float) / genes
-        eigenvalues = np.linalg.eigvalsh(gram)[-min(genes, n) :]
+        gram = (self.z.T @ self.z).astype(float)
+        gram /= genes
+        median = median_eigenvalue(gram if n <= genes else (self.z @ self.z.T).astype(float) / genes)
         share = PENALTY + PENALTY_PER_SAMPLE * n / genes
-        self.penalty = max(share * np.median(eigenvalues), 1e-4 * eigenvalues.mean(), 1e-6)
-        self.precision = np.linalg.inv(gram + self.penalty * (np.diag(noise) + _SUM_TO_ONE))  # P
+        self.penalty = max(share * median, 1e-4 * gram.trace() / min(genes, n), 1e-6)
+        gram += self.penalty * _SUM_TO_ONE
+        gram.flat[:: n + 1] += self.penalty * noise.astype(float)
+        self.precision = inverse(gram)  # P
         self.solved = self.z @ self.precision.astype(np.float32)  # S
         self.leverage = np.einsum("ji,ji->j", self.solved, self.z) / genes
 
@@ -43,28 +49,30 @@ class LeaveOneOutRidge:
         """Genes x samples: each cell from neither its own gene nor any sample of its family."""
         genes, leverage = len(self.z), self.leverage[:, None]
         diagonal = np.diag(self.precision).astype(np.float32)
-        residuals = self.solved / (diagonal * (1 - leverage) + self.solved**2 / genes)
+        residuals = by_rows(lambda s, h: s / (diagonal * (1 - h) + s**2 / genes), self.solved, leverage)
         for members in families:
             # The same formula, with the family's block of P in place of P_jj.
             solved = self.solved[:, members]
             in_sample = solved @ np.linalg.inv(self.precision[np.ix_(members, members)])
             family_leverage = (in_sample * solved).sum(axis=1, keepdims=True) / genes
             residuals[:, members] = in_sample / (1 - leverage + family_leverage)
-        return self.logs - self.scale[:, None] * residuals
+        residuals *= self.scale[:, None]
+        return np.subtract(self.logs, residuals, out=residuals)
 
     def expected_of(self, logs: Array, without: Array) -> Array:
         """For each gene of a new sample, from the other genes, with no weight on the samples `without`."""
         z, coefficients = self._fit(logs)
-        inverse = np.linalg.inv(self.precision[np.ix_(without, without)])
+        block = np.linalg.inv(self.precision[np.ix_(without, without)])
         excluded_weights = (coefficients + self.mean_weights)[without]
-        coefficients -= self.precision[:, without] @ (inverse @ excluded_weights)
+        coefficients -= self.precision[:, without] @ (block @ excluded_weights)
         solved = self.solved[:, without]
-        leverage = self.leverage - np.vecdot(solved @ inverse, solved) / len(z)
+        leverage = self.leverage - vecdot(solved @ block, solved) / len(z)
         return np.asarray(logs - self.scale * (z - self.z @ coefficients) / (1 - leverage), np.float32)
 
     def lookalikes(self) -> Array:
         """Samples x samples: which pairs look like replicates."""
-        return _lookalikes(self.precision, np.diag(self.precision)[:, None], np.diag(self.precision))
+        diagonal = self.precision.diagonal().copy()
+        return by_rows(lambda rows, own: _lookalikes(rows, own, diagonal), self.precision, diagonal[:, None])
 
     def lookalikes_of(self, logs: Array) -> Array:
         """Those that a new sample would have, from the row that it would add to P."""

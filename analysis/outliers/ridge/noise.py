@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 from scipy.special import chdtr
 
 from exprism.analysis.core import Array, Stored
 from exprism.analysis.stats.linear_models import variance_prior
+from exprism.analysis.stats.ranks import row_medians
+from exprism.analysis.util.blocks import by_rows, row_blocks
 
 PSEUDOCOUNT = 8.0
 _FEWEST_READS = 3.0
@@ -22,7 +25,8 @@ _LEAST_VARIANCE = 1e-6
 _MOST_PRIOR_DF = 200.0
 _POWERS = np.arange(7) / 20
 _TAIL = 0.005
-_MOST_CELLS = 400_000
+POWER_CELLS = 400_000
+"""Enough to fit the power to."""
 
 
 def log_counts(counts: Array, sizes: Array) -> Array:
@@ -33,25 +37,32 @@ def log_counts(counts: Array, sizes: Array) -> Array:
 
 
 def unlogged(logs: Array, sizes: Array) -> Array:
-    return np.asarray(sizes * (np.exp(logs) - PSEUDOCOUNT))
+    return by_rows(lambda rows: sizes * (np.exp(rows) - PSEUDOCOUNT), logs)
 
 
 def poisson_variance(expected: Array, sizes: Array) -> Array:
     """Poisson variance on the log scale, by the delta method."""
-    mean = sizes * np.maximum(np.exp(expected) - PSEUDOCOUNT, _FEWEST_READS)
-    return np.asarray(mean / (mean + PSEUDOCOUNT * sizes) ** 2)
+
+    def variance(rows: Array) -> Array:
+        mean = sizes * np.maximum(np.exp(rows) - PSEUDOCOUNT, _FEWEST_READS)
+        return np.asarray(mean / (mean + PSEUDOCOUNT * sizes) ** 2)
+
+    return by_rows(variance, expected)
 
 
 def sample_noise(squares: Array, biological: Array, counting: Array) -> Array:
     """For each column, the factor on the biological variance that explains its residuals (Fisher scoring)."""
     noise = np.ones(squares.shape[1], np.float32)
     for _ in range(30):
-        share = biological[:, None] * noise
-        total = share + counting
-        share /= total
-        excess = np.minimum(squares / total, _LARGEST_SQUARE) - 1
-        step = np.einsum("ji,ji->i", share, excess) / np.einsum("ji,ji->i", share, share)
-        before, noise = noise, np.clip(noise * np.clip(1 + step, 0.2, 20), *_NOISE_BOUNDS)
+        score, information = np.zeros((2, len(noise)), np.float32)
+        for rows in row_blocks(squares):
+            share = biological[rows, None] * noise
+            total = share + counting[rows]
+            share /= total
+            excess = np.minimum(squares[rows] / total, _LARGEST_SQUARE) - 1
+            score += np.einsum("ji,ji->i", share, excess)
+            information += np.einsum("ji,ji->i", share, share)
+        before, noise = noise, np.clip(noise * np.clip(1 + score / information, 0.2, 20), *_NOISE_BOUNDS)
         if np.abs(noise / before - 1).max() < 0.01:
             break
     return noise
@@ -78,19 +89,22 @@ class Noise(Stored):
     def fit(cls, logs: Array, expected: Array, sizes: Array) -> Self:
         """Var(residual) = gene's biological variance × sample's factor + Poisson, moderated (Smyth 2004)."""
         n = logs.shape[1]
-        squares, counting = np.square(logs - expected), poisson_variance(expected, sizes)
-        variance = np.minimum(squares.mean(axis=1), 4.4 * np.median(squares, axis=1)).clip(_LEAST_VARIANCE)
+        squares = by_rows(lambda seen, fitted: np.square(seen - fitted), logs, expected)
+        counting = poisson_variance(expected, sizes)
+        variance = np.minimum(squares.mean(axis=1), 4.4 * row_medians(squares)).clip(_LEAST_VARIANCE)
         mean_counting = counting.mean(axis=1)
         biological = np.maximum(variance - mean_counting, 0.2 * variance)
         noise = sample_noise(squares, biological, counting)
         typical, usual = float(np.median(noise)), biological + mean_counting
-        squares *= usual[:, None] / (biological[:, None] * noise / typical + counting)
+        for rows in row_blocks(squares):
+            squares[rows] *= usual[rows, None] / (biological[rows, None] * noise / typical + counting[rows])
         limit = float(np.clip(n / 4, 4, 16))
         kept = float(chdtr(3, limit) + limit * (1 - chdtr(1, limit)))
         for _ in range(2):
             cap = limit * variance
-            variance = (np.minimum(squares, cap[:, None]).mean(axis=1) / kept).clip(_LEAST_VARIANCE)
-        trend = _trend(logs.mean(axis=1), expected.var(axis=1))
+            capped = by_rows(lambda rows, most: np.minimum(rows, most).mean(axis=1), squares, cap[:, None])
+            variance = (capped / kept).clip(_LEAST_VARIANCE)
+        trend = _trend(logs.mean(axis=1), by_rows(lambda rows: rows.var(axis=1), expected))
         prior, prior_df = variance_prior(variance, np.array([n - 1]), trend, _MOST_PRIOR_DF)
         per_gene = (biological, usual, cap, prior_df * prior + n * variance)
         biological, usual, cap, pooled = (values.astype(np.float32) for values in per_gene)
@@ -105,16 +119,22 @@ class Noise(Stored):
         """Each cell's variance over that of its gene in a typical sample."""
         return np.asarray((self.biological[rows, None] * noise + counting) / self.usual[rows, None])
 
-    def errors(self, residuals: Array, counting: Array, families: list[Array]) -> Array:
-        """Each cell's standard error, from the samples outside its family."""
-        inflation = self.inflation(counting, self.samples)
-        own = np.minimum(np.square(residuals) / inflation, self.cap[:, None]) / self.kept
-        others = np.full(len(self.samples), len(self.samples) - 1)
-        for members in families:
-            own[:, members] = own[:, members].sum(axis=1, keepdims=True)
-            others[members] -= len(members) - 1
-        rest = np.maximum(self.pooled[:, None] - own, _LEAST_VARIANCE)
-        return np.asarray(np.sqrt(inflation * rest / (self.prior_df + others).astype(np.float32)))
+    def errors(self, residuals: Array, counting: Array, families: Array, rows: Array) -> Array:
+        """Each cell's standard error, from the samples outside its family, for the genes at `rows`."""
+        n, size = len(families), np.bincount(families)[families]
+        related = np.flatnonzero(size > 1)
+        members = sparse.csr_array((np.ones(len(related), np.float32), (families[related], related)), (n, n))
+        df = (self.prior_df + n - size).astype(np.float32)
+
+        def errors(residuals: Array, counting: Array, rows: Array) -> Array:
+            inflation = self.inflation(counting, self.samples, rows)
+            own = np.minimum(np.square(residuals) / inflation, self.cap[rows, None]) / self.kept
+            if len(related):
+                own[:, related] = (members @ own.T)[families[related]].T
+            rest = np.maximum(self.pooled[rows, None] - own, _LEAST_VARIANCE)
+            return np.asarray(np.sqrt(inflation * rest / df))
+
+        return by_rows(errors, residuals, counting, rows)
 
 
 def _trend(level: Array, explained: Array) -> Array:
@@ -143,9 +163,7 @@ def even_power(residuals: Array, errors: Array) -> float:
     The log of a negative binomial count has a long lower tail, which a t test would take for outliers. A
     cube root mends that, but would skew log-normal data, so the power is fitted to the cohort.
     """
-    rows = slice(None, None, residuals.size // _MOST_CELLS + 1)
     tails = [
-        np.quantile(t_statistic(residuals[rows], errors[rows], float(power)), [_TAIL, 1 - _TAIL])
-        for power in _POWERS
+        np.quantile(t_statistic(residuals, errors, float(power)), [_TAIL, 1 - _TAIL]) for power in _POWERS
     ]
     return float(_POWERS[np.abs(np.sum(tails, axis=1)).argmin()])
