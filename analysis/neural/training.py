@@ -1,12 +1,20 @@
 """The training loop."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from exprism.analysis.core import Array
+
+FUSED = torch.__version__ >= "2.4"
+"""Whether Adam can take a step in one pass over the weights. An older PyTorch can only on a GPU."""
+_ADAM: dict[str, Any] = {
+    "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0, "amsgrad": False, "maximize": False,
+}  # fmt: skip
 
 
 def train(
@@ -18,19 +26,37 @@ def train(
     rate: float,
     watch: Callable[[float], None] = lambda done: None,
 ) -> None:
-    """Adam on random batches of the rows of `data`, at a rate that falls to zero along a cosine."""
-    optimiser = torch.optim.Adam(model.parameters(), lr=rate, fused=True)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-    model.train()
+    """`descend` a loss, by automatic differentiation."""
+    weights = list(model.train().parameters())
+    descend(
+        weights, lambda batch: torch.autograd.grad(loss(batch), weights), data, steps, batch_size, rate, watch
+    )
+    model.eval()
+
+
+def descend(
+    weights: Sequence[Tensor],
+    gradients: Callable[[Tensor], Sequence[Tensor]],
+    data: Tensor,
+    steps: int,
+    batch_size: int,
+    rate: float,
+    watch: Callable[[float], None] = lambda done: None,
+) -> None:
+    """Adam on random batches of the rows of `data`, at a rate that falls to zero along a cosine.
+
+    This is Adam's function: its class takes seconds to import torch's compiler, and slows each small step.
+    """
+    weights = [each.detach() for each in weights]
+    means, squares = ([torch.zeros_like(each) for each in weights] for _ in range(2))
+    counts = [each.new_zeros(()) if FUSED else torch.zeros(()) for each in weights]
     for step in range(steps):
-        optimiser.zero_grad()
-        loss(data[torch.randperm(len(data))[:batch_size]]).backward()
-        optimiser.step()
-        schedule.step()
+        slopes = [each.contiguous() for each in gradients(data[torch.randperm(len(data))[:batch_size]])]
+        now = rate * (1 + math.cos(math.pi * step / steps)) / 2
+        adam(weights, slopes, means, squares, [], counts, fused=FUSED, lr=now, **_ADAM)
         if step % 20 == 0:
             watch(step / steps)
-    model.eval()
-    if not all(weights.isfinite().all() for weights in model.parameters()):
+    if not all(each.isfinite().all() for each in weights):
         raise FloatingPointError("training diverged")
 
 

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 
 from exprism.analysis.core import Array
+from exprism.analysis.stats.products import vecdot
 from exprism.analysis.sweep.algorithms.factors import Factors, Training
 
 
@@ -50,10 +51,18 @@ def _independent(whitened: Array, seed: int) -> Array:
     with warnings.catch_warnings():
         # Near-Gaussian directions have no best rotation, so most large models never converge.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        rotation = np.asarray(FastICA(whiten=False, random_state=seed).fit(whitened).components_)
+        rotation = np.asarray(
+            FastICA(whiten=False, fun=_log_cosh, random_state=seed).fit(whitened).components_
+        )
     if not np.allclose(rotation @ rotation.T, np.eye(len(rotation)), atol=0.05):
         raise np.linalg.LinAlgError("FastICA gave no rotation")
     return rotation
+
+
+def _log_cosh(sources: Array) -> tuple[Array, Array]:
+    """The slope of FastICA's usual contrast and its mean curvature, without scikit-learn's slow loop."""
+    slopes = np.tanh(sources, out=sources)
+    return slopes, 1 - vecdot(slopes, slopes) / slopes.shape[1]
 
 
 def unmixed(training: Training, unmixing: Array) -> Factors:

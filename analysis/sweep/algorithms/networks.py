@@ -11,8 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from exprism.analysis.neural.devices import device, seeded
-from exprism.analysis.neural.training import as_array, train
-from exprism.analysis.neural.vae import divergence
+from exprism.analysis.neural.training import as_array, descend
 from exprism.analysis.sweep.algorithms.factors import Factors, Training
 
 STEPS = 200
@@ -20,78 +19,98 @@ BATCH = 128
 RATE = 0.03
 DROPOUT = 0.1
 DECODER_STEPS = 6
+_DROPOUT_VARIANCE = DROPOUT / (1 - DROPOUT)
+_NORM_EPSILON = 1e-5
 _GENES_AT_ONCE = 256
 """So that their residuals stay in the processor's cache from one step to the next."""
 
 
-class _Network(nn.Module, ABC):
-    """Linear, batch norm and ReLU, as BioBombe's VAE encodes. Its inputs and outputs are components."""
+class Network(ABC):
+    """Linear, batch norm and ReLU, as BioBombe's VAE encodes. Its inputs and outputs are components.
 
-    def __init__(self, inputs: int, k: int) -> None:
-        super().__init__()
-        self.encoder = nn.Parameter(nn.init.xavier_uniform_(torch.empty(inputs, k)))
-        self.norm = nn.BatchNorm1d(k, track_running_stats=False)
-        nn.init.ones_(self.norm.bias)  # Every unit starts alive.
-        self.decoder = nn.Parameter(torch.zeros(k, inputs))
+    Its loss is (squared error + Σ noise × the decoder's squares) / (2 × gene variance): that is averaged over
+    the noise exactly, which a linear decoder allows. So small a network spends most of its time in autograd,
+    so the gradients are written out.
+    """
 
-    def codes(self, rows: Tensor) -> Tensor:
-        return self.norm(rows @ self.encoder).relu()
+    def __init__(self, inputs: int, k: int, gene_variance: float) -> None:
+        self.encoder = nn.init.xavier_uniform_(torch.empty(inputs, k)).to(device())
+        self.gain, self.offset = torch.ones(k, device=device()), torch.ones(k, device=device())  # All alive.
+        self.decoder = torch.zeros(k, inputs, device=device())
+        self.gene_variance, self.weights = gene_variance, [self.encoder, self.gain, self.offset, self.decoder]
+
+    def encode(self, rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The codes, the standardised sums that they come from, and one over those sums' spread."""
+        sums = rows @ self.encoder
+        sums -= sums.mean(dim=0)
+        shrink = sums.square().mean(dim=0).add_(_NORM_EPSILON).rsqrt_()
+        return torch.addcmul(self.offset, sums.mul_(shrink), self.gain).relu_(), sums, shrink
+
+    def gradients(self, rows: Tensor) -> list[Tensor]:
+        n, (codes, standard, shrink) = len(rows), self.encode(rows)
+        centred, share = codes - codes.mean(dim=0), 1 / (n * self.gene_variance)
+        missed = torch.addmm(rows, centred, self.decoder, beta=-share, alpha=share)
+        blurred = self.noise(codes)[:, None] * self.decoder
+        for_decoder = torch.addmm(blurred, centred.T, missed, beta=1 / self.gene_variance)
+        pull, own = self.noise_gradients(self.decoder.square().sum(dim=1) / self.gene_variance)
+        for_codes = missed @ self.decoder.T
+        for_codes.sub_(for_codes.mean(dim=0)).addcmul_(codes, pull, value=1 / n).mul_(codes.sign())
+        for_gain, for_offset = (for_codes * standard).sum(dim=0), for_codes.sum(dim=0)
+        for_codes.sub_(torch.addcmul(for_offset, standard, for_gain), alpha=1 / n).mul_(self.gain * shrink)
+        return [rows.T @ for_codes, for_gain, for_offset, for_decoder, *own]
 
     @abstractmethod
     def noise(self, codes: Tensor) -> Tensor:
         """The variance that training adds to each unit."""
 
-    def loss(self, rows: Tensor, gene_variance: float) -> Tensor:
-        return self.error(rows, self.codes(rows), gene_variance)
-
-    def error(self, rows: Tensor, codes: Tensor, gene_variance: float) -> Tensor:
-        """Averaged over the noise exactly, which a linear decoder allows, rather than by drawing it."""
-        missed = (codes - codes.mean(dim=0)) @ self.decoder - rows
-        blur = self.noise(codes) @ self.decoder.square().sum(dim=1)
-        return (missed.square().sum() / len(rows) + blur) / (2 * gene_variance)
+    @abstractmethod
+    def noise_gradients(self, reach: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """Where each unit's noise costs half its `reach`: the pull on its codes, and on its own weights."""
 
 
-class _Denoising(_Network):
+class Denoising(Network):
     def noise(self, codes: Tensor) -> Tensor:
-        return codes.square().mean(dim=0) * (DROPOUT / (1 - DROPOUT))
+        return codes.square().mean(dim=0) * _DROPOUT_VARIANCE
+
+    def noise_gradients(self, reach: Tensor) -> tuple[Tensor, list[Tensor]]:
+        return reach * _DROPOUT_VARIANCE, []
 
 
-class _Variational(_Network):
-    def __init__(self, inputs: int, k: int) -> None:
-        super().__init__(inputs, k)
-        self.log_variance = nn.Parameter(torch.full((k,), -2.0))
+class Variational(Network):
+    """Its loss also has the codes' mean divergence from the standard normal."""
+
+    def __init__(self, inputs: int, k: int, gene_variance: float) -> None:
+        super().__init__(inputs, k, gene_variance)
+        self.log_variance = torch.full((k,), -2.0, device=device())
+        self.weights.append(self.log_variance)
 
     def noise(self, codes: Tensor) -> Tensor:
         return self.log_variance.exp()
 
-    def loss(self, rows: Tensor, gene_variance: float) -> Tensor:
-        codes = self.codes(rows)
-        return self.error(rows, codes, gene_variance) + divergence(codes, self.log_variance).mean()
+    def noise_gradients(self, reach: Tensor) -> tuple[Tensor, list[Tensor]]:
+        return torch.ones_like(reach), [(self.log_variance.exp() * (reach + 1) - 1) / 2]
 
 
 def dae(training: Training, k: int, seed: int) -> Factors:
-    return _fit(_Denoising, training, k, seed)
+    return _fit(Denoising, training, k, seed)
 
 
 def vae(training: Training, k: int, seed: int) -> Factors:
-    return _fit(_Variational, training, k, seed)
+    return _fit(Variational, training, k, seed)
 
 
-def _fit(kind: type[_Network], training: Training, k: int, seed: int) -> Factors:
+@torch.inference_mode()
+def _fit(kind: type[Network], training: Training, k: int, seed: int) -> Factors:
     inputs = 3 * k + 20
     rows = torch.tensor(training.scores[:, :inputs], device=device())
-    gene_variance = float((training.means * (1 - training.means)).mean())
     with seeded(seed):
-        network = kind(rows.shape[1], k).to(device())
-        train(network, lambda batch: network.loss(batch, gene_variance), rows, STEPS, BATCH, RATE)
-    with torch.no_grad():
-        codes = network.codes(rows)
-        variances = (rows @ network.encoder).var(dim=0, correction=0)
-        gain = network.norm.weight / (variances + network.norm.eps).sqrt()
-        encoder = (network.encoder * gain).T.cpu().numpy() @ training.axes[:inputs]
-        values = torch.from_numpy(training.values).to(device())
-        weights, bias = map(as_array, gene_decoder(codes, network.noise(codes), values))
-        return Factors(weights, encoder, as_array(network.norm.bias), weights, bias)
+        network = kind(rows.shape[1], k, float((training.means * (1 - training.means)).mean()))
+        descend(network.weights, network.gradients, rows, STEPS, BATCH, RATE)
+    codes, _, shrink = network.encode(rows)
+    encoder = (network.encoder * (network.gain * shrink)).T.cpu().numpy() @ training.axes[:inputs]
+    values = torch.from_numpy(training.values).to(device())
+    weights, bias = map(as_array, gene_decoder(codes, network.noise(codes), values))
+    return Factors(weights, encoder, as_array(network.offset), weights, bias)
 
 
 def gene_decoder(
