@@ -5,7 +5,6 @@ from scipy.special import fdtri
 
 from exprism.analysis.core import Array
 from exprism.analysis.differential.linear import Design
-from exprism.analysis.util.deferred import stats
 
 REPLICATES_TO_JUDGE = 3
 REPLICATES_TO_REPLACE = 7
@@ -30,7 +29,7 @@ def replaceable(influences: Array, design: Design) -> Array:
 
 
 def typical_counts(counts: Array, sizes: Array) -> Array:
-    return np.asarray(np.floor(stats.trim_mean(counts / sizes, 0.2, axis=1)[:, None] * sizes))
+    return np.asarray(np.floor(_trimmed_means(counts / sizes, 0.2)[:, None] * sizes))
 
 
 def untestable(counts: Array, influences: Array, design: Design) -> Array:
@@ -48,9 +47,15 @@ def _robust_dispersion(normalised: Array, design: Design) -> Array:
     """From trimmed variances, so that an outlier cannot hide behind the dispersion that it causes."""
     variance = np.zeros(len(normalised))
     for cell in np.unique(design.cells[design.replicates >= REPLICATES_TO_JUDGE]):
-        values = normalised[:, design.cells == cell]
+        values = normalised.compress(design.cells == cell, axis=1)
         _, trim, factor = next(row for row in _TRIMS if values.shape[1] <= row[0])
-        squares = (values - stats.trim_mean(values, trim, axis=1)[:, None]) ** 2
-        variance = np.maximum(variance, factor * stats.trim_mean(squares, trim, axis=1))
+        squares = (values - _trimmed_means(values, trim)[:, None]) ** 2
+        variance = np.maximum(variance, factor * _trimmed_means(squares, trim))
     mean = normalised.mean(axis=1)
     return np.asarray(np.maximum((variance - mean) / mean**2, _SMALLEST_DISPERSION))
+
+
+def _trimmed_means(values: Array, share: float) -> Array:
+    """Of each row. A sort is vectorised, and so is several times quicker than SciPy's selection."""
+    n = values.shape[1]
+    return np.asarray(np.sort(values)[:, int(share * n) : n - int(share * n)].mean(axis=1))

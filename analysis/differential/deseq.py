@@ -116,10 +116,17 @@ def filtered_fdr(p_values: Array, means: Array) -> Array:
     """
     empty = np.mean(means == 0)
     shares = np.linspace(empty, 0.95 if empty < 0.95 else 1, 50)
-    rates = [adjusted_p(np.where(means >= cut, p_values, np.nan)) for cut in np.quantile(means, shares)]
-    found = np.array([(rate < LEVEL).sum() for rate in rates])
-    if found.max() <= 10:
-        return rates[0]
-    smooth = lowess(shares, found.astype(float), share=0.2)
-    noise = np.sqrt(np.mean((found - smooth)[found > 0] ** 2))
-    return rates[np.argmax(found > smooth.max() - noise)]
+    cuts, order = np.quantile(means, shares), np.argsort(p_values)[: np.isfinite(p_values).sum()]
+    ascending, levels = p_values[order], means[order]
+    found, best = np.array([_discoveries(ascending[levels >= cut]) for cut in cuts]), 0
+    if found.max() > 10:
+        smooth = lowess(shares, found.astype(float), share=0.2)
+        noise = np.sqrt(np.mean((found - smooth)[found > 0] ** 2))
+        best = int(np.argmax(found > smooth.max() - noise))
+    return adjusted_p(np.where(means >= cuts[best], p_values, np.nan))
+
+
+def _discoveries(ascending: Array) -> int:
+    """How many of these p-values have an FDR below the level."""
+    ranks = np.arange(1, len(ascending) + 1)
+    return int(ranks[ascending * (len(ascending) / ranks) < LEVEL].max(initial=0))

@@ -51,12 +51,13 @@ def _hyperbola(means: Array, dispersions: Array) -> Callable[[Array], Array] | N
     for _ in range(11):
         ratio = dispersions / (terms @ coefficients)
         near, before = (ratio > 1e-4) & (ratio < 15), coefficients
+        x, y = terms[near], dispersions[near]
         for _ in range(25):
-            fitted = terms[near] @ coefficients
-            if (fitted <= 0).any():
+            if ((fitted := x @ coefficients) <= 0).any():
                 return None
-            weighted = terms[near] / fitted[:, None], dispersions[near] / fitted
-            coefficients = np.linalg.lstsq(*weighted, rcond=None)[0]
+            last, coefficients = coefficients, np.linalg.lstsq(x / fitted[:, None], y / fitted, rcond=None)[0]
+            if np.allclose(coefficients, last, rtol=1e-9, atol=0):
+                break
         if (coefficients <= 0).any():
             return None
         if (np.log(coefficients / before) ** 2).sum() < 1e-6:

@@ -23,14 +23,16 @@ def fit_nested(x: Array, sizes: Array, penalty: float, sets: Sets) -> Array:
     """A row of coefficients for each size, of the model of that many leading genes. Sizes ascend."""
     genes, n = x.shape
     fitted, beta, step = np.zeros((len(sizes), genes)), np.zeros(genes), np.zeros(genes)
-    gradient, information = np.zeros(genes), np.zeros((genes, genes))
-    means, work = np.zeros((genes, len(sets[0]))), np.zeros((5, n + 1))
+    x = np.concatenate((x, np.zeros((-genes % 4, n))))  # Genes are taken four at a time.
+    gradient, information = np.zeros(genes), np.zeros((len(x), len(x)))
+    work = np.zeros((6, n + 1)), np.zeros((n + 1, 4)), np.zeros((len(x), len(sets[0])))
+    work[0][-1][sets[0]] = 1  # Who had an event.
     best = -np.inf
     for row in range(len(sizes)):
         # The derivatives that end one model also give the first step of the next, which halves the work.
         size, next_size = sizes[row], sizes[min(row + 1, len(sizes) - 1)]
         for steps_left in range(_MOST_STEPS, -1, -1):
-            likelihood = _derivatives(x, beta, next_size, sets, gradient, information, means, work)
+            likelihood = _derivatives(x, beta, next_size, sets, gradient, information, work)
             for j in range(next_size):
                 likelihood -= penalty * beta[j] * beta[j] / 2
                 gradient[j] -= penalty * beta[j]
@@ -62,13 +64,13 @@ def _derivatives(
     sets: Sets,
     gradient: Array,
     information: Array,
-    means: Array,
-    work: Array,
+    work: tuple[Array, Array, Array],
 ) -> float:
     """Efron's log partial likelihood. Fills in its gradient and the lower triangle of its information."""
     places, starts, at_risk, survivors, tie_share = sets
     n, events = x.shape[1], len(places)
-    weight, running, expected, inverse, weighted = work[0], work[1], work[2], work[3], work[4]
+    rows, sums, means = work
+    weight, running, expected, inverse, weighted, died = rows[0], rows[1], rows[2], rows[3], rows[4], rows[5]
     for i in range(n + 1):
         weight[i] = expected[i] = 0.0
     for j in range(size):
@@ -76,12 +78,12 @@ def _derivatives(
         for i in range(n):
             weight[i] += coefficient * x[j, i]
     likelihood = 0.0
-    for k in range(events):
-        likelihood += weight[places[k]]
+    for i in range(n):
+        likelihood += died[i] * weight[i]
+        weight[i] = _exp(weight[i])
 
     total = running[0] = 0.0
     for i in range(n):
-        weight[i] = np.exp(weight[i])
         total += weight[i]
         running[i + 1] = total
     for k in range(events):
@@ -99,27 +101,46 @@ def _derivatives(
         hazard += expected[i]
         expected[i] = hazard * weight[i - 1]
 
-    for j in range(size):
-        total = 0.0
+    # Four genes' sums overlap in the processor, where each step of one would wait for the last.
+    for j in range(0, size, 4):
+        a = b = c = d = 0.0
         for i in range(n):
-            total += weight[i] * x[j, i]
-            running[i + 1] = total
-            weighted[i] = expected[i + 1] * x[j, i]
-        slope = 0.0
+            a, b = a + weight[i] * x[j, i], b + weight[i] * x[j + 1, i]
+            c, d = c + weight[i] * x[j + 2, i], d + weight[i] * x[j + 3, i]
+            sums[i + 1, 0], sums[i + 1, 1], sums[i + 1, 2], sums[i + 1, 3] = a, b, c, d
         for k in range(events):
+            end, alive, start = np.uint64(at_risk[k]), np.uint64(survivors[k]), np.uint64(starts[k])
             share = tie_share[k]
-            held = (1 - share) * running[at_risk[k]] + share * running[survivors[k]] - running[starts[k]]
-            means[j, k] = held * inverse[k]
-            slope += x[j, places[k]] - means[j, k]
+            for lane in range(4):
+                held = (1 - share) * sums[end, lane] + share * sums[alive, lane] - sums[start, lane]
+                means[np.uint64(j + lane), k] = held * inverse[k]
+    for j in range(size):
+        slope = 0.0
+        for i in range(n):
+            weighted[i] = expected[i + 1] * x[j, i]
+            slope += died[i] * x[j, i] - weighted[i]
         gradient[j] = slope
-        for other in range(j + 1):
-            total = 0.0
+        for other in range(0, j + 1, 4):
+            a = b = c = d = 0.0
             for i in range(n):
-                total += weighted[i] * x[other, i]
+                a, b = a + weighted[i] * x[other, i], b + weighted[i] * x[other + 1, i]
+                c, d = c + weighted[i] * x[other + 2, i], d + weighted[i] * x[other + 3, i]
             for k in range(events):
-                total -= means[j, k] * means[other, k]
-            information[j, other] = total
+                a, b = a - means[j, k] * means[other, k], b - means[j, k] * means[other + 1, k]
+                c, d = c - means[j, k] * means[other + 2, k], d - means[j, k] * means[other + 3, k]
+            information[j, other], information[j, other + 1] = a, b
+            information[j, other + 2], information[j, other + 3] = c, d
     return likelihood
+
+
+@_compiled
+def _exp(power: float) -> float:
+    """To 11 digits, up to a power of 40. Unlike the C library's, it is vectorised."""
+    x = max(power, -700.0) * (1 / 2048)
+    value = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
+    for _ in range(11):
+        value *= value
+    return value
 
 
 @_compiled
