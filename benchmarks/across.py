@@ -1,4 +1,4 @@
-"""Analysing everything on tcga_lusc in a new workspace, and then a report and a search in the browser.
+"""tcga_lusc in new workspaces: its first results in the browser, all its analyses, a report and a search.
 
 Unlike the other benchmarks this takes wall time on every core, so run it on an idle machine.
 """
@@ -12,21 +12,26 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
-from common import finish_examples, report
+from common import EXPRISM, child_environment, finish_examples, report
 from playwright.sync_api import Page, sync_playwright
 
-EXPRISM = Path(sys.executable).with_name("exprism")
 GENES = ("TP63", "her2", "SOX2", "MKI67", "KRT5")
+_DRAWN = """title => document.querySelector('h1')?.innerText === title
+    && !document.querySelector('main [data-job]')
+    && document.querySelector('main figure :is(.main-svg, img)')"""
 
 
 def analyse() -> None:
     start, peak = time.monotonic(), 0
-    process = psutil.Popen([EXPRISM, "analyse", "lusc"])
+    process = psutil.Popen(
+        [*EXPRISM, "analyse", "lusc"], stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+    )
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(
@@ -34,7 +39,7 @@ def analyse() -> None:
             )
         time.sleep(0.25)
     seconds = time.monotonic() - start
-    report("analyse, with nothing compiled", f"{seconds:.0f} s", "180 s", seconds <= 180)
+    report("analyse, with nothing compiled", f"{seconds:.0f} s", "70 s", seconds <= 70)
     report("Peak memory", f"{peak / 2**30:.1f} GB", "6 GB", peak < 6 * 2**30)
 
 
@@ -69,7 +74,7 @@ def search(page: Page, gene: str) -> tuple[float, float]:
 @contextmanager
 def dashboard() -> Iterator[Page]:
     """A browser on a new server."""
-    command = [EXPRISM, "serve", "--no-browser", "--port", "0"]
+    command = [*EXPRISM, "serve", "--no-browser", "--port", "0"]
     with (
         subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
         sync_playwright() as playwright,
@@ -82,6 +87,30 @@ def dashboard() -> Iterator[Page]:
             yield page
         finally:
             server.terminate()
+
+
+def first_results(folder: Path) -> None:
+    """From Keep, through Analyse everything, until each of three pages has drawn its first figure."""
+    with dashboard() as page:
+        page.set_default_timeout(120_000)
+        pages, button = page.get_by_role("navigation"), partial(page.get_by_role, "button")
+        pages.get_by_role("link", name="Cohorts").click()
+        for zone, name in (("Expression table", "counts.tsv.gz"), ("Sample table", "samples.tsv")):
+            with page.expect_file_chooser() as chooser:
+                button(name=zone).click()
+            chooser.value.set_files(folder / name)
+        button(name="Read the files").click()
+        button(name="Keep this cohort").wait_for()
+        page.wait_for_timeout(5000)  # To read the import summary.
+        start = time.monotonic()
+        button(name="Keep this cohort").click()
+        button(name="Analyse everything").click()
+        page.get_by_role("heading", name="Analysing").wait_for()
+        for title in ("QC and PCA", "Programmes", "SOM portraits"):
+            pages.get_by_role("link", name=title).click()
+            page.wait_for_function(_DRAWN, arg=title)
+            seconds = time.monotonic() - start
+            report(f"From Keep to {title} on screen", f"{seconds:.1f} s", "15 s", seconds <= 15)
 
 
 def browse(files: list[Path]) -> None:
@@ -100,12 +129,15 @@ def browse(files: list[Path]) -> None:
 def main() -> None:
     data = Path(sys.argv[1])
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["EXPRISM_HOME"] = sys.argv[2] if sys.argv[2:] else scratch
+        os.environ.update(child_environment(Path(scratch, "first")))
+        finish_examples()
+        first_results(data / "tcga_lusc")
+        os.environ.update(child_environment(Path(scratch, "second")))
         tables = [data / "tcga_lusc" / "counts.tsv.gz", "--samples", data / "tcga_lusc" / "samples.tsv"]
-        subprocess.run([EXPRISM, "import", "lusc", *tables, "--yes"], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([*EXPRISM, "import", "lusc", *tables, "--yes"], check=True, stdout=subprocess.DEVNULL)
         finish_examples()
         analyse()
-        subprocess.run([EXPRISM, "reference", "freeze", "lusc"], check=True)
+        subprocess.run([*EXPRISM, "reference", "freeze", "lusc"], check=True)
         new = pd.read_csv(data / "tcga_luad" / "counts.tsv.gz", sep="\t", index_col=0, usecols=range(6))
         files = [Path(scratch, f"{name}.tsv") for name in new]
         for name, file in zip(new, files, strict=True):

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from across import EXPRISM, dashboard
-from common import finish_examples, report
+from across import dashboard
+from common import EXPRISM, finish_examples, report
 from designs import factorial, planted, source
 
 CHOICES = [
@@ -65,7 +65,7 @@ def main():
         os.environ["EXPRISM_HOME"] = str(Path(scratch, "home"))
         pd.DataFrame(counts, cohort.genes["gene"], names).to_csv(table := Path(scratch, "counts.csv"))
         samples.set_axis(names).to_csv(sheet := Path(scratch, "samples.csv"))
-        command = [EXPRISM, "import", "lungs", table, "--samples", sheet, "--yes"]
+        command = [*EXPRISM, "import", "lungs", table, "--samples", sheet, "--yes"]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         finish_examples()
         with dashboard() as page:

@@ -18,6 +18,8 @@ from resampled import resampled, write
 
 from exprism.analysis.outliers import HELD_OUT, OUTLIERS, OutlierSettings
 from exprism.analysis.overview import UMAP
+from exprism.analysis.overview.batches import CORRECTION
+from exprism.analysis.programmes.plugin import KNOWN
 from exprism.analysis.signature import SIGNATURE, SignatureSettings
 from exprism.analysis.som import SUPSOM
 from exprism.analysis.supersets import CLASSIFIER, EMBEDDING, REPRODUCIBILITY
@@ -25,7 +27,7 @@ from exprism.analysis.sweep import LATENT_UMAP, PREDICTION
 from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.store import Store, Workspace
-from exprism.analysis.workspace.tasks import AnyRequest, Fit, Follow, Read, Report
+from exprism.analysis.workspace.tasks import AnyRequest, Fit, Follow, ProjectCohort, Read, Report
 from exprism.analysis.workspace.workers.processes import KEPT
 from exprism.analysis.workspace.workers.worker import run_now
 
@@ -34,9 +36,10 @@ EVERY_JOB = (
     *("import", "overview", "som", "classifier", "sweep", "coverage", "trait", "supersets", "agreement"),
     *("outliers", "planted", "compare", "rank", "signature", "freeze", "report", "umap", "abeille", "supsom"),
     *("held-out", "prediction", "latent-umap", "superset-map", "superset-classifier", "superset-splits"),
+    *("programmes", "known-programmes", "subtypes", "enrichment", "correction", "validation"),
 )
 JOBS = {USUAL: EVERY_JOB, TENFOLD: EVERY_JOB, PAN_CANCER: ("import", "overview", "som", "sweep")}
-MOST_GB = {TENFOLD: 12, PAN_CANCER: 16}
+MOST_GB = {TENFOLD: 8, PAN_CANCER: 16}
 FOLLOW_UPS = {
     "held-out": ("outliers", HELD_OUT, {}),
     "prediction": ("sweep", PREDICTION, {"by": "project", "case": "LUSC", "algorithm": "ica", "k": 50}),
@@ -44,6 +47,8 @@ FOLLOW_UPS = {
     "superset-map": ("supersets", EMBEDDING, {}),
     "superset-classifier": ("supersets", CLASSIFIER, {"by": "project"}),
     "superset-splits": ("supersets", REPRODUCIBILITY, {"time": "os_days", "event": "os_event"}),
+    "known-programmes": ("programmes", KNOWN, {}),
+    "correction": ("overview", CORRECTION, {"batch": "project", "keep": ["group"]}),
 }
 GROW_FASTER = ("outliers", "planted", "held-out", "report", "supsom")
 """The first four invert the ridge caller's samples x samples matrix."""
@@ -69,6 +74,8 @@ def request_for(job: str, store: Store, files: Path) -> AnyRequest:
             return Follow.of(SUPSOM, record, analysis.finished["som"])
         case "freeze":
             return references.next_version(analysis, NAME)
+        case "validation":
+            return ProjectCohort(cohort=record.id, reference=references.named(store, NAME).key)
         case "report":
             key = references.named(store, NAME).key
             reading = Read(expression=(store.uploads.add_file(files / "new.tsv"),), reference=key)

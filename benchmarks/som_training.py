@@ -85,7 +85,7 @@ def main() -> None:
     report(f"Training, {len(values):,} genes × {cohort.n_samples}", f"{ours:.2f} s", "2 s", ours <= 2)
     report("  quantisation error", f"{qe:.3f}", "14.6", qe <= 14.6)
     report("  topographic error", f"{te:.4f}", "0.015", te <= 0.015)
-    report("  whole fit: with normalising, errors, spots, calibration", f"{whole:.2f} s")
+    report("  whole fit: with normalising, errors, spots, calibration", f"{whole:.2f} s", "3 s", whole <= 3)
     smoother = portray(values, train(values, GRID, 3, 0), GRID, 3)
     report("  with smoothing 1.5 (σ = 3)", "QE {:.3f}, TE {:.4f}".format(*map_errors(values, smoother, GRID)))
     larger = resampled(1000)
