@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from exprism.analysis.core import Array
 from exprism.analysis.neural.devices import device, seeded
-from exprism.analysis.neural.training import as_array, epoch_batches, train
+from exprism.analysis.neural.training import FUSED, as_array, epoch_batches, train
 from exprism.analysis.neural.vae import StackedLinear, divergence, sample_codes
 from exprism.analysis.outliers.abeille.network import Layers
 
@@ -77,7 +77,7 @@ def train_published(logs: Array, epochs: int, seed: int, watch: Watch) -> tuple[
     with seeded(seed):
         model = PublishedVae(logs.shape[1]).to(device())
         data = torch.tensor(logs, dtype=torch.float32, device=device())
-        optimiser = torch.optim.Adam(model.parameters(), lr=1e-3, eps=1e-7, fused=True)
+        optimiser = torch.optim.Adam(model.parameters(), lr=1e-3, eps=1e-7, fused=FUSED)
         for epoch in range(epochs):
             watch(epoch / epochs)
             for batch in epoch_batches(len(data), BATCH):

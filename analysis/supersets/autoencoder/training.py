@@ -13,7 +13,7 @@ from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.method import Progress, silent
 from exprism.analysis.neural.devices import seeded
-from exprism.analysis.neural.training import as_array
+from exprism.analysis.neural.training import FUSED, as_array
 from exprism.analysis.supersets.autoencoder.encoder import Encoder
 from exprism.analysis.supersets.autoencoder.network import Autoencoder
 from exprism.analysis.supersets.autoencoder.wiring import Wiring
@@ -41,7 +41,7 @@ def optimiser_for(network: Autoencoder) -> torch.optim.Optimizer:
     groups = [
         {"params": layer.parameters(), "lr": rate} for layer, rate in zip(network.layers, RATES, strict=True)
     ]
-    return torch.optim.Adam(groups, fused=True)
+    return torch.optim.Adam(groups, fused=FUSED)
 
 
 def step(network: Autoencoder, optimiser: torch.optim.Optimizer, batch: torch.Tensor) -> float:
