@@ -9,6 +9,7 @@ import sys
 import threading
 import zipfile
 from contextlib import suppress
+from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 
@@ -29,6 +30,11 @@ from exprism.analysis.workspace.workers.processes import Runner
 from exprism.analysis.workspace.workers.supervising import supervise
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The rules are imposed through /proc.")
+
+
+@dataclass(frozen=True, eq=False)
+class Values(stored.Stored):
+    values: stored.Array
 
 
 def is_held(path):
@@ -181,6 +187,16 @@ def test_scripts_and_styles_are_served_as_such_whatever_the_registry_says(lab, v
     }.items():
         client.http.get("/")
         assert client.http.get(path).mimetype == kind
+
+
+@pytest.mark.parametrize(
+    "disk, large, mapped", [("ext4", True, True), ("ext4", False, False), ("nfs4", True, False)]
+)
+def test_only_a_large_array_on_a_local_disk_stays_mapped(tmp_path, monkeypatch, disk, large, mapped):
+    monkeypatch.setattr(system, "disk_kind", lambda path: disk)
+    Values(np.ones(stored.MAPPED_FROM if large else 9, np.uint8)).save(tmp_path)
+    loaded = Values.load(tmp_path)
+    assert is_held(tmp_path) == mapped and loaded.values.all()
 
 
 def test_references_keep_no_file_open(lab, finish, tmp_path):

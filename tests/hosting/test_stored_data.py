@@ -1,6 +1,7 @@
 """What users stored must open whole in every later release, and come back whole from a backup."""
 
 import json
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -85,7 +86,7 @@ def test_damage_is_found_and_named_without_data(lab):
     with (lab.ada.cohorts.folder / lab.cohort / "data" / "values.npy").open("r+b") as values:
         values.seek(1000)
         values.write(b"1234")
-    found = [line.split("/")[-1] for line in integrity.damage(lab.ada)]
+    found = [Path(line).name for line in integrity.damage(lab.ada)]
     assert found == [
         f"{upload} has changed",
         f"{lab.cohort} has changed",

@@ -90,7 +90,7 @@ def test_many_cells_are_saved_rather_than_recomputed(result, tmp_path, monkeypat
     monkeypatch.setattr("exprism.analysis.outliers.result.MOST_RECOMPUTED_CELLS", 1000)
     result.save(tmp_path / "fit")
     loaded = OutlierResult.load(tmp_path / "fit")
-    assert isinstance(loaded.cells.expected.base, np.memmap)
+    assert (tmp_path / "fit" / "cells").exists() and not loaded.cells.expected.flags.writeable
     replace(loaded).save(tmp_path / "copy")
     assert not (tmp_path / "copy" / "cells").exists()
     pd.testing.assert_frame_equal(loaded.scores(), OutlierResult.load(tmp_path / "copy").scores())
