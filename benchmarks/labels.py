@@ -83,7 +83,7 @@ def main() -> None:
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
-        with served(options.home, browser, 0) as (page, _, _):
+        with served(options.home, browser) as (page, _, _):
             page.on("pageerror", lambda error: print("Script error:", error.stack))
             page.evaluate(f"() => {{ window.textFaults = {AUDIT.read_text()} }}")
             page.evaluate(TIMED, options.unfitted)

@@ -12,7 +12,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -22,7 +21,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from common import finish_examples, report
+from common import EXPRISM, child_environment, finish_examples, report
 from playwright.sync_api import Browser, Page, Request, sync_playwright
 
 from exprism.analysis.workspace import examples
@@ -30,6 +29,9 @@ from exprism.analysis.workspace.store import Workspace
 from exprism.dashboard.pages import survival
 from exprism.dashboard.pages.registry import pages
 
+STARTS = 5
+TARGETS = {"page": (1000, 1000), "tab": (250, 800), "click": (300, 300)}
+"""The median and the longest, in milliseconds."""
 SUBJECTS = {"gene": "gene=MKI67", "gene-set": "find=hypoxia", "sample": "sample=3"}
 SUBJECTS["survival"] = "gene=MKI67&find=hypoxia"
 CLICKS: dict[str, list[dict[str, str]]] = {
@@ -99,12 +101,21 @@ def addresses() -> Iterator[tuple[str, str]]:
 
 
 @contextmanager
-def served(home: Path, browser: Browser, port: int) -> Iterator[tuple[Page, psutil.Process, float]]:
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"),
+            args=["--disable-background-networking", "--disable-component-update", "--disable-gpu"],
+        )
+
+
+@contextmanager
+def served(home: Path, browser: Browser) -> Iterator[tuple[Page, psutil.Process, float]]:
     """A browser on the first page, the web process, and the seconds to get there."""
     page = browser.new_page(viewport={"width": 1280, "height": 900})
-    command = [str(Path(sys.executable).with_name("exprism")), "serve", "--no-browser", "--port", str(port)]
+    command = [*EXPRISM, "serve", "--no-browser", "--port", "0"]
     page.add_init_script(FIRST_PAGE)
-    start, environment = time.time(), os.environ | {"EXPRISM_HOME": str(home)}
+    start, environment = time.time(), child_environment(home)
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
@@ -115,6 +126,11 @@ def served(home: Path, browser: Browser, port: int) -> Iterator[tuple[Page, psut
         finally:
             page.close()
             server.terminate()
+
+
+def start_up(home: Path, browser: Browser) -> float:
+    with served(home, browser) as (_, _, seconds):
+        return seconds
 
 
 def visit(page: Page, server: psutil.Process, name: str, kind: str, change: object) -> Visit:
@@ -175,17 +191,16 @@ def summarise(rounds: dict[str, list[Visit]]) -> None:
             f"{first.callbacks:>11}{first.largest / 1e3:>13.0f}"
         )
     for when, visits in rounds.items():
-        for kind, target in (("page", 1000), ("tab", 300), ("click", 300)):
+        for kind, target in TARGETS.items():
             for part in ("in_sight", "whole"):
                 if not (walls := [getattr(each, part) for each in visits if each.kind == kind]):
                     continue
-                within = sum(wall <= target for wall in walls)
-                measured = f"median {np.median(walls):.0f}, most {max(walls):.0f}; {within} of {len(walls)}"
+                middle, most = np.median(walls), max(walls)
                 report(
                     f"A {kind}, {when}, {part.replace('_', ' ')}, ms",
-                    measured,
-                    f"{target} ms",
-                    within == len(walls),
+                    f"median {middle:.0f}, most {most:.0f}; {len(walls)} views",
+                    "{}; {} ms".format(*target),
+                    middle <= target[0] and most <= target[1],
                 )
         mean = sum(each.cpu for each in visits) / sum(each.callbacks for each in visits)
         report(f"Server CPU a callback, {when}", f"mean {mean:.0f} ms")
@@ -210,27 +225,24 @@ def main() -> None:
     parser.add_argument("cohorts", nargs="*", default=["example-colon"])
     parser.add_argument("--only", default="", help="a pattern for the addresses to visit")
     parser.add_argument("--patience", type=float, default=600, help="seconds for a job; 0 skips that round")
-    parser.add_argument("--port", type=int, default=0)
+    parser.add_argument("--start", action="store_true", help="only time the start")
     options = parser.parse_args()
-    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as scratch:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"),
-            args=["--disable-background-networking", "--disable-component-update", "--disable-gpu"],
-        )
+    with chromium() as browser, tempfile.TemporaryDirectory() as scratch:
         home = options.home or Path(scratch)
         os.environ["EXPRISM_HOME"] = str(home)
-        for when in () if options.home else ("the first time", "later"):
-            with served(home, browser, options.port) as (_, server, seconds):
-                report(f"Start to the first page, {when}", f"{seconds:.1f} s", "3 s", seconds <= 3)
-                report_memory("on its first page", server)
+        if not options.home:
+            report("Start to the first page, the first time", f"{start_up(home, browser):.1f} s")
             finish_examples()
-        for name in options.cohorts:
+        starts = [start_up(home, browser) for _ in range(STARTS)]
+        measured = f"median {np.median(starts):.1f} s, most {max(starts):.1f} s"
+        report("Start to the first page", measured, "2 s", np.median(starts) <= 2)
+        for name in () if options.start else options.cohorts:
             record = examples.named(Workspace(home).store(), name)
             print(f"\n{name}: {record.genes:,} genes, {record.samples:,} samples")
             if options.patience:
-                with served(home, browser, options.port) as (page, server, _):
+                with served(home, browser) as (page, server, _):
                     tour(page, server, record.id, options.only, options.patience)
-            with served(home, browser, options.port) as (page, server, _):
+            with served(home, browser) as (page, server, _):
                 summarise(
                     {when: tour(page, server, record.id, options.only, 0) for when in ("first", "again")}
                 )

@@ -9,10 +9,12 @@ import pytest
 from exprism.analysis.core import editing, variables
 from exprism.analysis.core.contrast import usual_contrast
 from exprism.analysis.core.declaring import design_of, with_design
+from exprism.analysis.core.design import StudyDesign, declare
 from exprism.analysis.core.group_names import in_order, substages
 from exprism.analysis.core.outcomes import event_values, restating
 from exprism.analysis.core.roles import holds_codes
 from exprism.analysis.core.specimens import patient_codes, specimens
+from exprism.analysis.core.strata import crossed
 from exprism.analysis.errors import Refusal
 from exprism.analysis.survival import OutcomeSettings, compare_variable, select_patients
 
@@ -192,3 +194,19 @@ def test_cells_take_the_spelling_and_the_type_of_their_column(trial):
     np.testing.assert_array_equal(edited["os_months"][:2], [12.345, np.nan])
     with pytest.raises(Refusal, match="“12,5” is not one"):
         editing.set_cell(trial, "os_months", 0, "12,5")
+
+
+def test_patients_follow_each_change_to_a_table_that_has_been_seen():
+    samples = with_design(pd.DataFrame({"patient": list("aabb"), "group": ["tumour", "normal"] * 2}))
+    given = specimens(samples)
+    given.loc[0, "patient"] = "spoilt"
+    assert patient_codes(samples).tolist() == [0, 0, 1, 1]
+    assert patient_codes(samples.assign(patient=list("abab"))).tolist() == [0, 1, 0, 1]
+    assert len(set(patient_codes(declare(samples, StudyDesign())))) == 4
+    assert not specimens(samples.assign(group="tumour"))["normal"].any()
+    assert specimens(declare(samples, StudyDesign(tissues={"group": {"tumour": "normal"}})))["normal"].all()
+
+
+def test_crossed_codes_number_each_combination_as_it_first_appears():
+    codes = crossed(np.array([5, 5, -1, 5, -1]), np.array([np.nan, 0.5, 0.5, np.nan, 2]))
+    assert codes.tolist() == [0, 1, 2, 0, 3]

@@ -71,6 +71,10 @@ class Cohort(Stored):
     def groupings(self) -> list[str]:
         return variables.groupings(self.samples)
 
+    @cached_property
+    def measurements(self) -> list[str]:
+        return variables.measurements(self.samples)
+
     @property
     def uncorrected(self) -> "Cohort":
         """With the values as they were before any batch correction, and today's sample table."""

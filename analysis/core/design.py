@@ -89,7 +89,7 @@ class StudyDesign(BaseModel):
 
 
 def declared(samples: pd.DataFrame) -> StudyDesign | None:
-    return _parsed(text, tuple(samples.columns)) if (text := samples.attrs.get(_KEY)) else None
+    return _parsed(text, tuple(samples.columns.tolist())) if (text := samples.attrs.get(_KEY)) else None
 
 
 def declare(samples: pd.DataFrame, design: StudyDesign) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 import pandas as pd
 
@@ -75,6 +76,7 @@ def substages(labels: Iterable[str]) -> dict[str, str]:
     return {label: stage["stage"] for label, stage in found.items() if stage["sub"]}
 
 
+@lru_cache(maxsize=4096)
 def _rank(label: str) -> tuple[bool, int, list[tuple[int, float, str]]]:
     text = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", label).replace("−", "-").casefold()
     for genotype, word in _GENOTYPES.items():

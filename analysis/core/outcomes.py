@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import compress
 
+import numpy as np
 import pandas as pd
 
 from exprism.analysis.core.design import Endpoint, declared
@@ -184,20 +185,25 @@ def event_flags(samples: pd.DataFrame, endpoint: Endpoint) -> pd.Series:
 
 def restating(samples: pd.DataFrame, endpoint: Endpoint) -> list[str]:
     """The outcome's own variables, and any that say the same in other words or units."""
-    events, times = event_flags(samples, endpoint), pd.to_numeric(samples[endpoint.time], errors="coerce")
+    events = event_flags(samples, endpoint)
+    times = pd.to_numeric(samples[endpoint.time], errors="coerce").to_numpy(float, na_value=np.nan)
 
     def restates(name: str) -> bool:
         values, plain = samples[name], plain_name(name)
         if is_measurement(values):
-            both = values.notna() & times.notna()
-            varies = min(values[both].nunique(), times[both].nunique()) > 2
-            return bool(re.search(_TIME_NAMES, plain) or (varies and values.corr(times) > 0.999))
-        codes = event_codes(values)
-        if codes.notna().any() and all(
-            is_event(code, OVERALL) is not None for code in codes.dropna().unique()
-        ):
+            if re.search(_TIME_NAMES, plain):
+                return True
+            own = values.to_numpy(float, na_value=np.nan)
+            both = ~(np.isnan(own) | np.isnan(times))
+            varies = min(len(np.unique(own[both])), len(np.unique(times[both]))) > 2
+            return bool(varies and np.corrcoef(own[both], times[both])[0, 1] > 0.999)
+        # From the few distinct values, as a table can have thousands of variables.
+        labels = [str(label) for label in as_text(values).unique() if label is not None]
+        known = [label for label in labels if not re.fullmatch(_NOT_KNOWN, label.casefold())]
+        if known and all(is_event(label, OVERALL) is not None for label in known):
             return True
-        decides = (events.groupby(codes).nunique() <= 1).all() and codes.nunique() > 1
-        return bool(decides and re.search(_STATUS_NAMES, plain))
+        if len(known) < 2 or not re.search(_STATUS_NAMES, plain):
+            return False
+        return bool((events.groupby(event_codes(values)).nunique() <= 1).all())
 
     return [name for name in samples.columns if name in endpoint.variables or restates(name)]

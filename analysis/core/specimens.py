@@ -1,9 +1,11 @@
 """What a sample table says of each specimen: whose it is, and whether it is a primary tumour."""
 
 import re
+import threading
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache, cached
 
 from exprism.analysis.core.design import StudyDesign, Tissue, declared
 from exprism.analysis.core.roles import role
@@ -57,6 +59,18 @@ def patient_codes(samples: pd.DataFrame) -> Array:
 
 def specimens(samples: pd.DataFrame) -> pd.DataFrame:
     """A row per sample: `patient` (or NaN), `normal`, `later` (not a primary), `passed_over`, `barcode`."""
+    return _specimens(samples).set_axis(samples.index)
+
+
+def _all_that_is_read(samples: pd.DataFrame) -> str:
+    columns = {name: samples[name].tolist() for name in specimen_variables(samples)}
+    design = declared(samples) or StudyDesign()
+    return repr([samples.index.tolist(), columns, role(samples, "patient"), design.tissues])
+
+
+@cached(LRUCache(32), key=_all_that_is_read, lock=threading.Lock())
+def _specimens(samples: pd.DataFrame) -> pd.DataFrame:
+    """Kept, as every job's key and every test asks who the patients are."""
     barcode = samples.index.to_series().astype(str)
     for name in named(samples, _BARCODE_COLUMN):
         # Samples named after their files have their barcodes in the sample sheet.

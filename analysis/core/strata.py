@@ -73,7 +73,11 @@ def level_codes(values: pd.Series) -> Array:
 
 def crossed(*codes: Array) -> Array:
     """A number from 0 for each combination, in order of first appearance."""
-    return np.asarray(pd.MultiIndex.from_arrays(codes).factorize()[0])
+    combined = np.zeros(len(codes[0]), np.intp)
+    for own in codes:
+        own, levels = pd.factorize(np.asarray(own), use_na_sentinel=False)
+        combined = pd.factorize(combined * len(levels) + own)[0]
+    return combined
 
 
 def stratify(levels: dict[str, Array], tested: Array) -> tuple[Array, Adjustment]:

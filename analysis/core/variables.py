@@ -5,7 +5,9 @@ A few whole numbers are read as groups; float32 marks those that the user has de
 """
 
 import re
+from functools import lru_cache
 
+import numpy as np
 import pandas as pd
 
 from exprism.analysis.core.design import StudyDesign, declared
@@ -68,14 +70,21 @@ def is_measurement(values: pd.Series) -> bool:
     """Whether a variable is a quantity, such as age, rather than a label."""
     if not pd.api.types.is_numeric_dtype(values):
         return False
-    present = values.dropna()
-    like_codes = present.nunique() <= MOST_CODED_GROUPS and (present % 1 == 0).all()
+    # In NumPy, as a table can have thousands of variables.
+    numbers = values.to_numpy(float, na_value=np.nan)
+    distinct = np.unique(numbers[~np.isnan(numbers)])
+    like_codes = len(distinct) <= MOST_CODED_GROUPS and all(map(float.is_integer, distinct))
     return values.dtype == "float32" or not like_codes
 
 
 def not_numbers(values: pd.Series) -> pd.Series:
     """The values that would be lost if the variable were made a quantity."""
     return values[as_numbers(values).isna()].dropna()
+
+
+def has_numbers(values: pd.Series) -> bool:
+    """Whether any value would be kept if the variable were made a quantity."""
+    return bool(np.isfinite(pd.to_numeric(values.unique(), errors="coerce").astype(float)).any())
 
 
 def as_numbers(values: pd.Series) -> pd.Series:
@@ -118,8 +127,10 @@ def groupings(samples: pd.DataFrame) -> list[str]:
     """The variables that divide the samples into groups, the likeliest to be of interest first."""
 
     def divides(values: pd.Series) -> bool:
-        sizes = values.value_counts()
-        return not is_measurement(values) and 2 <= len(sizes) <= MOST_GROUPS and sizes.max() > 1
+        if is_measurement(values):
+            return False
+        codes, distinct = pd.factorize(values.to_numpy())
+        return 2 <= len(distinct) <= MOST_GROUPS and np.count_nonzero(codes >= 0) > len(distinct)
 
     design = declared(samples) or StudyDesign()
     outcomes, nuisances = design.outcomes_and_copies, design.nuisances
@@ -137,7 +148,12 @@ def measurements(samples: pd.DataFrame) -> list[str]:
 
 def named(samples: pd.DataFrame, pattern: str) -> list[str]:
     """The variables whose names fit, whatever their case and punctuation."""
-    return [name for name in samples.columns if re.fullmatch(pattern, plain_name(name))]
+    return list(_fitting(tuple(samples.columns.tolist()), pattern))
+
+
+@lru_cache(maxsize=256)
+def _fitting(names: tuple[str, ...], pattern: str) -> tuple[str, ...]:
+    return tuple(name for name in names if re.fullmatch(pattern, plain_name(name)))
 
 
 def plain_name(name: str) -> str:

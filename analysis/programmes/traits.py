@@ -46,7 +46,7 @@ def traits(cohort: Cohort) -> list[str]:
     passed_over = {*design.copies, role(samples, "patient"), role(samples, "family")}
     passed_over.update(name for endpoint in endpoints(samples) for name in endpoint.variables)
     few = [name for name in cohort.groupings if samples[name].nunique() <= MOST_LEVELS]
-    kinds = few, variables.measurements(samples)
+    kinds = few, cohort.measurements
     return [name for names in kinds for name in [n for n in names if n not in passed_over][:MOST_VARIABLES]]
 
 

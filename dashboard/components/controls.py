@@ -14,6 +14,8 @@ from exprism.dashboard.components.text import menu
 from exprism.dashboard.figures.grouping import Grouping
 from exprism.dashboard.framework.view import View, opaque
 
+_MOST_CHIPS = 30
+
 
 def toolbar(*controls: Any) -> html.Div:
     return html.Div(controls, className="toolbar")
@@ -150,23 +152,26 @@ def colour_select(view: View) -> html.Label | None:
 
 
 def chosen_chips(view: View, param: str, labels: Iterable[str]) -> list[str]:
-    return [label for label in labels if opaque(label) in view.get(param).split()]
+    ids = view.get(param).split()
+    return [label for label in labels if opaque(label) in ids] if ids else []
 
 
 def chips(view: View, title: str, param: str, labels: list[str], clears: str = "") -> html.Div | None:
-    """A button for each of the user's own names, which adds it to the choice or takes it out."""
+    """A button for each of the user's own names, which adds it to the choice or takes it out.
+
+    Of very many, the first and the chosen have buttons, and the rest are added from a list.
+    """
     chosen = {opaque(label) for label in chosen_chips(view, param, labels)}
-    buttons = [
-        go_button(
-            label,
-            "button quiet",
-            opaque(label) in chosen,
-            **dict.fromkeys(clears.split(), ""),
-            **{param: " ".join(sorted(chosen ^ {opaque(label)}))},
-        )
-        for label in labels
-    ]
-    return html.Div([html.Small(title), *buttons], className="chips") if labels else None
+    buttons, rest = [], {"-": "Add another…"}
+    for i, label in enumerate(labels):
+        toggled, pressed = " ".join(sorted(chosen ^ {opaque(label)})), opaque(label) in chosen
+        if pressed or i < _MOST_CHIPS:
+            changes = dict.fromkeys(clears.split(), "") | {param: toggled}
+            buttons.append(go_button(label, "button quiet", pressed, **changes))
+        else:
+            rest[toggled] = label
+    more = select(f"{title}: more", param, rest, "-", clears) if len(rest) > 1 else None
+    return html.Div([html.Small(title), *buttons, more], className="chips") if labels else None
 
 
 def drop_zone(

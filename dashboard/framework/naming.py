@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 
@@ -11,6 +12,7 @@ def registered_name(function: Callable[..., Any]) -> str:
     return f"{module}.{function.__name__}".replace(".", "-")
 
 
+@lru_cache(maxsize=8192)
 def opaque(label: str) -> str:
     """Stands for a group or variable in an address, where its name might identify a patient."""
     return hashlib.sha256(label.encode()).hexdigest()[:8]

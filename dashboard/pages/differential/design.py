@@ -87,7 +87,7 @@ def kept_chips(view: View, job: Job | None) -> html.Div | None:
 def _testable(cohort: Cohort) -> list[str]:
     design = design_of(cohort.samples)
     others = design.outcomes_and_copies | design.nuisances
-    numbers = [name for name in variables.measurements(cohort.samples) if name not in others]
+    numbers = [name for name in cohort.measurements if name not in others]
     return [*cohort.groupings, *numbers]
 
 

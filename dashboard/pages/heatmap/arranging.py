@@ -43,7 +43,7 @@ def _by(view: View) -> str | None:
 
 
 def _offered(view: View) -> list[str]:
-    return [*view.cohort.groupings, *variables.measurements(view.cohort.samples)]
+    return [*view.cohort.groupings, *view.cohort.measurements]
 
 
 def _bars(view: View) -> list[str]:
@@ -72,7 +72,7 @@ def _adds_to(samples: pd.DataFrame, by: str | None, name: str) -> bool:
 
 def _order(view: View) -> tuple[dict[str, str], str]:
     options = _ORDERS | {opaque(name): f"By {name}" for name in _offered(view)}
-    slopes = [opaque(name) for name in _tested(view) if name in variables.measurements(view.cohort.samples)]
+    slopes = [opaque(name) for name in _tested(view) if name in view.cohort.measurements]
     return options, view.choice("order", options, next(iter(slopes), "clustered"))
 
 

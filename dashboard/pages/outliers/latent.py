@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from exprism.analysis.core import variables
 from exprism.analysis.core.specimens import patient_codes
 from exprism.analysis.errors import Refusal
 from exprism.analysis.outliers import OUTLIERS, OutlierResult
@@ -29,9 +28,7 @@ def _codes(view: View) -> pd.DataFrame:
 
 def _variables(view: View) -> dict[str, pd.Series]:
     cohort = view.cohort
-    known = {
-        name: cohort.samples[name] for name in [*cohort.groupings, *variables.measurements(cohort.samples)]
-    }
+    known = {name: cohort.samples[name] for name in [*cohort.groupings, *cohort.measurements]}
     known.setdefault("reads", pd.Series(cohort.totals, cohort.samples.index, name="reads"))
     return known
 

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from exprism.analysis.core import Cohort
 from exprism.analysis.core.roles import role
 from exprism.analysis.overview import OVERVIEW, OverviewResult
+from exprism.analysis.util.cache import remembered
 from exprism.dashboard.components.controls import label_select, select
 from exprism.dashboard.components.runs import run_result
 from exprism.dashboard.figures.grouping import Grouping
@@ -27,17 +29,18 @@ def axis_selects(view: View) -> list[Any]:
     return [select("X axis", "x", options, x), select("Y axis", "y", options, y)]
 
 
-def _shapeable(view: View) -> list[str]:
-    return [name for name in view.cohort.groupings if view.cohort.samples[name].nunique() <= len(SHAPES)]
+@remembered
+def _shapeable(cohort: Cohort) -> list[str]:
+    return [name for name in cohort.groupings if cohort.samples[name].nunique() <= len(SHAPES)]
 
 
 def shape(view: View, usual: str | None = None) -> Grouping | None:
     """By default the declared batch, or among few samples the next grouping after the colour's."""
     samples, colour = view.cohort.samples, view.colour()
-    others = [name for name in _shapeable(view) if colour is None or name != colour.name]
+    others = [name for name in _shapeable(view.cohort) if colour is None or name != colour.name]
     if (usual := usual or role(samples, "batch")) not in others:
         usual = next(iter(others), None) if len(samples) <= MOST_LABELLED_SAMPLES else None
-    name = None if view.get("shape") == "-" else view.label("shape", _shapeable(view), usual)
+    name = None if view.get("shape") == "-" else view.label("shape", _shapeable(view.cohort), usual)
     return Grouping.of(view.cohort, name) if name else None
 
 
@@ -47,7 +50,7 @@ def labelled(view: View) -> bool:
 
 
 def mark_selects(view: View, usual_shape: str | None = None) -> list[Any]:
-    chosen, names = shape(view, usual_shape), _shapeable(view)
+    chosen, names = shape(view, usual_shape), _shapeable(view.cohort)
     return [
         label_select("Shape by", "shape", names, chosen.name if chosen else None, "Nothing")
         if names

@@ -141,7 +141,7 @@ def variance(view: View) -> Figure:
 
 def _variables(cohort: Cohort, fewest: int) -> list[pd.Series]:
     samples = cohort.samples.reset_index(drop=True)
-    names = [*cohort.groupings, *variables.measurements(samples)][:MOST_VARIABLES]
+    names = [*cohort.groupings, *cohort.measurements][:MOST_VARIABLES]
     if len(names) < fewest:
         raise Inapplicable(f"Associations need a sample table with at least {counted(fewest, 'variable')}.")
     return [samples[name] for name in names]

@@ -90,7 +90,7 @@ def types(view: View) -> html.Section | None:
     kinds = {
         name: "a quantity" if variables.is_measurement(values) else "groups"
         for name, values in view.cohort.samples.items()
-        if len(variables.not_numbers(values)) < values.count()
+        if variables.has_numbers(values)
     }
     if not kinds:
         return None

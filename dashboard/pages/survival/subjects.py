@@ -77,7 +77,7 @@ def _clinical_variables(cohort: Cohort, chosen: OutcomeSettings, patients: Patie
     }
     tumours = samples.iloc[patients.positions]
     groupings = [name for name in cohort.groupings if 1 < tumours[name].nunique() <= MOST_GROUPS]
-    return [name for name in [*groupings, *variables.measurements(samples)] if name not in outcomes]
+    return [name for name in [*groupings, *cohort.measurements] if name not in outcomes]
 
 
 @remembered

@@ -45,7 +45,7 @@ def _sorts(view: View) -> dict[str, str]:
     alike = {"alike": "Similar portraits together"} if view.record.samples <= MOST_CLUSTERED_SAMPLES else {}
     own = choices.spots(view)
     spots = {f"spot-{name}": f"Spot {own.title(name)}, highest first" for name in own.names}
-    measured = {opaque(name): f"{name}, lowest first" for name in variables.measurements(view.cohort.samples)}
+    measured = {opaque(name): f"{name}, lowest first" for name in view.cohort.measurements}
     return {"name": "Name"} | alike | measured | spots
 
 

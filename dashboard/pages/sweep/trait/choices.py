@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from exprism.analysis.core import variables
 from exprism.analysis.core.specimens import patient_variables
 from exprism.analysis.errors import Inapplicable
 from exprism.dashboard.components.compared_groups import case_vs_rest
@@ -12,7 +11,7 @@ from exprism.dashboard.framework.view import View
 
 def offered(view: View) -> list[str]:
     samples = view.cohort.samples
-    names = [*view.cohort.groupings, *variables.measurements(samples)]
+    names = [*view.cohort.groupings, *view.cohort.measurements]
     people = patient_variables(samples)
     if not (names := [name for name in names if name not in people]):
         raise Inapplicable("There is no variable to look for. Add one on the Samples page.")

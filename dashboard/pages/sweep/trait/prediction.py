@@ -34,7 +34,8 @@ _MODEL_PARTS = {
 
 
 def _covariates(view: View) -> list[str]:
-    return [name for name in choices.offered(view) if name != choices.groups(view)[0]]
+    predicted = choices.groups(view)[0]
+    return [name for name in choices.offered(view) if name != predicted]
 
 
 def _classifier(view: View) -> dict[str, Any]:
