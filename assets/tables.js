@@ -62,6 +62,16 @@ window.dashAgGridComponentFunctions = {
     return grid && (rows.length < grid.count || rows.some((row, i) => row !== i)) ? rows : null;
   };
 
+  let script;
+  function hasGrid() {
+    if (window.dash_ag_grid) return true;
+    // One that failed, as when the server was restarting, is asked for again.
+    const onerror = () => setTimeout(() => (script = script.remove()), 2000);
+    const { src } = document.getElementById("grid-script").dataset;
+    script ??= document.head.appendChild(Object.assign(document.createElement("script"), { src, onerror }));
+    return false;
+  }
+
   exprism.Table = ({ grid, columns, count, style, edits, genes }) => {
     const box = React.useRef();
     const own = React.useId();
@@ -78,7 +88,7 @@ window.dashAgGridComponentFunctions = {
         grids.set(box.current, { id: props.id, genes, count });
         await new Promise((resolve) => setTimeout(resolve));
       };
-      return exprism.inTurn(box.current, draw);
+      return exprism.inTurn(box.current, draw, hasGrid);
     }, [columns]);
     return React.createElement("div", { ref: box, className: "grid", style }, shown);
   };

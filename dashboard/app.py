@@ -14,6 +14,8 @@ from exprism.dashboard.pages.registry import pages
 from exprism.dashboard.server import access, downloads, exports, health, moved, uploads
 from exprism.dashboard.server.sign_in import LaunchToken, SignIn, current_way
 
+_GRID = re.compile(r'<script src="([^"]*/dash_ag_grid\.[^"]*)"></script>')
+_GRID_FOR_LATER = r'<template id="grid-script" data-src="\1"></template>'
 _STORES = ("action-request", "action-outcome", "follow-request", "follow-progress", "follow-end")
 
 
@@ -21,6 +23,8 @@ class _Dash(Dash):
     def interpolate_index(self, **parts: str) -> str:  # type: ignore[override]
         """With its user, and without the polyfill for old browsers, which slows what plots lean on."""
         parts["scripts"] = re.sub(r"<script [^>]*/polyfill@[^>]*></script>", "", parts["scripts"])
+        # `assets/tables.js` fetches the grid, the largest script, when the first table is drawn.
+        parts["scripts"] = _GRID.sub(_GRID_FOR_LATER, parts["scripts"])
         if has_request_context() and not isinstance(current_way(), LaunchToken):
             parts["metas"] += f'<meta name="exprism-user" content="{access.user_mark()}">'
         return super().interpolate_index(**parts)

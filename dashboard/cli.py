@@ -10,6 +10,7 @@ import click
 
 from exprism.analysis.errors import Refusal
 from exprism.analysis.util import faults, os_errors, system
+from exprism.analysis.util.deferred import importing_much
 from exprism.analysis.workspace.storage.space import DISK_FULL, is_full_disk
 from exprism.dashboard.commands.listing import list_
 
@@ -27,7 +28,8 @@ class _Commands(click.Group):
         return super().list_commands(context)
 
     def _add_the_rest(self) -> None:
-        from exprism.dashboard.commands.registry import COMMANDS
+        with importing_much():
+            from exprism.dashboard.commands.registry import COMMANDS
 
         self.commands.update(COMMANDS)
 
@@ -71,7 +73,8 @@ def main(context: click.Context) -> None:
 @click.option("--no-browser", is_flag=True, help="Only print the address to open.")
 def serve(host: str, port: int, no_browser: bool) -> None:
     """Start the dashboard, with a worker."""
-    from exprism.dashboard.server import launch
+    with importing_much():
+        from exprism.dashboard.server import launch
 
     launch.serve(host, port, open_browser=not no_browser)
 

@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from exprism.analysis.util.deferred import hierarchy, lifelines, stats
 import exprism.dashboard.app
 
-assert not {"lifelines", "formulaic", "scipy.stats", "torch", "numba", "sklearn"} & set(sys.modules)
+slow = {"lifelines", "formulaic", "scipy.stats", "scipy.ndimage", "torch", "numba", "sklearn"}
+assert not slow & set(sys.modules)
 uses = [lambda: lifelines.CoxPHFitter, lambda: lifelines.utils.concordance_index, lambda: stats.chi2]
 list(ThreadPoolExecutor(4).map(lambda use: use(), [*uses, lambda: hierarchy.linkage]))
 """

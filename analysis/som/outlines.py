@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from exprism.analysis.core import Array
+from exprism.analysis.util.deferred import ndimage
 
 
 class Outline(NamedTuple):

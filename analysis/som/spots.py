@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage
 
 from exprism.analysis.core import Array
 from exprism.analysis.genes.naming import names_of
 from exprism.analysis.method import score_name
 from exprism.analysis.som.lattice import coordinates, neighbour_distance, neighbours
 from exprism.analysis.stats.correlation import unit_rows
+from exprism.analysis.util.deferred import ndimage
 
 SPOT_KINDS = {
     "overexpression": "Overexpression",

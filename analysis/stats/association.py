@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from exprism.analysis.core import Array
 from exprism.analysis.core.strata import crossed, level_codes
@@ -46,7 +47,7 @@ def association(
     if most == 0 or max(a.shape[1], b.shape[1]) >= n - 1:
         return Association(np.nan, np.nan, n)
     shared, expected_shared = float(np.square(a.T @ b).sum()), df / (n - 1)
-    p_value = float(stats.chi2.sf((n - 1) * shared, df))
+    p_value = float(chdtrc(df, (n - 1) * shared))
     if not (a_measured or b_measured):
         counts = stats.contingency.crosstab(pd.factorize(first[both])[0], pd.factorize(second[both])[0]).count
         expected = stats.contingency.expected_freq(counts)

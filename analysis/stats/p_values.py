@@ -7,7 +7,6 @@ from scipy.special import chdtrc, fdtrc, ndtr, ndtri, stdtr
 
 from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
-from exprism.analysis.util.deferred import stats
 
 SMALLEST_P = float(np.finfo(float).tiny)
 """Reported in place of a p-value that underflows, so that its logarithm can be drawn."""
@@ -18,9 +17,18 @@ ROUNDING = 1e-9
 
 
 def adjusted_p(p_values: Array, method: Literal["bh", "by"] = "bh") -> Array:
-    """Adjusted by Benjamini and Hochberg, or Benjamini and Yekutieli. NaN stays NaN, and is no test."""
-    adjusted, tested = np.array(p_values, float), ~np.isnan(p_values)
-    adjusted[tested] = stats.false_discovery_control(adjusted[tested], method=method)
+    """Adjusted by Benjamini and Hochberg, or Benjamini and Yekutieli. NaN stays NaN, and is no test.
+
+    It is SciPy's `false_discovery_control`, whose import would hold up the first page.
+    """
+    adjusted = np.array(p_values, float, order="C")
+    flat = adjusted.reshape(-1)
+    if ((flat < 0) | (flat > 1)).any():
+        raise ValueError("p-values must be between 0 and 1")
+    order = np.argsort(flat)[: np.count_nonzero(~np.isnan(flat))]
+    ranks = np.arange(1.0, len(order) + 1)
+    scaled = flat[order] * (len(order) / ranks) * (np.sum(1 / ranks) if method == "by" else 1)
+    flat[order] = np.minimum(np.minimum.accumulate(scaled[::-1])[::-1], 1)
     return adjusted
 
 

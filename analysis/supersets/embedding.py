@@ -6,7 +6,6 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 from pydantic import Field
-from scipy.spatial.distance import cdist, pdist
 
 from exprism.analysis.core import Array, Cohort
 from exprism.analysis.method import FollowUp, Progress, Result, Settings, silent
@@ -14,6 +13,7 @@ from exprism.analysis.stats.clustering import DRAWS, evenly_spaced, sigclust_p
 from exprism.analysis.stats.embedding import umap_layout
 from exprism.analysis.stats.pca import principal_components
 from exprism.analysis.supersets.result import SupersetResult
+from exprism.analysis.util.deferred import distance
 
 LAYOUTS = {"tsne": "t-SNE", "umap": "UMAP"}
 SPACES = {
@@ -156,7 +156,7 @@ def separation(points: Array, codes: Array) -> Separation:
     if len(groups) < 2:
         return Separation(np.nan, np.nan, np.nan)
     points, members = points[used].astype(np.float64), codes[:, None] == np.arange(len(groups))
-    distances, together, sizes = cdist(points, points), codes[:, None] == codes, members.sum(axis=0)
+    distances, together, sizes = distance.cdist(points, points), codes[:, None] == codes, members.sum(axis=0)
 
     totals = distances @ members
     own = totals[members] / (sizes[codes] - 1)
@@ -168,5 +168,5 @@ def separation(points: Array, codes: Array) -> Separation:
     return Separation(
         float(distances[~together].min() / max(distances[together].max(), 1e-30)),
         float((silhouettes @ members / sizes).mean()),
-        float(pdist(medians).mean() / max(radii.mean(), 1e-30)),
+        float(distance.pdist(medians).mean() / max(radii.mean(), 1e-30)),
     )

@@ -1,8 +1,10 @@
 """What is slow to import, and not needed to start: each is imported on first use."""
 
+import gc
 import importlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 _ONE_AT_A_TIME = threading.Lock()
@@ -21,6 +23,17 @@ class Library:
         return getattr(self.load(), attribute)
 
 
+@contextmanager
+def importing_much() -> Iterator[None]:
+    """Modules last for ever, so to look for garbage among them only takes time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def exports(package: str, **modules: str) -> Callable[[str], Any]:
     """A package's `__getattr__`, which takes each of these names from its module when it is asked for."""
 
@@ -33,5 +46,6 @@ def exports(package: str, **modules: str) -> Callable[[str], Any]:
 
 
 stats, optimize, hierarchy = map(Library, ("scipy.stats", "scipy.optimize", "scipy.cluster.hierarchy"))
+ndimage, distance = map(Library, ("scipy.ndimage", "scipy.spatial.distance"))
 lifelines, formulaic, clevercsv = map(Library, ("lifelines", "formulaic", "clevercsv"))
-LIBRARIES = stats, optimize, hierarchy, lifelines, formulaic, clevercsv
+LIBRARIES = stats, optimize, hierarchy, ndimage, distance, lifelines, formulaic, clevercsv

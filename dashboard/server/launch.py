@@ -4,6 +4,7 @@ import ctypes
 import gc
 import logging
 import platform
+import sys
 import tempfile
 import threading
 import time
@@ -21,16 +22,21 @@ from exprism.analysis.util.deferred import LIBRARIES
 from exprism.analysis.workspace import examples, studies
 from exprism.analysis.workspace.admin.health import lasting_disk
 from exprism.analysis.workspace.storage.uploads import upload_limit
-from exprism.analysis.workspace.store import Workspace
+from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER
 from exprism.analysis.workspace.workers.broker import server_worker
+from exprism.dashboard import shell
 from exprism.dashboard.app import create_app
 from exprism.dashboard.framework.follower import end_followers, start_processes_safely
+from exprism.dashboard.framework.naming import registered_name
+from exprism.dashboard.framework.sections import draw_section
 from exprism.dashboard.server.access import LARGEST_REQUEST, LOOPBACK_HOSTS
 from exprism.dashboard.server.sign_in import LaunchToken, SignIn, sign_in_for
 
 _M_ARENA_MAX = -8
 _SECONDS_FOR_THE_FIRST_PAGE = 1.5
+_SWITCH_SECONDS = 0.001
+"""A request waits this long for the GIL at each read and write, while another thread computes."""
 _THREADS = 24
 """A page can hold one for a second or two, waiting for a quick job."""
 
@@ -59,9 +65,8 @@ def serve(host: str, port: int, open_browser: bool) -> None:
     except OSError as error:
         cause = os_errors.cause(error)
         raise Refusal(f"Cannot listen on {host}, port {port}: {cause}. Choose another with --port.") from None
-    examples.install(
-        workspace.store(workspace.local_owner if isinstance(way, LaunchToken) else EXAMPLES_OWNER)
-    )
+    store = workspace.store(workspace.local_owner if isinstance(way, LaunchToken) else EXAMPLES_OWNER)
+    examples.install(store)
     address = str(config.url or f"http://{named}:{server.effective_port}").rstrip("/") + "/"
     printed, opened = (
         (f"{address}?token={way.printed}", f"{address}?token={way.for_browser}")
@@ -76,9 +81,7 @@ def serve(host: str, port: int, open_browser: bool) -> None:
     worker.repeat(partial(studies.advance_all, workspace), studies.ADVANCE_SECONDS)
     with worker:
         if isinstance(way, LaunchToken):
-            warming = threading.Timer(_SECONDS_FOR_THE_FIRST_PAGE, _warm_up)
-            warming.daemon = True
-            warming.start()
+            threading.Thread(target=_warm_up_for, args=(store,), daemon=True).start()
         else:
             _warm_up()  # Beside a lab's requests, these imports take far longer and hold them all up.
         print(f"Exprism is running. Open {printed}", flush=True)
@@ -108,6 +111,14 @@ def _check_fit_for_a_network(workspace: Workspace, way: SignIn, host: str) -> No
             f"To listen on {host}, set EXPRISM_HOME to a folder on a disk that outlasts a restart. Many "
             f"hosts wipe theirs, and with it everyone’s work. So far it is in {workspace.home}."
         )
+
+
+def _warm_up_for(store: Store) -> None:
+    """The first page is worked out while the browser starts and fetches its scripts."""
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    draw_section(registered_name(shell.page), store, "")
+    time.sleep(_SECONDS_FOR_THE_FIRST_PAGE)
+    _warm_up()
 
 
 def _warm_up() -> None:
