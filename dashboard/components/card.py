@@ -59,12 +59,13 @@ def card(
                 )
             figure, editing = made.figure, bool(made.figure.plot and made.edits.editor_open)
             content: Any = body(view, figure) if body and not editing else graph(figure)
+            wide = bool(figure.least_width and not figure.to_scale)
             parts = [
                 _header(view, made),
                 tools,
                 html.Div(
                     [content, form.editor(view, made)] if editing else content,
-                    className="editing" if editing else "section",
+                    className=("editing" if editing else "section") + " scrolls" * wide,
                 ),
                 _caption(figure),
             ]

@@ -118,6 +118,8 @@ def log_axis(title: str, values: Any) -> dict[str, Any]:
 def template(font_family: str, background: str) -> dict[str, Any]:
     axis = {
         "automargin": True,
+        # The margin makes room. To hide such labels instead, Plotly restyles each one at every pass.
+        "ticklabeloverflow": "allow",
         "showline": True,
         "linecolor": RULE,
         "ticks": "outside",

@@ -20,6 +20,7 @@ from exprism.dashboard.components.outdated import outdated_notice
 from exprism.dashboard.components.refusal import refusal_notice
 from exprism.dashboard.components.text import notice
 from exprism.dashboard.framework.naming import registered_name
+from exprism.dashboard.framework.static import with_static_parts
 from exprism.dashboard.framework.view import Pending, View
 from exprism.dashboard.server.access import current_store
 from exprism.dashboard.server.refusals import explained
@@ -84,4 +85,5 @@ def register(app: Dash) -> None:
     def redraw(request: dict[str, str]) -> tuple[Any, str]:
         if not request:  # A Store that is drawn again can send the empty data that it starts with.
             raise PreventUpdate
-        return draw_section(request["name"], current_store(), request["address"])
+        content, state = draw_section(request["name"], current_store(), request["address"])
+        return with_static_parts(content), state
