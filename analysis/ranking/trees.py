@@ -1,6 +1,7 @@
 """The compiled part of the forest: growing Gini trees and shuffling their genes out of bag.
 
 Importing this module imports numba. Each gene is sorted once for the whole forest, so no node sorts.
+Loops stand where NumPy has a function, as those would treble the first ranking's wait for the compiler.
 """
 
 import numpy as np
@@ -30,14 +31,14 @@ def grow_trees(
     pool = np.arange(n_genes)
     for _ in range(n_trees):
         weight = _bootstrap(patient, rng)
-        out: Array = np.flatnonzero(weight == 0)
+        out = _where(weight, False)
         if len(out) == 0:
             continue
         tree = grow_tree(values, sorting, is_case, weight, pool, int(np.sqrt(n_genes)), rng)
         right = 0
         for sample in out:
             right += predict(tree, values, sample, LEAF, sample) == is_case[sample]
-        genes, donors = tree[0], out.copy()
+        genes, donors = tree[0], _where(weight, False)
         for node in range(len(genes)):
             gene = genes[node]
             if gene == LEAF or _holds(genes[:node], gene):
@@ -58,10 +59,9 @@ def out_of_bag_votes(
 ) -> Array:
     """Samples x (control, case), from a tree for each row of trees x samples' weights."""
     votes, pool = np.zeros((values.shape[1], 2), np.int64), np.arange(len(values))
-    for weight in bags:
-        tree = grow_tree(values, sorting, is_case, weight, pool, int(np.sqrt(len(values))), rng)
-        out: Array = np.flatnonzero(weight == 0)
-        for sample in out:
+    for bag in range(len(bags)):
+        tree = grow_tree(values, sorting, is_case, bags[bag], pool, int(np.sqrt(len(values))), rng)
+        for sample in _where(bags[bag], False):
             votes[sample, predict(tree, values, sample, LEAF, sample)] += 1
     return votes
 
@@ -82,26 +82,28 @@ def grow_tree(
     """
     n = len(weight)
     genes, thresholds, links = np.empty(2 * n, np.int64), np.empty(2 * n), np.empty(2 * n, np.int64)
-    here, held = np.zeros(n, np.int64), [np.flatnonzero(weight)]
-    node = 0
-    while node < len(held):
-        members, total, cases = held[node], 0, 0
-        for sample in members:
-            total += weight[sample]
-            cases += weight[sample] * is_case[sample]
+    # A node's members are a run of `held`, from its start to its end.
+    held, starts, ends = _where(weight, True), np.empty(2 * n, np.int64), np.empty(2 * n, np.int64)
+    starts[0], ends[0], node, nodes = 0, len(held), 0, 1
+    while node < nodes:
+        members = held[starts[node] : ends[node]]
+        total, cases = _tally(weight, is_case, members)
         gene, threshold = LEAF, 0.0
         if 0 < cases < total:
-            here[members] = weight[members]
-            gene, threshold = _best_split(
-                values, sorting, is_case, here, members, total, cases, pool, tries, rng
-            )
-            here[members] = 0
+            gene, threshold = _best_split(values, sorting, is_case, weight, members, pool, tries, rng)
         genes[node], thresholds[node] = gene, threshold
         if gene == LEAF:
             links[node] = rng.random() < 0.5 if 2 * cases == total else 2 * cases > total
         else:
-            links[node], above = len(held), values[gene][members] > threshold
-            held.extend([members[~above], members[above]])
+            below = 0
+            for i in range(len(members)):
+                if values[gene, members[i]] <= threshold:
+                    members[below], members[i] = members[i], members[below]
+                    below += 1
+            starts[nodes], ends[nodes + 1] = starts[node], ends[node]
+            starts[nodes + 1] = ends[nodes] = starts[node] + below
+            links[node] = nodes
+            nodes += 2
         node += 1
     return genes[:node], thresholds[:node], links[:node]
 
@@ -122,10 +124,8 @@ def _best_split(
     values: Array,
     sorting: Sorting,
     is_case: Array,
-    weight: Array,
+    drawn: Array,
     members: Array,
-    total: int,
-    cases: int,
     pool: Array,
     tries: int,
     rng: np.random.Generator,
@@ -136,9 +136,10 @@ def _best_split(
     excess² / (left x (total - left)), where excess = total x (cases on the left) - cases x left.
     Of equally good genes the first drawn wins, so a gene's place in the file gives it no advantage.
     """
-    n, (order, places) = len(weight), sorting
-    pull, scale = np.zeros(n, np.int64), np.zeros(total + 1)
+    n, (order, places), (total, cases) = len(drawn), sorting, _tally(drawn, is_case, members)
+    weight, pull, scale = np.zeros(n, np.int64), np.zeros(n, np.int64), np.zeros(total + 1)
     for sample in members:
+        weight[sample] = drawn[sample]
         pull[sample] = weight[sample] * (total * is_case[sample] - cases)
     for left in range(1, total):
         scale[left] = 1 / (left * (total - left))
@@ -189,10 +190,34 @@ def _pick_out(order: Array, places: Array, gene: int, members: Array, marks: Arr
 @compiled
 def _bootstrap(patient: Array, rng: np.random.Generator) -> Array:
     """How often each sample is drawn. A patient's samples are in or out of the bag together."""
-    draws = np.zeros(patient.max() + 1, np.int64)
+    n_patients = 0
+    for own in patient:
+        n_patients = max(n_patients, own + 1)
+    draws, weight = np.zeros(n_patients, np.int64), np.zeros(len(patient), np.int64)
     for _ in range(len(draws)):
         draws[int(rng.random() * len(draws))] += 1
-    return draws[patient]
+    for sample in range(len(patient)):
+        weight[sample] = draws[patient[sample]]
+    return weight
+
+
+@compiled
+def _where(weight: Array, in_bag: bool) -> Array:
+    samples, found = np.empty(len(weight), np.int64), 0
+    for sample in range(len(weight)):
+        samples[found] = sample
+        found += (weight[sample] > 0) == in_bag
+    return samples[:found]
+
+
+@compiled
+def _tally(weight: Array, is_case: Array, members: Array) -> tuple[int, int]:
+    """The members' weight, and that of the cases among them."""
+    total = cases = 0
+    for sample in members:
+        total += weight[sample]
+        cases += weight[sample] * is_case[sample]
+    return total, cases
 
 
 @compiled

@@ -23,10 +23,14 @@ def fit_nested(x: Array, sizes: Array, penalty: float, sets: Sets) -> Array:
     """A row of coefficients for each size, of the model of that many leading genes. Sizes ascend."""
     genes, n = x.shape
     fitted, beta, step = np.zeros((len(sizes), genes)), np.zeros(genes), np.zeros(genes)
-    x = np.concatenate((x, np.zeros((-genes % 4, n))))  # Genes are taken four at a time.
+    given, x = x, np.zeros((genes + -genes % 4, n))  # Genes are taken four at a time.
+    for j in range(genes):
+        for i in range(n):
+            x[j, i] = given[j, i]
     gradient, information = np.zeros(genes), np.zeros((len(x), len(x)))
     work = np.zeros((6, n + 1)), np.zeros((n + 1, 4)), np.zeros((len(x), len(sets[0])))
-    work[0][-1][sets[0]] = 1  # Who had an event.
+    for place in sets[0]:
+        work[0][-1, place] = 1  # Who had an event.
     best = -np.inf
     for row in range(len(sizes)):
         # The derivatives that end one model also give the first step of the next, which halves the work.
