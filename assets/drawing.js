@@ -1,5 +1,6 @@
 // Plots and tables take the browser far longer than the rest of a page. They are drawn one at a time, those in sight first.
 (() => {
+  const UNASKED = `main .section[data-state^='{"reads": null']:not([aria-busy], [aria-busy] *, [hidden] *)`;
   const waiting = new Map();
   let due = false;
 
@@ -9,6 +10,8 @@
   }
 
   async function next() {
+    // A `later` section is asked for first. It then has its room, and the server works on it during the drawing.
+    if (document.querySelector(UNASKED)) return void setTimeout(next, 16);
     const ready = [...waiting.keys()].filter((element) => waiting.get(element).ready());
     // What is out of sight also waits for sections on their way, which may bring something that is in sight.
     const element = ready.find(inSight) ?? (document.querySelector(".section[aria-busy]") ? null : ready[0]);

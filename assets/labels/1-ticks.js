@@ -112,13 +112,19 @@
       draft.set(`data.${index}.text`, draft.given(`data.${index}.text`).map((cell, i) => (kept.has(x[i]) ? cell : "")));
     }
     if (text.widest(draft.given(`layout.${name}.ticktext`), full.font) > 0.3 * full.width) draft.set(`layout.${name}.ticktext`, keys);
-    draft.set(`layout.${name}.ticklabelstandoff`, Math.ceil(draft.columnWidths.x / 2));
+    // The figure's own layout is kept where it has a little room to spare, as each change draws it all again.
+    const suffices = (has, needs, spare) => has >= needs - 1 && has <= needs + spare;
+    const standoff = Math.ceil(draft.columnWidths.x / 2);
+    if (!suffices(draft.given(`layout.${name}.ticklabelstandoff`), standoff, 8)) draft.set(`layout.${name}.ticklabelstandoff`, standoff);
     const rows = 1.3 * size * keys.length;
     const titled = text.height(full.xaxis.title.text, full.xaxis.title.font);
     const below = rows + 2.6 * size + titled + 20;
     const share = (pixels, most) => +Math.min(pixels / full._size.h, most).toFixed(3);
-    draft.set(`layout.${name}.domain`, [0, share(rows, 0.6)]);
-    draft.set("layout.yaxis.domain", [share(below, 0.9), 1]);
+    const [top, bottom] = [draft.given(`layout.${name}.domain`)[1], draft.given("layout.yaxis.domain")[0]].map((end) => end * full._size.h);
+    if (!suffices(top, rows, 0.2 * rows) || !suffices(bottom - top, below - rows, 18)) {
+      draft.set(`layout.${name}.domain`, [0, share(rows, 0.6)]);
+      draft.set("layout.yaxis.domain", [share(below, 0.9), 1]);
+    }
     draft.squeezed = full._size.h - below < 9 * size;
   }
 

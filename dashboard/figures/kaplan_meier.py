@@ -122,7 +122,7 @@ def _add_risk_table(
         range=[len(colours) - 0.5, -0.5],
         showline=False,
         ticks="",
-        ticklabelstandoff=10,
+        ticklabelstandoff=12,
         fixedrange=True,
     )
     figure.annotate(
