@@ -130,7 +130,7 @@ def groupings(samples: pd.DataFrame) -> list[str]:
         if is_measurement(values):
             return False
         codes, distinct = pd.factorize(values.to_numpy())
-        return 2 <= len(distinct) <= MOST_GROUPS and np.count_nonzero(codes >= 0) > len(distinct)
+        return 2 <= len(distinct) <= MOST_GROUPS and int((codes >= 0).sum()) > len(distinct)
 
     design = declared(samples) or StudyDesign()
     outcomes, nuisances = design.outcomes_and_copies, design.nuisances

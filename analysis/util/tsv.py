@@ -99,7 +99,8 @@ def _are_whole(values: NDArray[Any]) -> bool:
 
 def _lines(columns: Sequence[_Column], rows: slice = slice(None)) -> pa.Buffer:
     """Columns of a kind are spelt together, as a table can have thousands."""
-    alike, cells = defaultdict(list), {}
+    alike = defaultdict(list)
+    cells: dict[int, pa.Array] = {}
     for i, (values, spell) in enumerate(columns):
         alike[spell, values.dtype].append(i)
     for (spell, _), positions in alike.items():

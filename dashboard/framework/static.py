@@ -31,9 +31,10 @@ def _live(content: Any) -> Any:
         return None
     if content._namespace == "dash_core_components":
         return content
-    children = getattr(content, "children", None)
-    children = with_static_parts(children) if hasattr(content, "data-section") else _live(children)
-    if children is None and not hasattr(content, "data-section"):
+    is_section, children = hasattr(content, "data-section"), getattr(content, "children", None)
+    children = with_static_parts(children) if is_section else _live(children)
+    if children is None and not is_section:
         return None
-    vars(content := copy(content))["children"] = children
-    return content
+    holder: Any = copy(content)
+    holder.children = children
+    return holder
