@@ -32,6 +32,7 @@ from exprism.analysis.readers.expression.units import (
     to_log2,
 )
 from exprism.analysis.readers.receipt import FileRecord, Log, Question, Receipt, with_likeliest_answers
+from exprism.analysis.readers.samples.alignments import with_short_names
 from exprism.analysis.readers.samples.joining import join_tables
 from exprism.analysis.readers.samples.survival import count_survival, settle_survival
 from exprism.analysis.readers.samples.variables import read_variables
@@ -140,7 +141,7 @@ def _read_cohort(
     units = choose_units(matrix, upload.matrices, log)
     upload.matrices.clear()
     matrix, converter = name_by_gene(to_log2(matrix, units, log), upload.side_tables, log)
-    matrix = merge_lanes(merge_repeats(matrix, units, log), units, log)
+    matrix = with_short_names(merge_lanes(merge_repeats(matrix, units, log), units, log), log)
     normalisation = Normalisation.MEDIAN_RATIO if like else choose_normalisation(matrix, units, log)
     side_tables = [table for table in upload.side_tables if table is not converter]
     genes, about_genes = gene_table(matrix, side_tables, log)

@@ -103,8 +103,27 @@ def test_featurecounts(read):
     )
     assert reading.cohort.values.tolist() == [[10, 20], [3, 0]]
     assert reading.cohort.genes["length"].tolist() == [2500, 896]
-    assert reading.cohort.samples["group"].to_dict() == {"a.bam": "x", "b.bam": "y"}
+    assert reading.cohort.samples["group"].to_dict() == {"a": "x", "b": "y"}
     assert "Chr, Start, End, Strand, Length" in notes(reading)
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        (["/r/PBS_1.Aligned.sortedByCoord.out.bam", "/r/PBS_2_sorted.bam"], ["PBS_1", "PBS_2"]),
+        (["star/m1/Aligned.sortedByCoord.out.bam", "star/m2/Aligned.sortedByCoord.out.bam"], ["m1", "m2"]),
+        (["run1/a.bam", "run2/a.bam"], ["run1/a.bam", "run2/a.bam"]),
+    ],
+)
+def test_samples_named_by_bam_files_get_short_names_where_those_differ(read, columns, expected):
+    table = "gene\t{}\t{}\n".format(*columns) + f"{TP53}\t10\t20\n{EGFR}\t3\t0\n"
+    reading = read(table, samples="sample,group\n{1},y\n{0},x\n".format(*columns))
+    assert reading.cohort.samples["group"].to_dict() == dict(zip(expected, "xy", strict=True))
+
+
+def test_the_names_of_bam_files_can_be_kept(read):
+    reading = read(f"gene\ta.bam\tb.bam\n{TP53}\t10\t20\n{EGFR}\t3\t0\n", names="keep")
+    assert list(reading.cohort.samples.index) == ["a.bam", "b.bam"]
 
 
 def test_the_best_column_of_ids_is_the_key(read):

@@ -30,11 +30,15 @@ class Matches:
     """Names that differ only in case or punctuation, so that the match is in doubt."""
 
 
+def bare(name: str) -> str:
+    """Without the folders and endings that a pipeline gave it."""
+    return _FROM_TOOLS.sub("", stem(re.sub(r"(?i)[._-]sorted(?=\.bam$)", "", name)))
+
+
 @lru_cache(maxsize=2**16)
 def key(name: str) -> str:
     """What is left of a name after R, a spreadsheet or a pipeline has had it."""
-    bare = _FROM_TOOLS.sub("", stem(re.sub(r"(?i)[._-]sorted(?=\.bam$)", "", name)))
-    plain = re.sub(r"[^\w+]|_", ".", unicodedata.normalize("NFKC", bare).casefold())
+    plain = re.sub(r"[^\w+]|_", ".", unicodedata.normalize("NFKC", bare(name)).casefold())
     # GEO puts a sample's accession before the name of each of its files.
     plain = re.sub(r"^x(?=\d)|(?<=^gsm)(\d+)\..*", r"\1", plain)
     return plain.lstrip("0") or plain if plain.isdigit() else plain
