@@ -15,7 +15,7 @@ _LEAST_SHIFT = 1e-6
 
 
 def median_eigenvalue(gram: Array) -> float:
-    """Beyond `MOST_EXACT` rows it is within about 1%, and takes a twentieth of the time.
+    """Beyond `MOST_EXACT` rows it is an estimate, within 2%, as all the eigenvalues would take far longer.
 
     That is by stochastic Lanczos quadrature (Ubaru, Chen and Saad 2017), of the inverse: there the few huge
     eigenvalues fall together near zero, and leave the steps to the many small ones.
