@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from exprism.analysis.stats.p_values import adjusted_p
+from exprism.analysis.stats.p_values import adjusted_p, overlap_p
 
 
 @pytest.mark.parametrize("method", ["bh", "by"])
@@ -20,3 +20,11 @@ def test_the_fdr_is_scipys_to_the_last_digit(method, shape):
 def test_what_is_no_p_value_is_not_adjusted(wrong):
     with pytest.raises(ValueError, match="between 0 and 1"):
         adjusted_p(np.array([0.5, wrong]))
+
+
+@pytest.mark.parametrize("background", [60, 20_000])
+def test_the_p_of_an_overlap_is_scipys(background):
+    sizes, draws = np.array([[3], [20], [55], [background]]), np.array([10, 25, 50])
+    for overlaps in np.minimum(np.arange(51)[:, None, None], np.minimum(sizes, draws)):
+        expected = stats.hypergeom.sf(overlaps - 1, background, sizes, draws)
+        np.testing.assert_allclose(overlap_p(overlaps, background, sizes, draws), expected, rtol=1e-9)

@@ -11,7 +11,7 @@ from exprism.analysis.core import Array
 from exprism.analysis.genes.identifiers import labels, species_of
 from exprism.analysis.genes.species import Species
 from exprism.analysis.genes.vocabulary import REGION, terms
-from exprism.analysis.util.deferred import stats
+from exprism.analysis.stats.p_values import overlap_p
 
 HEADS = (10, 25, 50)
 """How many of a list's first genes are tested. A name must describe the top of the list."""
@@ -60,7 +60,7 @@ def _best(
     overlaps = inside.cumsum(axis=1)[:, heads - 1]
     own, tests = np.flatnonzero(overlaps[:, 0] >= FEWEST_FIRST), overlaps.size
     overlaps, sizes, about = overlaps[own], membership.sum(axis=1)[own, None], about.iloc[own]
-    p_values = tests * np.maximum(stats.hypergeom.sf(overlaps - 1, background, sizes, heads), 1e-300)
+    p_values = tests * np.maximum(overlap_p(overlaps, background, sizes, heads), 1e-300)
     is_region = (about["kind"] == REGION).to_numpy()
     least = np.outer(np.where(is_region, LEAST_SHARE_IN_REGION, LEAST_SHARE), heads).clip(FEWEST_GENES)
     if not (passed := (overlaps >= least) & (p_values < MOST_P)).any():

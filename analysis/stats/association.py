@@ -49,8 +49,10 @@ def association(
     shared, expected_shared = float(np.square(a.T @ b).sum()), df / (n - 1)
     p_value = float(chdtrc(df, (n - 1) * shared))
     if not (a_measured or b_measured):
-        counts = stats.contingency.crosstab(pd.factorize(first[both])[0], pd.factorize(second[both])[0]).count
-        expected = stats.contingency.expected_freq(counts)
+        rows, columns = (pd.factorize(each[both])[0] for each in (first, second))
+        counts = np.zeros((rows.max() + 1, columns.max() + 1), int)
+        np.add.at(counts, (rows, columns), 1)
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / n
         if expected.min() < _FEWEST_EXPECTED:
             p_value = _shuffled_p(counts, expected, seed)
     strength = (shared - expected_shared) / (most - expected_shared)

@@ -3,7 +3,7 @@
 from typing import Literal
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc, ndtr, ndtri, stdtr
+from scipy.special import chdtrc, fdtrc, gammaln, ndtr, ndtri, stdtr
 
 from exprism.analysis.core import Array
 from exprism.analysis.core.verdict import LEVEL
@@ -51,6 +51,18 @@ def f_test_p(statistic: Array, tested: int, df: Array | float | None = None) -> 
     return np.maximum(
         chdtrc(tested, tested * statistic) if df is None else fdtrc(tested, df, statistic), SMALLEST_P
     )
+
+
+def overlap_p(overlaps: Array, background: int, sizes: Array, draws: Array) -> Array:
+    """The hypergeometric probability of at least this overlap, summed term by term: for few `draws` only."""
+
+    def log_choose(n: Array | int, k: Array) -> Array:
+        return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
+
+    hits, sizes, draws = np.arange(draws.max() + 1), sizes[..., None], draws[..., None]
+    ways = log_choose(sizes, hits) + log_choose(background - sizes, draws - hits)
+    terms = np.exp(ways - log_choose(background, draws)) * (hits >= overlaps[..., None])
+    return np.asarray(terms.sum(axis=-1).clip(max=1))
 
 
 def permutation_p(observed: Array | float, null: Array) -> Array:
