@@ -72,7 +72,7 @@ def set_up(dev: bool, gpu: bool) -> None:
     if sys.platform == "linux":
         choose_linux_torch(gpu)
     if not pip("install", "--constraint", constraints(), "--editable", ".[dev]" if dev else "."):
-        sys.exit("Exprism could not be installed. The lines above say why.")
+        sys.exit("Exprism could not be installed: see above. If it is running, stop it and try again.")
     for stamp in stamps:
         stamp.write_bytes(inputs.digest())
 
