@@ -5,6 +5,7 @@
   const bars = () => [...document.querySelectorAll("[data-job]")];
   let following = "";
   let heard = 0;
+  let patience = SILENCE_MS;
   let redrawn = 0;
   let offline = false;
 
@@ -18,6 +19,7 @@
 
   exprism.jobsAdvanced = (progress) => {
     heard = Date.now();
+    patience = SILENCE_MS;
     if (heard - redrawn > LIVE_MS) {
       redrawn = heard;
       exprism.redrawLive();
@@ -35,7 +37,7 @@
   };
 
   async function watch() {
-    const silent = following && Date.now() - heard > SILENCE_MS;
+    const silent = following && Date.now() - heard > patience;
     if (!silent && !offline && !document.querySelector("[aria-busy]")) return;
     const { ok: answers } = await fetch("signed-in", { cache: "no-store" }).catch(() => ({}));
     if (!answers) exprism.toast("The server is not answering. This page goes on when it is back.", "bad");
@@ -45,6 +47,7 @@
       exprism.redraw();
     }
     if (answers && silent) {
+      patience *= 2; // On Windows a follower can need longer than this to start, and the next one ends it.
       following = "";
       exprism.followJobs();
     }
