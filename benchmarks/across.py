@@ -131,11 +131,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(child_environment(Path(scratch, "first")))
         finish_examples()
+        shutil.copytree(Path(scratch, "first"), Path(scratch, "second"))
         first_results(data / "tcga_lusc")
         os.environ.update(child_environment(Path(scratch, "second")))
         tables = [data / "tcga_lusc" / "counts.tsv.gz", "--samples", data / "tcga_lusc" / "samples.tsv"]
         subprocess.run([*EXPRISM, "import", "lusc", *tables, "--yes"], check=True, stdout=subprocess.DEVNULL)
-        finish_examples()
         analyse()
         subprocess.run([*EXPRISM, "reference", "freeze", "lusc"], check=True)
         new = pd.read_csv(data / "tcga_luad" / "counts.tsv.gz", sep="\t", index_col=0, usecols=range(6))
