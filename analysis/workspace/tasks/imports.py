@@ -15,7 +15,7 @@ from exprism.analysis.util.wording import listed
 from exprism.analysis.workspace.tasks.context import Context
 from exprism.analysis.workspace.tasks.request import QuickRequest
 
-READER_VERSION = 4
+READER_VERSION = 3
 """Part of the cache key: raise it whenever the same files would be read differently."""
 
 
