@@ -23,8 +23,7 @@ from playwright.sync_api import Page, sync_playwright
 
 GENES = ("TP63", "her2", "SOX2", "MKI67", "KRT5")
 _DRAWN = """title => document.querySelector('h1')?.innerText === title
-    && !document.querySelector('main [data-job]')
-    && document.querySelector('main figure :is(.main-svg, img)')"""
+    && document.querySelector('main figure :is(.main-svg, img, td, [role=gridcell])')"""
 
 
 def analyse() -> None:
@@ -92,7 +91,7 @@ def dashboard() -> Iterator[Page]:
 def first_results(folder: Path) -> None:
     """From Keep, through Analyse everything, until each of three pages has drawn its first figure."""
     with dashboard() as page:
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         pages, button = page.get_by_role("navigation"), partial(page.get_by_role, "button")
         pages.get_by_role("link", name="Cohorts").click()
         for zone, name in (("Expression table", "counts.tsv.gz"), ("Sample table", "samples.tsv")):

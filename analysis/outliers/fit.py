@@ -101,6 +101,11 @@ def fit(cohort: Cohort, settings: OutlierSettings, progress: Progress = silent) 
     return result
 
 
+def _memory(cohort: Cohort, settings: OutlierSettings) -> float:
+    further_copies = 0 if settings.method == "ridge" else 4
+    return usual_memory(cohort) + 4 * further_copies * cohort.values.size + 24 * cohort.n_samples**2
+
+
 OUTLIERS = Method(
     name="outliers",
     title="Aberrant expression",
@@ -112,7 +117,7 @@ OUTLIERS = Method(
     check=check,
     seconds=lambda cohort, settings: 2 + fit_seconds(cohort.n_genes, cohort.n_samples, settings),
     variables=lambda samples, settings: [*family_variables(samples), *filter(None, [role(samples, "batch")])],
-    memory=lambda cohort, settings: usual_memory(cohort) + 16 * cohort.values.size + 48 * cohort.n_samples**2,
+    memory=_memory,
     follow_ups=(PLANTED, HELD_OUT, CANDIDATES, OTHER_CALLS),
     application=Application(NewOutliers),
     required={"method": "ridge"},

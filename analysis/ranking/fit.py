@@ -105,8 +105,8 @@ def _seconds(cohort: Cohort, settings: RankingSettings) -> float:
     n = len(design.training)
     # Each level of a tree scans n samples in the square root of the genes, and more samples add levels.
     forest = settings.trees * np.sqrt(cohort.n_genes) * n**1.5 * 5e-10
-    ranking = 3 + forest + cohort.n_genes * n / 5e5
-    judging = 0 if design.validation is None else 5 + design.validation.n / 15
+    ranking = 3 + forest + cohort.n_genes * n / 1e6
+    judging = 0 if design.validation is None else 3 + design.validation.n / 50
     return float(8 + ranking * (1 + 0.2 * settings.subsamples) + judging)
 
 

@@ -81,7 +81,7 @@ def _cost(spec: Spec, settings: SweepSettings, samples: int) -> float:
     size = samples * settings.genes / 4.4e6
     if spec.algorithm in NETWORKS and settings.networks == "published":
         return size * (8 + spec.k / 5)
-    fixed, per_k = {"pca": (0, 0), "ica": (0, 0.004), "nmf": (0, 0.011)}.get(spec.algorithm, (0.25, 0.003))
+    fixed, per_k = {"pca": (0, 0), "ica": (0, 0.004), "nmf": (0, 0.011)}.get(spec.algorithm, (0.06, 0.003))
     return fixed + per_k * spec.k + size * (0.06 + spec.k / 1500)
 
 

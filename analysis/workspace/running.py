@@ -24,7 +24,7 @@ def run_everything(
     def planned() -> list[Step]:
         return Analysis(store, store.cohorts.record(cohort), all_methods=all_methods).planned
 
-    def take(slowest: bool) -> Step | None:
+    def take() -> Step | None:
         # Planned afresh each time, as what follows from a step depends on how it ended.
         steps = [step for step in planned() if step.request]
         ready = [
@@ -32,7 +32,7 @@ def run_everything(
         ]
         if stopped.is_set() or not ready:
             return None
-        step = max(ready, key=lambda step: step.seconds) if slowest else ready[0]
+        step = max(ready, key=lambda step: step.seconds)
         taken.add(step.name)
         progress(sum(s.seconds for s in steps if s.done) / sum(s.seconds for s in steps), step.title)
         return step
@@ -41,11 +41,11 @@ def run_everything(
         if stopped.is_set():
             raise KeyboardInterrupt  # Only the main thread gets the real one.
 
-    def slot(slowest: bool) -> None:
-        """One works up from the quickest, and the other down from the slowest, so that they end together."""
+    def slot(_: int) -> None:
+        """The slowest steps go first, which leaves the quick ones to make the slots end together."""
         while True:
             with lock:
-                if not ((step := take(slowest)) and step.request):
+                if not ((step := take()) and step.request):
                     return
             try:
                 run_now(store, step.request, progress=watch, assistants=0)
@@ -58,7 +58,7 @@ def run_everything(
     slots = 2 if config.jobs > 1 and sum(largest) <= config.memory_gb * GB else 1
     with ThreadPoolExecutor(slots) as pool:
         try:
-            list(pool.map(slot, (False, True)[:slots]))
+            list(pool.map(slot, range(slots)))
         except KeyboardInterrupt:
             stopped.set()
             raise
