@@ -14,6 +14,7 @@ from exprism.analysis.outliers.ridge.noise import log_counts, poisson_variance
 from exprism.analysis.preprocess.gene_filter import CONTROL, INCOMPLETE, left_out
 from exprism.analysis.preprocess.normalisation import FEWEST_REFERENCE_GENES, size_factors
 from exprism.analysis.stats.repeats import repeats
+from exprism.analysis.util.blocks import by_rows
 
 LEAST_MEAN_COUNT = 10
 WEAK, GAPS, NO_GENE = "weakly expressed", "missing values", "a spike-in"
@@ -119,9 +120,7 @@ class Reference(Stored):
         """The log geometric mean of each gene by which depth is judged. NaN for the rest."""
         positive = self.counts > 0
         everywhere = positive.all(axis=1)
-        # A few genes at a time, as copies of all would take longer than the logs.
-        blocks = np.array_split(self.counts, self.counts.size // 50_000 + 1)
-        logs = np.concatenate([np.log(each + (each == 0)).sum(axis=1, dtype=float) for each in blocks])
+        logs = by_rows(lambda genes: np.log(genes + (genes == 0)).sum(axis=1, dtype=float), self.counts)
         if everywhere.sum() >= FEWEST_REFERENCE_GENES:
             return np.where(everywhere, logs / positive.shape[1], np.nan)
         return np.asarray((logs - positive @ np.log(self.sizes)) / positive.sum(axis=1).clip(1))

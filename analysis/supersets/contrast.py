@@ -1,6 +1,5 @@
 """Supersets and gene sets that differ between two groups of samples."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +13,7 @@ from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.p_values import SMALLEST_P, adjusted_p
 from exprism.analysis.stats.ranks import auroc, rank_sum_p
 from exprism.analysis.survival.splits import HIGH, LOW, sides
+from exprism.analysis.util.blocks import by_rows
 
 FEWEST_IN_GROUP = 3
 USUAL_SHIFT = 0.5
@@ -40,23 +40,18 @@ def _named(contrast: Contrast, names: tuple[str, str]) -> Contrast:
 
 def differences(values: Array, between: Contrast) -> Array:
     """Each row's mean in the cases minus that in the controls, within strata."""
-    return _by_blocks(lambda block: between.difference(between.means(block)), values)
+    return by_rows(lambda block: between.difference(between.means(block)), values)
 
 
 def effects(values: Array, between: Contrast) -> Array:
     """`differences` in standard deviations."""
-    spread = _by_blocks(lambda block: _spread(block, between), values)
+    spread = by_rows(lambda block: _spread(block, between), values)
     return np.divide(differences(values, between), spread, out=np.zeros(len(values)), where=spread > 1e-9)
 
 
 def _spread(values: Array, between: Contrast) -> Array:
     """Each row's standard deviation over both groups, which does not depend on who is in which."""
     return centred_within(between.means(values), between.stratum).std(axis=1)
-
-
-def _by_blocks(measure: Callable[[Array], Array], values: Array) -> Array:
-    """A measure of each row, taken a few rows at a time, as its working copies would not fit in memory."""
-    return np.concatenate([measure(block) for block in np.array_split(values, values.size // 200_000 + 1)])
 
 
 def _rank_tests(scores: Array, contrast: Contrast, shift: float) -> Array:
@@ -78,7 +73,7 @@ def compare_scores(scores: Array, between: Contrast, shift: float = USUAL_SHIFT)
     The direction is up or down under 5% FDR or, without a test, for an effect beyond the shift.
     """
     effect = effects(scores, between)
-    auc, above, below = _by_blocks(lambda block: _rank_tests(block, between, shift), scores).T
+    auc, above, below = by_rows(lambda block: _rank_tests(block, between, shift), scores).T
     table = pd.DataFrame({"effect": effect, "auc": auc})
     if between.circular:
         return table.assign(direction=np.select([effect > shift, effect < -shift], ["up", "down"], ""))
