@@ -175,7 +175,7 @@ def _run_select(view: View, analysis: Analysis, step: Step) -> html.Label | None
 
 def _chosen(view: View) -> references.Card:
     if job := view.store.jobs.find(key := view.get("reference")):
-        if job not in references.references(view.store):
+        if key not in {each.key for each in references.references(view.store)}:
             raise NotFound("That address does not point at a reference.")
         view.result(job, Reference)
     return references.card(view.store, key)

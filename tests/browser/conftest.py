@@ -67,6 +67,8 @@ class User:
     def settle(self):
         expect(self.page.locator("h1")).to_be_visible()
         expect(self.page.locator("[aria-busy]")).to_have_count(0)
+        for message in self.page.locator(".toast-message").all_inner_texts():
+            print("Told:", message)  # A failed test shows these, long after they have left the page.
 
     def sign_in(self, name, password):
         self.page.get_by_label("Name").fill(name)
@@ -156,8 +158,9 @@ def chromium():
         yield playwright.chromium.launch(executable_path=program, args=ONLY_THIS_MACHINE)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def server(tmp_path_factory, install_examples):
+    """One for each file: which files share a process differs from run to run, and they edit the examples."""
     server = Server(install_examples(Workspace(tmp_path_factory.mktemp("home")).store()).workspace.home)
     yield server
     server.stop()
@@ -174,6 +177,8 @@ def browse(chromium):
 
     yield open_browser
     for user in users:
+        for page in user.context.pages:
+            print("Left at", page.url, *page.locator("main").all_inner_texts(), sep="\n")
         user.context.close()
     assert [fault for user in users for fault in user.faults] == []
 

@@ -3,6 +3,7 @@
 import pytest
 from plotly.io.json import to_json_plotly
 
+from exprism.analysis.workspace import references
 from exprism.analysis.workspace.analysing import Analysis
 from exprism.analysis.workspace.jobs.record import State
 from exprism.analysis.workspace.store import Workspace
@@ -51,3 +52,14 @@ def test_a_cohort_that_is_too_small_keeps_its_tabs_and_starts_no_job(store, stud
 
 def test_freezing_names_the_models_that_would_be_missing(drawn):
     assert "would lack" in drawn("references?") and "SOM portraits" in drawn("references?")
+
+
+def test_a_reference_whose_job_starts_while_its_page_is_drawn_shows_its_progress(
+    store, install_examples, monkeypatch
+):
+    record = install_examples(store).cohorts.named("example-colon")
+    key = store.submit(references.next_version(Analysis(store, record), "Mine")).key
+    listing = references.references
+    monkeypatch.setattr(references, "references", lambda store: store.jobs.start(key) and listing(store))
+    monkeypatch.setattr("exprism.dashboard.framework.view.PATIENCE_SECONDS", 0)
+    assert "data-job" in to_json_plotly(shell.page(View(store, f"references?reference={key}")))
