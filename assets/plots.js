@@ -37,14 +37,22 @@
     }
   };
 
+  // A page is drawn again after every action and every job, and most of its plots are then as they were.
+  const shown = new WeakMap();
+
   async function draw(box, figure) {
     const [plot, first] = [box.firstChild, !box.firstChild.on];
     const { width = box.clientWidth, height = box.clientHeight } = figure.layout;
+    const wanted = JSON.stringify([figure, width, height]);
+    if (shown.get(plot) === wanted) return;
+    shown.delete(plot);
     Object.assign(plot.style, { transform: "", width: `${width}px` });
     await exprism.render(plot, figure, width, height);
     scaleToFit(box, figure);
+    shown.set(plot, wanted);
     if (!first || !plot.on) return;
     plot.on("plotly_click", (event) => follow(plot, event));
+    plot.on("plotly_relayout", () => shown.delete(plot));
     exprism.followEdits(plot);
   }
 

@@ -52,10 +52,11 @@ CLICKS: dict[str, list[dict[str, str]]] = {
     "survival?tab=gene": [{"gene": "TOP2A"}, {"split": "quartile"}, {"unit": "months"}, {"horizon": "5"}],
     "survival?tab=feature": [{"feature": "30"}],
 }
-# The time at which the first page, with its content, has been painted.
-FIRST_PAGE = """window.firstPage = new Promise((done) => new MutationObserver(() => {
-  if (document.querySelector("main h1")) requestAnimationFrame(() => setTimeout(() => done(Date.now())));
-}).observe(document, { childList: true, subtree: true }))"""
+# The times at which the first page, and then its findings, have been painted.
+FIRST_PAGE = """window.firstPage = Promise.all(["main h1", ".findings"].map((part) => new Promise((done) =>
+  new MutationObserver(() => {
+    if (document.querySelector(part)) requestAnimationFrame(() => setTimeout(() => done(Date.now())));
+  }).observe(document, { childList: true, subtree: true }))))"""
 # The milliseconds until all that is in the window is drawn, and until the whole page is.
 SETTLED = """async (change) => {
   const start = change ? performance.now() : 0;
@@ -110,8 +111,8 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def served(home: Path, browser: Browser) -> Iterator[tuple[Page, psutil.Process, float]]:
-    """A browser on the first page, the web process, and the seconds to get there."""
+def served(home: Path, browser: Browser) -> Iterator[tuple[Page, psutil.Process, np.ndarray]]:
+    """A browser on the first page, the web process, and the seconds to that page and to its findings."""
     page = browser.new_page(viewport={"width": 1280, "height": 900})
     command = [*EXPRISM, "serve", "--no-browser", "--port", "0"]
     page.add_init_script(FIRST_PAGE)
@@ -120,7 +121,7 @@ def served(home: Path, browser: Browser) -> Iterator[tuple[Page, psutil.Process,
         try:
             assert server.stdout
             page.goto(re.findall(r"http\S+", server.stdout.readline())[0])
-            seconds = page.evaluate("firstPage") / 1000 - start
+            seconds = np.array(page.evaluate("firstPage")) / 1000 - start
             page.evaluate(SETTLED, None)
             yield page, psutil.Process(server.pid), seconds
         finally:
@@ -128,7 +129,7 @@ def served(home: Path, browser: Browser) -> Iterator[tuple[Page, psutil.Process,
             server.terminate()
 
 
-def start_up(home: Path, browser: Browser) -> float:
+def start_up(home: Path, browser: Browser) -> np.ndarray:
     with served(home, browser) as (_, _, seconds):
         return seconds
 
@@ -231,11 +232,12 @@ def main() -> None:
         home = options.home or Path(scratch)
         os.environ["EXPRISM_HOME"] = str(home)
         if not options.home:
-            report("Start to the first page, the first time", f"{start_up(home, browser):.1f} s")
+            report("Start to the first page, the first time", f"{start_up(home, browser)[0]:.1f} s")
             finish_examples()
-        starts = [start_up(home, browser) for _ in range(STARTS)]
+        starts, findings = np.transpose([start_up(home, browser) for _ in range(STARTS)])
         measured = f"median {np.median(starts):.1f} s, most {max(starts):.1f} s"
         report("Start to the first page", measured, "2 s", np.median(starts) <= 2)
+        report("Start to its findings", f"median {np.median(findings):.1f} s, most {max(findings):.1f} s")
         for name in () if options.start else options.cohorts:
             record = examples.named(Workspace(home).store(), name)
             print(f"\n{name}: {record.genes:,} genes, {record.samples:,} samples")

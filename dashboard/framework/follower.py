@@ -1,7 +1,6 @@
 """The background callback that follows the jobs on a page. It runs no model: losing it loses nothing."""
 
 import importlib
-import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -20,7 +19,6 @@ from exprism.analysis.workspace.tasks import Job
 from exprism.dashboard.server.access import current_store
 
 _STEP_SECONDS = 0.25
-_SECONDS_FOR_THE_FIRST_PAGE = 3
 _MOST_FOR_A_USER = 8
 _LONGEST_SECONDS = 120
 """Then the page starts another, so the follower of a closed tab does not linger."""
@@ -84,11 +82,11 @@ def start_processes_safely() -> None:
     multiprocess.set_forkserver_preload(["exprism.dashboard.cli", __name__])
     # Its socket's folder is fixed now, in the system's: a workspace's path can be too long for a socket.
     importlib.import_module("multiprocess.util").get_temp_dir()
-    starting = threading.Timer(
-        _SECONDS_FOR_THE_FIRST_PAGE, importlib.import_module("multiprocess.forkserver").ensure_running
-    )
-    starting.daemon = True
-    starting.start()
+
+
+def prepare_followers() -> None:
+    if multiprocess.get_start_method() == "forkserver":
+        importlib.import_module("multiprocess.forkserver").ensure_running()
 
 
 def end_followers() -> None:

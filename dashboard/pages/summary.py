@@ -31,7 +31,12 @@ from exprism.dashboard.pages.registry import COMMON_WORDS, Page, Params, pages, 
 
 @section
 def page(view: View) -> list[Any]:
-    return [_invitation(view), found(view)]
+    return [
+        _invitation(view),
+        later(found),
+        *(later(each.on_summary) for each in pages().values() if each.on_summary),
+        exports(view),
+    ]
 
 
 def _invitation(view: View) -> html.Form | None:
@@ -63,8 +68,6 @@ def found(view: View) -> list[Any]:
         *([*biology, progress] if all(step.done or step.failed for step in fits) else [progress, *biology]),
         _left_out(view, analysis),
         _table(view, "Model diagnostics", [each for each in every if each[1].diagnostic]),
-        *(later(each.on_summary) for each in pages().values() if each.on_summary),
-        _exports(view),
     ]
 
 
@@ -129,7 +132,8 @@ def _left_out(view: View, analysis: Analysis) -> html.Div | None:
     return with_example(view, analysis.omission, run)
 
 
-def _exports(view: View) -> html.Section:
+@section
+def exports(view: View) -> html.Section:
     cohort = {"cohort": view.record.id}
     freeze = link("Freeze as a reference", view.link("references", **kept_runs(view)), "button")
     buttons = [

@@ -25,11 +25,11 @@ from exprism.analysis.workspace.storage.uploads import upload_limit
 from exprism.analysis.workspace.store import Store, Workspace
 from exprism.analysis.workspace.users.accounts import EXAMPLES_OWNER
 from exprism.analysis.workspace.workers.broker import server_worker
-from exprism.dashboard import shell
 from exprism.dashboard.app import create_app
-from exprism.dashboard.framework.follower import end_followers, start_processes_safely
+from exprism.dashboard.framework.follower import end_followers, prepare_followers, start_processes_safely
 from exprism.dashboard.framework.naming import registered_name
 from exprism.dashboard.framework.sections import draw_section
+from exprism.dashboard.pages import summary
 from exprism.dashboard.server.access import LARGEST_REQUEST, LOOPBACK_HOSTS
 from exprism.dashboard.server.sign_in import LaunchToken, SignIn, sign_in_for
 
@@ -116,13 +116,14 @@ def _check_fit_for_a_network(workspace: Workspace, way: SignIn, host: str) -> No
 def _warm_up_for(store: Store) -> None:
     """The first page is worked out while the browser starts and fetches its scripts."""
     sys.setswitchinterval(_SWITCH_SECONDS)
-    draw_section(registered_name(shell.page), store, "")
+    draw_section(registered_name(summary.found), store, "")
     time.sleep(_SECONDS_FOR_THE_FIRST_PAGE)
     _warm_up()
 
 
 def _warm_up() -> None:
     """Load what the first clicks will need."""
+    prepare_followers()
     collection("hallmark")
     for library in LIBRARIES:
         library.load()

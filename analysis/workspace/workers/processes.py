@@ -21,7 +21,7 @@ from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.tasks import Job
 
 _STATUS = re.compile(rb"status (-?\d+)$")
-_SECONDS_BEFORE_REFILL = 2.0
+_SECONDS_BEFORE_FILL, _SECONDS_BEFORE_REFILL = 5.0, 2.0
 """Starting a spare at once would slow the first page, or the small job that has just begun."""
 
 
@@ -102,7 +102,7 @@ class Spares:
         self._count, self._lent = count, 0
         self._ready: list[Runner] = []
         self._lock = threading.Lock()
-        self._refill_at = time.monotonic() + _SECONDS_BEFORE_REFILL
+        self._refill_at = time.monotonic() + _SECONDS_BEFORE_FILL
 
     def refill(self, workspace: Workspace) -> None:
         """Those that are lent will be back, but one more is always ready."""
