@@ -105,11 +105,12 @@ class Spares:
         self._refill_at = time.monotonic() + _SECONDS_BEFORE_FILL
 
     def refill(self, workspace: Workspace) -> None:
-        """Those that are lent will be back, but one more is always ready."""
+        """One at a time. Those that are lent will be back, but one more is always ready."""
         with self._lock:
-            if self._count and time.monotonic() > self._refill_at:
-                wanted = max(self._count - self._lent, 1)
-                self._ready += [Runner(workspace) for _ in range(wanted - len(self._ready))]
+            lacking = self._count and len(self._ready) < max(self._count - self._lent, 1)
+            if lacking and time.monotonic() > self._refill_at:
+                self._ready.append(Runner(workspace))
+                self._refill_at = time.monotonic() + _SECONDS_BEFORE_REFILL
 
     def take(self, workspace: Workspace) -> Runner:
         with self._lock:

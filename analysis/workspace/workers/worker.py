@@ -23,7 +23,9 @@ from exprism.analysis.workspace.workers.scheduling import turns
 from exprism.analysis.workspace.workers.supervising import assist, supervise, wants_help
 
 QUICK_SLOTS = 2
-"""One large upload does not hold up the others. As many runners wait."""
+"""One large upload does not hold up the others."""
+_SPARES = 3
+"""For the first two jobs of an analysis, and a quick one beside them. To start a runner takes seconds."""
 _IDLE_SECONDS = 0.2
 _TIDY_SECONDS = 3600
 
@@ -40,7 +42,7 @@ class Worker:
         self.workspace = workspace
         self._name = files.new_id()
         self._stopping = threading.Event()
-        self._spares = Spares(QUICK_SLOTS if quick else 1)
+        self._spares = Spares(_SPARES if quick else 1)
         self._new_runner = partial(self._spares.take, workspace)
         self._running: list[Job] = []
         self._choosing = threading.Lock()
