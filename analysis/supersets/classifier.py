@@ -87,7 +87,8 @@ class Classification(CrossValidated):
             f"of {counted(len(self.predictions), 'sample')}, split by patient. The superset classifier is "
             "the encoder with a softmax in place of the decoder, trained afresh in each fold. Beside it "
             "are the same without the superset layer, ridge logistic regression on principal components, a "
-            "network with one dense layer on the genes, and an elastic net on genes chosen within the fold."
+            "network with one dense layer on the genes, rotated at random, and an elastic net on genes "
+            "chosen within the fold."
             + (f" {self.adjustment}" if self.adjustment.sentences else "")
             + (f" Too small to train on: {listed(self.left_out)}." if self.left_out else "")
         )
@@ -98,7 +99,7 @@ def classify(
     model: SupersetResult, cohort: Cohort, settings: ClassifierSettings, progress: Progress = silent
 ) -> Classification:
     groups, left_out = learnable_groups(cohort.samples, settings.by, SMALLEST_CLASS)
-    from exprism.analysis.supersets.learners import LEARNERS, Task
+    from exprism.analysis.supersets.learners import LEARNERS, Task, turned
 
     used = np.flatnonzero(groups.codes >= 0)
     values, labels = np.ascontiguousarray(model.levels(cohort).T[used]), groups.codes[used].astype(np.int64)
@@ -107,11 +108,14 @@ def classify(
     folds = assign_folds(patients, FOLDS, rng, labels)
     strata, adjustment = strata_of(cohort.samples, used, np.eye(labels.max() + 1)[labels], settings.by)
     predicted, width = {name: np.empty(len(used), int) for name in MODELS}, model.settings.supersets
+    compact = turned(values, seed)
     for fold, (seen, unseen) in enumerate(splits(folds)):
         progress(fold / FOLDS, f"Fold {fold + 1} of {FOLDS}")
         centred = values - values[seen].mean(axis=0)
-        centred /= centred[seen].std() or 1
-        task = Task(centred[seen], labels[seen], centred[unseen], model.wiring, width, seed, model.sparse)
+        centred /= (spread := centred[seen].std() or 1)
+        few = (compact - compact[seen].mean(axis=0)) / spread
+        network = model.wiring, width, seed, model.sparse
+        task = Task(centred[seen], labels[seen], centred[unseen], *network, (few[seen], few[unseen]))
         for name, codes in predicted.items():
             codes[unseen] = LEARNERS[name](task)
     classes = np.array(groups.categories, object)
@@ -132,7 +136,7 @@ def classify(
 CLASSIFIER = FollowUp(
     "superset-classifier",
     "Superset classifier",
-    3,
+    4,
     ClassifierSettings,
     Classification,
     classify,

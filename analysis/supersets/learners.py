@@ -35,6 +35,18 @@ class Task(NamedTuple):
     width: int
     seed: int
     sparse: bool
+    turned: tuple[Array, Array]
+    """`seen` and `unseen`, in the coordinates of `turned`."""
+
+
+def turned(values: Array, seed: int) -> Array:
+    """Samples x genes, turned at random onto as many axes as there are samples. No distance changes.
+
+    A dense layer can compute the same functions of these as of the genes, with far fewer weights.
+    """
+    triangle = np.linalg.qr((values - values.mean(axis=0)).T, mode="r")
+    turn = np.random.default_rng(seed).standard_normal((len(triangle), len(triangle)), np.float32)
+    return np.asarray(triangle.T @ np.linalg.qr(turn).Q)
 
 
 def _by_network(task: Task, layers: Callable[[], list[Any]], standardise: bool = False) -> Array:
@@ -78,7 +90,17 @@ def sets(task: Task) -> Array:
 
 
 def dense(task: Task) -> Array:
-    return _by_network(task, lambda: [DenseLayer(task.seen.shape[1], task.width, 0)])
+    axes = task.turned[0].shape[1]
+    # Adam moves every weight about equally far. Scaled so, a node starts and moves as it would on the genes.
+    fewer = task.seen.shape[1] / axes
+    seen, unseen = (values * fewer**0.5 for values in task.turned)
+
+    def layers() -> list[nn.Module]:
+        layer = DenseLayer(axes, task.width, 0)
+        layer.weight.data /= fewer
+        return [layer]
+
+    return _by_network(task._replace(seen=seen, unseen=unseen), layers)
 
 
 def _by_regression(model: LogisticRegression, seen: Array, labels: Array, unseen: Array) -> Array:
@@ -89,13 +111,15 @@ def _by_regression(model: LogisticRegression, seen: Array, labels: Array, unseen
 
 
 def pca(task: Task) -> Array:
-    axes = principal_components(task.seen.T, MOST_COMPONENTS, task.seed)[0]
-    return _by_regression(LogisticRegression(max_iter=200), task.seen @ axes, task.labels, task.unseen @ axes)
+    seen, unseen = task.turned
+    axes = principal_components(seen.T, MOST_COMPONENTS, task.seed)[0]
+    return _by_regression(LogisticRegression(max_iter=200), seen @ axes, task.labels, unseen @ axes)
 
 
 def elastic_net(task: Task) -> Array:
     """On the genes whose variance the classes explain best. All of them would take minutes a fold."""
-    spread, members = np.maximum(task.seen.std(axis=0), 1e-6), np.eye(task.labels.max() + 1)[task.labels]
+    spread = np.maximum(task.seen.std(axis=0), 1e-6)
+    members = np.eye(task.labels.max() + 1, dtype=np.float32)[task.labels]
     explained = np.square(task.seen.T @ members) @ (1 / members.sum(axis=0)) / spread**2
     genes = np.argsort(-explained, kind="stable")[:ELASTIC_NET_GENES]
     seen, unseen = (values[:, genes] / spread[genes] for values in (task.seen, task.unseen))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from lifelines.statistics import logrank_test
 from scipy import stats
+from scipy.spatial.distance import pdist
 from sklearn import metrics
 
 from exprism.analysis.errors import Refusal
@@ -77,6 +78,14 @@ def test_real_survival_is_found_again_and_shuffled_survival_is_not(model, tumour
         assert null.means("jaccard")[level] < 0.06
     with pytest.raises(Refusal, match="25 events"):
         REPRODUCIBILITY.run(model, tumours, ReproducibilitySettings(horizon=0.05))
+
+
+@pytest.mark.parametrize("genes", [12, 300])
+def test_turning_the_genes_keeps_every_distance_between_samples(genes):
+    values = np.random.default_rng(0).normal(8, 2, (40, genes)).astype(np.float32)
+    turned = learners.turned(values, 0)
+    assert turned.shape == (40, min(40, genes))
+    np.testing.assert_allclose(pdist(turned), pdist(values), rtol=1e-5)
 
 
 def test_every_classifier_learns_the_planted_groups_and_none_a_coin(model, tumours, monkeypatch):

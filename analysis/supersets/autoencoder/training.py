@@ -53,8 +53,8 @@ def step(network: Autoencoder, optimiser: torch.optim.Optimizer, batch: torch.Te
 
 
 def columns(by_sample: Array, positions: Array) -> torch.Tensor:
-    """Genes x the samples at these positions."""
-    return torch.from_numpy(np.ascontiguousarray(by_sample[positions].T))
+    """Genes x the samples at these positions. torch transposes several times as fast as NumPy."""
+    return torch.from_numpy(by_sample[positions]).T.contiguous()
 
 
 def train(
