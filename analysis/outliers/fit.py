@@ -72,7 +72,7 @@ def fit(cohort: Cohort, settings: OutlierSettings, progress: Progress = silent) 
         batches=recorded_batches(cohort.samples),
     )
     progress(0.9, "Calling outliers")
-    gaps = np.isnan(cohort.values[tested_rows(genes)])
+    gaps = np.isnan(cohort.values)[tested_rows(genes)]
     cells, aberrant = caller.cells, caller.calls() & ~gaps
     background = None if settings.published else Background.fit(cohort, genes, cells.sizes, caller.families)
     on = background.calls(cohort.values, cells.sizes, settings) if background else no_calls()
@@ -109,7 +109,7 @@ def _memory(cohort: Cohort, settings: OutlierSettings) -> float:
 OUTLIERS = Method(
     name="outliers",
     title="Aberrant expression",
-    version=5,
+    version=6,
     settings=OutlierSettings,
     result=OutlierResult,
     fit=fit,

@@ -13,7 +13,6 @@ from exprism.analysis.outliers.abeille.caller import Abeille
 from exprism.analysis.outliers.cells import Cells
 from exprism.analysis.outliers.ridge.caller import Ridge
 from exprism.analysis.outliers.scored import Scored
-from exprism.analysis.util.tsv import Table
 from exprism.analysis.util.wording import counted
 
 Caller: TypeAlias = Ridge | Abeille
@@ -22,6 +21,7 @@ _PER_GENE = ("expected", "divergence", "delta", "statistic", "error")
 
 @dataclass(frozen=True, eq=False)
 class NewOutliers(Scored):
+    scores_name = "outliers"
     scored: Cells
     counts: Array
     """Every gene of the cohort x new samples, tested or not. NaN where the upload lacks it."""
@@ -35,12 +35,6 @@ class NewOutliers(Scored):
     @property
     def genes_measured(self) -> Array:
         return np.asarray((~np.isnan(self.scored.counts)).sum(axis=0))
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"outliers": self.scores(), **self._small_tables()}
-
-    def tables_to_write(self) -> dict[str, Table]:
-        return {"outliers": self.scores_in_parts, **self._small_tables()}
 
     def _small_tables(self) -> dict[str, pd.DataFrame]:
         return {"outlier_calls": self.calls, "outlier_samples": self.samples}

@@ -25,7 +25,6 @@ from exprism.analysis.outliers.ridge.caller import Ridge
 from exprism.analysis.outliers.scored import Scored
 from exprism.analysis.outliers.settings import CALLERS
 from exprism.analysis.outliers.switched_on import Background, no_calls
-from exprism.analysis.util.tsv import Table
 from exprism.analysis.util.wording import counted
 
 MOST_RECOMPUTED_CELLS = 4_000_000
@@ -123,12 +122,6 @@ class OutlierResult(Scored):
     def about_sample(self, results: Results, position: int) -> dict[str, pd.DataFrame]:
         """Its calls, indexed by their genes' rows in the cohort."""
         return {"outliers": self.calls.query("column == @position").droplevel("column")}
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"scores": self.scores(), **self._small_tables()}
-
-    def tables_to_write(self) -> dict[str, Table]:
-        return {"scores": self.scores_in_parts, **self._small_tables()}
 
     def _small_tables(self) -> dict[str, pd.DataFrame]:
         genes = self.genes.drop(columns=["human_symbol", "species"])

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -16,12 +17,15 @@ from exprism.analysis.outliers.counts import tested_rows
 from exprism.analysis.outliers.settings import OutlierSettings
 from exprism.analysis.outliers.switched_on import no_calls
 from exprism.analysis.stats.p_values import adjusted_p
+from exprism.analysis.util.tsv import Table
 
 _ROWS_AT_A_TIME = 80_000
 
 
 @dataclass(frozen=True, eq=False)
 class Scored(Result, ABC):
+    scores_name: ClassVar[str] = "scores"
+    """That of the table with a row for every gene in every sample."""
     settings: OutlierSettings
     genes: pd.DataFrame
     """Every gene of the cohort, as `choose_genes` gives them."""
@@ -38,6 +42,15 @@ class Scored(Result, ABC):
     @property
     @abstractmethod
     def cells(self) -> Cells: ...
+
+    @abstractmethod
+    def _small_tables(self) -> dict[str, pd.DataFrame]: ...
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {self.scores_name: self.scores(), **self._small_tables()}
+
+    def tables_to_write(self) -> dict[str, Table]:
+        return {self.scores_name: self.scores_in_parts, **self._small_tables()}
 
     @cached_property
     def tested(self) -> pd.DataFrame:

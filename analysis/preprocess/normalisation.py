@@ -1,12 +1,14 @@
 """Size factors and quantile normalisation, for the methods whose models hold a normalisation of their own."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from exprism.analysis.core import Array
 from exprism.analysis.errors import Refusal
 from exprism.analysis.stats.ranks import average_ranks, row_medians
+from exprism.analysis.util.blocks import by_rows
 
 FEWEST_REFERENCE_GENES = 10
 
@@ -17,8 +19,9 @@ def size_factors(counts: Array) -> Array:
     Only genes without a zero take part. Where next to none is free of zeros, each gene is judged by the
     samples that have it, as in DESeq2's "poscounts". Genes with a missing value never take part.
     """
-    counts = counts[~np.isnan(counts).any(axis=1)]
+    complete = ~np.isnan(counts).any(axis=1)
     positive = counts > 0
+    positive[~complete] = False
     if not positive.any(axis=0).all():
         raise Refusal(
             "A sample has no reads in any gene that was measured in all samples, so its depth is unknown. "
@@ -26,9 +29,9 @@ def size_factors(counts: Array) -> Array:
         )
     everywhere, anywhere = positive.all(axis=1), positive.any(axis=1)
     if everywhere.sum() >= min(FEWEST_REFERENCE_GENES, anywhere.sum()):
-        logs = np.log(counts[everywhere], dtype=np.float64)
-        logs -= logs.mean(axis=1, keepdims=True)
-        return np.asarray(np.exp(row_medians(logs.T)))
+        used, log = counts[everywhere], partial(np.log, dtype=np.float64, order="C")
+        levels = by_rows(lambda genes: log(genes).mean(axis=1), used)
+        return np.asarray(np.exp(by_rows(lambda samples: row_medians(log(samples) - levels), used.T)))
     logs = np.log(np.where(positive, counts, np.nan)[anywhere], dtype=np.float64)
     medians = np.nanmedian(logs - np.nansum(logs, axis=1, keepdims=True) / counts.shape[1], axis=0)
     return np.asarray(np.exp(medians - medians.mean()))

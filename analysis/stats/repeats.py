@@ -21,10 +21,15 @@ def repeats(known: Array, new: Array, known_noise: Array, new_noise: Array) -> A
     lengths = np.square(centred).sum(axis=0) - known_noise
 
     def distances(points: Array, noise: Array) -> Array:
-        return np.asarray((np.square(points).sum(axis=0) - noise)[:, None] + lengths - 2 * points.T @ centred)
+        away = -2 * points.T @ centred
+        away += lengths  # In place, as this can be every sample against every other.
+        away += (np.square(points).sum(axis=0) - noise)[:, None]
+        return np.asarray(away)
 
     def spacing(columns: Array) -> Array:
-        return np.sort(distances(centred[:, columns], known_noise[columns]), axis=1)[:, _NEIGHBOUR]
+        away = distances(centred[:, columns], known_noise[columns])
+        away.sort(axis=1)
+        return away[:, _NEIGHBOUR]
 
     away, usual = distances(new - mean, new_noise), np.median(spacing(evenly_spaced(n, _MOST_PROBES)))
     # Where samples differ by little more than noise, a repeat is no nearer than the rest.

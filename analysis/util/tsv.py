@@ -142,9 +142,11 @@ def _booleans(values: NDArray[Any]) -> pa.Array:
 
 def _texts(values: NDArray[Any]) -> pa.Array:
     spelt = pa.array(values, pa.string(), from_pandas=True)
-    special = pc.match_substring_regex(spelt, f"^{FORMULA_START}|{_NEEDS_QUOTES.pattern}").fill_null(False)
-    if texts := spelt.filter(special).to_pylist():
-        return pc.replace_with_mask(spelt, special, pa.array([_quoted(inert(text)) for text in texts]))
+    distinct = pc.unique(spelt)
+    special = distinct.filter(pc.match_substring_regex(distinct, f"^{FORMULA_START}|{_NEEDS_QUOTES.pattern}"))
+    if texts := special.to_pylist():
+        safe = pa.array([_quoted(inert(text)) for text in texts])
+        return pc.coalesce(safe.take(pc.index_in(spelt, special)), spelt)
     return spelt
 
 

@@ -12,6 +12,7 @@ from exprism.analysis.method import Settings, silent
 from exprism.analysis.outliers import HELD_OUT, OUTLIERS, PLANTED, OutlierResult, OutlierSettings, checks
 from exprism.analysis.outliers.abeille import deciding
 from exprism.analysis.outliers.checks import agreement, correlations
+from exprism.analysis.outliers.ridge import taming
 
 
 def test_the_planted_fall_and_rise_head_the_calls(result, cohort):
@@ -48,6 +49,28 @@ def test_replicates_are_found_and_do_not_hide_their_outlier(cohort, fit, copies)
     together = [3, *range(40 - copies, 40)]
     assert np.flatnonzero(result.samples["family"] == result.samples["family"][3]).tolist() == together
     assert result.aberrant(0, np.array(together)).all()
+
+
+def test_a_cohort_clipped_in_parts_gives_honest_p_values_and_the_whole_ones_calls(simulate, fit, monkeypatch):
+    cohort = simulate(160, 1500)
+    cohort.values[0, 3] //= 5
+    cohort.values[:, -1] = np.random.default_rng(0).poisson(cohort.values[:, 3])
+    whole = fit(cohort)
+    monkeypatch.setattr(taming, "MOST_TOGETHER", 40)
+    parted = fit(cohort)
+    assert np.flatnonzero(parted.samples["family"] == parted.samples["family"][3]).tolist() == [3, 159]
+    assert set(parted.calls.index[:2]) == {(0, 3), (0, 159)}
+    assert 0.7 < (parted.cells.p_values(slice(None), slice(None)) < 1e-3).mean() / 1e-3 < 1.4
+    assert np.corrcoef(parted.cells.statistic.ravel(), whole.cells.statistic.ravel())[0, 1] > 0.995
+
+
+def test_parts_keep_a_tissue_together_and_hold_each_sample_once(monkeypatch):
+    monkeypatch.setattr(taming, "MOST_TOGETHER", 10)
+    rng, tissue = np.random.default_rng(0), np.arange(40) % 2
+    parts = taming.similar_parts(rng.normal(size=(100, 2))[:, tissue] + rng.normal(0, 0.3, (100, 40)))
+    assert sorted(np.concatenate(parts)) == list(range(40))
+    assert [(len(part), len(set(tissue[part]))) for part in parts] == [(10, 1)] * 4
+    assert sorted(np.concatenate(taming.similar_parts(np.ones((100, 25))))) == list(range(25))
 
 
 def test_a_recorded_family_is_kept_apart(cohort, fit):

@@ -17,11 +17,10 @@ from exprism.analysis.outliers.abeille.divergence import (
 )
 from exprism.analysis.outliers.cells import Cells, Column, dependence_factor
 from exprism.analysis.outliers.counts import Reference
-from exprism.analysis.outliers.related import shared_families, unbatched, with_batch_effects, with_lookalikes
+from exprism.analysis.outliers.related import unbatched, with_batch_effects
 from exprism.analysis.outliers.ridge.leave_one_out import LeaveOneOutRidge
 from exprism.analysis.outliers.ridge.noise import (
     POWER_CELLS,
-    PSEUDOCOUNT,
     Noise,
     even_power,
     log_counts,
@@ -31,15 +30,17 @@ from exprism.analysis.outliers.ridge.noise import (
     t_statistic,
     unlogged,
 )
+from exprism.analysis.outliers.ridge.taming import (
+    FIRST_CLIP,
+    LATER_CLIP,
+    LEAST_EXPECTED,
+    PASSES,
+    clip,
+    expected_logs,
+    last_regression,
+)
 from exprism.analysis.stats.p_values import two_sided_p
-from exprism.analysis.stats.ranks import row_medians
 from exprism.analysis.util.blocks import by_rows
-
-PASSES = 3
-FIRST_CLIP, LATER_CLIP = 4.0, 2.5
-"""In standard deviations: of the gene at first, then of the cell. An outlier must not sway the weights."""
-_SIBLINGS = 3
-_LEAST_EXPECTED = float(np.log(PSEUDOCOUNT + 0.5))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,17 +67,9 @@ class Ridge(Stored):
     ) -> Self:
         """Alternates the regression and the variances, clipping outlying cells between the passes."""
         sizes, logs = reference.sizes, log_counts(reference.counts, reference.sizes)
-        regression = _first_regression(logs)
-        families = with_lookalikes(families, regression.lookalikes() | reference.own_repeats())
-        shared = shared_families(families)
-        for done in range(PASSES):
-            progress(done / PASSES, "Predicting each sample from the others")
-            expected = _expected(regression, shared)
-            noise = Noise.fit(logs, expected, sizes)
-            if done < PASSES - 1:
-                del regression  # Or two would be held at once.
-                tamed = _tamed(logs, expected, sizes, noise)
-                regression = LeaveOneOutRidge(tamed, np.sqrt(noise.variance), noise.samples)
+        regression, families = last_regression(logs, sizes, families, reference.own_repeats(), progress)
+        expected = expected_logs(regression, families)
+        noise = Noise.fit(logs, expected, sizes)
         clipped, some = regression.logs != logs, np.arange(0, len(logs), logs.size // POWER_CELLS + 1)
         residuals = logs[some] - expected[some]
         errors = noise.errors(residuals, poisson_variance(expected[some], sizes), families, some)
@@ -93,7 +86,7 @@ class Ridge(Stored):
             fdr=fdr,
             batches=batches,
         )
-        vars(ridge)["_regression"] = regression  # As it would be made again, at a quarter of the fit's cost.
+        vars(ridge)["_regression"] = regression  # As it would be made again, at much of the fit's cost.
         return ridge
 
     @cached_property
@@ -109,7 +102,8 @@ class Ridge(Stored):
     @cached_property
     def cells(self) -> Cells:
         counts, sizes, rows = self.reference.counts, self.reference.sizes, np.arange(len(self.scale))
-        fitted = _expected(self._regression, shared_families(self.families))
+        fitted = expected_logs(self._regression, self.families)
+        vars(self).pop("_regression", None)  # It is half as large as the cells, and only new samples need it.
         residuals = log_counts(counts, sizes)
         residuals -= fitted
         error = self.noise.errors(residuals, poisson_variance(fitted, sizes), self.families, rows)
@@ -147,17 +141,17 @@ class Ridge(Stored):
             ridge = self._regression
         else:
             ridge = LeaveOneOutRidge(self._logs[rows], self.scale[rows], self.blend_noise)
-        clipped = _clip(logs, ridge.centre, FIRST_CLIP * ridge.spread)
+        clipped = clip(logs, ridge.centre, FIRST_CLIP * ridge.spread)
         alike = ridge.lookalikes_of(clipped) | self.reference.repeated_by(counts[:, None], sizes, rows)[0]
         alike = np.isin(self.families, self.families[alike])
         set_aside = np.flatnonzero(alike & (alike.sum() <= n / 2))
         for _ in range(PASSES):
-            fitted = ridge.expected_of(clipped, set_aside).clip(_LEAST_EXPECTED)
+            fitted = ridge.expected_of(clipped, set_aside).clip(LEAST_EXPECTED)
             counting = poisson_variance(fitted, sizes)[:, None]
             squares = (logs - fitted)[:, None] ** 2
             own = sample_noise(squares, noise.biological[rows], counting) / noise.typical
             error = np.sqrt(noise.variance[rows] * noise.inflation(counting, own, rows)[:, 0])
-            clipped = _clip(logs, fitted, LATER_CLIP * error)
+            clipped = clip(logs, fitted, LATER_CLIP * error)
         statistic, df = t_statistic(logs - fitted, error, self.power), n - 1 + noise.prior_df
         expected = unlogged(fitted, sizes)
         return Column(
@@ -203,36 +197,3 @@ class Ridge(Stored):
         tail = np.sort(np.abs(statistic[np.abs(statistic) >= -stdtrit(df, tests * step / 2)]))[::-1]
         passed = tail[two_sided_p(tail, df) <= step * np.arange(1, len(tail) + 1)]
         return float(passed[-1]) if len(passed) else np.inf
-
-
-def _first_regression(logs: Array) -> LeaveOneOutRidge:
-    """A gene is clipped by its spread without its most extreme samples, such as siblings who lost it."""
-    n = logs.shape[1]
-
-    def clip(genes: Array) -> Array:
-        middle = row_medians(genes)[:, None]
-        ordinary = np.sort(np.square(genes - middle), axis=1)[:, : n - min(_SIBLINGS, n // 5)]
-        return _clip(genes, middle, FIRST_CLIP * np.sqrt(ordinary.mean(axis=1, keepdims=True)))
-
-    clipped = by_rows(clip, logs)
-    return LeaveOneOutRidge(clipped, by_rows(lambda genes: genes.std(axis=1), clipped).clip(1e-3), np.ones(n))
-
-
-def _expected(regression: LeaveOneOutRidge, families: list[Array]) -> Array:
-    expected = regression.expected(families)
-    return expected.clip(_LEAST_EXPECTED, out=expected)
-
-
-def _tamed(logs: Array, expected: Array, sizes: Array, noise: Noise) -> Array:
-    """The logs, clipped to within `LATER_CLIP` of each cell's standard deviations."""
-    scale = np.sqrt(noise.variance)
-
-    def clip(seen: Array, fitted: Array, rows: Array) -> Array:
-        inflation = noise.inflation(poisson_variance(fitted, sizes), noise.samples, rows)
-        return _clip(seen, fitted, LATER_CLIP * scale[rows, None] * np.sqrt(inflation))
-
-    return by_rows(clip, logs, expected, np.arange(len(logs)))
-
-
-def _clip(values: Array, centre: Array, reach: Array) -> Array:
-    return np.asarray(np.clip(values, centre - reach, centre + reach), np.float32)

@@ -6,6 +6,8 @@ leverage h = z_g P z_gᵀ / p. By Sherman and Morrison, leaving out that gene an
     residual = S_gj / (P_jj (1 − h) + S_gj² / p)
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from exprism.analysis.core import Array
@@ -30,8 +32,6 @@ class LeaveOneOutRidge:
         self.logs, self.scale, self.noise = logs, scale, noise
         self.mean_weights = (1 / noise / (1 / noise).sum()).astype(np.float32)
         self.centre = logs @ self.mean_weights
-        self.z = logs - self.centre[:, None]
-        self.z /= scale[:, None]
         self.spread = scale * np.sqrt(np.einsum("ji,ji->j", self.z, self.z) / n)
 
         gram = (self.z.T @ self.z).astype(float)
@@ -44,10 +44,17 @@ class LeaveOneOutRidge:
         self.precision = inverse(gram)  # P
         self.solved = self.z @ self.precision.astype(np.float32)  # S
         self.leverage = np.einsum("ji,ji->j", self.solved, self.z) / genes
+        del self.z  # Only a new sample needs it again.
+
+    @cached_property
+    def z(self) -> Array:
+        z = self.logs - self.centre[:, None]
+        z /= self.scale[:, None]
+        return np.asarray(z)
 
     def expected(self, families: list[Array]) -> Array:
         """Genes x samples: each cell from neither its own gene nor any sample of its family."""
-        genes, leverage = len(self.z), self.leverage[:, None]
+        genes, leverage = len(self.logs), self.leverage[:, None]
         diagonal = np.diag(self.precision).astype(np.float32)
         residuals = by_rows(lambda s, h: s / (diagonal * (1 - h) + s**2 / genes), self.solved, leverage)
         for members in families:
