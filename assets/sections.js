@@ -25,8 +25,11 @@
   function ask(section) {
     asked.set(section, section.dataset.state);
     section.setAttribute("aria-busy", "true");
-    const name = section.dataset.section;
-    exprism.send({ part: "request", section: name }, { name, address: exprism.address() });
+    const [name, { reads }] = [section.dataset.section, JSON.parse(section.dataset.state)];
+    // Drawn again for the same view, it brings its `later` sections along, or they would go blank meanwhile.
+    const inner = reads && !changed(reads).length ? section.querySelectorAll("[data-section]:not(:empty)") : [];
+    const shown = [...inner].map((each) => each.dataset.section);
+    exprism.send({ part: "request", section: name }, { name, address: exprism.address(), shown });
   }
 
   // What a click far down the page opens must come into sight.

@@ -3,8 +3,8 @@
   const { SMALLEST_FONT } = exprism.labels;
   const LEADING = 1.3;
   const LETTER = /<[^>]*>|&#?\w+;|./gsu;
-  // Up to and with a place where a line may end.
-  const WORD = /(?:<[^>]*>|[^ _/\-<]|(?<![\p{L}\d])-)*(?:[_/-]+ *| +|$)/gu;
+  // Up to and with a place where a line may end, which is never within “n = 12”.
+  const WORD = /(?:<[^>]*>| = |[^ _/\-<]|(?<![\p{L}\d])-)*(?:[_/-]+ *| +|$)/gu;
   const ruler = document.createElement("canvas").getContext("2d");
 
   const lines = (text) => String(text).split("<br>");

@@ -6,7 +6,8 @@ address that it read; `assets/sections.js` asks for it again when one of them ch
 
 import json
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from contextvars import ContextVar
 from functools import wraps
 from typing import Any
 
@@ -27,6 +28,8 @@ from exprism.dashboard.server.refusals import explained
 
 Draw = Callable[[View], Any]
 _SECTIONS: dict[str, Draw] = {}
+_asked: ContextVar[tuple[View, Container[str]] | None] = ContextVar("asked", default=None)
+"""The view that the browser asked for, and the sections within it that it already shows."""
 
 
 def section(draw: Draw) -> Callable[[View], html.Div]:
@@ -42,7 +45,8 @@ def section(draw: Draw) -> Callable[[View], html.Div]:
 
 def later(drawn: Callable[[View], html.Div]) -> html.Div:
     """A section that the browser asks for once it is on the page, so that what is above it comes sooner."""
-    return _holder(registered_name(drawn), None, _state(None, {}))
+    name, asked = registered_name(drawn), _asked.get()
+    return drawn(asked[0]) if asked and name in asked[1] else _holder(name, None, _state(None, {}))
 
 
 def _holder(name: str, content: Any, state: str) -> html.Div:
@@ -53,8 +57,12 @@ def _holder(name: str, content: Any, state: str) -> html.Div:
     return html.Div([request, body], className="section-holder", key=name)
 
 
-def draw_section(name: str, store: Store, address: str) -> tuple[Any, str]:
-    return _draw(name, View(store, address, records={}))
+def draw_section(name: str, store: Store, address: str, shown: Container[str] = ()) -> tuple[Any, str]:
+    token = _asked.set((view := View(store, address, records={}), shown))
+    try:
+        return _draw(name, view)
+    finally:
+        _asked.reset(token)
 
 
 def _draw(name: str, view: View) -> tuple[Any, str]:
@@ -82,8 +90,9 @@ def register(app: Dash) -> None:
         Input({"part": "request", "section": MATCH}, "data"),
         prevent_initial_call=True,
     )
-    def redraw(request: dict[str, str]) -> tuple[Any, str]:
+    def redraw(request: dict[str, Any]) -> tuple[Any, str]:
         if not request:  # A Store that is drawn again can send the empty data that it starts with.
             raise PreventUpdate
-        content, state = draw_section(request["name"], current_store(), request["address"])
+        shown = request.get("shown", ())
+        content, state = draw_section(request["name"], current_store(), request["address"], shown)
         return with_static_parts(content), state

@@ -181,6 +181,17 @@ def test_what_is_typed_outlasts_a_job_ending(user):
     expect(name).to_have_value("Half a na")
 
 
+def test_a_redraw_leaves_the_summary_and_its_plots_in_place(user):
+    user.choose("Cohort", "example-colon")
+    user.visit("Summary")
+    expect(user.card("^Principal components").locator(".point").first).to_be_attached()
+    user.settle()
+    user.page.evaluate("() => { window.before = [...document.querySelectorAll('.findings, .point')] }")
+    user.page.evaluate("exprism.redraw()")
+    user.settle()
+    assert user.page.evaluate("before.length > 400 && before.every((each) => each.isConnected)")
+
+
 def test_a_section_is_never_asked_for_an_address_that_was_left(user):
     user.choose("Cohort", "example-geuvadis")
     user.visit("Outliers")

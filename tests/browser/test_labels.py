@@ -66,4 +66,6 @@ def test_text_is_whole_inside_and_apart_at_any_width(chromium):
             assert [text for text in wanted if text.replace(" ", "") not in drawn] == [], width
             unfitted |= {kind for kind, _ in before}
     assert unfitted >= {"overlap", "outside", "on a point"}
+    wrapped = page.evaluate("exprism.labels.text.wrap('Freije, n = 85', 1, { size: 12, family: 'serif' })")
+    assert wrapped == "Freije,<br>n = 85"
     page.close()
