@@ -44,7 +44,7 @@ def turned(values: Array, seed: int) -> Array:
 
     A dense layer can compute the same functions of these as of the genes, with far fewer weights.
     """
-    triangle = np.linalg.qr((values - values.mean(axis=0)).T, mode="r")
+    triangle = np.asarray(np.linalg.qr((values - values.mean(axis=0)).T, mode="r"))
     turn = np.random.default_rng(seed).standard_normal((len(triangle), len(triangle)), np.float32)
     return np.asarray(triangle.T @ np.linalg.qr(turn).Q)
 
