@@ -30,8 +30,9 @@ from exprism.dashboard.cli import main
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.exports.cohort_report import cohort_report
 from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages import summary
 
-PAGES = "summary", "spread", "gene", "jobs"
+PAGES = "spread", "gene", "jobs"
 study = add_study("study", "counts.tsv", "samples.tsv")
 main(["spread", "study", "--top", "60", "--out", "out"], standalone_mode=False)
 study.fit("som", grid=10)
@@ -46,6 +47,7 @@ def view(address):
 
 found = {
     "sidebar": to_json_plotly(shell.sidebar(view("summary?"))),
+    "summary": to_json_plotly(summary.found(view("summary?"))),
     **{name: to_json_plotly(shell.page(view(f"{name}?gene={gene}"))) for name in PAGES},
     "survival": to_json_plotly(shell.page(view("survival?tab=score"))),
     "gene card": FIGURES["lookup-gene-spread"](view(f"gene?gene={gene}")).table["sd"].tolist(),

@@ -32,7 +32,7 @@
   // The lines keep their spaces, so that they can be joined again.
   function broken(text, room, font, anywhere) {
     const split = (word) => (anywhere && width(word.trimEnd(), font) > room ? word.match(LETTER) : [word]);
-    return lines(text).flatMap((line) => filled(`${line} `.match(WORD).flatMap(split), room, font));
+    return lines(text).flatMap((line) => filled(`${line} `.match(WORD).filter(Boolean).flatMap(split), room, font));
   }
 
   const joined = (made) => made.map((line) => line.trim()).join("<br>");

@@ -19,6 +19,7 @@ from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.exports.bundle import bundle
 from exprism.dashboard.exports.cohort_report import cohort_report
 from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages import summary
 from exprism.dashboard.pages.registry import pages
 
 pytestmark = pytest.mark.slow
@@ -27,7 +28,8 @@ pytestmark = pytest.mark.slow
 def test_the_pages_and_their_tables_draw_with_names_as_text(analysed, caplog):
     subjects = f"gene={analysed.lost}&sample=6&set=HALLMARK_E2F_TARGETS"
     for page in ("summary?", "programmes?tab=agreement&", "gene?", "gene-set?", "sample?", "references?"):
-        drawn = to_json_plotly(shell.page(View(analysed.store, page + subjects)))
+        part = summary.found if page == "summary?" else shell.page
+        drawn = to_json_plotly(part(View(analysed.store, page + subjects)))
         assert "Analyse everything" not in drawn and not caplog.records, page
     supersets = analysed.results()["supersets"].as_components()
     leading = supersets.genes["gene"].iloc[abs(supersets.weights[0]).argmax()]

@@ -10,6 +10,7 @@ from exprism.analysis.workspace.store import Workspace
 from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard import shell
 from exprism.dashboard.framework.view import View
+from exprism.dashboard.pages import summary
 from exprism.dashboard.pages.overview.tabs import first_look
 
 CAUSE = "It ran out of memory."
@@ -38,7 +39,7 @@ def test_a_page_gives_the_cause_once_with_a_retry(drawn, address):
 
 
 def test_the_summary_offers_to_retry_each_method(drawn):
-    assert drawn("summary?").count('"Retry"') == 9
+    assert drawn("summary?", summary.found).count('"Retry"') == 9
     assert drawn("summary?", first_look).count(CAUSE) == 1
 
 
