@@ -52,8 +52,9 @@ CLICKS: dict[str, list[dict[str, str]]] = {
     "survival?tab=gene": [{"gene": "TOP2A"}, {"split": "quartile"}, {"unit": "months"}, {"horizon": "5"}],
     "survival?tab=feature": [{"feature": "30"}],
 }
-# The times at which the first page, and then its findings, have been painted.
-FIRST_PAGE = """window.firstPage = Promise.all(["main h1", ".findings"].map((part) => new Promise((done) =>
+# The times at which the first page, its findings and its map have been painted.
+FIRST_PAGE = """const parts = ["main h1", ".findings", "[data-section=summary-found] .heatmaplayer image"];
+window.firstPage = Promise.all(parts.map((part) => new Promise((done) =>
   new MutationObserver(() => {
     if (document.querySelector(part)) requestAnimationFrame(() => setTimeout(() => done(Date.now())));
   }).observe(document, { childList: true, subtree: true }))))"""
@@ -112,7 +113,7 @@ def chromium() -> Iterator[Browser]:
 
 @contextmanager
 def served(home: Path, browser: Browser) -> Iterator[tuple[Page, psutil.Process, np.ndarray]]:
-    """A browser on the first page, the web process, and the seconds to that page and to its findings."""
+    """A browser on the first page, the web process, and the seconds to that page and its parts."""
     page = browser.new_page(viewport={"width": 1280, "height": 900})
     command = [*EXPRISM, "serve", "--no-browser", "--port", "0"]
     page.add_init_script(FIRST_PAGE)
@@ -234,10 +235,10 @@ def main() -> None:
         if not options.home:
             report("Start to the first page, the first time", f"{start_up(home, browser)[0]:.1f} s")
             finish_examples()
-        starts, findings = np.transpose([start_up(home, browser) for _ in range(STARTS)])
+        starts, findings, maps = np.transpose([start_up(home, browser) for _ in range(STARTS)])
         measured = f"median {np.median(starts):.1f} s, most {max(starts):.1f} s"
         report("Start to the first page", measured, "2 s", np.median(starts) <= 2)
-        report("Start to its findings", f"median {np.median(findings):.1f} s, most {max(findings):.1f} s")
+        report("  to its findings; its map", f"median {np.median(findings):.1f}; {np.median(maps):.1f} s")
         for name in () if options.start else options.cohorts:
             record = examples.named(Workspace(home).store(), name)
             print(f"\n{name}: {record.genes:,} genes, {record.samples:,} samples")

@@ -8,6 +8,7 @@ import threading
 import weakref
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import is_dataclass
+from functools import _lru_cache_wrapper
 from numbers import Number
 from pathlib import Path
 from types import NoneType
@@ -30,6 +31,12 @@ def remembered(function: Callable[P, T], most: int = 32) -> Callable[P, T]:
     """
     keep: Any = cached(LRUCache(most), key=_key, condition=threading.Condition())
     return keep(function)
+
+
+def loaded_once(most: int) -> "Callable[[Callable[..., T]], _lru_cache_wrapper[T]]":
+    """As `lru_cache`, but threads that ask at once get one object, which `remembered` then knows as one."""
+    keep: Any = cached(LRUCache(most), condition=threading.Condition())
+    return keep
 
 
 def _key(*args: object, **named: object) -> Hashable:

@@ -2,6 +2,7 @@
 
 import gc
 import threading
+import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -9,12 +10,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from exprism.analysis.core import Cohort
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.methods import METHODS
 from exprism.analysis.readers.receipt import Question
 from exprism.analysis.util.cache import remembered
 from exprism.analysis.workspace.analysing import analysis_of
 from exprism.analysis.workspace.sample_tables import Editor
+from exprism.analysis.workspace.storage import cohorts
 from exprism.analysis.workspace.tasks import Fit
 from exprism.dashboard.components.card import FIGURES
 from exprism.dashboard.components.runs import current_run, finished_results, run_result
@@ -129,3 +132,18 @@ def test_threads_that_ask_at_once_share_one_answer():
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(ask, range(4)))
     assert all(answer is answers[0] for answer in answers)
+
+
+def test_sections_that_load_at_once_get_one_cohort_and_one_result(
+    store, study, add_cohort, finish, monkeypatch
+):
+    record = add_cohort(store, "once", *study())
+    key = finish(store, Fit.of(OVERVIEW, record))
+    cohorts._load.cache_clear()
+    cohorts._as_imported.cache_clear()
+    for kind in (Cohort, OVERVIEW.result):
+        monkeypatch.setattr(kind, "load", lambda folder, load=kind.load: time.sleep(0.1) or load(folder))
+    for load in (lambda _: store.cohorts.load(record.id), lambda _: store.jobs.result(key, OVERVIEW.result)):
+        with ThreadPoolExecutor(2) as pool:
+            first, second = pool.map(load, range(2))
+        assert first is second

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from exprism.analysis.errors import NotFound, Refusal
 from exprism.analysis.method import R, Result
 from exprism.analysis.util import faults, files
+from exprism.analysis.util.cache import loaded_once
 from exprism.analysis.util.snapshot import once_per_snapshot, snapshot
 from exprism.analysis.workspace.jobs.queue import Queue
 from exprism.analysis.workspace.jobs.record import JobRecord, State
@@ -279,6 +280,6 @@ def _now() -> datetime:
     return datetime.now(UTC)
 
 
-@lru_cache(maxsize=24)
+@loaded_once(24)
 def _load(kind: type[Result], folder: Path, names: tuple[tuple[str, str], ...]) -> Result:
     return kind.load(folder).renamed(dict(names)) if names else kind.load(folder)

@@ -19,6 +19,7 @@ from exprism.analysis.preprocess.batch_correction import corrected, require_same
 from exprism.analysis.readers import Receipt
 from exprism.analysis.readers.restating import restated
 from exprism.analysis.util import files
+from exprism.analysis.util.cache import loaded_once
 from exprism.analysis.util.snapshot import once_per_snapshot
 from exprism.analysis.util.wording import listed
 from exprism.analysis.workspace.storage.listing import Listed, Listing
@@ -273,12 +274,12 @@ def _revision(folder: Path, revision: str | None) -> Revision:
     return Revision.model_validate_json(revision_file(folder, revision).read_bytes())
 
 
-@lru_cache(maxsize=16)
+@loaded_once(16)
 def _as_imported(folder: Path) -> Cohort:
     return Cohort.load(folder / "data")
 
 
-@lru_cache(maxsize=32)
+@loaded_once(32)
 def _load(folder: Path, revision: str | None) -> Cohort:
     if not revision:
         return _as_imported(folder)
