@@ -28,7 +28,7 @@ def fit_caller(
 
 def fit_seconds(genes: int, samples: int, settings: OutlierSettings) -> float:
     """Roughly, on one core."""
-    per_cell = genes * samples * 3e-7 * (1 + samples / 2500)
+    per_cell = genes * samples * 3e-7 * (1 + samples / 6000)
     if settings.method == "ridge":
         return per_cell
     if settings.published:
