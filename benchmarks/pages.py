@@ -54,10 +54,10 @@ CLICKS: dict[str, list[dict[str, str]]] = {
 }
 # The times at which the first page, its findings and its map have been painted.
 FIRST_PAGE = """const parts = ["main h1", ".findings", "[data-section=summary-found] .heatmaplayer image"];
-window.firstPage = Promise.all(parts.map((part) => new Promise((done) =>
+window.firstPage = parts.map((part) => new Promise((done) =>
   new MutationObserver(() => {
     if (document.querySelector(part)) requestAnimationFrame(() => setTimeout(() => done(Date.now())));
-  }).observe(document, { childList: true, subtree: true }))))"""
+  }).observe(document, { childList: true, subtree: true })))"""
 # The milliseconds until all that is in the window is drawn, and until the whole page is.
 SETTLED = """async (change) => {
   const start = change ? performance.now() : 0;
@@ -112,8 +112,8 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def served(home: Path, browser: Browser) -> Iterator[tuple[Page, psutil.Process, np.ndarray]]:
-    """A browser on the first page, the web process, and the seconds to that page and its parts."""
+def served(home: Path, browser: Browser) -> Iterator[tuple[Page, psutil.Process, float]]:
+    """A browser on the first page, the web process, and the time at which that was started."""
     page = browser.new_page(viewport={"width": 1280, "height": 900})
     command = [*EXPRISM, "serve", "--no-browser", "--port", "0"]
     page.add_init_script(FIRST_PAGE)
@@ -122,17 +122,17 @@ def served(home: Path, browser: Browser) -> Iterator[tuple[Page, psutil.Process,
         try:
             assert server.stdout
             page.goto(re.findall(r"http\S+", server.stdout.readline())[0])
-            seconds = np.array(page.evaluate("firstPage")) / 1000 - start
+            page.evaluate("firstPage[0]")  # Not every cohort has findings or a map.
             page.evaluate(SETTLED, None)
-            yield page, psutil.Process(server.pid), seconds
+            yield page, psutil.Process(server.pid), start
         finally:
             page.close()
             server.terminate()
 
 
 def start_up(home: Path, browser: Browser) -> np.ndarray:
-    with served(home, browser) as (_, _, seconds):
-        return seconds
+    with served(home, browser) as (page, _, start):
+        return np.array(page.evaluate("Promise.all(firstPage)")) / 1000 - start
 
 
 def visit(page: Page, server: psutil.Process, name: str, kind: str, change: object) -> Visit:
